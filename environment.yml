@@ -10,13 +10,26 @@ dependencies:
   - compiler-rt=21.1.8
   - libstdcxx-devel_linux-64=16.2.0
   - libprotobuf=6.33.5
+  - libprotobuf-static=6.33.5
   - libabseil=20260107.1
   - fast_float=8.1.0
+  - mimalloc=3.4.1
+  - re2=2025.11.05
   - zlib=1.3.2
-  # Tests. llvmdev brings FileCheck.
+  # StableHLO and the CPU backend. The two libraries share one OpenMP runtime, and so their threads.
+  - llvmdev=21.1.8
+  - mlir=21.1.8
+  - onednn=3.13.4=omp*
+  - libopenblas=0.3.34=openmp*
+  - openblas=0.3.34=openmp*
+  # Packages.
+  - patchelf
+  - python=3.12
+  # Tests.
   - gtest=1.17.0
   - gmock=1.17.0
   - benchmark=1.9.5
-  - llvmdev=21.1.8
   - lit=22.1.1
-  - python=3.12
+  - cmake
+  - make
+  - pkg-config

@@ -62,4 +62,20 @@ precompiled_header(
     headers = TEST_HEADERS,
 )
 
+precompiled_header(
+    name = "mlir_headers",
+    headers = [header for header in LIBRARY_HEADERS if not header.startswith("google/")] + [
+        "mlir/Dialect/Arith/IR/Arith.h",
+        "mlir/Dialect/Complex/IR/Complex.h",
+        "mlir/Dialect/Func/IR/FuncOps.h",
+        "mlir/Dialect/Linalg/IR/Linalg.h",
+        "mlir/Dialect/Math/IR/Math.h",
+        "mlir/Dialect/MemRef/IR/MemRef.h",
+        "mlir/Dialect/SCF/IR/SCF.h",
+        "mlir/IR/Builders.h",
+        "mlir/IR/BuiltinOps.h",
+        "mlir/IR/ImplicitLocOpBuilder.h",
+    ],
+)
+
 exports_files(["generated_page.sh"])

@@ -16,10 +16,10 @@ def _with_precompiled_header(name, copts):
         "copts": copts + select({enabled: ["-include-pch", "$(location %s)" % header], "//conditions:default": []}),
     }
 
-def hlopipe_cc_library(name, copts = [], testonly = False, **kwargs):
-    """A `cc_library`. One that is `testonly` has googletest's headers precompiled too."""
-    header = "test_support_headers" if testonly else "library_headers"
-    native.cc_library(name = name, testonly = testonly, **(_with_precompiled_header(header, copts) | kwargs))
+def hlopipe_cc_library(name, copts = [], testonly = False, tags = [], **kwargs):
+    """A `cc_library`. One that is `testonly` has googletest's headers precompiled too, and one tagged `mlir` MLIR's."""
+    header = "mlir_headers" if "mlir" in tags else "test_support_headers" if testonly else "library_headers"
+    native.cc_library(name = name, testonly = testonly, tags = tags, **(_with_precompiled_header(header, copts) | kwargs))
 
 def _program(rule, name, srcs, deps, compile_arguments, **kwargs):
     # Only `cc_library` takes further inputs for the compiler.

@@ -11,7 +11,8 @@ def _clang_tidy_impl(target, ctx):
             for dep in getattr(ctx.rule.attr, "implementation_deps", [])
         ],
     )
-    header = (ctx.attr._test_headers if ctx.rule.attr.testonly else ctx.attr._library_headers)[TidyHeaderInfo]
+    headers = ctx.attr._test_headers if ctx.rule.attr.testonly else ctx.attr._library_headers
+    header = (ctx.attr._mlir_headers if "mlir" in ctx.rule.attr.tags else headers)[TidyHeaderInfo]
     reports = []
     for source in getattr(ctx.rule.files, "srcs", []):
         if not source.is_source or source.extension != "cc":
@@ -40,6 +41,7 @@ clang_tidy = aspect(
     attrs = {
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
         "_library_headers": attr.label(default = "//bazel:library_headers"),
+        "_mlir_headers": attr.label(default = "//bazel:mlir_headers"),
         "_test_headers": attr.label(default = "//bazel:test_headers"),
     },
 )
