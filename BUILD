@@ -11,6 +11,7 @@ package_group(
     packages = [
         "//docs/...",
         "//examples/...",
+        "//packaging/...",
         "//tests/...",
         "//tools/...",
     ],

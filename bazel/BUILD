@@ -3,11 +3,6 @@ load(":precompiled_header.bzl", "precompiled_header")
 
 package(default_visibility = ["//:__subpackages__"])
 
-config_setting(
-    name = "use_precompiled_headers",
-    define_values = {"precompiled_headers": "on"},
-)
-
 LIBRARY_HEADERS = [
     "algorithm",
     "array",

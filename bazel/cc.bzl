@@ -1,8 +1,8 @@
 """The C++ rules of this project.
 
 Parsing the headers of the standard library, abseil and protobuf takes four seconds a file, and most files need less
-than one for the rest. In hlopipe's own workspace these rules therefore use precompiled headers; in a workspace that
-embeds hlopipe they are the native rules.
+than one for the rest. These rules therefore use precompiled headers, except in a workspace that has its own copies
+of those libraries.
 """
 
 # Test bodies gain nothing from the optimizer but compile time.
@@ -10,7 +10,7 @@ TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
 
 def _with_precompiled_header(name, copts):
     header = Label("//bazel:" + name)
-    enabled = Label("//bazel:use_precompiled_headers")
+    enabled = Label("@hlopipe_settings//:use_precompiled_headers")
     return {
         "additional_compiler_inputs": select({enabled: [header], "//conditions:default": []}),
         "copts": copts + select({enabled: ["-include-pch", "$(location %s)" % header], "//conditions:default": []}),

@@ -7,13 +7,13 @@ TidyHeaderInfo = provider(
     fields = {"file": "Its precompiled header.", "flags": "The flags that the header was made with."},
 )
 
-def _precompile(ctx, compiler, flags, output):
+def _precompile(ctx, prefix, compiler, flags, output):
     # With one of abseil's headers as the main file the result names no path in the workspace, so checkouts can share it.
     args = ctx.actions.args()
     args.add_all(flags)
     args.add_all(["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"])
     args.add_all(ctx.attr.headers, before_each = "-include")
-    args.add_all(["-c", "-x", "c++-header", ctx.var["prefix"] + "/include/absl/base/config.h", "-o", output])
+    args.add_all(["-c", "-x", "c++-header", prefix + "/include/absl/base/config.h", "-o", output])
     ctx.actions.run(
         outputs = [output],
         executable = compiler,
@@ -35,11 +35,15 @@ def _precompiled_header_impl(ctx):
     action = {"action_name": "c++-compile", "feature_configuration": features}
     header = ctx.actions.declare_file(ctx.label.name + ".pch")
     flags = cc_common.get_memory_inefficient_command_line(variables = variables, **action)
-    _precompile(ctx, cc_common.get_tool_for_action(**action), flags, header)
+    compiler = cc_common.get_tool_for_action(**action)
+    prefix = compiler.rpartition("/bin/")[0]
+    _precompile(ctx, prefix, compiler, flags, header)
+    if "lint_prefix" not in ctx.var:
+        return [DefaultInfo(files = depset([header]))]
 
     tidy_header = ctx.actions.declare_file(ctx.label.name + ".tidy.pch")
-    tidy_flags = ["-std=c++20", "-fno-exceptions", "-DNDEBUG", "-isystem", ctx.var["prefix"] + "/include"]
-    _precompile(ctx, ctx.var["lint_prefix"] + "/bin/clang", tidy_flags, tidy_header)
+    tidy_flags = ["-std=c++20", "-fno-exceptions", "-DNDEBUG", "-isystem", prefix + "/include"]
+    _precompile(ctx, prefix, ctx.var["lint_prefix"] + "/bin/clang", tidy_flags, tidy_header)
     return [DefaultInfo(files = depset([header])), TidyHeaderInfo(file = tidy_header, flags = tidy_flags)]
 
 precompiled_header = rule(

@@ -13,6 +13,9 @@ def hlopipe_proto_library(name, srcs, deps = [], **kwargs):
     """
     headers = [src.replace(".proto", ".pb.h") for src in srcs]
     sources = [src.replace(".proto", ".pb.cc") for src in srcs]
+
+    # In a workspace that embeds hlopipe, sources and outputs lie under external/.
+    root = Label("//:BUILD").workspace_root or "."
     native.filegroup(
         name = name + "_files",
         srcs = srcs + [dep + "_files" for dep in deps],
@@ -22,8 +25,8 @@ def hlopipe_proto_library(name, srcs, deps = [], **kwargs):
         name = name + "_generate",
         srcs = [name + "_files"],
         outs = headers + sources,
-        cmd = "$(location @com_google_protobuf//:protoc) --cpp_out=$(GENDIR) " +
-              " ".join([native.package_name() + "/" + src for src in srcs]),
+        cmd = "$(location @com_google_protobuf//:protoc) --proto_path=%s --cpp_out=$(GENDIR)/%s " % (root, root) +
+              " ".join(["/".join([root, native.package_name(), src]) for src in srcs]),
         tools = ["@com_google_protobuf//:protoc"],
     )
     hlopipe_cc_library(

@@ -241,6 +241,7 @@ hlopipe_cc_library(
 hlopipe_cc_binary(
     name = "hlo-opt",
     srcs = ["hlo_opt_main.cc"],
+    visibility = ["//visibility:public"],
     deps = [
         ":hlo_opt",
         "//passes:builtin",
@@ -250,6 +251,7 @@ hlopipe_cc_binary(
 hlopipe_cc_binary(
     name = "graph-edit",
     srcs = ["graph_edit.cc"],
+    visibility = ["//visibility:public"],
     deps = [
         ":flags",
         "//compiler/graph",
@@ -290,6 +292,7 @@ hlopipe_cc_library(
 hlopipe_cc_binary(
     name = "hlo-run",
     srcs = ["hlo_run.cc"],
+    visibility = ["//visibility:public"],
     deps = [
         ":flags",
         ":hlo_run_values",

@@ -131,3 +131,8 @@ filegroup(
     name = "testdata",
     srcs = glob(["testdata/*/**/*"]),
 )
+
+filegroup(
+    name = "sessions_model",
+    srcs = glob(["testdata/sessions/**"]),
+)
