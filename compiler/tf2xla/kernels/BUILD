@@ -37,8 +37,10 @@ hlopipe_cc_library(
     hdrs = ["math_kernels.h"],
     deps = [
         ":arithmetic",
+        ":array_operands",
         ":einsum_equation",
         ":families",
+        ":indexing",
         ":operands",
         ":special_functions",
         ":window_geometry",
@@ -104,15 +106,11 @@ hlopipe_cc_library(
     name = "array_kernels",
     srcs = [
         "array_kernels.cc",
-        "array_operands.cc",
-        "array_operands.h",
         "block_kernels.cc",
         "diagonal_kernels.cc",
         "fill_kernels.cc",
         "gather_kernels.cc",
         "index_kernels.cc",
-        "indexing.cc",
-        "indexing.h",
         "layout_kernels.cc",
         "optimizer_kernels.cc",
         "order_kernels.cc",
@@ -131,7 +129,9 @@ hlopipe_cc_library(
     hdrs = ["array_kernels.h"],
     deps = [
         ":arithmetic",
+        ":array_operands",
         ":families",
+        ":indexing",
         ":operands",
         "//compiler/tf2xla:kernel",
         "//hlo/base:status",
@@ -176,6 +176,35 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "array_operands",
+    srcs = ["array_operands.cc"],
+    hdrs = ["array_operands.h"],
+    deps = [
+        ":arithmetic",
+        ":operands",
+        "//compiler/tf2xla:kernel",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "indexing",
+    srcs = ["indexing.cc"],
+    hdrs = ["indexing.h"],
+    deps = [
+        ":array_operands",
+        ":operands",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+hlopipe_cc_library(
     name = "families",
     hdrs = ["families.h"],
     deps = ["//compiler/tf2xla:kernel"],
@@ -201,6 +230,7 @@ hlopipe_cc_library(
     srcs = ["windows.cc"],
     hdrs = ["windows.h"],
     deps = [
+        ":indexing",
         ":window_geometry",
         "//hlo/builder",
         "//hlo/ir",

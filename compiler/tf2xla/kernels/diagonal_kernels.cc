@@ -130,8 +130,7 @@ absl::StatusOr<XlaOp> Pack(XlaOp matrices, const Band& band, XlaOp padding) {
   const XlaOp along = place - StartOf(band, d);
   const XlaOp source =
       (along - Min(d, 0)) * IntLike(d, band.columns) + along + Max(d, 0);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp packed,
-                           GatherAlong(Flattened(matrices), source, last));
+  const XlaOp packed = GatherAlong(Flattened(matrices), source, last);
   return Select(BroadcastTo(Ge(along, 0) & Lt(along, LengthOf(band, d)), dims),
                 packed, padding);
 }
@@ -158,8 +157,7 @@ absl::StatusOr<XlaOp> Unpack(XlaOp packed, const Band& band, Dims batch,
   }
   const XlaOp source = (IntLike(d, band.high) - d) * IntLike(d, band.length()) +
                        Min(row, column) + StartOf(band, d);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp spread,
-                           GatherAlong(Flattened(packed), source, last));
+  const XlaOp spread = GatherAlong(Flattened(packed), source, last);
   return Select(BroadcastTo(Ge(d, band.low) & Le(d, band.high), dims), spread,
                 others);
 }

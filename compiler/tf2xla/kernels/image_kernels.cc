@@ -9,9 +9,9 @@
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/resampling.h"
-#include "compiler/tf2xla/kernels/windows.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -72,8 +72,8 @@ absl::StatusOr<XlaOp> Resample(XlaOp x, int64_t dimension, int64_t size,
   if (size % input == 0 && Repeats(resampling, size / input))
     return Collapse(RepeatAfter(x, dimension, size / input),
                     {dimension, dimension + 1});
-  const XlaOp taps = TakeAlong(
-      x, dimension, Table(x.builder(), resampling.indices, resampling.taps));
+  const XlaOp taps = GatherAlong(
+      x, Table(x.builder(), resampling.indices, resampling.taps), dimension);
   if (resampling.taps == 1) return taps;
   return SumOver(Weigh(taps, dimension, resampling), {dimension + 1});
 }

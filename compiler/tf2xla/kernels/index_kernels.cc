@@ -169,11 +169,9 @@ absl::Status LowerDynamicPartition(KernelContext& ctx) {
   }
   const XlaOp rows = Reshape(data, JoinDims({{std::ssize(labels)}, row}));
   for (int i = 0; i < ctx.num_outputs(); ++i) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const XlaOp part,
-        GatherAlong(
-            rows, IntVector(ctx.builder(), ElementType::kS32, members[i]), 0));
-    ctx.SetOutput(i, part);
+    const XlaOp picked =
+        IntVector(ctx.builder(), ElementType::kS32, members[i]);
+    ctx.SetOutput(i, GatherAlong(rows, picked, 0));
   }
   return absl::OkStatus();
 }

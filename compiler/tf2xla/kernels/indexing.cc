@@ -25,6 +25,7 @@ absl::StatusOr<XlaOp> GatherFromEmpty(XlaOp x, Dims result_dims) {
 }
 
 absl::StatusOr<int64_t> IndexDepth(XlaOp x, XlaOp indices) {
+  HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
   HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(indices, 1, "indices"));
   if (indices.dims().back() <= x.rank()) return indices.dims().back();
   return InvalidArgument("the indices ", indices.shape(), " are too long for ",
@@ -72,10 +73,8 @@ absl::StatusOr<XlaOp> ScatterSlices(XlaOp x, XlaOp indices, XlaOp updates,
                   .index_vector_dim = index_rank});
 }
 
-}  // namespace
-
-absl::StatusOr<XlaOp> GatherAlong(XlaOp x, XlaOp indices, int64_t axis,
-                                  int64_t batch_dims) {
+absl::StatusOr<XlaOp> GatherSlices(XlaOp x, XlaOp indices, int64_t axis,
+                                   int64_t batch_dims) {
   HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
   HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, axis + 1, "params"));
   if (batch_dims > axis || batch_dims > indices.rank() ||
@@ -103,6 +102,13 @@ absl::StatusOr<XlaOp> GatherAlong(XlaOp x, XlaOp indices, int64_t axis,
        .operand_batching_dims = Sequence(batch_dims),
        .start_indices_batching_dims = Sequence(batch_dims)},
       slice_sizes);
+}
+
+}  // namespace
+
+XlaOp GatherAlong(XlaOp x, XlaOp indices, int64_t axis, int64_t batch_dims) {
+  return x.builder()->ReportErrorOrReturn(
+      [&] { return GatherSlices(x, indices, axis, batch_dims); });
 }
 
 absl::StatusOr<XlaOp> GatherNd(XlaOp x, XlaOp indices) {

@@ -15,9 +15,8 @@
 namespace hlopipe::kernels {
 
 // The slices of `x` along `axis`. The first `batch_dims` dimensions of `x` and
-// of `indices` go together.
-absl::StatusOr<XlaOp> GatherAlong(XlaOp x, XlaOp indices, int64_t axis,
-                                  int64_t batch_dims = 0);
+// of `indices` go together. Errors go to the builder.
+XlaOp GatherAlong(XlaOp x, XlaOp indices, int64_t axis, int64_t batch_dims = 0);
 // The last dimension of `indices` holds indices into the first ones of `x`.
 absl::StatusOr<XlaOp> GatherNd(XlaOp x, XlaOp indices);
 

@@ -48,8 +48,7 @@ absl::Status LowerInTopK(KernelContext& ctx) {
   const XlaOp valid =
       Ge(targets, 0) & Lt(targets, IntLike(targets, predictions.dim(1)));
   if (predictions.shape().is_empty_array()) return ctx.Return(valid);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const XlaOp own, GatherAlong(predictions, targets, 1, /*batch_dims=*/1));
+  const XlaOp own = GatherAlong(predictions, targets, 1, /*batch_dims=*/1);
   const XlaOp better =
       SumOver(ConvertElementType(Gt(predictions, own, {0}), k.type()), {1});
   return ctx.Return(valid & MinOver(IsFinite(predictions), {1}) &

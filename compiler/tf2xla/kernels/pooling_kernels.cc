@@ -11,6 +11,7 @@
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "compiler/tf2xla/kernels/windows.h"
@@ -137,7 +138,7 @@ absl::Status LowerMaxPoolGradGrad(KernelContext& ctx) {
   const XlaOp places =
       GetTupleElement(WindowArgMax(x, window, 0, ElementType::kS64), 1);
   return ctx.Return(
-      TakeAlong(Reshape(gradient, {x.shape().element_count()}), 0, places));
+      GatherAlong(Reshape(gradient, {x.shape().element_count()}), places, 0));
 }
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/random_bits.h"
 #include "compiler/tf2xla/kernels/special_functions.h"
@@ -202,9 +203,9 @@ absl::Status LowerShuffle(KernelContext& ctx) {
   const XlaComputation by_key =
       BuildComputation(builder, "by_key", {scalar, scalar, scalar, scalar},
                        [](XlaOps p, XlaBuilder*) { return Lt(p[0], p[1]); });
-  return ctx.Return(TakeAlong(
-      x, 0,
-      GetTupleElement(Sort({keys, IndicesLike(keys, 0, kS64)}, by_key), 1)));
+  return ctx.Return(GatherAlong(
+      x, GetTupleElement(Sort({keys, IndicesLike(keys, 0, kS64)}, by_key), 1),
+      0));
 }
 
 }  // namespace

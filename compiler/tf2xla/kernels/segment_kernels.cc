@@ -127,8 +127,8 @@ Kernel Dense(SegmentFunction function) {
 Kernel Sparse(SegmentFunction function) {
   return [function = std::move(function)](KernelContext& ctx) -> absl::Status {
     HLOPIPE_ASSIGN_OR_RETURN(const Segments segments, ReadSegments(ctx, 2));
-    HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                             GatherAlong(ctx.Input(0), ctx.Input(1), 0));
+    const XlaOp rows = GatherAlong(ctx.Input(0), ctx.Input(1), 0);
+    HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
     HLOPIPE_ASSIGN_OR_RETURN(const XlaOp result, function(rows, segments));
     return ReturnRounded(ctx, result);
   };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
@@ -76,34 +77,14 @@ XlaOp Patches(XlaOp x, XlaOp padding, WindowView window) {
     config.push_back({dim.padding_low, dim.padding_high});
   XlaOp patches = Pad(x, padding, config);
   for (int64_t d = spatial_rank; d > 0; --d)
-    patches =
-        TakeAlong(patches, d, WindowIndices(x.builder(), x.dim(d), window[d]));
+    patches = GatherAlong(patches,
+                          WindowIndices(x.builder(), x.dim(d), window[d]), d);
   // Places and offsets now alternate.
   DimVector order = {0};
   for (int64_t d = 1; d <= spatial_rank; ++d) order.push_back(2 * d - 1);
   for (int64_t d = 1; d <= spatial_rank; ++d) order.push_back(2 * d);
   order.push_back(2 * spatial_rank + 1);
   return Transpose(patches, order);
-}
-
-XlaOp TakeAlong(XlaOp x, int64_t dimension, XlaOp indices) {
-  if (!x.builder()->first_error().ok()) return x;
-  DimVector sizes(x.dims().begin(), x.dims().end());
-  if (x.shape().is_empty_array()) {
-    // A gather has no slice to take from it.
-    sizes.insert(sizes.erase(sizes.begin() + dimension), indices.dims().begin(),
-                 indices.dims().end());
-    return Broadcast(ScalarLike(x, 0), sizes);
-  }
-  sizes[dimension] = 1;
-  const int64_t rank = x.rank() - 1 + indices.rank();
-  return Gather(
-      x, indices,
-      {.offset_dims = OtherDims(rank, Sequence(indices.rank(), dimension)),
-       .collapsed_slice_dims = {dimension},
-       .start_index_map = {dimension},
-       .index_vector_dim = indices.rank()},
-      sizes);
 }
 
 }  // namespace hlopipe::kernels

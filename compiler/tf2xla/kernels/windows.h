@@ -4,8 +4,6 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_WINDOWS_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_WINDOWS_H_
 
-#include <cstdint>
-
 #include "absl/types/span.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/field.h"
@@ -27,10 +25,6 @@ XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window);
 // Copies the windows out of [batch, spatial..., channels], into [batch,
 // places..., offsets in the window..., channels]. `padding` is a scalar.
 XlaOp Patches(XlaOp x, XlaOp padding, WindowView window);
-
-// x[..., indices, ...]: the dimensions of `indices` take the place of
-// `dimension`.
-XlaOp TakeAlong(XlaOp x, int64_t dimension, XlaOp indices);
 
 }  // namespace hlopipe::kernels
 
