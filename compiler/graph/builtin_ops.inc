@@ -388,6 +388,8 @@ R"op(Round(x: T) -> (y: T) [T: type{floats, complexes, int8, int16, int32, int64
 R"op(Rsqrt(x: T) -> (y: T) [T: type{floats, complexes}])op",
 R"op(RsqrtGrad(y: T, dy: T) -> (z: T) [T: type{floats, complexes}])op",
 R"op(SaveV2(prefix: string, tensor_names: string, shape_and_slices: string, tensors: dtypes) [dtypes: list(type) >= 1] stateful)op",
+R"op(ScaleAndTranslate(images: T, size: int32, scale: float, translation: float) -> (resized_images: float) [T: type{floats, int8, uint8, int16, uint16, int32, int64}, kernel_type: string = "lanczos3", antialias: bool = true])op",
+R"op(ScaleAndTranslateGrad(grads: T, original_image: T, scale: float, translation: float) -> (output: T) [T: type{float}, kernel_type: string = "lanczos3", antialias: bool = true])op",
 R"op(ScatterAdd(ref: ref T, indices: Tindices, updates: T) -> (output_ref: ref T) [T: type{floats, complexes, integers, quantized}, Tindices: type{int32, int64}, use_locking: bool = false])op",
 R"op(ScatterNd(indices: Tindices, updates: T, shape: Tindices) -> (output: T) [T: type, Tindices: type{int16, int32, int64}, bad_indices_policy: string = ""])op",
 R"op(ScatterNdNonAliasingAdd(input: T, indices: Tindices, updates: T) -> (output: T) [T: type{floats, complexes, integers, quantized, bool}, Tindices: type{int32, int64}, bad_indices_policy: string = ""])op",

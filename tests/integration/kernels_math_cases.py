@@ -83,6 +83,18 @@ def special() -> list[Case]:
         op("Log", op("Softplus", V([-80, -20, -10]))),
         *(op("Zeta", F(3, 1, lo=1.1, hi=6, dt=dt), P(4, dt=dt)) for dt in (f32, f64)),
         op("Zeta", V([1, 0.5, 2, 2, 2.5, 3]), V([1, 1, -1, -1.5, -1.5, 40])),
+        *(
+            op(t, F(40, lo=0.01, hi=hi, dt=dt), F(40, lo=0, hi=hi, dt=dt))
+            for t in ("Igamma", "Igammac")
+            for hi, dt in ((3, f32), (20, f32), (3, f64), (500, f64))
+        ),
+        *(op(t, V([[-1], [0], [2], [NAN]]), V([-1, 0, 1, 90, INF, NAN])) for t in ("Igamma", "Igammac")),
+        op("Log", op("Igammac", V([2, 0.5], f64), V([200, 50], f64))),
+        *(
+            op("Betainc", F(40, lo=0.01, hi=hi, dt=dt), F(40, lo=0.01, hi=hi, dt=dt), F(40, lo=0, hi=1, dt=dt))
+            for hi, dt in ((5, f32), (3, f64), (300, f64))
+        ),
+        op("Betainc", V([2, 2, 2, 2, 0, NAN]), 3.0, V([0, 1, -1, 2, 0.5, 0.5])),
         *(op("Polygamma", V([[0], [1], [2], [5]], dt), P(4, dt=dt)) for dt in (f32, f64)),
     ]
 

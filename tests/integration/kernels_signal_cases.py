@@ -47,6 +47,39 @@ def images() -> list[Case]:
         *(op("AdjustHue", x, delta) for x in (colours, greys) for delta in (0.3, -0.8)),
         *(op("AdjustSaturation", x, scale) for x in (colours, greys) for scale in (0.4, 3.0)),
         op("AdjustContrastv2", colours, 1.7),
+        *crops(),
+        *filters(),
+    ]
+
+
+def crops() -> list[Case]:
+    image, owners = F(2, 6, 8, 2), V([1, 0, 1, 0], i32)
+    boxes = V([[0, 0, 1, 1], [0.9, 0.7, 0.1, 0.2], [-0.27, 0.41, 0.63, 1.37], [0.31, 0.31, 0.31, 0.52]])
+    sizes, methods = ([4, 7], [1, 3], [12, 1]), ("bilinear", "nearest")
+    return [
+        *(
+            op("CropAndResize", image, boxes, owners, s, method=m, extrapolation_value=7.0)
+            for s in sizes
+            for m in methods
+        ),
+        op("CropAndResize", N(2, 3, 3, 1, lo=0, hi=255, dt=u8), boxes, owners, [2, 4]),
+        op("CropAndResize", image, F(0, 4), N(0), [2, 2]),
+        *(op("CropAndResizeGradImage", F(4, 4, 7, 2), boxes, owners, [2, 6, 8, 2], T=f32, method=m) for m in methods),
+        *(op("CropAndResizeGradBoxes", F(4, *size, 2), image, boxes, owners) for size in sizes),
+    ]
+
+
+def filters() -> list[Case]:
+    image, scale, shift = F(2, 9, 4, 2), V([0.43, 1.7]), V([0.3, -1.1])
+    names = ("box", "triangle", "gaussian", "keyscubic", "mitchellcubic", "lanczos1", "lanczos3", "lanczos5")
+    return [
+        *(
+            op("ScaleAndTranslate", image, [5, 7], scale, shift, kernel_type=k, antialias=a)
+            for k in names
+            for a in (False, True)
+        ),
+        op("ScaleAndTranslateGrad", F(2, 5, 7, 2), image, scale, shift),
+        graph(lambda tf, x: tf.image.resize(x, [3, 8], "bicubic", antialias=True), N(1, 9, 4, 1, lo=0, hi=9, dt=u8)),
     ]
 
 
@@ -89,6 +122,30 @@ def linear_algebra() -> list[Case]:
         *(op("Qr", F(*s, dt=f64), full_matrices=f) for s in ((2, 4, 3), (2, 4), (3, 3)) for f in flags),
         op("Qr", V([[0, 1], [0, 2]])),
         op("Qr", F(3, 2, dt=c128)),
+        *spectra(),
+    ]
+
+
+# The signs of eigenvectors and singular vectors are arbitrary, so these give what they must multiply to.
+def eigen_products(tf: Any, x: Any) -> list[Any]:
+    e, v = tf.raw_ops.SelfAdjointEigV2(input=x)
+    return [e, tf.matmul(v * e[..., None, :], v, adjoint_b=True), tf.matmul(v, v, adjoint_a=True)]
+
+
+def singular_products(tf: Any, x: Any) -> list[Any]:
+    s, u, v = tf.raw_ops.Svd(input=x)
+    _, *full = tf.raw_ops.Svd(input=x, full_matrices=True)
+    return [s, tf.matmul(u * s[..., None, :], v, adjoint_b=True), *(tf.matmul(w, w, adjoint_a=True) for w in full)]
+
+
+def spectra() -> list[Case]:
+    degenerate = (V([[1] * 4] * 4), V([[0, 0], [0, 0]]), V([[0, 1, 0], [1, 0, 0], [0, 0, 1]]))
+    squares = (F(2, 5, 5), F(24, 24, dt=f64), F(2, 1, 4, 4, dt=c128), F(3, 3, dt=c64), F(1, 1), *degenerate)
+    return [
+        *(graph(eigen_products, x) for x in (*squares, F(0, 2, 2))),
+        *(graph(singular_products, x) for x in (*squares, F(2, 7, 3), F(2, 6, dt=c128), F(40, 20), F(0, 3, 2))),
+        op("SelfAdjointEigV2", F(4, 4, lo=1e25, hi=9e25), compute_v=False, fetch=1),
+        op("Svd", F(3, 4, lo=1e25, hi=9e25), compute_uv=False, fetch=1),
     ]
 
 

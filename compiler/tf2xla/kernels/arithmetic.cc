@@ -1,5 +1,6 @@
 #include "compiler/tf2xla/kernels/arithmetic.h"
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -65,6 +66,10 @@ XlaOp IsNan(XlaOp x) { return Ne(x, x); }
 XlaOp IsInf(XlaOp x) { return Eq(Abs(x), kInfinity); }
 XlaOp NegateIf(XlaOp negate, XlaOp x) { return Select(negate, -x, x); }
 
+double Epsilon(XlaOp x) {
+  return std::ldexp(1.0, -Info(ComponentType(x.type())).mantissa_bits);
+}
+
 XlaOp Widen(XlaOp x) {
   const bool narrow = IsFloat(x.type()) && BitWidth(x.type()) < 32;
   return narrow ? ConvertElementType(x, ElementType::kF32) : x;
@@ -89,6 +94,8 @@ XlaOp MaxOver(XlaOp x, Dims dimensions) {
 XlaOp MinOver(XlaOp x, Dims dimensions) {
   return ReduceOver(x, dimensions, MaxValue, CreateScalarMinComputation);
 }
+
+XlaOp AnyOf(XlaOp x) { return MaxOver(x, Sequence(x.rank())); }
 
 XlaComputation FirstExtremeReducer(XlaBuilder* builder, ElementType type,
                                    ElementType index_type, Direction better) {

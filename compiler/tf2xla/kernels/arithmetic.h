@@ -45,6 +45,9 @@ XlaOp IsInf(XlaOp x);
 // -x where `negate` holds.
 XlaOp NegateIf(XlaOp negate, XlaOp x);
 
+// The distance from 1 to the next number of x's type, or of its components.
+double Epsilon(XlaOp x);
+
 // Floats narrower than f32 are computed on and accumulated in f32.
 XlaOp Widen(XlaOp x);
 // `function` of the widened operand, rounded to the operand's type.
@@ -55,6 +58,8 @@ XlaOp SumOver(XlaOp x, Dims dimensions);
 XlaOp ProductOver(XlaOp x, Dims dimensions);
 XlaOp MaxOver(XlaOp x, Dims dimensions);
 XlaOp MinOver(XlaOp x, Dims dimensions);
+// Whether any element of a predicate holds.
+XlaOp AnyOf(XlaOp x);
 // The first place of the greatest or least number. NaN is never chosen over a
 // number.
 XlaOp ArgMaxOver(XlaOp x, int64_t dimension, ElementType index_type);

@@ -9,6 +9,7 @@
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/elementwise.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/incomplete_functions.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/special_functions.h"
 #include "hlo/base/errors.h"
@@ -142,6 +143,11 @@ absl::Status LowerClipByValue(KernelContext& ctx) {
   return ctx.Return(Max(Min(x, ctx.Input(2)), ctx.Input(1)));
 }
 
+absl::Status LowerBetainc(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> x, BroadcastInputs(ctx));
+  return ctx.Return(Betainc(x[0], x[1], x[2]));
+}
+
 void AddArithmetic(KernelRegistry& kernels) {
   for (const char* op : {"Add", "AddV2"}) kernels.Add(op, Binary(Plain<Add>));
   for (const char* op : {"Div", "RealDiv"}) kernels.Add(op, Binary(Plain<Div>));
@@ -149,10 +155,13 @@ void AddArithmetic(KernelRegistry& kernels) {
     kernels.Add(op, Binary(Plain<Rem>));
   for (const char* op : {"AddN", "AccumulateNV2"}) kernels.Add(op, LowerAddN);
   kernels.Add("Atan2", Binary(Plain<Atan2>));
+  kernels.Add("Betainc", LowerBetainc);
   kernels.Add("Complex", Binary(Plain<Complex>));
   kernels.Add("Cross", LowerCross);
   kernels.Add("FloorDiv", Binary(FloorDiv));
   kernels.Add("FloorMod", Binary(FloorMod));
+  kernels.Add("Igamma", WideBinary(Igamma));
+  kernels.Add("Igammac", WideBinary(Igammac));
   kernels.Add("Maximum", Binary(Plain<hlopipe::Max>));
   kernels.Add("Minimum", Binary(Plain<hlopipe::Min>));
   kernels.Add("Mul", Binary(Plain<Mul>));

@@ -98,6 +98,23 @@ std::vector<XlaOp> ReflectColumn(XlaOp k, XlaOps state, XlaBuilder*) {
 
 }  // namespace
 
+XlaOp Adjoints(XlaOp matrices) {
+  return Conj(Transpose(matrices, {0, kColumns, kRows}));
+}
+
+XlaOp OnDiagonal(XlaOp matrices) {
+  return Eq(IndicesLike(matrices, kRows), IndicesLike(matrices, kColumns));
+}
+
+XlaOp Diagonals(XlaOp matrices) {
+  return SumOver(Select(OnDiagonal(matrices), matrices, 0), {kColumns});
+}
+
+XlaOp IdentityMatrices(XlaOp prototype, int64_t batch, int64_t size) {
+  const XlaOp ones = Broadcast(ScalarLike(prototype, 1), {batch, size, size});
+  return Select(OnDiagonal(ones), ones, 0);
+}
+
 LuFactors FactorLu(XlaOp matrices) {
   XlaBuilder* builder = matrices.builder();
   const Dims dims = matrices.dims();
@@ -113,10 +130,7 @@ LuFactors FactorLu(XlaOp matrices) {
 
 QrFactors FactorQr(XlaOp matrices) {
   const Dims dims = matrices.dims();
-  const XlaOp ones =
-      Broadcast(ScalarLike(matrices, 1), {dims[0], dims[kRows], dims[kRows]});
-  const XlaOp identity = Select(
-      Eq(IndicesLike(ones, kRows), IndicesLike(ones, kColumns)), ones, 0);
+  const XlaOp identity = IdentityMatrices(matrices, dims[0], dims[kRows]);
   if (matrices.shape().is_empty_array()) return {identity, matrices};
   const std::vector<XlaOp> state = ForEachIndex(
       std::min(dims[kRows], dims[kColumns]), ElementType::kS32, ReflectColumn,

@@ -4,9 +4,18 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_DECOMPOSITIONS_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_DECOMPOSITIONS_H_
 
+#include <cstdint>
+
 #include "hlo/builder/xla_builder.h"
 
 namespace hlopipe::kernels {
+
+XlaOp Adjoints(XlaOp matrices);
+XlaOp OnDiagonal(XlaOp matrices);
+// [batch, rows], with zeros for rows that the diagonal does not reach.
+XlaOp Diagonals(XlaOp matrices);
+// Of the prototype's type.
+XlaOp IdentityMatrices(XlaOp prototype, int64_t batch, int64_t size);
 
 struct LuFactors {
   // U, and below the diagonal L, whose own diagonal is ones.

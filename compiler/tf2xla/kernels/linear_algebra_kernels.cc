@@ -10,6 +10,7 @@
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/decompositions.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/jacobi.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -56,14 +57,9 @@ absl::StatusOr<Matrices> FlattenSquare(XlaOp x) {
   return matrices;
 }
 
-XlaOp OnDiagonal(XlaOp flat) {
-  return Eq(IndicesLike(flat, 1), IndicesLike(flat, 2));
-}
-
 // Of the matrices or, if the attribute says so, of their adjoints.
 LuFactors FactorSystem(const KernelContext& ctx, XlaOp flat) {
-  return FactorLu(ctx.Attr<bool>("adjoint") ? Conj(Transpose(flat, {0, 2, 1}))
-                                            : flat);
+  return FactorLu(ctx.Attr<bool>("adjoint") ? Adjoints(flat) : flat);
 }
 
 XlaOp PermutationMatrices(const LuFactors& lu) {
@@ -78,10 +74,6 @@ XlaOp Substitute(const LuFactors& lu, XlaOp b) {
                       /*unit_diagonal=*/true, TransposeKind::kNone);
   return TriangularSolve(lu.packed, y, /*left_side=*/true, /*lower=*/false,
                          /*unit_diagonal=*/false, TransposeKind::kNone);
-}
-
-XlaOp Pivots(const LuFactors& lu) {
-  return SumOver(Select(OnDiagonal(lu.packed), lu.packed, 0), {2});
 }
 
 absl::Status LowerCholesky(KernelContext& ctx) {
@@ -142,14 +134,14 @@ absl::Status LowerInverse(KernelContext& ctx) {
 absl::Status LowerDeterminant(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
   const LuFactors lu = FactorLu(a.flat);
-  return ReturnRounded(ctx,
-                       a.Unflatten(lu.sign * ProductOver(Pivots(lu), {1})));
+  return ReturnRounded(
+      ctx, a.Unflatten(lu.sign * ProductOver(Diagonals(lu.packed), {1})));
 }
 
 absl::Status LowerLogDeterminant(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
   const LuFactors lu = FactorLu(a.flat);
-  const XlaOp pivots = Pivots(lu);
+  const XlaOp pivots = Diagonals(lu.packed);
   return ReturnRounded(ctx,
                        {a.Unflatten(lu.sign * ProductOver(Sign(pivots), {1})),
                         a.Unflatten(SumOver(Log(Abs(pivots)), {1}))});
@@ -172,6 +164,41 @@ absl::Status LowerQr(KernelContext& ctx) {
             a.Unflatten(SliceInDim(qr.r, 0, inner, 1, 1), {inner, a.columns})});
 }
 
+// What an output that the node does not ask for holds.
+XlaOp Nothing(XlaOp prototype) {
+  return Broadcast(ScalarLike(prototype, 0), {0});
+}
+
+absl::Status LowerSelfAdjointEig(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
+  const auto [values, vectors] = a.empty()
+                                     ? EigenFactors{Nothing(a.flat), a.flat}
+                                     : FactorHermitian(a.flat);
+  return ReturnRounded(
+      ctx, {a.Unflatten(values, {a.rows}),
+            ctx.Attr<bool>("compute_v") ? a.Unflatten(vectors, {a.rows, a.rows})
+                                        : Nothing(a.flat)});
+}
+
+absl::Status LowerSvd(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, Flatten(ctx.Input(0)));
+  const int64_t batch = a.flat.dim(0);
+  const SingularFactors svd =
+      a.empty() ? SingularFactors{Nothing(a.flat),
+                                  IdentityMatrices(a.flat, batch, a.rows),
+                                  IdentityMatrices(a.flat, batch, a.columns)}
+                : FactorSingular(a.flat);
+  const int64_t rank = std::min(a.rows, a.columns);
+  const auto vectors = [&](XlaOp all, int64_t size) {
+    if (!ctx.Attr<bool>("compute_uv")) return Nothing(a.flat);
+    const int64_t kept = ctx.Attr<bool>("full_matrices") ? size : rank;
+    return a.Unflatten(SliceInDim(all, 0, kept, 1, 2), {size, kept});
+  };
+  return ReturnRounded(ctx,
+                       {a.Unflatten(svd.values, {rank}), vectors(svd.u, a.rows),
+                        vectors(svd.v, a.columns)});
+}
+
 }  // namespace
 
 void AddLinearAlgebraKernels(KernelRegistry& kernels) {
@@ -183,6 +210,8 @@ void AddLinearAlgebraKernels(KernelRegistry& kernels) {
   kernels.Add("MatrixSolve", LowerSolve);
   kernels.Add("MatrixTriangularSolve", LowerTriangularSolve);
   kernels.Add("Qr", LowerQr);
+  kernels.Add("SelfAdjointEigV2", LowerSelfAdjointEig);
+  kernels.Add("Svd", LowerSvd);
 }
 
 }  // namespace hlopipe::kernels

@@ -9,7 +9,9 @@ void RegisterMathKernels(KernelRegistry& registry) {
   kernels::AddActivationKernels(registry);
   kernels::AddBinaryKernels(registry);
   kernels::AddConvolutionKernels(registry);
+  kernels::AddCropKernels(registry);
   kernels::AddFftKernels(registry);
+  kernels::AddFilterKernels(registry);
   kernels::AddImageKernels(registry);
   kernels::AddLinearAlgebraKernels(registry);
   kernels::AddMatMulKernels(registry);

@@ -1,0 +1,143 @@
+#include "compiler/tf2xla/kernels/incomplete_functions.h"
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "compiler/tf2xla/kernels/arithmetic.h"
+#include "compiler/tf2xla/kernels/special_functions.h"
+#include "hlo/builder/helpers.h"
+#include "hlo/builder/ops.h"
+#include "hlo/builder/xla_builder.h"
+#include "hlo/ir/shape.h"
+
+namespace hlopipe::kernels {
+namespace {
+
+// The number of terms that matter grows with the root of the parameters.
+constexpr double kMaxTerms = 10000;
+
+struct Step {
+  std::vector<XlaOp> values;  // Those that change, which come first.
+  XlaOp relative_change;
+};
+
+// Takes steps 1, 2, ... for each element where `wanted` holds, until they no
+// longer change it. Returns the first of the values.
+XlaOp Converge(std::string_view name, XlaOp wanted, XlaOps values,
+               absl::FunctionRef<Step(XlaOp n, XlaOps values)> take) {
+  enum { kCount, kActive, kValues };
+  std::vector<XlaOp> initial = {ScalarLike(values[0], 1), wanted};
+  initial.insert(initial.end(), values.begin(), values.end());
+  return WhileLoopHelper(
+      [](XlaOps state, XlaBuilder*) {
+        return Le(state[kCount], kMaxTerms) & AnyOf(state[kActive]);
+      },
+      [&](XlaOps state, XlaBuilder*) {
+        const Step step = take(state[kCount], state.subspan(kValues));
+        std::vector<XlaOp> next(state.begin(), state.end());
+        next[kCount] = state[kCount] + 1;
+        next[kActive] = state[kActive] &
+                        Gt(Abs(step.relative_change), Epsilon(state[kCount]));
+        for (size_t i = 0; i < step.values.size(); ++i)
+          next[kValues + i] =
+              Select(state[kActive], step.values[i], state[kValues + i]);
+        return next;
+      },
+      initial, name, wanted.builder())[kValues];
+}
+
+struct Term {
+  XlaOp numerator;
+  XlaOp denominator;
+};
+
+// head + n1 / (d1 + n2 / (d2 + ...)), by Lentz's method.
+XlaOp ContinuedFraction(std::string_view name, XlaOp wanted, XlaOp head,
+                        XlaOps parameters,
+                        Term (*term_of)(XlaOp n, XlaOps parameters)) {
+  const auto nonzero = [](XlaOp x) { return Select(Eq(x, 0), 1e-30, x); };
+  std::vector<XlaOp> values = {head, head, ZerosLike(head)};
+  values.insert(values.end(), parameters.begin(), parameters.end());
+  return Converge(name, wanted, values, [&](XlaOp n, XlaOps state) -> Step {
+    const auto [numerator, denominator] = term_of(n, state.subspan(3));
+    const XlaOp c = nonzero(denominator + numerator / state[1]);
+    const XlaOp d = 1 / nonzero(denominator + numerator * state[2]);
+    const XlaOp factor = c * d;
+    return {{state[0] * factor, c, d}, factor - 1};
+  });
+}
+
+// The sum of x^n / ((a + 1) ... (a + n)) over n = 0, 1, ...
+XlaOp LowerGammaSeries(XlaOp wanted, XlaOp a, XlaOp x) {
+  const XlaOp one = FullLike(x, 1);
+  return Converge("igamma_series", wanted, {one, one, a, x},
+                  [](XlaOp n, XlaOps state) -> Step {
+                    const XlaOp term = state[1] * state[3] / (state[2] + n);
+                    const XlaOp sum = state[0] + term;
+                    return {{sum, term}, term / sum};
+                  });
+}
+
+// Legendre's fraction. The parameters are a and its head, x - a + 1.
+Term UpperGammaTerm(XlaOp n, XlaOps parameters) {
+  return {(parameters[0] - n) * n, parameters[1] + n * 2};
+}
+
+// Computes the tail that converges quickly, and the other as its complement.
+XlaOp GammaTail(XlaOp a, XlaOp x, bool upper) {
+  const XlaOp is_defined = Gt(a, 0) & Ge(x, 0);
+  const XlaOp is_far = Gt(x, Max(a, 1));
+  const XlaOp head = x - a + 1;
+  const XlaOp scale = Exp(a * Log(x) - x - Lgamma(a));
+  const XlaOp tail =
+      Select(is_far,
+             scale / ContinuedFraction("igamma_fraction", is_defined & is_far,
+                                       head, {a, head}, UpperGammaTerm),
+             scale / a * LowerGammaSeries(is_defined & ~is_far, a, x));
+  const XlaOp near = Select(IsInf(x), 0, tail);
+  return Select(is_defined, Select(upper ? is_far : ~is_far, near, 1 - near),
+                kNan);
+}
+
+// Didonato and Morris's fraction. The parameters are a, b, x and
+// a * (1 - x) - b * x + 1.
+Term BetaTerm(XlaOp n, XlaOps parameters) {
+  const XlaOp a = parameters[0];
+  const XlaOp b = parameters[1];
+  const XlaOp x = parameters[2];
+  const XlaOp ratio = x / (a + (n * 2 - 1));
+  const XlaOp shared = (b - n) * n * ratio;
+  return {
+      (a + (n - 1)) * (a + b + (n - 1)) * ratio * shared,
+      shared + n + (a + n) * (parameters[3] + (2 - x) * n) / (a + (n * 2 + 1))};
+}
+
+}  // namespace
+
+XlaOp Igamma(XlaOp a, XlaOp x) {
+  // As in TensorFlow, even where `a` is outside the domain.
+  return Select(Eq(x, 0), 0, GammaTail(a, x, /*upper=*/false));
+}
+
+XlaOp Igammac(XlaOp a, XlaOp x) { return GammaTail(a, x, /*upper=*/true); }
+
+// The fraction converges quickly left of the mean, and
+// I_x(a, b) = 1 - I_(1-x)(b, a).
+XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {
+  const XlaOp is_defined = Gt(a, 0) & Gt(b, 0) & Ge(x, 0) & Le(x, 1);
+  const XlaOp scale =
+      Exp(a * Log(x) + b * Log1p(-x) + Lgamma(a + b) - Lgamma(a) - Lgamma(b));
+  const XlaOp mirrored = Gt(x, (a + 1) / (a + b + 2));
+  const XlaOp p = Select(mirrored, b, a);
+  const XlaOp gap = NegateIf(mirrored, a * (1 - x) - b * x) + 1;
+  const XlaOp tail =
+      scale / ContinuedFraction(
+                  "betainc_fraction", is_defined, p * gap / (p + 1),
+                  {p, Select(mirrored, a, b), Select(mirrored, 1 - x, x), gap},
+                  BetaTerm);
+  return Select(is_defined, Select(mirrored, 1 - tail, tail), kNan);
+}
+
+}  // namespace hlopipe::kernels

@@ -1,0 +1,196 @@
+// Round r of a sweep pairs column j with column (r - j) mod n, and rotates all
+// pairs at once. In n rounds each column meets every other.
+
+#include "compiler/tf2xla/kernels/jacobi.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "compiler/tf2xla/kernels/arithmetic.h"
+#include "compiler/tf2xla/kernels/decompositions.h"
+#include "compiler/tf2xla/kernels/indexing.h"
+#include "hlo/builder/helpers.h"
+#include "hlo/builder/ops.h"
+#include "hlo/builder/xla_builder.h"
+#include "hlo/ir/element_type.h"
+
+namespace hlopipe::kernels {
+namespace {
+
+constexpr int64_t kRows = 1;
+constexpr int64_t kColumns = 2;
+// Convergence is quadratic, so only NaN gets this far.
+constexpr double kMaxSweeps = 50;
+
+// For each column, [batch, n]: it becomes cosine * itself + sine * its partner.
+struct Rotation {
+  XlaOp partners;  // s32[n]
+  XlaOp cosine;
+  XlaOp sine;
+  XlaOp turns;  // False where it is the identity.
+
+  XlaOp OfColumns(XlaOp x) const { return Apply(x, kColumns, sine); }
+  XlaOp AdjointOfRows(XlaOp x) const { return Apply(x, kRows, Conj(sine)); }
+  XlaOp Apply(XlaOp x, int64_t dimension, XlaOp weight) const {
+    return Mul(x, cosine, {0, dimension}) +
+           Mul(GatherAlong(x, partners, dimension), weight, {0, dimension});
+  }
+};
+
+// Clears the corners of each pair's Hermitian 2x2 matrix, unless they are
+// `negligible`. `diagonal` is real; `corner` is at the partner's row.
+Rotation RotationOf(XlaOp partners, XlaOp diagonal, XlaOp corner,
+                    XlaOp negligible) {
+  // Both of a pair must come to the same angle.
+  corner = (corner + Conj(GatherAlong(corner, partners, 1))) * 0.5;
+  const XlaOp columns = IndicesLike(diagonal, 1);
+  const XlaOp turns = Ne(columns, partners, {1}) & ~Le(Abs(corner), negligible);
+  const XlaOp tau =
+      (diagonal - GatherAlong(diagonal, partners, 1)) / (Abs(corner) * 2);
+  const XlaOp backwards =
+      Select(Eq(tau, 0), Lt(columns, partners, {1}), Lt(tau, 0));
+  const XlaOp tangent = Select(
+      turns, NegateIf(backwards, 1 / (Abs(tau) + Sqrt(Square(tau) + 1))), 0);
+  const XlaOp cosine = Rsqrt(Square(tangent) + 1);
+  return {partners, ConvertElementType(cosine, corner.type()),
+          ConvertElementType(tangent * cosine, corner.type()) * Sign(corner),
+          turns};
+}
+
+// The rotation of a round, and what it makes of the matrices.
+struct Round {
+  Rotation rotation;
+  XlaOp rotated;
+};
+
+struct Rotated {
+  XlaOp matrices;
+  XlaOp basis;  // The product of the rotations.
+};
+
+// Sweeps until no pair turns.
+Rotated Sweep(std::string_view name, XlaOp matrices, int64_t batch, int64_t n,
+              Round (*play)(XlaOp matrices, XlaOp partners)) {
+  enum { kMatrices, kBasis, kTurned, kSweeps };
+  const auto round = [&](XlaOp r, XlaOps state,
+                         XlaBuilder* sub) -> std::vector<XlaOp> {
+    const XlaOp size = IntConstant(sub, ElementType::kS32, n);
+    const auto [rotation, rotated] = play(
+        state[kMatrices], (r + size - Iota(sub, ElementType::kS32, n)) % size);
+    return {rotated, rotation.OfColumns(state[kBasis]),
+            state[kTurned] | AnyOf(rotation.turns)};
+  };
+  XlaBuilder* builder = matrices.builder();
+  const std::vector<XlaOp> result = WhileLoopHelper(
+      [](XlaOps state, XlaBuilder*) {
+        return state[kTurned] & Lt(state[kSweeps], kMaxSweeps);
+      },
+      [&](XlaOps state, XlaBuilder* sub) {
+        std::vector<XlaOp> next = ForEachIndex(
+            n, ElementType::kS32, round,
+            {state[kMatrices], state[kBasis], ConstantR0(sub, false)},
+            "jacobi_round", sub);
+        next.push_back(state[kSweeps] + 1);
+        return next;
+      },
+      {matrices, IdentityMatrices(matrices, batch, n),
+       ConstantR0(builder, true), Zero(builder, ElementType::kS32)},
+      name, builder);
+  return {result[kMatrices], result[kBasis]};
+}
+
+XlaOp RealPart(XlaOp x) { return IsComplex(x.type()) ? Real(x) : x; }
+XlaOp SquaredColumnNorms(XlaOp x) { return SumOver(Square(Abs(x)), {kRows}); }
+
+// Rotates both sides, towards a diagonal matrix.
+Round TwoSidedRound(XlaOp a, XlaOp partners) {
+  const XlaOp at_corner = Eq(IndicesLike(a, kRows), partners, {kColumns});
+  const XlaOp diagonal = RealPart(Diagonals(a));
+  const Rotation rotation =
+      RotationOf(partners, diagonal, SumOver(Select(at_corner, a, 0), {kRows}),
+                 ScalarLike(diagonal, Epsilon(a) / 16));
+  return {rotation, Select(at_corner & ~OnDiagonal(a), 0,
+                           rotation.AdjointOfRows(rotation.OfColumns(a)))};
+}
+
+// Rotates the columns alone, towards orthogonal ones.
+Round OneSidedRound(XlaOp a, XlaOp partners) {
+  const XlaOp squares = SquaredColumnNorms(a);
+  const XlaOp terms = Conj(GatherAlong(a, partners, kColumns)) * a;
+  // What rounding alone leaves of the product of two columns.
+  const XlaOp noise =
+      (SumOver(Abs(terms), {kRows}) * 4 + Epsilon(a)) * Epsilon(a);
+  const Rotation rotation =
+      RotationOf(partners, squares, SumOver(terms, {kRows}),
+                 Max(noise, GatherAlong(noise, partners, 1)));
+  return {rotation, rotation.OfColumns(a)};
+}
+
+// Dividing by it keeps squares in range, and makes tolerances absolute.
+XlaOp ScaleOf(XlaOp matrices) {
+  const XlaOp largest = MaxOver(Abs(matrices), {kRows, kColumns});
+  return Select(Eq(largest, 0), 1, largest);
+}
+
+XlaOp Scaled(XlaOp matrices, XlaOp scale) {
+  return Div(matrices, ConvertElementType(scale, matrices.type()), {0});
+}
+
+// The indices that put each row of `keys` in ascending order.
+XlaOp AscendingOrder(XlaOp keys) {
+  XlaBuilder* builder = keys.builder();
+  const Shape key = builder->MakeShape(keys.type());
+  const Shape index = builder->MakeShape(ElementType::kS32);
+  const XlaComputation less = BuildComputation(
+      builder, "by_key", {key, key, index, index},
+      [](XlaOps p, XlaBuilder*) { return LtTotalOrder(p[0], p[1]); });
+  return GetTupleElement(
+      Sort({keys, IndicesLike(keys, 1)}, less, 1, /*is_stable=*/true), 1);
+}
+
+XlaOp Reordered(XlaOp x, int64_t dimension, XlaOp order) {
+  return GatherAlong(x, order, dimension, /*batch_dims=*/1);
+}
+
+}  // namespace
+
+EigenFactors FactorHermitian(XlaOp matrices) {
+  const XlaOp lower =
+      Ge(IndicesLike(matrices, kRows), IndicesLike(matrices, kColumns));
+  const XlaOp whole = Select(lower, matrices, Adjoints(matrices));
+  const XlaOp scale = ScaleOf(whole);
+  const auto [diagonal, basis] =
+      Sweep("eigh", Scaled(whole, scale), matrices.dim(0), matrices.dim(kRows),
+            TwoSidedRound);
+  const XlaOp values = Mul(RealPart(Diagonals(diagonal)), scale, {0});
+  const XlaOp order = AscendingOrder(values);
+  return {Reordered(values, 1, order), Reordered(basis, kColumns, order)};
+}
+
+SingularFactors FactorSingular(XlaOp matrices) {
+  const int64_t rows = matrices.dim(kRows);
+  const int64_t columns = matrices.dim(kColumns);
+  const bool is_wide = rows < columns;
+  const XlaOp tall = is_wide ? Adjoints(matrices) : matrices;
+  const XlaOp scale = ScaleOf(tall);
+  const auto [orthogonal, basis] =
+      Sweep("svd", Scaled(tall, scale), matrices.dim(0),
+            is_wide ? rows : columns, OneSidedRound);
+  const XlaOp norms = Sqrt(SquaredColumnNorms(orthogonal));
+  const XlaOp order = AscendingOrder(-norms);
+  const XlaOp sorted = Reordered(orthogonal, kColumns, order);
+  if (!matrices.builder()->first_error().ok()) return {sorted, sorted, sorted};
+
+  // Unlike a division by the norms, this finds directions for zero columns too.
+  // R's diagonal is real.
+  const auto [q, r] = FactorQr(sorted);
+  const XlaOp flipped = Lt(RealPart(Diagonals(r)), 0);
+  const XlaOp left =
+      NegateIf(BroadcastInDim(flipped, q.dims(), {0, kColumns}), q);
+  const XlaOp right = Reordered(basis, kColumns, order);
+  return {Mul(Reordered(norms, 1, order), scale, {0}), is_wide ? right : left,
+          is_wide ? left : right};
+}
+
+}  // namespace hlopipe::kernels
