@@ -9,6 +9,7 @@ exports_files([
 package_group(
     name = "tools_layer",
     packages = [
+        "//",
         "//docs/...",
         "//examples/...",
         "//packaging/...",
@@ -33,4 +34,98 @@ package_group(
     name = "hlo_layer",
     includes = [":passes_layer"],
     packages = ["//hlo/..."],
+)
+
+# The C++ interface; see docs/embedding.md. No other C++ target is visible outside this workspace.
+
+API_HEADERS = [
+    "//compiler/api:hlopipe.h",
+    "//compiler/api:load_options.h",
+    "//compiler/tf2xla:kernel.h",
+    "//compiler/tf2xla:lower_options.h",
+    "//hlo/base:cancellation.h",
+    "//hlo/base:errors.h",
+    "//hlo/base:status_macros.h",
+    "//hlo/builder:emitter.h",
+    "//hlo/builder:helpers.h",
+    "//hlo/builder:ops.h",
+    "//hlo/builder:xla_builder.h",
+    "//hlo/text:printer.h",
+    "//hlo/verify:verifier.h",
+    "//hlo/ir:attribute_set.h",
+    "//hlo/ir:computation.h",
+    "//hlo/ir:context.h",
+    "//hlo/ir:element_type.h",
+    "//hlo/ir:field.h",
+    "//hlo/ir:instruction.h",
+    "//hlo/ir:literal.h",
+    "//hlo/ir:metadata.h",
+    "//hlo/ir:module.h",
+    "//hlo/ir:module_config.h",
+    "//hlo/ir:opcode.h",
+    "//hlo/ir:properties.h",
+    "//hlo/ir:shape.h",
+    "//hlo/ir:sharding.h",
+    "//passes/core:attribute_policy.h",
+    "//passes/core:audit.h",
+    "//passes/core:call_graph.h",
+    "//passes/core:match.h",
+    "//passes/core:options.h",
+    "//passes/core:pass.h",
+    "//passes/core:pipeline.h",
+    "//passes/core:registry.h",
+    "//passes/core:rewriter.h",
+    "//passes/core:rules.h",
+]
+
+# Installed only because the others include them.
+INTERNAL_HEADERS = [
+    "//hlo/ir:arena.h",
+    "//hlo/ir:fields.inc",
+    "//hlo/ir:opcodes.inc",
+    "//passes/core:attribute_ledger.h",
+]
+
+# What is installed. They include no other header of ours.
+filegroup(
+    name = "public_headers",
+    srcs = API_HEADERS + INTERNAL_HEADERS + ["//tools:hlo_opt.h"],
+    visibility = ["//visibility:public"],
+)
+
+filegroup(
+    name = "testing_headers",
+    srcs = ["//passes/testing:pass_fixture.h"],
+    visibility = ["//visibility:public"],
+)
+
+# The facade, and all that a backend's passes, rules and kernels need.
+cc_library(
+    name = "hlopipe",
+    hdrs = API_HEADERS,
+    visibility = ["//visibility:public"],
+    deps = ["//compiler/api"],
+)
+
+# HloOptMain.
+cc_library(
+    name = "hlo_opt",
+    hdrs = ["//tools:hlo_opt.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":hlopipe",
+        "//tools:hlo_opt",
+    ],
+)
+
+# The fixture for testing passes, which needs googletest.
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = [":testing_headers"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":hlopipe",
+        "//passes/testing:pass_fixture",
+    ],
 )

@@ -66,6 +66,7 @@ hlopipe_cc_library(
     hdrs = ["contract_flags.h"],
     deps = [
         ":flags",
+        "//compiler/api",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",
@@ -225,6 +226,7 @@ hlopipe_cc_library(
         ":select_flags",
         ":source",
         ":trace_flags",
+        "//compiler/api",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
         "//hlo/io:output",
@@ -233,6 +235,7 @@ hlopipe_cc_library(
         "//passes/core",
         "//passes/instrument",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
     ],
@@ -244,7 +247,7 @@ hlopipe_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":hlo_opt",
-        "//passes:builtin",
+        "//compiler/api",
     ],
 )
 

@@ -57,7 +57,8 @@ Audit ContractFlags::MakeAudit() const {
   return Audit(/*keep_events=*/!audit_path_.empty() || verify_each_);
 }
 
-absl::Status ContractFlags::RunChecked(const Pipeline& pipeline,
+absl::Status ContractFlags::RunChecked(const Compiler& compiler,
+                                       const Pipeline& pipeline,
                                        RunOptions options,
                                        Module& module) const {
   ContractChecker checker(*options.audit, options.policies);
@@ -67,7 +68,7 @@ absl::Status ContractFlags::RunChecked(const Pipeline& pipeline,
   std::optional<History> history;
   if (!explain_.empty())
     options.instrumentation.push_back(&history.emplace(module));
-  HLOPIPE_RETURN_IF_ERROR(pipeline.Run(module, options).status());
+  HLOPIPE_RETURN_IF_ERROR(compiler.Run(module, pipeline, options).status());
 
   if (options.audit->blocked_count() > 0)
     PrintNote(program_,

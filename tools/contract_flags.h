@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "compiler/api/hlopipe.h"
 #include "hlo/ir/module.h"
 #include "passes/core/audit.h"
 #include "passes/core/options.h"
@@ -26,8 +27,8 @@ class ContractFlags {
   // An audit that keeps events only if a flag needs them.
   Audit MakeAudit() const;
   // Runs `pipeline` under the checks. `options` must have an audit.
-  absl::Status RunChecked(const Pipeline& pipeline, RunOptions options,
-                          Module& module) const;
+  absl::Status RunChecked(const Compiler& compiler, const Pipeline& pipeline,
+                          RunOptions options, Module& module) const;
   absl::Status WriteAudit(const Audit& audit) const;
 
  private:

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "compiler/api/hlopipe.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
@@ -19,7 +21,6 @@
 #include "passes/core/audit.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
-#include "passes/core/registry.h"
 #include "passes/instrument/reproducer.h"
 #include "tools/compare_flags.h"
 #include "tools/contract_flags.h"
@@ -66,7 +67,7 @@ struct Result {
 
 class Driver {
  public:
-  explicit Driver(const PassRegistry& registry) : registry_(registry) {}
+  explicit Driver(const Compiler& compiler) : compiler_(compiler) {}
 
   void AddFlags(CommandLine& command_line);
   absl::Status Run();
@@ -79,9 +80,9 @@ class Driver {
   absl::Status Optimize(const Source& source, Result& result);
   absl::Status Write(const Result& result, Output& output) const;
 
-  const PassRegistry& registry_;
+  const Compiler& compiler_;
   InputFlags input_;
-  PassFlags passes_{"default"};
+  PassFlags passes_{"default", compiler_.policies()};
   ContractFlags contract_;
   CompareFlags compare_;
   TraceFlags trace_;
@@ -106,7 +107,7 @@ void Driver::AddFlags(CommandLine& command_line) {
                 "take each piece between `// -----` lines on its own");
   passes_.AddTo(command_line);
   command_line.Query(
-      "list-passes", [this] { return ListPasses(registry_); },
+      "list-passes", [this] { return ListPasses(compiler_.passes()); },
       "print the passes and their options");
   contract_.AddTo(command_line);
   compare_.AddTo(command_line);
@@ -122,12 +123,15 @@ void Driver::AddFlags(CommandLine& command_line) {
 }
 
 absl::Status Driver::Run() {
-  HLOPIPE_ASSIGN_OR_RETURN(pipeline_, passes_.MakePipeline(registry_));
+  HLOPIPE_ASSIGN_OR_RETURN(pipeline_, passes_.MakePipeline(compiler_.passes()));
   HLOPIPE_ASSIGN_OR_RETURN(options_, passes_.MakeRunOptions());
   HLOPIPE_RETURN_IF_ERROR(CheckFlags());
   options_.rewrite_limit = trace_.bisect_limit();
   input_.options().verify = !no_verify_;
-  input_.options().graph.lowering.policies = &options_.policies;
+  LowerOptions& lowering = input_.options().graph.lowering;
+  lowering.ops = &compiler_.ops();
+  lowering.kernels = &compiler_.kernels();
+  lowering.policies = &options_.policies;
   if (compare_.requested())
     return compare_.Run(input_.path(), input_.MakeOptions(), options_.policies,
                         output_.path());
@@ -147,7 +151,7 @@ absl::Status Driver::CheckFlags() {
     return UsageError(
         "--split-input-file writes only HLO text: no other --emit, --audit or "
         "--timing-json");
-  HLOPIPE_RETURN_IF_ERROR(trace_.Check(registry_));
+  HLOPIPE_RETURN_IF_ERROR(trace_.Check(compiler_.passes()));
   HLOPIPE_RETURN_IF_ERROR(dump_.Check());
   return select_.Check(output_);
 }
@@ -225,12 +229,13 @@ absl::Status Driver::Optimize(const Source& source, Result& result) {
   HLOPIPE_RETURN_IF_ERROR(dump_.Start(module, options));
   trace_.Start(output_.print_options(), options);
   const absl::Status status =
-      contract_.RunChecked(pipeline_, std::move(options), module);
+      contract_.RunChecked(compiler_, pipeline_, std::move(options), module);
   trace_.Finish(module, status.ok());
   if (status.ok()) return dump_.Finish(module);
-  return reproducer_.Explain(status, watch,
-                             {registry_, source, input_.MakeOptions(), passes_,
-                              contract_.verify_each(), options_.rewrite_limit});
+  return reproducer_.Explain(
+      status, watch,
+      {compiler_.passes(), source, input_.MakeOptions(), passes_,
+       contract_.verify_each(), options_.rewrite_limit});
 }
 
 absl::Status Driver::Write(const Result& result, Output& output) const {
@@ -244,8 +249,7 @@ absl::Status Driver::Write(const Result& result, Output& output) const {
 
 }  // namespace
 
-int HloOptMain(int argc, const char* const* argv,
-               const PassRegistry& registry) {
+int HloOptMain(int argc, const char* const* argv, const Compiler& compiler) {
   CommandLine command_line(
       kProgram,
       "Reads HLO or lowers a TensorFlow graph, optimizes it, and prints it.");
@@ -255,9 +259,16 @@ int HloOptMain(int argc, const char* const* argv,
       .Example("hlo-opt in.hlo --passes=cse,dce -o out.hlo", "run two passes")
       .Example("hlo-opt in.hlo --audit=audit.json",
                "see what became of the attributes");
-  Driver driver(registry);
+  Driver driver(compiler);
   driver.AddFlags(command_line);
   return RunTool(command_line, argc, argv, [&] { return driver.Run(); });
+}
+
+int HloOptMain(int argc, const char* const* argv,
+               const absl::StatusOr<Compiler>& compiler) {
+  if (compiler.ok()) return HloOptMain(argc, argv, *compiler);
+  PrintError(kProgram, compiler.status());
+  return ExitCode(compiler.status());
 }
 
 }  // namespace hlopipe

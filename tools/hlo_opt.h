@@ -1,21 +1,25 @@
-// All of hlo-opt but its `main`, so that a backend can have one with its
-// passes:
+// All of hlo-opt but its `main`, so that a backend can have one with its own
+// passes, kernels, policies and instrumentation:
 //
 //   int main(int argc, char** argv) {
-//     PassRegistry registry = BuiltInPasses();
-//     registry.Add("my-pass", "Does what my backend needs.", MakeMyPass);
-//     return HloOptMain(argc, argv, registry);
+//     return hlopipe::HloOptMain(argc, argv, MakeMyCompiler());
 //   }
+//
+// A policy given by --attr-policy wins over the compiler's.
 
 #ifndef HLOPIPE_TOOLS_HLO_OPT_H_
 #define HLOPIPE_TOOLS_HLO_OPT_H_
 
-#include "passes/core/registry.h"
+#include "absl/status/statusor.h"
+#include "compiler/api/hlopipe.h"
 
 namespace hlopipe {
 
 // Returns the exit code.
-int HloOptMain(int argc, const char* const* argv, const PassRegistry& registry);
+int HloOptMain(int argc, const char* const* argv, const Compiler& compiler);
+// The same, or it reports why there is no compiler.
+int HloOptMain(int argc, const char* const* argv,
+               const absl::StatusOr<Compiler>& compiler);
 
 }  // namespace hlopipe
 

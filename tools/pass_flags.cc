@@ -63,7 +63,8 @@ absl::StatusOr<Pipeline> PassFlags::MakePipeline(
 }
 
 absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
-  RunOptions options = {.numerics = numerics_ == "strict" ? Numerics::kStrict
+  RunOptions options = {.policies = default_policies_,
+                        .numerics = numerics_ == "strict" ? Numerics::kStrict
                                                           : Numerics::kDefault};
   for (const std::string& value : policies_)
     HLOPIPE_RETURN_IF_ERROR(AddPolicies(value, options.policies));

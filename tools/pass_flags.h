@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "passes/core/attribute_policy.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
 #include "passes/core/registry.h"
@@ -18,8 +19,9 @@ namespace hlopipe {
 
 class PassFlags {
  public:
-  explicit PassFlags(std::string_view default_passes)
-      : passes_(default_passes) {}
+  explicit PassFlags(std::string_view default_passes,
+                     const AttributePolicies& default_policies = {})
+      : passes_(default_passes), default_policies_(default_policies) {}
 
   void AddTo(CommandLine& command_line);
 
@@ -35,6 +37,7 @@ class PassFlags {
  private:
   std::string passes_;
   std::vector<std::string> disabled_;
+  AttributePolicies default_policies_;
   std::vector<std::string> policies_;
   std::string numerics_ = "default";
 };

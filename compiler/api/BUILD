@@ -2,15 +2,43 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//:compiler_layer"])
 
+# The facade. Its users get it as //:hlopipe.
+hlopipe_cc_library(
+    name = "api",
+    srcs = ["hlopipe.cc"],
+    hdrs = ["hlopipe.h"],
+    deps = [
+        ":load",
+        "//compiler/graph:op_registry",
+        "//compiler/tf2xla:kernel",
+        "//compiler/tf2xla/kernels:builtin_kernels",
+        "//hlo/base:cancellation",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/io:input",
+        "//hlo/ir",
+        "//hlo/proto",
+        "//hlo/text:printer",
+        "//hlo/verify:verifier",
+        "//hlo/view:dot",
+        "//hlo/view:html",
+        "//passes:builtin",
+        "//passes/core",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
 hlopipe_cc_library(
     name = "load",
     srcs = [
         "load.cc",
         "load_graph.cc",
+        "load_graph.h",
     ],
     hdrs = [
         "load.h",
-        "load_graph.h",
+        "load_options.h",
     ],
     deps = [
         "//compiler/graph:graph_file",
@@ -20,6 +48,7 @@ hlopipe_cc_library(
         "//compiler/saved_model",
         "//compiler/tf2xla:kernel",
         "//compiler/tf2xla:lower_graph",
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
         "//hlo/io:format",
@@ -44,5 +73,20 @@ hlopipe_cc_test(
         "//hlo/io:output",
         "//hlo/proto",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+sh_test(
+    name = "public_headers_test",
+    size = "small",
+    srcs = ["public_headers_test.sh"],
+    args = [
+        "$(rootpaths //:public_headers)",
+        "--",
+        "$(rootpaths //:testing_headers)",
+    ],
+    data = [
+        "//:public_headers",
+        "//:testing_headers",
     ],
 )

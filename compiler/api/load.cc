@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "compiler/api/load_graph.h"
 #include "compiler/graph/graph_file.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
@@ -35,7 +36,8 @@ ModuleOr ReadText(const Input& input, const LoadOptions& options,
   return ParseModule(input.contents(), {.file_name = input.name(),
                                         .allow_unknown = options.allow_unknown,
                                         .source_map = &source_map,
-                                        .progress = release});
+                                        .progress = release,
+                                        .cancellation = options.cancellation});
 }
 
 ModuleOr ReadProto(const Input& input, Format format,
@@ -44,7 +46,8 @@ ModuleOr ReadProto(const Input& input, Format format,
       input.contents(), format,
       {.allow_unknown = options.allow_unknown,
        .warn = options.warn,
-       .release = [&](std::string_view part) { input.Release(part); }});
+       .release = [&](std::string_view part) { input.Release(part); },
+       .cancellation = options.cancellation});
   if (module.ok()) return module;
   // An error in the syntax of a text proto begins with its line and column.
   const std::string_view message = module.status().message();
@@ -61,15 +64,16 @@ ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
   if (format.is_hlo_proto()) return ReadProto(input, format, options);
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file,
                            GraphFile::Parse(input, format));
-  return LoadGraph(file, options.graph);
+  return LoadGraph(file, options.graph, options.cancellation);
 }
 
 ModuleOr LoadSavedModel(std::string_view folder, const LoadOptions& options,
                         LoadTimes* times) {
   Stopwatch stopwatch;
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file, GraphFile::Read(folder));
-  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                           LoadGraph(file, options.graph));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      std::unique_ptr<Module> module,
+      LoadGraph(file, options.graph, options.cancellation));
   const double read = stopwatch.Lap();
   if (options.verify)
     HLOPIPE_RETURN_IF_ERROR(WithContext(VerifyModule(*module), folder));
@@ -96,6 +100,7 @@ ModuleOr LoadModule(std::string_view path, const LoadOptions& options,
 ModuleOr LoadModule(const Input& input, const LoadOptions& options,
                     LoadTimes* times) {
   Stopwatch stopwatch;
+  HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options.cancellation));
   const absl::StatusOr<Format> format =
       ResolveFormat(options.format, input.contents());
   if (!format.ok()) return WithContext(format.status(), input.name());

@@ -8,30 +8,15 @@
 #ifndef HLOPIPE_COMPILER_API_LOAD_H_
 #define HLOPIPE_COMPILER_API_LOAD_H_
 
-#include <functional>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "compiler/api/load_graph.h"
+#include "compiler/api/load_options.h"
 #include "hlo/io/input.h"
 #include "hlo/ir/module.h"
 
 namespace hlopipe {
-
-struct LoadOptions {
-  // One of kFormatNames in hlo/io/format.h; "auto" goes by the contents.
-  std::string format = "auto";
-  // Without it the module may be printed, but not optimized or run.
-  bool verify = true;
-  // Keeps unknown opcodes and fields, as opaque instructions with side effects.
-  bool allow_unknown = false;
-  // Hears of what the input holds beside the program, and is left out.
-  std::function<void(std::string_view message)> warn;
-  // For a TensorFlow graph.
-  GraphLoadOptions graph;
-};
 
 // In seconds. Reading includes lowering.
 struct LoadTimes {

@@ -83,11 +83,13 @@ absl::Status WriteWeights(const LoweredGraph& lowered,
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
-    const GraphFile& file, const GraphLoadOptions& options) {
+    const GraphFile& file, const GraphLoadOptions& options,
+    const Cancellation* cancellation) {
   HLOPIPE_ASSIGN_OR_RETURN(const tf::Config config,
                            MakeConfig(file.meta_graph(), options));
   LowerOptions lowering = options.lowering;
   lowering.owner = file.owner();
+  lowering.cancellation = cancellation;
   SavedVariables variables(file.meta_graph(), file.folder());
   if (file.kind() == GraphFileKind::kSavedModel &&
       lowering.variable_value == nullptr) {

@@ -63,6 +63,7 @@ hlopipe_cc_library(
         "//compiler/graph:tensor",
         "//compiler/graph:tensor_id",
         "//compiler/graph/proto:graph",
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/builder",

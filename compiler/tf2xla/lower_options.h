@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/ir/literal.h"
 
 namespace hlopipe {
@@ -45,6 +46,9 @@ struct LowerOptions {
   // huge module. This is about how many nodes and instructions may come on top
   // of a multiple of the graph's own size.
   int64_t expansion_limit = int64_t{1} << 21;
+
+  // Asked every few nodes.
+  const Cancellation* cancellation = nullptr;
 };
 
 }  // namespace hlopipe

@@ -84,7 +84,7 @@ Lowering::Lowering(const FunctionLibrary& functions,
                    const KernelRegistry& kernels, const LowerOptions& options,
                    int64_t work_limit)
     : options_(options),
-      budget_(work_limit),
+      budget_(work_limit, options.cancellation),
       entry_(options.module_name, constants_),
       library_(functions, kernels, context(), budget_) {}
 

@@ -51,3 +51,10 @@ hlopipe_cc_library(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
 )
+
+hlopipe_cc_library(
+    name = "cancellation",
+    srcs = ["cancellation.cc"],
+    hdrs = ["cancellation.h"],
+    deps = ["@com_google_absl//absl/status"],
+)

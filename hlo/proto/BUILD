@@ -42,6 +42,7 @@ hlopipe_cc_library(
     deps = [
         ":annotations_proto",
         ":module_proto",
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/io:format",
         "//hlo/io:wire",

@@ -15,6 +15,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/format.h"
@@ -165,6 +166,7 @@ class ModuleReader {
     scope.by_id.reserve(instructions.size());
     scope.names.reserve(instructions.size());
     for (const std::string_view bytes : instructions) {
+      HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options_.cancellation));
       HLOPIPE_RETURN_IF_ERROR(instruction_reader_.Read(bytes, scope));
       ReleaseThrough(bytes);
     }

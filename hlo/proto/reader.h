@@ -17,6 +17,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/io/format.h"
 #include "hlo/ir/module.h"
 
@@ -30,6 +31,8 @@ struct ProtoReadOptions {
   std::function<void(std::string_view message)> warn;
   // Hears of stretches of the input that have been read; see Input::Release.
   std::function<void(std::string_view part)> release;
+  // Asked for each instruction.
+  const Cancellation* cancellation = nullptr;
 };
 
 // Of an HloProto or an HloSnapshot only the module is read.

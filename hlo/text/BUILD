@@ -4,6 +4,11 @@ load("//bazel:generated_page.bzl", "generated_page")
 package(default_visibility = ["//visibility:private"])
 
 # Words, numbers and strings, in both directions.
+exports_files(
+    ["printer.h"],
+    visibility = ["//:__pkg__"],
+)
+
 hlopipe_cc_library(
     name = "lexical",
     srcs = [
@@ -128,6 +133,7 @@ hlopipe_cc_library(
         ":lexical",
         ":parts",
         ":syntax",
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/ir",

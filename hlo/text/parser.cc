@@ -1,10 +1,13 @@
 #include "hlo/text/parser.h"
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/context.h"
@@ -42,9 +45,16 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(
   if (options.source_map != nullptr)
     options.source_map->Reset(options.file_name);
   Scanner scanner(text);
-  if (options.progress) scanner.SetProgress(&options.progress);
+  absl::Status stop;
+  const std::function<void(size_t)> progress = [&](size_t read) {
+    if (options.progress) options.progress(read);
+    stop = CheckCancellation(options.cancellation);
+    scanner.Fail(scanner.position(), stop);
+  };
+  scanner.SetProgress(&progress);
   auto module = std::make_unique<Module>("");
   text_internal::ModuleReader(scanner, options, *module).Read();
+  HLOPIPE_RETURN_IF_ERROR(stop);
   HLOPIPE_RETURN_IF_ERROR(Finish(scanner, options.file_name));
   return module;
 }

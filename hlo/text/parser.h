@@ -23,6 +23,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
@@ -45,6 +46,8 @@ struct ParseOptions {
   // stay readable, but the parser rarely looks back: whoever mapped it from a
   // file may drop those pages.
   std::function<void(size_t)> progress;
+  // Asked as often.
+  const Cancellation* cancellation = nullptr;
 };
 
 // The `HloModule` line is optional. Without ENTRY the last computation is it.

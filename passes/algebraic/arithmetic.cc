@@ -38,31 +38,31 @@ bool ConstantToRight(Instruction* root, Rewriter& rewriter) {
   Instruction* lhs = root->operand(0);
   Instruction* rhs = root->operand(1);
   return ConstantOf(lhs) != nullptr && ConstantOf(rhs) == nullptr &&
-         Replace(rewriter, rewriter.Copy(root, {rhs, lhs}));
+         rewriter.Replace(rewriter.Copy(root, {rhs, lhs}));
 }
 
 // x + 0, x * 1, x & ~0, max(x, -inf), x << 0, ... => x
 bool RightIdentity(Instruction* root, Rewriter& rewriter) {
   return IsIdentityOf(root->opcode(), root->operand(1)) &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // x * 0 => 0, for integers
 bool TimesZero(Instruction* root, Rewriter& rewriter) {
   return IsDiscrete(root->type()) && IsSplatOf(root->operand(1), 0) &&
-         Replace(rewriter, root->operand(1));
+         rewriter.Replace(root->operand(1));
 }
 
 // x * -1, x / -1 => -x
 bool TimesMinusOne(Instruction* root, Rewriter& rewriter) {
   return IsSplatOf(root->operand(1), -1) && !IsComplex(root->type()) &&
-         Replace(rewriter, rewriter.Unary(kNegate, root->operand(0)));
+         rewriter.Replace(rewriter.Unary(kNegate, root->operand(0)));
 }
 
 // 0 - x => -x
 bool ZeroMinus(Instruction* root, Rewriter& rewriter) {
   return IsSplatOf(root->operand(0), 0) && root->type() != ElementType::kPred &&
-         Replace(rewriter, rewriter.Unary(kNegate, root->operand(1)));
+         rewriter.Replace(rewriter.Unary(kNegate, root->operand(1)));
 }
 
 // x - x, x ^ x, x % x => 0, for integers
@@ -76,7 +76,7 @@ bool SubtractAddend(Instruction* root, Rewriter& rewriter) {
   Instruction* sum = root->operand(0);
   if (!sum->is(kAdd) || !IsInteger(root->type())) return false;
   Instruction* x = OtherOperand(sum, root->operand(1));
-  return x != nullptr && Replace(rewriter, x, {sum});
+  return x != nullptr && rewriter.Replace(x, {sum});
 }
 
 // (x - y) + y => x, for integers
@@ -86,7 +86,7 @@ bool AddSubtrahend(Instruction* root, Rewriter& rewriter) {
     Instruction* difference = root->operand(side);
     if (difference->is(kSubtract) &&
         AreSame(difference->operand(1), root->operand(1 - side)))
-      return Replace(rewriter, difference->operand(0), {difference});
+      return rewriter.Replace(difference->operand(0), {difference});
   }
   return false;
 }
@@ -97,10 +97,9 @@ bool AddNegation(Instruction* root, Rewriter& rewriter) {
   Instruction* negation = root->operand(1);
   if (!negation->is(kNegate) && root->is(kAdd)) std::swap(x, negation);
   return negation->is(kNegate) && root->type() != ElementType::kF8E8M0FNU &&
-         Replace(rewriter,
-                 rewriter.Binary(root->is(kAdd) ? kSubtract : kAdd, x,
-                                 negation->operand(0)),
-                 {negation});
+         rewriter.Replace(rewriter.Binary(root->is(kAdd) ? kSubtract : kAdd, x,
+                                          negation->operand(0)),
+                          {negation});
 }
 
 // -x * -y => x * y;  -x / -y => x / y, for floats
@@ -110,9 +109,9 @@ bool CancelSigns(Instruction* root, Rewriter& rewriter) {
   return lhs->is(kNegate) && rhs->is(kNegate) &&
          (IsWideFloat(root->type()) ||
           (IsInteger(root->type()) && root->is(kMultiply))) &&
-         Replace(rewriter,
-                 rewriter.EmitLike(root, {lhs->operand(0), rhs->operand(0)}),
-                 {lhs, rhs});
+         rewriter.Replace(
+             rewriter.EmitLike(root, {lhs->operand(0), rhs->operand(0)}),
+             {lhs, rhs});
 }
 
 // -(x - y) => y - x
@@ -120,17 +119,16 @@ bool NegateDifference(Instruction* root, Rewriter& rewriter) {
   Instruction* difference = root->operand(0);
   return IsSole(difference, kSubtract) &&
          root->type() != ElementType::kF8E8M0FNU &&
-         Replace(rewriter,
-                 rewriter.Binary(kSubtract, difference->operand(1),
-                                 difference->operand(0)),
-                 {difference});
+         rewriter.Replace(rewriter.Binary(kSubtract, difference->operand(1),
+                                          difference->operand(0)),
+                          {difference});
 }
 
 // -(-x), ~~x => x
 bool Involution(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   return inner->is(root->opcode()) && root->type() != ElementType::kF8E8M0FNU &&
-         Replace(rewriter, inner->operand(0), {inner});
+         rewriter.Replace(inner->operand(0), {inner});
 }
 
 // (x ± a) ± b => x + (±a ± b)
@@ -155,8 +153,8 @@ bool AddConstants(Instruction* root, Rewriter& rewriter) {
       return false;
     sum = Literal::FromDouble(type, first + second);
   }
-  return Replace(rewriter, WithSplat(rewriter, kAdd, inner->operand(0), sum),
-                 {inner});
+  return rewriter.Replace(WithSplat(rewriter, kAdd, inner->operand(0), sum),
+                          {inner});
 }
 
 // (a - x) ± b => (a ± b) - x, for integers
@@ -170,9 +168,8 @@ bool AddToMinuend(Instruction* root, Rewriter& rewriter) {
       root->is(kAdd) ? Bits(*a) + Bits(*b) : Bits(*a) - Bits(*b);
   Instruction* minuend =
       Fill(rewriter, Literal::FromInt(root->type(), sum), root->shape().dims());
-  return Replace(rewriter,
-                 rewriter.Binary(kSubtract, minuend, inner->operand(1)),
-                 {inner});
+  return rewriter.Replace(
+      rewriter.Binary(kSubtract, minuend, inner->operand(1)), {inner});
 }
 
 // (x * a) * b => x * (a * b)
@@ -194,9 +191,8 @@ bool MultiplyConstants(Instruction* root, Rewriter& rewriter) {
       return false;
     product = Literal::FromDouble(type, first * second);
   }
-  return Replace(rewriter,
-                 WithSplat(rewriter, kMultiply, inner->operand(0), product),
-                 {inner});
+  return rewriter.Replace(
+      WithSplat(rewriter, kMultiply, inner->operand(0), product), {inner});
 }
 
 // -x * c, -(x * c) => x * -c
@@ -210,9 +206,8 @@ bool NegateFactor(Instruction* root, Rewriter& rewriter) {
   const Literal negated = IsInteger(type)
                               ? Literal::FromInt(type, -Bits(*c))
                               : Literal::FromDouble(type, -c->GetDouble());
-  return Replace(rewriter,
-                 WithSplat(rewriter, kMultiply, inner->operand(0), negated),
-                 {inner});
+  return rewriter.Replace(
+      WithSplat(rewriter, kMultiply, inner->operand(0), negated), {inner});
 }
 
 // x * z ± y * z => (x ± y) * z, for integers
@@ -227,7 +222,7 @@ bool CommonFactor(Instruction* root, Rewriter& rewriter) {
     Instruction* y = OtherOperand(rhs, z);
     if (y == nullptr) continue;
     Instruction* sum = rewriter.EmitLike(root, {lhs->operand(1 - side), y});
-    return Replace(rewriter, rewriter.Binary(kMultiply, sum, z), {lhs, rhs});
+    return rewriter.Replace(rewriter.Binary(kMultiply, sum, z), {lhs, rhs});
   }
   return false;
 }
@@ -253,8 +248,7 @@ bool DivideByConstant(Instruction* root, Rewriter& rewriter) {
                             : rewriter.Constant(inverse);
   if (!c->is_splat() && divisor->is(kBroadcast))
     factor = rewriter.EmitLike(divisor, {factor});
-  return Replace(rewriter,
-                 rewriter.Binary(kMultiply, root->operand(0), factor));
+  return rewriter.Replace(rewriter.Binary(kMultiply, root->operand(0), factor));
 }
 
 // x / sqrt(y) => x * rsqrt(y);  x / rsqrt(y) => x * sqrt(y)
@@ -265,9 +259,8 @@ bool DivideByRoot(Instruction* root, Rewriter& rewriter) {
     return false;
   Instruction* inverse =
       rewriter.Unary(divisor->is(kSqrt) ? kRsqrt : kSqrt, divisor->operand(0));
-  return Replace(rewriter,
-                 rewriter.Binary(kMultiply, root->operand(0), inverse),
-                 {divisor});
+  return rewriter.Replace(rewriter.Binary(kMultiply, root->operand(0), inverse),
+                          {divisor});
 }
 
 // x / 2^k => x >> k;  x % 2^k => x & (2^k - 1), where x is not negative
@@ -278,8 +271,7 @@ bool DivideByPowerOfTwo(Instruction* root, Rewriter& rewriter) {
   const uint64_t divisor = c->GetInt();
   Instruction* x = root->operand(0);
   if (!std::has_single_bit(divisor) || RangeOf(x).low < 0) return false;
-  return Replace(
-      rewriter,
+  return rewriter.Replace(
       root->is(kDivide)
           ? WithSplat(rewriter, kShiftRightLogical, x,
                       Literal::FromInt(type, std::countr_zero(divisor)))
@@ -291,7 +283,7 @@ bool SmallRemainder(Instruction* root, Rewriter& rewriter) {
   if (!IsInteger(root->type())) return false;
   const IntegerRange x = RangeOf(root->operand(0));
   return std::max(x.high, -x.low) < RangeOf(root->operand(1)).low &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // x % 1 => 0, for integers
@@ -309,11 +301,11 @@ bool SmallPower(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   const double power = exponent->GetDouble();
   if (power == 0) return ReplaceBySplat(rewriter, Literal::FromInt(type, 1));
-  if (power == 2) return Replace(rewriter, rewriter.Binary(kMultiply, x, x));
+  if (power == 2) return rewriter.Replace(rewriter.Binary(kMultiply, x, x));
   if (power != -1 || IsInteger(type)) return false;
   Instruction* one =
       Fill(rewriter, Literal::FromInt(type, 1), x->shape().dims());
-  return Replace(rewriter, rewriter.Binary(kDivide, one, x));
+  return rewriter.Replace(rewriter.Binary(kDivide, one, x));
 }
 
 bool IsNeverNegative(const Instruction* x) {
@@ -326,7 +318,7 @@ bool IsNeverNegative(const Instruction* x) {
 // |x| => x, where x is not negative, or is an absolute value
 bool AbsOfNonNegative(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
-  return (x->is(kAbs) || IsNeverNegative(x)) && Replace(rewriter, x);
+  return (x->is(kAbs) || IsNeverNegative(x)) && rewriter.Replace(x);
 }
 
 // |-x| => |x|
@@ -334,8 +326,8 @@ bool AbsOfNegation(Instruction* root, Rewriter& rewriter) {
   Instruction* negation = root->operand(0);
   return negation->is(kNegate) &&
          (IsSigned(root->type()) || IsWideFloat(root->type())) &&
-         Replace(rewriter, rewriter.Unary(kAbs, negation->operand(0)),
-                 {negation});
+         rewriter.Replace(rewriter.Unary(kAbs, negation->operand(0)),
+                          {negation});
 }
 
 // |x| * |x| => x * x, for real numbers
@@ -344,7 +336,7 @@ bool SquareOfAbs(Instruction* root, Rewriter& rewriter) {
   if (abs != root->operand(1) || !abs->is(kAbs)) return false;
   Instruction* x = abs->operand(0);
   return !IsComplex(x->type()) &&
-         Replace(rewriter, rewriter.Binary(kMultiply, x, x), {abs});
+         rewriter.Replace(rewriter.Binary(kMultiply, x, x), {abs});
 }
 
 // floor(x), ceil(x), round(x) => x, where x is whole
@@ -353,7 +345,7 @@ bool RoundWhole(Instruction* root, Rewriter& rewriter) {
   const bool is_whole = x->is(kFloor) || x->is(kCeil) ||
                         x->is(kRoundNearestAfz) || x->is(kRoundNearestEven) ||
                         (x->is(kConvert) && IsDiscrete(x->operand(0)->type()));
-  return is_whole && IsWideFloat(x->type()) && Replace(rewriter, x);
+  return is_whole && IsWideFloat(x->type()) && rewriter.Replace(x);
 }
 
 }  // namespace

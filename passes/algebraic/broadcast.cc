@@ -22,15 +22,14 @@ bool BroadcastToReshape(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   return x->shape().element_count() == root->shape().element_count() &&
          absl::c_is_sorted(root->dimensions()) &&
-         Replace(rewriter, rewriter.Reshape(x, root->shape().dims()));
+         rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
 }
 
 // broadcast(broadcast(x)) => broadcast(x)
 bool BroadcastOfBroadcast(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   return inner->is(kBroadcast) &&
-         Replace(
-             rewriter,
+         rewriter.Replace(
              rewriter.Broadcast(inner->operand(0), root->shape().dims(),
                                 Pick(root->dimensions(), inner->dimensions())),
              {inner});
@@ -41,10 +40,10 @@ bool BroadcastOfReshape(Instruction* root, Rewriter& rewriter) {
   Instruction* reshape = root->operand(0);
   const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
   return places &&
-         Replace(rewriter,
-                 rewriter.Broadcast(reshape->operand(0), root->shape().dims(),
-                                    Pick(root->dimensions(), *places)),
-                 {reshape});
+         rewriter.Replace(
+             rewriter.Broadcast(reshape->operand(0), root->shape().dims(),
+                                Pick(root->dimensions(), *places)),
+             {reshape});
 }
 
 // reverse(x), gather(x, i) => broadcast(s), where x repeats the scalar s
@@ -53,8 +52,8 @@ bool RearrangeRepeated(Instruction* root, Rewriter& rewriter) {
   if (!x->is(kBroadcast) || root->shape().is_empty_array()) return false;
   Instruction* scalar = RepeatedScalar(rewriter, x);
   return scalar != nullptr &&
-         Replace(rewriter, rewriter.Broadcast(scalar, root->shape().dims()),
-                 {x});
+         rewriter.Replace(rewriter.Broadcast(scalar, root->shape().dims()),
+                          {x});
 }
 
 // The dimensions along which some operand of an elementwise root varies, if all

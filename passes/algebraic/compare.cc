@@ -61,9 +61,9 @@ bool CompareConstantToRight(Instruction* root, Rewriter& rewriter) {
   Instruction* lhs = root->operand(0);
   Instruction* rhs = root->operand(1);
   return ConstantOf(lhs) != nullptr && ConstantOf(rhs) == nullptr &&
-         Replace(rewriter,
-                 rewriter.Compare(Mirrored(root->Get(field::kDirection)), rhs,
-                                  lhs, root->Get(field::kComparisonType)));
+         rewriter.Replace(
+             rewriter.Compare(Mirrored(root->Get(field::kDirection)), rhs, lhs,
+                              root->Get(field::kComparisonType)));
 }
 
 // x < x => false;  x == x => true, where there is no NaN
@@ -99,8 +99,8 @@ bool ComparePredicate(Instruction* root, Rewriter& rewriter) {
   const IntegerRange c = RangeOf(root->operand(1));
   const bool if_true = AlwaysHolds(direction, {1, 1}, c);
   return if_true != AlwaysHolds(direction, {0, 0}, c) &&
-         Replace(rewriter, if_true ? p : rewriter.Unary(kNot, p),
-                 Instructions(&lhs, lhs != p ? 1 : 0));
+         rewriter.Replace(if_true ? p : rewriter.Unary(kNot, p),
+                          Instructions(&lhs, lhs != p ? 1 : 0));
 }
 
 // !(x == y) => x != y;  !(x < y) => x >= y, where there is no NaN
@@ -109,11 +109,11 @@ bool NegateComparison(Instruction* root, Rewriter& rewriter) {
   if (!IsSole(compare, kCompare)) return false;
   const Direction direction = compare->Get(field::kDirection);
   return (IsTotal(compare) || direction == kEq || direction == kNe) &&
-         Replace(rewriter,
-                 rewriter.Compare(Opposite(direction), compare->operand(0),
-                                  compare->operand(1),
-                                  compare->Get(field::kComparisonType)),
-                 {compare});
+         rewriter.Replace(
+             rewriter.Compare(Opposite(direction), compare->operand(0),
+                              compare->operand(1),
+                              compare->Get(field::kComparisonType)),
+             {compare});
 }
 
 // max(x, y) => x and min(x, y) => y, where x >= y
@@ -122,8 +122,8 @@ bool ExtremumOfRanges(Instruction* root, Rewriter& rewriter) {
   const IntegerRange a = RangeOf(root->operand(0));
   const IntegerRange b = RangeOf(root->operand(1));
   const Direction wins = root->is(kMaximum) ? kGe : kLe;
-  if (AlwaysHolds(wins, a, b)) return Replace(rewriter, root->operand(0));
-  return AlwaysHolds(wins, b, a) && Replace(rewriter, root->operand(1));
+  if (AlwaysHolds(wins, a, b)) return rewriter.Replace(root->operand(0));
+  return AlwaysHolds(wins, b, a) && rewriter.Replace(root->operand(1));
 }
 
 // Whether both are splats of real numbers, and the first is less.
@@ -141,9 +141,9 @@ bool ExtremumOfConstants(Instruction* root, Rewriter& rewriter) {
   Instruction* b = root->operand(1);
   const bool rises = IsLessSplat(a, b);
   if (!rises && !IsLessSplat(b, a)) return false;
-  if (rises != root->is(kMaximum)) return Replace(rewriter, inner);
-  return Replace(rewriter, rewriter.EmitLike(root, {inner->operand(0), b}),
-                 {inner});
+  if (rises != root->is(kMaximum)) return rewriter.Replace(inner);
+  return rewriter.Replace(rewriter.EmitLike(root, {inner->operand(0), b}),
+                          {inner});
 }
 
 // min(max(x, low), high), max(min(x, high), low) => clamp(low, x, high)
@@ -154,8 +154,8 @@ bool ExtremaToClamp(Instruction* root, Rewriter& rewriter) {
   Instruction* high = root->operand(1);
   if (root->is(kMaximum)) std::swap(low, high);
   return IsLessSplat(low, high) &&
-         Replace(rewriter, rewriter.Clamp(low, inner->operand(0), high),
-                 {inner});
+         rewriter.Replace(rewriter.Clamp(low, inner->operand(0), high),
+                          {inner});
 }
 
 // clamp(low, x, high) => x, where it is between them already
@@ -169,7 +169,7 @@ bool RedundantClamp(Instruction* root, Rewriter& rewriter) {
        AreSame(x->operand(2), high)) ||
       (IsDiscrete(x->type()) && AlwaysHolds(kGe, RangeOf(x), RangeOf(low)) &&
        AlwaysHolds(kLe, RangeOf(x), RangeOf(high)));
-  return is_between && Replace(rewriter, x);
+  return is_between && rewriter.Replace(x);
 }
 
 }  // namespace

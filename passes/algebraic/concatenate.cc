@@ -9,7 +9,6 @@
 #include "absl/types/span.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -28,13 +27,13 @@ bool DropEmptyPieces(Instruction* root, Rewriter& rewriter) {
   const auto is_empty = [](const Instruction* piece) {
     return piece->shape().is_empty_array();
   };
-  if (root->num_operands() == 1) return Replace(rewriter, root->operand(0));
+  if (root->num_operands() == 1) return rewriter.Replace(root->operand(0));
   if (is_empty(root) || absl::c_none_of(root->operands(), is_empty))
     return false;
   std::vector<Instruction*> pieces(root->operands().begin(),
                                    root->operands().end());
   std::erase_if(pieces, is_empty);
-  return Replace(rewriter, rewriter.Concatenate(pieces, JoinedDim(root)));
+  return rewriter.Replace(rewriter.Concatenate(pieces, JoinedDim(root)));
 }
 
 // concatenate(concatenate(x, y), z) => concatenate(x, y, z)
@@ -55,8 +54,8 @@ bool FlattenConcatenate(Instruction* root, Rewriter& rewriter) {
     }
   }
   return pieces.size() <= kMaxFlattenedOperands &&
-         Replace(rewriter, rewriter.Concatenate(pieces, JoinedDim(root)),
-                 nested);
+         rewriter.Replace(rewriter.Concatenate(pieces, JoinedDim(root)),
+                          nested);
 }
 
 // Whether `b` is the slice that goes on along `dim` where the slice `a` ends.
@@ -96,7 +95,7 @@ bool JoinAdjacentSlices(Instruction* root, Rewriter& rewriter) {
     pieces.push_back(rewriter.Slice(old[first]->operand(0), slice));
     joined.insert(joined.end(), old.begin() + first, old.begin() + last + 1);
   }
-  return Replace(rewriter, rewriter.Concatenate(pieces, dim), joined);
+  return rewriter.Replace(rewriter.Concatenate(pieces, dim), joined);
 }
 
 // concatenate(x, x, ...) => broadcast(x), where x is one element thick
@@ -104,7 +103,7 @@ bool ConcatenateCopies(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   return x->shape().dim(JoinedDim(root)) == 1 &&
          absl::c_count(root->operands(), x) == std::ssize(root->operands()) &&
-         Replace(rewriter, rewriter.BroadcastSequence(x, root->shape().dims()));
+         rewriter.Replace(rewriter.BroadcastSequence(x, root->shape().dims()));
 }
 
 // concatenate(broadcast(v), x, broadcast(v)) => pad(x, v), with one or both
@@ -130,7 +129,7 @@ bool ConcatenateToPad(Instruction* root, Rewriter& rewriter) {
   if (pieces.size() != 1 || borders.empty()) return false;
   Instruction* value = borders.front()->operand(0);
   return AreSame(value, borders.back()->operand(0)) &&
-         Replace(rewriter, rewriter.Pad(pieces[0], value, padding), borders);
+         rewriter.Replace(rewriter.Pad(pieces[0], value, padding), borders);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ using enum Opcode;
 // convert(x), bitcast-convert(x), real(x) => x, where the type stays
 bool SameType(Instruction* root, Rewriter& rewriter) {
   return root->type() == root->operand(0)->type() && root->shape().is_array() &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // convert(convert(x)) => convert(x), where the first loses nothing
@@ -27,7 +27,7 @@ bool ConvertOfWidening(Instruction* root, Rewriter& rewriter) {
   if (IsDiscrete(x->type()) && !IsDiscrete(widened->type()) &&
       IsInteger(root->type()) && !ConvertsExactly(x->type(), root->type()))
     return false;
-  return Replace(rewriter, rewriter.Convert(x, root->type()), {widened});
+  return rewriter.Replace(rewriter.Convert(x, root->type()), {widened});
 }
 
 // bitcast-convert(bitcast-convert(x)) => bitcast-convert(x)
@@ -38,22 +38,21 @@ bool BitcastOfBitcast(Instruction* root, Rewriter& rewriter) {
   return x->shape().dims() == root->shape().dims() &&
          BitWidth(x->type()) == BitWidth(root->type()) &&
          inner->type() != ElementType::kPred &&
-         Replace(rewriter, rewriter.BitcastConvert(x, root->type()), {inner});
+         rewriter.Replace(rewriter.BitcastConvert(x, root->type()), {inner});
 }
 
 // reduce-precision(reduce-precision(x)) => reduce-precision(x), if they agree
 bool ReducePrecisionTwice(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   return inner->is(kReducePrecision) &&
-         inner->properties() == root->properties() && Replace(rewriter, inner);
+         inner->properties() == root->properties() && rewriter.Replace(inner);
 }
 
 // real(complex(x, y)) => x;  imag(complex(x, y)) => y
 bool PartOfComplex(Instruction* root, Rewriter& rewriter) {
   Instruction* complex = root->operand(0);
   return complex->is(kComplex) &&
-         Replace(rewriter, complex->operand(root->is(kReal) ? 0 : 1),
-                 {complex});
+         rewriter.Replace(complex->operand(root->is(kReal) ? 0 : 1), {complex});
 }
 
 // imag(x) => 0, for a real x
@@ -69,7 +68,7 @@ bool ComplexOfParts(Instruction* root, Rewriter& rewriter) {
   return real->is(kReal) && imag->is(kImag) &&
          real->operand(0) == imag->operand(0) &&
          real->operand(0)->type() == root->type() &&
-         Replace(rewriter, real->operand(0), {real, imag});
+         rewriter.Replace(real->operand(0), {real, imag});
 }
 
 }  // namespace

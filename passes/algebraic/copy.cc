@@ -16,7 +16,7 @@ using enum Opcode;
 bool IdentityCopy(Instruction* root, Rewriter& rewriter) {
   return !rewriter.layouts_fixed() &&
          root->shape() == root->operand(0)->shape() &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // map(x, y), to_apply=op => op(x, y)
@@ -30,16 +30,15 @@ bool MapToElementwise(Instruction* root, Rewriter& rewriter) {
   absl::InlinedVector<Instruction*, 3> operands;
   for (const Instruction* parameter : op->operands())
     operands.push_back(root->operand(parameter->Get(field::kParameterNumber)));
-  return Replace(rewriter, rewriter.Copy(op, operands, /*scope=*/root));
+  return rewriter.Replace(rewriter.Copy(op, operands, /*scope=*/root));
 }
 
 // sort(x) => x, along a dimension without two elements to order
 bool SortOfOne(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   return x->shape().dim(root->dimensions()[0]) <= 1 &&
-         Replace(rewriter, root->shape().is_tuple()
-                               ? rewriter.Tuple(root->operands())
-                               : x);
+         rewriter.Replace(
+             root->shape().is_tuple() ? rewriter.Tuple(root->operands()) : x);
 }
 
 // get-dimension-size(x) => constant, where the size is static

@@ -72,7 +72,7 @@ bool DotToMultiply(Instruction* root, Rewriter& rewriter) {
   const int64_t batch_rank = std::ssize(lhs.batch);
   Instruction* x = Spread(rewriter, lhs, batch_rank);
   Instruction* y = Spread(rewriter, rhs, batch_rank + std::ssize(lhs.free));
-  return Replace(rewriter, rewriter.Binary(kMultiply, x, y));
+  return rewriter.Replace(rewriter.Binary(kMultiply, x, y));
 }
 
 // transpose(dot(x, y)) => dot(y, x), or the dot with its batch in another order
@@ -102,8 +102,7 @@ bool TransposeOfDot(Instruction* root, Rewriter& rewriter) {
           .Set(field::kRhsContractingDims, rhs.contracting)
           .Set(field::kOperandPrecision, precision)
           .Build();
-  return Replace(
-      rewriter,
+  return rewriter.Replace(
       rewriter.Emit({kDot, root->shape(), {lhs.value, rhs.value}, properties}),
       {dot});
 }

@@ -11,7 +11,6 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/integer_range.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -70,7 +69,7 @@ bool KnownDynamicSlice(Instruction* root, Rewriter& rewriter) {
   absl::InlinedVector<SliceDim, 6> slice;
   for (int64_t start : *starts)
     slice.push_back({start, start + region.sizes[slice.size()]});
-  return Replace(rewriter, rewriter.Slice(root->operand(0), slice));
+  return rewriter.Replace(rewriter.Slice(root->operand(0), slice));
 }
 
 // dynamic-slice(broadcast(x)) => broadcast(x), or else broadcast of x's slice
@@ -87,8 +86,8 @@ bool DynamicSliceOfBroadcast(Instruction* root, Rewriter& rewriter) {
     for (int64_t dim : mapping) starts.push_back(region.starts[dim]);
     x = rewriter.DynamicSlice(x, starts, sizes);
   }
-  return Replace(rewriter, rewriter.Broadcast(x, region.sizes, mapping),
-                 {broadcast});
+  return rewriter.Replace(rewriter.Broadcast(x, region.sizes, mapping),
+                          {broadcast});
 }
 
 // dynamic-slice(dynamic-update-slice(x, u, i), i) => u
@@ -96,16 +95,15 @@ bool ReadWhatWasWritten(Instruction* root, Rewriter& rewriter) {
   Instruction* write = root->operand(0);
   return write->is(kDynamicUpdateSlice) &&
          Region(root).IsSameAs(Region(write)) &&
-         Replace(rewriter, write->operand(1), {write});
+         rewriter.Replace(write->operand(1), {write});
 }
 
 // dynamic-update-slice(x, u, i) => u if that covers x, and x if it is empty
 bool TrivialUpdate(Instruction* root, Rewriter& rewriter) {
   Instruction* update = root->operand(1);
   if (update->shape().dims() == root->shape().dims())
-    return Replace(rewriter, update);
-  return update->shape().is_empty_array() &&
-         Replace(rewriter, root->operand(0));
+    return rewriter.Replace(update);
+  return update->shape().is_empty_array() && rewriter.Replace(root->operand(0));
 }
 
 // dynamic-update-slice(x, dynamic-slice(x, i), i) => x
@@ -113,7 +111,7 @@ bool WriteWhatWasRead(Instruction* root, Rewriter& rewriter) {
   Instruction* read = root->operand(1);
   return read->is(kDynamicSlice) && read->operand(0) == root->operand(0) &&
          Region(root).IsSameAs(Region(read)) &&
-         Replace(rewriter, root->operand(0), {read});
+         rewriter.Replace(root->operand(0), {read});
 }
 
 // dynamic-update-slice(dynamic-update-slice(x, u, i), v, i) =>
@@ -122,10 +120,10 @@ bool Overwrite(Instruction* root, Rewriter& rewriter) {
   Instruction* first = root->operand(0);
   return IsSole(first, kDynamicUpdateSlice) &&
          Region(root).IsSameAs(Region(first)) &&
-         Replace(rewriter,
-                 rewriter.DynamicUpdateSlice(
-                     first->operand(0), root->operand(1), Region(root).starts),
-                 {first});
+         rewriter.Replace(
+             rewriter.DynamicUpdateSlice(first->operand(0), root->operand(1),
+                                         Region(root).starts),
+             {first});
 }
 
 // dynamic-update-slice(broadcast(v), u, constants) => pad(u, v)
@@ -142,8 +140,8 @@ bool UpdateToPad(Instruction* root, Rewriter& rewriter) {
     const size_t dim = padding.size();
     padding.push_back({start, region.bounds[dim] - region.sizes[dim] - start});
   }
-  return Replace(
-      rewriter, rewriter.Pad(root->operand(1), background->operand(0), padding),
+  return rewriter.Replace(
+      rewriter.Pad(root->operand(1), background->operand(0), padding),
       {background});
 }
 

@@ -8,7 +8,6 @@
 #include "absl/container/inlined_vector.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -47,9 +46,8 @@ int64_t StartAt(const Instruction* gather, int64_t i, int64_t dim) {
 
 bool ReplaceBySlice(Instruction* gather, Rewriter& rewriter,
                     const SliceVector& slice) {
-  return Replace(rewriter,
-                 rewriter.Reshape(rewriter.Slice(gather->operand(0), slice),
-                                  gather->shape().dims()));
+  return rewriter.Replace(rewriter.Reshape(
+      rewriter.Slice(gather->operand(0), slice), gather->shape().dims()));
 }
 
 // gather(x, one constant position) => reshape(slice(x))
@@ -108,7 +106,7 @@ bool GatherEvenSteps(Instruction* root, Rewriter& rewriter) {
 bool ScatterNothing(Instruction* root, Rewriter& rewriter) {
   return root->num_operands() == 3 &&
          root->operand(2)->shape().is_empty_array() &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // scatter(x, i, u) => x, where u is the identity of the operation
@@ -116,7 +114,7 @@ bool ScatterIdentity(Instruction* root, Rewriter& rewriter) {
   if (root->num_operands() != 3) return false;
   const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
   return opcode && IsIdentityOf(*opcode, root->operand(2)) &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 }  // namespace

@@ -23,9 +23,8 @@ std::optional<int64_t> CountedDim(const Instruction* root) {
 }
 
 bool ReplaceByIota(Instruction* root, Rewriter& rewriter, int64_t dim) {
-  return Replace(rewriter,
-                 rewriter.Iota(root->shape().WithDefaultLayout(), dim),
-                 {root->operand(0)});
+  return rewriter.Replace(rewriter.Iota(root->shape().WithDefaultLayout(), dim),
+                          {root->operand(0)});
 }
 
 // iota => 0, where it counts to one

@@ -15,7 +15,7 @@ using enum Opcode;
 // x & x, x | x, max(x, x), min(x, x) => x
 bool Idempotent(Instruction* root, Rewriter& rewriter) {
   return root->operand(0) == root->operand(1) &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // (x op y) op y => x op y, for the same operations
@@ -24,7 +24,7 @@ bool RepeatedOperand(Instruction* root, Rewriter& rewriter) {
     Instruction* inner = root->operand(side);
     if (inner->is(root->opcode()) && !IsComplex(root->type()) &&
         OtherOperand(inner, root->operand(1 - side)) != nullptr)
-      return Replace(rewriter, inner);
+      return rewriter.Replace(inner);
   }
   return false;
 }
@@ -32,7 +32,7 @@ bool RepeatedOperand(Instruction* root, Rewriter& rewriter) {
 // x & 0 => 0;  x | ~0 => ~0
 bool Annihilate(Instruction* root, Rewriter& rewriter) {
   return IsIdentityOf(root->is(kAnd) ? kOr : kAnd, root->operand(1)) &&
-         Replace(rewriter, root->operand(1));
+         rewriter.Replace(root->operand(1));
 }
 
 // x & ~x => 0;  x | ~x, x ^ ~x => ~0
@@ -55,7 +55,7 @@ bool Absorption(Instruction* root, Rewriter& rewriter) {
     Instruction* x = root->operand(1 - side);
     if (inner->is(root->is(kAnd) ? kOr : kAnd) &&
         OtherOperand(inner, x) != nullptr)
-      return Replace(rewriter, x, {inner});
+      return rewriter.Replace(x, {inner});
   }
   return false;
 }
@@ -63,7 +63,7 @@ bool Absorption(Instruction* root, Rewriter& rewriter) {
 // x ^ ~0 => ~x
 bool XorWithOnes(Instruction* root, Rewriter& rewriter) {
   return IsIdentityOf(kAnd, root->operand(1)) &&
-         Replace(rewriter, rewriter.Unary(kNot, root->operand(0)));
+         rewriter.Replace(rewriter.Unary(kNot, root->operand(0)));
 }
 
 // (x ^ y) ^ y => x
@@ -72,7 +72,7 @@ bool XorTwice(Instruction* root, Rewriter& rewriter) {
     Instruction* inner = root->operand(side);
     if (!inner->is(kXor)) continue;
     if (Instruction* x = OtherOperand(inner, root->operand(1 - side)))
-      return Replace(rewriter, x, {inner});
+      return rewriter.Replace(x, {inner});
   }
   return false;
 }
@@ -84,7 +84,7 @@ bool DeMorgan(Instruction* root, Rewriter& rewriter) {
   if (!IsSole(lhs, kNot) || !IsSole(rhs, kNot)) return false;
   Instruction* dual = rewriter.Binary(root->is(kAnd) ? kOr : kAnd,
                                       lhs->operand(0), rhs->operand(0));
-  return Replace(rewriter, rewriter.Unary(kNot, dual), {lhs, rhs});
+  return rewriter.Replace(rewriter.Unary(kNot, dual), {lhs, rhs});
 }
 
 // (x op a) op b => x op (a op b)
@@ -99,13 +99,13 @@ bool CombineMasks(Instruction* root, Rewriter& rewriter) {
   const int64_t mask = root->is(kAnd) ? a & b : root->is(kOr) ? a | b : a ^ b;
   Instruction* splat = Fill(rewriter, Literal::FromInt(root->type(), mask),
                             root->shape().dims());
-  return Replace(rewriter, rewriter.EmitLike(root, {inner->operand(0), splat}),
-                 {inner});
+  return rewriter.Replace(rewriter.EmitLike(root, {inner->operand(0), splat}),
+                          {inner});
 }
 
 // 0 << x, 0 >> x => 0
 bool ShiftOfZero(Instruction* root, Rewriter& rewriter) {
-  return IsSplatOf(root->operand(0), 0) && Replace(rewriter, root->operand(0));
+  return IsSplatOf(root->operand(0), 0) && rewriter.Replace(root->operand(0));
 }
 
 // x << n, x >> n => 0, where a logical shift moves out every bit

@@ -9,14 +9,6 @@ namespace hlopipe::algebraic {
 
 using enum Opcode;
 
-bool AreSame(const Instruction* a, const Instruction* b) {
-  if (a == b) return true;
-  const Literal* first = SplatOf(a);
-  const Literal* second = first != nullptr ? SplatOf(b) : nullptr;
-  return second != nullptr && first->type() == second->type() &&
-         first->bytes() == second->bytes();
-}
-
 Instruction* OtherOperand(const Instruction* binary, const Instruction* known) {
   if (AreSame(binary->operand(1), known)) return binary->operand(0);
   return AreSame(binary->operand(0), known) ? binary->operand(1) : nullptr;

@@ -1,4 +1,5 @@
-// Questions that rules ask about operands. All are cheap, and change nothing.
+// Questions that rules ask about operands, beyond the public ones. All are
+// cheap, and change nothing.
 
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_MATCH_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_MATCH_H_
@@ -8,33 +9,10 @@
 
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
+#include "passes/core/match.h"  // IWYU pragma: export
 
 namespace hlopipe::algebraic {
-
-// The literal behind a constant or a broadcast of one; else null.
-inline const Literal* ConstantOf(const Instruction* value) {
-  if (!value->is(Opcode::kBroadcast)) return value->literal();
-  const Instruction* source = value->operand(0);
-  return source->type() == value->type() ? source->literal() : nullptr;
-}
-
-// The same, if all its elements are equal.
-inline const Literal* SplatOf(const Instruction* value) {
-  const Literal* literal = ConstantOf(value);
-  return literal != nullptr && literal->is_splat() ? literal : nullptr;
-}
-
-// Whether every element is `number`. Either zero matches 0, and true is 1.
-inline bool IsSplatOf(const Instruction* value, double number) {
-  const Literal* splat = SplatOf(value);
-  return splat != nullptr && splat->GetComplex() == number;
-}
-
-// Whether they are one instruction, or splats of the same bits. Their
-// dimensions may differ.
-bool AreSame(const Instruction* a, const Instruction* b);
 
 // Whether it has the opcode, and would go if its one user did.
 inline bool IsSole(const Instruction* value, Opcode opcode) {

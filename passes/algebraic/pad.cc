@@ -12,7 +12,6 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -35,7 +34,7 @@ bool PadToSlice(Instruction* root, Rewriter& rewriter) {
     if (low > 0 || high > 0 || (interior > 0 && size > 1)) return false;
     slice.push_back({-low, size + high});
   }
-  return Replace(rewriter, rewriter.Slice(x, slice));
+  return rewriter.Replace(rewriter.Slice(x, slice));
 }
 
 // pad(empty, v), pad(broadcast(v), v) => broadcast(v)
@@ -44,8 +43,8 @@ bool PadOfPadding(Instruction* root, Rewriter& rewriter) {
   Instruction* value = root->operand(1);
   const bool repeats = x->is(kBroadcast) && AreSame(x->operand(0), value);
   return (repeats || x->shape().is_empty_array()) &&
-         Replace(rewriter, rewriter.Broadcast(value, root->shape().dims()),
-                 Instructions(&x, repeats ? 1 : 0));
+         rewriter.Replace(rewriter.Broadcast(value, root->shape().dims()),
+                          Instructions(&x, repeats ? 1 : 0));
 }
 
 // pad(pad(x, v), v) => pad(x, v)
@@ -61,9 +60,8 @@ bool PadOfPad(Instruction* root, Rewriter& rewriter) {
     const PaddingDim more = root->Get(field::kPadding)[padding.size()];
     padding.push_back({low + more.low, high + more.high, interior});
   }
-  return Replace(rewriter,
-                 rewriter.Pad(inner->operand(0), root->operand(1), padding),
-                 {inner});
+  return rewriter.Replace(
+      rewriter.Pad(inner->operand(0), root->operand(1), padding), {inner});
 }
 
 // Lets the root's window, which slides along `dims`, pad its first operand.
@@ -87,7 +85,7 @@ bool PadInWindow(Instruction* root, Rewriter& rewriter, Dims dims) {
   spec.properties = PropertiesBuilder(rewriter.context(), spec.properties)
                         .Set(field::kWindow, window)
                         .Build();
-  return Replace(rewriter, rewriter.Emit(spec), {pad});
+  return rewriter.Replace(rewriter.Emit(spec), {pad});
 }
 
 // reduce-window(pad(x, v), v) => reduce-window(x, v), where v is the identity
@@ -156,8 +154,8 @@ bool SumOfPads(Instruction* root, Rewriter& rewriter) {
   padding[*dim].high = edges(second).high;
   Instruction* joined =
       rewriter.Concatenate({first->operand(0), second->operand(0)}, *dim);
-  return Replace(rewriter, rewriter.Pad(joined, first->operand(1), padding),
-                 root->operands());
+  return rewriter.Replace(rewriter.Pad(joined, first->operand(1), padding),
+                          root->operands());
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -38,8 +37,8 @@ Instruction* ReduceInstead(const Instruction* root, Rewriter& rewriter,
 bool ReduceNothing(Instruction* root, Rewriter& rewriter) {
   return root->operand(0)->shape().is_empty_array() &&
          root->num_operands() == 2 &&
-         Replace(rewriter,
-                 rewriter.Broadcast(root->operand(1), root->shape().dims()));
+         rewriter.Replace(
+             rewriter.Broadcast(root->operand(1), root->shape().dims()));
 }
 
 // reduce(x, identity) => reshape(x), over dimensions of size 1
@@ -47,7 +46,7 @@ bool ReduceToReshape(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   return x->shape().element_count() == root->shape().element_count() &&
          !x->shape().is_empty_array() && MonoidOf(root) &&
-         Replace(rewriter, rewriter.Reshape(x, root->shape().dims()));
+         rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
 }
 
 // reduce(reduce(x)) => reduce(x)
@@ -65,7 +64,7 @@ bool ReduceOfReduce(Instruction* root, Rewriter& rewriter) {
                         root->dimensions());
   dims.insert(dims.end(), inner->dimensions().begin(),
               inner->dimensions().end());
-  return Replace(rewriter, ReduceInstead(root, rewriter, x, dims), {inner});
+  return rewriter.Replace(ReduceInstead(root, rewriter, x, dims), {inner});
 }
 
 // reduce(transpose(x)) => reduce(x), or else transpose(reduce(x))
@@ -82,8 +81,7 @@ bool ReduceOfTranspose(Instruction* root, Rewriter& rewriter) {
     return false;
   Instruction* reduce =
       ReduceInstead(root, rewriter, transpose->operand(0), reduced);
-  return Replace(rewriter, rewriter.Transpose(reduce, permutation),
-                 {transpose});
+  return rewriter.Replace(rewriter.Transpose(reduce, permutation), {transpose});
 }
 
 // reduce(reshape(x)) => reduce(x), or else reshape(reduce(x))
@@ -100,10 +98,10 @@ bool ReduceOfReshape(Instruction* root, Rewriter& rewriter) {
   if (!reshape->has_one_use() &&
       Pick(dims, OtherDims(std::ssize(dims), *reduced)) != root->shape().dims())
     return false;
-  return Replace(rewriter,
-                 rewriter.Reshape(ReduceInstead(root, rewriter, x, *reduced),
-                                  root->shape().dims()),
-                 {reshape});
+  return rewriter.Replace(
+      rewriter.Reshape(ReduceInstead(root, rewriter, x, *reduced),
+                       root->shape().dims()),
+      {reshape});
 }
 
 // max(broadcast(x)) => broadcast(x), over dimensions that only repeat x; and so
@@ -123,8 +121,7 @@ bool ReduceOfRepeats(Instruction* root, Rewriter& rewriter) {
     mapping.push_back(PositionOf(kept, dim));
     if (mapping.back() < 0) return false;
   }
-  return Replace(
-      rewriter,
+  return rewriter.Replace(
       rewriter.Broadcast(broadcast->operand(0), root->shape().dims(), mapping),
       {broadcast});
 }
@@ -137,7 +134,7 @@ bool UnitWindow(Instruction* root, Rewriter& rewriter) {
     if (dim != WindowDim{.stride = dim.stride}) return false;
     slice.push_back({0, x->shape().dim(std::ssize(slice)), dim.stride});
   }
-  return MonoidOf(root) && Replace(rewriter, rewriter.Slice(x, slice));
+  return MonoidOf(root) && rewriter.Replace(rewriter.Slice(x, slice));
 }
 
 // sum(-x) => -sum(x)
@@ -148,7 +145,7 @@ bool SumOfNegation(Instruction* root, Rewriter& rewriter) {
     return false;
   Instruction* sum =
       rewriter.Copy(root, {negation->operand(0), root->operand(1)});
-  return Replace(rewriter, rewriter.Copy(negation, {sum}), {negation});
+  return rewriter.Replace(rewriter.Copy(negation, {sum}), {negation});
 }
 
 }  // namespace

@@ -10,14 +10,6 @@
 
 namespace hlopipe::algebraic {
 
-// Rewriter::Replace, for a rule that looked through the `matched` instructions.
-// Those are absorbed, but for constants and their broadcasts. It refuses where
-// the identity does not tell the whole story: if one of them mixes precisions
-// or has dynamic sizes, or if it or the root has a backend config, an accuracy
-// or unknown fields.
-bool Replace(Rewriter& rewriter, Instruction* replacement,
-             Instructions matched = {});
-
 // Replaces the root by an array that is `scalar` everywhere.
 bool ReplaceBySplat(Rewriter& rewriter, const Literal& scalar,
                     Instructions matched = {});

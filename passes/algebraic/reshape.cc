@@ -6,7 +6,6 @@
 #include "absl/algorithm/container.h"
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -16,7 +15,7 @@ using enum Opcode;
 // reshape(x) => x, where the dimensions stay
 bool IdentityReshape(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
-  return x->shape().dims() == root->shape().dims() && Replace(rewriter, x);
+  return x->shape().dims() == root->shape().dims() && rewriter.Replace(x);
 }
 
 // reshape(op(x)) => op(x), where the reshape is only there to give a sharding
@@ -25,16 +24,16 @@ bool ShardingReshape(Instruction* root, Rewriter& rewriter) {
   return !root->sharding().empty() && op->sharding().empty() &&
          op->shape() == root->shape() && IsElementwise(op->opcode()) &&
          op->has_one_use() &&
-         Replace(rewriter, rewriter.Copy(op, op->operands()), {op});
+         rewriter.Replace(rewriter.Copy(op, op->operands()), {op});
 }
 
 // reshape(reshape(x)) => reshape(x)
 bool ReshapeOfReshape(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   return inner->is(kReshape) &&
-         Replace(rewriter,
-                 rewriter.Reshape(inner->operand(0), root->shape().dims()),
-                 {inner});
+         rewriter.Replace(
+             rewriter.Reshape(inner->operand(0), root->shape().dims()),
+             {inner});
 }
 
 // reshape(broadcast(x)) => broadcast(x), or else broadcast(reshape(x))
@@ -51,7 +50,7 @@ bool ReshapeOfBroadcast(Instruction* root, Rewriter& rewriter) {
     mapping = TrackDimGroups(from, to, broadcast->dimensions());
   if (!mapping) return false;
   Instruction* x = rewriter.Reshape(broadcast->operand(0), Pick(to, *mapping));
-  return Replace(rewriter, rewriter.Broadcast(x, to, *mapping), {broadcast});
+  return rewriter.Replace(rewriter.Broadcast(x, to, *mapping), {broadcast});
 }
 
 }  // namespace

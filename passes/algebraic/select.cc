@@ -5,7 +5,6 @@
 
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -22,23 +21,22 @@ bool HasFullPredicate(const Instruction* select) {
 bool SelectOnConstant(Instruction* root, Rewriter& rewriter) {
   const Literal* predicate = SplatOf(root->operand(0));
   return predicate != nullptr &&
-         Replace(rewriter, root->operand(predicate->GetInt() != 0 ? 1 : 2));
+         rewriter.Replace(root->operand(predicate->GetInt() != 0 ? 1 : 2));
 }
 
 // select(p, x, x) => x
 bool SelectSame(Instruction* root, Rewriter& rewriter) {
   return AreSame(root->operand(1), root->operand(2)) &&
-         Replace(rewriter, root->operand(1));
+         rewriter.Replace(root->operand(1));
 }
 
 // select(!p, x, y) => select(p, y, x)
 bool SelectOnNot(Instruction* root, Rewriter& rewriter) {
   Instruction* inverse = root->operand(0);
   return inverse->is(kNot) &&
-         Replace(rewriter,
-                 rewriter.Select(inverse->operand(0), root->operand(2),
-                                 root->operand(1)),
-                 {inverse});
+         rewriter.Replace(rewriter.Select(inverse->operand(0), root->operand(2),
+                                          root->operand(1)),
+                          {inverse});
 }
 
 // select(p, select(p, x, y), z) => select(p, x, z), and so on the other side
@@ -49,7 +47,7 @@ bool SelectOfSelect(Instruction* root, Rewriter& rewriter) {
     Instruction* operands[] = {root->operand(0), root->operand(1),
                                root->operand(2)};
     operands[side] = inner->operand(side);
-    return Replace(rewriter, rewriter.EmitLike(root, operands), {inner});
+    return rewriter.Replace(rewriter.EmitLike(root, operands), {inner});
   }
   return false;
 }
@@ -59,7 +57,7 @@ bool SelectToConvert(Instruction* root, Rewriter& rewriter) {
   return IsSplatOf(root->operand(1), 1) && IsSplatOf(root->operand(2), 0) &&
          !IsComplex(root->type()) && HasFullPredicate(root) &&
          !std::signbit(SplatOf(root->operand(2))->GetDouble()) &&
-         Replace(rewriter, rewriter.Convert(root->operand(0), root->type()));
+         rewriter.Replace(rewriter.Convert(root->operand(0), root->type()));
 }
 
 // select(p, q, false) => p & q;  select(p, true, q) => p | q;
@@ -71,11 +69,11 @@ bool SelectToLogic(Instruction* root, Rewriter& rewriter) {
   Instruction* on_true = root->operand(1);
   Instruction* on_false = root->operand(2);
   if (IsSplatOf(on_false, 0))
-    return Replace(rewriter, rewriter.Binary(kAnd, p, on_true));
+    return rewriter.Replace(rewriter.Binary(kAnd, p, on_true));
   if (IsSplatOf(on_true, 1))
-    return Replace(rewriter, rewriter.Binary(kOr, p, on_false));
+    return rewriter.Replace(rewriter.Binary(kOr, p, on_false));
   return IsSplatOf(on_true, 0) && IsSplatOf(on_false, 1) &&
-         Replace(rewriter, rewriter.Unary(kNot, p));
+         rewriter.Replace(rewriter.Unary(kNot, p));
 }
 
 // select(x > y, x, y) => max(x, y);  select(x == y, x, y) => y;  for integers
@@ -91,13 +89,12 @@ bool SelectOnComparison(Instruction* root, Rewriter& rewriter) {
   if (other == nullptr || !AreSame(other, y)) return false;
   const Direction direction = compare->Get(field::kDirection);
   if (direction == Direction::kEq || direction == Direction::kNe)
-    return Replace(rewriter, direction == Direction::kEq ? y : x, {compare});
+    return rewriter.Replace(direction == Direction::kEq ? y : x, {compare});
   const bool is_greater =
       direction == Direction::kGt || direction == Direction::kGe;
   const bool is_maximum = is_greater == (other == compare->operand(1));
-  return Replace(rewriter,
-                 rewriter.Binary(is_maximum ? kMaximum : kMinimum, x, y),
-                 {compare});
+  return rewriter.Replace(
+      rewriter.Binary(is_maximum ? kMaximum : kMinimum, x, y), {compare});
 }
 
 }  // namespace

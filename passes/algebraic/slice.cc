@@ -9,7 +9,6 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -47,7 +46,7 @@ Instruction* SliceAlong(const Instruction* root, Rewriter& rewriter,
 // slice(x) => x, where it takes everything
 bool WholeSlice(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
-  return x->shape().dims() == root->shape().dims() && Replace(rewriter, x);
+  return x->shape().dims() == root->shape().dims() && rewriter.Replace(x);
 }
 
 // slice(slice(x)) => slice(x)
@@ -62,7 +61,7 @@ bool SliceOfSlice(Instruction* root, Rewriter& rewriter) {
                 start + (slice[i].limit - 1) * stride + 1,
                 slice[i].stride * stride};
   }
-  return Replace(rewriter, rewriter.Slice(inner->operand(0), slice), {inner});
+  return rewriter.Replace(rewriter.Slice(inner->operand(0), slice), {inner});
 }
 
 // slice(broadcast(x)) => broadcast(x), or else broadcast(slice(x))
@@ -74,10 +73,10 @@ bool SliceOfBroadcast(Instruction* root, Rewriter& rewriter) {
   if (!broadcast->has_one_use() && ConstantOf(x) == nullptr &&
       Pick(root->shape().dims(), mapping) != x->shape().dims())
     return false;
-  return Replace(rewriter,
-                 rewriter.Broadcast(SliceAlong(root, rewriter, x, mapping),
-                                    root->shape().dims(), mapping),
-                 {broadcast});
+  return rewriter.Replace(
+      rewriter.Broadcast(SliceAlong(root, rewriter, x, mapping),
+                         root->shape().dims(), mapping),
+      {broadcast});
 }
 
 // slice(reshape(x)) => reshape(slice(x)), where the reshape only adds
@@ -88,8 +87,7 @@ bool SliceOfReshape(Instruction* root, Rewriter& rewriter) {
   const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
   if (!places || !reshape->has_one_use()) return false;
   Instruction* x = SliceAlong(root, rewriter, reshape->operand(0), *places);
-  return Replace(rewriter, rewriter.Reshape(x, root->shape().dims()),
-                 {reshape});
+  return rewriter.Replace(rewriter.Reshape(x, root->shape().dims()), {reshape});
 }
 
 // slice(transpose(x)) => transpose(slice(x))
@@ -99,7 +97,7 @@ bool SliceOfTranspose(Instruction* root, Rewriter& rewriter) {
   const Dims order = transpose->dimensions();
   Instruction* x = SliceAlong(root, rewriter, transpose->operand(0),
                               InversePermutation(order));
-  return Replace(rewriter, rewriter.Transpose(x, order), {transpose});
+  return rewriter.Replace(rewriter.Transpose(x, order), {transpose});
 }
 
 // slice(concatenate(..., x, ...)) => slice(x), where it lies within x
@@ -112,7 +110,7 @@ bool SliceOfConcatenate(Instruction* root, Rewriter& rewriter) {
     const int64_t size = x->shape().dim(dim);
     if (slice[dim].start < size) {
       return slice[dim].limit <= size &&
-             Replace(rewriter, rewriter.Slice(x, slice), {concatenate});
+             rewriter.Replace(rewriter.Slice(x, slice), {concatenate});
     }
     slice[dim].start -= size;
     slice[dim].limit -= size;
@@ -132,14 +130,13 @@ bool SliceOfPad(Instruction* root, Rewriter& rewriter) {
     const int64_t end = pad->shape().dim(i) - high;
     SliceDim& dim = slice[i];
     if (dim.limit <= low || dim.start >= end) {
-      return Replace(rewriter,
-                     rewriter.Broadcast(pad->operand(1), root->shape().dims()),
-                     {pad});
+      return rewriter.Replace(
+          rewriter.Broadcast(pad->operand(1), root->shape().dims()), {pad});
     }
     is_within &= interior == 0 && dim.start >= low && dim.limit <= end;
     dim = {dim.start - low, dim.limit - low, dim.stride};
   }
-  return is_within && Replace(rewriter, rewriter.Slice(x, slice), {pad});
+  return is_within && rewriter.Replace(rewriter.Slice(x, slice), {pad});
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ void DropUnreadOperands(Instruction* sort, Rewriter& rewriter) {
     elements[needed[i]] =
         needed.size() == 1 ? sorted : rewriter.GetTupleElement(sorted, i);
   }
-  rewriter.Replace(rewriter.Tuple(elements));
+  rewriter.ReplaceUnguarded(rewriter.Tuple(elements));
 }
 
 class SortSimplifier : public Pass {

@@ -7,7 +7,6 @@
 #include "absl/algorithm/container.h"
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -23,15 +22,14 @@ bool TransposeToReshape(Instruction* root, Rewriter& rewriter) {
     if (dim < last) return false;
     last = dim;
   }
-  return Replace(rewriter, rewriter.Reshape(x, root->shape().dims()));
+  return rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
 }
 
 // transpose(transpose(x)) => transpose(x)
 bool TransposeOfTranspose(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   return inner->is(kTranspose) &&
-         Replace(
-             rewriter,
+         rewriter.Replace(
              rewriter.Transpose(inner->operand(0),
                                 Pick(inner->dimensions(), root->dimensions())),
              {inner});
@@ -53,8 +51,8 @@ bool TransposeOfBroadcast(Instruction* root, Rewriter& rewriter) {
   if (!absl::c_is_sorted(permutation) && !broadcast->has_one_use())
     return false;
   Instruction* x = rewriter.Transpose(broadcast->operand(0), permutation);
-  return Replace(rewriter, rewriter.Broadcast(x, root->shape().dims(), mapping),
-                 {broadcast});
+  return rewriter.Replace(rewriter.Broadcast(x, root->shape().dims(), mapping),
+                          {broadcast});
 }
 
 // transpose(reshape(x)) => reshape(transpose(x)), where the reshape only adds
@@ -69,8 +67,7 @@ bool TransposeOfReshape(Instruction* root, Rewriter& rewriter) {
     if (source >= 0) permutation.push_back(source);
   }
   Instruction* x = rewriter.Transpose(reshape->operand(0), permutation);
-  return Replace(rewriter, rewriter.Reshape(x, root->shape().dims()),
-                 {reshape});
+  return rewriter.Replace(rewriter.Reshape(x, root->shape().dims()), {reshape});
 }
 
 // reverse(x) => x, where no dimension has two elements to swap
@@ -79,7 +76,7 @@ bool IdentityReverse(Instruction* root, Rewriter& rewriter) {
     return root->shape().dim(dim) <= 1;
   };
   return absl::c_all_of(root->dimensions(), is_short) &&
-         Replace(rewriter, root->operand(0));
+         rewriter.Replace(root->operand(0));
 }
 
 // reverse(reverse(x)) => reverse(x), in the dimensions that just one names
@@ -92,7 +89,7 @@ bool ReverseOfReverse(Instruction* root, Rewriter& rewriter) {
         absl::c_linear_search(inner->dimensions(), dim))
       dims.push_back(dim);
   }
-  return Replace(rewriter, rewriter.Reverse(inner->operand(0), dims), {inner});
+  return rewriter.Replace(rewriter.Reverse(inner->operand(0), dims), {inner});
 }
 
 }  // namespace

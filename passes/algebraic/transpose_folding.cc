@@ -5,7 +5,6 @@
 #include "absl/algorithm/container.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -18,8 +17,7 @@ bool ReadThrough(Instruction* root, Rewriter& rewriter, int side,
   Instruction* transpose = root->operand(side);
   Instruction* operands[] = {root->operand(0), root->operand(1)};
   operands[side] = transpose->operand(0);
-  return Replace(
-      rewriter,
+  return rewriter.Replace(
       rewriter.Emit({root->opcode(), root->shape(), operands, fields.Build()}),
       {transpose});
 }
@@ -72,7 +70,7 @@ bool TransposeOfConvolution(Instruction* root, Rewriter& rewriter) {
   spec.properties = PropertiesBuilder(rewriter.context(), spec.properties)
                         .Set(field::kDimLabels, labels)
                         .Build();
-  return Replace(rewriter, rewriter.Emit(spec), {convolution});
+  return rewriter.Replace(rewriter.Emit(spec), {convolution});
 }
 
 }  // namespace

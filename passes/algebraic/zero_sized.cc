@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "passes/algebraic/families.h"
-#include "passes/algebraic/replace.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -17,8 +16,8 @@ bool EmptyResult(Instruction* root, Rewriter& rewriter) {
       root->is(kParameter) || IsCollective(root->opcode()) ||
       IsBarrier(root->opcode()) || rewriter.call_graph().HasSideEffect(root))
     return false;
-  return Replace(rewriter, rewriter.Constant(Literal::Uninitialized(
-                               shape.type(), shape.dims())));
+  return rewriter.Replace(
+      rewriter.Constant(Literal::Uninitialized(shape.type(), shape.dims())));
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ class CallInliner : public Pass {
   static bool Inline(Instruction* call, Rewriter& rewriter) {
     if (SaysMoreThanItsBody(call) || !rewriter.MayInline(call)) return false;
     rewriter.Begin(call);
-    return rewriter.Replace(
+    return rewriter.ReplaceUnguarded(
         rewriter.CopyBody(call->callee(), call->operands(), /*scope=*/call));
   }
 

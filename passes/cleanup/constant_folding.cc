@@ -130,7 +130,7 @@ bool Fold(Instruction* root, Rewriter& rewriter) {
   Size made;
   made.Add(value);
   if (made.elements > kSmallLiteral && made.bytes > read.bytes) return false;
-  return rewriter.Replace(EmitValue(value, rewriter));
+  return rewriter.ReplaceUnguarded(EmitValue(value, rewriter));
 }
 
 }  // namespace

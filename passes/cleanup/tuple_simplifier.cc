@@ -11,8 +11,8 @@ namespace {
 bool ElementOfTuple(Instruction* root, Rewriter& rewriter) {
   Instruction* tuple = root->operand(0);
   return tuple->is(Opcode::kTuple) &&
-         rewriter.Replace(tuple->operand(root->Get(field::kTupleIndex)),
-                          {tuple});
+         rewriter.ReplaceUnguarded(
+             tuple->operand(root->Get(field::kTupleIndex)), {tuple});
 }
 
 // tuple(get-tuple-element(t, 0), ..., get-tuple-element(t, last)) => t
@@ -31,7 +31,7 @@ bool TupleOfElements(Instruction* root, Rewriter& rewriter) {
   // These must be taken apart by their users: XLA finds the tokens that way.
   if (rewriter.call_graph().HasSideEffect(whole) && whole->callees().empty())
     return false;
-  return rewriter.Replace(whole, root->operands());
+  return rewriter.ReplaceUnguarded(whole, root->operands());
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::optional<size_t> BranchTaken(const Instruction* conditional) {
 bool KnownBranch(Instruction* root, Rewriter& rewriter) {
   const std::optional<size_t> branch = BranchTaken(root);
   if (!branch || !rewriter.MayAbsorb(root, {})) return false;
-  return rewriter.Replace(rewriter.CopyBody(
+  return rewriter.ReplaceUnguarded(rewriter.CopyBody(
       root->callee(*branch), {root->operand(*branch + 1)}, /*scope=*/root));
 }
 
@@ -52,7 +52,7 @@ bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
     if (common != nullptr && common != value) return false;
     common = value;
   }
-  return rewriter.Replace(common);
+  return rewriter.ReplaceUnguarded(common);
 }
 
 bool MayNarrow(const Instruction* argument, const Instruction* parameter) {
@@ -104,11 +104,11 @@ bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
         branch);
   }
   return branches != root->callees() &&
-         rewriter.Replace(rewriter.CopyAs(root, {Opcode::kConditional,
-                                                 {},
-                                                 operands,
-                                                 root->properties(),
-                                                 branches}));
+         rewriter.ReplaceUnguarded(rewriter.CopyAs(root, {Opcode::kConditional,
+                                                          {},
+                                                          operands,
+                                                          root->properties(),
+                                                          branches}));
 }
 
 }  // namespace

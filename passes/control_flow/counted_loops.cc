@@ -78,7 +78,7 @@ bool Unroll(Instruction* root, Rewriter& rewriter, int64_t max_trips) {
     };
     state = rewriter.CopyBody(body, {state}, /*scope=*/root, read_directly);
   }
-  return rewriter.Replace(state);
+  return rewriter.ReplaceUnguarded(state);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ class LoopRebuilder {
               ? rewriter_.GetTupleElement(new_loop, new_indices_[i])
               : InitialValue(loop_, i, rewriter_));
     }
-    return rewriter_.Replace(rewriter_.Tuple(results));
+    return rewriter_.ReplaceUnguarded(rewriter_.Tuple(results));
   }
 
   const Loop& loop_;

@@ -21,10 +21,10 @@ bool RunsAtMostOnce(Instruction* root, Rewriter& rewriter) {
   const std::optional<int64_t> trips =
       TripCount(root, rewriter.call_graph(), /*max_simulated_trips=*/1);
   if (!trips || *trips > 1 || !rewriter.MayAbsorb(root, {})) return false;
-  return rewriter.Replace(*trips == 0 ? root->operand(0)
-                                      : rewriter.CopyBody(root->callee(1),
-                                                          root->operands(),
-                                                          /*scope=*/root));
+  return rewriter.ReplaceUnguarded(
+      *trips == 0 ? root->operand(0)
+                  : rewriter.CopyBody(root->callee(1), root->operands(),
+                                      /*scope=*/root));
 }
 
 // get-tuple-element(while(tuple(..., x, ...))) => x, if the body passes it
@@ -40,7 +40,7 @@ bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
   if (!root->shape().is_array() || !next->is(Opcode::kTuple) ||
       Loop::ElementReadBy(next->operand(element)) != element)
     return false;
-  return rewriter.Replace(loop->operand(0)->operand(element));
+  return rewriter.ReplaceUnguarded(loop->operand(0)->operand(element));
 }
 
 // Drops the elements on which no result, no test and no side effect depends.

@@ -10,6 +10,7 @@ hlopipe_cc_library(
     ),
     hdrs = glob(["*.h"]),
     deps = [
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/builder:emitter",

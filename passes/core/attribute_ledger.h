@@ -1,5 +1,5 @@
 // Applies the policies to attribute sets, and writes what came of it into the
-// audit. The Rewriter's right hand; passes have no need of it.
+// audit. Internal: it is installed only because rewriter.h includes it.
 
 #ifndef HLOPIPE_PASSES_CORE_ATTRIBUTE_LEDGER_H_
 #define HLOPIPE_PASSES_CORE_ATTRIBUTE_LEDGER_H_

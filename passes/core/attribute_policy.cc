@@ -91,7 +91,7 @@ absl::Status ParsePair(std::string_view text, AttributePolicies& policies) {
 }  // namespace
 
 void AttributePolicies::Set(std::string_view key, Policy policy) {
-  (key == "*" ? default_ : by_key_[key]) = policy;
+  (key == "*" ? default_.emplace() : by_key_[key]) = policy;
 }
 
 absl::Status AttributePolicies::Parse(std::string_view text) {
@@ -111,10 +111,16 @@ absl::Status AttributePolicies::Parse(std::string_view text) {
   return absl::OkStatus();
 }
 
+void AttributePolicies::Inherit(const AttributePolicies& base) {
+  by_key_.insert(base.by_key_.begin(), base.by_key_.end());
+  if (!default_) default_ = base.default_;
+}
+
 Policy AttributePolicies::Of(std::string_view key) const {
   const auto found = by_key_.find(key);
-  return found != by_key_.end() ? found->second
-                                : BuiltInPolicy(key).value_or(default_);
+  return found != by_key_.end()
+             ? found->second
+             : BuiltInPolicy(key).value_or(default_.value_or(Policy::kKeep));
 }
 
 bool AttributePolicies::FollowsDefault(std::string_view key) const {

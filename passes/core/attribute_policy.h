@@ -6,6 +6,7 @@
 #ifndef HLOPIPE_PASSES_CORE_ATTRIBUTE_POLICY_H_
 #define HLOPIPE_PASSES_CORE_ATTRIBUTE_POLICY_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,13 +31,16 @@ class AttributePolicies {
   // comment.
   absl::Status Parse(std::string_view text);
 
+  // Takes from `base` the policies of the keys, "*" too, that are not set here.
+  void Inherit(const AttributePolicies& base);
+
   Policy Of(std::string_view key) const;
   // Whether the policy of `key` is that of "*".
   bool FollowsDefault(std::string_view key) const;
 
  private:
   absl::flat_hash_map<std::string, Policy> by_key_;
-  Policy default_ = Policy::kKeep;
+  std::optional<Policy> default_;
 };
 
 // Whether a pinned attribute of a call only describes the call, and may go with

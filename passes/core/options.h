@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "passes/core/attribute_policy.h"
@@ -45,22 +46,24 @@ class Instrumentation {
   virtual ~Instrumentation() = default;
 
   // Not called for a pass that is skipped because nothing changed since it ran.
-  virtual absl::Status BeforePass(std::string_view pass, const Module& module) {
+  virtual absl::Status BeforePass(std::string_view /*pass*/,
+                                  const Module& /*module*/) {
     return absl::OkStatus();
   }
-  virtual absl::Status AfterPass(std::string_view pass, const Module& module,
-                                 bool changed) {
+  // Hooks nest: these run in the reverse order of RunOptions::instrumentation.
+  virtual absl::Status AfterPass(std::string_view /*pass*/,
+                                 const Module& /*module*/, bool /*changed*/) {
     return absl::OkStatus();
   }
   // The pass, or an AfterPass, returned `error`.
-  virtual void AfterFailure(std::string_view pass, const Module& module,
-                            const absl::Status& error) {}
+  virtual void AfterFailure(std::string_view /*pass*/, const Module& /*module*/,
+                            const absl::Status& /*error*/) {}
 
   // `rule` is empty if the pass has no rules.
-  virtual void OnRewrite(std::string_view pass, std::string_view rule,
-                         const Instruction* root) {}
+  virtual void OnRewrite(std::string_view /*pass*/, std::string_view /*rule*/,
+                         const Instruction* /*root*/) {}
   // The parts of the rewrite that OnRewrite announced last.
-  virtual void OnChange(const Change& change) {}
+  virtual void OnChange(const Change& /*change*/) {}
 };
 
 struct RunOptions {
@@ -73,6 +76,9 @@ struct RunOptions {
   std::optional<int64_t> rewrite_limit;
   // An ill-formed rewrite is always undone. This makes it an error too.
   bool fail_on_ill_formed_rewrite = false;
+  // Ends the run between two rewrites, so the module stays valid and means what
+  // it did. It must outlive the run.
+  const Cancellation* cancellation = nullptr;
 };
 
 }  // namespace hlopipe

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "passes/core/rewriter.h"
@@ -54,6 +55,7 @@ class Pipeline::Runner {
     const int64_t before = rewriter_.rewrite_count();
     int64_t& settled_at = settled_at_.try_emplace(&pass, -1).first->second;
     if (settled_at == before) return absl::OkStatus();
+    HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options_.cancellation));
 
     for (Instrumentation* hooks : options_.instrumentation)
       HLOPIPE_RETURN_IF_ERROR(hooks->BeforePass(pass.name(), module_));

@@ -15,6 +15,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/verify/shape_inference.h"
+#include "passes/core/guards.h"
 #include "passes/core/pass.h"
 
 namespace hlopipe {
@@ -71,7 +72,8 @@ absl::Status Rewriter::Run(const Pass& pass) {
   JournalCallers();
   last_runs_[&pass] = journal_.size();
   status.Update(std::exchange(failure_, absl::OkStatus()));
-  return status;
+  // What a pass makes of being refused is beside the point.
+  return stop_.ok() ? status : stop_;
 }
 
 void Rewriter::Begin(Instruction* root, std::string_view rule) {
@@ -209,7 +211,14 @@ Computation* Rewriter::CopyComputation(const Computation* source) {
       source);
 }
 
-bool Rewriter::Replace(Instruction* replacement, Instructions absorbed) {
+bool Rewriter::Replace(Instruction* replacement, Instructions matched) {
+  if (HasOpaqueFields(root_) || absl::c_any_of(matched, IsOpaque))
+    return Refuse();
+  return ReplaceUnguarded(replacement, WithoutConstants(matched));
+}
+
+bool Rewriter::ReplaceUnguarded(Instruction* replacement,
+                                Instructions absorbed) {
   if (replacement == root_ ||
       !IsWellFormed(root_->shape(), replacement->shape()))
     return Refuse();

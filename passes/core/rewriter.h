@@ -94,11 +94,18 @@ class Rewriter final : public Emitter {
 
   // --- Ending it. Each returns whether it was done.
 
-  // `absorbed` are the other instructions whose work `replacement` takes over,
-  // in operand order, whether or not they have other users. Constants that were
-  // only read are not among them. If `replacement` is an existing value, which
-  // must stand before the root, it inherits nothing.
-  bool Replace(Instruction* replacement, Instructions absorbed = {});
+  // `matched` are the other instructions whose work `replacement` takes over,
+  // in operand order, whether or not they have other users. They are absorbed,
+  // but for constants and their broadcasts. If `replacement` is an existing
+  // value, which must stand before the root, it inherits nothing.
+  //
+  // It also refuses where an identity does not tell the whole story: if one of
+  // `matched` mixes precisions or has dynamic sizes, or if it or the root has a
+  // backend config, an accuracy or unknown fields.
+  bool Replace(Instruction* replacement, Instructions matched = {});
+  // Without those last refusals, for a rewrite that answers for such things
+  // itself. All of `absorbed` are absorbed. The contract holds as ever.
+  bool ReplaceUnguarded(Instruction* replacement, Instructions absorbed = {});
   // For a root that only get-tuple-elements use, and a new `replacement` with
   // other elements: what was element i is now element new_indices[i].
   bool ReplaceElements(Instruction* replacement, Dims new_indices);
@@ -139,6 +146,11 @@ class Rewriter final : public Emitter {
   bool MayInline(const Instruction* call) {
     return MayRemove(call, call, /*inlined=*/true);
   }
+
+  // Whether the run has been cancelled or is past its deadline. All rewrites
+  // are then refused and the run fails, so a pass may as well return. Cheap
+  // enough to ask for each instruction.
+  bool ShouldStop() { return options_.cancellation != nullptr && Poll(); }
 
   // --- For drivers.
 
@@ -187,7 +199,8 @@ class Rewriter final : public Emitter {
 
   // rewriter_checks.cc
   bool IsDerived(const Instruction* instruction) const;
-  bool IsWithinLimit() const;
+  bool Poll();
+  bool IsWithinLimit();
   bool IsWellFormed(Shape wanted, Shape given);
   bool MayRemove(const Instruction* instruction, const Instruction* blamed,
                  bool inlined = false);
@@ -231,6 +244,8 @@ class Rewriter final : public Emitter {
   CallGraph call_graph_;
   const bool layouts_fixed_;
   absl::Status failure_;
+  absl::Status stop_;  // What the cancellation said last.
+  uint32_t polls_ = 0;
 
   // The rewrite in progress.
   Instruction* root_ = nullptr;

@@ -1,7 +1,10 @@
 // Which rewrites the Rewriter refuses.
 
+#include <cstdint>
+
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/error_site.h"
 #include "passes/core/rewriter.h"
@@ -30,8 +33,17 @@ bool Rewriter::IsDerived(const Instruction* instruction) const {
              nullptr;
 }
 
-bool Rewriter::IsWithinLimit() const {
-  return !options_.rewrite_limit || rewrite_count_ < *options_.rewrite_limit;
+bool Rewriter::Poll() {
+  // Reading the clock costs about as much as trying a rule.
+  constexpr uint32_t kPollsPerCheck = 16;
+  if (stop_.ok() && polls_++ % kPollsPerCheck == 0)
+    stop_ = options_.cancellation->Check();
+  return !stop_.ok();
+}
+
+bool Rewriter::IsWithinLimit() {
+  return !ShouldStop() &&
+         (!options_.rewrite_limit || rewrite_count_ < *options_.rewrite_limit);
 }
 
 bool Rewriter::IsWellFormed(Shape wanted, Shape given) {

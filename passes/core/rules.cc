@@ -85,6 +85,7 @@ class Driver {
            rewriter_.module().ComputationsInPostOrder()) {
         if (rewriter_.call_graph().IsSealed(computation)) continue;
         for (Instruction* instruction : computation->instructions()) {
+          if (rewriter_.ShouldStop()) return absl::OkStatus();
           if (instruction->id() >= first_new_id_) continue;
           states_[instruction->id()] = kIdle;
           if (Visit(instruction))
@@ -124,7 +125,7 @@ class Driver {
       }
       std::deque<Instruction*>& queue =
           only_new || !new_ones_.empty() ? new_ones_ : old_ones_;
-      if (queue.empty()) return absl::OkStatus();
+      if (queue.empty() || rewriter_.ShouldStop()) return absl::OkStatus();
       if (rewrites_left_ < 0) {
         return Internal("no fixed point: these rules keep firing: ",
                         absl::StrJoin(last_rules_, ", "));

@@ -25,7 +25,7 @@ class BatchNorm {
 
   bool Inference() {
     Instruction* centered = Center(Operand(0), Operand(3));
-    return rewriter_.Replace(
+    return rewriter_.ReplaceUnguarded(
         rewriter_.Convert(Normalize(centered, Operand(4)), root_->type()));
   }
 
@@ -101,7 +101,7 @@ class BatchNorm {
     for (size_t i = 0; i < results.size(); ++i)
       results[i] =
           rewriter_.Convert(results[i], root_->shape().element(i).type());
-    return rewriter_.Replace(rewriter_.Tuple(results));
+    return rewriter_.ReplaceUnguarded(rewriter_.Tuple(results));
   }
 
   Instruction* root_;

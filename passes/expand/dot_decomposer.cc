@@ -67,7 +67,7 @@ bool Decompose(Instruction* root, Rewriter& rewriter) {
           .Set(field::kLhsContractingDims, {operands[0]->shape().rank() - 1})
           .Set(field::kRhsContractingDims, {batch_rank})
           .Build();
-  return rewriter.Replace(rewriter.Reshape(
+  return rewriter.ReplaceUnguarded(rewriter.Reshape(
       rewriter.Emit({Opcode::kDot, root->shape(), operands, properties}),
       root->shape().dims()));
 }

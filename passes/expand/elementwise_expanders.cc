@@ -18,7 +18,7 @@ bool ExpandLogistic(Instruction* root, Rewriter& rewriter) {
                                       {},
                                       {rewriter.Unary(Opcode::kNegate, x)},
                                       root->properties()});
-  return rewriter.Replace(rewriter.Convert(
+  return rewriter.ReplaceUnguarded(rewriter.Convert(
       rewriter.Binary(Opcode::kDivide, one,
                       rewriter.Binary(Opcode::kAdd, one, decay)),
       root->type()));
@@ -48,7 +48,7 @@ bool ExpandTotalOrder(Instruction* root, Rewriter& rewriter) {
       Info(type).non_finite == NonFinite::kNegativeZeroIsNan)
     return false;  // Their top bit is not just a sign.
   Instruction* lhs = OrderedBits(root->operand(0), integer, rewriter);
-  return rewriter.Replace(
+  return rewriter.ReplaceUnguarded(
       rewriter.Compare(root->Get(field::kDirection), lhs,
                        OrderedBits(root->operand(1), integer, rewriter)));
 }

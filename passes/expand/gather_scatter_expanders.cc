@@ -36,7 +36,7 @@ std::vector<Instruction*> RowStarts(IndexLoop& loop, Instruction* iteration,
 bool ExpandGather(Instruction* root, Rewriter& rewriter) {
   Instruction* operand = root->operand(0);
   if (root->shape().is_empty_array() || operand->shape().is_empty_array())
-    return rewriter.Replace(rewriter.Splat(root->shape(), 0));
+    return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
   IndexLoop loop(
       root->operand(1),
       {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
@@ -62,7 +62,7 @@ bool ExpandGather(Instruction* root, Rewriter& rewriter) {
       })[1];
   const DimVector order =
       BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
-  return rewriter.Replace(rewriter.Transpose(
+  return rewriter.ReplaceUnguarded(rewriter.Transpose(
       rewriter.Reshape(rows, Pick(root->shape().dims(), order)),
       InversePermutation(order)));
 }
@@ -105,7 +105,7 @@ class ScatterExpansion {
         return Step(iteration, starts, now);
       });
     }
-    return rewriter_.Replace(
+    return rewriter_.ReplaceUnguarded(
         root_->shape().is_tuple()
             ? rewriter_.Tuple(Instructions(state).first(count_))
             : state[0]);

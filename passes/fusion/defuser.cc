@@ -26,7 +26,7 @@ bool Defuse(Instruction* root, Rewriter& rewriter) {
                                !root->attributes().empty()
                            ? nullptr
                            : root;
-  return rewriter.Replace(
+  return rewriter.ReplaceUnguarded(
       rewriter.CopyBody(root->callee(), root->operands(), scope));
 }
 

@@ -73,7 +73,7 @@ class Group {
     const Properties kind = Properties::Of(
         rewriter_.context(), field::kFusionKind,
         root_->is(kReduce) ? FusionKind::kInput : FusionKind::kLoop);
-    return rewriter_.Replace(
+    return rewriter_.ReplaceUnguarded(
         rewriter_.Emit({kFusion, {}, operands, kind, {body}}),
         Instructions(members_).subspan(1));
   }

@@ -42,12 +42,12 @@ bool ComputeInF32(Instruction* root, Rewriter& rewriter) {
   Instruction* wide =
       rewriter.Emit({root->opcode(), shape, operands, root->properties()});
   if (!root->shape().is_tuple())
-    return rewriter.Replace(rewriter.Convert(wide, root->type()));
+    return rewriter.ReplaceUnguarded(rewriter.Convert(wide, root->type()));
   std::vector<Instruction*> results;
   for (Shape element : root->shape().elements())
     results.push_back(rewriter.Convert(
         rewriter.GetTupleElement(wide, results.size()), element.type()));
-  return rewriter.Replace(rewriter.Tuple(results));
+  return rewriter.ReplaceUnguarded(rewriter.Tuple(results));
 }
 
 // convert(convert(x)) => convert(x), or x
@@ -56,8 +56,8 @@ bool SkipConversion(Instruction* root, Rewriter& rewriter) {
   if (!inner->is(Opcode::kConvert) || !IsFloat(root->type()) ||
       !IsFloat(inner->type()) || !IsFloat(inner->operand(0)->type()))
     return false;
-  return rewriter.Replace(rewriter.Convert(inner->operand(0), root->type()),
-                          {inner});
+  return rewriter.ReplaceUnguarded(
+      rewriter.Convert(inner->operand(0), root->type()), {inner});
 }
 
 }  // namespace

@@ -5,9 +5,9 @@ hlopipe_cc_binary(
     testonly = True,
     srcs = ["faulty_opt.cc"],
     deps = [
+        "//compiler/api",
         "//hlo/base:status",
         "//hlo/ir",
-        "//passes:builtin",
         "//passes/core",
         "//tools:hlo_opt",
         "@com_google_absl//absl/status",

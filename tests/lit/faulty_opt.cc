@@ -4,10 +4,10 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "compiler/api/hlopipe.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/instruction.h"
-#include "passes/builtin.h"
 #include "passes/core/pass.h"
 #include "passes/core/registry.h"
 #include "passes/core/rewriter.h"
@@ -40,22 +40,21 @@ bool SwapOperands(Instruction* root, Rewriter& rewriter) {
       rewriter.Binary(Opcode::kMultiply, root->operand(1), root->operand(0)));
 }
 
-PassRegistry FaultyPasses() {
-  PassRegistry registry = BuiltInPasses();
+Compiler FaultyCompiler() {
+  Compiler compiler;
+  PassRegistry& registry = compiler.passes();
   registry.Add("refuse-tanh", "Fails on a tanh.", {{"armed", 0, "really"}},
                [](const PassOptionValues& values) {
                  return std::make_unique<RefuseTanh>(values.at("armed") != 0);
                });
-  registry.Add("swap-forever", "Never settles.", [] {
-    return MakeRulePass("swap-forever",
-                        {{"swap", {Opcode::kMultiply}, SwapOperands}});
-  });
-  return registry;
+  compiler.AddRules("swap-forever", "Never settles.",
+                    {{"swap", {Opcode::kMultiply}, SwapOperands}});
+  return compiler;
 }
 
 }  // namespace
 }  // namespace hlopipe
 
 int main(int argc, char** argv) {
-  return hlopipe::HloOptMain(argc, argv, hlopipe::FaultyPasses());
+  return hlopipe::HloOptMain(argc, argv, hlopipe::FaultyCompiler());
 }

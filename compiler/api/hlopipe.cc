@@ -1,0 +1,138 @@
+#include "compiler/api/hlopipe.h"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "compiler/api/load.h"
+#include "compiler/graph/op_registry.h"
+#include "compiler/graph/op_spec.h"
+#include "compiler/tf2xla/kernels/builtin_kernels.h"
+#include "hlo/io/input.h"
+#include "hlo/proto/writer.h"
+#include "hlo/view/dot.h"
+#include "hlo/view/html.h"
+#include "passes/builtin.h"
+
+namespace hlopipe {
+namespace {
+
+using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
+
+template <typename Source>
+ModuleOr LoadWith(const Compiler& compiler, const Source& source,
+                  LoadOptions options) {
+  LowerOptions& lowering = options.graph.lowering;
+  if (lowering.ops == nullptr) lowering.ops = &compiler.ops();
+  if (lowering.kernels == nullptr) lowering.kernels = &compiler.kernels();
+  AttributePolicies policies;
+  if (lowering.policies != nullptr) policies = *lowering.policies;
+  policies.Inherit(compiler.policies());
+  lowering.policies = &policies;
+  return LoadModule(source, options);
+}
+
+}  // namespace
+
+struct Compiler::State {
+  PassRegistry passes = BuiltInPasses();
+  AttributePolicies policies;
+  OpRegistry ops;
+  std::optional<KernelRegistry> kernels;  // Copied when the first is added.
+  std::vector<std::function<std::unique_ptr<Instrumentation>()>> hook_makers;
+};
+
+Compiler::Compiler() : state_(std::make_unique<State>()) {}
+Compiler::Compiler(Compiler&&) noexcept = default;
+Compiler& Compiler::operator=(Compiler&&) noexcept = default;
+Compiler::~Compiler() = default;
+
+PassRegistry& Compiler::passes() { return state_->passes; }
+const PassRegistry& Compiler::passes() const { return state_->passes; }
+AttributePolicies& Compiler::policies() { return state_->policies; }
+const AttributePolicies& Compiler::policies() const { return state_->policies; }
+const OpRegistryInterface& Compiler::ops() const { return state_->ops; }
+
+const KernelRegistry& Compiler::kernels() const {
+  return state_->kernels ? *state_->kernels : BuiltinKernels();
+}
+
+void Compiler::AddRules(std::string_view name, std::string_view summary,
+                        std::vector<Rule> rules) {
+  passes().Add(name, summary, /*options=*/{},
+               [name, rules = std::move(rules)](const PassOptionValues&) {
+                 return MakeRulePass(name, rules);
+               });
+}
+
+absl::Status Compiler::AddOp(std::string_view signature, Kernel kernel) {
+  HLOPIPE_ASSIGN_OR_RETURN(const tf::OpDef op, ParseOpSpec(signature));
+  HLOPIPE_RETURN_IF_ERROR(state_->ops.Register(op));
+  return SetKernel(op.name(), std::move(kernel));
+}
+
+absl::Status Compiler::SetKernel(std::string_view op, Kernel kernel) {
+  HLOPIPE_RETURN_IF_ERROR(ops().LookUp(op).status());
+  if (!state_->kernels) state_->kernels = BuiltinKernels();
+  state_->kernels->Add(op, std::move(kernel));
+  return absl::OkStatus();
+}
+
+void Compiler::AddInstrumentation(
+    std::function<std::unique_ptr<Instrumentation>()> make) {
+  state_->hook_makers.push_back(std::move(make));
+}
+
+ModuleOr Compiler::Load(std::string_view path,
+                        const LoadOptions& options) const {
+  return LoadWith(*this, path, options);
+}
+
+ModuleOr Compiler::LoadBytes(std::string bytes, const LoadOptions& options,
+                             std::string_view name) const {
+  HLOPIPE_ASSIGN_OR_RETURN(const Input input,
+                           Input::FromBytes(name, std::move(bytes)));
+  return LoadWith(*this, input, options);
+}
+
+absl::StatusOr<bool> Compiler::Run(Module& module, std::string_view passes,
+                                   const RunOptions& options) const {
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           state_->passes.Parse(passes));
+  return Run(module, pipeline, options);
+}
+
+absl::StatusOr<bool> Compiler::Run(Module& module, const Pipeline& pipeline,
+                                   const RunOptions& options) const {
+  RunOptions complete = options;
+  complete.policies.Inherit(policies());
+  std::vector<std::unique_ptr<Instrumentation>> hooks;
+  for (const auto& make : state_->hook_makers)
+    complete.instrumentation.push_back(hooks.emplace_back(make()).get());
+  return pipeline.Run(module, complete);
+}
+
+absl::StatusOr<std::string> Print(const Module& module, OutputFormat format) {
+  switch (format) {
+    case OutputFormat::kText:
+      return PrintModule(module);
+    case OutputFormat::kProto:
+      return WriteModuleProto(module);
+    case OutputFormat::kTextProto:
+      return WriteModuleProto(module, {.as_text = true});
+    case OutputFormat::kDot:
+      return RenderDot(module);
+    case OutputFormat::kHtml:
+      return RenderHtml(module);
+  }
+  return InvalidArgument("there is no output format ",
+                         static_cast<int>(format));
+}
+
+}  // namespace hlopipe

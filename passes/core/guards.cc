@@ -1,0 +1,52 @@
+#include "passes/core/guards.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
+#include "passes/core/match.h"
+
+namespace hlopipe {
+namespace {
+
+using enum Opcode;
+
+bool MixesPrecisions(const Instruction* instruction) {
+  if (instruction->is(kConvert) || instruction->is(kBitcastConvert) ||
+      instruction->is(kDot) || instruction->is(kConvolution))
+    return false;
+  ElementType seen = instruction->type();
+  for (const Instruction* operand : instruction->operands()) {
+    if (!IsFloat(operand->type())) continue;
+    if (IsFloat(seen) && seen != operand->type()) return true;
+    seen = operand->type();
+  }
+  return false;
+}
+
+}  // namespace
+
+bool HasOpaqueFields(const Instruction* instruction) {
+  const Properties properties = instruction->properties();
+  return properties.Has(Field::kBackendConfig) ||
+         properties.Has(Field::kResultAccuracy) ||
+         properties.Has(Field::kUnknownFields);
+}
+
+bool IsOpaque(const Instruction* instruction) {
+  const auto is_dynamic = [](const Instruction* operand) {
+    return operand->shape().is_dynamic();
+  };
+  return HasOpaqueFields(instruction) || MixesPrecisions(instruction) ||
+         absl::c_any_of(instruction->operands(), is_dynamic);
+}
+
+absl::InlinedVector<Instruction*, 4> WithoutConstants(Instructions matched) {
+  absl::InlinedVector<Instruction*, 4> absorbed;
+  for (Instruction* instruction : matched) {
+    if (ConstantOf(instruction) == nullptr &&
+        (absorbed.empty() || absorbed.back() != instruction))
+      absorbed.push_back(instruction);
+  }
+  return absorbed;
+}
+
+}  // namespace hlopipe

@@ -1,0 +1,25 @@
+// Where an identity of mathematics does not tell the whole story; see
+// Rewriter::Replace.
+
+#ifndef HLOPIPE_PASSES_CORE_GUARDS_H_
+#define HLOPIPE_PASSES_CORE_GUARDS_H_
+
+#include "absl/container/inlined_vector.h"
+#include "hlo/builder/emitter.h"
+#include "hlo/ir/instruction.h"
+
+namespace hlopipe {
+
+// A backend config, an accuracy or unknown fields.
+bool HasOpaqueFields(const Instruction* instruction);
+
+// Whether it has those, mixes precisions, or has operands of dynamic size.
+bool IsOpaque(const Instruction* instruction);
+
+// Those whose work a rule absorbs: not constants and their broadcasts, which it
+// only reads.
+absl::InlinedVector<Instruction*, 4> WithoutConstants(Instructions matched);
+
+}  // namespace hlopipe
+
+#endif  // HLOPIPE_PASSES_CORE_GUARDS_H_

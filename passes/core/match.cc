@@ -1,0 +1,13 @@
+#include "passes/core/match.h"
+
+namespace hlopipe {
+
+bool AreSame(const Instruction* a, const Instruction* b) {
+  if (a == b) return true;
+  const Literal* first = SplatOf(a);
+  const Literal* second = first != nullptr ? SplatOf(b) : nullptr;
+  return second != nullptr && first->type() == second->type() &&
+         first->bytes() == second->bytes();
+}
+
+}  // namespace hlopipe

@@ -1,0 +1,236 @@
+// Patterns, with which a rule says what it looks for.
+//
+//   using enum Opcode;
+//   using match::Match, match::Op, match::Var;
+//
+//   // -x * -y => x * y
+//   bool CancelSigns(Instruction* root, Rewriter& rewriter) {
+//     Var x, y;
+//     const auto matched =
+//         Match(root, Op(kMultiply, Op(kNegate, x), Op(kNegate, y)));
+//     return matched && rewriter.Replace(rewriter.Binary(kMultiply, x, y),
+//                                        matched.absorbed());
+//   }
+//
+// A match knows which instructions it looked through, so the rule cannot forget
+// to tell the Rewriter whose attributes to merge. Matching changes nothing in
+// the module. A pattern refers to its variables, and must not outlive them.
+
+#ifndef HLOPIPE_PASSES_CORE_MATCH_H_
+#define HLOPIPE_PASSES_CORE_MATCH_H_
+
+#include <cstddef>
+#include <tuple>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "hlo/ir/instruction.h"
+#include "hlo/ir/literal.h"
+#include "hlo/ir/opcode.h"
+
+namespace hlopipe {
+
+// The literal behind a constant or a broadcast of one; else null.
+inline const Literal* ConstantOf(const Instruction* value) {
+  if (!value->is(Opcode::kBroadcast)) return value->literal();
+  const Instruction* source = value->operand(0);
+  return source->type() == value->type() ? source->literal() : nullptr;
+}
+
+// The same, if all its elements are equal.
+inline const Literal* SplatOf(const Instruction* value) {
+  const Literal* literal = ConstantOf(value);
+  return literal != nullptr && literal->is_splat() ? literal : nullptr;
+}
+
+// Whether every element is `number`. Either zero matches 0, and true is 1.
+inline bool IsSplatOf(const Instruction* value, double number) {
+  const Literal* splat = SplatOf(value);
+  return splat != nullptr && splat->GetComplex() == number;
+}
+
+// Whether they are one instruction, or splats of the same bits. Their
+// dimensions may differ.
+bool AreSame(const Instruction* a, const Instruction* b);
+
+namespace match {
+namespace internal {
+
+struct Access;
+using Trail = absl::InlinedVector<Instruction*, 4>;
+
+}  // namespace internal
+
+// As a pattern it matches any value, and then stands for it. Once it has a
+// value it matches only the same, by AreSame, in later patterns too. A match
+// that fails leaves it as it was.
+class Var {
+ public:
+  Var() = default;
+  Var(const Var&) = delete;
+  Var& operator=(const Var&) = delete;
+
+  // Null while it has no value.
+  operator Instruction*() const { return value_; }  // NOLINT(*-explicit-*)
+  Instruction* operator->() const { return value_; }
+
+ private:
+  friend struct internal::Access;
+
+  Instruction* value_ = nullptr;
+};
+
+class [[nodiscard]] Matched {
+ public:
+  explicit operator bool() const { return matched_; }
+  // For Rewriter::Replace: what each `Op` but the root's matched, in the order
+  // of the operands.
+  absl::Span<Instruction* const> absorbed() const { return trail_; }
+
+ private:
+  friend struct internal::Access;
+
+  bool matched_ = false;
+  internal::Trail trail_;
+};
+
+namespace internal {
+
+// A pattern is a function of a value, the trail and `rest`. It tries each way
+// in which the value fits until `rest()`, the remainder of the match, holds.
+// So a choice is taken back when a later variable disagrees with it.
+struct Access {
+  static auto PatternOf(Var& var) {
+    return [&var](Instruction* value, Trail&, const auto& rest) -> bool {
+      if (var.value_ != nullptr) return AreSame(var.value_, value) && rest();
+      var.value_ = value;
+      if (rest()) return true;
+      var.value_ = nullptr;
+      return false;
+    };
+  }
+  template <typename Pattern>
+  static Pattern PatternOf(const Pattern& pattern) {
+    return pattern;
+  }
+
+  template <typename Pattern>
+  static Matched Run(Instruction* root, const Pattern& pattern) {
+    Matched result;
+    Trail& trail = result.trail_;
+    result.matched_ = pattern(root, trail, [] { return true; });
+    while (!trail.empty() && trail.front() == root) trail.erase(trail.begin());
+    return result;
+  }
+};
+
+// Matches the operands of `user` from the i-th on.
+template <size_t i, typename Patterns, typename Rest>
+bool MatchOperands(const Instruction* user, const Patterns& patterns,
+                   Trail& trail, const Rest& rest) {
+  if constexpr (i == std::tuple_size_v<Patterns>) {
+    return rest();
+  } else {
+    return std::get<i>(patterns)(user->operand(i), trail, [&] {
+      return MatchOperands<i + 1>(user, patterns, trail, rest);
+    });
+  }
+}
+
+}  // namespace internal
+
+template <typename Pattern>
+Matched Match(Instruction* root, Pattern&& pattern) {
+  return internal::Access::Run(root, internal::Access::PatternOf(pattern));
+}
+
+// An instruction with that opcode and exactly those operands, whose work the
+// rewrite takes over. Those of a commutative opcode may come in either order.
+template <typename... Patterns>
+auto Op(Opcode opcode, Patterns&&... operands) {
+  return [opcode,
+          patterns = std::make_tuple(internal::Access::PatternOf(operands)...)](
+             Instruction* value, internal::Trail& trail,
+             const auto& rest) -> bool {
+    if (!value->is(opcode) || value->num_operands() != sizeof...(Patterns))
+      return false;
+    trail.push_back(value);
+    if (internal::MatchOperands<0>(value, patterns, trail, rest)) return true;
+    if constexpr (sizeof...(Patterns) == 2) {
+      const auto swapped =
+          std::tie(std::get<1>(patterns), std::get<0>(patterns));
+      if (IsCommutative(opcode) &&
+          internal::MatchOperands<0>(value, swapped, trail, rest))
+        return true;
+    }
+    trail.pop_back();
+    return false;
+  };
+}
+
+// A value of which `predicate(const Instruction*)` holds. This and the next
+// four only read their value: it is not absorbed.
+template <typename Predicate>
+auto Where(Predicate predicate) {
+  return [predicate](Instruction* value, internal::Trail&,
+                     const auto& rest) -> bool {
+    return predicate(value) && rest();
+  };
+}
+
+inline auto Any() {
+  return Where([](const Instruction*) { return true; });
+}
+
+// Whatever its operands.
+inline auto Is(Opcode opcode) {
+  return Where(
+      [opcode](const Instruction* value) { return value->is(opcode); });
+}
+
+// See ConstantOf.
+inline auto AnyConstant() {
+  return Where(
+      [](const Instruction* value) { return ConstantOf(value) != nullptr; });
+}
+
+// See IsSplatOf.
+inline auto Splat(double number) {
+  return Where(
+      [number](const Instruction* value) { return IsSplatOf(value, number); });
+}
+
+// A value that fits both. `Both(dot, Op(kDot, a, b))` gives it a name.
+template <typename First, typename Second>
+auto Both(First&& first, Second&& second) {
+  return [one = internal::Access::PatternOf(first),
+          other = internal::Access::PatternOf(second)](
+             Instruction* value, internal::Trail& trail,
+             const auto& rest) -> bool {
+    return one(value, trail, [&] { return other(value, trail, rest); });
+  };
+}
+
+// A value that fits the first, or else the second.
+template <typename First, typename Second>
+auto Either(First&& first, Second&& second) {
+  return [one = internal::Access::PatternOf(first),
+          other = internal::Access::PatternOf(second)](
+             Instruction* value, internal::Trail& trail,
+             const auto& rest) -> bool {
+    return one(value, trail, rest) || other(value, trail, rest);
+  };
+}
+
+// A value that fits and has no other use, so that it goes when its user does.
+template <typename Pattern>
+auto Sole(Pattern&& pattern) {
+  return Both(
+      Where([](const Instruction* value) { return value->has_one_use(); }),
+      pattern);
+}
+
+}  // namespace match
+}  // namespace hlopipe
+
+#endif  // HLOPIPE_PASSES_CORE_MATCH_H_
