@@ -2,6 +2,7 @@ exports_files([
     ".clang-tidy",
     "LICENSE",
     "README.md",
+    "VERSION",
 ])
 
 # Dependencies point one way: tools -> compiler -> passes -> hlo. Each group

@@ -227,6 +227,7 @@ hlopipe_cc_library(
         ":source",
         ":trace_flags",
         "//compiler/api",
+        "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
         "//hlo/io:output",

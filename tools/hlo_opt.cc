@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/errors.h"
+#include "hlo/base/release.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
 #include "hlo/io/output.h"
@@ -38,7 +39,6 @@ namespace hlopipe {
 namespace {
 
 constexpr std::string_view kProgram = "hlo-opt";
-constexpr std::string_view kVersion = "hlo-opt (hlopipe) 0.1.0\n";
 
 struct Timing {
   std::string ToJson() const {
@@ -119,7 +119,9 @@ void Driver::AddFlags(CommandLine& command_line) {
   command_line
       .RareFlag("timing-json=FILE", &timing_path_, "the seconds of each phase")
       .Query(
-          "version", [] { return std::string(kVersion); }, "print the version");
+          "version",
+          [] { return absl::StrCat(kProgram, " (hlopipe) ", kRelease, "\n"); },
+          "print the version");
 }
 
 absl::Status Driver::Run() {

@@ -58,3 +58,16 @@ hlopipe_cc_library(
     hdrs = ["cancellation.h"],
     deps = ["@com_google_absl//absl/status"],
 )
+
+# Defines hlopipe::kRelease, the contents of //:VERSION.
+cc_library(
+    name = "release",
+    hdrs = ["release.h"],
+)
+
+genrule(
+    name = "release_header",
+    srcs = ["//:VERSION"],
+    outs = ["release.h"],
+    cmd = """printf '#pragma once\\nnamespace hlopipe { inline constexpr char kRelease[] = "%s"; }\\n' "$$(cat $<)" >$@""",
+)
