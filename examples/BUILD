@@ -19,3 +19,29 @@ hlopipe_cc_binary(
 )
 
 exports_files(["dense.pbtxt"])
+
+cc_binary(
+    name = "lower",
+    srcs = [
+        "lower.c",
+        "//compiler/api/c:libhlopipe.so",
+    ],
+    copts = ["-std=c99"],
+    deps = ["//compiler/api/c:header"],
+)
+
+exports_files(["lower.c"])
+
+sh_test(
+    name = "lower_test",
+    size = "small",
+    srcs = ["lower_test.sh"],
+    args = [
+        "$(rootpath lower)",
+        "$(rootpath dense.pbtxt)",
+    ],
+    data = [
+        "dense.pbtxt",
+        ":lower",
+    ],
+)

@@ -36,7 +36,10 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
   if (!options.config.empty()) {
     if (!options.feeds.empty() || !options.fetches.empty())
       return InvalidArgument("give a config, or feeds and fetches, not both");
-    HLOPIPE_RETURN_IF_ERROR(ReadProtoFile(options.config, &config));
+    HLOPIPE_RETURN_IF_ERROR(
+        options.config_contents.empty()
+            ? ReadProtoFile(options.config, &config)
+            : ParseProto(options.config, options.config_contents, &config));
     return config;
   }
   for (const std::string& feed : options.feeds) {

@@ -15,8 +15,10 @@
 namespace hlopipe {
 
 struct GraphLoadOptions {
-  // The path of a tf2xla Config, in binary or text. Or else:
+  // The path of a tf2xla Config, in binary or text; or, with its contents, only
+  // what errors call it. Or else:
   std::string config;
+  std::string config_contents;
   // `NAME[:OUTPUT][:TYPE][:SIZES]` and `NAME[:OUTPUT]`. Where these leave
   // something open, the graph decides, and `note` hears how.
   std::vector<std::string> feeds;

@@ -1,0 +1,111 @@
+load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
+
+exports_files(
+    ["hlopipe.h"],
+    visibility = ["//:__subpackages__"],
+)
+
+# The header as it is installed: #include <hlopipe.h>. Link libhlopipe.so with it.
+cc_library(
+    name = "header",
+    hdrs = ["hlopipe.h"],
+    strip_include_prefix = "/compiler/api/c",
+    visibility = ["//visibility:public"],
+)
+
+hlopipe_cc_library(
+    name = "c",
+    srcs = [
+        "handles.h",
+        "module.cc",
+        "options.cc",
+        "options.h",
+        "walk.cc",
+    ],
+    hdrs = ["hlopipe.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":in_place",
+        "//compiler/api",
+        "//compiler/api:load",
+        "//hlo/base:cancellation",
+        "//hlo/base:release",
+        "//hlo/base:status",
+        "//hlo/base:suggest",
+        "//hlo/io:format",
+        "//hlo/ir",
+        "//hlo/proto",
+        "//hlo/text:printer",
+        "//hlo/view:coloring",
+        "//hlo/view:dot",
+        "//hlo/view:html",
+        "//passes/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+    alwayslink = True,
+)
+
+hlopipe_cc_library(
+    name = "in_place",
+    srcs = ["in_place.cc"],
+    hdrs = ["in_place.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//hlo/ir",
+        "//passes/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+# Protobuf, zlib and libstdc++ are inside and hidden, since the process may hold other versions. It needs the environment's
+# abseil; //python:libraries has a copy that needs no environment.
+cc_binary(
+    name = "libhlopipe.so",
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,-soname,libhlopipe.so",
+        "-Wl,--strip-all",
+        "-l:libstdc++.a",
+        "-l:libz.a",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":c"],
+)
+
+hlopipe_cc_test(
+    name = "c_test",
+    srcs = [
+        "c_test.cc",
+        "c_testing.h",
+        "in_place_test.cc",
+    ],
+    data = ["//examples:dense.pbtxt"],
+    deps = [
+        ":c",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+sh_test(
+    name = "exports_test",
+    size = "small",
+    srcs = ["exports_test.sh"],
+    args = [
+        "$(rootpath hlopipe.h)",
+        "$(rootpath libhlopipe.so)",
+    ],
+    data = [
+        "hlopipe.h",
+        ":libhlopipe.so",
+    ],
+)

@@ -1,0 +1,5 @@
+/* libhlopipe.so offers the C API and nothing else. */
+{
+  global: hlopipe_*;
+  local: *;
+};

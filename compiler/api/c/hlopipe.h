@@ -1,0 +1,274 @@
+/* The C API of hlopipe: read HLO or lower a TensorFlow graph, run passes, walk
+ * the result and print it. It is C99, and all that libhlopipe.so exports.
+ *
+ *   hlopipe_module* module = NULL;
+ *   hlopipe_buffer* text = NULL;
+ *   hlopipe_error* error = hlopipe_module_read_file("model.pb", NULL, &module);
+ *   if (!error) error = hlopipe_module_optimize(module, NULL, NULL);
+ *   if (!error) error = hlopipe_module_print(module, "hlo", NULL, &text);
+ *   puts(error ? hlopipe_error_message(error) : hlopipe_buffer_data(text));
+ *   hlopipe_error_free(error);
+ *   hlopipe_buffer_free(text);
+ *   hlopipe_module_free(module);
+ *
+ * Errors. A function that can fail returns an error, or NULL for success. On
+ * failure it sets its result to NULL. A null pointer where none is allowed is
+ * an error like any other. The remaining functions only look something up:
+ * given NULL or an index out of range they return NULL or 0. Running out of
+ * memory ends the process.
+ *
+ * Ownership. The caller frees errors, buffers, options and modules, each with
+ * its `_free` function, which accepts NULL. Computations, instructions, shapes
+ * and their strings belong to the module, and are valid until it is optimized
+ * or freed. Equal pointers mean the same computation or instruction. The
+ * library keeps no pointer that it is given, but those of a warning handler.
+ *
+ * Strings. An argument without a size ends with a NUL. A result that comes with
+ * a size does not: print it with "%.*s". `size` may be NULL. Names are ASCII;
+ * metadata and the values of attributes may hold any bytes.
+ *
+ * Threads. There is no global state and nothing to initialize. One thread at a
+ * time may use a module, even a const one, and what belongs to it. Options that
+ * are not being set may serve many threads at once.
+ *
+ * Versions. Later releases add functions, options, formats and error codes, and
+ * never remove or change one. No type has a layout that a caller could see.
+ */
+
+#ifndef HLOPIPE_COMPILER_API_C_HLOPIPE_H_
+#define HLOPIPE_COMPILER_API_C_HLOPIPE_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct hlopipe_error hlopipe_error;
+typedef struct hlopipe_buffer hlopipe_buffer;
+typedef struct hlopipe_options hlopipe_options;
+typedef struct hlopipe_module hlopipe_module;
+typedef struct hlopipe_computation hlopipe_computation;
+typedef struct hlopipe_instruction hlopipe_instruction;
+typedef struct hlopipe_shape hlopipe_shape;
+
+/* The release of the library, as "MAJOR.MINOR.PATCH". */
+const char* hlopipe_version(void);
+
+/* --- Errors --------------------------------------------------------------- */
+
+/* The numbers are those of absl::StatusCode, whose others may occur too. */
+enum {
+  HLOPIPE_OK = 0,
+  HLOPIPE_CANCELLED = 1,
+  HLOPIPE_INVALID_ARGUMENT = 3, /* The input or an argument is wrong. */
+  HLOPIPE_DEADLINE_EXCEEDED = 4,
+  HLOPIPE_NOT_FOUND = 5,          /* A file or a name does not exist. */
+  HLOPIPE_RESOURCE_EXHAUSTED = 8, /* The input is past a limit. */
+  HLOPIPE_UNIMPLEMENTED = 12,     /* The input is right, and not supported. */
+  HLOPIPE_INTERNAL = 13           /* A bug in hlopipe. */
+};
+
+/* HLOPIPE_OK for NULL. */
+int hlopipe_error_code(const hlopipe_error* error);
+/* Names the place in the input. It lives as long as the error; "" for NULL. */
+const char* hlopipe_error_message(const hlopipe_error* error);
+void hlopipe_error_free(hlopipe_error* error);
+
+/* --- Buffers -------------------------------------------------------------- */
+
+/* The bytes are followed by a NUL, which the size does not count. */
+const char* hlopipe_buffer_data(const hlopipe_buffer* buffer);
+size_t hlopipe_buffer_size(const hlopipe_buffer* buffer);
+void hlopipe_buffer_free(hlopipe_buffer* buffer);
+
+/* --- Options -------------------------------------------------------------- */
+
+/* One set serves reading, optimizing and printing; each takes what concerns
+ * it. Wherever options are const, NULL stands for the defaults. */
+hlopipe_options* hlopipe_options_new(void);
+void hlopipe_options_free(hlopipe_options* options);
+
+/* Sets an option. Most are hlo-opt's flags of the same name. Those marked + add
+ * to what was set before. A switch is "true" or "false", and is false at first.
+ * An error leaves the options as they were.
+ *
+ * Reading:
+ *   format           "auto", which goes by the contents, or "hlo", "pb",
+ *                    "pbtxt", "graph-pb" or "graph-pbtxt"
+ *   input-name       what messages call an input that is given as bytes
+ *   allow-unknown    switch: keep opcodes and fields that hlopipe does not know
+ *   feed +           "NAME[:OUTPUT][:TYPE][:1x224x224x3]": a tensor of a graph
+ *                    that becomes a parameter; by default, its placeholders
+ *   fetch +          "NAME[:OUTPUT]": a tensor that becomes a result; by
+ *                    default, those that nothing consumes
+ *   signature        which of a SavedModel's to lower, if not serving_default
+ * Optimizing:
+ *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
+ *   attr-policy +    "KEY=keep|union|root|pin,..."; lowering heeds it too
+ *   numerics         "default", or "strict" for bit-exact rewrites only
+ *   in-place         switch: XLA has assigned layouts and inserted its copies,
+ *                    so loops and updates overwrite their operands. Passes then
+ *                    change no layout, and nothing that such work depends on.
+ * Printing:
+ *   elide-constants  switch: {...} for constants of more than ten elements
+ *   hide-metadata    switch
+ *   hide-layouts     switch
+ *   color-by         the attribute whose values colour a picture
+ */
+hlopipe_error* hlopipe_options_set(hlopipe_options* options, const char* name,
+                                   const char* value);
+
+/* Gives a graph's feeds and fetches as a tf2xla Config, in binary or text. */
+hlopipe_error* hlopipe_options_set_config(hlopipe_options* options,
+                                          const void* data, size_t size);
+
+/* `handler` hears of what reading or printing leaves out, on the thread of that
+ * call. It must not use the module. By default, or if NULL, nobody hears. */
+hlopipe_error* hlopipe_options_set_warning_handler(
+    hlopipe_options* options,
+    void (*handler)(void* context, const char* message), void* context);
+
+/* Once `seconds` from now have passed, reading and optimizing with these
+ * options fail with HLOPIPE_DEADLINE_EXCEEDED. Infinity lifts the deadline. */
+hlopipe_error* hlopipe_options_set_deadline(hlopipe_options* options,
+                                            double seconds);
+
+/* Makes reading and optimizing with these options fail with HLOPIPE_CANCELLED,
+ * whether under way on another thread or yet to come. */
+void hlopipe_options_cancel(hlopipe_options* options);
+
+/* --- Modules -------------------------------------------------------------- */
+
+/* Reads and verifies HLO text, or an HloModuleProto or HloProto, or lowers a
+ * GraphDef or MetaGraphDef. Protocol buffers may be in binary or in text. */
+hlopipe_error* hlopipe_module_read(const void* data, size_t size,
+                                   const hlopipe_options* options,
+                                   hlopipe_module** module);
+
+/* The same for a file, or for the folder of a SavedModel, whose variables
+ * become constants. "-" is standard input. */
+hlopipe_error* hlopipe_module_read_file(const char* path,
+                                        const hlopipe_options* options,
+                                        hlopipe_module** module);
+
+hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
+                                    hlopipe_module** clone);
+void hlopipe_module_free(hlopipe_module* module);
+
+/* Runs the passes. Unless `audit` is NULL, it gets what became of attributes:
+ *   {"events": [{"pass", "kind", "instruction", "key", "values"}, ...]}
+ * A module that is cancelled or out of time is sound, and partly optimized. */
+hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
+                                       const hlopipe_options* options,
+                                       hlopipe_buffer** audit);
+
+/* `format` is "hlo" for text, "pb" or "pbtxt" for an HloModuleProto, or "dot"
+ * or "html" for a picture. */
+hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
+                                    const char* format,
+                                    const hlopipe_options* options,
+                                    hlopipe_buffer** buffer);
+
+const char* hlopipe_module_name(const hlopipe_module* module, size_t* size);
+const hlopipe_computation* hlopipe_module_entry(const hlopipe_module* module);
+/* Each computation comes after those that it calls. */
+size_t hlopipe_module_computation_count(const hlopipe_module* module);
+const hlopipe_computation* hlopipe_module_computation(
+    const hlopipe_module* module, size_t index);
+
+/* --- Computations --------------------------------------------------------- */
+
+const char* hlopipe_computation_name(const hlopipe_computation* computation,
+                                     size_t* size);
+const hlopipe_instruction* hlopipe_computation_root(
+    const hlopipe_computation* computation);
+size_t hlopipe_computation_parameter_count(
+    const hlopipe_computation* computation);
+const hlopipe_instruction* hlopipe_computation_parameter(
+    const hlopipe_computation* computation, size_t index);
+
+/* The instructions are a list, in an order in which they could run:
+ *
+ *   for (const hlopipe_instruction* i = hlopipe_computation_first(entry); i;
+ *        i = hlopipe_instruction_next(i)) ...
+ */
+size_t hlopipe_computation_instruction_count(
+    const hlopipe_computation* computation);
+const hlopipe_instruction* hlopipe_computation_first(
+    const hlopipe_computation* computation);
+const hlopipe_instruction* hlopipe_instruction_next(
+    const hlopipe_instruction* instruction);
+
+/* --- Instructions --------------------------------------------------------- */
+
+const char* hlopipe_instruction_name(const hlopipe_instruction* instruction,
+                                     size_t* size);
+/* As in HLO text: "add", "get-tuple-element". */
+const char* hlopipe_instruction_opcode(const hlopipe_instruction* instruction,
+                                       size_t* size);
+const hlopipe_shape* hlopipe_instruction_shape(
+    const hlopipe_instruction* instruction);
+
+size_t hlopipe_instruction_operand_count(
+    const hlopipe_instruction* instruction);
+const hlopipe_instruction* hlopipe_instruction_operand(
+    const hlopipe_instruction* instruction, size_t index);
+
+/* The computations that it calls. A loop's are its condition and its body. */
+size_t hlopipe_instruction_callee_count(const hlopipe_instruction* instruction);
+const hlopipe_computation* hlopipe_instruction_callee(
+    const hlopipe_instruction* instruction, size_t index);
+
+/* Its frontend attributes, sorted by key. */
+size_t hlopipe_instruction_attribute_count(
+    const hlopipe_instruction* instruction);
+const char* hlopipe_instruction_attribute_key(
+    const hlopipe_instruction* instruction, size_t index, size_t* size);
+const char* hlopipe_instruction_attribute_value(
+    const hlopipe_instruction* instruction, size_t index, size_t* size);
+/* The value of `key`, or NULL if it has none. An empty value is not NULL. */
+const char* hlopipe_instruction_find_attribute(
+    const hlopipe_instruction* instruction, const char* key, size_t* size);
+
+/* Its metadata: the name and the op of the graph's node, and the place in the
+ * user's source. What is not known is empty, or 0. */
+const char* hlopipe_instruction_op_name(const hlopipe_instruction* instruction,
+                                        size_t* size);
+const char* hlopipe_instruction_op_type(const hlopipe_instruction* instruction,
+                                        size_t* size);
+const char* hlopipe_instruction_source_file(
+    const hlopipe_instruction* instruction, size_t* size);
+int32_t hlopipe_instruction_source_line(const hlopipe_instruction* instruction);
+
+/* Its line of HLO text, which has all its other fields. */
+hlopipe_error* hlopipe_instruction_print(const hlopipe_instruction* instruction,
+                                         const hlopipe_options* options,
+                                         hlopipe_buffer** buffer);
+
+/* --- Shapes --------------------------------------------------------------- */
+
+/* As in HLO text, "f32" or "pred", or else "tuple" or "token". */
+const char* hlopipe_shape_element_type(const hlopipe_shape* shape,
+                                       size_t* size);
+
+/* Of an array; other shapes have rank 0. The size of a dynamic dimension is its
+ * bound, or -1 if it has none. */
+size_t hlopipe_shape_rank(const hlopipe_shape* shape);
+int64_t hlopipe_shape_dimension(const hlopipe_shape* shape, size_t index);
+int hlopipe_shape_is_dynamic_dimension(const hlopipe_shape* shape,
+                                       size_t index);
+/* Its layout: the dimension at index 0 varies fastest in memory. */
+int64_t hlopipe_shape_minor_to_major(const hlopipe_shape* shape, size_t index);
+
+/* Of a tuple; an array has none. */
+size_t hlopipe_shape_tuple_size(const hlopipe_shape* shape);
+const hlopipe_shape* hlopipe_shape_tuple_element(const hlopipe_shape* shape,
+                                                 size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* HLOPIPE_COMPILER_API_C_HLOPIPE_H_ */

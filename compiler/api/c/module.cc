@@ -1,0 +1,169 @@
+// The functions that read, optimize and print modules, and their results.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/base/no_destructor.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "compiler/api/c/handles.h"
+#include "compiler/api/c/hlopipe.h"
+#include "compiler/api/c/in_place.h"
+#include "compiler/api/c/options.h"
+#include "compiler/api/hlopipe.h"
+#include "hlo/base/release.h"
+#include "hlo/ir/clone.h"
+#include "hlo/proto/writer.h"
+#include "hlo/view/coloring.h"
+#include "hlo/view/dot.h"
+#include "hlo/view/html.h"
+
+namespace hlopipe::c_api {
+namespace {
+
+const hlopipe_options& OrDefaults(const hlopipe_options* options) {
+  static const absl::NoDestructor<hlopipe_options> kDefaults;
+  return options != nullptr ? *options : *kDefaults;
+}
+
+LoadOptions LoadOptionsOf(const hlopipe_options& options) {
+  LoadOptions load = options.load;
+  load.graph.lowering.policies = &options.run.policies;
+  load.cancellation = options.cancellation.get();
+  return load;
+}
+
+absl::Status Optimize(Module& module, const hlopipe_options& options,
+                      Audit* audit) {
+  HLOPIPE_RETURN_IF_ERROR(options.cancellation->Check());
+  const Compiler compiler;
+  const auto run = [&](const RunOptions& run_options) {
+    return compiler.Run(module, options.passes, run_options).status();
+  };
+  RunOptions run_options = options.run;
+  run_options.audit = audit;
+  run_options.cancellation = options.cancellation.get();
+  return options.in_place ? GuardInPlaceWork(module, run_options, run)
+                          : run(run_options);
+}
+
+absl::StatusOr<std::string> PrintAs(const Module& module,
+                                    std::string_view format,
+                                    const hlopipe_options& options) {
+  const auto& warn = options.load.warn;
+  if (format == "hlo") return PrintModule(module, options.print);
+  if (format == "pb" || format == "pbtxt")
+    return WriteModuleProto(module, {.as_text = format != "pb", .warn = warn});
+  if (format != "dot" && format != "html") {
+    return InvalidArgument("the format '", format,
+                           "' is not one of hlo|pb|pbtxt|dot|html");
+  }
+  if (!options.color_by.empty() && warn != nullptr) {
+    const absl::Status status = CheckColorKey(module, options.color_by);
+    if (!status.ok()) warn(status.message());
+  }
+  return format == "dot" ? RenderDot(module, options.color_by)
+                         : RenderHtml(module, {.color_by = options.color_by});
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* hlopipe_version() { return kRelease; }
+
+int hlopipe_error_code(const hlopipe_error* error) {
+  return error == nullptr ? HLOPIPE_OK : error->code;
+}
+
+const char* hlopipe_error_message(const hlopipe_error* error) {
+  return error == nullptr ? "" : error->message.c_str();
+}
+
+void hlopipe_error_free(hlopipe_error* error) { delete error; }
+
+const char* hlopipe_buffer_data(const hlopipe_buffer* buffer) {
+  return buffer == nullptr ? nullptr : buffer->bytes.c_str();
+}
+
+size_t hlopipe_buffer_size(const hlopipe_buffer* buffer) {
+  return buffer == nullptr ? 0 : buffer->bytes.size();
+}
+
+void hlopipe_buffer_free(hlopipe_buffer* buffer) { delete buffer; }
+
+hlopipe_error* hlopipe_module_read(const void* data, size_t size,
+                                   const hlopipe_options* options,
+                                   hlopipe_module** module) {
+  Clear(module);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  if (size > 0) HLOPIPE_REQUIRE_ARGUMENT(data);
+  const hlopipe_options& settings = OrDefaults(options);
+  const std::string_view bytes(static_cast<const char*>(data), size);
+  return ToHandle(
+      Compiler().LoadBytes(std::string(bytes), LoadOptionsOf(settings),
+                           settings.input_name),
+      module);
+}
+
+hlopipe_error* hlopipe_module_read_file(const char* path,
+                                        const hlopipe_options* options,
+                                        hlopipe_module** module) {
+  Clear(module);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  HLOPIPE_REQUIRE_ARGUMENT(path);
+  return ToHandle(Compiler().Load(path, LoadOptionsOf(OrDefaults(options))),
+                  module);
+}
+
+hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
+                                    hlopipe_module** clone) {
+  Clear(clone);
+  HLOPIPE_REQUIRE_ARGUMENT(clone);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  *clone = new hlopipe_module{CloneModule(Unwrap(module))};
+  return nullptr;
+}
+
+void hlopipe_module_free(hlopipe_module* module) { delete module; }
+
+hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
+                                       const hlopipe_options* options,
+                                       hlopipe_buffer** audit) {
+  Clear(audit);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  Audit events;
+  const absl::Status status = Optimize(*module->module, OrDefaults(options),
+                                       audit != nullptr ? &events : nullptr);
+  module->computations = module->module->ComputationsInPostOrder();
+  if (status.ok() && audit != nullptr)
+    *audit = new hlopipe_buffer{events.ToJson()};
+  return ToError(status);
+}
+
+hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
+                                    const char* format,
+                                    const hlopipe_options* options,
+                                    hlopipe_buffer** buffer) {
+  Clear(buffer);
+  HLOPIPE_REQUIRE_ARGUMENT(buffer);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  HLOPIPE_REQUIRE_ARGUMENT(format);
+  return ToHandle(PrintAs(Unwrap(module), format, OrDefaults(options)), buffer);
+}
+
+hlopipe_error* hlopipe_instruction_print(const hlopipe_instruction* instruction,
+                                         const hlopipe_options* options,
+                                         hlopipe_buffer** buffer) {
+  Clear(buffer);
+  HLOPIPE_REQUIRE_ARGUMENT(buffer);
+  HLOPIPE_REQUIRE_ARGUMENT(instruction);
+  *buffer = new hlopipe_buffer{
+      PrintInstruction(&Unwrap(instruction), OrDefaults(options).print)};
+  return nullptr;
+}
+
+}  // extern "C"
+}  // namespace hlopipe::c_api

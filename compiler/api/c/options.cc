@@ -1,0 +1,159 @@
+#include "compiler/api/c/options.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_split.h"
+#include "compiler/api/c/handles.h"
+#include "compiler/api/c/hlopipe.h"
+#include "compiler/api/hlopipe.h"
+#include "hlo/base/suggest.h"
+#include "hlo/io/format.h"
+
+namespace hlopipe::c_api {
+namespace {
+
+using Options = hlopipe_options;
+using Value = std::string_view;
+
+// `choices` are separated by '|'.
+absl::Status CheckChoice(Value value, std::string_view choices) {
+  const std::vector<std::string_view> all = absl::StrSplit(choices, '|');
+  if (absl::c_linear_search(all, value)) return absl::OkStatus();
+  return InvalidArgument("'", value, "' is not one of ", choices);
+}
+
+template <typename T>
+absl::Status Choose(Value value, std::string_view choices, T first, T second,
+                    T& setting) {
+  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, choices));
+  setting = choices.starts_with(value) ? first : second;
+  return absl::OkStatus();
+}
+
+absl::Status Switch(Value value, bool& setting, bool if_true = true) {
+  return Choose(value, "true|false", if_true, !if_true, setting);
+}
+
+absl::Status Assign(Value value, std::string& setting) {
+  setting = value;
+  return absl::OkStatus();
+}
+
+absl::Status SetFormat(Options& options, Value value) {
+  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kFormatNames));
+  return Assign(value, options.load.format);
+}
+
+absl::Status SetPasses(Options& options, Value value) {
+  HLOPIPE_RETURN_IF_ERROR(Compiler().passes().Parse(value).status());
+  return Assign(value, options.passes);
+}
+
+absl::Status AddPolicies(Options& options, Value value) {
+  AttributePolicies policies = options.run.policies;
+  HLOPIPE_RETURN_IF_ERROR(policies.Parse(value));
+  options.run.policies = std::move(policies);
+  return absl::OkStatus();
+}
+
+struct Setter {
+  std::string_view name;
+  absl::Status (*set)(Options& options, Value value);
+};
+
+// clang-format off
+constexpr Setter kSetters[] = {
+    {"format", SetFormat},
+    {"input-name", [](Options& o, Value v) { return Assign(v, o.input_name); }},
+    {"allow-unknown", [](Options& o, Value v) { return Switch(v, o.load.allow_unknown); }},
+    {"feed", [](Options& o, Value v) { return Assign(v, o.load.graph.feeds.emplace_back()); }},
+    {"fetch", [](Options& o, Value v) { return Assign(v, o.load.graph.fetches.emplace_back()); }},
+    {"signature", [](Options& o, Value v) { return Assign(v, o.load.graph.signature); }},
+    {"passes", SetPasses},
+    {"attr-policy", AddPolicies},
+    {"numerics", [](Options& o, Value v) { return Choose(v, "default|strict", Numerics::kDefault, Numerics::kStrict, o.run.numerics); }},
+    {"in-place", [](Options& o, Value v) { return Switch(v, o.in_place); }},
+    {"elide-constants", [](Options& o, Value v) { return Switch(v, o.print.large_constants, false); }},
+    {"hide-metadata", [](Options& o, Value v) { return Switch(v, o.print.metadata, false); }},
+    {"hide-layouts", [](Options& o, Value v) { return Switch(v, o.print.layouts, false); }},
+    {"color-by", [](Options& o, Value v) { return Assign(v, o.color_by); }},
+};
+// clang-format on
+
+absl::Status Set(Options& options, std::string_view name, Value value) {
+  std::vector<std::string_view> names;
+  for (const Setter& setter : kSetters) {
+    if (setter.name == name)
+      return WithContext(setter.set(options, value), name);
+    names.push_back(setter.name);
+  }
+  return NotFound("unknown option '", name, "'", DidYouMean(name, names));
+}
+
+}  // namespace
+
+extern "C" {
+
+hlopipe_options* hlopipe_options_new() { return new hlopipe_options; }
+
+void hlopipe_options_free(hlopipe_options* options) { delete options; }
+
+hlopipe_error* hlopipe_options_set(hlopipe_options* options, const char* name,
+                                   const char* value) {
+  HLOPIPE_REQUIRE_ARGUMENT(options);
+  HLOPIPE_REQUIRE_ARGUMENT(name);
+  HLOPIPE_REQUIRE_ARGUMENT(value);
+  return ToError(Set(*options, name, value));
+}
+
+hlopipe_error* hlopipe_options_set_config(hlopipe_options* options,
+                                          const void* data, size_t size) {
+  HLOPIPE_REQUIRE_ARGUMENT(options);
+  if (size == 0) return ToError(InvalidArgument("the config is empty"));
+  HLOPIPE_REQUIRE_ARGUMENT(data);
+  options->load.graph.config = "<config>";
+  options->load.graph.config_contents.assign(static_cast<const char*>(data),
+                                             size);
+  return nullptr;
+}
+
+hlopipe_error* hlopipe_options_set_warning_handler(
+    hlopipe_options* options,
+    void (*handler)(void* context, const char* message), void* context) {
+  HLOPIPE_REQUIRE_ARGUMENT(options);
+  options->load.warn = [handler, context](std::string_view message) {
+    if (handler != nullptr) handler(context, std::string(message).c_str());
+  };
+  return nullptr;
+}
+
+hlopipe_error* hlopipe_options_set_deadline(hlopipe_options* options,
+                                            double seconds) {
+  HLOPIPE_REQUIRE_ARGUMENT(options);
+  if (std::isnan(seconds))
+    return ToError(InvalidArgument("the deadline is not a number"));
+  if (absl::IsCancelled(options->cancellation->Check())) return nullptr;
+  constexpr double kCentury = 3.2e9;  // The clock counts up to three.
+  const std::chrono::duration<double> timeout(
+      std::clamp(seconds, 0.0, kCentury));
+  options->cancellation = std::make_unique<Cancellation>(
+      std::chrono::duration_cast<Cancellation::Clock::duration>(timeout));
+  return nullptr;
+}
+
+void hlopipe_options_cancel(hlopipe_options* options) {
+  if (options != nullptr) options->cancellation->Cancel();
+}
+
+}  // extern "C"
+}  // namespace hlopipe::c_api

@@ -1,0 +1,28 @@
+// The options of the C API, in the terms of the C++ one.
+
+#ifndef HLOPIPE_COMPILER_API_C_OPTIONS_H_
+#define HLOPIPE_COMPILER_API_C_OPTIONS_H_
+
+#include <memory>
+#include <string>
+
+#include "compiler/api/load_options.h"
+#include "hlo/base/cancellation.h"
+#include "hlo/text/printer.h"
+#include "passes/core/options.h"
+
+struct hlopipe_options {
+  // Their pointers are set for each call. `load.warn` serves printing too.
+  hlopipe::LoadOptions load;
+  hlopipe::RunOptions run;
+  hlopipe::PrintOptions print;
+
+  std::string input_name = "<input>";
+  std::string passes = "default";
+  bool in_place = false;
+  std::string color_by;
+  std::unique_ptr<hlopipe::Cancellation> cancellation =
+      std::make_unique<hlopipe::Cancellation>();
+};
+
+#endif  // HLOPIPE_COMPILER_API_C_OPTIONS_H_
