@@ -325,3 +325,19 @@ sh_test(
         "//compiler/saved_model:testdata",
     ],
 )
+
+hlopipe_cc_binary(
+    name = "hlo-translate",
+    srcs = ["hlo_translate.cc"],
+    deps = [
+        ":flags",
+        ":input_flags",
+        ":pass_flags",
+        "//compiler/mlir:stablehlo",
+        "//hlo/base:status",
+        "//hlo/io:output",
+        "//hlo/ir",
+        "//passes:builtin",
+        "@com_google_absl//absl/status",
+    ],
+)

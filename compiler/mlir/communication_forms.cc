@@ -1,0 +1,325 @@
+// Collectives, transfers, and whatever is started and later waited for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "compiler/mlir/attributes.h"
+#include "compiler/mlir/device_groups.h"
+#include "compiler/mlir/exporter.h"
+#include "compiler/mlir/forms.h"
+#include "compiler/mlir/signature.h"
+#include "compiler/mlir/types.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/ir/instruction.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/raw_ostream.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+
+namespace hlopipe::stablehlo_internal {
+namespace {
+
+// --- Collectives.
+
+enum class Channel : uint8_t { kBetweenDevices = 1, kToHost, kFromHost };
+
+void SetChannel(Translation& t, Channel type) {
+  t.SetDialectAttr(
+      "channel_handle",
+      absl::StrCat("channel_handle<handle = ",
+                   t.Has(Field::kChannelId) ? t.Get(field::kChannelId) : 0,
+                   ", type = ", static_cast<int>(type), ">"));
+}
+
+// Says who takes part, and gives the size of a group; 0 if all are one.
+absl::StatusOr<int64_t> SetParticipants(Translation& t) {
+  if (t.Has(Field::kChannelId)) SetChannel(t, Channel::kBetweenDevices);
+  if (t.Get(field::kUseGlobalDeviceIds))
+    t.Set("use_global_device_ids", t.builder().getUnitAttr());
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups,
+                           ListDeviceGroups(t.Get(field::kReplicaGroups)));
+  const bool is_all_reduce =
+      t.hlo()->is(Opcode::kAllReduce) || t.hlo()->is(Opcode::kAllReduceStart);
+  if (!is_all_reduce && absl::c_linear_search(groups.devices, -1))
+    return NoForm("its replica_groups of different sizes");
+  t.Set("replica_groups",
+        MatrixAttr(t.builder(), groups.devices, groups.group_size));
+  return groups.group_size;
+}
+
+absl::Status EmitCollective(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  return t.Emit();
+}
+
+absl::Status EmitUnaryCollective(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  return t.EmitForEach(t.AllOperandLeaves());
+}
+
+absl::Status EmitAllToAll(Translation& t) {
+  const Dims dimensions = t.hlo()->dimensions();
+  if (dimensions.empty()) t.SetOp("mhlo.all_to_all");
+  HLOPIPE_ASSIGN_OR_RETURN(int64_t count, SetParticipants(t));
+  if (dimensions.empty()) return t.Emit();
+  if (count == 0)
+    count = DeviceCount(t.exporter().module(), t.Has(Field::kChannelId)
+                                                   ? "num_partitions"
+                                                   : "replica_count");
+  t.SetInt("split_dimension", dimensions[0]);
+  t.SetInt("concat_dimension", dimensions[0]);
+  t.SetInt("split_count", count);
+  return t.Emit();
+}
+
+// XLA knows this custom call.
+absl::Status EmitRaggedAllToAll(Translation& t) {
+  mlir::Builder& builder = t.builder();
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups,
+                           ListDeviceGroups(t.Get(field::kReplicaGroups)));
+  mlir::NamedAttrList config;
+  config.set("replica_groups",
+             MatrixAttr(builder, groups.devices, groups.group_size));
+  if (t.Has(Field::kChannelId))
+    config.set("channel_id",
+               builder.getI64IntegerAttr(t.Get(field::kChannelId)));
+  t.SetString("call_target_name", "ragged_all_to_all");
+  t.Set("api_version", builder.getI32IntegerAttr(4));
+  t.Set("backend_config", config.getDictionary(builder.getContext()));
+  return t.Emit();
+}
+
+absl::Status PreparePermute(Translation& t) {
+  if (t.Has(Field::kChannelId)) SetChannel(t, Channel::kBetweenDevices);
+  return t.Refuse({Field::kPermuteSliceSizes});
+}
+
+absl::Status EmitPermute(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(PreparePermute(t));
+  return t.EmitForEach(t.AllOperandLeaves());
+}
+
+// --- Starting and waiting.
+
+// What is under way has a type of its own, which no tuple and no loop can hold.
+absl::Status ExpectAwaited(const Translation& t, Opcode done) {
+  bool awaited = !t.hlo()->is_root();
+  for (const Instruction* user : t.hlo()->users())
+    awaited &= user->is(done) || user->is(Opcode::kAsyncUpdate);
+  if (awaited) return absl::OkStatus();
+  return NoForm("a result that goes elsewhere than straight to ", done);
+}
+
+absl::Status ExpectStarted(const Translation& t) {
+  if (!IsPlumbing(t.hlo()->operand(0)->opcode())) return absl::OkStatus();
+  return NoForm("an operand that does not come straight from its start");
+}
+
+// `!dialect.name<types>`
+mlir::Type Wrapping(Translation& t, std::string_view dialect,
+                    std::string_view name, absl::Span<const Shape> shapes) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::interleaveComma(shapes, stream,
+                        [&](Shape shape) { stream << t.TypeOf(shape); });
+  return DialectType(t.builder(), dialect, absl::StrCat(name, "<", text, ">"));
+}
+
+// Writes a block that applies the main op to its arguments and returns that.
+absl::Status FillWithOp(Translation& t, mlir::Region& region, Shape result,
+                        std::string_view terminator) {
+  const mlir::OpBuilder::InsertionGuard guard(t.builder());
+  mlir::Block* block = t.builder().createBlock(&region);
+  for (const Instruction* operand : t.hlo()->operands())
+    block->addArgument(t.TypeOf(operand->shape()), t.builder().getUnknownLoc());
+  mlir::Operation* op =
+      t.Create(block->getArguments(), t.exporter().types().OfLeaves(result),
+               static_cast<int>(t.hlo()->callees().size()));
+  t.exporter().Terminate(t.hlo(), terminator, op->getResults());
+  return t.FillRegions(op);
+}
+
+absl::Status EmitFuture(Translation& t, Opcode done, Shape result) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, done));
+  mlir::Operation* start = t.exporter().Create(
+      t.hlo(), "stablehlo.async_start", t.AllOperands(),
+      Wrapping(t, "stablehlo", "future", LeafShapes(result)), {},
+      /*num_regions=*/1);
+  HLOPIPE_RETURN_IF_ERROR(
+      FillWithOp(t, start->getRegion(0), result, "stablehlo.return"));
+  return t.DefineWhole(start->getResult(0));
+}
+
+absl::Status EmitAllGatherStart(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  return EmitFuture(t, Opcode::kAllGatherDone, t.shape().element(1));
+}
+
+absl::Status EmitAllReduceStart(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  return EmitFuture(t, Opcode::kAllReduceDone, t.shape());
+}
+
+absl::Status EmitPermuteStart(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(PreparePermute(t));
+  if (t.hlo()->num_operands() != 1) return NoForm("its several operands");
+  return EmitFuture(t, Opcode::kCollectivePermuteDone, t.shape().element(1));
+}
+
+absl::Status EmitDone(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
+  return t.Emit(t.Operand(0));
+}
+
+mlir::Type Bundle(Translation& t) {
+  return Wrapping(t, "mhlo", "async_bundle", t.shape().elements());
+}
+
+absl::Status EmitAsyncStart(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, Opcode::kAsyncDone));
+  const Computation* callee = t.hlo()->callee();
+  t.Set("called_computation", t.exporter().Function(callee, Tuples::kWhole));
+  t.Set("execution_thread", ThreadAttr(t.builder(), callee));
+  return t.DefineWhole(t.Create(t.AllOperands(), Bundle(t))->getResult(0));
+}
+
+absl::Status EmitAsyncUpdate(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
+  HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, Opcode::kAsyncDone));
+  if (t.hlo()->num_operands() != 1) return NoForm("its further operands");
+  return t.DefineWhole(t.Create(t.Operand(0), Bundle(t))->getResult(0));
+}
+
+absl::Status EmitAsyncDone(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
+  return t.DefineWhole(
+      t.Create(t.Operand(0), t.TypeOf(t.shape()))->getResult(0));
+}
+
+// It starts a function that only copies.
+absl::Status EmitCopyStart(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, Opcode::kCopyDone));
+  const Shape data = t.shape().element(0);
+  if (!data.is_array()) return NoForm("a copy of ", data, " that is started");
+  mlir::Builder& builder = t.builder();
+  if (t.Has(Field::kCrossProgramPrefetchIndex))
+    t.Set("cross_program_prefetch_index",
+          builder.getI32IntegerAttr(
+              static_cast<int32_t>(t.Get(field::kCrossProgramPrefetchIndex))));
+  const mlir::NamedAttribute thread("execution_thread",
+                                    ThreadAttr(builder, t.hlo()->parent()));
+  mlir::func::FuncOp copy = t.exporter().AddFunction(t.hlo()->name());
+  copy.setType(builder.getFunctionType(t.TypeOf(data), t.TypeOf(data)));
+  copy->setAttr(thread.getName(), thread.getValue());
+  HLOPIPE_RETURN_IF_ERROR(FillWithOp(t, copy.getBody(), data, "func.return"));
+  const mlir::NamedAttribute callee(
+      "called_computation",
+      mlir::FlatSymbolRefAttr::get(copy.getSymNameAttr()));
+  return t.DefineWhole(t.exporter()
+                           .Create(t.hlo(), "mhlo.async_start", t.Operand(0),
+                                   Bundle(t), {callee, thread})
+                           ->getResult(0));
+}
+
+// --- Transfers. One op both starts and finishes one.
+
+// The instruction's value is then that of its `done`, which has `result`.
+absl::Status EmitTransfer(Translation& t, Opcode done, Channel with_host,
+                          Shape result) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, done));
+  SetChannel(
+      t, t.Get(field::kIsHostTransfer) ? with_host : Channel::kBetweenDevices);
+  mlir::ValueRange leaves =
+      t.Create(t.AllOperandLeaves(), t.exporter().types().OfLeaves(result))
+          ->getResults();
+  return t.Define(t.exporter().FromLeaves(t.hlo(), result, leaves));
+}
+
+absl::Status EmitSend(Translation& t) {
+  return EmitTransfer(t, Opcode::kSendDone, Channel::kToHost,
+                      t.shape().element(2));
+}
+
+absl::Status EmitRecv(Translation& t) {
+  const Shape state = t.shape();
+  return EmitTransfer(
+      t, Opcode::kRecvDone, Channel::kFromHost,
+      Shape::Tuple(state.context(), {state.element(0), state.element(2)}));
+}
+
+// Hints of its own need an op: the token passes through one.
+absl::Status EmitTransferDone(Translation& t) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
+  Values leaves = t.OperandLeaves(0);
+  const AttributeSet hints = t.hlo()->attributes();
+  if (!hints.empty() && hints != t.hlo()->operand(0)->attributes())
+    leaves.back() = t.Derive("stablehlo.after_all", leaves.back(),
+                             Shape::Token(t.shape().context()));
+  return t.DefineLeaves(leaves);
+}
+
+absl::Status EmitInfeed(Translation& t) {
+  llvm::SmallVector<mlir::Attribute> layouts;
+  for (const Shape leaf : LeafShapes(t.shape().element(0))) {
+    const Dims order = leaf.minor_to_major();
+    layouts.push_back(
+        t.builder().getI64ArrayAttr({order.data(), order.size()}));
+  }
+  t.Set("layout", t.builder().getArrayAttr(layouts));
+  return t.Emit();
+}
+
+using enum Opcode;
+constexpr CopiedField kGathered = {"all_gather_dim", Field::kDimensions,
+                                   CopiedField::kOnlyItem};
+constexpr CopiedField kPairs = {"source_target_pairs",
+                                Field::kSourceTargetPairs};
+constexpr CopiedField kWithHost = {"is_host_transfer", Field::kIsHostTransfer};
+
+// clang-format off
+constexpr Form kForms[] = {
+    {kAllGather, "stablehlo.all_gather", EmitCollective, {kGathered}},
+    {kAllGatherDone, "stablehlo.async_done", EmitDone},
+    {kAllGatherStart, "stablehlo.all_gather", EmitAllGatherStart, {kGathered}},
+    {kAllReduce, "stablehlo.all_reduce", EmitCollective},
+    {kAllReduceDone, "stablehlo.async_done", EmitDone},
+    {kAllReduceStart, "stablehlo.all_reduce", EmitAllReduceStart},
+    {kAllToAll, "stablehlo.all_to_all", EmitAllToAll},
+    {kAsyncDone, "mhlo.async_done", EmitAsyncDone},
+    {kAsyncStart, "mhlo.async_start", EmitAsyncStart},
+    {kAsyncUpdate, "mhlo.async_update", EmitAsyncUpdate},
+    {kCollectiveBroadcast, "stablehlo.collective_broadcast", EmitUnaryCollective},
+    {kCollectivePermute, "stablehlo.collective_permute", EmitPermute, {kPairs}},
+    {kCollectivePermuteDone, "stablehlo.async_done", EmitDone},
+    {kCollectivePermuteStart, "stablehlo.collective_permute", EmitPermuteStart,
+     {kPairs}},
+    {kCopyDone, "mhlo.async_done", EmitAsyncDone},
+    {kCopyStart, "mhlo.copy", EmitCopyStart},
+    {kInfeed, "stablehlo.infeed", EmitInfeed,
+     {{"infeed_config", Field::kInfeedConfig}}},
+    {kOutfeed, "stablehlo.outfeed", EmitOp,
+     {{"outfeed_config", Field::kOutfeedConfig}}},
+    {kPartitionId, "stablehlo.partition_id"},
+    {kRaggedAllToAll, "stablehlo.custom_call", EmitRaggedAllToAll},
+    {kRecv, "stablehlo.recv", EmitRecv, {kWithHost}},
+    {kRecvDone, "", EmitTransferDone},
+    {kReduceScatter, "stablehlo.reduce_scatter", EmitUnaryCollective,
+     {{"scatter_dimension", Field::kDimensions, CopiedField::kOnlyItem}}},
+    {kReplicaId, "stablehlo.replica_id"},
+    {kSend, "stablehlo.send", EmitSend, {kWithHost}},
+    {kSendDone, "", EmitTransferDone},
+};
+// clang-format on
+
+}  // namespace
+
+absl::Span<const Form> CommunicationForms() { return kForms; }
+
+}  // namespace hlopipe::stablehlo_internal

@@ -1,0 +1,75 @@
+// hlo-translate: hands a program to the MLIR world.
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "compiler/mlir/stablehlo.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/io/output.h"
+#include "hlo/ir/module.h"
+#include "passes/builtin.h"
+#include "tools/flags.h"
+#include "tools/input_flags.h"
+#include "tools/pass_flags.h"
+
+namespace hlopipe {
+namespace {
+
+struct Flags {
+  InputFlags program;
+  PassFlags passes{"none"};
+  bool to_mlir = false;
+  std::string output = "-";
+  bool hide_metadata = false;
+};
+
+absl::Status WriteStableHlo(const Flags& flags, const Module& module) {
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
+                           Output::Open(flags.output));
+  const std::string& path = flags.program.path();
+  HLOPIPE_RETURN_IF_ERROR(WithContext(
+      PrintStableHlo(module, {.locations = !flags.hide_metadata},
+                     [&](std::string_view text) { output->Append(text); }),
+      path == "-" ? "<stdin>" : path));
+  return output->Commit();
+}
+
+absl::Status Run(Flags& flags) {
+  if (!flags.to_mlir) return UsageError("say what to do: --hlo-to-mlir");
+  const PassRegistry registry = BuiltInPasses();
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           flags.passes.MakePipeline(registry));
+  HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
+                           flags.passes.MakeRunOptions());
+  flags.program.options().graph.lowering.policies = &options.policies;
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
+                           flags.program.Load());
+  HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
+  return WriteStableHlo(flags, *module);
+}
+
+int Main(int argc, char** argv) {
+  Flags flags;
+  CommandLine command_line("hlo-translate",
+                           "Translates HLO or a TensorFlow graph to MLIR.");
+  command_line
+      .Example("hlo-translate --hlo-to-mlir in.hlo -o out.mlir",
+               "StableHLO, with the hints")
+      .Example("hlo-translate --hlo-to-mlir saved_model --passes=default",
+               "lower and optimize it first");
+  flags.program.AddTo(command_line);
+  command_line.Section("Output")
+      .Flag("hlo-to-mlir", &flags.to_mlir, "write StableHLO")
+      .Flag("o=FILE", &flags.output, "where to write; - is standard output")
+      .Flag("hide-metadata", &flags.hide_metadata, "print no locations");
+  flags.passes.AddTo(command_line);
+  return RunTool(command_line, argc, argv, [&] { return Run(flags); });
+}
+
+}  // namespace
+}  // namespace hlopipe
+
+int main(int argc, char** argv) { return hlopipe::Main(argc, argv); }
