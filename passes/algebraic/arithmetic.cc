@@ -16,6 +16,7 @@ namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Match, match::Op, match::Var;
 
 // Whether the number keeps all the precision of the float type.
 bool IsNormal(ElementType type, double number) {
@@ -73,22 +74,18 @@ bool CancelSelf(Instruction* root, Rewriter& rewriter) {
 
 // (x + y) - y => x, for integers
 bool SubtractAddend(Instruction* root, Rewriter& rewriter) {
-  Instruction* sum = root->operand(0);
-  if (!sum->is(kAdd) || !IsInteger(root->type())) return false;
-  Instruction* x = OtherOperand(sum, root->operand(1));
-  return x != nullptr && rewriter.Replace(x, {sum});
+  if (!IsInteger(root->type())) return false;
+  Var x, y;
+  const auto matched = Match(root, Op(kSubtract, Op(kAdd, x, y), y));
+  return matched && rewriter.Replace(x, matched.absorbed());
 }
 
 // (x - y) + y => x, for integers
 bool AddSubtrahend(Instruction* root, Rewriter& rewriter) {
   if (!IsInteger(root->type())) return false;
-  for (int side : {0, 1}) {
-    Instruction* difference = root->operand(side);
-    if (difference->is(kSubtract) &&
-        AreSame(difference->operand(1), root->operand(1 - side)))
-      return rewriter.Replace(difference->operand(0), {difference});
-  }
-  return false;
+  Var x, y;
+  const auto matched = Match(root, Op(kAdd, Op(kSubtract, x, y), y));
+  return matched && rewriter.Replace(x, matched.absorbed());
 }
 
 // x + -y, -y + x => x - y;  x - -y => x + y

@@ -11,6 +11,7 @@ namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Match, match::Op, match::Sole, match::Var;
 
 // x & x, x | x, max(x, x), min(x, x) => x
 bool Idempotent(Instruction* root, Rewriter& rewriter) {
@@ -37,15 +38,12 @@ bool Annihilate(Instruction* root, Rewriter& rewriter) {
 
 // x & ~x => 0;  x | ~x, x ^ ~x => ~0
 bool Complement(Instruction* root, Rewriter& rewriter) {
-  for (int side : {0, 1}) {
-    Instruction* inverse = root->operand(side);
-    if (inverse->is(kNot) && inverse->operand(0) == root->operand(1 - side)) {
-      return ReplaceBySplat(
-          rewriter, Literal::FromInt(root->type(), root->is(kAnd) ? 0 : -1),
-          {inverse});
-    }
-  }
-  return false;
+  Var x;
+  const auto matched = Match(root, Op(root->opcode(), Op(kNot, x), x));
+  return matched &&
+         ReplaceBySplat(rewriter,
+                        Literal::FromInt(root->type(), root->is(kAnd) ? 0 : -1),
+                        matched.absorbed());
 }
 
 // x & (x | y), x | (x & y) => x
@@ -68,23 +66,19 @@ bool XorWithOnes(Instruction* root, Rewriter& rewriter) {
 
 // (x ^ y) ^ y => x
 bool XorTwice(Instruction* root, Rewriter& rewriter) {
-  for (int side : {0, 1}) {
-    Instruction* inner = root->operand(side);
-    if (!inner->is(kXor)) continue;
-    if (Instruction* x = OtherOperand(inner, root->operand(1 - side)))
-      return rewriter.Replace(x, {inner});
-  }
-  return false;
+  Var x, y;
+  const auto matched = Match(root, Op(kXor, Op(kXor, x, y), y));
+  return matched && rewriter.Replace(x, matched.absorbed());
 }
 
 // ~x & ~y => ~(x | y);  ~x | ~y => ~(x & y)
 bool DeMorgan(Instruction* root, Rewriter& rewriter) {
-  Instruction* lhs = root->operand(0);
-  Instruction* rhs = root->operand(1);
-  if (!IsSole(lhs, kNot) || !IsSole(rhs, kNot)) return false;
-  Instruction* dual = rewriter.Binary(root->is(kAnd) ? kOr : kAnd,
-                                      lhs->operand(0), rhs->operand(0));
-  return rewriter.Replace(rewriter.Unary(kNot, dual), {lhs, rhs});
+  Var x, y;
+  const auto matched =
+      Match(root, Op(root->opcode(), Sole(Op(kNot, x)), Sole(Op(kNot, y))));
+  if (!matched) return false;
+  Instruction* dual = rewriter.Binary(root->is(kAnd) ? kOr : kAnd, x, y);
+  return rewriter.Replace(rewriter.Unary(kNot, dual), matched.absorbed());
 }
 
 // (x op a) op b => x op (a op b)

@@ -55,6 +55,35 @@ std::string Tags(std::string_view tags) {
   return absl::StrCat(", frontend_attributes={", tags, "}");
 }
 
+TEST(Rewriter, LeavesAloneWhatAnIdentityDoesNotCover) {
+  constexpr std::string_view kConfig = R"(, backend_config="mine")";
+  EXPECT_TRUE(Rewrite(Chain("negate", "", "abs", "")).changed);
+  EXPECT_FALSE(Rewrite(Chain("negate", kConfig, "abs", "")).changed);
+  EXPECT_FALSE(Rewrite(Chain("negate", "", "abs", kConfig)).changed);
+
+  PassRegistry registry;
+  registry.Add("drop-abs", "", [] {
+    // Only the guards are under test, so any inner instruction will do.
+    const auto rule = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* inner = root->operand(0);
+      return rewriter.Replace(rewriter.EmitLike(inner, inner->operands()),
+                              {inner});
+    };
+    return MakeRulePass("drop-abs", {{"drop-abs", {Opcode::kAbs}, rule}});
+  });
+  const auto drops_abs_of = [&](std::string_view inner) {
+    return RunPasses("drop-abs",
+                     absl::StrCat("x = f32[] parameter(0)\n h = bf16[] "
+                                  "parameter(1)\n i = f32[] ",
+                                  inner, "\n ROOT o = f32[] abs(i)"),
+                     {.registry = &registry})
+        .changed;
+  };
+  EXPECT_TRUE(drops_abs_of("exponential(x)"));
+  EXPECT_FALSE(drops_abs_of("exponential(x), result_accuracy={mode=highest}"));
+  EXPECT_FALSE(drops_abs_of("multiply(x, h)"));
+}
+
 TEST(Rewriter, EverythingDerivedInherits) {
   const PassRun run =
       Rewrite(Chain("negate", Tags(R"(k="v")"), "abs",
