@@ -38,6 +38,11 @@ ModuleOr LoadWith(const Compiler& compiler, const Source& source,
   return LoadModule(source, options);
 }
 
+absl::Status CheckKernel(std::string_view op, const Kernel& kernel) {
+  if (kernel != nullptr) return absl::OkStatus();
+  return InvalidArgument("the kernel of '", op, "' is an empty function");
+}
+
 }  // namespace
 
 struct Compiler::State {
@@ -73,12 +78,14 @@ void Compiler::AddRules(std::string_view name, std::string_view summary,
 
 absl::Status Compiler::AddOp(std::string_view signature, Kernel kernel) {
   HLOPIPE_ASSIGN_OR_RETURN(const tf::OpDef op, ParseOpSpec(signature));
+  HLOPIPE_RETURN_IF_ERROR(CheckKernel(op.name(), kernel));
   HLOPIPE_RETURN_IF_ERROR(state_->ops.Register(op));
   return SetKernel(op.name(), std::move(kernel));
 }
 
 absl::Status Compiler::SetKernel(std::string_view op, Kernel kernel) {
   HLOPIPE_RETURN_IF_ERROR(ops().LookUp(op).status());
+  HLOPIPE_RETURN_IF_ERROR(CheckKernel(op, kernel));
   if (!state_->kernels) state_->kernels = BuiltinKernels();
   state_->kernels->Add(op, std::move(kernel));
   return absl::OkStatus();

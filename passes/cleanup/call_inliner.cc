@@ -90,6 +90,7 @@ class CallInliner : public Pass {
         continue;
       for (Instruction* instruction = computation->first();
            instruction != nullptr;) {
+        if (rewriter.ShouldStop()) return absl::OkStatus();
         Instruction* const previous = instruction->previous();
         const bool fits =
             instruction->is(Opcode::kCall) &&

@@ -25,6 +25,7 @@ class Sweep {
   void Run(const Computation* computation) {
     firsts_.reserve(computation->size());
     for (Instruction* instruction : computation->instructions()) {
+      if (rewriter_.ShouldStop()) return;
       if (MayHaveDuplicates(instruction)) Visit(instruction);
     }
   }

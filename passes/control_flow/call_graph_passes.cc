@@ -37,6 +37,7 @@ class CallGraphFlattener : public Pass {
                                      : InstructionRange(nullptr)) {
         for (size_t i = 0; i < caller->callees().size(); ++i) {
           if (caller->callee(i)->num_callers() == 1) continue;
+          if (rewriter.ShouldStop()) return absl::OkStatus();
           if (rewriter.module().instruction_count() > limit)
             return ResourceExhausted("a flat call graph would have more than ",
                                      limit, " instructions");

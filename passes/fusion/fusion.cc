@@ -199,6 +199,7 @@ class Fusion : public Pass {
           roots.push_back(instruction);
       }
       for (Instruction* root : roots) {
+        if (rewriter.ShouldStop()) return false;
         if (!root->is_erased() && !rewriter.call_graph().HasSideEffect(root))
           Group(root, should_fuse_, rewriter).Fuse();
       }

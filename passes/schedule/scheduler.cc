@@ -156,6 +156,7 @@ class MemoryScheduler : public Pass {
 
   absl::Status Run(Rewriter& rewriter) const override {
     for (Computation* computation : rewriter.module().computations()) {
+      if (rewriter.ShouldStop()) break;
       if (!rewriter.call_graph().IsSealed(computation))
         rewriter.Schedule(computation,
                           BestOrder(computation, rewriter.call_graph()));

@@ -25,6 +25,9 @@ sh_test(
         "//compiler/saved_model:testdata",
         "//examples:build_graph",
         "//examples:dense.pbtxt",
+        "//examples/backend",
+        "//examples/backend:backend-opt",
+        "//examples/backend:model.pbtxt",
         "//tools:hlo-opt",
     ],
 )

@@ -35,6 +35,15 @@ class RefuseTanh : public Pass {
   const bool armed_;
 };
 
+class RefuseUnwelcome : public Instrumentation {
+ public:
+  absl::Status BeforePass(std::string_view pass,
+                          const Module& module) override {
+    if (module.name() != "unwelcome") return absl::OkStatus();
+    return InvalidArgument("a hook refuses this module");
+  }
+};
+
 bool SwapOperands(Instruction* root, Rewriter& rewriter) {
   return rewriter.Replace(
       rewriter.Binary(Opcode::kMultiply, root->operand(1), root->operand(0)));
@@ -49,6 +58,8 @@ Compiler FaultyCompiler() {
                });
   compiler.AddRules("swap-forever", "Never settles.",
                     {{"swap", {Opcode::kMultiply}, SwapOperands}});
+  compiler.AddInstrumentation(
+      [] { return std::make_unique<RefuseUnwelcome>(); });
   return compiler;
 }
 
