@@ -67,11 +67,22 @@ hlopipe_cc_library(
 
 hlopipe_cc_test(
     name = "api_test",
-    srcs = ["load_test.cc"],
+    srcs = [
+        "cancellation_test.cc",
+        "hlopipe_test.cc",
+        "load_test.cc",
+    ],
     deps = [
+        ":api",
         ":load",
         "//hlo/io:output",
         "//hlo/proto",
+        "//hlo/text:parser",
+        "//passes/check",
+        "//passes/testing:pass_fixture",
+        "//passes/testing:random_module",
+        "//passes/testing:same_values",
+        "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -89,4 +100,21 @@ sh_test(
         "//:public_headers",
         "//:testing_headers",
     ],
+)
+
+QUOTED = [
+    "cancellation_test.cc",
+    "hlopipe_test.cc",
+    "//examples/backend:backend.cc",
+    "//examples/backend:backend_test.cc",
+    "//examples/backend:main.cc",
+    "//examples/backend:opt_main.cc",
+]
+
+sh_test(
+    name = "manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in ["//docs:embedding.md"] + QUOTED],
+    data = ["//docs:embedding.md"] + QUOTED,
 )

@@ -1,6 +1,6 @@
 # Only public targets are used here. In your own workspace, write `@hlopipe//:hlopipe` for `//:hlopipe`.
 
-exports_files(["model.pbtxt"])
+exports_files(glob(["*.cc"]) + ["model.pbtxt"])
 
 cc_library(
     name = "board",

@@ -52,6 +52,7 @@ hlopipe_fuzzer(
 filegroup(
     name = "graph_seeds",
     srcs = glob(["graph_seeds/*"]),
+    visibility = ["//tests:__subpackages__"],
 )
 
 hlopipe_fuzzer(
