@@ -134,6 +134,12 @@ constexpr Case kCases[] = {
      R"(s = f32[] sine(x)  n = f32[] negate(s) @{k="v"} #{"neg"}  t = f32[] tanh(n))",
      R"(c = f32[] cosine(x)  m = f32[] negate(c) #{"f/g/neg"}  a = f32[] add(m, m))",
      R"(lost k="v": n (negate of neg) -> m (negate of f/g/neg))"},
+    {"the jitted function has another name",
+     R"(a = f32[] sine(x) @{k="1"} #{"jit(f)/sin"}  b = f32[] sine(x) @{k="2"} #{"jit(f)/b/sin"}
+        s = f32[] add(a, b) #{"jit(f)/add"})",
+     R"(a = f32[] sine(x) @{k="1"} #{"jit(g)/sin"}  b = f32[] sine(x) #{"jit(g)/b/sin"}
+        s = f32[] add(a, b) #{"jit(g)/add"})",
+     R"(lost k="2": b (sine of jit(f)/b/sin))"},
     {"a replacement with the metadata of its operand",
      R"(s = f32[] sine(x) @{k="s"} #{"sin"}  r = f32[1] reshape(s) @{k="r"} #{"view"})",
      R"(s = f32[] sine(x) @{k="s"} #{"sin"}  b = f32[1] bitcast(s) @{k="r"} #{"sin"})",

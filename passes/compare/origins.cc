@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -30,6 +33,29 @@ std::string_view KnownSuffix(std::string_view name, const Names& known) {
   return name;
 }
 
+// "jit(f)/" of "jit(f)/layer/sin"; empty if the first scope is no function's.
+std::string_view FunctionScope(std::string_view name) {
+  const std::string_view scope = name.substr(0, name.find('/') + 1);
+  return absl::StrContains(scope, "jit(") ? scope : "";
+}
+
+// The function scope that most op_names start with, unless `other` has it too.
+std::string_view OwnFunction(const FlatGraph& graph, const FlatGraph& other) {
+  absl::flat_hash_map<std::string_view, size_t> counts;
+  std::string_view most;
+  size_t highest = 0;
+  for (const FlatNode& node : graph.nodes) {
+    const std::string_view scope = FunctionScope(OpName(node));
+    if (scope.empty() || ++counts[scope] <= highest) continue;
+    most = scope;
+    ++highest;
+  }
+  const bool is_shared = absl::c_any_of(other.nodes, [&](const FlatNode& node) {
+    return OpName(node).starts_with(most);
+  });
+  return is_shared ? "" : most;
+}
+
 }  // namespace
 
 void AlignOrigins(FlatGraph& before, FlatGraph& after) {
@@ -40,10 +66,20 @@ void AlignOrigins(FlatGraph& before, FlatGraph& after) {
     if (const auto [entry, is_new] = names.try_emplace(node.origin); is_new)
       known.insert(entry->second = OpName(node));
   }
+  const std::string_view old_function = OwnFunction(before, after);
+  const std::string_view new_function = OwnFunction(after, before);
+  const auto old_name = [&](std::string_view name) {
+    if (!new_function.empty() && name.starts_with(new_function)) {
+      const auto renamed = known.find(
+          absl::StrCat(old_function, name.substr(new_function.size())));
+      if (renamed != known.end()) return *renamed;
+    }
+    return KnownSuffix(name, known);
+  };
   Names aligned;
   for (const FlatNode& node : after.nodes) {
     if (const auto [entry, is_new] = names.try_emplace(node.origin); is_new)
-      aligned.insert(entry->second = KnownSuffix(OpName(node), known));
+      aligned.insert(entry->second = old_name(OpName(node)));
   }
   if (aligned.empty()) return;
   for (FlatGraph* graph : {&before, &after}) {

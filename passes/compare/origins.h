@@ -9,7 +9,8 @@
 namespace hlopipe::internal {
 
 // Where `after` has an origin that `before` lacks, but its op_name ends in one
-// of `before`, that op_name alone becomes the origin in both.
+// of `before`, that op_name alone becomes the origin in both. So too where it
+// differs only by the name of the function that was jitted.
 void AlignOrigins(FlatGraph& before, FlatGraph& after);
 
 }  // namespace hlopipe::internal
