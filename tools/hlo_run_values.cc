@@ -4,22 +4,18 @@
 #include <random>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
-#include "hlo/base/status_macros.h"
+#include "hlo/eval/arguments.h"
 
 namespace hlopipe {
 namespace {
-
-using ArrayMaker = absl::FunctionRef<absl::StatusOr<Literal>(Shape)>;
 
 std::string ArrayName(int64_t index) { return absl::StrCat("arr_", index); }
 
@@ -29,46 +25,18 @@ int64_t CountArrays(Shape shape) {
   return count;
 }
 
-absl::StatusOr<Literal> MakeValue(Shape shape, ArrayMaker make) {
-  if (shape.is_array()) return make(shape);
-  if (shape.is_token()) return Literal::Token();
-  if (!shape.is_tuple()) return Unimplemented("a ", shape, " cannot be given");
-  std::vector<Literal> elements;
-  for (Shape element : shape.elements()) {
-    HLOPIPE_ASSIGN_OR_RETURN(elements.emplace_back(), MakeValue(element, make));
-  }
-  return Literal::Tuple(std::move(elements));
-}
-
-absl::StatusOr<std::vector<Literal>> MakeArguments(const Computation* entry,
-                                                   ArrayMaker make) {
-  std::vector<Literal> arguments;
-  for (const Instruction* parameter : entry->parameters()) {
-    absl::StatusOr<Literal> value = MakeValue(parameter->shape(), make);
-    if (!value.ok())
-      return WithContext(value.status(),
-                         absl::StrCat("parameter ", arguments.size(), ", %",
-                                      parameter->name()));
-    arguments.push_back(*std::move(value));
-  }
-  return arguments;
-}
-
 Literal RandomArray(Shape shape, std::mt19937_64& random) {
-  const ElementType type = ComponentType(shape.type());
-  Literal parts =
-      Literal::Uninitialized(type, {shape.ByteSize() / ByteWidth(type)});
-  for (int64_t i = 0; i < parts.element_count(); ++i) {
+  return GenerateArray(shape, [&](Literal& parts, int64_t i) {
+    const ElementType type = parts.type();
     if (!IsFloat(type)) {
       parts.SetInt(i, random() % (type == ElementType::kPred ? 2 : 8));
-      continue;
+      return;
     }
     const double fraction = static_cast<double>(random() >> 11) * 0x1p-53;
     // That type has no sign.
     parts.SetDouble(
         i, type == ElementType::kF8E8M0FNU ? 1 - fraction : 2 * fraction - 1);
-  }
-  return Literal::FromBytes(shape.type(), shape.dims(), parts.bytes());
+  });
 }
 
 // False once `room` has run out.

@@ -9,6 +9,7 @@ hlopipe_cc_library(
         ],
         exclude = [
             "*_test.cc",
+            "arguments.*",
             "evaluator.h",
             "evaluator_testing.h",
         ],
@@ -32,6 +33,20 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "arguments",
+    srcs = ["arguments.cc"],
+    hdrs = ["arguments.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 

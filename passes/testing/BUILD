@@ -9,6 +9,7 @@ hlopipe_cc_library(
     hdrs = ["same_values.h"],
     deps = [
         "//hlo/base:status",
+        "//hlo/eval:arguments",
         "//hlo/eval:evaluator",
         "//hlo/ir",
         "//hlo/text:printer",

@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <limits>
 #include <random>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/eval/arguments.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/text/printer.h"
@@ -24,16 +24,13 @@ constexpr EvaluationLimits kLimits = {.max_work = int64_t{1} << 24,
                                       .max_bytes = int64_t{1} << 28};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-void FillArray(Literal& array, bool awkward, std::mt19937_64& random) {
-  // A complex array is filled as twice as many floats.
-  const ElementType type = ComponentType(array.type());
-  Literal parts = Literal::Uninitialized(
-      type, {array.element_count() * (IsComplex(array.type()) ? 2 : 1)});
+Literal RandomArray(Shape shape, bool awkward, std::mt19937_64& random) {
   const double float_extremes[] = {
       std::nan(""), kInfinity, -kInfinity, -0.0, 0, 1, -1};
   const double integer_extremes[] = {kInfinity, -kInfinity, -1, 0, 1};
-  for (int64_t i = 0; i < parts.element_count(); ++i) {
-    if (awkward && !IsComplex(array.type()) && random() % 3 == 0) {
+  return GenerateArray(shape, [&](Literal& parts, int64_t i) {
+    const ElementType type = parts.type();
+    if (awkward && !IsComplex(shape.type()) && random() % 3 == 0) {
       parts.SetDouble(
           i, IsFloat(type)
                  ? float_extremes[random() % std::size(float_extremes)]
@@ -46,21 +43,7 @@ void FillArray(Literal& array, bool awkward, std::mt19937_64& random) {
                           ? random() % 2
                           : static_cast<int>(random() % 17) - 8);
     }
-  }
-  std::copy_n(parts.bytes().data(), parts.bytes().size(), array.mutable_data());
-}
-
-Literal MakeArgument(Shape shape, bool awkward, std::mt19937_64& random) {
-  if (shape.is_tuple()) {
-    std::vector<Literal> elements;
-    for (Shape element : shape.elements())
-      elements.push_back(MakeArgument(element, awkward, random));
-    return Literal::Tuple(std::move(elements));
-  }
-  if (!shape.is_array()) return Literal::Token();
-  Literal array = Literal::Uninitialized(shape.type(), shape.dims());
-  FillArray(array, awkward, random);
-  return array;
+  });
 }
 
 bool IsClose(double a, double b, double tolerance) {
@@ -110,19 +93,20 @@ absl::Status CheckSameValues(const Module& before, const Module& after,
   }
   std::mt19937_64 random(seed);
   for (int round = 0; round < rounds; ++round) {
-    std::vector<Literal> arguments;
-    for (const Instruction* parameter : before.entry()->parameters())
-      arguments.push_back(
-          MakeArgument(parameter->shape(), /*awkward=*/round % 2 == 1, random));
+    const absl::StatusOr<std::vector<Literal>> arguments =
+        MakeArguments(before.entry(), [&](Shape shape) {
+          return RandomArray(shape, /*awkward=*/round % 2 == 1, random);
+        });
+    if (!arguments.ok()) continue;
     const absl::StatusOr<Literal> want =
-        EvaluateModule(before, arguments, kLimits);
+        EvaluateModule(before, *arguments, kLimits);
     if (!want.ok()) continue;
     HLOPIPE_ASSIGN_OR_RETURN(const Literal got,
-                             EvaluateModule(after, arguments));
+                             EvaluateModule(after, *arguments));
     const absl::Status status = Compare(*want, got, numerics);
     if (!status.ok())
       return Internal(status.message(), ", for the arguments ",
-                      PrintLiteral(Literal::Tuple(arguments)).substr(0, 2000));
+                      PrintLiteral(Literal::Tuple(*arguments)).substr(0, 2000));
   }
   return absl::OkStatus();
 }
