@@ -145,6 +145,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/io:input",
+        "//hlo/io:message",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",

@@ -67,7 +67,7 @@ TEST(GraphFileTest, UnknownFieldsPassOrAreRefused) {
   ASSERT_OK_AND_ASSIGN(const GraphFile file, Parse(bytes));
   ASSERT_OK(file.Write(path));
   EXPECT_EQ(Contents(path), bytes);
-  EXPECT_ERROR(file.Write(path + "txt"), "field 15 of a GraphDef is unknown");
+  EXPECT_ERROR(file.Write(path + "txt"), "field 15 of GraphDef is unknown");
   EXPECT_ERROR(Parse("node { future: 1 }"), "\"future\"");
 }
 

@@ -64,6 +64,20 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "message",
+    srcs = ["message.cc"],
+    hdrs = ["message.h"],
+    deps = [
+        "//hlo/base:status",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
+
+hlopipe_cc_library(
     name = "format",
     srcs = ["format.cc"],
     hdrs = ["format.h"],

@@ -45,6 +45,7 @@ hlopipe_cc_library(
         "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/io:format",
+        "//hlo/io:message",
         "//hlo/io:wire",
         "//hlo/ir",
         "//hlo/text:parts",

@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/metadata.h"

@@ -18,6 +18,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"

@@ -17,6 +17,7 @@
 #include "google/protobuf/descriptor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"

@@ -1,7 +1,7 @@
 #include "hlo/proto/messages.h"
 
+#include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,13 +14,12 @@
 #include "absl/strings/strip.h"
 #include "google/protobuf/arena.h"
 #include "google/protobuf/descriptor.h"
-#include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/message.h"
 #include "google/protobuf/text_format.h"
-#include "google/protobuf/unknown_field_set.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/format.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/proto/module.pb.h"
 #include "utf8_validity.h"
@@ -30,39 +29,15 @@ namespace {
 
 namespace pb = google::protobuf;
 
-// That of protobuf's binary parser.
-constexpr int kMaxMessageDepth = 100;
-
-// Keeps the first error. The parser reports an unknown field as a warning.
-class TextErrors : public pb::io::ErrorCollector {
- public:
-  explicit TextErrors(LossPolicy& losses) : losses_(losses) {}
-
-  void RecordError(int line, int column, std::string_view message) override {
-    Record(line, column, InvalidArgument(message));
-  }
-
-  void RecordWarning(int line, int column, std::string_view message) override {
-    if (absl::StrContains(message, xla::Skipped::descriptor()->full_name()))
-      return;
-    const size_t name = message.rfind(" \"");
-    if (name == message.npos) return;
-    Record(line, column,
-           losses_.DropUnknown(absl::StrCat(
-               "field", absl::StripSuffix(message.substr(name), "."))));
-  }
-
-  const absl::Status& status() const { return status_; }
-
- private:
-  void Record(int line, int column, const absl::Status& status) {
-    status_.Update(WithContext(
-        status, absl::StrCat(line + 1, ":", column + 1, ": error")));
-  }
-
-  LossPolicy& losses_;
-  absl::Status status_;
-};
+// `complaint` is the text parser's, and ends with the field's name in quotes.
+absl::Status DropTextField(std::string_view complaint, LossPolicy& losses) {
+  const size_t name = complaint.rfind(" \"");
+  if (name == complaint.npos ||
+      absl::StrContains(complaint, xla::Skipped::descriptor()->full_name()))
+    return absl::OkStatus();
+  return losses.DropUnknown(
+      absl::StrCat("field", absl::StripSuffix(complaint.substr(name), ".")));
+}
 
 pb::Message* NewMessage(Content content, pb::Arena* arena) {
   if (content == Content::kHloSnapshot) {
@@ -93,37 +68,14 @@ absl::Status LossPolicy::DropUnknown(std::string_view what) {
 }
 
 absl::Status LossPolicy::DropUnknownFields(const pb::Message& message) {
-  const pb::Reflection& reflection = *message.GetReflection();
-  const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(message);
-  for (int i = 0; i < unknown.field_count(); ++i) {
-    HLOPIPE_RETURN_IF_ERROR(DropUnknown(DescribeField(
-        unknown.field(i).number(), message.GetDescriptor()->name())));
-  }
-  std::vector<const pb::FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  for (const pb::FieldDescriptor* field : fields) {
-    if (field->message_type() == nullptr) continue;
-    if (!field->is_repeated()) {
-      HLOPIPE_RETURN_IF_ERROR(
-          DropUnknownFields(reflection.GetMessage(message, field)));
-      continue;
-    }
-    for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-      HLOPIPE_RETURN_IF_ERROR(
-          DropUnknownFields(reflection.GetRepeatedMessage(message, field, i)));
-    }
-  }
-  return absl::OkStatus();
+  return ForEachUnknownField(
+      message, [&](std::string_view field) { return DropUnknown(field); });
 }
 
 void LossPolicy::Drop(std::string_view what) {
   if (options_.warn && dropped_.emplace(what).second) {
     options_.warn(absl::StrCat(what, " is left out"));
   }
-}
-
-std::string DescribeField(uint32_t number, std::string_view message_name) {
-  return absl::StrCat("field ", number, " of ", message_name);
 }
 
 absl::Status ParseMessage(std::string_view bytes, pb::Message& message) {
@@ -158,14 +110,10 @@ absl::StatusOr<std::string> TextToWire(std::string_view text, Content content,
   if (text.size() > kMaxMessageBytes) return MessageTooLarge();
   pb::Arena arena;
   pb::Message* message = NewMessage(content, &arena);
-  TextErrors errors(losses);
-  pb::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&errors);
-  parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(kMaxMessageDepth);
-  const bool parsed = parser.ParseFromString(text, message);
-  HLOPIPE_RETURN_IF_ERROR(errors.status());
-  if (!parsed) return InvalidArgument("this is not a text proto");
+  HLOPIPE_RETURN_IF_ERROR(
+      ParseTextMessage(text, *message, [&](std::string_view complaint) {
+        return DropTextField(complaint, losses);
+      }));
   return message->SerializeAsString();
 }
 

@@ -3,9 +3,7 @@
 #ifndef HLOPIPE_HLO_PROTO_MESSAGES_H_
 #define HLOPIPE_HLO_PROTO_MESSAGES_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,8 +18,7 @@
 
 namespace hlopipe::internal {
 
-// Protobuf, and so XLA, reads no larger message.
-inline constexpr size_t kMaxMessageBytes = std::numeric_limits<int32_t>::max();
+// The error for more than kMaxMessageBytes.
 absl::Status MessageTooLarge();
 
 // The fields of an entry of a map.
@@ -46,9 +43,6 @@ class LossPolicy {
   const ProtoReadOptions& options_;
   absl::flat_hash_set<std::string> dropped_;
 };
-
-// "field 7 of ShapeProto"
-std::string DescribeField(uint32_t number, std::string_view message_name);
 
 // Replaces the contents of `message`.
 absl::Status ParseMessage(std::string_view bytes,

@@ -11,6 +11,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/ir/module_config.h"
 #include "hlo/proto/annotations.h"

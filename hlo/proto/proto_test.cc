@@ -231,6 +231,7 @@ TEST(ProtoTest, RefusesBadModuleFields) {
        "earlier frame 1"},
       {"computations { name: 'e' }", "used twice"},
       {"\n novel: 1", "error: unknown field \"novel\""},
+      {"\n\tid: x", "\n id: x\n     ^"},
   };
   for (const auto& [fields, words] : kCases) {
     EXPECT_ERROR(Reprint(TextProto(Scalar("negate", "operand_ids: 1"), fields)),
@@ -291,9 +292,11 @@ TEST(ProtoTest, CarriesFieldsThatTextLacksAndWarnsOfTheRest) {
       auto module,
       ReadModuleProto(
           TextProto(Scalar("constant", "metadata { creation_pass_id: 3 }"),
-                    "device_assignment { replica_count: 2 }"),
+                    "id: 4 device_assignment { replica_count: 2 } "
+                    "original_value_recovery_table {}"),
           kTextModule, {.warn = warn}));
   EXPECT_EQ(ToProto(*module).device_assignment().replica_count(), 2);
+  EXPECT_THAT(FieldsThatTextLacks(*module), ElementsAre("device_assignment"));
   module->mutable_config().settings.push_back({"num_partitions", "2"});
   EXPECT_OK(WriteModuleProto(*module, {.warn = warn}));
   EXPECT_THAT(warnings,

@@ -14,8 +14,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "google/protobuf/descriptor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/message.h"
 #include "hlo/io/wire.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
@@ -363,6 +365,30 @@ absl::StatusOr<std::string> WriteModuleProto(const Module& module,
   HLOPIPE_RETURN_IF_ERROR(WriteModuleProto(
       module, options, [&](std::string_view piece) { bytes.append(piece); }));
   return bytes;
+}
+
+std::vector<std::string> FieldsThatTextLacks(const Module& module) {
+  const std::string& bytes = module.config().proto_only_fields;
+  xla::HloModuleProto proto;
+  if (bytes.empty() || !proto.ParseFromString(bytes)) return {};
+  // These number a process's modules, or follow from the shapes.
+  proto.clear_id();
+  proto.clear_pjrt_id();
+  proto.clear_is_dynamic();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  xla::HloModuleProto::GetReflection()->ListFields(proto, &fields);
+  std::vector<std::string> names;
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    if (field->is_repeated() || field->message_type() == nullptr ||
+        xla::HloModuleProto::GetReflection()
+                ->GetMessage(proto, field)
+                .ByteSizeLong() > 0)
+      names.emplace_back(field->name());
+  }
+  for (int i = 0; i < proto.unknown_fields().field_count(); ++i)
+    names.push_back(DescribeField(proto.unknown_fields().field(i).number(),
+                                  "HloModuleProto"));
+  return names;
 }
 
 }  // namespace hlopipe

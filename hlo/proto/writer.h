@@ -13,6 +13,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -36,6 +37,10 @@ absl::StatusOr<std::string> WriteModuleProto(
 absl::Status WriteModuleProto(const Module& module,
                               const ProtoWriteOptions& options,
                               absl::FunctionRef<void(std::string_view)> sink);
+
+// The names of what the module got from a proto, and HLO text has no syntax
+// for.
+std::vector<std::string> FieldsThatTextLacks(const Module& module);
 
 }  // namespace hlopipe
 
