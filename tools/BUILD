@@ -36,8 +36,12 @@ hlopipe_cc_library(
     deps = [
         ":flags",
         "//compiler/api:load",
+        "//hlo/base:status",
         "//hlo/io:format",
+        "//hlo/io:output",
         "//hlo/ir",
+        "//hlo/npz",
+        "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
@@ -282,6 +286,7 @@ hlopipe_cc_library(
     hdrs = ["hlo_run_values.h"],
     deps = [
         "//hlo/base:status",
+        "//hlo/eval:arguments",
         "//hlo/ir",
         "//hlo/npz",
         "@com_google_absl//absl/algorithm:container",

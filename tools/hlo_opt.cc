@@ -177,6 +177,7 @@ absl::Status Driver::RunWhole() {
   HLOPIPE_RETURN_IF_ERROR(contract_.WriteAudit(result.audit));
   if (!timing_path_.empty())
     HLOPIPE_RETURN_IF_ERROR(WriteFile(timing_path_, timing.ToJson()));
+  if (output->ok()) HLOPIPE_RETURN_IF_ERROR(input_.WriteWeights());
   return output->Commit();
 }
 
@@ -244,7 +245,7 @@ absl::Status Driver::Write(const Result& result, Output& output) const {
   if (select_.has_filter())
     return select_.WriteFiltered(*result.module, output_.print_options(),
                                  output);
-  output_.CheckColors(*result.module);
+  output_.WarnAbout(*result.module);
   return output_.Write(*result.module, output_.format(), output,
                        result.history.get());
 }

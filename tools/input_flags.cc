@@ -1,12 +1,20 @@
 #include "tools/input_flags.h"
 
+#include <cstddef>
 #include <memory>
 #include <string_view>
+#include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/api/load.h"
+#include "hlo/base/status_macros.h"
 #include "hlo/io/format.h"
+#include "hlo/io/output.h"
+#include "hlo/ir/literal.h"
+#include "hlo/npz/npz.h"
 #include "tools/flags.h"
 
 namespace hlopipe {
@@ -36,6 +44,9 @@ void InputFlags::AddTo(CommandLine& command_line) {
                              command_line.program()](std::string_view message) {
     PrintNote(program, message);
   };
+  options_.graph.weights = [this](size_t first, std::vector<Literal> values) {
+    lowered_weights_ = {first, std::move(values)};
+  };
   options_.warn = [program = command_line.program()](std::string_view message) {
     PrintWarning(program, message);
   };
@@ -43,15 +54,33 @@ void InputFlags::AddTo(CommandLine& command_line) {
 
 LoadOptions InputFlags::MakeOptions() const {
   LoadOptions options = options_;
-  if (weights_ == "parameters") {
+  if (weights_ == "parameters")
     options.graph.lowering.min_weight_bytes = min_weight_bytes_;
-    options.graph.weights_file = weights_file_;
-  }
   return options;
 }
 
+absl::Status InputFlags::WriteWeights() const {
+  if (weights_ != "parameters" || weights_file_.empty() || !lowered_weights_)
+    return absl::OkStatus();
+  size_t parameter = lowered_weights_->first_parameter;
+  std::vector<NpzArray> arrays;
+  for (const Literal& value : lowered_weights_->values)
+    arrays.push_back({absl::StrCat("arr_", parameter++), value});
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
+                           Output::Open(weights_file_));
+  WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); });
+  HLOPIPE_RETURN_IF_ERROR(output->Commit());
+  options_.graph.note(absl::StrCat(weights_file_, " has the last ",
+                                   arrays.size(), " of ", parameter,
+                                   " parameters"));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<Module>> InputFlags::Load() const {
-  return LoadModule(path_, MakeOptions());
+  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                           LoadModule(path_, MakeOptions()));
+  HLOPIPE_RETURN_IF_ERROR(WriteWeights());
+  return module;
 }
 
 }  // namespace hlopipe

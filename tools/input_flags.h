@@ -3,12 +3,17 @@
 #ifndef HLOPIPE_TOOLS_INPUT_FLAGS_H_
 #define HLOPIPE_TOOLS_INPUT_FLAGS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load.h"
+#include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "tools/flags.h"
 
@@ -26,14 +31,25 @@ class InputFlags {
   // Those, and what the flags add to them.
   LoadOptions MakeOptions() const;
 
+  // Writes the file of `--weights=parameters`, if a graph has been loaded with
+  // those options.
+  absl::Status WriteWeights() const;
+
+  // Loads, and writes the weights at once.
   absl::StatusOr<std::unique_ptr<Module>> Load() const;
 
  private:
+  struct Weights {
+    size_t first_parameter;
+    std::vector<Literal> values;
+  };
+
   std::string path_;
   LoadOptions options_;
   std::string weights_ = "constants";
   std::string weights_file_ = "weights.npz";
   int64_t min_weight_bytes_ = 1024;
+  std::optional<Weights> lowered_weights_;
 };
 
 }  // namespace hlopipe

@@ -1,6 +1,7 @@
 #include "tools/output_flags.h"
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -44,7 +45,12 @@ PrintOptions OutputFlags::print_options() const {
   return options;
 }
 
-void OutputFlags::CheckColors(const Module& module) const {
+void OutputFlags::WarnAbout(const Module& module) const {
+  if (format_ == "hlo") {
+    for (const std::string& field : FieldsThatTextLacks(module))
+      PrintWarning(program_,
+                   field + " is left out: HLO text has no syntax for it");
+  }
   if (color_by_.empty()) return;
   if (const absl::Status status = CheckColorKey(module, color_by_);
       !status.ok())

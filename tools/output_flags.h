@@ -28,8 +28,8 @@ class OutputFlags {
   // here. It does not commit `output`. A page shows `history`, if given.
   absl::Status Write(const Module& module, std::string_view format,
                      Output& output, const History* history = nullptr) const;
-  // Warns if nothing has the key of `--color-by`.
-  void CheckColors(const Module& module) const;
+  // Warns if nothing has the key of `--color-by`, and of what text leaves out.
+  void WarnAbout(const Module& module) const;
 
  private:
   std::string program_;

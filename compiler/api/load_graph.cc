@@ -20,8 +20,7 @@
 #include "compiler/tf2xla/lower_graph.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/io/output.h"
-#include "hlo/npz/npz.h"
+#include "hlo/ir/literal.h"
 
 namespace hlopipe {
 namespace {
@@ -63,26 +62,6 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
   return config;
 }
 
-absl::Status WriteWeights(const LoweredGraph& lowered,
-                          const GraphLoadOptions& options) {
-  const size_t first =
-      lowered.module->entry()->parameters().size() - lowered.weights.size();
-  std::vector<NpzArray> arrays;
-  for (const Weight& weight : lowered.weights)
-    arrays.push_back(
-        {absl::StrCat("arr_", first + arrays.size()), weight.value});
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(options.weights_file));
-  WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); });
-  HLOPIPE_RETURN_IF_ERROR(output->Commit());
-  if (options.note != nullptr) {
-    options.note(absl::StrCat(options.weights_file, " has the last ",
-                              arrays.size(), " of ", first + arrays.size(),
-                              " parameters"));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
@@ -102,8 +81,14 @@ absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
   }
   HLOPIPE_ASSIGN_OR_RETURN(LoweredGraph lowered,
                            LowerGraph(file.graph_def(), config, lowering));
-  if (!options.weights_file.empty())
-    HLOPIPE_RETURN_IF_ERROR(WriteWeights(lowered, options));
+  if (options.weights != nullptr) {
+    std::vector<Literal> values;
+    for (Weight& weight : lowered.weights)
+      values.push_back(std::move(weight.value));
+    const size_t first =
+        lowered.module->entry()->parameters().size() - values.size();
+    options.weights(first, std::move(values));
+  }
   return std::move(lowered.module);
 }
 

@@ -4,6 +4,7 @@
 #ifndef HLOPIPE_COMPILER_API_LOAD_OPTIONS_H_
 #define HLOPIPE_COMPILER_API_LOAD_OPTIONS_H_
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 
 #include "compiler/tf2xla/lower_options.h"
 #include "hlo/base/cancellation.h"
+#include "hlo/ir/literal.h"
 
 namespace hlopipe {
 
@@ -29,9 +31,9 @@ struct GraphLoadOptions {
   // feeds then only give shapes to its inputs.
   std::string signature;
 
-  // If set, gets the constants that `lowering.min_weight_bytes` turns into
-  // parameters, as an .npz in which parameter N is arr_N.
-  std::string weights_file;
+  // If set, gets the constants that `lowering.min_weight_bytes` turns into the
+  // last parameters, and the number of the first of those.
+  std::function<void(size_t first, std::vector<Literal> values)> weights;
 
   // Its `owner` and `cancellation` are ignored. Without a `variable_value`, the
   // variables of a SavedModel get theirs from its checkpoint.
