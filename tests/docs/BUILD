@@ -1,0 +1,13 @@
+sh_test(
+    name = "commands_test",
+    size = "small",
+    srcs = ["commands_test.py"],
+    data = glob(["fixtures/*"]) + [
+        "//:README.md",
+        "//docs:pages",
+        "//examples:dense.pbtxt",
+        "//tools:graph-edit",
+        "//tools:hlo-opt",
+        "//tools:hlo-run",
+    ],
+)
