@@ -1,4 +1,104 @@
+load(":rules.bzl", "archive", "objects")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
 exports_files(
     ["bundle.py"],
     visibility = ["//:__subpackages__"],
+)
+
+filegroup(
+    name = "bundler",
+    srcs = [
+        "bundle.py",
+        "//:LICENSE",
+        "//third_party/dagre",
+    ],
+    visibility = ["//:__subpackages__"],
+)
+
+objects(
+    name = "cxx_objects",
+    deps = ["//:hlo_opt"],
+)
+
+# From `deps` alone the linker would take nothing, since nothing calls it.
+cc_binary(
+    name = "libhlopipe_cxx.so",
+    srcs = [":cxx_objects"],
+    additional_linker_inputs = ["cxx_exports.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location cxx_exports.lds)",
+        "-Wl,-soname,libhlopipe_cxx.so",
+        "-Wl,-Bsymbolic-functions",
+        "-Wl,--no-undefined",
+    ],
+    linkshared = True,
+    deps = ["//:hlo_opt"],
+)
+
+objects(
+    name = "testing_objects",
+    testonly = True,
+    without = ["//:hlo_opt"],
+    deps = ["//:testing"],
+)
+
+genrule(
+    name = "testing_library",
+    testonly = True,
+    srcs = [":testing_objects"],
+    outs = ["libhlopipe_testing.a"],
+    cmd = "llvm-ar qcsD $@ $(SRCS)",
+)
+
+HEADERS = [
+    "//:public_headers",
+    "//:testing_headers",
+]
+
+LIBRARIES = [
+    ":libhlopipe_cxx.so",
+    ":libhlopipe_testing.a",
+    "//compiler/api/c:libhlopipe.so",
+]
+
+PACKAGE_FILES = [
+    "hlopipe-config.cmake",
+    "hlopipe-config-version.cmake",
+    "hlopipe.pc",
+    "hlopipe-cxx.pc",
+    "hlopipe-testing.pc",
+]
+
+TOOLS = [
+    "//tools:graph-edit",
+    "//tools:hlo-opt",
+]
+
+# All that does not need LLVM.
+archive(
+    name = "small_archive",
+    testonly = True,
+    basename = "hlopipe-small",
+    c_header = "//compiler/api/c:hlopipe.h",
+    headers = HEADERS,
+    libraries = LIBRARIES,
+    package_files = PACKAGE_FILES,
+    tools = TOOLS,
+)
+
+archive(
+    name = "archive",
+    testonly = True,
+    basename = "hlopipe",
+    c_header = "//compiler/api/c:hlopipe.h",
+    compression = 1,
+    headers = HEADERS,
+    libraries = LIBRARIES,
+    package_files = PACKAGE_FILES,
+    tools = TOOLS + [
+        "//tools:hlo-run",
+        "//tools:hlo-translate",
+    ],
 )

@@ -334,6 +334,7 @@ sh_test(
 hlopipe_cc_binary(
     name = "hlo-translate",
     srcs = ["hlo_translate.cc"],
+    visibility = ["//visibility:public"],
     deps = [
         ":flags",
         ":input_flags",

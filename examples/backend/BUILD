@@ -44,3 +44,9 @@ cc_test(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob(["*"]),
+    visibility = ["//tests:__subpackages__"],
+)

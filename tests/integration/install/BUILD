@@ -1,0 +1,44 @@
+# What a user does with an archive. bazel_workspace.sh takes minutes, and is run by .ci/release.
+
+[
+    sh_test(
+        name = archive + "_test",
+        srcs = ["archive_test.sh"],
+        args = [
+            "$(rootpath //packaging:%s)" % archive,
+            "'$(prefix)'",
+        ],
+        data = [
+            "scratch.sh",
+            "unpack.sh",
+            "//examples:dense.pbtxt",
+            "//packaging:" + archive,
+        ],
+    )
+    for archive in [
+        "archive",
+        "small_archive",
+    ]
+]
+
+[
+    sh_test(
+        name = name,
+        timeout = "long",
+        srcs = [name + ".sh"],
+        args = ["$(rootpath //packaging:small_archive)"],
+        data = [
+            "scratch.sh",
+            "unpack.sh",
+            "//:VERSION",
+            "//examples:dense.pbtxt",
+            "//examples:lower.c",
+            "//examples/backend:sources",
+            "//packaging:small_archive",
+        ],
+    )
+    for name in [
+        "cmake_test",
+        "pkg_config_test",
+    ]
+]
