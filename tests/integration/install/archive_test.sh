@@ -18,5 +18,5 @@ expect '' "$root/bin/hlo-opt" dense.pbtxt --xla_dump_to=dump '--xla_dump_hlo_pas
 expect after_algsimp ls dump
 if [[ $1 != *small* ]]; then
   expect 'arr_0 = f32[8,2]' "$root/bin/hlo-run" dense.pbtxt --random-inputs=1
-  expect stablehlo.dot_general "$root/bin/hlo-translate" dense.pbtxt
+  expect stablehlo.dot_general "$root/bin/hlo-translate" dense.pbtxt --hlo-to-mlir
 fi
