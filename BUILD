@@ -3,6 +3,8 @@ exports_files([
     "LICENSE",
     "README.md",
     "VERSION",
+    "pyproject.toml",
+    "setup.py",
 ])
 
 # Dependencies point one way: tools -> compiler -> passes -> hlo. Each group

@@ -70,3 +70,8 @@ sh_test(
     ],
     env_inherit = ["HLOPIPE_TF_PYTHON"],
 )
+
+exports_files([
+    "with_jax.sh",
+    "with_tensorflow.sh",
+])

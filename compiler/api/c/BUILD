@@ -109,3 +109,17 @@ sh_test(
         ":libhlopipe.so",
     ],
 )
+
+MANUAL_FILES = [
+    "//docs:c-api.md",
+    "hlopipe.h",
+    "libhlopipe.so",
+]
+
+sh_test(
+    name = "manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in MANUAL_FILES],
+    data = MANUAL_FILES,
+)

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -104,10 +103,7 @@ void PinEntry(Module& module) {
     return writes[callee->id()];
   };
   const Instruction* results = ResultTuple(module);
-  // In a schedule, a reader may come first without any dependency.
-  std::vector<bool> needed(
-      module.instruction_id_limit(),
-      DonatesParameters(module) || module.config().is_scheduled);
+  std::vector<bool> needed(module.instruction_id_limit());
   for (Instruction* instruction = module.entry()->last();
        instruction != nullptr; instruction = instruction->previous()) {
     // The elements of a tuple share their buffers with others.
@@ -188,6 +184,9 @@ void Unpin(Module& module) {
 absl::Status GuardInPlaceWork(
     Module& module, const RunOptions& options,
     absl::FunctionRef<absl::Status(const RunOptions&)> run) {
+  // Then any instruction may overwrite a parameter, or rely on the order alone.
+  if (DonatesParameters(module) || module.config().is_scheduled)
+    return absl::OkStatus();
   Audit audit;
   RunOptions guarded = options;
   guarded.policies.Set(kPinKey, Policy::kPin);
@@ -197,10 +196,9 @@ absl::Status GuardInPlaceWork(
   PinCallees(module);
   const std::vector<const Instruction*> buffers = ResultBuffers(module);
   // No rewrite changes the layouts of a scheduled module.
-  const bool was_scheduled =
-      std::exchange(module.mutable_config().is_scheduled, true);
+  module.mutable_config().is_scheduled = true;
   const absl::Status status = run(guarded);
-  module.mutable_config().is_scheduled = was_scheduled;
+  module.mutable_config().is_scheduled = false;
   SeparateResults(module, buffers);
   Unpin(module);
 

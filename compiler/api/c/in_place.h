@@ -11,6 +11,7 @@
 //
 // So whatever may work in place is pinned, with all that it depends on and all
 // that it calls. Layouts are fixed, and each result keeps a buffer of its own.
+// A module that donates parameters, or has a schedule, is left as it is.
 
 #ifndef HLOPIPE_COMPILER_API_C_IN_PLACE_H_
 #define HLOPIPE_COMPILER_API_C_IN_PLACE_H_

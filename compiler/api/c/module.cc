@@ -4,10 +4,13 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "compiler/api/c/handles.h"
 #include "compiler/api/c/hlopipe.h"
 #include "compiler/api/c/in_place.h"
@@ -53,7 +56,12 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                                     std::string_view format,
                                     const hlopipe_options& options) {
   const auto& warn = options.load.warn;
-  if (format == "hlo") return PrintModule(module, options.print);
+  if (format == "hlo") {
+    const std::vector<std::string> lost = FieldsThatTextLacks(module);
+    if (!lost.empty() && warn != nullptr)
+      warn(absl::StrCat("HLO text cannot hold ", absl::StrJoin(lost, ", ")));
+    return PrintModule(module, options.print);
+  }
   if (format == "pb" || format == "pbtxt")
     return WriteModuleProto(module, {.as_text = format != "pb", .warn = warn});
   if (format != "dot" && format != "html") {

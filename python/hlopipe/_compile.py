@@ -1,0 +1,177 @@
+"""`optimize` and `lower`: from what users have to a module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from hlopipe._library import Error, Options, c, check, encode
+from hlopipe._module import Module, read, read_file
+
+Passes = str | Sequence[str]
+Policies = str | Mapping[str, Literal["keep", "union", "root", "pin"]]
+Numerics = Literal["default", "strict"]
+
+
+def optimize(
+    program: str | bytes | os.PathLike[str] | Module | Any,
+    passes: Passes = "default",
+    *,
+    policies: Policies | None = None,
+    numerics: Numerics = "default",
+    allow_unknown: bool = False,
+    timeout: float | None = None,
+) -> Module:
+    """Runs passes on a program, and returns the result as a new module.
+
+    Args:
+        program: HLO text; the bytes of any file that hlo-opt reads, or its `pathlib.Path`; a `Module`; an
+            HloModuleProto; or what `jax.jit(f).lower(...)` returns.
+        passes: As in "call-inliner,fix(algsimp,cse)", or a list of such. "none" only reads and verifies.
+        policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
+        numerics: "strict" allows only bit-exact rewrites.
+        allow_unknown: Keeps opcodes and fields that hlopipe does not know.
+        timeout: In seconds.
+
+    Raises:
+        Error: The program or an option is wrong. `DeadlineExceeded` if the time ran out.
+    """
+    options = pass_options(passes, policies, numerics, timeout)
+    options.set("allow-unknown", allow_unknown)
+    if hasattr(program, "compiler_ir"):
+        program = program.compiler_ir("hlo")
+    if hasattr(program, "as_serialized_hlo_module_proto"):
+        program = program.as_serialized_hlo_module_proto()
+    module = options.run(lambda: _load(program, options)._optimized(options))
+    options.warn()
+    return module
+
+
+def lower(
+    model: str | bytes | os.PathLike[str] | Any,
+    *,
+    feeds: Iterable[Any] | Mapping[str, Sequence[int]] = (),
+    fetches: Iterable[Any] = (),
+    config: str | bytes | os.PathLike[str] | Any | None = None,
+    signature: str | None = None,
+    passes: Passes = "none",
+    policies: Policies | None = None,
+    numerics: Numerics = "default",
+    timeout: float | None = None,
+) -> Module:
+    """Lowers a TensorFlow graph to a module with a parameter for each feed, which returns a tuple of the fetches.
+
+    Args:
+        model: A GraphDef as bytes, text or a message; the path of one; a SavedModel, loaded or as its folder; a
+            `tf.Graph`; a concrete function; or a `tf.function` that has an input signature. The variables of a
+            SavedModel or of a function become constants.
+        feeds: Tensors, or "NAME[:OUTPUT][:TYPE][:SIZES]" as in "image:1x224x224x3", or a dict from names to shapes.
+            By default the placeholders, or the inputs of the signature or the function.
+        fetches: Tensors, or "NAME[:OUTPUT]". By default those that nothing consumes, or the outputs of the signature or
+            the function.
+        config: In place of those two, a tf2xla Config as bytes, text, a message or a path.
+        signature: Which of a SavedModel's to lower, if not "serving_default".
+        passes: These and the rest are as for `optimize`, except that by default no pass runs.
+
+    Raises:
+        Error: The model or an option is wrong. `DeadlineExceeded` if the time ran out.
+    """
+    options = pass_options(passes, policies, numerics, timeout)
+    if hasattr(model, "signatures"):
+        model, signature = _signature_of(model, signature or "serving_default"), None
+    options.set("signature", signature)
+    feed_list, fetch_list = _feeds(feeds), [getattr(fetch, "name", fetch) for fetch in _as_list(fetches)]
+    if hasattr(model, "get_concrete_function") or hasattr(model, "captured_inputs"):
+        from hlopipe import _tf_function
+
+        model, inputs, outputs = _tf_function.to_graph(model)
+        if config is None:
+            feed_list, fetch_list = _with_shapes(inputs, feed_list), fetch_list or outputs
+    elif hasattr(model, "as_graph_def"):
+        model = model.as_graph_def()
+    for feed in feed_list:
+        options.set("feed", feed)
+    for fetch in fetch_list:
+        options.set("fetch", fetch)
+    if config is not None:
+        config = _path_unless_text(config)
+        data = Path(config).read_bytes() if isinstance(config, os.PathLike) else _to_bytes(config, "the config")
+        check(c.hlopipe_options_set_config(options, data, len(data)))
+    module = options.run(lambda: _load(_path_unless_text(model), options)._optimized(options))
+    options.warn()
+    return module
+
+
+def pass_options(passes: Passes, policies: Policies | None, numerics: Numerics, timeout: float | None) -> Options:
+    if not isinstance(passes, str):
+        passes = ",".join(passes) or "none"
+    if isinstance(policies, Mapping):
+        policies = ",".join(f"{key}={policy}" for key, policy in policies.items())
+    options = Options(passes=passes, attr_policy=policies or None, numerics=numerics)
+    if timeout is not None:
+        check(c.hlopipe_options_set_deadline(options, float(timeout)))
+    return options
+
+
+def _signature_of(model: Any, name: str) -> Any:
+    if name not in model.signatures:
+        raise Error(f"the model has no signature {name!r}; it has {sorted(model.signatures)}")
+    return model.signatures[name]
+
+
+def _load(source: Any, options: Options) -> Module:
+    if isinstance(source, Module):
+        return source._clone()
+    if isinstance(source, os.PathLike):
+        return read_file(os.fsdecode(source), options)
+    return read(_to_bytes(source, "a program"), options)
+
+
+def _to_bytes(source: Any, role: str) -> bytes:
+    if isinstance(source, str):
+        return encode(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if hasattr(source, "SerializeToString"):
+        return bytes(source.SerializeToString())
+    hint = "; wrap it in tf.function(..., input_signature=...) and lower that" if callable(source) else ""
+    raise TypeError(f"hlopipe cannot read {role} from a {type(source).__name__}{hint}")
+
+
+def _path_unless_text(source: Any) -> Any:
+    """A graph or a config in text has brackets, and is not the name of a file."""
+    if isinstance(source, str) and source and (set(source).isdisjoint("{<\n") or os.path.exists(source)):
+        return Path(source)
+    return source
+
+
+def _as_list(items: Any) -> list[Any]:
+    """A lone name or tensor is a list of one."""
+    return [items] if isinstance(items, str) or hasattr(items, "name") else list(items)
+
+
+def _feeds(feeds: Any) -> list[str]:
+    if isinstance(feeds, Mapping):
+        return [_feed(name, shape) for name, shape in feeds.items()]
+    return [feed if isinstance(feed, str) else _tensor_feed(feed) for feed in _as_list(feeds)]
+
+
+def _feed(name: str, shape: Sequence[int]) -> str:
+    # Without the output's number, the size 0 would be taken for that.
+    return f"{name if ':' in name else name + ':0'}:{'x'.join(map(str, shape)) or 'scalar'}"
+
+
+def _tensor_feed(tensor: Any) -> str:
+    if tensor.shape.is_fully_defined():
+        return _feed(tensor.name, tensor.shape.as_list())
+    if not tensor.name.endswith(":0"):
+        raise ValueError(f"the shape of {tensor.name} is not fully known; give feeds as a dict from names to shapes")
+    return str(tensor.name)
+
+
+def _with_shapes(inputs: list[str], feeds: list[str]) -> list[str]:
+    """A function's inputs in their order, as `feeds` describes them where it does, then the remaining feeds."""
+    by_node = {feed.partition(":")[0]: feed for feed in feeds}
+    return [by_node.pop(name, name) for name in inputs] + list(by_node.values())

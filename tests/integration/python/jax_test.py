@@ -1,0 +1,149 @@
+"""The installed package in one process with JAX, and its passes inside XLA."""
+
+import unittest
+from pathlib import Path
+
+import jax  # Before hlopipe. One test has the other order.
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.compilation_cache import compilation_cache
+from jax.experimental.xla_metadata import set_xla_metadata
+from support import DENSE, check_manual, opcodes, run_python
+
+import hlopipe
+
+jax.config.update("jax_num_cpu_devices", 2)
+
+# These leave the work to our passes.
+UNSIMPLIFIED = {"xla_disable_hlo_passes": "algsimp,cse,constant_folding,fusion,fusion-wrapper,transpose-folding"}
+X, Y = np.random.default_rng(0).normal(size=(2, 4, 4)).astype(np.float32)
+
+
+def negate_twice(x):
+    return jnp.negative(jnp.negative(x))
+
+
+def swap_in_a_loop(x, y):
+    a, b = jax.lax.fori_loop(0, 3, lambda i, pair: (pair[1], jnp.tanh(pair[0] @ pair[1].T)), (x, y))
+    return negate_twice(a).T, x, b.sum(axis=0)
+
+
+def update(x, y):
+    z = jnp.sin(x) * 1
+    return jax.lax.dynamic_update_slice(z, y[:1], (1, 0)), z, jax.lax.dynamic_update_slice(x, y[:1], (2, 0))
+
+
+FUNCTIONS = {
+    "identities": lambda x, y: (negate_twice(x), x * 1, jnp.sin(y), jnp.sin(y), jnp.ones(3) + 1),
+    "loop": swap_in_a_loop,
+    "update": update,
+    "scan": lambda x, y: jax.lax.scan(lambda c, row: (c + row, c * 1), x[0], y),
+    "branch": lambda x, y: jax.lax.cond(x[0, 0] > 0, lambda: (x, y), lambda: (y, x + 0)),
+    "sort": lambda x, y: (jnp.sort(x * 1), x, jnp.argsort(y), jnp.cumsum(y, 1)),
+    "layouts": lambda x, y: (jnp.linalg.solve(x + 4 * jnp.eye(4), y.T).T, x.T.reshape(2, 8).T.T),
+    "gradient": jax.grad(lambda x, y: jax.nn.softmax(x.T @ y).var(), argnums=(0, 1)),
+    "bfloat16": lambda x, y: negate_twice(x.astype(jnp.bfloat16) @ y.astype(jnp.bfloat16)).astype(jnp.float32),
+    "random": lambda x, y: x + jax.random.normal(jax.random.key(0), y.shape),
+}
+
+
+def run(function, **options):
+    return jax.tree.map(np.asarray, jax.jit(function, **options)(jnp.array(X), jnp.array(Y)))
+
+
+class RegisterTest(unittest.TestCase):
+    def assert_same_values(self, function, passes, **options):
+        expected = run(function, **options)
+        modules = []
+        with hlopipe.jax.register(passes, on_module=modules.append):
+            actual = run(function, **options)
+        self.assertTrue(modules)
+        jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-5, atol=1e-6), actual, expected)
+
+    def test_gives_the_same_values(self):
+        for name, function in FUNCTIONS.items():
+            with self.subTest(name):
+                self.assert_same_values(function, "defuser,default")
+            with self.subTest(name, simplified=False):
+                self.assert_same_values(function, "default", compiler_options=UNSIMPLIFIED)
+
+    def test_keeps_scatters_in_their_fusions(self):
+        self.assert_same_values(lambda x, y: (x.at[np.array([0, 2])].add(y[:2]), x), "defuser,default")
+
+    def test_keeps_donation(self):
+        self.assert_same_values(lambda x, y: (y.T * 1, x.at[0].set(y[1])), "defuser,default", donate_argnums=(0, 1))
+        with hlopipe.jax.register():
+            compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(X).compile()
+        self.assertIn("input_output_alias={ {}: (0, {}, may-alias) }", compiled.as_text())
+        self.assertEqual(compiled.memory_analysis().alias_size_in_bytes, X.nbytes)
+
+    def test_keeps_shardings(self):
+        mesh = jax.sharding.Mesh(jax.devices(), "rows")
+        rows = jax.NamedSharding(mesh, jax.P("rows"))
+        options = {"in_shardings": rows, "out_shardings": rows}
+        self.assert_same_values(lambda x, y: negate_twice(x.T @ y) + x.sum(), "defuser,default", **options)
+        with hlopipe.jax.register("defuser"):
+            self.assertEqual(jax.jit(jnp.sin)(jax.device_put(X, rows)).sharding, rows)
+
+    def test_xla_compiles_what_the_passes_leave(self):
+        def function(x):
+            with set_xla_metadata(layer="1"):
+                return jnp.sin(negate_twice(x))
+
+        jitted = jax.jit(function, compiler_options=UNSIMPLIFIED)
+        self.assertIn("negate(", jitted.lower(X).compile().as_text())
+        modules = []
+        with hlopipe.jax.register(on_module=modules.append):
+            self.assertNotIn("negate(", jitted.lower(X).compile().as_text())
+        [module] = modules
+        self.assertEqual(opcodes(module), ["parameter", "sine"])
+        self.assertEqual(module.entry.root.attributes, {"layer": "1"})
+        self.assertEqual(module.entry.root.metadata.source_file, __file__)
+        self.assertIn(("algsimp", "eliminated", "layer"), [(e.pass_name, e.kind, e.key) for e in module.audit])
+        self.assertIn("negate(", jitted.lower(X).compile().as_text())
+
+    def test_caches_neither_skip_the_passes_nor_keep_their_results(self):
+        jax.config.update("jax_compilation_cache_dir", "cache")
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        compilation_cache.reset_cache()
+        self.addCleanup(compilation_cache.reset_cache)
+        self.addCleanup(jax.config.update, "jax_compilation_cache_dir", None)
+        jitted = jax.jit(lambda x: x + 1)
+        modules = []
+        jitted(X)
+        registration = hlopipe.jax.register(on_module=modules.append)
+        with hlopipe.jax.register("dce"):
+            pass
+        jitted(X)
+        jitted(X[0])
+        self.assertEqual((len(modules), len(list(Path("cache").iterdir()))), (2, 1))
+        registration.unregister()
+        registration.unregister()
+        jitted(X[0])
+        self.assertEqual((len(modules), len(list(Path("cache").iterdir()))), (2, 2))
+
+    def test_reports_errors(self):
+        self.assertRaisesRegex(hlopipe.Error, "algsimpl", hlopipe.jax.register, "algsimpl")
+        with hlopipe.jax.register(timeout=0), self.assertRaisesRegex(Exception, "ran out of time"):
+            jax.jit(jnp.sin)(X)
+
+
+class PackageTest(unittest.TestCase):
+    def test_optimizes_what_jax_lowers(self):
+        self.assertEqual(opcodes(hlopipe.optimize(jax.jit(negate_twice).lower(X))), ["parameter"])
+
+    def test_lowers_a_graph(self):
+        self.assertIn("dot", opcodes(hlopipe.lower(DENSE, passes="default")))
+
+    def test_before_jax_was_imported(self):
+        code = """import hlopipe, jax
+with hlopipe.jax.register(on_module=lambda module: print(module.name)):
+    print(jax.jit(abs)(-3))"""
+        self.assertEqual(run_python(code), "jit_abs\n3\n")
+
+    def test_manual(self):
+        check_manual(self, "jax")
+
+
+if __name__ == "__main__":
+    unittest.main()
