@@ -298,17 +298,40 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "backend_flags",
+    srcs = ["backend_flags.cc"],
+    hdrs = ["backend_flags.h"],
+    deps = [
+        ":flags",
+        "//compiler/cpu",
+        "//hlo/base:status",
+        "//hlo/base:stopwatch",
+        "//hlo/eval:closeness",
+        "//hlo/eval:evaluator",
+        "//hlo/ir",
+        "//passes/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 hlopipe_cc_binary(
     name = "hlo-run",
     srcs = ["hlo_run.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":backend_flags",
         ":flags",
         ":hlo_run_values",
         ":input_flags",
         ":pass_flags",
         "//hlo/base:status",
-        "//hlo/eval:evaluator",
         "//hlo/io:input",
         "//hlo/io:output",
         "//hlo/npz",
@@ -331,11 +354,28 @@ sh_test(
     ],
 )
 
+hlopipe_cc_library(
+    name = "code_flags",
+    srcs = ["code_flags.cc"],
+    hdrs = ["code_flags.h"],
+    deps = [
+        ":flags",
+        "//compiler/cpu",
+        "//hlo/base:status",
+        "//hlo/io:output",
+        "//hlo/ir",
+        "//passes/core",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
 hlopipe_cc_binary(
     name = "hlo-translate",
     srcs = ["hlo_translate.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":code_flags",
         ":flags",
         ":input_flags",
         ":pass_flags",

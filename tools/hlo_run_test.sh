@@ -30,7 +30,18 @@ gives 1 "limit of 5 scalar operations" negate.hlo --random-inputs=1 --max-work=5
 gives 1 "limit of 5 bytes" negate.hlo --random-inputs=1 --max-bytes=5
 gives 2 "--random-inputs=SEED" negate.hlo
 gives 2 "not both" negate.hlo --random-inputs=1 --inputs=values.npz
-gives 2 "no cpu backend" source.hlo --backend=cpu
+gives 2 "needs --backend=cpu" source.hlo --profile=layer
+gives 2 "not the key" source.hlo --backend=cpu --profile=
+gives 2 "not a positive number" source.hlo --benchmark=0
+
+gives 0 $'arr_0 = s4[2] {-8, 3}\narr_1 = bf16[] 1.5' same.hlo --inputs=values.npz --backend=cpu
+gives 0 "check: the results are the interpreter's" negate.hlo --random-inputs=1 --backend=cpu --check
+gives 0 "(median of 3; least" negate.hlo --random-inputs=1 --backend=cpu --benchmark=3
+gives 0 "(none)" negate.hlo --random-inputs=1 --backend=cpu --profile=layer
+gives 1 "c: the CPU backend cannot compile custom-call to mine" custom.hlo --backend=cpu
+# This pass changes values, on request.
+echo 'main { p = f32[64] parameter(0) n = f4e2m1fn[64] convert(p) w = f32[64] convert(n) }' > lossy.hlo
+gives 1 "the result is not the interpreter's: element" lossy.hlo --random-inputs=1 --backend=cpu --check --passes=simplify-fp-conversions
 
 # The weights are written before the inputs are read.
 echo 'main { c = s32[2] constant({199, 67}) }' > ids.hlo

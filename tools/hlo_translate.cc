@@ -1,4 +1,4 @@
-// hlo-translate: hands a program to the MLIR world.
+// hlo-translate: hands a program to the MLIR world, or compiles it for the CPU.
 
 #include <memory>
 #include <string>
@@ -11,6 +11,7 @@
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "passes/builtin.h"
+#include "tools/code_flags.h"
 #include "tools/flags.h"
 #include "tools/input_flags.h"
 #include "tools/pass_flags.h"
@@ -22,6 +23,7 @@ struct Flags {
   InputFlags program;
   PassFlags passes{"none"};
   bool to_mlir = false;
+  CodeFlags code;
   std::string output = "-";
   bool hide_metadata = false;
 };
@@ -38,7 +40,11 @@ absl::Status WriteStableHlo(const Flags& flags, const Module& module) {
 }
 
 absl::Status Run(Flags& flags) {
-  if (!flags.to_mlir) return UsageError("say what to do: --hlo-to-mlir");
+  if (flags.to_mlir == flags.code.wanted())
+    return UsageError(
+        "say what to do: either --hlo-to-mlir or --emit=linalg|llvm|object");
+  HLOPIPE_RETURN_IF_ERROR(flags.code.Check(flags.output));
+  if (flags.code.wanted()) flags.passes.SetDefault("default");
   const PassRegistry registry = BuiltInPasses();
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
                            flags.passes.MakePipeline(registry));
@@ -48,23 +54,28 @@ absl::Status Run(Flags& flags) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            flags.program.Load());
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
-  return WriteStableHlo(flags, *module);
+  return flags.to_mlir ? WriteStableHlo(flags, *module)
+                       : flags.code.Write(*module, options, flags.output);
 }
 
 int Main(int argc, char** argv) {
   Flags flags;
-  CommandLine command_line("hlo-translate",
-                           "Translates HLO or a TensorFlow graph to MLIR.");
+  CommandLine command_line(
+      "hlo-translate",
+      "Translates HLO or a TensorFlow graph to MLIR or to native code.");
   command_line
       .Example("hlo-translate --hlo-to-mlir in.hlo -o out.mlir",
                "StableHLO, with the hints")
       .Example("hlo-translate --hlo-to-mlir saved_model --passes=default",
-               "lower and optimize it first");
+               "lower and optimize it first")
+      .Example("hlo-translate --emit=object saved_model -o lenet.o",
+               "a function for C programs, declared in lenet.h");
   flags.program.AddTo(command_line);
   command_line.Section("Output")
       .Flag("hlo-to-mlir", &flags.to_mlir, "write StableHLO")
       .Flag("o=FILE", &flags.output, "where to write; - is standard output")
       .Flag("hide-metadata", &flags.hide_metadata, "print no locations");
+  flags.code.AddTo(command_line);
   flags.passes.AddTo(command_line);
   return RunTool(command_line, argc, argv, [&] { return Run(flags); });
 }

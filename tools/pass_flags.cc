@@ -40,7 +40,8 @@ absl::Status AddPolicies(std::string_view value, AttributePolicies& policies) {
 void PassFlags::AddTo(CommandLine& command_line) {
   command_line.Section("Passes")
       .Flag("passes=LIST", &passes_,
-            absl::StrCat("a,b{n=1},fix(c,d), or none; without it: ", passes_))
+            absl::StrCat("a,b{n=1},fix(c,d), or none; without it: ",
+                         default_passes_))
       .RareFlag("xla_disable_hlo_passes=LIST", &disabled_,
                 "leave these out, wherever they stand")
       .Flag("attr-policy=PAIRS", &policies_,
@@ -56,7 +57,7 @@ absl::StatusOr<Pipeline> PassFlags::MakePipeline(
     HLOPIPE_RETURN_IF_ERROR(
         CheckPassName(registry, "--xla_disable_hlo_passes", pass));
   absl::StatusOr<Pipeline> pipeline =
-      registry.Parse(passes_, {disabled.begin(), disabled.end()});
+      registry.Parse(passes(), {disabled.begin(), disabled.end()});
   if (!pipeline.ok())
     return UsageError(absl::StrCat("--passes: ", pipeline.status().message()));
   return pipeline;
@@ -74,16 +75,16 @@ absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
 PassFlags PassFlags::OnlyPass(std::string_view pass) const {
   PassFlags only = *this;
   only.disabled_.clear();
-  const size_t start = passes_.find(absl::StrCat(pass, "{"));
+  const size_t start = passes().find(absl::StrCat(pass, "{"));
   only.passes_ =
       start == std::string::npos
           ? std::string(pass)
-          : passes_.substr(start, passes_.find('}', start) + 1 - start);
+          : passes().substr(start, passes().find('}', start) + 1 - start);
   return only;
 }
 
 std::vector<std::string> PassFlags::ToArguments() const {
-  std::vector<std::string> arguments = {"--passes=" + passes_};
+  std::vector<std::string> arguments = {"--passes=" + passes()};
   for (const std::string& passes : disabled_)
     arguments.push_back("--xla_disable_hlo_passes=" + passes);
   for (const std::string& policy : policies_)

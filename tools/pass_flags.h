@@ -3,6 +3,7 @@
 #ifndef HLOPIPE_TOOLS_PASS_FLAGS_H_
 #define HLOPIPE_TOOLS_PASS_FLAGS_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,9 +22,11 @@ class PassFlags {
  public:
   explicit PassFlags(std::string_view default_passes,
                      const AttributePolicies& default_policies = {})
-      : passes_(default_passes), default_policies_(default_policies) {}
+      : default_passes_(default_passes), default_policies_(default_policies) {}
 
   void AddTo(CommandLine& command_line);
+  // For a default that depends on another flag.
+  void SetDefault(std::string_view passes) { default_passes_ = passes; }
 
   // A mistake in the flags is a usage error.
   absl::StatusOr<Pipeline> MakePipeline(const PassRegistry& registry) const;
@@ -35,7 +38,12 @@ class PassFlags {
   std::vector<std::string> ToArguments() const;
 
  private:
-  std::string passes_;
+  const std::string& passes() const {
+    return passes_ ? *passes_ : default_passes_;
+  }
+
+  std::string default_passes_;
+  std::optional<std::string> passes_;
   std::vector<std::string> disabled_;
   AttributePolicies default_policies_;
   std::vector<std::string> policies_;

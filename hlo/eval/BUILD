@@ -10,8 +10,10 @@ hlopipe_cc_library(
         exclude = [
             "*_test.cc",
             "arguments.*",
+            "closeness.*",
             "evaluator.h",
             "evaluator_testing.h",
+            "fourier.*",
         ],
     ),
     hdrs = ["evaluator.h"],
@@ -21,6 +23,7 @@ hlopipe_cc_library(
     ],
     visibility = ["//:hlo_layer"],
     deps = [
+        ":fourier",
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/verify:shape_inference",
@@ -50,6 +53,34 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "closeness",
+    srcs = ["closeness.cc"],
+    hdrs = ["closeness.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//hlo/text:printer",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "fourier",
+    srcs = ["fourier.cc"],
+    hdrs = ["fourier.h"],
+    visibility = ["//compiler/cpu/runtime:__pkg__"],
+)
+
+filegroup(
+    name = "cases",
+    testonly = True,
+    srcs = glob(["testdata/*.hlo"]),
+    visibility = ["//compiler/cpu:__pkg__"],
+)
+
 hlopipe_cc_test(
     name = "eval_test",
     srcs = [
@@ -57,7 +88,7 @@ hlopipe_cc_test(
         "evaluator_testing.h",
         "opcodes_test.cc",
     ],
-    data = glob(["testdata/*.hlo"]),
+    data = [":cases"],
     deps = [
         ":evaluator",
         "//hlo/base:status",

@@ -10,10 +10,12 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/eval:arguments",
+        "//hlo/eval:closeness",
         "//hlo/eval:evaluator",
         "//hlo/ir",
         "//hlo/text:printer",
         "//passes/core",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
     ],

@@ -1,8 +1,6 @@
 #include "passes/testing/same_values.h"
 
-#include <algorithm>
 #include <cmath>
-#include <complex>
 #include <cstdint>
 #include <limits>
 #include <random>
@@ -13,6 +11,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arguments.h"
+#include "hlo/eval/closeness.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/text/printer.h"
@@ -46,46 +45,21 @@ Literal RandomArray(Shape shape, bool awkward, std::mt19937_64& random) {
   });
 }
 
-bool IsClose(double a, double b, double tolerance) {
-  if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
-  if (tolerance == 0) return a == b && std::signbit(a) == std::signbit(b);
-  return a == b || (std::isfinite(a) && std::isfinite(b) &&
-                    std::abs(a - b) <= tolerance * (1 + std::abs(a)));
-}
-
-absl::Status Compare(const Literal& want, const Literal& got,
-                     Numerics numerics) {
-  if (want.type() != got.type() || want.dims() != got.dims() ||
-      want.elements().size() != got.elements().size())
-    return Internal("the result has another shape");
-  for (size_t i = 0; i < want.elements().size(); ++i) {
-    HLOPIPE_RETURN_IF_ERROR(
-        WithContext(Compare(want.elements()[i], got.elements()[i], numerics),
-                    absl::StrCat("result ", i)));
-  }
-  const ElementType type = ComponentType(want.type());
-  const double tolerance =
-      numerics == Numerics::kStrict
-          ? 0
-          : std::max(1e-4, std::ldexp(8.0, -Info(type).mantissa_bits));
-  const int64_t count =
-      want.is_splat() && got.is_splat() ? 1 : want.element_count();
-  for (int64_t i = 0; i < count; ++i) {
-    const std::complex<double> a = want.GetComplex(i), b = got.GetComplex(i);
-    if (IsFloat(type) ? IsClose(a.real(), b.real(), tolerance) &&
-                            IsClose(a.imag(), b.imag(), tolerance)
-                      : want.GetInt(i) == got.GetInt(i))
-      continue;
-    return Internal("element ", i, " was ", PrintLiteral(want.At(i)),
-                    " and is now ", PrintLiteral(got.At(i)));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status CheckSameValues(const Module& before, const Module& after,
                              Numerics numerics, uint64_t seed, int rounds) {
+  return CheckSameValues(
+      before,
+      [&](absl::Span<const Literal> arguments) {
+        return EvaluateModule(after, arguments);
+      },
+      numerics == Numerics::kStrict ? Closeness::kExact : Closeness::kByElement,
+      seed, rounds);
+}
+
+absl::Status CheckSameValues(const Module& before, RunFunction after,
+                             Closeness closeness, uint64_t seed, int rounds) {
   for (const Instruction* parameter : before.entry()->parameters()) {
     if (parameter->shape().is_dynamic() ||
         parameter->shape().ByteSize() > kLimits.max_work)
@@ -101,9 +75,8 @@ absl::Status CheckSameValues(const Module& before, const Module& after,
     const absl::StatusOr<Literal> want =
         EvaluateModule(before, *arguments, kLimits);
     if (!want.ok()) continue;
-    HLOPIPE_ASSIGN_OR_RETURN(const Literal got,
-                             EvaluateModule(after, *arguments));
-    const absl::Status status = Compare(*want, got, numerics);
+    HLOPIPE_ASSIGN_OR_RETURN(const Literal got, after(*arguments));
+    const absl::Status status = CheckClose(*want, got, closeness);
     if (!status.ok())
       return Internal(status.message(), ", for the arguments ",
                       PrintLiteral(Literal::Tuple(*arguments)).substr(0, 2000));

@@ -5,7 +5,10 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "hlo/eval/closeness.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 
@@ -19,6 +22,13 @@ namespace hlopipe {
 // over.
 absl::Status CheckSameValues(const Module& before, const Module& after,
                              Numerics numerics, uint64_t seed = 0,
+                             int rounds = 4);
+
+// The same against another way to run the program, such as a backend.
+using RunFunction = absl::FunctionRef<absl::StatusOr<Literal>(
+    absl::Span<const Literal> arguments)>;
+absl::Status CheckSameValues(const Module& before, RunFunction after,
+                             Closeness closeness, uint64_t seed = 0,
                              int rounds = 4);
 
 }  // namespace hlopipe

@@ -1,0 +1,321 @@
+#include "compiler/cpu/codegen/arithmetic.h"
+
+#include <limits>
+#include <numbers>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "compiler/cpu/codegen/numbers.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+namespace complex = mlir::complex;
+namespace math = mlir::math;
+using enum Opcode;
+
+// The name of the function on doubles, if the C library has one.
+std::string_view NameInC(Opcode opcode) {
+  switch (opcode) {
+    case kAcos:
+    case kAcosh:
+    case kAsin:
+    case kAsinh:
+    case kAtan2:
+    case kAtanh:
+    case kCbrt:
+    case kCosh:
+    case kErf:
+    case kLog:
+    case kSinh:
+    case kSqrt:
+    case kTan:
+    case kTanh:
+      return Name(opcode);
+    case kCos:
+      return "cos";
+    case kExp:
+      return "exp";
+    case kExpm1:
+      return "expm1";
+    case kLog1p:
+      return "log1p";
+    case kPower:
+      return "pow";
+    case kRemainder:
+      return "fmod";
+    case kSin:
+      return "sin";
+    default:
+      return {};
+  }
+}
+
+// x / 0 has all bits set and x % 0 is x. The division itself must not trap.
+Value Division(Builder& b, Opcode opcode, bool is_signed, Word x, Word y) {
+  if (!is_signed) {
+    const Word divisor = y.Unless(y == 0, 1);
+    return opcode == kDivide ? (x / divisor).Unless(y == 0, -1)
+                             : (x % divisor).Unless(y == 0, x);
+  }
+  const Word negates = y == -1;
+  const Value divisor = y.Unless((y == 0) | negates, 1);
+  if (opcode == kRemainder)
+    return Word(b, b.Make<arith::RemSIOp>(Value(x), divisor)).Unless(y == 0, x);
+  return Word(b, b.Make<arith::DivSIOp>(Value(x), divisor))
+      .Unless(negates, ~x + 1)
+      .Unless(y == 0, -1);
+}
+
+Value IntegerPower(Builder& b, bool is_signed, Word base, Word exponent) {
+  const Type type = Value(base).getType();
+  const Value zero = b.Int(0), bits = b.Int(type.getIntOrFloatBitWidth());
+  const Word power(
+      b, b.For(zero, bits, 1, {b.Int(type, 1), base, exponent},
+               [&](Value, const Values& state) -> Values {
+                 const Word result(b, state[0]), square(b, state[1]),
+                     rest(b, state[2]);
+                 return {result.Unless((rest & 1) != 0, result * square),
+                         square * square, rest >> 1};
+               })[0]);
+  return is_signed ? power.Unless(
+                         exponent.IsNegative() & (base != 1) & (base != -1), 0)
+                   : power;
+}
+
+// The polynomial for the logarithm takes no subnormal numbers.
+Value Logarithm(Builder& b, Value x) {
+  const Type f32 = x.getType();
+  const Value is_tiny =
+      b.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, x,
+                              b.Float(f32, std::numeric_limits<float>::min()));
+  const Value scaled =
+      b.Select(is_tiny, b.Make<arith::MulFOp>(x, b.Float(f32, 0x1p24)), x);
+  const Value logarithm = b.create<math::LogOp>(scaled);
+  return b.Select(
+      is_tiny,
+      b.Make<arith::SubFOp>(logarithm, b.Float(f32, 24 * std::numbers::ln2)),
+      logarithm);
+}
+
+// These become polynomials, which vectorize.
+Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
+  switch (opcode) {
+    case kErf:
+      return b.create<math::ErfOp>(x);
+    case kExp:
+      return b.create<math::ExpOp>(x);
+    case kExpm1:
+      return b.create<math::ExpM1Op>(x);
+    case kLog:
+      return Logarithm(b, x);
+    case kLog1p:
+      return b.create<math::Log1pOp>(x);
+    case kTanh:
+      return b.create<math::TanhOp>(x);
+    case kCos:
+      return is_fast ? b.Make<math::CosOp>(x) : Value();
+    case kSin:
+      return is_fast ? b.Make<math::SinOp>(x) : Value();
+    default:
+      return {};
+  }
+}
+
+// On c128.
+Value ComplexFunction(Builder& b, Opcode opcode, Value x, Value y) {
+  const Value one = b.Scalar(Literal::FromInt(ElementType::kC128, 1));
+  switch (opcode) {
+    case kAtan2:
+      return b.create<complex::Atan2Op>(x, y);
+    case kCbrt:
+      return b.create<complex::PowOp>(
+          x, b.Scalar(Literal::FromDouble(ElementType::kC128, 1.0 / 3)));
+    case kDivide:
+      return b.create<complex::DivOp>(x, y);
+    case kExpm1:
+      return b.create<complex::Expm1Op>(x);
+    case kLog1p:
+      return b.create<complex::Log1pOp>(x);
+    case kLogistic:
+      return b.create<complex::DivOp>(
+          one, b.Make<complex::AddOp>(
+                   one, b.CallMath("cexp", b.Make<complex::NegOp>(x))));
+    case kPower:
+      return b.create<complex::PowOp>(x, y);
+    case kRsqrt:
+      return b.create<complex::DivOp>(one, b.CallMath("csqrt", x));
+    case kSign:
+      return b.create<complex::SignOp>(x);
+    case kErf:
+    case kRemainder:
+      return {};
+    default:
+      return NameInC(opcode).empty()
+                 ? Value()
+                 : b.CallMath(absl::StrCat("c", NameInC(opcode)), x);
+  }
+}
+
+}  // namespace
+
+Value IntegerArithmetic(Builder& b, Opcode opcode, bool is_signed, Value lhs,
+                        Value rhs) {
+  const Word x(b, lhs), y(b, rhs);
+  const int64_t last_bit = lhs.getType().getIntOrFloatBitWidth() - 1;
+  switch (opcode) {
+    case kAbs:
+      return is_signed ? x.Unless(x.IsNegative(), ~x + 1) : x;
+    case kAdd:
+      return x + y;
+    case kAnd:
+      return x & y;
+    case kClz:
+      return b.create<math::CountLeadingZerosOp>(lhs);
+    case kDivide:
+    case kRemainder:
+      return Division(b, opcode, is_signed, x, y);
+    case kMaximum:
+      return is_signed ? b.Make<arith::MaxSIOp>(lhs, rhs)
+                       : b.Make<arith::MaxUIOp>(lhs, rhs);
+    case kMinimum:
+      return is_signed ? b.Make<arith::MinSIOp>(lhs, rhs)
+                       : b.Make<arith::MinUIOp>(lhs, rhs);
+    case kMulhi:
+      return is_signed ? b.create<arith::MulSIExtendedOp>(lhs, rhs).getHigh()
+                       : b.create<arith::MulUIExtendedOp>(lhs, rhs).getHigh();
+    case kMultiply:
+      return x * y;
+    case kNegate:
+      return ~x + 1;
+    case kNot:
+      return ~x;
+    case kOr:
+      return x | y;
+    case kPopulationCount:
+      return b.create<math::CtPopOp>(lhs);
+    case kPower:
+      return IntegerPower(b, is_signed, x, y);
+    case kShiftLeft:
+      return (x << y).Unless(y > last_bit, 0);
+    case kShiftRightArithmetic:
+      return b.create<arith::ShRSIOp>(lhs, y.Min(last_bit));
+    case kShiftRightLogical:
+      return (x >> y).Unless(y > last_bit, 0);
+    case kSign:
+      return is_signed ? x.Min(1).Unless(x.IsNegative(), -1) : x.Min(1);
+    case kSubtract:
+      return x - y;
+    case kXor:
+      return x ^ y;
+    default:
+      return {};
+  }
+}
+
+Value FloatArithmetic(Builder& b, Opcode opcode, Value x, Value y,
+                      arith::FastMathFlags flags) {
+  const Type type = x.getType();
+  const auto of_x = [&](Opcode other) {
+    return FloatArithmetic(b, other, x, {}, flags);
+  };
+  const auto reciprocal = [&](Value value) {
+    return b.Make<arith::DivFOp>(b.Float(type, 1), value, flags);
+  };
+  switch (opcode) {
+    case kAbs:
+      return b.create<math::AbsFOp>(x);
+    case kAdd:
+      return b.create<arith::AddFOp>(x, y, flags);
+    case kCeil:
+      return b.create<math::CeilOp>(x);
+    case kDivide:
+      return b.create<arith::DivFOp>(x, y, flags);
+    case kFloor:
+      return b.create<math::FloorOp>(x);
+    case kLogistic: {
+      const Value power = FloatArithmetic(b, kExp, of_x(kNegate), {}, flags);
+      return reciprocal(
+          b.create<arith::AddFOp>(power, b.Float(type, 1), flags));
+    }
+    case kMaximum:
+      return b.create<arith::MaximumFOp>(x, y, flags);
+    case kMinimum:
+      return b.create<arith::MinimumFOp>(x, y, flags);
+    case kMultiply:
+      return b.create<arith::MulFOp>(x, y, flags);
+    case kNegate:
+      return b.create<arith::NegFOp>(x, flags);
+    case kRoundNearestAfz:
+      return b.create<math::RoundOp>(x);
+    case kRoundNearestEven:
+      return b.create<math::RoundEvenOp>(x);
+    case kRsqrt:
+      return reciprocal(of_x(kSqrt));
+    case kSign: {
+      const Value has_sign = b.create<arith::CmpFOp>(arith::CmpFPredicate::ONE,
+                                                     x, b.Float(type, 0));
+      return b.Select(has_sign, b.Make<math::CopySignOp>(b.Float(type, 1), x),
+                      x);
+    }
+    case kSqrt:
+      return b.create<math::SqrtOp>(x, flags);
+    case kSubtract:
+      return b.create<arith::SubFOp>(x, y, flags);
+    default:
+      break;
+  }
+  const bool is_fast =
+      arith::bitEnumContainsAll(flags, arith::FastMathFlags::afn);
+  if (const Value value =
+          type.isF32() ? Approximation(b, opcode, x, is_fast) : Value())
+    return value;
+  if (NameInC(opcode).empty()) return {};
+  return b.CallMath(absl::StrCat(NameInC(opcode), type.isF32() ? "f" : ""),
+                    y ? Values{x, y} : Values{x});
+}
+
+Value ComplexArithmetic(Builder& b, Opcode opcode, ElementType type,
+                        const Values& operands, arith::FastMathFlags flags) {
+  const auto part = [&](int operand, bool imaginary) {
+    return imaginary ? b.Make<complex::ImOp>(operands[operand])
+                     : b.Make<complex::ReOp>(operands[operand]);
+  };
+  const auto make = [&](Value real, Value imaginary) {
+    return b.Make<complex::CreateOp>(b.TypeOf(type), real, imaginary);
+  };
+  const auto real_op = [&](Opcode op, const Values& pair) {
+    return FloatArithmetic(b, op, pair[0], pair[1], flags);
+  };
+  switch (opcode) {
+    case kAbs:
+      return b.CallMath(type == ElementType::kC64 ? "hypotf" : "hypot",
+                        {part(0, false), part(0, true)});
+    case kNegate:
+      return b.create<complex::NegOp>(operands[0]);
+    case kAdd:
+    case kSubtract: {
+      const Value real = real_op(opcode, {part(0, false), part(1, false)});
+      return make(real, real_op(opcode, {part(0, true), part(1, true)}));
+    }
+    case kMultiply: {
+      const auto product = [&](bool first, bool second) {
+        return real_op(kMultiply, {part(0, first), part(1, second)});
+      };
+      const Value real =
+          real_op(kSubtract, {product(false, false), product(true, true)});
+      return make(real,
+                  real_op(kAdd, {product(false, true), product(true, false)}));
+    }
+    default: {
+      const Value x = Convert(b, operands[0], type, ElementType::kC128);
+      const Value result = ComplexFunction(
+          b, opcode, x, Convert(b, operands.back(), type, ElementType::kC128));
+      return result ? Convert(b, result, ElementType::kC128, type) : result;
+    }
+  }
+}
+
+}  // namespace hlopipe::cpu_internal

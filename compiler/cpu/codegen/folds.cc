@@ -1,0 +1,325 @@
+#include "compiler/cpu/codegen/folds.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "compiler/cpu/codegen/numbers.h"
+#include "compiler/cpu/codegen/scalar_ops.h"
+#include "compiler/cpu/plan/library.h"
+#include "compiler/cpu/plan/rules.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+using enum Opcode;
+
+// HLO leaves the order of a fold open, which lets the vectorizer keep partial
+// results.
+constexpr auto kAnyOrder = arith::FastMathFlags::reassoc;
+
+// The size of the last dimensions of `dims` that are not among `excluded`.
+int64_t TrailingWidth(Dims dims, Dims excluded) {
+  int64_t width = 1;
+  for (size_t d = dims.size();
+       d-- > 0 && (dims[d] == 1 || !absl::c_linear_search(excluded, d));)
+    width *= dims[d];
+  return width;
+}
+
+// A sum in the result's own type would soon stop growing.
+ElementType AccumulatorType(ElementType type, int64_t steps) {
+  if (!IsFloat(type) || type == ElementType::kF64) return type;
+  return steps > 1 << 16 ? ElementType::kF64 : ElementType::kF32;
+}
+
+void FinishAs(Fold& fold, Builder& b, ElementType from, ElementType to) {
+  if (from != to)
+    fold.finish = [=, &b](const Values& state) {
+      return Values{Convert(b, state[0], from, to)};
+    };
+}
+
+// Where the inputs of a step are, and whether they exist.
+using Locator = std::function<std::pair<Index, Value>(const Index& position,
+                                                      const Index& step)>;
+
+// A reduce or a reduce-window: its operands are the inputs, and then their
+// initial values.
+Fold Reduction(Elements& elements, const Instruction* instruction,
+               int64_t width, const Locator& locate) {
+  Builder& b = elements.builder();
+  const size_t count = instruction->num_operands() / 2;
+  const Computation* reducer = instruction->callee();
+  const std::optional<Opcode> sole = SoleOpcode(reducer);
+  Fold fold = {{instruction, 1}, StepsOf(instruction), width};
+  std::vector<ElementType> types;
+  for (const Instruction* parameter : reducer->parameters())
+    types.push_back(parameter->type());
+  if (sole == kAdd) {
+    absl::c_fill(types, AccumulatorType(types[0], fold.steps));
+    FinishAs(fold, b, types[0], instruction->type());
+  } else if (count == 1) {
+    FinishAs(fold, b, types[0], instruction->type());
+  }
+  fold.first = [=, &elements] {
+    Values state;
+    for (size_t i = 0; i < count; ++i)
+      state.push_back(
+          elements.At(instruction->operand(count + i), 0, types[i]));
+    return state;
+  };
+  fold.next = [=, &elements, &b](const Index& position, const Index& step,
+                                 const Values& state) {
+    const auto [source, exists] = locate(position, step);
+    return b.If(
+        exists,
+        [&] {
+          Values arguments = state;
+          for (size_t i = 0; i < count; ++i)
+            arguments.push_back(
+                elements.At(instruction->operand(i), source, types[count + i]));
+          const Value value =
+              sole ? EmitArithmetic(b, *sole, types[0], arguments,
+                                    kAnyOrder | FastMathOf(instruction))
+                   : Value();
+          return value ? Values{value} : elements.Apply(reducer, arguments);
+        },
+        [&] { return state; });
+  };
+  return fold;
+}
+
+Fold Reduce(Elements& elements, const Instruction* reduce) {
+  const Dims dims = reduce->operand(0)->shape().dims();
+  const DimVector kept = OtherDims(dims.size(), reduce->dimensions()),
+                  reduced = OtherDims(dims.size(), kept);
+  return Reduction(
+      elements, reduce, TrailingWidth(dims, reduced),
+      [=, &elements](const Index& position, const Index& step) {
+        Indexer& indexer = elements.indexer();
+        const DimVector strides = RowMajorStrides(dims);
+        const Index start =
+            indexer.Restride(position, Pick(dims, kept), Pick(strides, kept));
+        return std::pair(start + indexer.Restride(step, Pick(dims, reduced),
+                                                  Pick(strides, reduced)),
+                         elements.builder().Bool(true));
+      });
+}
+
+Fold ReduceWindow(Elements& elements, const Instruction* instruction) {
+  const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
+  const Dims sizes = instruction->operand(0)->shape().dims(),
+             dims = LeavesOf(instruction->shape())[0].dims();
+  const bool steps_by_one =
+      !window.empty() && window.back().stride == 1 && window.back().size <= 9;
+  return Reduction(
+      elements, instruction, steps_by_one ? dims.back() : 1,
+      [=, &elements](const Index& position, const Index& step) {
+        Indexer& indexer = elements.indexer();
+        const Coordinates at = indexer.Delinearize(position, dims);
+        const WindowElement element =
+            ElementOfWindow(indexer, window, sizes, at,
+                            indexer.Delinearize(step, SizesOf(window)));
+        return std::pair(Linearize(element.coordinates, sizes), element.exists);
+      });
+}
+
+// The positions of the two factors of one term.
+struct Factors {
+  Index lhs, rhs;
+  Value exist;
+};
+
+Fold SumOfProducts(Elements& elements, const Instruction* instruction,
+                   int64_t width,
+                   const std::function<Factors(const Index& position,
+                                               const Index& step)>& locate) {
+  Builder& b = elements.builder();
+  Fold fold = {{instruction, 1}, StepsOf(instruction), width};
+  ElementType type = AccumulatorType(instruction->type(), fold.steps);
+  for (const Instruction* operand : instruction->operands()) {
+    if (IsFloat(type) && operand->type() == ElementType::kF64)
+      type = ElementType::kF64;
+  }
+  FinishAs(fold, b, type, instruction->type());
+  fold.first = [=, &b] { return Values{b.Scalar(Literal::FromInt(type, 0))}; };
+  fold.next = [=, &elements, &b](const Index& position, const Index& step,
+                                 const Values& state) {
+    const Factors factors = locate(position, step);
+    const arith::FastMathFlags flags =
+        arith::FastMathFlags::contract | FastMathOf(instruction);
+    return b.If(
+        factors.exist,
+        [&] {
+          const Value product = EmitArithmetic(
+              b, kMultiply, type,
+              {elements.At(instruction->operand(0), factors.lhs, type),
+               elements.At(instruction->operand(1), factors.rhs, type)},
+              flags);
+          return Values{EmitArithmetic(b, kAdd, type, {state[0], product},
+                                       flags | kAnyOrder)};
+        },
+        [&] { return state; });
+  };
+  return fold;
+}
+
+Fold Dot(Elements& elements, const Instruction* dot) {
+  struct Side {
+    Dims dims, batch, summed;
+  };
+  const Side sides[] = {
+      {dot->operand(0)->shape().dims(), dot->Get(field::kLhsBatchDims),
+       dot->Get(field::kLhsContractingDims)},
+      {dot->operand(1)->shape().dims(), dot->Get(field::kRhsBatchDims),
+       dot->Get(field::kRhsContractingDims)}};
+  const auto free_dims = [](const Side& side) {
+    return OtherDims(side.dims.size(), side.batch, side.summed);
+  };
+  // The result ends in the free dimensions of the last side that has any.
+  const Side& last = sides[!free_dims(sides[1]).empty()];
+  const int64_t width =
+      TrailingWidth(last.dims, OtherDims(last.dims.size(), free_dims(last)));
+  return SumOfProducts(
+      elements, dot, width,
+      [=, &elements](const Index& position, const Index& step) {
+        Indexer& indexer = elements.indexer();
+        size_t next = sides[0].batch.size();
+        const auto locate = [&](const Side& side) {
+          const DimVector strides = RowMajorStrides(side.dims);
+          DimVector by_result = Pick(strides, side.batch);
+          by_result.resize(dot->shape().rank(), 0);
+          for (int64_t d : free_dims(side)) by_result[next++] = strides[d];
+          const Index start =
+              indexer.Restride(position, dot->shape().dims(), by_result);
+          return start + indexer.Restride(step, Pick(side.dims, side.summed),
+                                          Pick(strides, side.summed));
+        };
+        return Factors{locate(sides[0]), locate(sides[1]),
+                       elements.builder().Bool(true)};
+      });
+}
+
+// The position of coordinates that are given in the order `order`.
+Index LinearizeInOrder(const Coordinates& coordinates, Dims dims, Dims order) {
+  Coordinates placed(dims.size());
+  for (size_t i = 0; i < order.size(); ++i) placed[order[i]] = coordinates[i];
+  return Linearize(placed, dims);
+}
+
+Fold Convolution(Elements& elements, const Instruction* convolution) {
+  const ConvolutionDims order = convolution->Get(field::kDimLabels);
+  const absl::Span<const WindowDim> window = convolution->Get(field::kWindow);
+  const Dims input = convolution->operand(0)->shape().dims(),
+             kernel = convolution->operand(1)->shape().dims();
+  const Dims output = convolution->shape().dims();
+  const int64_t features = output[order.output[1]];
+  return SumOfProducts(
+      elements, convolution, output.back(),
+      [=, &elements](const Index& position, const Index& step) {
+        Indexer& indexer = elements.indexer();
+        const Coordinates result = indexer.Delinearize(position, output);
+        Coordinates at;
+        for (int64_t d : order.output.subspan(2)) at.push_back(result[d]);
+        DimVector step_sizes = SizesOf(window);
+        step_sizes.push_back(kernel[order.kernel[1]]);
+        Coordinates offset = indexer.Delinearize(step, step_sizes);
+        const Index out_feature = result[order.output[1]],
+                    in_feature = offset.back();
+        offset.pop_back();
+
+        auto [source, exists] = ElementOfWindow(
+            indexer, window, Pick(input, order.input.subspan(2)), at, offset);
+        const Index batch_group = indexer.Divide(
+            out_feature, features / convolution->Get(field::kBatchGroupCount));
+        const Index feature_group = indexer.Divide(
+            out_feature,
+            features / convolution->Get(field::kFeatureGroupCount));
+        source.insert(
+            source.begin(),
+            {batch_group * output[order.output[0]] + result[order.output[0]],
+             feature_group * step_sizes.back() + in_feature});
+        for (size_t d = 0; d < window.size(); ++d) {
+          if (window[d].reversed) offset[d] = window[d].size - 1 - offset[d];
+        }
+        offset.insert(offset.begin(), {out_feature, in_feature});
+        return Factors{LinearizeInOrder(source, input, order.input),
+                       LinearizeInOrder(offset, kernel, order.kernel), exists};
+      });
+}
+
+}  // namespace
+
+std::optional<Fold> AsFold(Elements& elements, const Instruction* instruction) {
+  switch (instruction->opcode()) {
+    case kReduce:
+      return Reduce(elements, instruction);
+    case kReduceWindow:
+      return ReduceWindow(elements, instruction);
+    case kDot:
+      return Dot(elements, instruction);
+    case kConvolution:
+      return Convolution(elements, instruction);
+    default:
+      return std::nullopt;
+  }
+}
+
+int64_t StepsOf(const Instruction* instruction) {
+  switch (instruction->opcode()) {
+    case kReduce:
+      return CheckedElementCount(Pick(instruction->operand(0)->shape().dims(),
+                                      instruction->dimensions()));
+    case kReduceWindow:
+      return CheckedElementCount(SizesOf(instruction->Get(field::kWindow)));
+    case kDot:
+    case kConvolution:
+      return TermsOfProduct(instruction);
+    default:
+      return 1;
+  }
+}
+
+Values RunFold(Indexer& indexer, const Fold& fold, const Index& position) {
+  Values state = fold.first();
+  if (fold.IsUnrolled()) {
+    for (int64_t step = 0; step < fold.steps; ++step)
+      state = fold.next(position, step, state);
+  } else {
+    state = indexer.Loop(fold.site, fold.steps, state,
+                         [&](const Index& step, const Values& current) {
+                           return fold.next(position, step, current);
+                         });
+  }
+  return fold.finish ? fold.finish(state) : state;
+}
+
+WindowElement ElementOfWindow(Indexer& indexer,
+                              absl::Span<const WindowDim> window, Dims sizes,
+                              const Coordinates& at,
+                              const Coordinates& offset) {
+  Builder& b = indexer.builder();
+  WindowElement element = {{}, b.Bool(true)};
+  for (size_t d = 0; d < window.size(); ++d) {
+    const WindowDim& dim = window[d];
+    const Index dilated =
+        at[d] * dim.stride + offset[d] * dim.window_dilation - dim.padding_low;
+    element.coordinates.push_back(indexer.Divide(dilated, dim.base_dilation));
+    element.exists = b.And(element.exists,
+                           indexer.IsBelow(element.coordinates[d], sizes[d]));
+    element.exists = b.And(
+        element.exists,
+        indexer.IsBelow(indexer.Remainder(dilated, dim.base_dilation), 1));
+  }
+  return element;
+}
+
+DimVector SizesOf(absl::Span<const WindowDim> window) {
+  DimVector sizes;
+  for (const WindowDim& dim : window) sizes.push_back(dim.size);
+  return sizes;
+}
+
+}  // namespace hlopipe::cpu_internal

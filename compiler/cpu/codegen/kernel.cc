@@ -1,0 +1,151 @@
+#include "compiler/cpu/codegen/kernel.h"
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+using enum Opcode;
+
+// About the scalar operations in the time that it takes to wake the other
+// threads, many times over.
+constexpr double kLeastParallelWork = 1 << 17;
+
+// Each generation finds the cuts that the divisions of the last one hid. Fewer
+// only cost speed.
+constexpr int kMaxGenerations = 8;
+
+const Instruction* RootOf(const Instruction* instruction) {
+  return instruction->is(kFusion) ? instruction->callee()->root() : instruction;
+}
+
+bool IsSorting(const Instruction* instruction) {
+  return instruction->is(kSort) || instruction->is(kTopK);
+}
+
+double WorkOf(const Instruction* instruction) {
+  const Instruction* root = RootOf(instruction);
+  if (IsSorting(root)) return 64.0 * root->operand(0)->shape().element_count();
+  const Shape shape = root->is(kDynamicUpdateSlice)
+                          ? root->operand(1)->shape()
+                          : LeavesOf(root->shape()).back();
+  return static_cast<double>(shape.element_count()) * StepsOf(root) *
+         (instruction->is(kFusion) ? instruction->callee()->size() : 2);
+}
+
+void EmitBody(Kernel& kernel, const Instruction* instruction, Value scratch) {
+  const Instruction* root = kernel.root();
+  if (root != instruction &&
+      (root->is(kTuple) || root->is(kScatter) || IsSorting(root))) {
+    kernel.elements().Refuse(
+        instruction,
+        absl::StrCat("a pinned fusion that ends in a ", root->opcode()));
+    return;
+  }
+  if (IsSorting(root)) return EmitSort(kernel, scratch);
+  if (root->is(kScatter)) return EmitScatter(kernel);
+  if (root->is(kSelectAndScatter)) return EmitSelectAndScatter(kernel);
+  if (root->is(kRngBitGenerator)) return EmitRandomBits(kernel);
+  if (!UpdatedOperands(instruction).empty())
+    return EmitDynamicUpdateSlice(kernel);
+  EmitMap(kernel);
+}
+
+struct Generation {
+  mlir::func::FuncOp function;
+  int64_t shared_count;
+  bool found_new_cuts;
+};
+
+// `arguments` are the buffers of the operands, then the results, then the
+// scratch of a sort.
+Generation Generate(Program& program, const Instruction* instruction,
+                    absl::Span<const Values> operands, const Values& arguments,
+                    LoopCuts& cuts) {
+  Builder b(program);
+  auto function = mlir::func::FuncOp::create(
+      b.getLoc(), absl::StrCat("kernel.", instruction->name()),
+      b.getFunctionType(mlir::ValueRange(arguments).getTypes(), {}));
+  function.setPrivate();
+  mlir::Block& body = *function.addEntryBlock();
+  b.setInsertionPointToEnd(&body);
+  Indexer indexer(b, cuts);
+  Elements elements(indexer);
+
+  mlir::ValueRange rest = body.getArguments();
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Values leaves = operands[i];
+    for (Value& leaf : leaves)
+      leaf = leaf ? std::exchange(rest, rest.drop_front()).front()
+                  : b.Scalar(*instruction->operand(i)->literal());
+    elements.Bind(instruction->is(kFusion) ? instruction->callee()->parameter(i)
+                                           : instruction->operand(i),
+                  leaves);
+  }
+  Kernel kernel(elements, body,
+                Values(rest.take_front(instruction->shape().leaf_count())),
+                RootOf(instruction), WorkOf(instruction) >= kLeastParallelWork);
+  EmitBody(kernel, instruction, rest.back());
+  b.create<mlir::func::ReturnOp>();
+
+  function.setType(b.getFunctionType(body.getArgumentTypes(), {}));
+  for (size_t i = 0; i < arguments.size(); ++i)
+    function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
+  return {function, kernel.shared_count(), indexer.found_new_cuts()};
+}
+
+}  // namespace
+
+mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
+                            absl::Span<const Values> operands,
+                            const Values& results, ScratchSource scratch) {
+  Values arguments;
+  for (const Values& leaves : operands)
+    llvm::copy_if(leaves, std::back_inserter(arguments),
+                  [](Value leaf) { return leaf != nullptr; });
+  arguments.append(results);
+  if (IsSorting(instruction))
+    arguments.push_back(
+        scratch(ElementType::kS64,
+                2 * instruction->operand(0)->shape().element_count()));
+
+  LoopCuts cuts;
+  Generation last =
+      Generate(host.program(), instruction, operands, arguments, cuts);
+  for (int count = 1; last.found_new_cuts && count < kMaxGenerations; ++count) {
+    last.function.erase();
+    last = Generate(host.program(), instruction, operands, arguments, cuts);
+  }
+  if (last.shared_count > 0)
+    arguments.append({host.Int(0), host.Int(last.shared_count)});
+  return host.create<mlir::func::CallOp>(
+      host.program().AddKernel(last.function, last.shared_count > 0),
+      arguments);
+}
+
+absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction) {
+  if (instruction->is(kScatter))
+    return instruction->operands().first(instruction->num_operands() / 2);
+  const Instruction* root = RootOf(instruction);
+  if (!root->is(kDynamicUpdateSlice) ||
+      root->operand(0)->type() != root->type())
+    return {};
+  if (root == instruction) return instruction->operands().first(1);
+  const Instruction* array = root->operand(0);
+  if (!array->is(kParameter) || !array->has_one_use()) return {};
+  return instruction->operands().subspan(array->Get(field::kParameterNumber),
+                                         1);
+}
+
+std::pair<Value, Value> Kernel::Share(int64_t count) {
+  Builder& b = builder();
+  if (!is_large_ || count == 1) return {b.Int(0), b.Int(count)};
+  shared_count_ = count;
+  return {body_.addArgument(b.getIndexType(), b.getLoc()),
+          body_.addArgument(b.getIndexType(), b.getLoc())};
+}
+
+}  // namespace hlopipe::cpu_internal

@@ -1,0 +1,78 @@
+// A kernel is a function that computes one instruction, often a fusion, from
+// buffers into buffers.
+
+#ifndef HLOPIPE_COMPILER_CPU_CODEGEN_KERNEL_H_
+#define HLOPIPE_COMPILER_CPU_CODEGEN_KERNEL_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "compiler/cpu/codegen/elements.h"
+#include "compiler/cpu/codegen/folds.h"
+
+namespace hlopipe::cpu_internal {
+
+// Gives memory for `count` elements that nothing else uses while the kernel
+// runs.
+using ScratchSource = absl::FunctionRef<Value(ElementType type, int64_t count)>;
+
+// Makes the kernel, and calls it from where `host` stands. `operands` are the
+// leaves of each operand, as Elements::Bind takes them, but null for a splat
+// constant. The results of UpdatedOperands hold those operands already.
+mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
+                            absl::Span<const Values> operands,
+                            const Values& results, ScratchSource scratch);
+
+// The operands that the instruction's results start as: all that it does is to
+// change some of their elements.
+absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction);
+
+// What the code of a kernel's body is made with.
+class Kernel {
+ public:
+  Kernel(Elements& elements, mlir::Block& body, const Values& results,
+         const Instruction* root, bool is_large)
+      : elements_(elements),
+        body_(body),
+        results_(results),
+        root_(root),
+        is_large_(is_large) {}
+
+  Elements& elements() const { return elements_; }
+  Indexer& indexer() const { return elements_.indexer(); }
+  Builder& builder() const { return elements_.builder(); }
+  const Values& results() const { return results_; }
+  // Of a fusion, its root; else the instruction itself.
+  const Instruction* root() const { return root_; }
+
+  // The part of [0, count) that is this thread's; all of it if the kernel is
+  // small. To be asked once at most.
+  std::pair<Value, Value> Share(int64_t count);
+  // What Share was asked for, if threads share it; else 0.
+  int64_t shared_count() const { return shared_count_; }
+
+ private:
+  Elements& elements_;
+  mlir::Block& body_;
+  Values results_;
+  const Instruction* root_;
+  bool is_large_;
+  int64_t shared_count_ = 0;
+};
+
+// The bodies. maps.cc:
+void EmitMap(Kernel& kernel);
+// updates.cc:
+void EmitDynamicUpdateSlice(Kernel& kernel);
+void EmitScatter(Kernel& kernel);
+void EmitSelectAndScatter(Kernel& kernel);
+// sort.cc, for a sort or a topk. `scratch` has two s64 for each element of an
+// operand.
+void EmitSort(Kernel& kernel, Value scratch);
+// random.cc:
+void EmitRandomBits(Kernel& kernel);
+
+}  // namespace hlopipe::cpu_internal
+
+#endif  // HLOPIPE_COMPILER_CPU_CODEGEN_KERNEL_H_

@@ -1,0 +1,204 @@
+#include "compiler/cpu/codegen/native.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/base/call_once.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+// A kernel is a plain nest of loops, for which this does as well as -O2 in a
+// part of the time.
+constexpr char kPasses[] =
+    "globaldce,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,instcombine<"
+    "no-verify-fixpoint>,"
+    "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),early-cse<memssa>,"
+    "loop-mssa(licm),simplifycfg,"
+    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,"
+    "vector-combine,loop-mssa(licm),adce)";
+
+absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> MakeMachine(
+    const std::string& cpu) {
+  static absl::once_flag once;
+  absl::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  std::string error;
+  const llvm::Target* target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
+  if (target == nullptr) return Internal(error);
+  llvm::SubtargetFeatures features;
+  if (cpu.empty()) {
+    for (const auto& [name, has] : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(name, has);
+  } else {
+    const auto describe = [&](const std::string& name) {
+      return std::unique_ptr<llvm::MCSubtargetInfo>(
+          target->createMCSubtargetInfo(triple.str(), name, ""));
+    };
+    // LLVM would abort on one that has only 32 bits.
+    if (!describe("")->isCPUStringValid(cpu) ||
+        (triple.isX86() && !describe(cpu)->checkFeatures("+64bit")))
+      return InvalidArgument("LLVM knows no ", triple.getArchName().str(),
+                             " CPU named '", cpu, "'");
+  }
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, cpu.empty() ? llvm::sys::getHostCPUName() : cpu,
+      features.getString(), options, llvm::Reloc::PIC_));
+}
+
+// A function like `callee`, that takes its first `packed` arguments in an array
+// of words.
+llvm::Function* TakingArray(llvm::Function* callee, unsigned packed,
+                            const llvm::Twine& name) {
+  llvm::IRBuilder<> builder(callee->getContext());
+  std::vector<llvm::Type*> types = {builder.getPtrTy()};
+  llvm::append_range(types,
+                     callee->getFunctionType()->params().drop_front(packed));
+  auto* function =
+      llvm::Function::Create(llvm::FunctionType::get(callee->getReturnType(),
+                                                     types, /*isVarArg=*/false),
+                             callee->getLinkage(), name, callee->getParent());
+  builder.SetInsertPoint(
+      llvm::BasicBlock::Create(callee->getContext(), "", function));
+  std::vector<llvm::Value*> arguments;
+  for (unsigned i = 0; i < packed; ++i)
+    arguments.push_back(
+        builder.CreateLoad(callee->getArg(i)->getType(),
+                           builder.CreateConstGEP1_64(builder.getPtrTy(),
+                                                      function->getArg(0), i)));
+  for (llvm::Argument& argument : llvm::drop_begin(function->args()))
+    arguments.push_back(&argument);
+  llvm::Value* result = builder.CreateCall(callee, arguments);
+  builder.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
+  return function;
+}
+
+// kernel(buffers..., 0, count) => hlopipe_cpu_parallel_for(kernel,
+// {buffers...}, count)
+void SpreadOverThreads(llvm::Function* entry,
+                       absl::Span<const std::string> kernels) {
+  llvm::Module& module = *entry->getParent();
+  size_t most = 0;
+  for (const std::string& name : kernels)
+    most = std::max(most, module.getFunction(name)->arg_size());
+  if (most == 0) return;
+  llvm::IRBuilder<> builder(&entry->getEntryBlock(),
+                            entry->getEntryBlock().begin());
+  llvm::Type* pointer = builder.getPtrTy();
+  llvm::Value* array =
+      builder.CreateAlloca(llvm::ArrayType::get(pointer, most));
+  const llvm::FunctionCallee parallel_for = module.getOrInsertFunction(
+      "hlopipe_cpu_parallel_for", builder.getVoidTy(), pointer, pointer,
+      builder.getInt64Ty());
+  for (const std::string& name : kernels) {
+    llvm::Function* kernel = module.getFunction(name);
+    const std::vector<llvm::User*> calls(kernel->user_begin(),
+                                         kernel->user_end());
+    const unsigned buffers = kernel->arg_size() - 2;
+    llvm::Function* task = TakingArray(kernel, buffers, name + ".task");
+    for (llvm::User* user : calls) {
+      auto* call = llvm::cast<llvm::CallInst>(user);
+      builder.SetInsertPoint(call);
+      for (unsigned i = 0; i < buffers; ++i)
+        builder.CreateStore(call->getArgOperand(i),
+                            builder.CreateConstGEP1_64(pointer, array, i));
+      builder.CreateCall(parallel_for,
+                         {task, array, call->getArgOperand(buffers + 1)});
+      call->eraseFromParent();
+    }
+  }
+}
+
+void Embed(llvm::Module& module, const ExternalConstant& constant) {
+  llvm::GlobalVariable* global = module.getNamedGlobal(constant.symbol);
+  if (global == nullptr) return;
+  global->replaceInitializer(llvm::ConstantDataArray::getString(
+      module.getContext(), constant.value.bytes(), /*AddNull=*/false));
+  global->setLinkage(llvm::GlobalValue::PrivateLinkage);
+  global->setAlignment(llvm::Align(64));
+}
+
+absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
+    return Internal(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> EmitObject(llvm::Module& module,
+                                       llvm::TargetMachine& machine) {
+  llvm::SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                  llvm::CodeGenFileType::ObjectFile))
+    return Internal("LLVM makes no objects for this machine");
+  passes.run(module);
+  return std::string(bytes.begin(), bytes.end());
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> CompileLlvm(
+    llvm::Module& module, absl::Span<const std::string> parallel_kernels,
+    absl::Span<const ExternalConstant> constants, const CodeRequest& request) {
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
+                           MakeMachine(request.target_cpu));
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  llvm::Function* entry = module.getFunction(request.function_name);
+  for (llvm::Function& function : module) {
+    function.setDoesNotThrow();
+    if (!function.isDeclaration() && &function != entry)
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  SpreadOverThreads(entry, parallel_kernels);
+  if (request.stage == Stage::kObjectToLoad) {
+    entry->setName(request.function_name + ".direct");
+    TakingArray(entry, entry->arg_size(), request.function_name);
+  }
+  HLOPIPE_RETURN_IF_ERROR(Optimize(module, *machine));
+  if (request.stage != Stage::kObjectToLoad) {
+    for (const ExternalConstant& constant : constants) Embed(module, constant);
+  }
+  if (request.stage != Stage::kLlvm) return EmitObject(module, *machine);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  stream << module;
+  return text;
+}
+
+}  // namespace hlopipe::cpu_internal

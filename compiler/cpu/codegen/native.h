@@ -1,0 +1,26 @@
+// From LLVM IR to machine code.
+
+#ifndef HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_
+#define HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "compiler/cpu/codegen/codegen.h"
+
+namespace llvm {
+class Module;
+}  // namespace llvm
+
+namespace hlopipe::cpu_internal {
+
+// Spreads the calls of the parallel kernels over threads, optimizes, and gives
+// the text or the object that the request names.
+absl::StatusOr<std::string> CompileLlvm(
+    llvm::Module& module, absl::Span<const std::string> parallel_kernels,
+    absl::Span<const ExternalConstant> constants, const CodeRequest& request);
+
+}  // namespace hlopipe::cpu_internal
+
+#endif  // HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_

@@ -1,0 +1,21 @@
+load("//bazel:cc.bzl", "hlopipe_cc_library")
+
+hlopipe_cc_library(
+    name = "plan",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//compiler/cpu:__subpackages__"],
+    deps = [
+        "//compiler/cpu/runtime:interface",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//passes:builtin",
+        "//passes/core",
+        "//passes/fusion",
+        "//passes/schedule",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)

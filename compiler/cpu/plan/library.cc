@@ -1,0 +1,236 @@
+#include "compiler/cpu/plan/library.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "compiler/cpu/runtime/runtime.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+using cpu_runtime::Convolution;
+using cpu_runtime::MatrixProducts;
+using cpu_runtime::Number;
+
+// The libraries count in 32 bits.
+constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max();
+
+template <typename Description>
+LibraryCall Call(std::string_view function, const Description& description) {
+  std::vector<int64_t> words(sizeof(description) / sizeof(int64_t));
+  std::memcpy(words.data(), &description, sizeof(description));
+  return {function, words};
+}
+
+std::optional<Number> NumberOf(ElementType type) {
+  switch (type) {
+    case ElementType::kF32:
+      return Number::kF32;
+    case ElementType::kF64:
+      return Number::kF64;
+    case ElementType::kC64:
+      return Number::kC64;
+    case ElementType::kC128:
+      return Number::kC128;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Several dimensions that step through memory as one.
+struct Axis {
+  int64_t size = 1;
+  int64_t stride = 0;
+};
+
+std::optional<Axis> Coalesce(Shape shape, Dims dimensions) {
+  const DimVector strides = RowMajorStrides(shape.dims());
+  Axis axis;
+  for (int64_t d : dimensions) {
+    if (shape.dim(d) == 1) continue;
+    if (axis.size > 1 && axis.stride != strides[d] * shape.dim(d))
+      return std::nullopt;
+    axis = {axis.size * shape.dim(d), strides[d]};
+  }
+  if (axis.size > kMaxSize || axis.stride > kMaxSize) return std::nullopt;
+  return axis;
+}
+
+std::optional<MatrixProducts::Operand> AsMatrices(Shape shape, Dims batch,
+                                                  Dims row_dims,
+                                                  Dims column_dims) {
+  const std::optional<Axis> rows = Coalesce(shape, row_dims),
+                            columns = Coalesce(shape, column_dims);
+  if (!rows || !columns || (rows->stride != 1 && columns->stride != 1))
+    return std::nullopt;
+  const bool transposed = columns->stride != 1;
+  MatrixProducts::Operand operand = {
+      transposed, transposed ? columns->stride : rows->stride};
+  absl::c_copy(Pick(RowMajorStrides(shape.dims()), batch),
+               operand.batch_strides);
+  return operand;
+}
+
+std::optional<LibraryCall> Dot(const Instruction* dot, Number number) {
+  const Shape lhs = dot->operand(0)->shape(), rhs = dot->operand(1)->shape();
+  const Dims lhs_batch = dot->Get(field::kLhsBatchDims),
+             lhs_summed = dot->Get(field::kLhsContractingDims);
+  const Dims rhs_batch = dot->Get(field::kRhsBatchDims),
+             rhs_summed = dot->Get(field::kRhsContractingDims);
+  if (lhs_batch.size() > MatrixProducts::kMaxBatchRank) return std::nullopt;
+  const DimVector rows = OtherDims(lhs.rank(), lhs_batch, lhs_summed),
+                  columns = OtherDims(rhs.rank(), rhs_batch, rhs_summed);
+  const auto a = AsMatrices(lhs, lhs_batch, rows, lhs_summed),
+             b = AsMatrices(rhs, rhs_batch, rhs_summed, columns);
+  if (!a || !b) return std::nullopt;
+  MatrixProducts products = {
+      .number = number,
+      .m = CheckedElementCount(Pick(lhs.dims(), rows)),
+      .n = CheckedElementCount(Pick(rhs.dims(), columns)),
+      .k = TermsOfProduct(dot),
+      .batch_rank = std::ssize(lhs_batch),
+      .lhs = *a,
+      .rhs = *b};
+  absl::c_copy(Pick(lhs.dims(), lhs_batch), products.batch_sizes);
+  return Call("hlopipe_cpu_multiply", products);
+}
+
+Convolution::Array InOrder(Shape shape, Dims order) {
+  Convolution::Array array = {};
+  absl::c_copy(Pick(shape.dims(), order), array.sizes);
+  absl::c_copy(Pick(RowMajorStrides(shape.dims()), order), array.strides);
+  return array;
+}
+
+std::optional<LibraryCall> Convolve(const Instruction* instruction) {
+  const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
+  const ConvolutionDims dims = instruction->Get(field::kDimLabels);
+  Convolution convolution = {
+      .spatial_rank = std::ssize(window),
+      .groups = instruction->Get(field::kFeatureGroupCount),
+      .input = InOrder(instruction->operand(0)->shape(), dims.input),
+      .kernel = InOrder(instruction->operand(1)->shape(), dims.kernel),
+      .output = InOrder(instruction->shape(), dims.output)};
+  for (size_t d = 0; d < window.size(); ++d) {
+    const WindowDim& dim = window[d];
+    if (dim.base_dilation != 1 || dim.reversed || dim.padding_low < 0 ||
+        dim.padding_high < 0)
+      return std::nullopt;
+    convolution.strides[d] = dim.stride;
+    convolution.gaps[d] = dim.window_dilation - 1;
+    convolution.padding_low[d] = dim.padding_low;
+    convolution.padding_high[d] = dim.padding_high;
+  }
+  return Call("hlopipe_cpu_convolve", convolution);
+}
+
+std::optional<LibraryCall> Triangular(std::string_view function,
+                                      const Instruction* instruction,
+                                      Number number) {
+  const Dims dims = instruction->shape().dims();
+  const TransposeKind transpose = instruction->Get(field::kTransposeA);
+  if (std::ranges::max(dims.last(2)) > kMaxSize) return std::nullopt;
+  return Call(function,
+              cpu_runtime::Triangles{
+                  .number = number,
+                  .batch = CheckedElementCount(dims.first(dims.size() - 2)),
+                  .rows = dims.end()[-2],
+                  .columns = dims.back(),
+                  .lower = instruction->Get(field::kLower),
+                  .left_side = instruction->Get(field::kLeftSide),
+                  .unit_diagonal = instruction->Get(field::kUnitDiagonal),
+                  .transposed = transpose != TransposeKind::kNone,
+                  .conjugated = transpose == TransposeKind::kAdjoint &&
+                                IsComplex(instruction->type())});
+}
+
+std::optional<LibraryCall> Fourier(const Instruction* fft, Number number) {
+  const Shape from = fft->operand(0)->shape();
+  const std::optional<Number> from_number = NumberOf(from.type());
+  const int64_t rank = fft->Get(field::kFftLength).size();
+  if (!from_number || rank > cpu_runtime::Fourier::kMaxRank)
+    return std::nullopt;
+  const FftType type = fft->Get(field::kFftType);
+  cpu_runtime::Fourier fourier = {
+      *from_number, number, from.element_count(), rank,
+      type == FftType::kIfft || type == FftType::kIrfft};
+  absl::c_copy(from.dims().last(rank), fourier.from);
+  absl::c_copy(fft->shape().dims().last(rank), fourier.to);
+  return Call("hlopipe_cpu_fourier", fourier);
+}
+
+}  // namespace
+
+std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction) {
+  const std::optional<Number> number = NumberOf(instruction->type());
+  if (!number) return std::nullopt;
+  bool has_one_type = true;
+  for (const Instruction* operand : instruction->operands()) {
+    if (operand->shape().is_empty_array()) return std::nullopt;
+    has_one_type &= operand->type() == instruction->type();
+  }
+  if (instruction->is(Opcode::kFft)) return Fourier(instruction, *number);
+  if (!has_one_type) return std::nullopt;
+  switch (instruction->opcode()) {
+    case Opcode::kDot:
+      return IsLargeProduct(instruction) ? Dot(instruction, *number)
+                                         : std::nullopt;
+    case Opcode::kConvolution:
+      return IsLargeProduct(instruction) && number == Number::kF32
+                 ? Convolve(instruction)
+                 : std::nullopt;
+    case Opcode::kCholesky:
+      return Triangular("hlopipe_cpu_cholesky", instruction, *number);
+    case Opcode::kTriangularSolve:
+      return Triangular("hlopipe_cpu_solve", instruction, *number);
+    default:
+      return std::nullopt;
+  }
+}
+
+bool IsLargeProduct(const Instruction* instruction) {
+  const int64_t terms = TermsOfProduct(instruction),
+                count = instruction->shape().element_count();
+  const double work = static_cast<double>(terms) * static_cast<double>(count);
+  if (instruction->is(Opcode::kConvolution)) {
+    const int64_t spatial_rank = instruction->Get(field::kWindow).size();
+    return work >= 1 << 18 && spatial_rank >= 1 &&
+           spatial_rank <= Convolution::kMaxSpatialRank &&
+           instruction->Get(field::kBatchGroupCount) == 1;
+  }
+  if (work < 1 << 12 || terms == 1) return false;
+  // A matrix times a vector reads each element once, so packing it for a
+  // library would only cost.
+  const Dims lhs_batch = instruction->Get(field::kLhsBatchDims);
+  const int64_t batch =
+      CheckedElementCount(instruction->shape().dims().first(lhs_batch.size()));
+  return work >= 512.0 * batch &&
+         absl::c_all_of(
+             instruction->operands(), [&](const Instruction* operand) {
+               return operand->shape().element_count() / terms > batch;
+             });
+}
+
+int64_t TermsOfProduct(const Instruction* instruction) {
+  const Dims summed =
+      instruction->is(Opcode::kDot)
+          ? instruction->Get(field::kRhsContractingDims)
+          : instruction->Get(field::kDimLabels).kernel.subspan(1);
+  return CheckedElementCount(
+      Pick(instruction->operand(1)->shape().dims(), summed));
+}
+
+DimVector RowMajorStrides(Dims dims) {
+  DimVector strides(dims.size(), 1);
+  for (int64_t d = std::ssize(dims) - 2; d >= 0; --d)
+    strides[d] = strides[d + 1] * dims[d + 1];
+  return strides;
+}
+
+}  // namespace hlopipe::cpu_internal

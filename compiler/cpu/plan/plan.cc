@@ -1,0 +1,161 @@
+#include "compiler/cpu/plan/plan.h"
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "compiler/cpu/plan/rules.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/ir/clone.h"
+#include "passes/builtin.h"
+#include "passes/core/pipeline.h"
+#include "passes/fusion/fusion.h"
+#include "passes/schedule/scheduler.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+using enum Opcode;
+
+void AppendLeaves(Shape shape, std::vector<Shape>& leaves) {
+  if (!shape.is_tuple()) return leaves.push_back(shape);
+  for (Shape element : shape.elements()) AppendLeaves(element, leaves);
+}
+
+DimVector MajorToMinor(Shape shape) {
+  return {shape.minor_to_major().rbegin(), shape.minor_to_major().rend()};
+}
+
+// A bitcast is the one operation whose value depends on layouts.
+absl::Status SpellOutBitcast(Module& module, Instruction* bitcast) {
+  Instruction* value = bitcast->operand(0);
+  const Shape from = value->shape(), to = bitcast->shape();
+  if (!to.is_array()) return absl::OkStatus();
+  if (absl::StrContains(from.layout().details, "T(") ||
+      absl::StrContains(to.layout().details, "T("))
+    return CannotCompile(bitcast, "a bitcast of a tiled layout");
+  if (from.element_count() != to.element_count() ||
+      BitWidth(from.type()) != BitWidth(to.type()))
+    return CannotCompile(bitcast,
+                         "a bitcast between elements of different sizes");
+  const auto then = [&](Opcode opcode, Shape shape, Dims dimensions = {}) {
+    value = module.AddInstruction(
+        bitcast->parent(),
+        {opcode,
+         shape,
+         {value},
+         Properties::Of(module.context(), field::kDimensions, dimensions)},
+        {}, bitcast);
+    module.SetAnnotations(value, bitcast->annotations());
+  };
+  if (!from.has_default_layout())
+    then(kTranspose, from.WithDims(Pick(from.dims(), MajorToMinor(from))),
+         MajorToMinor(from));
+  if (from.type() != to.type())
+    then(kBitcastConvert, value->shape().WithElementType(to.type()));
+  then(kReshape, to.WithDims(Pick(to.dims(), MajorToMinor(to))));
+  if (!to.has_default_layout())
+    then(kTranspose, to.WithDefaultLayout(),
+         InversePermutation(MajorToMinor(to)));
+  module.ReplaceAllUses(bitcast, value);
+  module.Erase(bitcast);
+  return absl::OkStatus();
+}
+
+// Drops what was decided for another backend: layouts, shardings and the
+// schedule.
+absl::Status DropPlacement(Module& module) {
+  module.mutable_config().is_scheduled = false;
+  module.mutable_config().entry_layout.reset();
+  for (const Computation* computation : module.computations()) {
+    // Backwards, so that the operand of a bitcast still has its layout.
+    for (Instruction *instruction = computation->last(), *previous;
+         instruction != nullptr; instruction = previous) {
+      previous = instruction->previous();
+      if (instruction->shape().is_dynamic())
+        return CannotCompile(instruction, "a dynamic shape");
+      if (instruction->is(kBitcast))
+        HLOPIPE_RETURN_IF_ERROR(SpellOutBitcast(module, instruction));
+    }
+    for (Instruction* instruction : computation->instructions()) {
+      module.SetShape(instruction, instruction->shape().WithDefaultLayout());
+      module.SetAnnotations(
+          instruction, {instruction->metadata(), instruction->attributes()});
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The first use on the way from `use` to `root` that reads another element than
+// the one which it yields; null if none does.
+const Use* WhatChoosesTheElement(const Use* use, const Instruction* root) {
+  for (;; use = use->user()->first_use()) {
+    if (!IsElementwise(use->user()->opcode()) && !use->user()->is(kReshape) &&
+        !use->user()->is(kReduce))
+      return use;
+    if (use->user() == root) return nullptr;
+  }
+}
+
+bool ShouldFuse(const FusionCandidate& candidate) {
+  const Instruction *root = candidate.members[0],
+                    *producer = candidate.producer;
+  // An update is done in place only if nothing else in its fusion reads the
+  // array.
+  if (root->is(kDynamicUpdateSlice) &&
+      (producer == root->operand(0) ||
+       absl::c_linear_search(producer->operands(), root->operand(0))))
+    return false;
+  // Code for a value that is read at two places is made twice, and a chain of
+  // those would grow exponentially.
+  const Use* first = producer->first_use();
+  for (const Use* use = first->next(); use != nullptr; use = use->next()) {
+    if (WhatChoosesTheElement(use, root) != WhatChoosesTheElement(first, root))
+      return false;
+  }
+  return DefaultFusionCost()(candidate);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
+                                                   RunOptions options) {
+  std::unique_ptr<Module> planned = CloneModule(module);
+  HLOPIPE_RETURN_IF_ERROR(DropPlacement(*planned));
+  // These steps choose only what HLO leaves open, such as the order of a sum.
+  options.numerics = Numerics::kDefault;
+  HLOPIPE_ASSIGN_OR_RETURN(
+      Pipeline pipeline,
+      BuiltInPasses().Parse(
+          "defuser,call-inliner,batchnorm_expander,tuple-simplifier,dce"));
+  pipeline.Add(MakeCanonicalizer());
+  pipeline.Add(MakeBroadcastCopier());
+  pipeline.Add(MakeFusion(ShouldFuse));
+  pipeline.Add(MakeReshapeAliaser());
+  pipeline.Add(MakeMemoryScheduler());
+  HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*planned, options).status());
+  return planned;
+}
+
+absl::Status CannotCompile(const Instruction* instruction,
+                           std::string_view what) {
+  const bool names_target = what.empty() && instruction->is(kCustomCall);
+  return Unimplemented(
+      instruction->name(), ": the CPU backend cannot compile ",
+      what.empty() ? Name(instruction->opcode()) : what,
+      names_target
+          ? absl::StrCat(" to ", instruction->Get(field::kCustomCallTarget))
+          : "");
+}
+
+std::vector<Shape> LeavesOf(Shape shape) {
+  std::vector<Shape> leaves;
+  AppendLeaves(shape, leaves);
+  return leaves;
+}
+
+}  // namespace hlopipe::cpu_internal

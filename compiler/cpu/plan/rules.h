@@ -1,0 +1,31 @@
+// The rewrites that give a module the form from which fast code is made.
+
+#ifndef HLOPIPE_COMPILER_CPU_PLAN_RULES_H_
+#define HLOPIPE_COMPILER_CPU_PLAN_RULES_H_
+
+#include <memory>
+#include <optional>
+
+#include "hlo/ir/computation.h"
+#include "passes/core/pass.h"
+
+namespace hlopipe::cpu_internal {
+
+// Gives the libraries the types and the layouts that they take, and threads the
+// parts of a large reduction.
+std::unique_ptr<Pass> MakeCanonicalizer();
+
+// Gives each user of a broadcast or an iota its own, to fuse with.
+std::unique_ptr<Pass> MakeBroadcastCopier();
+
+// Turns the reshapes that no fusion took into bitcasts, which share their
+// operands' buffers.
+std::unique_ptr<Pass> MakeReshapeAliaser();
+
+// The opcode of a reducer that does one commutative operation on its two
+// parameters.
+std::optional<Opcode> SoleOpcode(const Computation* reducer);
+
+}  // namespace hlopipe::cpu_internal
+
+#endif  // HLOPIPE_COMPILER_CPU_PLAN_RULES_H_

@@ -1,0 +1,40 @@
+package(default_visibility = ["//compiler/cpu:__subpackages__"])
+
+cc_library(
+    name = "interface",
+    hdrs = ["runtime.h"],
+)
+
+# It has no precompiled headers, which OpenMP would not fit, and needs neither abseil nor LLVM.
+cc_library(
+    name = "runtime",
+    srcs = [
+        "convolution.cc",
+        "fourier.cc",
+        "linear_algebra.cc",
+        "numbers.h",
+        "threads.cc",
+    ],
+    copts = ["-fopenmp"],
+    deps = [
+        ":interface",
+        "//hlo/eval:fourier",
+        "@onednn",
+        "@openblas",
+        "@openmp",
+    ],
+    alwayslink = True,
+)
+
+# What a program links beside an object from `hlo-translate --emit=object`.
+cc_binary(
+    name = "libhlopipe_cpu_runtime.so",
+    additional_linker_inputs = ["exports.map"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.map)",
+        "-Wl,-soname,libhlopipe_cpu_runtime.so",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":runtime"],
+)

@@ -1,0 +1,145 @@
+// Matrix products, Cholesky factors and triangular solves, by OpenBLAS.
+
+#include <cblas.h>
+#include <f77blas.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "compiler/cpu/runtime/numbers.h"
+#include "compiler/cpu/runtime/runtime.h"
+
+namespace hlopipe::cpu_runtime {
+namespace {
+
+template <typename T>
+struct Blas;
+
+#define HLOPIPE_BLAS(T, letter)                         \
+  template <>                                           \
+  struct Blas<T> {                                      \
+    static constexpr auto kGemm = cblas_##letter##gemm; \
+    static constexpr auto kTrsm = cblas_##letter##trsm; \
+    static constexpr auto kPotrf = letter##potrf_;      \
+  }
+HLOPIPE_BLAS(float, s);
+HLOPIPE_BLAS(double, d);
+HLOPIPE_BLAS(std::complex<float>, c);
+HLOPIPE_BLAS(std::complex<double>, z);
+#undef HLOPIPE_BLAS
+
+// BLAS takes a real factor by value, and a complex one by address.
+template <typename T>
+auto Factor(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    return &value;
+  }
+}
+
+// OpenBLAS spreads one call over the cores, unless it is called from a parallel
+// loop.
+template <typename Body>
+void ForEachMatrix(int64_t count, Body body) {
+  if (count < omp_get_max_threads() || count == 1) {
+    for (int64_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+#pragma omp parallel for
+  for (int64_t i = 0; i < count; ++i) body(i);
+}
+
+template <typename T>
+void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
+  int64_t count = 1;
+  for (int64_t d = 0; d < p.batch_rank; ++d) count *= p.batch_sizes[d];
+  const T one = 1, zero = 0;
+  ForEachMatrix(count, [&](int64_t batch) {
+    const T *a = lhs, *b = rhs;
+    for (int64_t d = p.batch_rank - 1, rest = batch; d >= 0;
+         rest /= p.batch_sizes[d--]) {
+      a += rest % p.batch_sizes[d] * p.lhs.batch_strides[d];
+      b += rest % p.batch_sizes[d] * p.rhs.batch_strides[d];
+    }
+    Blas<T>::kGemm(CblasRowMajor, p.lhs.transposed ? CblasTrans : CblasNoTrans,
+                   p.rhs.transposed ? CblasTrans : CblasNoTrans, p.m, p.n, p.k,
+                   Factor(one), a, p.lhs.leading_stride, b,
+                   p.rhs.leading_stride, Factor(zero),
+                   result + batch * p.m * p.n, p.n);
+  });
+}
+
+template <typename T>
+void Cholesky(const Triangles& t, const T* matrices, T* factors) {
+  using Real = decltype(std::real(T{}));
+  const int64_t n = t.rows;
+  ForEachMatrix(t.batch, [&](int64_t batch) {
+    T* factor = factors + batch * n * n;
+    std::fill_n(factor, n * n, T{});
+    for (int64_t i = 0; i < n; ++i) {
+      const int64_t first = i * n + (t.lower ? 0 : i);
+      std::copy_n(matrices + batch * n * n + first, t.lower ? i + 1 : n - i,
+                  factor + first);
+    }
+    // LAPACK is column-major, and so sees the other triangle.
+    char triangle = t.lower ? 'U' : 'L';
+    blasint size = n, failed = 0;
+    Blas<T>::kPotrf(&triangle, &size, reinterpret_cast<Real*>(factor), &size,
+                    &failed);
+    if (failed)
+      std::fill_n(factor, n * n, T{1} * std::numeric_limits<Real>::quiet_NaN());
+  });
+}
+
+template <typename T>
+void Solve(const Triangles& t, const T* a, const T* b, T* x) {
+  const int64_t n = t.left_side ? t.rows : t.columns, size = t.rows * t.columns;
+  const CBLAS_TRANSPOSE transpose = t.conjugated   ? CblasConjTrans
+                                    : t.transposed ? CblasTrans
+                                                   : CblasNoTrans;
+  const T one = 1;
+  ForEachMatrix(t.batch, [&](int64_t batch) {
+    std::copy_n(b + batch * size, size, x + batch * size);
+    Blas<T>::kTrsm(CblasRowMajor, t.left_side ? CblasLeft : CblasRight,
+                   t.lower ? CblasLower : CblasUpper, transpose,
+                   t.unit_diagonal ? CblasUnit : CblasNonUnit, t.rows,
+                   t.columns, Factor(one), a + batch * n * n, n,
+                   x + batch * size, t.columns);
+  });
+}
+
+}  // namespace
+
+int hlopipe_cpu_multiply(const MatrixProducts* products, const void* lhs,
+                         const void* rhs, void* result) {
+  VisitNumber(products->number, [&]<typename T>(T) {
+    Multiply(*products, static_cast<const T*>(lhs), static_cast<const T*>(rhs),
+             static_cast<T*>(result));
+  });
+  return 0;
+}
+
+int hlopipe_cpu_cholesky(const Triangles* triangles, const void* matrices,
+                         void* factors) {
+  VisitNumber(triangles->number, [&]<typename T>(T) {
+    Cholesky(*triangles, static_cast<const T*>(matrices),
+             static_cast<T*>(factors));
+  });
+  return 0;
+}
+
+int hlopipe_cpu_solve(const Triangles* triangles, const void* a, const void* b,
+                      void* x) {
+  VisitNumber(triangles->number, [&]<typename T>(T) {
+    Solve(*triangles, static_cast<const T*>(a), static_cast<const T*>(b),
+          static_cast<T*>(x));
+  });
+  return 0;
+}
+
+}  // namespace hlopipe::cpu_runtime

@@ -1,0 +1,96 @@
+// What compiled code calls: threads, and the libraries that do the heavy
+// mathematics.
+//
+// Arrays are dense and row-major. A description is all words, since the
+// compiler stores it as a constant array. A function that returns an int
+// returns 0 unless it failed. All may be called from several threads.
+
+#ifndef HLOPIPE_COMPILER_CPU_RUNTIME_RUNTIME_H_
+#define HLOPIPE_COMPILER_CPU_RUNTIME_RUNTIME_H_
+
+#include <cstdint>
+
+namespace hlopipe::cpu_runtime {
+
+enum class Number : int64_t { kF32, kF64, kC64, kC128 };
+
+// result[batch..., m, n] = lhs[batch..., m, k] times rhs[batch..., k, n]
+struct MatrixProducts {
+  static constexpr int kMaxBatchRank = 8;
+
+  // Strides count elements.
+  struct Operand {
+    int64_t transposed;
+    int64_t leading_stride;
+    int64_t batch_strides[kMaxBatchRank];
+  };
+
+  Number number;
+  int64_t m, n, k;
+  int64_t batch_rank;
+  int64_t batch_sizes[kMaxBatchRank];
+  Operand lhs, rhs;
+};
+
+// Of f32.
+struct Convolution {
+  static constexpr int kMaxSpatialRank = 3;
+
+  // In the order of ConvolutionDims.
+  struct Array {
+    int64_t sizes[2 + kMaxSpatialRank];
+    int64_t strides[2 + kMaxSpatialRank];
+  };
+
+  int64_t spatial_rank;
+  int64_t groups;
+  Array input, kernel, output;
+  int64_t strides[kMaxSpatialRank];
+  int64_t gaps[kMaxSpatialRank];  // Between the elements of the kernel.
+  int64_t padding_low[kMaxSpatialRank];
+  int64_t padding_high[kMaxSpatialRank];
+};
+
+// `batch` triangular matrices, and for a solve as many right-hand sides of
+// `rows` by `columns`.
+struct Triangles {
+  Number number;
+  int64_t batch, rows, columns;
+  int64_t lower, left_side, unit_diagonal, transposed, conjugated;
+};
+
+struct Fourier {
+  static constexpr int kMaxRank = 3;
+
+  Number from_number, to_number;
+  int64_t count;  // Of the elements of the input.
+  int64_t rank;
+  int64_t inverse;
+  int64_t from[kMaxRank], to[kMaxRank];
+};
+
+extern "C" {
+
+// Calls `kernel` on ranges that together are [0, count), on all cores.
+void hlopipe_cpu_parallel_for(void (*kernel)(void* const* arguments,
+                                             int64_t begin, int64_t end),
+                              void* const* arguments, int64_t count);
+
+// Adds the nanoseconds since the last call, whose time is in laps[0], to
+// laps[slot].
+void hlopipe_cpu_lap(int64_t* laps, int64_t slot);
+
+int hlopipe_cpu_multiply(const MatrixProducts* products, const void* lhs,
+                         const void* rhs, void* result);
+int hlopipe_cpu_convolve(const Convolution* convolution, const void* input,
+                         const void* kernel, void* output);
+int hlopipe_cpu_cholesky(const Triangles* triangles, const void* matrices,
+                         void* factors);
+int hlopipe_cpu_solve(const Triangles* triangles, const void* a, const void* b,
+                      void* x);
+int hlopipe_cpu_fourier(const Fourier* fourier, const void* from, void* to);
+}
+
+}  // namespace hlopipe::cpu_runtime
+
+#endif  // HLOPIPE_COMPILER_CPU_RUNTIME_RUNTIME_H_

@@ -1,0 +1,55 @@
+// The flags with which hlo-run chooses a backend, and checks, times or profiles
+// it.
+
+#ifndef HLOPIPE_TOOLS_BACKEND_FLAGS_H_
+#define HLOPIPE_TOOLS_BACKEND_FLAGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "hlo/eval/evaluator.h"
+#include "hlo/ir/literal.h"
+#include "hlo/ir/module.h"
+#include "passes/core/options.h"
+#include "passes/core/pipeline.h"
+#include "tools/flags.h"
+
+namespace hlopipe {
+
+class BackendFlags {
+ public:
+  struct Outcome {
+    Literal result;
+    // Empty unless a flag asked for one.
+    std::string report;
+  };
+
+  BackendFlags();
+
+  void AddTo(CommandLine& command_line);
+  // A mistake is a usage error.
+  absl::Status Check() const;
+
+  bool compiles() const { return backend_ == "cpu"; }
+  int64_t max_bytes() const { return limits_.max_bytes; }
+
+  // Runs the pipeline on the module, and then the module.
+  absl::StatusOr<Outcome> Run(Module& module, const Pipeline& pipeline,
+                              const RunOptions& options,
+                              absl::Span<const Literal> arguments) const;
+
+ private:
+  std::string backend_ = "interpreter";
+  bool check_ = false;
+  int64_t timed_runs_ = 0;
+  std::optional<std::string> profile_key_;
+  EvaluationLimits limits_;
+};
+
+}  // namespace hlopipe
+
+#endif  // HLOPIPE_TOOLS_BACKEND_FLAGS_H_
