@@ -24,3 +24,32 @@ hlopipe_cc_library(
         "@com_google_absl//absl/types:span",
     ],
 )
+
+hlopipe_cc_test(
+    name = "cpu_test",
+    srcs = [
+        "cpu_testing.h",
+        "executable_test.cc",
+        "scalars_test.cc",
+        "values_test.cc",
+    ],
+    data = glob(["testdata/*.hlo"]) + ["//hlo/eval:cases"],
+    # Threads that spin would slow the tests that run beside this one.
+    env = {"OMP_WAIT_POLICY": "passive"},
+    deps = [
+        ":cpu",
+        "//hlo/base:status",
+        "//hlo/eval:closeness",
+        "//hlo/eval:evaluator",
+        "//hlo/io:input",
+        "//hlo/ir",
+        "//hlo/text:parser",
+        "//hlo/text:printer",
+        "//hlo/verify:verifier",
+        "//passes/testing:random_module",
+        "//passes/testing:same_values",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)

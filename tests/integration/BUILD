@@ -75,3 +75,20 @@ exports_files([
     "with_jax.sh",
     "with_tensorflow.sh",
 ])
+
+sh_test(
+    name = "object_test",
+    size = "small",
+    srcs = ["object_test.py"],
+    args = [
+        "$(rootpath //tools:hlo-translate)",
+        "$(rootpath //tools:hlo-run)",
+        "$(rootpath //compiler/cpu/runtime:libhlopipe_cpu_runtime.so)",
+    ],
+    data = [
+        "call_model.c",
+        "//compiler/cpu/runtime:libhlopipe_cpu_runtime.so",
+        "//tools:hlo-run",
+        "//tools:hlo-translate",
+    ],
+)

@@ -29,5 +29,6 @@ sh_test(
         "//examples/backend:backend-opt",
         "//examples/backend:model.pbtxt",
         "//tools:hlo-opt",
+        "//tools:hlo-translate",
     ],
 )
