@@ -34,13 +34,25 @@ std::vector<ElementType> ArrayTypes() {
   return types;
 }
 
+// Complex elements take the values in pairs.
 Literal ArrayOf(ElementType type, const std::vector<double>& values) {
-  Literal parts = Literal::Uninitialized(
-      ComponentType(type), {std::ssize(values) * (IsComplex(type) ? 2 : 1)});
-  for (int64_t i = 0; i < parts.element_count(); ++i)
-    parts.SetDouble(
-        i, values[IsComplex(type) ? (i / 2 + i % 2 * 3) % values.size() : i]);
-  return Literal::FromBytes(type, {std::ssize(values)}, parts.bytes());
+  Literal parts =
+      Literal::Uninitialized(ComponentType(type), {std::ssize(values)});
+  for (size_t i = 0; i < values.size(); ++i) parts.SetDouble(i, values[i]);
+  return Literal::FromBytes(
+      type, {std::ssize(values) / (IsComplex(type) ? 2 : 1)}, parts.bytes());
+}
+
+// Each element with each.
+std::pair<Literal, Literal> AllPairs(const Literal& array) {
+  std::string xs, ys;
+  const int64_t count = array.element_count();
+  for (int64_t i = 0; i < count * count; ++i) {
+    xs += array.At(i / count).bytes();
+    ys += array.At(i % count).bytes();
+  }
+  return {Literal::FromBytes(array.type(), {count * count}, xs),
+          Literal::FromBytes(array.type(), {count * count}, ys)};
 }
 
 // Runs each of `results`, the text after `=` of instructions on `x` and `y`, if
@@ -84,21 +96,22 @@ void ExpectSameAsInterpreter(const Literal& x, const Literal& y,
 
 TEST(ScalarsTest, Arithmetic) {
   using enum ElementType;
+  const std::vector<double> real_values = {
+      -7.5, -2,   -1,   -0.3, 0.5,       1,          2.5,
+      3,    1e-6, 0,    -0.0, 1e-40,     31,         32,
+      64,   100,  -100, 1e30, kInfinity, -kInfinity, std::nan("")};
+  const std::vector<double> complex_values = {0,   0,    1,    0,    -1,   0,
+                                              2,   0,    0,    1.5,  -7.5, 2.5,
+                                              0.5, -0.3, 1e-6, 1e-6, -3,   -1};
   for (ElementType type :
        {kPred, kS2, kU4, kS8, kU16, kS32, kU32, kS64, kU64, kF8E4M3FN,
         kF8E5M2FNUZ, kBF16, kF16, kF32, kF64, kC64, kC128}) {
-    std::vector<double> values = {-7.5, -2, -1, -0.3, 0.5, 1, 2.5, 3, 1e-6}, xs,
-                        ys;
-    if (!IsComplex(type))
-      values.insert(values.end(), {0, -0.0, 1e-40, 31, 32, 64, 100, -100, 1e30,
-                                   kInfinity, -kInfinity, std::nan("")});
-    for (double x : values) {
-      xs.insert(xs.end(), values.size(), x);
-      ys.insert(ys.end(), values.begin(), values.end());
-    }
+    const auto [x, y] =
+        AllPairs(ArrayOf(type, IsComplex(type) ? complex_values : real_values));
     std::vector<std::string> results;
     const auto add = [&](ElementType result, std::string_view text) {
-      results.push_back(absl::StrCat(result, "[", xs.size(), "] ", text));
+      results.push_back(
+          absl::StrCat(result, "[", x.element_count(), "] ", text));
     };
     for (const OpcodeInfo& info : kOpcodes) {
       if (!(info.traits & OpcodeInfo::kElementwise)) continue;
@@ -115,8 +128,7 @@ TEST(ScalarsTest, Arithmetic) {
          {"EQ", "NE", "GE", "LT", "LE, type=TOTALORDER", "GT, type=TOTALORDER"})
       add(kPred, absl::StrCat("compare(x, y), direction=", fields));
     add(type, "reduce-precision(x), exponent_bits=3, mantissa_bits=1");
-    ExpectSameAsInterpreter(ArrayOf(type, xs), ArrayOf(type, ys), results,
-                            Closeness::kByElement);
+    ExpectSameAsInterpreter(x, y, results, Closeness::kByElement);
   }
 }
 
@@ -143,13 +155,14 @@ TEST(ScalarsTest, ConversionsAreExact) {
   for (ElementType from : ArrayTypes()) {
     // The others go by way of these, so a few targets show that they are read
     // right.
+    const Literal x = ArrayOf(from, values);
     const bool to_all =
         from == kF32 || from == kF64 || from == kS32 || from == kC64;
     std::vector<std::string> results;
     for (ElementType to :
          to_all ? ArrayTypes() : std::vector{kPred, kU8, kBF16, kF64})
-      results.push_back(absl::StrCat(to, "[", values.size(), "] convert(x)"));
-    const Literal x = ArrayOf(from, values);
+      results.push_back(
+          absl::StrCat(to, "[", x.element_count(), "] convert(x)"));
     ExpectSameAsInterpreter(x, x, results, Closeness::kExact);
   }
 }

@@ -1,5 +1,6 @@
 #include "compiler/cpu/codegen/arithmetic.h"
 
+#include <complex>
 #include <limits>
 #include <numbers>
 #include <string_view>
@@ -124,29 +125,94 @@ Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
   }
 }
 
-// On c128.
-Value ComplexFunction(Builder& b, Opcode opcode, Value x, Value y) {
-  const Value one = b.Scalar(Literal::FromInt(ElementType::kC128, 1));
+// A c128, with operators. The formulas on it are the interpreter's, so that
+// both take the same side of a branch cut.
+class Complex {
+ public:
+  Complex(Builder& builder, Value value) : b_(builder), value_(value) {}
+  operator Value() const { return value_; }
+
+  Complex Constant(double real, double imaginary = 0) const {
+    return {b_, b_.Scalar(Literal::Scalar(std::complex(real, imaginary)))};
+  }
+  Complex Call(std::string_view function) const {
+    return {b_, b_.CallMath(function, value_)};
+  }
+  Complex operator+(Complex rhs) const { return Apply(kAdd, rhs); }
+  Complex operator*(Complex rhs) const { return Apply(kMultiply, rhs); }
+  Complex operator/(Complex rhs) const {
+    return {b_, b_.Make<complex::DivOp>(value_, rhs.value_)};
+  }
+  Complex operator-() const { return Apply(kNegate, *this); }
+
+  Complex Power(Complex exponent) const {
+    const Value real = b_.create<complex::ReOp>(value_),
+                real_exponent = b_.create<complex::ReOp>(exponent);
+    const Value zero = b_.Float(real.getType(), 0);
+    const Complex size(
+        b_, b_.create<complex::CreateOp>(value_.getType(),
+                                         b_.Make<math::AbsFOp>(real), zero));
+    const Value is_real =
+        Equals(size) &
+        exponent.Equals({b_, Convert(b_, real_exponent, ElementType::kF64,
+                                     ElementType::kC128)});
+    const Value power = b_.If(
+        is_real,
+        [&] {
+          return Values{Convert(b_, b_.CallMath("pow", {real, real_exponent}),
+                                ElementType::kF64, ElementType::kC128)};
+        },
+        [&] { return Values{(exponent * Call("clog")).Call("cexp")}; })[0];
+    return {b_, b_.Select(exponent.Equals(Constant(0)) | Equals(Constant(1)),
+                          Constant(1), power)};
+  }
+
+  // MLIR's is the more exact near 0, and is wrong at -1.
+  Complex Log1p() const {
+    const Value size = Apply(kAbs, *this);
+    const Value is_small = b_.create<arith::CmpFOp>(
+        arith::CmpFPredicate::OLT, size, b_.Float(size.getType(), 0.5));
+    return {b_, b_.If(
+                    is_small,
+                    [&] { return Values{b_.Make<complex::Log1pOp>(value_)}; },
+                    [&] {
+                      return Values{(*this + Constant(1, -0.0)).Call("clog")};
+                    })[0]};
+  }
+
+ private:
+  Complex Apply(Opcode opcode, Complex rhs) const {
+    return {b_, ComplexArithmetic(b_, opcode, ElementType::kC128,
+                                  {value_, rhs.value_},
+                                  arith::FastMathFlags::none)};
+  }
+  Word Equals(Complex rhs) const {
+    return {b_, b_.Make<complex::EqualOp>(value_, rhs.value_)};
+  }
+
+  Builder& b_;
+  Value value_;
+};
+
+Value ComplexFunction(Builder& b, Opcode opcode, Complex x, Complex y) {
+  const Complex one = x.Constant(1), i = x.Constant(0, 1);
   switch (opcode) {
     case kAtan2:
-      return b.create<complex::Atan2Op>(x, y);
+      return -i * ((y + i * x) / (y * y + x * x).Call("csqrt")).Call("clog");
     case kCbrt:
-      return b.create<complex::PowOp>(
-          x, b.Scalar(Literal::FromDouble(ElementType::kC128, 1.0 / 3)));
+      return x.Power(x.Constant(1.0 / 3));
     case kDivide:
-      return b.create<complex::DivOp>(x, y);
+      return x / y;
     case kExpm1:
       return b.create<complex::Expm1Op>(x);
     case kLog1p:
-      return b.create<complex::Log1pOp>(x);
+      return x.Log1p();
     case kLogistic:
-      return b.create<complex::DivOp>(
-          one, b.Make<complex::AddOp>(
-                   one, b.CallMath("cexp", b.Make<complex::NegOp>(x))));
+      return one / (one + (-x).Call("cexp"));
     case kPower:
-      return b.create<complex::PowOp>(x, y);
+      return x.Power(y);
     case kRsqrt:
-      return b.create<complex::DivOp>(one, b.CallMath("csqrt", x));
+      return one / x.Call("csqrt");
     case kSign:
       return b.create<complex::SignOp>(x);
     case kErf:
@@ -155,7 +221,7 @@ Value ComplexFunction(Builder& b, Opcode opcode, Value x, Value y) {
     default:
       return NameInC(opcode).empty()
                  ? Value()
-                 : b.CallMath(absl::StrCat("c", NameInC(opcode)), x);
+                 : x.Call(absl::StrCat("c", NameInC(opcode)));
   }
 }
 
@@ -310,9 +376,9 @@ Value ComplexArithmetic(Builder& b, Opcode opcode, ElementType type,
                   real_op(kAdd, {product(false, true), product(true, false)}));
     }
     default: {
-      const Value x = Convert(b, operands[0], type, ElementType::kC128);
-      const Value result = ComplexFunction(
-          b, opcode, x, Convert(b, operands.back(), type, ElementType::kC128));
+      const Complex x(b, Convert(b, operands[0], type, ElementType::kC128)),
+          y(b, Convert(b, operands.back(), type, ElementType::kC128));
+      const Value result = ComplexFunction(b, opcode, x, y);
       return result ? Convert(b, result, ElementType::kC128, type) : result;
     }
   }
