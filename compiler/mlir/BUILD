@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "hlopipe_cc_library")
+load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//visibility:private"])
 
@@ -45,5 +45,28 @@ hlopipe_cc_library(
         "@com_google_absl//absl/strings:str_format",
         "@com_google_absl//absl/types:span",
         "@llvm-project//mlir:IR",
+    ],
+)
+
+filegroup(
+    name = "testdata",
+    srcs = glob(["testdata/*.hlo"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+hlopipe_cc_test(
+    name = "stablehlo_test",
+    srcs = ["stablehlo_test.cc"],
+    data = [":testdata"],
+    deps = [
+        ":stablehlo",
+        "//hlo/base:status",
+        "//hlo/io:input",
+        "//hlo/ir",
+        "//hlo/text:parser",
+        "//hlo/verify:verifier",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )

@@ -97,6 +97,9 @@ absl::Status SetLayouts(Translation& t) {
 }
 
 absl::Status SetAliases(Translation& t, std::string_view dialect) {
+  // These turn arrays into buffers and back, and imply their alias.
+  const std::string_view target = t.Get(field::kCustomCallTarget);
+  if (target == "Pin" || target == "Unpin") return absl::OkStatus();
   HLOPIPE_ASSIGN_OR_RETURN(
       const OperandAliasing aliasing,
       FromText<OperandAliasing>(t.Get(field::kOutputToOperandAliasing)));

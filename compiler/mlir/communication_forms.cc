@@ -38,44 +38,59 @@ void SetChannel(Translation& t, Channel type) {
                    ", type = ", static_cast<int>(type), ">"));
 }
 
-// Says who takes part, and gives the size of a group; 0 if all are one.
-absl::StatusOr<int64_t> SetParticipants(Translation& t) {
+// Says who takes part.
+absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
   if (t.Has(Field::kChannelId)) SetChannel(t, Channel::kBetweenDevices);
-  if (t.Get(field::kUseGlobalDeviceIds))
+  if (t.Get(field::kUseGlobalDeviceIds)) {
+    if (t.Get(field::kChannelId) == 0)
+      return NoForm("use_global_device_ids on channel 0");
     t.Set("use_global_device_ids", t.builder().getUnitAttr());
-  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups,
-                           ListDeviceGroups(t.Get(field::kReplicaGroups)));
+  }
   const bool is_all_reduce =
       t.hlo()->is(Opcode::kAllReduce) || t.hlo()->is(Opcode::kAllReduceStart);
   if (!is_all_reduce && absl::c_linear_search(groups.devices, -1))
     return NoForm("its replica_groups of different sizes");
   t.Set("replica_groups",
         MatrixAttr(t.builder(), groups.devices, groups.group_size));
-  return groups.group_size;
+  return absl::OkStatus();
+}
+
+absl::Status SetParticipants(Translation& t) {
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups,
+                           ListDeviceGroups(t.Get(field::kReplicaGroups)));
+  return SetParticipants(t, groups);
 }
 
 absl::Status EmitCollective(Translation& t) {
-  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t));
   return t.Emit();
 }
 
 absl::Status EmitUnaryCollective(Translation& t) {
-  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t));
   return t.EmitForEach(t.AllOperandLeaves());
 }
 
+// XLA reads it only if its groups are listed.
 absl::Status EmitAllToAll(Translation& t) {
   const Dims dimensions = t.hlo()->dimensions();
-  if (dimensions.empty()) t.SetOp("mhlo.all_to_all");
-  HLOPIPE_ASSIGN_OR_RETURN(int64_t count, SetParticipants(t));
-  if (dimensions.empty()) return t.Emit();
-  if (count == 0)
-    count = DeviceCount(t.exporter().module(), t.Has(Field::kChannelId)
-                                                   ? "num_partitions"
-                                                   : "replica_count");
-  t.SetInt("split_dimension", dimensions[0]);
-  t.SetInt("concat_dimension", dimensions[0]);
-  t.SetInt("split_count", count);
+  std::string text(t.Get(field::kReplicaGroups));
+  if (text.empty()) {
+    const int64_t all = DeviceCount(
+        t.exporter().module(),
+        t.Has(Field::kChannelId) ? "num_partitions" : "replica_count");
+    text = absl::StrCat("[1,", all, "]<=[", all, "]");
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups, ListDeviceGroups(text));
+  if (dimensions.empty()) {
+    if (t.hlo()->num_operands() == 1) return NoForm("a tuple of one array");
+    t.SetOp("mhlo.all_to_all");
+  } else {
+    t.SetInt("split_dimension", dimensions[0]);
+    t.SetInt("concat_dimension", dimensions[0]);
+    t.SetInt("split_count", groups.group_size);
+  }
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t, groups));
   return t.Emit();
 }
 
@@ -132,50 +147,55 @@ mlir::Type Wrapping(Translation& t, std::string_view dialect,
   return DialectType(t.builder(), dialect, absl::StrCat(name, "<", text, ">"));
 }
 
-// Writes a block that applies the main op to its arguments and returns that.
-absl::Status FillWithOp(Translation& t, mlir::Region& region, Shape result,
+// Writes a block that applies the main op to its argument and returns that.
+absl::Status FillWithOp(Translation& t, mlir::Region& region,
+                        mlir::Type operand, mlir::Type result,
                         std::string_view terminator) {
   const mlir::OpBuilder::InsertionGuard guard(t.builder());
-  mlir::Block* block = t.builder().createBlock(&region);
-  for (const Instruction* operand : t.hlo()->operands())
-    block->addArgument(t.TypeOf(operand->shape()), t.builder().getUnknownLoc());
-  mlir::Operation* op =
-      t.Create(block->getArguments(), t.exporter().types().OfLeaves(result),
-               static_cast<int>(t.hlo()->callees().size()));
+  mlir::Block* block = t.builder().createBlock(&region, {}, operand,
+                                               t.builder().getUnknownLoc());
+  mlir::Operation* op = t.Create(block->getArguments(), result,
+                                 static_cast<int>(t.hlo()->callees().size()));
   t.exporter().Terminate(t.hlo(), terminator, op->getResults());
   return t.FillRegions(op);
 }
 
+// A future holds one array, so the value has one for each leaf of `result`.
 absl::Status EmitFuture(Translation& t, Opcode done, Shape result) {
   HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, done));
-  mlir::Operation* start = t.exporter().Create(
-      t.hlo(), "stablehlo.async_start", t.AllOperands(),
-      Wrapping(t, "stablehlo", "future", LeafShapes(result)), {},
-      /*num_regions=*/1);
-  HLOPIPE_RETURN_IF_ERROR(
-      FillWithOp(t, start->getRegion(0), result, "stablehlo.return"));
-  return t.DefineWhole(start->getResult(0));
+  Values futures;
+  for (const auto [operand, leaf] :
+       llvm::zip(t.AllOperandLeaves(), LeafShapes(result))) {
+    mlir::Operation* start = t.exporter().Create(
+        t.hlo(), "stablehlo.async_start", operand,
+        Wrapping(t, "stablehlo", "future", {leaf}), {}, /*num_regions=*/1);
+    HLOPIPE_RETURN_IF_ERROR(FillWithOp(t, start->getRegion(0),
+                                       operand.getType(), t.TypeOf(leaf),
+                                       "stablehlo.return"));
+    futures.push_back(start->getResult(0));
+  }
+  mlir::ValueRange leaves = futures;
+  return t.Define(t.exporter().FromLeaves(t.hlo(), result, leaves));
 }
 
 absl::Status EmitAllGatherStart(Translation& t) {
-  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t));
   return EmitFuture(t, Opcode::kAllGatherDone, t.shape().element(1));
 }
 
 absl::Status EmitAllReduceStart(Translation& t) {
-  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t).status());
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t));
   return EmitFuture(t, Opcode::kAllReduceDone, t.shape());
 }
 
 absl::Status EmitPermuteStart(Translation& t) {
   HLOPIPE_RETURN_IF_ERROR(PreparePermute(t));
-  if (t.hlo()->num_operands() != 1) return NoForm("its several operands");
   return EmitFuture(t, Opcode::kCollectivePermuteDone, t.shape().element(1));
 }
 
 absl::Status EmitDone(Translation& t) {
   HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
-  return t.Emit(t.Operand(0));
+  return t.EmitForEach(t.OperandLeaves(0));
 }
 
 mlir::Type Bundle(Translation& t) {
@@ -218,7 +238,8 @@ absl::Status EmitCopyStart(Translation& t) {
   mlir::func::FuncOp copy = t.exporter().AddFunction(t.hlo()->name());
   copy.setType(builder.getFunctionType(t.TypeOf(data), t.TypeOf(data)));
   copy->setAttr(thread.getName(), thread.getValue());
-  HLOPIPE_RETURN_IF_ERROR(FillWithOp(t, copy.getBody(), data, "func.return"));
+  HLOPIPE_RETURN_IF_ERROR(FillWithOp(t, copy.getBody(), t.TypeOf(data),
+                                     t.TypeOf(data), "func.return"));
   const mlir::NamedAttribute callee(
       "called_computation",
       mlir::FlatSymbolRefAttr::get(copy.getSymNameAttr()));
@@ -236,6 +257,9 @@ absl::Status EmitTransfer(Translation& t, Opcode done, Channel with_host,
   HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, done));
   SetChannel(
       t, t.Get(field::kIsHostTransfer) ? with_host : Channel::kBetweenDevices);
+  // XLA repeats one sharding for the data, the context and the token.
+  HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(t.hlo()));
+  if (!shardings[0].empty()) t.SetString(kSharding, shardings[0]);
   mlir::ValueRange leaves =
       t.Create(t.AllOperandLeaves(), t.exporter().types().OfLeaves(result))
           ->getResults();

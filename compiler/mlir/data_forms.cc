@@ -1,6 +1,7 @@
 // Ops that make arrays, and those that move their elements.
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,6 +19,10 @@
 
 namespace hlopipe::stablehlo_internal {
 namespace {
+
+bool IsUnbounded(Shape shape) {
+  return absl::c_linear_search(shape.dims(), kUnboundedSize);
+}
 
 // Makes the dimensions of `value` dynamic where those of `shape` are. They keep
 // their full sizes.
@@ -63,16 +68,34 @@ absl::Status EmitConstant(Translation& t) {
 
 absl::Status EmitIota(Translation& t) {
   const Shape shape = t.shape();
-  if (absl::c_linear_search(shape.dims(), kUnboundedSize))
-    return NoForm("an iota of unknown size");
+  if (IsUnbounded(shape)) return NoForm("an iota of unknown size");
   // There is no iota of preds.
   const Shape counted = Shape::Array(
       shape.context(),
       shape.type() == ElementType::kPred ? ElementType::kS32 : shape.type(),
       shape.dims());
-  const mlir::Value iota = t.Create({}, t.TypeOf(counted))->getResult(0);
+  const int64_t dimension = t.Get(field::kIotaDimension);
+  Values operands;
+  if (shape.rank() == 1 || t.hlo()->attributes().empty()) {
+    t.SetInt("iota_dimension", dimension);
+  } else {
+    // XLA would split it like this, and lose the hints.
+    operands.push_back(
+        t.Derive("stablehlo.iota", {}, counted.WithDims({shape.dim(dimension)}),
+                 {{"iota_dimension", t.builder().getI64IntegerAttr(0)}}));
+    t.SetOp("stablehlo.broadcast_in_dim");
+    t.SetInts("broadcast_dimensions", {dimension});
+  }
+  const mlir::Value iota = t.Create(operands, t.TypeOf(counted))->getResult(0);
   return t.DefineWhole(
       MakeDynamic(t, t.Convert(iota, counted, shape.type()), shape));
+}
+
+absl::Status EmitResized(Translation& t) {
+  if (std::popcount(t.shape().dynamic_mask()) > 1 || IsUnbounded(t.shape()))
+    return NoForm("the result ", t.shape(),
+                  ": it may have one dynamic dimension, with a bound");
+  return EmitInOnePrecision(t);
 }
 
 absl::Status EmitSlice(Translation& t) {
@@ -254,7 +277,7 @@ constexpr CopiedField kOneDimension = {"dimension", Field::kDimensions,
 // clang-format off
 constexpr Form kForms[] = {
     {kBitcast, "mhlo.bitcast", EmitBitcast},
-    {kBroadcast, "stablehlo.broadcast_in_dim", EmitInOnePrecision,
+    {kBroadcast, "stablehlo.broadcast_in_dim", EmitResized,
      {{"broadcast_dimensions", Field::kDimensions}}},
     {kConcatenate, "stablehlo.concatenate", EmitInOnePrecision, {kOneDimension}},
     {kConstant, "stablehlo.constant", EmitConstant},
@@ -267,10 +290,9 @@ constexpr Form kForms[] = {
      {{"slice_sizes", Field::kSliceSizes},
       {"indices_are_sorted", Field::kIndicesAreSorted}}},
     {kGetDimensionSize, "stablehlo.get_dimension_size", EmitOp, {kOneDimension}},
-    {kIota, "stablehlo.iota", EmitIota,
-     {{"iota_dimension", Field::kIotaDimension}}},
+    {kIota, "stablehlo.iota", EmitIota},
     {kPad, "stablehlo.pad", EmitPad},
-    {kReshape, "stablehlo.reshape", EmitInOnePrecision},
+    {kReshape, "stablehlo.reshape", EmitResized},
     {kReverse, "stablehlo.reverse", EmitInOnePrecision,
      {{"dimensions", Field::kDimensions}}},
     {kScatter, "stablehlo.scatter", EmitScatter,

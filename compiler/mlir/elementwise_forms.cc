@@ -52,24 +52,11 @@ absl::Status EmitCompare(Translation& t) {
                  t.Convert(t.Operand(1), rhs, common)});
 }
 
-// StableHLO has `abs` and `sign` only for numbers that have a sign.
-absl::Status EmitAbs(Translation& t) {
-  if (!IsUnsigned(t.shape().type())) return EmitInOnePrecision(t);
-  t.SetOp("stablehlo.convert");
-  return t.Emit();
-}
-
-absl::Status EmitSign(Translation& t) {
-  if (!IsUnsigned(t.shape().type())) return EmitInOnePrecision(t);
-  t.SetOp("stablehlo.convert");
-  return t.Emit(t.Convert(t.Operand(0), t.shape(), ElementType::kPred));
-}
-
 using enum Opcode;
 
 // What StableHLO lacks is MHLO: XLA would take CHLO apart, and lose its hints.
 constexpr Form kForms[] = {
-    {kAbs, "stablehlo.abs", EmitAbs},
+    {kAbs, "stablehlo.abs", EmitInOnePrecision},
     {kAcos, "mhlo.acos", EmitInexact},
     {kAcosh, "mhlo.acosh", EmitInexact},
     {kAdd, "stablehlo.add", EmitInOnePrecision},
@@ -100,7 +87,7 @@ constexpr Form kForms[] = {
     {kLogistic, "stablehlo.logistic", EmitInexact},
     {kMaximum, "stablehlo.maximum", EmitInOnePrecision},
     {kMinimum, "stablehlo.minimum", EmitInOnePrecision},
-    {kMulhi, "chlo.mulhi"},
+    {kMulhi, "mhlo.mulhi"},
     {kMultiply, "stablehlo.multiply", EmitInOnePrecision},
     {kNegate, "stablehlo.negate", EmitInOnePrecision},
     {kNot, "stablehlo.not"},
@@ -121,7 +108,7 @@ constexpr Form kForms[] = {
     {kShiftLeft, "stablehlo.shift_left"},
     {kShiftRightArithmetic, "stablehlo.shift_right_arithmetic"},
     {kShiftRightLogical, "stablehlo.shift_right_logical"},
-    {kSign, "stablehlo.sign", EmitSign},
+    {kSign, "stablehlo.sign", EmitInOnePrecision},
     {kSin, "stablehlo.sine", EmitInexact},
     {kSinh, "mhlo.sinh", EmitInexact},
     {kSqrt, "stablehlo.sqrt", EmitInexact},

@@ -138,7 +138,7 @@ mlir::FlatSymbolRefAttr Exporter::Function(const Computation* computation,
   mlir::FlatSymbolRefAttr& name = functions_[{computation->id(), tuples}];
   if (!name) {
     mlir::func::FuncOp op = AddFunction(computation->name());
-    // Only these are started asynchronously, which takes a thread.
+    // XLA wants a thread of every function that may be started asynchronously.
     if (tuples == Tuples::kWhole || !computation->execution_thread().empty())
       op->setAttr("execution_thread", ThreadAttr(builder_, computation));
     pending_.push_back({computation, tuples, op});

@@ -9,5 +9,6 @@ sh_test(
         "//tools:graph-edit",
         "//tools:hlo-opt",
         "//tools:hlo-run",
+        "//tools:hlo-translate",
     ],
 )

@@ -92,3 +92,18 @@ sh_test(
         "//tools:hlo-translate",
     ],
 )
+
+sh_test(
+    name = "stablehlo_jax_test",
+    srcs = ["with_jax.sh"],
+    args = ["$(rootpath stablehlo_jax_test.py)"],
+    data = [
+        "stablehlo_jax_test.py",
+        "//compiler/mlir:testdata",
+        "//tools:hlo-translate",
+    ],
+    env_inherit = [
+        "HLOPIPE_CORPUS",
+        "HLOPIPE_JAX_PYTHON",
+    ],
+)

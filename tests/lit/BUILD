@@ -22,6 +22,7 @@ sh_test(
         exclude = ["BUILD"],
     ) + [
         ":faulty-opt",
+        "//compiler/mlir:testdata",
         "//compiler/saved_model:testdata",
         "//examples:build_graph",
         "//examples:dense.pbtxt",

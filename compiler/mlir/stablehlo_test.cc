@@ -1,0 +1,210 @@
+// How each op is spelled is checked by the CHECK lines of testdata/, which
+// tests/lit runs, and that XLA reads it by tests/integration.
+
+#include "compiler/mlir/stablehlo.h"
+
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/io/input.h"
+#include "hlo/ir/error_site.h"
+#include "hlo/ir/module.h"
+#include "hlo/text/parser.h"
+#include "hlo/verify/verifier.h"
+
+namespace hlopipe {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr std::string_view kFamilies[] = {"communication", "control", "data",
+                                          "elementwise", "math"};
+
+std::unique_ptr<Module> ReadFamily(std::string_view family) {
+  const Input input =
+      Input::Read(absl::StrCat("compiler/mlir/testdata/", family, ".hlo"))
+          .value();
+  return ParseModule(input.contents()).value();
+}
+
+absl::StatusOr<std::string> Export(const Module& module, bool locations) {
+  HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
+  std::string text;
+  HLOPIPE_RETURN_IF_ERROR(PrintStableHlo(
+      module, {locations}, [&](std::string_view chunk) { text += chunk; }));
+  return text;
+}
+
+absl::StatusOr<std::string> Export(std::string_view hlo,
+                                   bool locations = false) {
+  HLOPIPE_ASSIGN_OR_RETURN(const auto module, ParseModule(hlo));
+  return Export(*module, locations);
+}
+
+int Count(std::string_view text, std::string_view part) {
+  const std::vector<std::string_view> pieces = absl::StrSplit(text, part);
+  return static_cast<int>(pieces.size()) - 1;
+}
+
+TEST(StableHloTest, EveryOpcodeIsExportedOrRefused) {
+  std::set<Opcode> covered = {Opcode::kScaledDot,
+                              Opcode::kUnknown};  // Refused.
+  for (const std::string_view family : kFamilies) {
+    const std::unique_ptr<Module> module = ReadFamily(family);
+    EXPECT_EQ(Export(*module, true).status(), absl::OkStatus());
+    for (const Computation* computation : module->computations()) {
+      for (const Instruction* instruction : computation->instructions())
+        covered.insert(instruction->opcode());
+    }
+  }
+  for (int i = 0; i < kNumOpcodes; ++i)
+    EXPECT_TRUE(covered.contains(Opcode(i))) << Name(Opcode(i));
+}
+
+// Gives each instruction its own name as a hint, and as its op_name.
+std::vector<std::string> TagAll(Module& module) {
+  std::vector<std::string> tags;
+  for (const Computation* computation : module.computations()) {
+    for (Instruction* instruction : computation->instructions()) {
+      const std::string& tag = tags.emplace_back(
+          absl::StrCat(computation->name(), "/", instruction->name()));
+      module.SetAnnotations(
+          instruction,
+          {Metadata::Get(module.context(), {.op_name = tag}),
+           instruction->attributes().With(module.context(), "tag", tag)});
+    }
+  }
+  return tags;
+}
+
+TEST(StableHloTest, EveryHintArrivesAndEveryOpHasOne) {
+  for (const std::string_view family : kFamilies) {
+    const std::unique_ptr<Module> module = ReadFamily(family);
+    const std::vector<std::string> tags = TagAll(*module);
+    const std::string text = Export(*module, false).value();
+    for (const std::string& tag : tags)
+      EXPECT_TRUE(absl::StrContains(text, absl::StrCat("tag = \"", tag, "\"")))
+          << tag;
+    for (const std::string_view line : absl::StrSplit(text, '\n')) {
+      // The line that ends an op has its attributes and its type.
+      if (!absl::StrContains(line, " : (")) continue;
+      EXPECT_NE(absl::StrContains(line, "tag = "),
+                absl::StrContains(line, ".return\""))
+          << line;
+    }
+  }
+}
+
+TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
+  const std::string deep = absl::StrCat("{a = ", std::string(100000, '['), "}");
+  const struct {
+    std::string instruction;
+    std::string_view message;
+  } kCases[] = {
+      {"f32[4,4] scaled-dot(x, x, x, x), lhs_contracting_dims={1}, "
+       "rhs_contracting_dims={1}",
+       "scaled-dot 'y' in main: StableHLO has no form for this opcode"},
+      {"s1[4,4] convert(x), metadata={op_name=\"a/b\"}",
+       "convert 'y' in main (from a/b): StableHLO has no type for s1[4,4]"},
+      {"f32[4] custom-call(x), custom_call_target=\"c\", window={size=1}",
+       "no form for its window"},
+      {"f32[4] custom-call(x), custom_call_target=\"c\", "
+       "api_version=API_VERSION_TYPED_FFI, backend_config={\"a\": 1}",
+       "the typed backend_config is not an MLIR dictionary"},
+      {absl::StrCat("f32[4] custom-call(x), custom_call_target=\"c\", "
+                    "api_version=API_VERSION_TYPED_FFI, backend_config=\"",
+                    deep, "\""),
+       "nest at most 64 deep"},
+      {"(f32[4,4], f32[4,4], u32[]) copy-start(x)", "straight to copy-done"},
+      {"f32[4,4] collective-broadcast(x), replica_groups={{0,1},{2}}",
+       "replica_groups of different sizes"},
+      {"f32[4,4] collective-broadcast(x), "
+       "replica_groups=[1,1000000000]<=[1000000000]",
+       "more than 1048576 devices"},
+      {"f32[<=2,<=8] reshape(x)", "one dynamic dimension"},
+  };
+  for (const auto& [instruction, message] : kCases) {
+    const absl::Status status =
+        Export(absl::StrCat("ENTRY main {\n x = f32[4,4] parameter(0)\n y = ",
+                            instruction, "\n}"))
+            .status();
+    EXPECT_THAT(status.message(), HasSubstr(message));
+    EXPECT_EQ(GetErrorSite(status).instruction_id, 1) << message;
+  }
+}
+
+// Each computation branches to the one before it; on one side, or on both.
+std::string NestedConditionals(int depth, bool both_sides) {
+  std::string text = "c0 { p = pred[] parameter(0) }\n";
+  for (int i = 1; i <= depth; ++i)
+    absl::SubstituteAndAppend(&text, R"(c$0 {
+      p = pred[] parameter(0)
+      q = pred[] conditional(p, p, p), true_computation=c$1, false_computation=c$2
+    })",
+                              i, i - 1, both_sides ? i - 1 : 0);
+  return text;
+}
+
+TEST(StableHloTest, DeepOrSharedRegionsBecomeCalls) {
+  for (const bool both_sides : {false, true}) {
+    const std::string text =
+        Export(NestedConditionals(10000, both_sides)).value();
+    EXPECT_EQ(Count(text, "stablehlo.if"), 10000);
+    EXPECT_THAT(text, Not(HasSubstr(std::string(100, ' '))));
+  }
+}
+
+TEST(StableHloTest, TaggedElementsDoNotRepeatALargeTuple) {
+  constexpr int kSize = 1000;
+  std::string hlo = absl::StrCat(
+      "ENTRY main {\n p = (",
+      absl::StrJoin(std::vector<std::string>(kSize, "f32[]"), ", "),
+      ") parameter(0)\n");
+  for (int i = 0; i < kSize; ++i)
+    absl::SubstituteAndAppend(&hlo,
+                              "e$0 = f32[] get-tuple-element(p), index=$0, "
+                              "frontend_attributes={k=1}\n",
+                              i);
+  const std::string text = Export(hlo + "}").value();
+  EXPECT_EQ(Count(text, "get_tuple_element"), kSize);
+  EXPECT_LT(text.size(), 400 * kSize);
+}
+
+TEST(StableHloTest, ManyPredsAreWrittenAsBytes) {
+  const std::string text =
+      Export(absl::StrCat(
+                 "ENTRY main { c = pred[101] constant({false, ",
+                 absl::StrJoin(std::vector<std::string>(100, "true"), ", "),
+                 "}) }"))
+          .value();
+  EXPECT_THAT(text, HasSubstr("dense<\"0x000101"));
+  EXPECT_THAT(text, HasSubstr("(tensor<101xui8>) -> tensor<101xi1>"));
+}
+
+TEST(StableHloTest, EndlessStacksAreCut) {
+  const std::unique_ptr<Module> module =
+      ParseModule("ENTRY main { c = f32[] constant(1) }").value();
+  module->mutable_config().stack_frames = {
+      {"a.py"}, {"f"}, {{1, 1}}, {{.location_id = 1, .parent_frame_id = 1}}};
+  module->SetAnnotations(
+      module->entry()->root(),
+      {Metadata::Get(module->context(), {.stack_frame_id = 1})});
+  EXPECT_EQ(Count(Export(*module, true).value(), "callsite("), 99);
+}
+
+}  // namespace
+}  // namespace hlopipe

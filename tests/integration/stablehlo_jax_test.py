@@ -1,0 +1,148 @@
+"""Has real XLA read and run what hlo-translate writes."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+import jax
+import numpy as np
+from jax._src import xla_bridge
+from jax._src.lib import _jax, xla_client
+
+FORMS = Path("compiler/mlir/testdata")
+
+# Tuples, a loop, a fusion, a bitcast that reorders, and preds that MLIR would pack.
+PROGRAM = """
+fused {
+  x = f32[2,3]{1,0} parameter(0)
+  turned = f32[3,2]{0,1} bitcast(x)
+  ROOT y = f32[3,2] negate(turned)
+}
+below_hundred {
+  n = s32[] parameter(0)
+  hundred = s32[] constant(100)
+  ROOT go = pred[] compare(n, hundred), direction=LT
+}
+doubled {
+  n = s32[] parameter(0)
+  ROOT twice = s32[] add(n, n)
+}
+ENTRY main {
+  pair = (f32[2,3], s32[]) parameter(0)
+  x = f32[2,3] get-tuple-element(pair), index=0
+  n = s32[] get-tuple-element(pair), index=1, frontend_attributes={k="v"}
+  y = f32[3,2] fusion(x), kind=kLoop, calls=fused
+  grown = s32[] while(n), condition=below_hundred, body=doubled
+  mask = pred[120] constant({MASK})
+  nibbles = s4[120] constant({NIBBLES})
+  widened = s32[120] convert(nibbles)
+  inner = (s32[], pred[120], s32[120]) tuple(grown, mask, widened)
+  ROOT all = tuple(y, inner)
+}
+"""
+
+# XLA folds tuples away, and gives no hints to what it makes of these.
+UNTAGGED = {"constant", "get-tuple-element", "parameter", "tuple"}
+# What comes back as something else.
+BECOMES = {
+    "bitcast": {"bitcast", "reshape", "transpose"},
+    "fusion": {"call"},
+    "recv-done": {"after-all"},
+    "send-done": {"after-all"},
+}
+INSTRUCTION = re.compile(r"^ *(?:ROOT )?%?(\S+) = (?:.*? )??([a-z][a-z0-9-]*)\(.*$", re.M)
+
+
+def translate(hlo):
+    command = ["tools/hlo-translate", "--hlo-to-mlir", "-"]
+    return subprocess.run(command, input=hlo, text=True, stdout=subprocess.PIPE, check=True).stdout
+
+
+def back_to_hlo(stablehlo):
+    computation = _jax.mlir.mlir_module_to_xla_computation(stablehlo, use_tuple_args=False, return_tuple=False)
+    return computation.as_hlo_module().to_string()
+
+
+def tag_instructions(hlo):
+    """Gives the text with a hint on each instruction that has none, and the opcode of each hint."""
+    opcodes = {}
+
+    def tag(match):
+        if match[2] in UNTAGGED or "frontend_attributes" in match[0]:
+            return match[0]
+        opcodes[f"{match[1]}_{match.start()}"] = match[2]
+        return f'{match[0]}, frontend_attributes={{tag="{match[1]}_{match.start()}"}}'
+
+    return INSTRUCTION.sub(tag, re.sub(r" *//.*", "", hlo)), opcodes
+
+
+def hints_of(hlo):
+    """The pairs of an opcode and a hint that occur."""
+    return {
+        (match[2], hint)
+        for match in INSTRUCTION.finditer(hlo)
+        if match[2] not in UNTAGGED
+        for hints in re.findall(r"frontend_attributes=\{(.*?)\}(?:, |$)", match[0])
+        for hint in re.findall(r'[\w.-]+="[^"]*"', hints)
+    }
+
+
+class StableHloTest(unittest.TestCase):
+    def expect_hints_back(self, path):
+        tagged, opcodes = tag_instructions(path.read_text())
+        self.assertTrue(opcodes, path)
+        found = {tag: set() for tag in opcodes}
+        for match in INSTRUCTION.finditer(back_to_hlo(translate(tagged))):
+            for tag in re.findall(r'\btag="([^"]+)"', match[0]):
+                found[tag].add(re.sub(r"^sine-", "async-", match[2]))
+        lost = [tag for tag, opcode in opcodes.items() if not found[tag] & BECOMES.get(opcode, {opcode})]
+        # XLA prints the instruction that is started as part of its `sine-start`.
+        self.assertEqual([tag for tag in lost if not tag.startswith("wrapped")], [], path)
+
+    def test_hints_come_back_on_their_instructions(self):
+        paths = sorted(FORMS.glob("*.hlo"))
+        self.assertTrue(paths)
+        for path in paths:
+            self.expect_hints_back(path)
+
+    @unittest.skipUnless(os.environ.get("HLOPIPE_CORPUS"), "HLOPIPE_CORPUS names no corpus")
+    def test_production_modules_come_back(self):
+        paths = sorted(Path(os.environ["HLOPIPE_CORPUS"]).glob("production/*.hlo"))
+        self.assertTrue(paths)
+        for path in paths:
+            hlo = path.read_text()
+            back = back_to_hlo(translate(hlo))
+            for opcode in ["all-gather", "all-to-all", "collective-permute", "custom-call", "dot", "reduce-scatter"]:
+                self.assertEqual(f" {opcode}(" in back, f" {opcode}(" in hlo, (path, opcode))
+            self.assertEqual(hints_of(hlo) - hints_of(back), set(), path)
+
+    def test_annotations_come_back(self):
+        hlo = back_to_hlo(translate((FORMS / "annotations.hlo").read_text()))
+        for part in [
+            "input_output_alias={ {1}: (1, {}, must-alias) }, buffer_donor={ (2, {}) }",
+            "f32[2,2]{0,1:T(2,2)})->",
+            'frontend_attributes={owner="tests"}',
+            'parameter(1), sharding={devices=[2]<=[2]}, frontend_attributes={at="pair"}',
+            r'sharding={devices=[2]0,1}, frontend_attributes={a-b="\">}\n\\",json={"a": 1}}',
+            'op_type="Sin" op_name="dense/sin" stack_frame_id=',
+            "line=7 end_line=8 column=1 end_column=3",
+        ]:
+            self.assertIn(part, hlo)
+
+    def test_values(self):
+        mask, nibbles = np.arange(120) % 3 == 0, np.arange(120) % 16 - 8
+        hlo = PROGRAM.replace("MASK", ",".join(str(m).lower() for m in mask))
+        hlo = hlo.replace("NIBBLES", ",".join(map(str, nibbles)))
+        backend = xla_bridge.get_backend("cpu")
+        executable = backend.compile_and_load(translate(hlo), backend.devices()[:1], xla_client.CompileOptions())
+        x = np.arange(6, dtype=np.float32).reshape(2, 3)
+        results = executable.execute_sharded([jax.device_put(x), jax.device_put(np.int32(3))])
+        arrays = [shards[0] for shards in results.disassemble_into_single_device_arrays()]
+        for got, expected in zip(arrays, [-x.T, 192, mask, nibbles], strict=True):
+            np.testing.assert_array_equal(got, expected)
+
+
+if __name__ == "__main__":
+    unittest.main()
