@@ -30,6 +30,13 @@ hlopipe_cc_test(
 )
 
 hlopipe_cc_library(
+    name = "heap",
+    srcs = ["heap.cc"],
+    hdrs = ["heap.h"],
+    deps = ["@com_google_absl//absl/base:core_headers"],
+)
+
+hlopipe_cc_library(
     name = "input_flags",
     srcs = ["input_flags.cc"],
     hdrs = ["input_flags.h"],
@@ -223,6 +230,7 @@ hlopipe_cc_library(
         ":contract_flags",
         ":dump_flags",
         ":flags",
+        ":heap",
         ":input_flags",
         ":output_flags",
         ":pass_flags",

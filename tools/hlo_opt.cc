@@ -27,6 +27,7 @@
 #include "tools/contract_flags.h"
 #include "tools/dump_flags.h"
 #include "tools/flags.h"
+#include "tools/heap.h"
 #include "tools/input_flags.h"
 #include "tools/output_flags.h"
 #include "tools/pass_flags.h"
@@ -264,6 +265,7 @@ int HloOptMain(int argc, const char* const* argv, const Compiler& compiler) {
                "see what became of the attributes");
   Driver driver(compiler);
   driver.AddFlags(command_line);
+  PreferHugePagesForHeap();
   return RunTool(command_line, argc, argv, [&] { return driver.Run(); });
 }
 

@@ -1,0 +1,49 @@
+#include "tools/heap.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+
+#include "absl/base/config.h"
+
+#if defined(__GLIBC__) && !defined(ABSL_HAVE_ADDRESS_SANITIZER)
+#include <malloc.h>
+
+namespace hlopipe {
+namespace {
+
+bool IsUnlimited(int resource) {
+  rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+}  // namespace
+
+void PreferHugePagesForHeap() {
+  constexpr size_t kReserve = size_t{384} << 20;
+  constexpr int kDefaultMaxMappings = 65536;
+  // The reserve takes no memory until it is used, but counts against these.
+  if (!IsUnlimited(RLIMIT_AS) || !IsUnlimited(RLIMIT_DATA)) return;
+  // Grows the heap by one block, and keeps it that large once that is freed.
+  if (mallopt(M_TRIM_THRESHOLD, -1) == 0) return;
+  mallopt(M_MMAP_MAX, 0);
+  void* const block = std::malloc(kReserve);
+  mallopt(M_MMAP_MAX, kDefaultMaxMappings);
+  void* start = block;
+  size_t size = kReserve;
+  if (block != nullptr && std::align(getpagesize(), 1, start, size) != nullptr)
+    madvise(start, size, MADV_HUGEPAGE);
+  std::free(block);
+}
+
+}  // namespace hlopipe
+
+#else
+
+void hlopipe::PreferHugePagesForHeap() {}
+
+#endif
