@@ -52,15 +52,21 @@ void AppendNan(ElementType type, uint64_t bits, std::string& out) {
     absl::StrAppend(&out, "(0x", absl::Hex(bits & MantissaMask(type)), ")");
 }
 
-// Appends the digits if they read back as `bits`. `precision` is at most one.
-template <typename Float, typename... Precision>
-bool TryDigits(ElementType type, uint64_t bits, Float value, std::string& out,
-               Precision... precision) {
+void AppendShortest(float value, std::string& out) {
   char digits[32];
-  const char* const end =
-      std::to_chars(digits, digits + sizeof(digits), value,
-                    std::chars_format::general, precision...)
-          .ptr;
+  const char* const end = std::to_chars(digits, digits + sizeof(digits), value,
+                                        std::chars_format::general)
+                              .ptr;
+  out.append(digits, end - digits);
+}
+
+// Appends the digits if they read back as `bits`.
+bool TryDigits(ElementType type, uint64_t bits, double value, int precision,
+               std::string& out) {
+  char digits[32];
+  const char* const end = std::to_chars(digits, digits + sizeof(digits), value,
+                                        std::chars_format::general, precision)
+                              .ptr;
   double read = 0;
   fast_float::from_chars(digits, end, read);
   if (EncodeFloat(type, read) != bits) return false;
@@ -76,14 +82,20 @@ bool TryFewDigits(ElementType type, uint64_t bits, double value,
     AppendInt(static_cast<int64_t>(value), out);
     return true;
   }
-  if (type == ElementType::kF32)
-    return TryDigits(type, bits, static_cast<float>(value), out);
+  if (type == ElementType::kF32) {
+    // Readers round to a double first. Of all floats only this one then comes
+    // back as another from its shortest digits.
+    constexpr float kRoundedWrongly = 7.038531e-26F;
+    if (std::abs(value) == kRoundedWrongly) return false;
+    AppendShortest(static_cast<float>(value), out);
+    return true;
+  }
   // Types without infinities take every larger number for their largest.
   if (type == ElementType::kF64 || std::abs(value) == LargestFinite(type))
     return false;
   constexpr int kEnoughForNarrowTypes = 5;
   for (int precision = 1; precision <= kEnoughForNarrowTypes; ++precision) {
-    if (TryDigits(type, bits, value, out, precision)) return true;
+    if (TryDigits(type, bits, value, precision, out)) return true;
   }
   return false;
 }

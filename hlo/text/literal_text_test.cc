@@ -91,8 +91,8 @@ TEST(LiteralText, EveryNarrowFloatSurvives) {
 
 TEST(LiteralText, WideFloatsSurvive) {
   std::mt19937_64 random(1);
-  // The shortest digits of this f32 round wrongly by way of a double.
-  std::vector<uint64_t> words = {0x15ae43fd};
+  // The shortest digits of these two f32 round wrongly by way of a double.
+  std::vector<uint64_t> words = {0x95ae43fd'15ae43fd};
   while (words.size() < 20000) words.push_back(random());
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()),
                                8 * words.size());
