@@ -53,6 +53,8 @@ struct HashedLiteral {
 }  // namespace
 
 struct Context::Tables {
+  // Apart from the instructions, so that walks over those read less memory.
+  Arena values;
   absl::flat_hash_set<Entry, StoredHash, SameBytes> arrays;
   absl::node_hash_set<HashedLiteral, StoredHash> literals;
 };
@@ -65,7 +67,7 @@ const void* Context::InternBytes(std::string_view bytes) {
   const Probe probe = {absl::HashOf(bytes), bytes};
   const auto store = [&](const auto& construct) {
     auto* size = static_cast<uint64_t*>(
-        arena_.Allocate(sizeof(uint64_t) + bytes.size()));
+        tables_->values.Allocate(sizeof(uint64_t) + bytes.size()));
     *size = bytes.size();
     std::memcpy(size + 1, bytes.data(), bytes.size());
     construct(Entry{probe.hash, reinterpret_cast<const char*>(size + 1)});

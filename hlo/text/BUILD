@@ -122,6 +122,7 @@ hlopipe_cc_library(
         "module_reader.h",
         "name_table.h",
         "parser.cc",
+        "recent_texts.h",
         "source_map.cc",
     ],
     hdrs = [

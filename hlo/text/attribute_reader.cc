@@ -14,6 +14,7 @@
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/legacy.h"
 #include "hlo/text/module_reader.h"
+#include "hlo/text/recent_texts.h"
 #include "hlo/text/sharding_parts.h"
 #include "hlo/text/unknown_text.h"
 
@@ -69,6 +70,47 @@ std::string SuggestKey(Opcode opcode, std::string_view key) {
 }
 
 }  // namespace
+
+// Most instructions end their line as a recent one did, and to recall that is
+// several times faster than to read it.
+void ModuleReader::ReadAttributes(const Scope& scope, Draft& draft) {
+  if (scanner_.Peek() != ',') return;
+  const std::string_view text = UpToNearby('\n', scanner_.rest());
+  const char* const end = text.data() + text.size();
+  // Other values than those in braces may go on in the next line.
+  const bool may_recur = text.ends_with('}') && !draft.has_rare_opcode;
+  auto& [known_text, known] =
+      tails_.SlotFor(text, static_cast<size_t>(draft.opcode));
+  if (may_recur && known.opcode == draft.opcode && known_text == text) {
+    draft.given = known.given;
+    draft.annotations = known.annotations;
+    if (!known.properties.empty())
+      draft.ResetProperties(context_, known.properties);
+    scanner_.Seek(end);
+  }
+  while (scanner_.Eat(',')) {
+    ReadAttribute(scope, draft);
+    if (!may_recur || scanner_.position() != end) continue;
+    if (const std::optional<Tail> tail = TailOf(draft)) {
+      known_text = text;
+      known = *tail;
+    }
+  }
+}
+
+// Nothing if the same text may mean something else in another instruction.
+std::optional<ModuleReader::Tail> ModuleReader::TailOf(const Draft& draft) {
+  if (!draft.callees.empty() || !draft.control_predecessors.empty() ||
+      !draft.unknown_fields.empty())
+    return std::nullopt;
+  Tail tail = {draft.opcode, draft.given, {}, draft.annotations};
+  if (draft.opcode != Opcode::kParameter && draft.opcode != Opcode::kConstant) {
+    tail.properties = draft.properties.Build();
+  } else if ((draft.given << std::size(kAnnotationKeys)).any()) {
+    return std::nullopt;  // Its fields are mixed with its argument.
+  }
+  return tail;
+}
 
 void ModuleReader::ReadAttribute(const Scope& scope, Draft& draft) {
   const std::string_view key = scanner_.Key();

@@ -22,6 +22,7 @@
 #include "hlo/text/legacy.h"
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_reader.h"
+#include "hlo/text/recent_texts.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/shape_inference.h"
 
@@ -79,14 +80,33 @@ void ModuleReader::ReadInstruction(Scope& scope) {
     scanner_.Fail(start, ResourceExhausted("this name is too long"));
   const uint32_t hash = scope.names.Prepare(name);
   scanner_.Expect('=');
-  draft.shape = ReadResultShape();
-  ReadOperation(scope, draft);
-  while (scanner_.Eat(',')) ReadAttribute(scope, draft);
+  ReadHead(draft);
+  ReadArguments(scope, draft);
+  ReadAttributes(scope, draft);
   Instruction* instruction = Add(scope, draft, name);
   if (instruction == nullptr) return;
   if (!scope.names.Insert(hash, instruction))
     scanner_.Refuse(draft.start, "'", name, "' is defined twice");
   if (is_root) module_.SetRoot(scope.computation, instruction);
+}
+
+// The shape and the opcode.
+void ModuleReader::ReadHead(Draft& draft) {
+  const std::string_view text = UpToNearby('(', scanner_.rest());
+  const char* const end = text.data() + text.size();
+  auto& [known_text, head] = heads_.SlotFor(text);
+  if (!text.empty() && known_text == text) {
+    draft.shape = head.shape;
+    draft.opcode = head.opcode;
+    draft.spelling = text.substr(text.size() - Name(head.opcode).size());
+    return scanner_.Seek(end);
+  }
+  draft.shape = ReadResultShape();
+  ReadOpcode(draft);
+  if (scanner_.position() == end && !draft.has_rare_opcode) {
+    known_text = text;
+    head = {draft.shape, draft.opcode};
+  }
 }
 
 // Null if it is left out, as in `y = negate(x)`.
@@ -105,14 +125,14 @@ Instruction* ModuleReader::ReadNestedInstruction(Scope& scope,
   Draft draft(context_);
   draft.start = start;
   draft.shape = shape;
-  ReadOperation(scope, draft);
+  ReadOpcode(draft);
+  ReadArguments(scope, draft);
   --depth_;
   return unnamed_.emplace_back(Add(scope, draft, ""));
 }
 
-// From the opcode to the closing parenthesis.
-void ModuleReader::ReadOperation(Scope& scope, Draft& draft) {
-  ReadOpcode(draft);
+// What stands in the parentheses.
+void ModuleReader::ReadArguments(Scope& scope, Draft& draft) {
   draft.operand_list = scanner_.Mark();
   if (!draft.shape && (draft.opcode == Opcode::kConstant || draft.wrapped)) {
     scanner_.Refuse(draft.spelling.data(), draft.spelling,
@@ -135,6 +155,7 @@ void ModuleReader::ReadOpcode(Draft& draft) {
   if (const std::optional<Opcode> opcode = OpcodeNamed(draft.spelling)) {
     draft.opcode = *opcode;
   } else if (scanner_.ok()) {
+    draft.has_rare_opcode = true;
     ReadRareOpcode(draft);
   }
 }

@@ -38,6 +38,15 @@ absl::flat_hash_set<std::string_view> WordsFrom(std::string_view stem,
   return words;
 }
 
+// A mapped file lies in small pages, and the processor's own prefetching stops
+// at the end of each.
+void PrefetchLaterLine(std::string_view text) {
+  constexpr size_t kAhead = 1024, kLineSize = 192, kCacheLine = 64;
+  if (text.size() < kAhead + kLineSize) return;
+  for (size_t at = kAhead; at < kAhead + kLineSize; at += kCacheLine)
+    __builtin_prefetch(&text[at]);
+}
+
 // Whether `name =` is next, with or without ROOT.
 bool StartsInstruction(Scanner& scanner) {
   const char* const start = scanner.Mark();
@@ -60,7 +69,9 @@ ModuleReader::ModuleReader(Scanner& scanner, const ParseOptions& options,
       context_(module.context()),
       shapes_(scanner, context_),
       fields_(scanner, shapes_, context_),
-      metadata_(options.allow_unknown) {}
+      metadata_(options.allow_unknown),
+      heads_(scanner.text().size()),
+      tails_(scanner.text().size()) {}
 
 void ModuleReader::Read() {
   ReadModuleHeader(scanner_, shapes_, options_.allow_unknown, module_);
@@ -142,6 +153,7 @@ Computation* ModuleReader::ReadBody(std::string_view name, bool braced) {
   scope.names.Clear();
   scope.parameters.clear();
   do {
+    PrefetchLaterLine(scanner_.rest());
     ReadInstruction(scope);
     scanner_.ReportProgress();
   } while (scanner_.Peek() != '}' && !scanner_.AtEnd());

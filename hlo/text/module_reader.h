@@ -9,6 +9,7 @@
 #include <bitset>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,7 @@
 #include "hlo/text/metadata_text.h"
 #include "hlo/text/name_table.h"
 #include "hlo/text/parser.h"
+#include "hlo/text/recent_texts.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
 #include "hlo/text/text_cache.h"
@@ -56,6 +58,23 @@ class ModuleReader {
     std::vector<std::pair<Instruction*, const char*>> parameters;
   };
 
+  // Fields, and after them the four attributes that are no fields.
+  using Given = std::bitset<kNumFields + 4>;
+
+  // What stands between the name of an instruction and its '('.
+  struct Head {
+    Shape shape;
+    Opcode opcode;
+  };
+
+  // What stands between its ')' and the end of the line.
+  struct Tail {
+    Opcode opcode;  // The meaning of a key depends on it.
+    Given given;
+    Properties properties;
+    Annotations annotations;
+  };
+
   // An instruction that is being read.
   struct Draft {
     explicit Draft(Context& context) : properties(context) {}
@@ -64,14 +83,14 @@ class ModuleReader {
     std::string_view spelling;  // Of the opcode, in the text.
     const char* operand_list = nullptr;
     Opcode opcode = Opcode::kUnknown;
+    bool has_rare_opcode = false;  // It is not spelled as in the table.
     // For `sine-start` and its kin, the opcode that runs asynchronously.
     std::optional<Opcode> wrapped;
     Shape shape;
     absl::InlinedVector<Instruction*, 8> operands;
     absl::InlinedVector<Computation*, 2> callees;
     PropertiesBuilder properties;
-    // Fields, and after them the four attributes that are no fields.
-    std::bitset<kNumFields + 4> given;
+    Given given;
     Annotations annotations;
     std::vector<Instruction*> control_predecessors;
     std::string unknown_fields;
@@ -79,6 +98,11 @@ class ModuleReader {
     // Whose operands and fields are written.
     Opcode written_opcode() const {
       return opcode == Opcode::kAsyncStart ? wrapped.value_or(opcode) : opcode;
+    }
+    // A builder cannot be assigned.
+    void ResetProperties(Context& context, Properties start) {
+      std::destroy_at(&properties);
+      std::construct_at(&properties, context, start);
     }
     bool has(Field field) const { return given[static_cast<int>(field)]; }
   };
@@ -100,10 +124,11 @@ class ModuleReader {
 
   // --- instruction_reader.cc
   void ReadInstruction(Scope& scope);
+  void ReadHead(Draft& draft);
   Shape ReadResultShape();
   Instruction* ReadNestedInstruction(Scope& scope, const char* start,
                                      Shape shape);
-  void ReadOperation(Scope& scope, Draft& draft);
+  void ReadArguments(Scope& scope, Draft& draft);
   void ReadOpcode(Draft& draft);
   void ReadRareOpcode(Draft& draft);
   void ReadConstant(Draft& draft);
@@ -117,6 +142,8 @@ class ModuleReader {
   Instruction* Add(Scope& scope, Draft& draft, std::string_view name);
 
   // --- attribute_reader.cc
+  void ReadAttributes(const Scope& scope, Draft& draft);
+  static std::optional<Tail> TailOf(const Draft& draft);
   void ReadAttribute(const Scope& scope, Draft& draft);
   bool ReadAnnotation(const Scope& scope, std::string_view key, Draft& draft);
   void ReadField(Field field, std::string_view key, Draft& draft);
@@ -132,6 +159,8 @@ class ModuleReader {
   ShapeReader shapes_;
   FieldReader fields_;
   MetadataReader metadata_;
+  RecentTexts<Head> heads_;
+  RecentTexts<Tail> tails_;
   TextCache<AttributeSet> attribute_sets_;
   TextCache<Sharding> shardings_;
   // Of scalar constants, by element type.

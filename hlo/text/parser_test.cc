@@ -383,6 +383,53 @@ TEST(ParseShape, ReadsOneShape) {
   EXPECT_ERROR(ParseShape(context, "f32[2] x"), "1:8: error: expected the end");
 }
 
+// The parser recalls how recent lines began and ended.
+TEST(Parser, ALineLikeTheOneBeforeKeepsItsOwnMeaning) {
+  struct Case {
+    std::string_view lines, last;
+  };
+  constexpr Case kCases[] = {
+      {"a = f32[4] reverse(p), dimensions={0}, frontend_attributes={k=\"v\"}\n"
+       "b = f32[4] reverse(a), dimensions={0}, frontend_attributes={k=\"v\"}",
+       R"(b = f32[4]{0} reverse(a), dimensions={0}, frontend_attributes={k="v"})"},
+      {"a = f32[] constant(1), sharding={replicated}\n"
+       "b = f32[] constant(2), sharding={replicated}",
+       "b = f32[] constant(2), sharding={replicated}"},
+      {"a = f32[] parameter(1), parameter_replication={true}\n"
+       "b = f32[] parameter(2), parameter_replication={true}",
+       "b = f32[] parameter(2), parameter_replication={true}"},
+      {"a = f32[] custom-call(), custom_call_target=\"t\", "
+       "called_computations={f}\n"
+       "b = f32[] custom-call(), custom_call_target=\"t\", "
+       "called_computations={f}",
+       R"(b = f32[] custom-call(), custom_call_target="t", called_computations={f})"},
+      {"a = f32[4] abs(p), control-predecessors={p}\n"
+       "b = f32[4] abs(p), control-predecessors={p}",
+       "b = f32[4]{0} abs(p), control-predecessors={p}"},
+      {"a = pred[4] less-than(p, p), sharding={replicated}\n"
+       "b = pred[4] equal-to(p, p), sharding={replicated}",
+       "b = pred[4]{0} compare(p, p), direction=EQ, sharding={replicated}"},
+      {"a = f32[4] reverse(p), dimensions={0}\n"
+       "b = f32[4] reverse(p), dimensions={0}\n, sharding={replicated}",
+       "b = f32[4]{0} reverse(p), dimensions={0}, sharding={replicated}"},
+      {"a = f32[4] reverse(p), dimensions={0}\n, sharding={replicated}\n"
+       "b = f32[4] reverse(p), dimensions={0}",
+       "b = f32[4]{0} reverse(p), dimensions={0}"},
+  };
+  for (const Case& c : kCases) EXPECT_EQ(ReprintLine(c.lines), c.last);
+
+  constexpr std::string_view kFirst = "a = f32[4] reverse(p), dimensions={0}\n";
+  EXPECT_THAT(
+      ReprintLine(absl::StrCat(kFirst, "b = f32[4] abs(p), dimensions={0}")),
+      HasSubstr("abs has no attribute 'dimensions'"));
+  EXPECT_THAT(ReprintLine(absl::StrCat(
+                  kFirst, "b = f32[4] reverse(p), dimensions={0}\n",
+                  ", dimensions={0}")),
+              HasSubstr("has 'dimensions' twice"));
+  EXPECT_THAT(ReprintLine(absl::StrCat(kFirst, "b = f32[4] reverse(p)")),
+              HasSubstr(":5:12: error: reverse needs the attribute"));
+}
+
 TEST(SourceMap, PointsAtTheOperandOrTheInstruction) {
   const std::string text = InModule(
       "\tROOT x = () tuple(p, (f32[], s32[]) tuple(p, p), /*a,b*/ f32[4]{0} "

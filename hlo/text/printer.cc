@@ -86,6 +86,35 @@ std::vector<Computation*> PrintOrder(const Module& module) {
   return order;
 }
 
+// Runs ahead of a walk over a computation, and fetches what its text needs.
+class Lookahead {
+ public:
+  explicit Lookahead(const Computation* computation)
+      : next_(computation->first()) {
+    constexpr int kLead = 8;
+    for (int i = 0; i < kLead; ++i) Step();
+  }
+
+  void Step() {
+    if (next_ == nullptr) return;
+    // A name lies behind its instruction, and neighbours mostly lie in order.
+    for (const Instruction* operand : next_->operands())
+      FetchLines(operand, /*offset=*/64, /*count=*/2);
+    FetchLines(next_, /*offset=*/2048, /*count=*/6);
+    next_ = next_->next();
+  }
+
+ private:
+  static void FetchLines(const void* base, uintptr_t offset, int count) {
+    constexpr uintptr_t kLine = 64;
+    const uintptr_t start = reinterpret_cast<uintptr_t>(base) + offset;
+    for (int i = 0; i < count; ++i)
+      __builtin_prefetch(reinterpret_cast<const void*>(start + i * kLine));
+  }
+
+  const Instruction* next_;
+};
+
 class Printer {
  public:
   Printer(const Module& module, const PrintOptions& options, TextBuffer& buffer)
@@ -115,8 +144,10 @@ class Printer {
     if (options_.style == Style::kLong && computation->root() != nullptr)
       WriteSignature(computation);
     out_ += " {\n";
+    Lookahead lookahead(computation);
     for (const Instruction* instruction : computation->instructions()) {
       if (!buffer_.Drain()) return;
+      lookahead.Step();
       out_ += "  ";
       if (instruction == computation->root()) out_ += "ROOT ";
       WriteInstruction(instruction);

@@ -65,8 +65,8 @@ void SourceMap::Record(uint32_t instruction_id, size_t offset,
                        size_t operands_offset) {
   const size_t distance = operands_offset - offset;
   // Instructions that the parser makes up belong to the next one in the text.
-  places_.resize(instruction_id + 1,
-                 {offset, distance >> 24 == 0 ? distance : 0});
+  while (places_.size() <= instruction_id)
+    places_.push_back({offset, distance >> 24 == 0 ? distance : 0});
 }
 
 absl::Status SourceMap::Locate(const absl::Status& status,
