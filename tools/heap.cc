@@ -10,7 +10,8 @@
 
 #include "absl/base/config.h"
 
-#if defined(__GLIBC__) && !defined(ABSL_HAVE_ADDRESS_SANITIZER)
+#if defined(__GLIBC__) && !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
 #include <malloc.h>
 
 namespace hlopipe {

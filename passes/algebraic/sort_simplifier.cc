@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "passes/algebraic/algebraic.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -89,13 +90,13 @@ class SortSimplifier : public Pass {
   absl::Status Run(Rewriter& rewriter) const override {
     if (rewriter.module().Count(Opcode::kSort) == 0) return absl::OkStatus();
     for (const Computation* computation :
-         rewriter.module().ComputationsInPostOrder()) {
+         IndexOf(rewriter).ComputationsInPostOrder()) {
       if (computation->is_erased() ||
           rewriter.call_graph().IsSealed(computation))
         continue;
-      for (Instruction* instruction : computation->instructions()) {
-        if (instruction->is(Opcode::kSort) && instruction->shape().is_tuple())
-          DropUnreadOperands(instruction, rewriter);
+      for (Instruction* sort :
+           IndexOf(rewriter).Find(computation, {Opcode::kSort})) {
+        if (sort->shape().is_tuple()) DropUnreadOperands(sort, rewriter);
       }
     }
     return absl::OkStatus();

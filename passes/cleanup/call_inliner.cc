@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -19,8 +20,12 @@ namespace {
 // with one caller are inlined.
 constexpr int64_t kMaxGrowth = int64_t{1} << 22;
 
+InstructionList CallsIn(const Computation* computation, Rewriter& rewriter) {
+  return IndexOf(rewriter).Find(computation, {Opcode::kCall});
+}
+
 bool WouldGrowTooMuch(absl::Span<Computation* const> post_order,
-                      const Rewriter& rewriter) {
+                      Rewriter& rewriter) {
   const int64_t limit = rewriter.module().instruction_count() + kMaxGrowth;
   const auto is_call = [](const Instruction* caller) {
     return caller->is(Opcode::kCall);
@@ -29,11 +34,9 @@ bool WouldGrowTooMuch(absl::Span<Computation* const> post_order,
   int64_t total = 0;
   for (const Computation* computation : post_order) {
     int64_t& size = inlined_sizes[computation->id()] = computation->size();
-    for (const Instruction* instruction : computation->has_calls()
-                                              ? computation->instructions()
-                                              : InstructionRange(nullptr)) {
-      if (is_call(instruction))
-        size += inlined_sizes[instruction->callee()->id()];
+    if (computation->has_calls()) {
+      for (const Instruction* call : CallsIn(computation, rewriter))
+        size += inlined_sizes[call->callee()->id()];
     }
     const bool remains =
         computation->num_callers() == 0 ||
@@ -79,32 +82,38 @@ class CallInliner : public Pass {
 
   // Callers first: each instruction is then copied once, however deep it lies.
   absl::Status Run(Rewriter& rewriter) const override {
-    const Module& module = rewriter.module();
-    if (module.Count(Opcode::kCall) == 0) return absl::OkStatus();
-    std::vector<Computation*> order = module.ComputationsInPostOrder();
+    if (rewriter.module().Count(Opcode::kCall) == 0) return absl::OkStatus();
+    std::vector<Computation*> order =
+        IndexOf(rewriter).ComputationsInPostOrder();
     const bool may_duplicate = !WouldGrowTooMuch(order, rewriter);
     absl::c_reverse(order);
     for (const Computation* computation : order) {
       if (computation->is_erased() || !computation->has_calls() ||
           rewriter.call_graph().IsSealed(computation))
         continue;
-      for (Instruction* instruction = computation->first();
-           instruction != nullptr;) {
-        if (rewriter.ShouldStop()) return absl::OkStatus();
-        Instruction* const previous = instruction->previous();
-        const bool fits =
-            instruction->is(Opcode::kCall) &&
-            (may_duplicate || instruction->callee()->num_callers() == 1);
-        // The copies may be calls too.
-        instruction = fits && Inline(instruction, rewriter)
-                          ? FirstAfter(previous, computation)
-                          : instruction->next();
-      }
+      for (Instruction* call : CallsIn(computation, rewriter))
+        InlineWithCopies(call, may_duplicate, rewriter);
     }
     return absl::OkStatus();
   }
 
  private:
+  // The copies may be calls too.
+  static void InlineWithCopies(Instruction* call, bool may_duplicate,
+                               Rewriter& rewriter) {
+    const Instruction* const end = call->next();
+    for (Instruction* instruction = call;
+         instruction != end && !rewriter.ShouldStop();) {
+      Instruction* const previous = instruction->previous();
+      const bool fits =
+          instruction->is(Opcode::kCall) &&
+          (may_duplicate || instruction->callee()->num_callers() == 1);
+      instruction = fits && Inline(instruction, rewriter)
+                        ? FirstAfter(previous, call->parent())
+                        : instruction->next();
+    }
+  }
+
   static bool Inline(Instruction* call, Rewriter& rewriter) {
     if (SaysMoreThanItsBody(call) || !rewriter.MayInline(call)) return false;
     rewriter.Begin(call);

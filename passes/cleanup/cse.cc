@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,8 +10,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/computation_comparer.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -19,12 +22,14 @@ namespace {
 // Merges the duplicates of one computation, in one walk.
 class Sweep {
  public:
-  Sweep(Rewriter& rewriter, ComputationComparer& comparer)
-      : rewriter_(rewriter), comparer_(comparer) {}
+  // `nearby` has an entry for each instruction id, null for the computation's.
+  Sweep(Rewriter& rewriter, ComputationComparer& comparer,
+        absl::Span<Instruction*> nearby)
+      : rewriter_(rewriter), comparer_(comparer), nearby_(nearby) {}
 
   void Run(const Computation* computation) {
-    firsts_.reserve(computation->size());
-    for (Instruction* instruction : computation->instructions()) {
+    for (Instruction* instruction :
+         IndexOf(rewriter_).Find(computation, OpcodeSet::All())) {
       if (rewriter_.ShouldStop()) return;
       if (MayHaveDuplicates(instruction)) Visit(instruction);
     }
@@ -69,26 +74,42 @@ class Sweep {
   }
 
   void Visit(Instruction* instruction) {
-    const size_t hash = HashOf(instruction);
-    Instruction* first = FindOrInsert(firsts_, {hash, instruction});
+    Instruction* first = FirstLike(instruction);
     if (first == instruction || rewriter_.Merge(first, instruction)) return;
     // Plumbing that must stay apart does not keep its users apart.
     if (IsPlumbing(instruction->opcode()))
       same_as_[instruction->id()] = ValueNumber(first);
     if (rewriter_.IsPinned(instruction)) return;
 
-    size_t refined = absl::HashOf(hash, rewriter_.KeptAttributes(instruction),
-                                  instruction->shape());
+    size_t refined =
+        absl::HashOf(HashOf(instruction), rewriter_.KeptAttributes(instruction),
+                     instruction->shape());
     for (const Computation* callee : instruction->callees())
       refined = absl::HashOf(refined, comparer_.HashWithAttributes(callee));
     Instruction* peer = FindOrInsert(peers_, {refined, instruction});
     if (peer != instruction) rewriter_.Merge(peer, instruction);
   }
 
+  // The first instruction with that value, which may be this one.
+  Instruction* FirstLike(Instruction* instruction) {
+    if (instruction->num_operands() > 0) {
+      uint32_t newest = 0;
+      for (const Instruction* operand : instruction->operands())
+        newest = std::max(newest, ValueNumber(operand));
+      Instruction*& first = nearby_[newest];
+      if (first == nullptr) return first = instruction;
+      if (SameValue(first, instruction)) return Renew(first, instruction);
+    }
+    return FindOrInsert(firsts_, {HashOf(instruction), instruction});
+  }
+
   static Instruction* FindOrInsert(Table& table, const Entry& entry) {
-    const Entry& found = *table.insert(entry).first;
-    if (found.instruction->is_erased()) found.instruction = entry.instruction;
-    return found.instruction;
+    return Renew(table.insert(entry).first->instruction, entry.instruction);
+  }
+
+  static Instruction* Renew(Instruction*& known, Instruction* like) {
+    if (known->is_erased()) known = like;
+    return known;
   }
 
   uint32_t ValueNumber(const Instruction* value) const {
@@ -145,9 +166,13 @@ class Sweep {
 
   Rewriter& rewriter_;
   ComputationComparer& comparer_;
-  // The first instruction with each value, and of those that could not merge
-  // with it, the first with each set of kept attributes.
+  // The first instruction with each value. A large hash table misses the cache
+  // at every step, so it is filed under the id of its newest operand, and in
+  // the table only if that place is taken.
+  absl::Span<Instruction*> nearby_;
   Table firsts_{0, EntryHash(), EntryEq{this}};
+  // Of those that could not merge with it, the first with each set of kept
+  // attributes.
   Table peers_{0, EntryHash(), EntryEq{this}};
   absl::flat_hash_map<uint32_t, uint32_t> same_as_;
 };
@@ -166,12 +191,16 @@ class Cse : public Pass {
       changed[rewriter.journal()[i]->parent()->id()] = true;
 
     ComputationComparer comparer(rewriter);
-    for (const Computation* computation : module.ComputationsInPostOrder()) {
+    std::vector<Instruction*> nearby;
+    for (const Computation* computation :
+         IndexOf(rewriter).ComputationsInPostOrder()) {
       const bool has_two_values =
           computation->size() >= computation->parameters().size() + 2;
-      if (changed[computation->id()] && has_two_values &&
-          !rewriter.call_graph().IsSealed(computation))
-        Sweep(rewriter, comparer).Run(computation);
+      if (!changed[computation->id()] || !has_two_values ||
+          rewriter.call_graph().IsSealed(computation))
+        continue;
+      nearby.resize(module.instruction_id_limit());
+      Sweep(rewriter, comparer, absl::MakeSpan(nearby)).Run(computation);
     }
     return absl::OkStatus();
   }

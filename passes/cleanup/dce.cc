@@ -4,6 +4,7 @@
 #include "absl/status/status.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/unused_results.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 #include "passes/core/rules.h"
 
@@ -32,7 +33,8 @@ class Dce : public Pass {
     for (Computation* computation : rewriter.module().computations())
       rewriter.EraseIfDead(computation);
     for (const Computation* computation : rewriter.module().computations()) {
-      for (Instruction* instruction : computation->instructions())
+      for (Instruction* instruction :
+           IndexOf(rewriter).Find(computation, OpcodeSet::All()))
         Visit(instruction, rewriter);
     }
   }

@@ -14,12 +14,6 @@ CallGraph::CallGraph(const Module& module) {
   }
 }
 
-CallGraph::Node& CallGraph::NodeOf(const Computation* computation) const {
-  if (computation->id() >= nodes_.size())
-    nodes_.resize(computation->module().computation_id_limit());
-  return nodes_[computation->id()];
-}
-
 absl::Span<Instruction* const> CallGraph::CallersOf(
     const Computation* computation) const {
   std::vector<Instruction*>& callers = NodeOf(computation).callers;

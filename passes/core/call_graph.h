@@ -48,7 +48,11 @@ class CallGraph {
     bool sealed = false;
   };
 
-  Node& NodeOf(const Computation* computation) const;
+  Node& NodeOf(const Computation* computation) const {
+    if (computation->id() >= nodes_.size())
+      nodes_.resize(computation->module().computation_id_limit());
+    return nodes_[computation->id()];
+  }
 
   mutable std::vector<Node> nodes_;
   std::vector<bool>

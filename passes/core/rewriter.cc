@@ -4,6 +4,7 @@
 #include "passes/core/rewriter.h"
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "hlo/ir/derive.h"
 #include "hlo/verify/shape_inference.h"
 #include "passes/core/guards.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/pass.h"
 
 namespace hlopipe {
@@ -52,9 +54,12 @@ Rewriter::Rewriter(Module& module, const RunOptions& options)
       options_(options),
       ledger_(module.context(), options.policies, options.audit),
       call_graph_(module),
+      index_(std::make_unique<InstructionIndex>(module)),
       layouts_fixed_(module.config().is_scheduled ||
                      module.Count(Opcode::kBitcast) > 0),
       first_tentative_id_(module.instruction_id_limit()) {}
+
+Rewriter::~Rewriter() = default;
 
 absl::Status Rewriter::Run(const Pass& pass) {
   pass_ = pass.name();
@@ -76,10 +81,9 @@ absl::Status Rewriter::Run(const Pass& pass) {
   return stop_.ok() ? status : stop_;
 }
 
-void Rewriter::Begin(Instruction* root, std::string_view rule) {
-  if (!tentatives_.empty() || !bypassed_.empty()) Refuse();
-  root_ = root;
-  rule_ = rule;
+InstructionIndex& IndexOf(Rewriter& rewriter) {
+  rewriter.Begin(nullptr);
+  return *rewriter.index_;
 }
 
 Instruction* Rewriter::Add(const InstructionSpec& spec) {
@@ -364,6 +368,7 @@ void Rewriter::Schedule(Computation* computation, Instructions order) {
     module_.Move(instruction, next);
     next = instruction->next();
   }
+  index_->Reordered(computation);
   if (changed) Announce(computation->root());
 }
 
@@ -465,6 +470,7 @@ void Rewriter::Commit(Instructions absorbed) {
       carries_root = true;
     }
     call_graph_.Add(instruction);
+    index_->Add(instruction);
     Journal(instruction);
   }
   for (const Instruction* parameter : bypassed_) {
@@ -510,6 +516,7 @@ void Rewriter::SetCallee(Instruction* caller, size_t index,
   Computation* old_callee = caller->callee(index);
   module_.SetCallee(caller, index, callee);
   call_graph_.AddCall(caller, callee);
+  index_->CalleeChanged();
   Journal(caller);
   Release(old_callee);
   EraseReleased();

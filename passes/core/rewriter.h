@@ -22,6 +22,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -38,12 +39,14 @@
 
 namespace hlopipe {
 
+class InstructionIndex;
 class Pass;
 
 class Rewriter final : public Emitter {
  public:
   // Both must outlive it, and nothing else may change the module meanwhile.
   Rewriter(Module& module, const RunOptions& options);
+  ~Rewriter() override;
 
   const Module& module() const { return module_; }
   const CallGraph& call_graph() const { return call_graph_; }
@@ -56,7 +59,11 @@ class Rewriter final : public Emitter {
   // --- Making a rewrite.
 
   // Undoes what an earlier rewrite left tentative.
-  void Begin(Instruction* root, std::string_view rule = {});
+  void Begin(Instruction* root, std::string_view rule = {}) {
+    if (!tentatives_.empty() || !bypassed_.empty()) Refuse();
+    root_ = root;
+    rule_ = rule;
+  }
   Instruction* root() const { return root_; }
 
   // A new computation, whose instructions inherit like all others. While `body`
@@ -170,6 +177,8 @@ class Rewriter final : public Emitter {
   absl::Status Run(const Pass& pass);
 
  private:
+  friend InstructionIndex& IndexOf(Rewriter& rewriter);
+
   struct Tentative {
     Instruction* instruction;
     Instruction* original = nullptr;  // Of a copy.
@@ -242,6 +251,7 @@ class Rewriter final : public Emitter {
   const RunOptions& options_;
   AttributeLedger ledger_;
   CallGraph call_graph_;
+  const std::unique_ptr<InstructionIndex> index_;
   const bool layouts_fixed_;
   absl::Status failure_;
   absl::Status stop_;  // What the cancellation said last.

@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -59,6 +60,7 @@ void Rewriter::EraseOne(Instruction* instruction, bool eliminated) {
         instruction, instruction->attributes());
   Notify({Change::Kind::kErased, instruction});
   call_graph_.Remove(instruction, journal_);
+  index_->Remove(instruction);
   module_.Erase(instruction);
   for (Computation* callee : instruction->callees()) Release(callee);
 }

@@ -14,8 +14,10 @@
 #include "absl/container/btree_set.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_join.h"
+#include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "passes/core/instruction_index.h"
 
 namespace hlopipe {
 namespace {
@@ -64,8 +66,10 @@ bool TouchesFloats(const Instruction* root) {
 
 class Driver {
  public:
-  Driver(const RulesByOpcode& rules, Rewriter& rewriter)
+  Driver(const RulesByOpcode& rules, const OpcodeSet& opcodes,
+         Rewriter& rewriter)
       : rules_(rules),
+        opcodes_(opcodes),
         rewriter_(rewriter),
         journal_position_(rewriter.journal_position_of_last_run().value_or(
             rewriter.journal().size())),
@@ -82,15 +86,9 @@ class Driver {
       journal_position_ += changes;
       states_.assign(first_new_id_, kAwaitsSweep);
       for (const Computation* computation :
-           rewriter_.module().ComputationsInPostOrder()) {
-        if (rewriter_.call_graph().IsSealed(computation)) continue;
-        for (Instruction* instruction : computation->instructions()) {
-          if (rewriter_.ShouldStop()) return absl::OkStatus();
-          if (instruction->id() >= first_new_id_) continue;
-          states_[instruction->id()] = kIdle;
-          if (Visit(instruction))
-            HLOPIPE_RETURN_IF_ERROR(Drain(/*only_new=*/true));
-        }
+           IndexOf(rewriter_).ComputationsInPostOrder()) {
+        if (!rewriter_.call_graph().IsSealed(computation))
+          HLOPIPE_RETURN_IF_ERROR(Sweep(computation));
       }
     }
     do {
@@ -103,6 +101,26 @@ class Driver {
  private:
   // Of an instruction in the queue, kQueued plus the levels of users to tell.
   enum State : uint8_t { kIdle, kQueued, kAwaitsSweep = 255 };
+
+  absl::Status Sweep(const Computation* computation) {
+    InstructionIndex& index = IndexOf(rewriter_);
+    const absl::Span<const uint32_t> ids = index.Ids(computation);
+    const uint32_t* unswept = ids.begin();
+    // Only Push reads the states, so they may lag behind until a rule fires.
+    const auto mark_swept_through = [&](uint32_t last) {
+      do {
+        if (*unswept < first_new_id_) states_[*unswept] = kIdle;
+      } while (*unswept++ != last);
+    };
+    for (Instruction* root : index.Find(computation, opcodes_)) {
+      if (rewriter_.ShouldStop()) break;
+      if (root->id() >= first_new_id_ || !Visit(root)) continue;
+      mark_swept_through(root->id());
+      HLOPIPE_RETURN_IF_ERROR(Drain(/*only_new=*/true));
+    }
+    if (unswept != ids.end()) mark_swept_through(ids.back());
+    return absl::OkStatus();
+  }
 
   void Push(Instruction* instruction, int reach) {
     if (instruction->id() >= states_.size())
@@ -166,6 +184,7 @@ class Driver {
   }
 
   const RulesByOpcode& rules_;
+  const OpcodeSet& opcodes_;  // Those that have rules.
   Rewriter& rewriter_;
   size_t journal_position_;
   const uint32_t first_new_id_;
@@ -186,6 +205,9 @@ class RulePass : public Pass {
       if (!rule.opcodes.empty()) continue;
       for (std::vector<const Rule*>& list : by_opcode_) list.push_back(&rule);
     }
+    for (int i = 0; i < kNumOpcodes; ++i) {
+      if (!by_opcode_[i].empty()) opcodes_.insert(static_cast<Opcode>(i));
+    }
   }
 
   std::string_view name() const override { return name_; }
@@ -195,7 +217,7 @@ class RulePass : public Pass {
     for (int i = 0; i < kNumOpcodes; ++i) {
       if (!by_opcode_[i].empty() &&
           rewriter.module().Count(static_cast<Opcode>(i)) > 0)
-        return Driver(by_opcode_, rewriter).Run();
+        return Driver(by_opcode_, opcodes_, rewriter).Run();
     }
     return absl::OkStatus();
   }
@@ -204,6 +226,7 @@ class RulePass : public Pass {
   std::string_view name_;
   std::vector<Rule> rules_;
   RulesByOpcode by_opcode_;
+  OpcodeSet opcodes_;
 };
 
 }  // namespace
