@@ -65,6 +65,19 @@ hlopipe_cc_library(
     ],
 )
 
+config_setting(
+    name = "asan",
+    values = {"platform_suffix": "asan"},
+)
+
+constraint_setting(name = "sanitizer")
+
+# No platform has it. @platforms//:incompatible would need a download.
+constraint_value(
+    name = "unsanitized",
+    constraint_setting = ":sanitizer",
+)
+
 # Protobuf, zlib and libstdc++ are inside and hidden, since the process may hold other versions. It needs the environment's
 # abseil; //python:libraries has a copy that needs no environment.
 cc_binary(
@@ -78,6 +91,11 @@ cc_binary(
         "-l:libz.a",
     ],
     linkshared = True,
+    # Programs without the sanitizer's runtime could not load it, so their tests are skipped.
+    target_compatible_with = select({
+        ":asan": [":unsanitized"],
+        "//conditions:default": [],
+    }),
     visibility = ["//visibility:public"],
     deps = [":c"],
 )

@@ -69,8 +69,9 @@ inline hlopipe_error* ToError(const absl::Status& status) {
 // Puts the value into a new handle. `*result` has been cleared.
 template <typename Handle, typename T>
 hlopipe_error* ToHandle(absl::StatusOr<T> value, Handle** result) {
-  if (value.ok()) *result = new Handle{*std::move(value)};
-  return ToError(value.status());
+  if (!value.ok()) return ToError(value.status());
+  *result = new Handle{*std::move(value)};
+  return nullptr;
 }
 
 template <typename Handle>
