@@ -71,6 +71,7 @@ class BuildWheel(Command):  # type: ignore[misc]
         files = read_files(ROOT / "python", "hlopipe/*.py", "hlopipe/py.typed")
         files |= {f"hlopipe/lib/{path}": content for path, content in libraries.items()}
         files[f"{name}.dist-info/METADATA"] = self._metadata()
+        files[f"{name}.dist-info/licenses/LICENSE"] = (ROOT / "LICENSE").read_bytes()
         files[f"{name}.dist-info/WHEEL"] = (
             f"Wheel-Version: 1.0\nGenerator: hlopipe\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
         )

@@ -11,6 +11,7 @@ wheel(
     name = "wheel",
     srcs = glob(["hlopipe/*.py"]) + [
         "hlopipe/py.typed",
+        "//:LICENSE",
         "//:VERSION",
         "//:pyproject.toml",
     ],

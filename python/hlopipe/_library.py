@@ -191,7 +191,9 @@ class Options:
 
     def run(self, work: Callable[[], T]) -> T:
         """Returns `work()`. No signal is handled during a call, so the main thread waits, and cancels on Ctrl-C."""
-        if threading.current_thread() is not threading.main_thread():
+        main = threading.main_thread()
+        # It counts as dead during `atexit`, when no thread can start.
+        if threading.current_thread() is not main or not main.is_alive():
             return work()
         with concurrent.futures.ThreadPoolExecutor(1, "hlopipe") as worker:
             try:

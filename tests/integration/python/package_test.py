@@ -85,6 +85,10 @@ class OptimizeTest(unittest.TestCase):
         self.assertRaises(KeyboardInterrupt, hlopipe.optimize, Path("pipe"))
         writer.join()
 
+    def test_works_at_exit(self):
+        code = "import atexit, hlopipe, sys; atexit.register(lambda: print(hlopipe.optimize(sys.argv[1]).name))"
+        self.assertEqual(run_python(code, TWINS), "twins\n")
+
     def test_threads_share_a_module(self):
         module = hlopipe.lower(DENSE)
         with concurrent.futures.ThreadPoolExecutor(8) as pool:
