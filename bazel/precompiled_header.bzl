@@ -43,7 +43,9 @@ def _precompiled_header_impl(ctx):
 
     tidy_header = ctx.actions.declare_file(ctx.label.name + ".tidy.pch")
     tidy_flags = ["-std=c++20", "-fno-exceptions", "-DNDEBUG", "-isystem", prefix + "/include"]
-    _precompile(ctx, prefix, ctx.var["lint_prefix"] + "/bin/clang", tidy_flags, tidy_header)
+
+    # For every file clang-tidy walks all that the header holds, and none of that is ours to check.
+    _precompile(ctx, prefix, ctx.var["lint_prefix"] + "/bin/clang", tidy_flags + ["-Xclang", "-skip-function-bodies"], tidy_header)
     return [DefaultInfo(files = depset([header])), TidyHeaderInfo(file = tidy_header, flags = tidy_flags)]
 
 precompiled_header = rule(

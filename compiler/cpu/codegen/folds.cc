@@ -22,9 +22,10 @@ constexpr auto kAnyOrder = arith::FastMathFlags::reassoc;
 // The size of the last dimensions of `dims` that are not among `excluded`.
 int64_t TrailingWidth(Dims dims, Dims excluded) {
   int64_t width = 1;
-  for (size_t d = dims.size();
-       d-- > 0 && (dims[d] == 1 || !absl::c_linear_search(excluded, d));)
+  for (int64_t d = std::ssize(dims) - 1; d >= 0; --d) {
+    if (dims[d] != 1 && absl::c_linear_search(excluded, d)) break;
     width *= dims[d];
+  }
   return width;
 }
 
@@ -226,8 +227,8 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
         DimVector step_sizes = SizesOf(window);
         step_sizes.push_back(kernel[order.kernel[1]]);
         Coordinates offset = indexer.Delinearize(step, step_sizes);
-        const Index out_feature = result[order.output[1]],
-                    in_feature = offset.back();
+        const Index& out_feature = result[order.output[1]];
+        const Index in_feature = offset.back();
         offset.pop_back();
 
         auto [source, exists] = ElementOfWindow(

@@ -20,8 +20,9 @@ Index operator+(Index a, const Index& b) {
     });
     if (same == a.terms_.end()) {
       a.terms_.push_back(term);
-    } else if ((same->factor += term.factor) == 0) {
-      a.terms_.erase(same);
+    } else {
+      same->factor += term.factor;
+      if (same->factor == 0) a.terms_.erase(same);
     }
   }
   return a;
