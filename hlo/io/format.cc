@@ -31,20 +31,26 @@ struct ForeignFile {
   std::string_view magic;
   std::string_view kind;
   std::string_view advice;
+  std::string_view member =
+      {};  // A part of the name of an archive's first file.
 };
 
 constexpr std::string_view kArraysAdvice =
     ", not a program; arrays go to hlo-run's --inputs";
+constexpr std::string_view kKerasAdvice =
+    "; export a Keras model as a SavedModel, with model.export(folder)";
 constexpr std::string_view kUnpackAdvice = "; unpack it first";
 
 constexpr ForeignFile kForeignFiles[] = {
     {"ML\xEFR", "MLIR bytecode", kMlirAdvice},
     {"\x93NUMPY", "a NumPy array", kArraysAdvice},
+    {"PK\x03\x04", "an .npz archive", kArraysAdvice, ".npy"},
+    {"PK\x03\x04", "a .keras archive", kKerasAdvice, "metadata.json"},
     {"PK\x03\x04", "a zip archive", kUnpackAdvice},
     {"\x28\xB5\x2F\xFD", "compressed with zstd", kUnpackAdvice},
     {"\xFD\x37zXZ", "compressed with xz", kUnpackAdvice},
     {"BZh91AY", "compressed with bzip2", kUnpackAdvice},
-    {"\x89HDF", "an HDF5 file", "; export a Keras model as a SavedModel"},
+    {"\x89HDF", "an HDF5 file", kKerasAdvice},
     {"version https://git-lfs", "a Git LFS pointer",
      "; fetch the file with 'git lfs pull'"},
     {"<!DOCTYPE html", "a web page", "; download the raw file"},
@@ -185,12 +191,9 @@ bool IsDumpedModule(std::string_view name) {
 }  // namespace
 
 absl::StatusOr<Format> DetectFormat(std::string_view contents) {
-  if (contents.starts_with("PK") &&
-      absl::StrContains(contents.substr(0, 256), ".npy")) {
-    return InvalidArgument("this is an .npz archive", kArraysAdvice);
-  }
   for (const ForeignFile& file : kForeignFiles) {
-    if (contents.starts_with(file.magic)) {
+    if (contents.starts_with(file.magic) &&
+        absl::StrContains(contents.substr(0, 256), file.member)) {
       return InvalidArgument("this is ", file.kind, file.advice);
     }
   }

@@ -113,6 +113,7 @@ TEST(FormatTest, SaysWhatOtherFilesAre) {
       {"func.func @main() {", "MLIR text"},
       {"ML\xEFR\1", "MLIR bytecode"},
       {"PK\3\4....arr_0.npy", "--inputs"},
+      {"PK\3\4....metadata.json", "model.export"},
       {"PK\3\4....model.json", "zip archive"},
       {"feed { id { node_name: \"x\" } }", "--config"},
       {" \r\n", "empty"},
