@@ -139,6 +139,12 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "sorted_keys",
+    hdrs = ["sorted_keys.h"],
+    deps = ["@com_google_absl//absl/algorithm:container"],
+)
+
+hlopipe_cc_library(
     name = "proto_io",
     srcs = ["proto_io.cc"],
     hdrs = ["proto_io.h"],
@@ -302,6 +308,7 @@ hlopipe_cc_library(
         ":function_library",
         ":node_def_util",
         ":op_registry",
+        ":sorted_keys",
         ":tensor",
         ":tensor_id",
         "//compiler/graph/proto:graph",

@@ -23,6 +23,7 @@
 #include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/graph/proto/tensor.pb.h"
+#include "compiler/graph/sorted_keys.h"
 #include "compiler/graph/tensor.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
@@ -64,14 +65,6 @@ absl::btree_set<int> FindCycles(const Dependencies& dependencies) {
     }
   }
   return found;
-}
-
-template <typename Map>
-std::vector<std::string_view> SortedKeys(const Map& map) {
-  std::vector<std::string_view> keys;
-  for (const auto& [key, value] : map) keys.push_back(key);
-  absl::c_sort(keys);
-  return keys;
 }
 
 // Whether the shapes and tensors in an attribute can be read.

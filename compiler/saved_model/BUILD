@@ -70,6 +70,7 @@ hlopipe_cc_library(
         ":bundle_format",
         ":checkpoint",
         "//compiler/graph:attr_slice",
+        "//compiler/graph:sorted_keys",
         "//compiler/graph:tensor",
         "//compiler/graph:tensor_id",
         "//compiler/graph/proto:config",

@@ -12,6 +12,7 @@
 #include "compiler/graph/data_type.h"
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
+#include "compiler/graph/sorted_keys.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
 #include "hlo/base/errors.h"
@@ -22,14 +23,6 @@ namespace hlopipe {
 namespace {
 
 constexpr std::string_view kDefaultSignature = "serving_default";
-
-template <typename Map>
-std::vector<std::string_view> SortedKeys(const Map& map) {
-  std::vector<std::string_view> keys;
-  for (const auto& [key, value] : map) keys.push_back(key);
-  absl::c_sort(keys);
-  return keys;
-}
 
 absl::StatusOr<const tf::SignatureDef*> FindSignature(
     const tf::MetaGraphDef& meta_graph, std::string_view name) {

@@ -38,6 +38,13 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "excerpt",
+    srcs = ["excerpt.cc"],
+    hdrs = ["excerpt.h"],
+    deps = ["@com_google_absl//absl/strings"],
+)
+
 hlopipe_cc_test(
     name = "base_test",
     srcs = ["base_test.cc"],

@@ -68,8 +68,8 @@ hlopipe_cc_library(
     srcs = ["message.cc"],
     hdrs = ["message.h"],
     deps = [
+        "//hlo/base:excerpt",
         "//hlo/base:status",
-        "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",

@@ -8,18 +8,18 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/message.h"
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "hlo/base/errors.h"
+#include "hlo/base/excerpt.h"
 #include "hlo/base/status_macros.h"
 
 namespace hlopipe {
@@ -33,7 +33,7 @@ constexpr int kMaxNesting = 100;
 
 std::string_view LineOf(std::string_view text, int line) {
   for (std::string_view candidate : absl::StrSplit(text, '\n')) {
-    if (line-- == 0) return candidate;
+    if (line-- == 0) return absl::StripSuffix(candidate, "\r");
   }
   return "";
 }
@@ -45,15 +45,6 @@ size_t OffsetOfColumn(std::string_view line, int column) {
     at += line[offset] == '\t' ? 8 - at % 8 : 1;
   }
   return offset;
-}
-
-// The part of `line` around `offset`, and a caret under it.
-std::string Excerpt(std::string_view line, size_t offset) {
-  constexpr size_t kContext = 60;
-  const size_t start = offset - std::min(offset, kContext);
-  std::string shown(line.substr(start, 2 * kContext));
-  absl::c_replace_if(shown, absl::ascii_iscntrl, ' ');
-  return absl::StrCat(shown, "\n", std::string(offset - start, ' '), "^");
 }
 
 class FirstError final : public pb::io::ErrorCollector {

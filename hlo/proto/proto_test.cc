@@ -231,7 +231,8 @@ TEST(ProtoTest, RefusesBadModuleFields) {
        "earlier frame 1"},
       {"computations { name: 'e' }", "used twice"},
       {"\n novel: 1", "error: unknown field \"novel\""},
-      {"\n\tid: x", "\n id: x\n     ^"},
+      {"\n\tid: x", "\n\tid: x\n\t    ^"},
+      {"\ndevice_type: 'é' id: x", "'é' id: x\n                     ^"},
   };
   for (const auto& [fields, words] : kCases) {
     EXPECT_ERROR(Reprint(TextProto(Scalar("negate", "operand_ids: 1"), fields)),

@@ -135,6 +135,7 @@ hlopipe_cc_library(
         ":parts",
         ":syntax",
         "//hlo/base:cancellation",
+        "//hlo/base:excerpt",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/ir",

@@ -9,35 +9,14 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/base/excerpt.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/text/scanner.h"
 
 namespace hlopipe {
 namespace {
-
-bool IsUtf8Continuation(char c) { return (c & 0xc0) == 0x80; }
-
-// The line, and below it a caret under the byte at `column`.
-std::string Excerpt(std::string_view line, size_t column) {
-  constexpr size_t kContext = 80;
-  size_t begin = column > kContext ? column - kContext : 0;
-  size_t end = std::min(line.size(), begin + 2 * kContext);
-  while (begin < column && IsUtf8Continuation(line[begin])) ++begin;
-  while (end > column && end < line.size() && IsUtf8Continuation(line[end]))
-    --end;
-  std::string shown = begin > 0 ? "..." : "";
-  std::string indent(shown.size(), ' ');
-  for (size_t i = begin; i < end; ++i) {
-    const char c = line[i];
-    // Control characters would act on the user's terminal.
-    shown += absl::ascii_iscntrl(c) && c != '\t' ? '?' : c;
-    if (i < column && !IsUtf8Continuation(c)) indent += c == '\t' ? '\t' : ' ';
-  }
-  return absl::StrCat(shown, end < line.size() ? "..." : "", "\n", indent, "^");
-}
 
 // Where an operand starts in the list that `text` starts with.
 std::optional<size_t> FindOperand(std::string_view text, size_t index) {
