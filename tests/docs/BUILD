@@ -1,6 +1,5 @@
 sh_test(
     name = "commands_test",
-    size = "small",
     srcs = ["commands_test.py"],
     data = glob(["fixtures/*"]) + [
         "//:README.md",

@@ -2,8 +2,8 @@
 """Runs the shell commands in the code blocks of README.md and docs/*.md.
 
 A paragraph of code consists of commands if its first line is one. The commands of a page run in order, in a folder of
-their own that starts with the files of fixtures/make.sh. A paragraph that follows them in the same block is their output:
-they must print each of its lines. Bazel starts the test at the root of its runfiles.
+their own that starts with the files of fixtures/make.sh. A paragraph that follows them in the same block is their
+output: they must print each of its lines. Bazel starts the test at the root of its runfiles.
 """
 
 import os
@@ -26,6 +26,9 @@ RUN_ELSEWHERE = {
     r"\./bazelw run //\S+_page_refresh": "the page's own test, which runs the same script (bazel/generated_page.bzl)",
     r"\./bazelw run //tests/benchmarks:.*": "people, since it measures time; .ci/run builds it",
     r"\./bazelw run //examples/backend .*": "tests/lit/backend.hlo",
+    r"\./bazelw build //packaging:\w+|(tar|cmake|export PKG_CONFIG_PATH)\b.*|cc .*pkg-config.*": (
+        "tests/integration/install/archive_test.sh"
+    ),
     r"dot -Tsvg .*": "tests/browser/run",
     r"python train\.py": "//tests/integration:compare_jax_test",
 }
