@@ -107,7 +107,7 @@ std::string DescribeRest(Proto& rest) {
 
 }  // namespace
 
-Instruction* Scope::Find(int64_t id) const {
+Instruction* ComputationScope::Find(int64_t id) const {
   auto it = by_id.find(id);
   if (it == by_id.end() && (id & kLowHalf) == id)
     it = by_id.find(high_half | id);
@@ -123,7 +123,8 @@ void InstructionReader::Part::Add(std::string_view payload) {
   merged_.append(payload);
 }
 
-absl::Status InstructionReader::Read(std::string_view bytes, Scope& scope) {
+absl::Status InstructionReader::Read(std::string_view bytes,
+                                     ComputationScope& scope) {
   operand_ids_.clear();
   predecessor_ids_.clear();
   callee_ids_.clear();
@@ -178,7 +179,8 @@ absl::Status InstructionReader::Split(const WireField& field, Parts& parts) {
   return InvalidArgument("field ", field.number, " should not be a number");
 }
 
-absl::Status InstructionReader::Add(const Parts& parts, Scope& scope) {
+absl::Status InstructionReader::Add(const Parts& parts,
+                                    ComputationScope& scope) {
   if (module_.instruction_count() >= kMaxInstructions) {
     return ResourceExhausted("there are more instructions than the limit of ",
                              kMaxInstructions);
@@ -215,7 +217,7 @@ absl::Status InstructionReader::Add(const Parts& parts, Scope& scope) {
 }
 
 absl::Status InstructionReader::Register(Instruction* instruction, int64_t id,
-                                         Scope& scope) {
+                                         ComputationScope& scope) {
   if (!scope.names.insert(instruction->name()).second) {
     return InvalidArgument("the name '", instruction->name(),
                            "' is used twice");
@@ -240,7 +242,7 @@ absl::StatusOr<Opcode> InstructionReader::ReadOpcode(std::string_view name) {
 }
 
 absl::Status InstructionReader::ReadOperands(Opcode opcode,
-                                             const Scope& scope) {
+                                             const ComputationScope& scope) {
   const int arity = Info(opcode).arity;
   if (arity != OpcodeInfo::kVariadic && arity != operand_ids_.size()) {
     return InvalidArgument(opcode, " takes ", arity,

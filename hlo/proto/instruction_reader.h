@@ -25,7 +25,7 @@
 namespace hlopipe::internal {
 
 // The instructions of one computation, as the proto refers to them.
-struct Scope {
+struct ComputationScope {
   // Null if there is none. Recent XLA has the computation's id in the high half
   // of an instruction's id, and may leave it out of a reference.
   Instruction* Find(int64_t id) const;
@@ -50,7 +50,7 @@ class InstructionReader {
         losses_(losses) {}
 
   // Adds the instruction to the end of `scope`.
-  absl::Status Read(std::string_view bytes, Scope& scope);
+  absl::Status Read(std::string_view bytes, ComputationScope& scope);
 
  private:
   // The bytes of a message field. If it occurs twice, protobuf merges the two.
@@ -78,10 +78,11 @@ class InstructionReader {
   using Cache = absl::flat_hash_map<std::string, T>;
 
   absl::Status Split(const WireField& field, Parts& parts);
-  absl::Status Add(const Parts& parts, Scope& scope);
-  absl::Status Register(Instruction* instruction, int64_t id, Scope& scope);
+  absl::Status Add(const Parts& parts, ComputationScope& scope);
+  absl::Status Register(Instruction* instruction, int64_t id,
+                        ComputationScope& scope);
   absl::StatusOr<Opcode> ReadOpcode(std::string_view name);
-  absl::Status ReadOperands(Opcode opcode, const Scope& scope);
+  absl::Status ReadOperands(Opcode opcode, const ComputationScope& scope);
   absl::Status ReadCallees(Opcode opcode);
   absl::StatusOr<Shape> ReadShape(const Part& part);
   absl::StatusOr<Annotations> ReadAnnotations(const Parts& parts);

@@ -88,7 +88,7 @@ absl::Status SetParameters(Module& module, Computation* computation) {
 }
 
 // Puts the instructions in the order of `ids`.
-absl::Status ApplySchedule(Module& module, const Scope& scope,
+absl::Status ApplySchedule(Module& module, const ComputationScope& scope,
                            absl::Span<const int64_t> ids) {
   if (ids.size() != scope.computation->size()) {
     return InvalidArgument("its schedule has ", ids.size(), " of its ",
@@ -157,8 +157,8 @@ class ModuleReader {
       absl::Span<const std::string_view> instructions) {
     proto.clear_program_shape();  // It follows from the instructions.
     HLOPIPE_RETURN_IF_ERROR(losses_.DropUnknownFields(proto));
-    Scope scope = {.computation =
-                       module_.AddComputation(SanitizedName(proto.name()))};
+    ComputationScope scope = {
+        .computation = module_.AddComputation(SanitizedName(proto.name()))};
     if (!names_.insert(scope.computation->name()).second) {
       return InvalidArgument("the name is used twice");
     }
