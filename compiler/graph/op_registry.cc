@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <iterator>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/base/call_once.h"
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -45,7 +45,7 @@ class BuiltinRegistry final : public OpRegistryInterface {
       return nullptr;
     Entry& entry = entries_[index];
     // A test parses and validates every entry.
-    absl::call_once(entry.once, [&] {
+    std::call_once(entry.once, [&] {
       entry.op = std::make_unique<tf::OpDef>(
           ParseOpSpec(kBuiltinSpecs[index]).value());
     });
@@ -58,7 +58,8 @@ class BuiltinRegistry final : public OpRegistryInterface {
 
  private:
   struct Entry {
-    absl::once_flag once;
+    // Not abseil's, which waits in code that ThreadSanitizer cannot see.
+    std::once_flag once;
     std::unique_ptr<const tf::OpDef> op;
   };
   mutable Entry entries_[std::size(kBuiltinSpecs)];
