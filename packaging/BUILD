@@ -95,8 +95,8 @@ archive(
     c_header = "//compiler/api/c:hlopipe.h",
     compression = 1,
     headers = HEADERS,
-    libraries = LIBRARIES,
-    package_files = PACKAGE_FILES,
+    libraries = LIBRARIES + ["//compiler/cpu/runtime:libhlopipe_cpu_runtime.so"],
+    package_files = PACKAGE_FILES + ["hlopipe-cpu-runtime.pc"],
     tools = TOOLS + [
         "//tools:hlo-run",
         "//tools:hlo-translate",

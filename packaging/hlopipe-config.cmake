@@ -49,7 +49,8 @@ function(_hlopipe_import root)
     add_library(hlopipe::cpu_runtime SHARED IMPORTED)
     set_target_properties(hlopipe::cpu_runtime PROPERTIES
       IMPORTED_LOCATION "${root}/lib/libhlopipe_cpu_runtime.so"
-      IMPORTED_SONAME libhlopipe_cpu_runtime.so)
+      IMPORTED_SONAME libhlopipe_cpu_runtime.so
+      INTERFACE_LINK_LIBRARIES m)
   endif()
 
   foreach(tool graph-edit hlo-opt hlo-run hlo-translate)
