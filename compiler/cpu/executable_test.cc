@@ -63,6 +63,21 @@ TEST(CpuExecutableTest, RefusesDeepNesting) {
   EXPECT_ERROR(CompileText(text), "nested so deeply");
 }
 
+TEST(CpuExecutableTest, RefusesAPinnedFusionWhoseCodeWouldExplode) {
+  std::string text = "f { z = f32[] constant(0) x0 = f32[99] parameter(0)\n";
+  for (int i = 0; i < 40; ++i)
+    absl::SubstituteAndAppend(&text,
+                              "a$0 = f32[99] pad(x$0, z), padding=1_-1 "
+                              "b$0 = f32[99] pad(x$0, z), padding=-1_1 "
+                              "x$1 = f32[99] add(a$0, b$0)\n",
+                              i, i + 1);
+  text += R"(} ENTRY main { p = f32[99] parameter(0)
+    r = f32[99] fusion(p), kind=kLoop, calls=f, frontend_attributes={k="1"} })";
+  CpuOptions options;
+  ASSERT_OK(options.passes.policies.Parse("k=pin"));
+  EXPECT_ERROR(CompileText(text, options), "needs so much code");
+}
+
 TEST(CpuExecutableTest, ChecksItsArguments) {
   ASSERT_OK_AND_ASSIGN(
       CpuExecutable executable,

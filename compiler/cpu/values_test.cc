@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
 #include "compiler/cpu/cpu_testing.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
@@ -60,6 +61,37 @@ TEST(ValuesTest, EachOpcodeIsCompiledOrListed) {
   for (int i = 0; i < kNumOpcodes; ++i)
     EXPECT_TRUE(counts[i] > 0 || HasNoCode(static_cast<Opcode>(i)))
         << Name(static_cast<Opcode>(i));
+}
+
+TEST(ValuesTest, ChainOfGathersByPairsOfIndices) {
+  std::string text =
+      "main { t = s32[4,4] parameter(0) z = s32[] parameter(1) "
+      "x0 = s32[3] parameter(2)\n";
+  for (int i = 0; i < 40; ++i)
+    absl::SubstituteAndAppend(
+        &text,
+        "p$0 = s32[6] pad(x$0, z), padding=1_2 i$0 = s32[3,2] reshape(p$0) "
+        "x$1 = s32[3] gather(t, i$0), offset_dims={}, "
+        "collapsed_slice_dims={0,1}, start_index_map={0,1}, "
+        "index_vector_dim=1, slice_sizes={1,1}\n",
+        i, i + 1);
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                       ParseAndVerify(text + "}"));
+  EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
+}
+
+TEST(ValuesTest, ConcatenateOfManyOperands) {
+  std::string text = "main { x = s32[129] parameter(0)\n", operands = "x";
+  for (int i = 128; i > 0; --i) {
+    absl::SubstituteAndAppend(&text, "s$0 = s32[1] slice(x), slice={[$0:$1]}\n",
+                              i, i + 1);
+    absl::StrAppend(&operands, ", s", i);
+  }
+  absl::StrAppend(&text, "c = s32[257] concatenate(", operands,
+                  "), dimensions={0} }");
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                       ParseAndVerify(text));
+  EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
 }
 
 // HLOPIPE_RANDOM_MODULES makes it a long run.

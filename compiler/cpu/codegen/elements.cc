@@ -21,10 +21,22 @@ using enum Opcode;
 
 // Above the size of a fusion, and within a thread's stack.
 constexpr int kMaxDepth = 300;
+// The code of a pinned fusion or call may grow exponentially with its size.
+constexpr int64_t kMaxElements = 1 << 16;
 
 bool IsAllScalars(Shape shape) {
   return absl::c_all_of(LeavesOf(shape),
                         [](Shape leaf) { return leaf.element_count() == 1; });
+}
+
+Value Map(Elements& elements, const Instruction* map, const Index& position) {
+  const Computation* function = map->callee();
+  Values arguments;
+  for (size_t i = 0; i < map->num_operands(); ++i)
+    arguments.push_back(
+        elements.At(map->operand(i), position, function->parameter(i)->type()));
+  return Convert(elements.builder(), elements.Apply(function, arguments)[0],
+                 function->root()->type(), map->type());
 }
 
 }  // namespace
@@ -38,12 +50,14 @@ Values Elements::LeavesAt(const Instruction* instruction,
   if (const auto known = known_.find(key);
       known != known_.end() && builder().IsOpen(known->second.scope))
     return known->second.leaves;
-  if (depth_ >= kMaxDepth)
+  if (effort_.depth >= kMaxDepth)
     return Refuse(instruction,
                   "operations on scalars that are nested so deeply");
-  ++depth_;
+  if (++effort_.elements > kMaxElements)
+    return Refuse(instruction, "a loop that needs so much code");
+  ++effort_.depth;
   Values leaves = Compute(instruction, position);
-  --depth_;
+  --effort_.depth;
   known_[std::move(key)] = {leaves, builder().scope()};
   return leaves;
 }
@@ -55,7 +69,7 @@ Value Elements::At(const Instruction* array, const Index& position,
 
 Values Elements::Apply(const Computation* computation,
                        const Values& arguments) {
-  Elements inside(indexer_, depth_ + 1);
+  Elements inside(indexer_, effort_);
   const Value* next = arguments.begin();
   for (const Instruction* parameter : computation->parameters()) {
     const Value* first =
@@ -113,8 +127,7 @@ Values Elements::Compute(const Instruction* instruction,
     return RunFold(indexer_, *fold, position);
   if (const Value value = MoveElement(*this, instruction, position))
     return {value};
-  if (opcode == kMap)
-    return Apply(instruction->callee(), OperandsAt(instruction, position));
+  if (opcode == kMap) return {Map(*this, instruction, position)};
   if (opcode == kConstant && instruction->shape().is_array()) {
     const Literal* literal = instruction->literal();
     if (literal == nullptr) return Refuse(instruction, "an elided constant");

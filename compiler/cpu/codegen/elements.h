@@ -22,8 +22,14 @@ namespace hlopipe::cpu_internal {
 
 class Elements {
  public:
-  explicit Elements(Indexer& indexer, int depth = 0)
-      : indexer_(indexer), depth_(depth) {}
+  // What is used up of the limits on one kernel.
+  struct Effort {
+    int depth = 0;
+    int64_t elements = 0;
+  };
+
+  Elements(Indexer& indexer, Effort& effort)
+      : indexer_(indexer), effort_(effort) {}
 
   Builder& builder() const { return indexer_.builder(); }
   Indexer& indexer() const { return indexer_; }
@@ -61,7 +67,7 @@ class Elements {
   Values Zeros(Shape shape);
 
   Indexer& indexer_;
-  int depth_;
+  Effort& effort_;
   absl::flat_hash_map<const Instruction*, Values> bound_;
   absl::flat_hash_map<std::pair<const Instruction*, std::vector<int64_t>>,
                       Known>

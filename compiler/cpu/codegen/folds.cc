@@ -35,10 +35,26 @@ ElementType AccumulatorType(ElementType type, int64_t steps) {
   return steps > 1 << 16 ? ElementType::kF64 : ElementType::kF32;
 }
 
-void FinishAs(Fold& fold, Builder& b, ElementType from, ElementType to) {
+using Types = std::vector<ElementType>;
+
+Types TypesOf(const Instruction* instruction) {
+  Types types;
+  for (Shape leaf : LeavesOf(instruction->shape()))
+    types.push_back(leaf.type());
+  return types;
+}
+
+Values ConvertEach(Builder& b, Values values, const Types& from,
+                   const Types& to) {
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = Convert(b, values[i], from[i], to[i]);
+  return values;
+}
+
+void FinishAs(Fold& fold, Builder& b, const Types& from, const Types& to) {
   if (from != to)
     fold.finish = [=, &b](const Values& state) {
-      return Values{Convert(b, state[0], from, to)};
+      return ConvertEach(b, state, from, to);
     };
 }
 
@@ -55,15 +71,12 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
   const Computation* reducer = instruction->callee();
   const std::optional<Opcode> sole = SoleOpcode(reducer);
   Fold fold = {{instruction, 1}, StepsOf(instruction), width};
-  std::vector<ElementType> types;
+  Types types;
   for (const Instruction* parameter : reducer->parameters())
     types.push_back(parameter->type());
-  if (sole == kAdd) {
-    absl::c_fill(types, AccumulatorType(types[0], fold.steps));
-    FinishAs(fold, b, types[0], instruction->type());
-  } else if (count == 1) {
-    FinishAs(fold, b, types[0], instruction->type());
-  }
+  if (sole == kAdd) absl::c_fill(types, AccumulatorType(types[0], fold.steps));
+  FinishAs(fold, b, Types(types.begin(), types.begin() + count),
+           TypesOf(instruction));
   fold.first = [=, &elements] {
     Values state;
     for (size_t i = 0; i < count; ++i)
@@ -82,10 +95,13 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
             arguments.push_back(
                 elements.At(instruction->operand(i), source, types[count + i]));
           const Value value =
-              sole ? EmitArithmetic(b, *sole, types[0], arguments,
-                                    kAnyOrder | FastMathOf(instruction))
-                   : Value();
-          return value ? Values{value} : elements.Apply(reducer, arguments);
+              sole && types[0] == types[1]
+                  ? EmitArithmetic(b, *sole, types[0], arguments,
+                                   kAnyOrder | FastMathOf(instruction))
+                  : Value();
+          return value ? Values{value}
+                       : ConvertEach(b, elements.Apply(reducer, arguments),
+                                     TypesOf(reducer->root()), types);
         },
         [&] { return state; });
   };
@@ -144,7 +160,7 @@ Fold SumOfProducts(Elements& elements, const Instruction* instruction,
     if (IsFloat(type) && operand->type() == ElementType::kF64)
       type = ElementType::kF64;
   }
-  FinishAs(fold, b, type, instruction->type());
+  FinishAs(fold, b, {type}, {instruction->type()});
   fold.first = [=, &b] { return Values{b.Scalar(Literal::FromInt(type, 0))}; };
   fold.next = [=, &elements, &b](const Index& position, const Index& step,
                                  const Values& state) {

@@ -73,7 +73,8 @@ Generation Generate(Program& program, const Instruction* instruction,
   mlir::Block& body = *function.addEntryBlock();
   b.setInsertionPointToEnd(&body);
   Indexer indexer(b, cuts);
-  Elements elements(indexer);
+  Elements::Effort effort;
+  Elements elements(indexer, effort);
 
   mlir::ValueRange rest = body.getArguments();
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -87,7 +88,7 @@ Generation Generate(Program& program, const Instruction* instruction,
   }
   Kernel kernel(elements, body,
                 Values(rest.take_front(instruction->shape().leaf_count())),
-                RootOf(instruction), WorkOf(instruction) >= kLeastParallelWork);
+                instruction, WorkOf(instruction) >= kLeastParallelWork);
   EmitBody(kernel, instruction, rest.back());
   b.create<mlir::func::ReturnOp>();
 
@@ -138,6 +139,16 @@ absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction) {
   if (!array->is(kParameter) || !array->has_one_use()) return {};
   return instruction->operands().subspan(array->Get(field::kParameterNumber),
                                          1);
+}
+
+const Instruction* Kernel::root() const { return RootOf(instruction_); }
+
+void Kernel::ForEach(int nest, int64_t count,
+                     absl::FunctionRef<void(const Index&)> body) const {
+  indexer().Loop({root(), nest}, count, {},
+                 [&](const Index& position, const Values&) {
+                   return body(position), Values();
+                 });
 }
 
 std::pair<Value, Value> Kernel::Share(int64_t count) {

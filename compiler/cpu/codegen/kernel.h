@@ -32,19 +32,24 @@ absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction);
 class Kernel {
  public:
   Kernel(Elements& elements, mlir::Block& body, const Values& results,
-         const Instruction* root, bool is_large)
+         const Instruction* instruction, bool is_large)
       : elements_(elements),
         body_(body),
         results_(results),
-        root_(root),
+        instruction_(instruction),
         is_large_(is_large) {}
 
   Elements& elements() const { return elements_; }
   Indexer& indexer() const { return elements_.indexer(); }
   Builder& builder() const { return elements_.builder(); }
   const Values& results() const { return results_; }
+  const Instruction* instruction() const { return instruction_; }
   // Of a fusion, its root; else the instruction itself.
-  const Instruction* root() const { return root_; }
+  const Instruction* root() const;
+
+  // A loop to `count`. Loops with the same `nest` must have the same count.
+  void ForEach(int nest, int64_t count,
+               absl::FunctionRef<void(const Index&)> body) const;
 
   // The part of [0, count) that is this thread's; all of it if the kernel is
   // small. To be asked once at most.
@@ -56,7 +61,7 @@ class Kernel {
   Elements& elements_;
   mlir::Block& body_;
   Values results_;
-  const Instruction* root_;
+  const Instruction* instruction_;
   bool is_large_;
   int64_t shared_count_ = 0;
 };

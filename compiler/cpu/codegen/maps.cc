@@ -1,12 +1,14 @@
-// The kernels that compute every element of their results by itself, as
-// `linalg.generic`.
+// The kernels that compute every element of their results by itself: as
+// `linalg.generic`, or in strips where that would be slow.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "compiler/cpu/codegen/kernel.h"
 #include "compiler/cpu/plan/library.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace hlopipe::cpu_internal {
@@ -131,23 +133,129 @@ class ResultLoops {
   Values parts_;
 };
 
+// The greatest divisor of `size` that is not above `limit`.
+int64_t StripWidth(int64_t size, int64_t limit) {
+  int64_t width = std::min(size, limit);
+  while (size % width != 0) --width;
+  return width;
+}
+
+// Runs `body` for this thread's part of all coordinates in `dims`.
+void ForEachTask(Kernel& kernel, Dims dims,
+                 absl::FunctionRef<void(const Coordinates&)> body) {
+  const int64_t tasks = CheckedElementCount(dims);
+  const auto [begin, end] = kernel.Share(tasks);
+  kernel.builder().For(begin, end, 1, {}, [&](Value task, const Values&) {
+    return body(kernel.indexer().Delinearize(Index(task, tasks), dims)),
+           Values();
+  });
+}
+
+// For a fold whose state is wider than its result: the state of a strip lies on
+// the stack, and each step runs along it.
+void EmitFoldInStrips(Kernel& kernel, const Fold& fold, int64_t count,
+                      int64_t width) {
+  Indexer& indexer = kernel.indexer();
+  const Values first = fold.first();
+  Values state;
+  for (Value leaf : first)
+    state.push_back(kernel.builder().create<mlir::memref::AllocaOp>(
+        mlir::MemRefType::get({width}, leaf.getType())));
+  const auto load = [&](const Index& i) {
+    return llvm::map_to_vector<4>(
+        state, [&](Value buffer) { return indexer.Load(buffer, i); });
+  };
+  const auto fill = [&](const Values& buffers, const Index& start,
+                        absl::FunctionRef<Values(const Index&)> element) {
+    kernel.ForEach(2, width, [&](const Index& i) {
+      for (const auto& [leaf, buffer] : llvm::zip(element(i), buffers))
+        indexer.Store(leaf, buffer, start + i);
+    });
+  };
+  ForEachTask(kernel, {count / fold.width, fold.width / width},
+              [&](const Coordinates& at) {
+                const Index start = at[0] * fold.width + at[1] * width;
+                fill(state, 0, [&](const Index&) { return first; });
+                kernel.ForEach(1, fold.steps, [&](const Index& step) {
+                  fill(state, 0, [&](const Index& i) {
+                    return fold.next(start + i, step, load(i));
+                  });
+                });
+                fill(kernel.results(), start,
+                     [&](const Index& i) { return fold.finish(load(i)); });
+              });
+}
+
+// The dimension of the result along which a transpose reads neighbours, if they
+// end so far apart that the cache would have lost one before the next is
+// wanted.
+std::optional<int64_t> DistantNeighbours(const Instruction* value, Dims dims) {
+  constexpr int64_t kFar = 256, kCached = 1 << 16;
+  if (value->is(Opcode::kFusion)) {
+    for (const Instruction* member : value->callee()->instructions()) {
+      if (member->is(Opcode::kFusion)) continue;
+      if (const std::optional<int64_t> d = DistantNeighbours(member, dims))
+        return d;
+    }
+  }
+  if (!value->is(Opcode::kTranspose) || value->shape().dims() != dims ||
+      value->shape().element_count() < kCached)
+    return std::nullopt;
+  const Dims order = value->dimensions();
+  const int64_t d = std::ranges::max_element(order) - order.begin();
+  if (dims[d] < kLeastWidth || RowMajorStrides(dims)[d] < kFar)
+    return std::nullopt;
+  return d;
+}
+
+// Goes down dimension `d` in strips of the last dimension, which uses up each
+// cache line that it reads.
+void EmitMapInStrips(Kernel& kernel, int64_t d, int64_t width) {
+  const Dims dims = kernel.root()->shape().dims();
+  const int64_t stride = RowMajorStrides(dims)[d];
+  ForEachTask(kernel,
+              {CheckedElementCount(dims.first(d)), stride / dims.back(),
+               dims.back() / width},
+              [&](const Coordinates& at) {
+                const Index start = at[0] * (dims[d] * stride) +
+                                    at[1] * dims.back() + at[2] * width;
+                kernel.ForEach(2, dims[d], [&](const Index& row) {
+                  kernel.ForEach(3, width, [&](const Index& i) {
+                    const Index position = start + row * stride + i;
+                    kernel.indexer().Store(
+                        kernel.elements().At(kernel.root(), position),
+                        kernel.results()[0], position);
+                  });
+                });
+              });
+}
+
 }  // namespace
 
 void EmitMap(Kernel& kernel) {
+  constexpr int64_t kFoldStrip = 512, kTransposeStrip = 32;
   const Instruction* root = kernel.root();
+  if (const std::optional<int64_t> d =
+          DistantNeighbours(kernel.instruction(), root->shape().dims())) {
+    const int64_t width =
+        StripWidth(root->shape().dims().back(), kTransposeStrip);
+    if (width >= kLeastWidth) return EmitMapInStrips(kernel, *d, width);
+  }
   const LoopSite site = {root, 0};
   const int64_t count = LeavesOf(root->shape())[0].element_count();
   const std::optional<Fold> fold = AsFold(kernel.elements(), root);
-  if (!fold || fold->IsUnrolled() || fold->width < kLeastWidth ||
-      fold->finish) {
+  int64_t width = fold && !fold->IsUnrolled() ? fold->width : 1;
+  if (fold && fold->finish) width = StripWidth(width, kFoldStrip);
+  if (width < kLeastWidth) {
     ResultLoops(kernel, site, count)
         .Emit(nullptr, [&](const Index& position, const Index&, const Values&) {
           return kernel.elements().LeavesAt(root, position);
         });
     return;
   }
+  if (fold->finish) return EmitFoldInStrips(kernel, *fold, count, width);
   // The results hold the state, so that each step runs along a row of them.
-  kernel.indexer().Cut(site, fold->width);
+  kernel.indexer().Cut(site, width);
   ResultLoops loops(kernel, site, count);
   loops.Emit(nullptr, [&](const Index&, const Index&, const Values&) {
     return fold->first();

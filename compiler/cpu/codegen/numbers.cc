@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "compiler/cpu/plan/rules.h"
 #include "hlo/ir/float_format.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -17,10 +18,6 @@ using enum ElementType;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-bool IsNarrowFloat(ElementType type) {
-  return IsFloat(type) && BitWidth(type) < 32;
-}
 
 Word BitsOf(Builder& b, Value real) {
   return {b,

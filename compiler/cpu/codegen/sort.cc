@@ -26,6 +26,7 @@ class Row {
         outer_(indexer_.Divide(number, stride)),
         inner_(indexer_.Remainder(number, stride)),
         length_(length),
+        kept_(root_->is(Opcode::kTopK) ? root_->Get(field::kK) : length),
         stride_(stride) {}
 
   void Sort() {
@@ -33,9 +34,7 @@ class Row {
     const int passes = std::bit_width(static_cast<uint64_t>(length_ - 1));
     Count(passes, [&](Value pass) { MergeRuns(Word(b_, pass)); });
 
-    const int64_t kept =
-        root_->is(Opcode::kTopK) ? root_->Get(field::kK) : length_;
-    Count(kept, [&](Value i) {
+    Count(kept_, [&](Value i) {
       const Value from = Order(Word(b_, i) + passes % 2 * length_);
       for (const auto& [k, result] : llvm::enumerate(kernel_.results())) {
         const Type type =
@@ -43,7 +42,7 @@ class Row {
         indexer_.Store(k < root_->num_operands()
                            ? Element(k, from)
                            : b_.Resize(from, type, /*is_signed=*/true),
-                       result, Position(i, kept));
+                       result, Position(i, kept_));
       }
     });
   }
@@ -88,7 +87,8 @@ class Row {
                  ElementType::kPred);
   }
 
-  // Merges each pair of neighbouring runs of 2^pass.
+  // Merges each pair of neighbouring runs of 2^pass, as far as elements may be
+  // kept.
   void MergeRuns(Word pass) {
     const Word from = (pass & 1) * length_, to = (~pass & 1) * length_,
                run = Word(b_, b_.Int(1)) << pass;
@@ -98,20 +98,20 @@ class Row {
              const Word first = run * 2 * pair,
                         middle = (first + run).Min(length_),
                         end = (middle + run).Min(length_);
-             b_.For(first, end, 1, {first, middle},
-                    [&](Value next, const Values& heads) -> Values {
-                      const Word i(b_, heads[0]), j(b_, heads[1]);
-                      // A run that is used up is read at some other place,
-                      // which spares a branch.
-                      const Value left = Order(from + i.Min(length_ - 1)),
-                                  right = Order(from + j.Min(length_ - 1));
-                      const Word takes_right =
-                          (i == middle) |
-                          ((j < end) & ComesBefore(right, left));
-                      SetOrder(to + next, b_.Select(takes_right, right, left));
-                      return {(i + 1).Unless(takes_right, i),
-                              j.Unless(takes_right, j + 1)};
-                    });
+             b_.For(
+                 first, end.Min(first + kept_), 1, {first, middle},
+                 [&](Value next, const Values& heads) -> Values {
+                   const Word i(b_, heads[0]), j(b_, heads[1]);
+                   // A run that is used up is read where something was written,
+                   // which spares a branch.
+                   const Value left = Order(from + i),
+                               right = Order(from + j.Unless(j == end, first));
+                   const Word takes_right =
+                       (i == middle) | ((j < end) & ComesBefore(right, left));
+                   SetOrder(to + next, b_.Select(takes_right, right, left));
+                   return {(i + 1).Unless(takes_right, i),
+                           j.Unless(takes_right, j + 1)};
+                 });
              return Values();
            });
   }
@@ -122,7 +122,7 @@ class Row {
   const Instruction* root_;
   const Value scratch_;
   const Index orders_, outer_, inner_;
-  const int64_t length_, stride_;
+  const int64_t length_, kept_, stride_;
 };
 
 }  // namespace

@@ -11,14 +11,6 @@
 namespace hlopipe::cpu_internal {
 namespace {
 
-void ForEach(Kernel& kernel, int nest, int64_t count,
-             absl::FunctionRef<void(const Index&)> body) {
-  kernel.indexer().Loop({kernel.root(), nest}, count, {},
-                        [&](const Index& position, const Values&) {
-                          return body(position), Values();
-                        });
-}
-
 // Combines the elements of the results at `position` with those that `updates`
 // has at `source`.
 void Combine(Kernel& kernel, const Computation* combiner, const Index& position,
@@ -49,15 +41,15 @@ void EmitDynamicUpdateSlice(Kernel& kernel) {
   const Dims dims = root->shape().dims(), sizes = update->shape().dims();
   const Index start =
       Linearize(DynamicStarts(kernel.elements(), root, sizes), dims);
-  ForEach(kernel, 0, update->shape().element_count(),
-          [&](const Index& position) {
-            const Value value =
-                kernel.elements().At(update, position, root->type());
-            kernel.indexer().Store(
-                value, kernel.results()[0],
-                start + kernel.indexer().Restride(position, sizes,
-                                                  RowMajorStrides(dims)));
-          });
+  kernel.ForEach(0, update->shape().element_count(),
+                 [&](const Index& position) {
+                   const Value value =
+                       kernel.elements().At(update, position, root->type());
+                   kernel.indexer().Store(
+                       value, kernel.results()[0],
+                       start + kernel.indexer().Restride(
+                                   position, sizes, RowMajorStrides(dims)));
+                 });
 }
 
 void EmitScatter(Kernel& kernel) {
@@ -86,7 +78,7 @@ void EmitScatter(Kernel& kernel) {
   for (size_t i = 0; i < in_operand.size(); ++i)
     room[in_operand[i]] -= window_sizes[i] - 1;
 
-  ForEach(kernel, 0, CheckedElementCount(batch_sizes), [&](const Index& which) {
+  kernel.ForEach(0, CheckedElementCount(batch_sizes), [&](const Index& which) {
     const Coordinates batch = indexer.Delinearize(which, batch_sizes);
     Coordinates start(dims.size());
     Value fits = b.Bool(true);
@@ -103,8 +95,8 @@ void EmitScatter(Kernel& kernel) {
       start[d] = Index(index, room[d]);
     }
     b.If(fits, [&] {
-      ForEach(
-          kernel, 1, CheckedElementCount(window_sizes), [&](const Index& step) {
+      kernel.ForEach(
+          1, CheckedElementCount(window_sizes), [&](const Index& step) {
             const Index target =
                 Linearize(start, dims) +
                 indexer.Restride(step, window_sizes,
@@ -132,12 +124,12 @@ void EmitSelectAndScatter(Kernel& kernel) {
   const Dims dims = root->shape().dims();
   const int64_t count = root->shape().element_count();
   const Value init = elements.At(root->operand(2), 0, root->type());
-  ForEach(kernel, 0, count, [&](const Index& position) {
+  kernel.ForEach(0, count, [&](const Index& position) {
     indexer.Store(init, kernel.results()[0], position);
   });
 
-  ForEach(
-      kernel, 1, source->shape().element_count(), [&](const Index& position) {
+  kernel.ForEach(
+      1, source->shape().element_count(), [&](const Index& position) {
         const Coordinates at =
             indexer.Delinearize(position, source->shape().dims());
         // The state is where the chosen element is, or -1, and its value.

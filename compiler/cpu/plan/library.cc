@@ -101,6 +101,15 @@ std::optional<LibraryCall> Dot(const Instruction* dot, Number number) {
   return Call("hlopipe_cpu_multiply", products);
 }
 
+// oneDNN fails at run time on huge steps, and the holes of a dilated input have
+// to be written out for it.
+bool IsModest(const WindowDim& dim) {
+  constexpr int64_t kMaxStep = 1 << 12, kMaxBaseDilation = 32;
+  return std::max({dim.stride, dim.window_dilation, dim.padding_low,
+                   dim.padding_high}) <= kMaxStep &&
+         dim.base_dilation <= kMaxBaseDilation;
+}
+
 Convolution::Array InOrder(Shape shape, Dims order) {
   Convolution::Array array = {};
   absl::c_copy(Pick(shape.dims(), order), array.sizes);
@@ -202,7 +211,8 @@ bool IsLargeProduct(const Instruction* instruction) {
     const int64_t spatial_rank = instruction->Get(field::kWindow).size();
     return work >= 1 << 18 && spatial_rank >= 1 &&
            spatial_rank <= Convolution::kMaxSpatialRank &&
-           instruction->Get(field::kBatchGroupCount) == 1;
+           instruction->Get(field::kBatchGroupCount) == 1 &&
+           absl::c_all_of(instruction->Get(field::kWindow), IsModest);
   }
   if (work < 1 << 12 || terms == 1) return false;
   // A matrix times a vector reads each element once, so packing it for a

@@ -101,6 +101,11 @@ const Use* WhatChoosesTheElement(const Use* use, const Instruction* root) {
   }
 }
 
+bool ReadsIndicesAtSeveralPlaces(const Instruction* instruction) {
+  return instruction->is(kGather) &&
+         instruction->Get(field::kStartIndexMap).size() > 1;
+}
+
 bool ShouldFuse(const FusionCandidate& candidate) {
   const Instruction *root = candidate.members[0],
                     *producer = candidate.producer;
@@ -112,6 +117,9 @@ bool ShouldFuse(const FusionCandidate& candidate) {
     return false;
   // Code for a value that is read at two places is made twice, and a chain of
   // those would grow exponentially.
+  if (ReadsIndicesAtSeveralPlaces(producer) &&
+      absl::c_any_of(candidate.members, ReadsIndicesAtSeveralPlaces))
+    return false;
   const Use* first = producer->first_use();
   for (const Use* use = first->next(); use != nullptr; use = use->next()) {
     if (WhatChoosesTheElement(use, root) != WhatChoosesTheElement(first, root))

@@ -126,9 +126,8 @@ bool SplitReduction(Instruction* root, Rewriter& rewriter) {
   const int64_t steps =
       input->shape().element_count() / root->shape().element_count();
   // Partial sums in a narrow type would be rounded.
-  const bool is_narrow = IsFloat(root->type()) && BitWidth(root->type()) < 32;
   if (steps < kLeastSteps || input->shape().element_count() < 1 << 18 ||
-      is_narrow || input->type() != root->type() ||
+      IsNarrowFloat(root->type()) || input->type() != root->type() ||
       CheckedElementCount(input->shape().dims().first(split)) > 1)
     return false;
   int64_t parts = kParts;
@@ -147,6 +146,102 @@ bool SplitReduction(Instruction* root, Rewriter& rewriter) {
                       rewriter.Constant(*identity), reduced, root->callee());
   return rewriter.Replace(
       rewriter.Reduce(partial, root->operand(1), {0}, root->callee()));
+}
+
+// A window that makes each element the fold of all up to it, or of all from it
+// on.
+struct Cumulative {
+  int64_t dimension;
+  bool backwards;
+
+  static std::optional<Cumulative> Of(const Instruction* instruction) {
+    const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
+    const Dims dims = instruction->operand(0)->shape().dims();
+    const auto* dim = absl::c_find_if(
+        window, [](const WindowDim& dim) { return dim.size > 1; });
+    if (dim == window.end()) return std::nullopt;
+    const Cumulative found = {dim - window.begin(), dim->padding_low == 0};
+    if (!absl::c_equal(window, found.WindowFor(dims))) return std::nullopt;
+    return found;
+  }
+
+  std::vector<WindowDim> WindowFor(Dims dims) const {
+    std::vector<WindowDim> window(dims.size());
+    WindowDim& dim = window[dimension];
+    dim.size = dims[dimension];
+    (backwards ? dim.padding_high : dim.padding_low) = dim.size - 1;
+    return window;
+  }
+
+  Instruction* Emit(Rewriter& rewriter, Instruction* input, Instruction* init,
+                    Computation* reducer) const {
+    return rewriter.Emit({kReduceWindow,
+                          input->shape(),
+                          {input, init},
+                          Properties::Of(rewriter.context(), field::kWindow,
+                                         WindowFor(input->shape().dims())),
+                          {reducer}});
+  }
+};
+
+// cumulative(x) => cumulative(blocks of x) + cumulative(totals of the earlier
+// blocks), which takes linear time instead of quadratic
+bool SplitCumulative(Instruction* root, Rewriter& rewriter) {
+  constexpr int64_t kBlock = 8, kLeastLength = 32;
+  const std::optional<Cumulative> whole = Cumulative::Of(root);
+  const std::optional<Opcode> opcode = SoleOpcode(root->callee());
+  if (!whole || !opcode || root->shape().is_empty_array()) return false;
+  const int64_t d = whole->dimension, length = root->shape().dim(d),
+                blocks = (length - 1) / kBlock + 1;
+  const ElementType type =
+      IsNarrowFloat(root->type()) ? ElementType::kF32 : root->type();
+  const std::optional<Literal> neutral = IdentityOf(opcode, type);
+  if (length < kLeastLength || !neutral) return false;
+
+  Computation* reducer = type == root->type()
+                             ? root->callee()
+                             : rewriter.NewReducer(*opcode, type);
+  Instruction* identity = rewriter.Constant(*neutral);
+  const auto pad = [&](Instruction* value, int64_t low, int64_t high) {
+    std::vector<PaddingDim> padding(value->shape().rank());
+    padding[d] = {low, high};
+    return rewriter.Pad(value, identity, padding);
+  };
+  Instruction* padded = pad(rewriter.Convert(root->operand(0), type), 0,
+                            blocks * kBlock - length);
+  DimVector dims(root->shape().dims().begin(), root->shape().dims().end());
+  dims[d] = kBlock;
+  dims.insert(dims.begin() + d, blocks);
+  Instruction* within = Cumulative{d + 1, whole->backwards}.Emit(
+      rewriter, rewriter.Reshape(padded, dims), identity, reducer);
+
+  const int64_t last = whole->backwards ? 0 : kBlock - 1,
+                shift = whole->backwards ? -1 : 1;
+  const DimVector outer = OtherDims(dims.size(), {d + 1});
+  Instruction* totals = rewriter.Reshape(
+      rewriter.SliceInDim(within, d + 1, {last, last + 1}), Pick(dims, outer));
+  Instruction* earlier =
+      whole->Emit(rewriter, pad(totals, shift, -shift),
+                  rewriter.Convert(root->operand(1), type), reducer);
+  Instruction* all = rewriter.Reshape(
+      rewriter.Binary(*opcode, within,
+                      rewriter.Broadcast(earlier, dims, outer)),
+      padded->shape().dims());
+  return rewriter.Replace(
+      rewriter.Convert(rewriter.SliceInDim(all, d, {0, length}), root->type()));
+}
+
+// concatenate(many) => concatenate(concatenate(some), ...), so that the
+// operands can be fused instead of being a kernel each
+bool SplitConcatenate(Instruction* root, Rewriter& rewriter) {
+  constexpr size_t kMaxOperands = 64;
+  if (root->num_operands() <= kMaxOperands) return false;
+  const int64_t dimension = root->dimensions()[0];
+  std::vector<Instruction*> parts;
+  for (size_t i = 0; i < root->num_operands(); i += kMaxOperands)
+    parts.push_back(rewriter.Concatenate(
+        root->operands().subspan(i, kMaxOperands), dimension));
+  return rewriter.Replace(rewriter.Concatenate(parts, dimension));
 }
 
 // f(b), g(b) => f(b'), g(b), where b is a broadcast or an iota
@@ -180,7 +275,9 @@ std::unique_ptr<Pass> MakeCanonicalizer() {
         Rule::kAnyShape},
        {"transpose-for-library", {kDot}, TransposeForLibrary},
        {"pad-for-library", {kConvolution}, PadForLibrary},
-       {"split-reduction", {kReduce}, SplitReduction, Rule::kInexact}});
+       {"split-reduction", {kReduce}, SplitReduction, Rule::kInexact},
+       {"split-concatenate", {kConcatenate}, SplitConcatenate},
+       {"split-cumulative", {kReduceWindow}, SplitCumulative, Rule::kInexact}});
 }
 
 std::unique_ptr<Pass> MakeBroadcastCopier() {
@@ -191,6 +288,10 @@ std::unique_ptr<Pass> MakeBroadcastCopier() {
 std::unique_ptr<Pass> MakeReshapeAliaser() {
   return MakeRulePass("cpu-reshape-aliaser",
                       {{"alias-reshape", {kReshape}, AliasReshape}});
+}
+
+bool IsNarrowFloat(ElementType type) {
+  return IsFloat(type) && BitWidth(type) < 32;
 }
 
 std::optional<Opcode> SoleOpcode(const Computation* reducer) {

@@ -12,7 +12,7 @@
 namespace hlopipe::cpu_internal {
 
 // Gives the libraries the types and the layouts that they take, and threads the
-// parts of a large reduction.
+// parts of a large reduction. Splits long cumulative sums and concatenations.
 std::unique_ptr<Pass> MakeCanonicalizer();
 
 // Gives each user of a broadcast or an iota its own, to fuse with.
@@ -21,6 +21,9 @@ std::unique_ptr<Pass> MakeBroadcastCopier();
 // Turns the reshapes that no fusion took into bitcasts, which share their
 // operands' buffers.
 std::unique_ptr<Pass> MakeReshapeAliaser();
+
+// Such floats are stored as integers, and computed in f32.
+bool IsNarrowFloat(ElementType type);
 
 // The opcode of a reducer that does one commutative operation on its two
 // parameters.
