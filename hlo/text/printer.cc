@@ -105,11 +105,10 @@ class Lookahead {
   }
 
  private:
-  static void FetchLines(const void* base, uintptr_t offset, int count) {
-    constexpr uintptr_t kLine = 64;
-    const uintptr_t start = reinterpret_cast<uintptr_t>(base) + offset;
-    for (int i = 0; i < count; ++i)
-      __builtin_prefetch(reinterpret_cast<const void*>(start + i * kLine));
+  static void FetchLines(const void* base, size_t offset, size_t count) {
+    constexpr size_t kLine = 64;
+    const char* const start = static_cast<const char*>(base) + offset;
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(start + i * kLine);
   }
 
   const Instruction* next_;
