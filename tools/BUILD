@@ -387,6 +387,7 @@ hlopipe_cc_binary(
         ":flags",
         ":input_flags",
         ":pass_flags",
+        "//compiler/api:load",
         "//compiler/mlir:stablehlo",
         "//hlo/base:status",
         "//hlo/io:output",

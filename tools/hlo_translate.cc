@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "compiler/api/load.h"
 #include "compiler/mlir/stablehlo.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -51,11 +52,14 @@ absl::Status Run(Flags& flags) {
   HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
                            flags.passes.MakeRunOptions());
   flags.program.options().graph.lowering.policies = &options.policies;
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
-                           flags.program.Load());
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Module> module,
+      LoadModule(flags.program.path(), flags.program.MakeOptions()));
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
-  return flags.to_mlir ? WriteStableHlo(flags, *module)
-                       : flags.code.Write(*module, options, flags.output);
+  HLOPIPE_RETURN_IF_ERROR(
+      flags.to_mlir ? WriteStableHlo(flags, *module)
+                    : flags.code.Write(*module, options, flags.output));
+  return flags.program.WriteWeights();
 }
 
 int Main(int argc, char** argv) {
