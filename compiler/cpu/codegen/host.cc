@@ -356,14 +356,23 @@ class Host {
     if (after.kind != Buffer::Kind::kResult || before.last > after.first)
       return false;
     if (before.last < after.first) return true;
-    const absl::Span<Instruction* const> updated =
-        UpdatedOperands(after.definition);
-    const size_t leaf = new_index - body.IndicesOf(after.definition)[0];
-    const auto is_old = [&](const Instruction* operand) {
-      return absl::c_linear_search(body.IndicesOf(operand), old_index);
+    // One instruction does both. Its result must start as the old value, which
+    // it must not read otherwise.
+    const Instruction* writer = after.definition;
+    const auto indices_of = [&](absl::Span<Instruction* const> values) {
+      std::vector<int64_t> indices;
+      for (const Instruction* value : values)
+        llvm::append_range(indices, body.IndicesOf(value));
+      return indices;
     };
-    return leaf < updated.size() && is_old(updated[leaf]) &&
-           absl::c_count_if(after.definition->operands(), is_old) == 1;
+    const std::vector<int64_t> read = indices_of(writer->operands()),
+                               updated =
+                                   writer->is(kWhile)
+                                       ? read
+                                       : indices_of(UpdatedOperands(writer));
+    const size_t leaf = new_index - body.IndicesOf(writer)[0];
+    return leaf < updated.size() && updated[leaf] == old_index &&
+           absl::c_count(read, old_index) == 1;
   }
 
   void While(Activation& run, const Instruction* loop, const Values& results) {

@@ -156,7 +156,7 @@ void ForEachTask(Kernel& kernel, Dims dims,
 void EmitFoldInStrips(Kernel& kernel, const Fold& fold, int64_t count,
                       int64_t width) {
   Indexer& indexer = kernel.indexer();
-  const Values first = fold.first();
+  Values first = fold.first();
   Values state;
   for (Value leaf : first)
     state.push_back(kernel.builder().create<mlir::memref::AllocaOp>(
