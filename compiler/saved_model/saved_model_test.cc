@@ -32,7 +32,8 @@ absl::StatusOr<std::vector<Literal>> RunModel(
     std::string_view name, const GraphLoadOptions& options,
     absl::Span<const Literal> arguments) {
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file, ReadModel(name));
-  HLOPIPE_ASSIGN_OR_RETURN(const auto module, LoadGraph(file, options));
+  HLOPIPE_ASSIGN_OR_RETURN(const auto module,
+                           LoadGraph(file, options, /*cancellation=*/nullptr));
   HLOPIPE_ASSIGN_OR_RETURN(const Literal result,
                            EvaluateModule(*module, arguments));
   std::vector<Literal> outputs;
