@@ -13,7 +13,6 @@ dependencies:
   - libprotobuf-static=6.33.5
   - libabseil=20260107.1
   - fast_float=8.1.0
-  - mimalloc=3.4.1
   - re2=2025.11.05
   - zlib=1.3.2
   # StableHLO and the CPU backend. The two libraries share one OpenMP runtime, and so their threads.
@@ -23,13 +22,13 @@ dependencies:
   - libopenblas=0.3.34=openmp*
   - openblas=0.3.34=openmp*
   # Packages.
-  - patchelf
+  - patchelf=0.19.2
   - python=3.12
   # Tests.
   - gtest=1.17.0
   - gmock=1.17.0
   - benchmark=1.9.5
   - lit=22.1.1
-  - cmake
-  - make
-  - pkg-config
+  - cmake=4.4.4
+  - make=4.4.1
+  - pkg-config=0.29.2
