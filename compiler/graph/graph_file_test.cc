@@ -74,7 +74,7 @@ TEST(GraphFileTest, UnknownFieldsPassOrAreRefused) {
 TEST(GraphFileTest, ErrorsNameThePlace) {
   const absl::Status status = Parse("node {\n\tname: 3\n}").status();
   EXPECT_ERROR(status, "in:2:8: error: ");
-  EXPECT_ERROR(status, "\n name: 3\n       ^");
+  EXPECT_ERROR(status, "\n\tname: 3\n\t      ^");
   EXPECT_ERROR(
       Parse(ProtoFromText<tf::GraphDef>(kGraph).SerializeAsString() + "\n\x7f"),
       "in: not a valid GraphDef");
