@@ -38,7 +38,7 @@ cp "$checkout"/examples/{dense.pbtxt,lower.c} .
 cat >BUILD <<'END'
 load("@hlopipe//:defs.bzl", "hlopipe_lower")
 
-hlopipe_lower(name = "dense", graph = "dense.pbtxt", feeds = ["x:2x4"], fetches = ["relu"])
+hlopipe_lower(name = "dense", graph = "dense.pbtxt", feeds = ["x:8x4"], fetches = ["relu"])
 
 hlopipe_lower(name = "board", graph = "//backend:model.pbtxt", passes = ["board"], tool = "//backend:backend-opt")
 
@@ -53,7 +53,7 @@ END
 
 bazel test --keep_going --test_output=errors //...
 expect 'logistic f32[8,16] mix' bazel-bin/backend/backend backend/model.pbtxt
-expect 'f32[2,2]{1,0} dot(' cat bazel-bin/dense.hlo
+expect 'f32[8,2]{1,0} dot(' cat bazel-bin/dense.hlo
 expect 'logistic(' cat bazel-bin/board.hlo
 expect '// multiply unit=vector' bazel-bin/lower dense.pbtxt
 refuses 'is not visible' bazel build //:intruder
