@@ -1,4 +1,5 @@
-/* Calls a compiled model of one array of floats, from standard input to standard output. */
+/* Calls a compiled model of one array of floats, from standard input to
+ * standard output. */
 
 #include <stdio.h>
 #include <stdlib.h>

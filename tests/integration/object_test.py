@@ -21,6 +21,7 @@ INPUT = """main {
   s = f32[8192] sine(i)
   x = f32[2,32,32,4] reshape(s)
 }"""
+WEIGHTS = ",".join("{" + ",".join(str((row * column) % 7 / 8) for column in range(8)) + "}" for row in range(64))
 MODEL = """main {
   x = f32[2,32,32,4] parameter(0)
   i = f32[2304] iota(), iota_dimension=0
@@ -28,9 +29,9 @@ MODEL = """main {
   k = f32[3,3,4,64] reshape(c)
   y = f32[2,32,32,64] convolution(x, k), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f
   t = f32[2,32,32,64] tanh(y)
-  w = f32[64,8] constant({%s})
+  w = f32[64,8] constant({WEIGHTS})
   d = f32[2,32,32,8] dot(t, w), lhs_contracting_dims={3}, rhs_contracting_dims={0}
-}""" % ",".join("{" + ",".join(str((row * column) % 7 / 8) for column in range(8)) + "}" for row in range(64))
+}""".replace("WEIGHTS", WEIGHTS)
 
 
 def first_array(path):
