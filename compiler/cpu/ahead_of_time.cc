@@ -104,7 +104,7 @@ absl::StatusOr<CpuFiles> CompileAheadOfTime(const Module& module,
                      .target_cpu = target.cpu,
                      .max_bytes = options.max_bytes}));
   return CpuFiles{
-      std::move(code.bytes),
+      std::move(code.parts[0]),
       MakeHeader(module.entry(), target.function_name, code.workspace_bytes)};
 }
 

@@ -72,7 +72,7 @@ class Group {
         });
     const Properties kind = Properties::Of(
         rewriter_.context(), field::kFusionKind,
-        root_->is(kReduce) ? FusionKind::kInput : FusionKind::kLoop);
+        IsLoopFusible(root_) ? FusionKind::kLoop : FusionKind::kInput);
     return rewriter_.ReplaceUnguarded(
         rewriter_.Emit({kFusion, {}, operands, kind, {body}}),
         Instructions(members_).subspan(1));
@@ -165,8 +165,9 @@ class Group {
 
 class Fusion : public Pass {
  public:
-  explicit Fusion(FusionCost should_fuse)
-      : should_fuse_(std::move(should_fuse)) {}
+  Fusion(FusionCost should_fuse, std::vector<Opcode> reductions)
+      : should_fuse_(std::move(should_fuse)),
+        reductions_(std::move(reductions)) {}
 
   std::string_view name() const override { return "fusion"; }
 
@@ -194,7 +195,8 @@ class Fusion : public Pass {
       std::vector<Instruction*> roots;
       for (Instruction* instruction = computation->last();
            instruction != nullptr; instruction = instruction->previous()) {
-        if ((IsLoopFusible(instruction) || instruction->is(kReduce)) &&
+        if ((IsLoopFusible(instruction) ||
+             absl::c_linear_search(reductions_, instruction->opcode())) &&
             MayBeMember(instruction))
           roots.push_back(instruction);
       }
@@ -208,6 +210,7 @@ class Fusion : public Pass {
   }
 
   FusionCost should_fuse_;
+  std::vector<Opcode> reductions_;
 };
 
 }  // namespace
@@ -221,8 +224,10 @@ FusionCost DefaultFusionCost(int64_t max_members, int64_t max_operands) {
   };
 }
 
-std::unique_ptr<Pass> MakeFusion(FusionCost should_fuse) {
-  return std::make_unique<Fusion>(std::move(should_fuse));
+std::unique_ptr<Pass> MakeFusion(FusionCost should_fuse,
+                                 std::vector<Opcode> reductions) {
+  return std::make_unique<Fusion>(std::move(should_fuse),
+                                  std::move(reductions));
 }
 
 void RegisterFusionPasses(PassRegistry& registry) {

@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "hlo/ir/instruction.h"
@@ -42,10 +43,12 @@ FusionCost DefaultFusionCost(int64_t max_members = 256,
                              int64_t max_operands = 64);
 
 // `fusion`: elementwise operations and data movement fuse into a `kLoop`
-// fusion, or into a `kInput` one that ends in a reduce. Work is never
-// duplicated; scalar constants and their broadcasts are copied into the fusions
-// that read them.
-std::unique_ptr<Pass> MakeFusion(FusionCost should_fuse = DefaultFusionCost());
+// fusion, or into a `kInput` one that ends in one of `reductions`. Work is
+// never duplicated; scalar constants and their broadcasts are copied into the
+// fusions that read them.
+std::unique_ptr<Pass> MakeFusion(FusionCost should_fuse = DefaultFusionCost(),
+                                 std::vector<Opcode> reductions = {
+                                     Opcode::kReduce});
 
 // `defuser`: replaces every fusion by its members.
 std::unique_ptr<Pass> MakeDefuser();

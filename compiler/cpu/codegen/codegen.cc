@@ -33,7 +33,7 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
     return Internal("the CPU backend made ill-formed MLIR: ", complaints);
   if (request.stage == Stage::kLinalg) {
     Tidy(program.module());
-    llvm::raw_string_ostream stream(code.bytes);
+    llvm::raw_string_ostream stream(code.parts.emplace_back());
     program.module().print(stream);
     return code;
   }
@@ -43,7 +43,7 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
   if (lowered == nullptr)
     return Internal("MLIR could not lower what the CPU backend made: ",
                     complaints);
-  HLOPIPE_ASSIGN_OR_RETURN(code.bytes,
+  HLOPIPE_ASSIGN_OR_RETURN(code.parts,
                            CompileLlvm(*lowered, program.parallel_kernels(),
                                        code.constants, request));
   return code;

@@ -18,7 +18,7 @@ enum class Stage {
   kLinalg,
   kLlvm,
   kObject,
-  // An object that refers to the large constants, and whose function takes an
+  // Objects that refer to the large constants, and whose function takes an
   // array of its arguments.
   kObjectToLoad,
 };
@@ -42,7 +42,8 @@ struct ExternalConstant {
 // with a pointer for each array; it returns 0 unless a library failed. For
 // `laps` see hlopipe_cpu_lap.
 struct Code {
-  std::string bytes;
+  // The text or the object. Only Stage::kObjectToLoad may give several.
+  std::vector<std::string> parts;
   int64_t workspace_bytes = 0;
   std::vector<ExternalConstant> constants;
   // The values of the profile's key, for the slots of `laps` from 1 on. Nothing

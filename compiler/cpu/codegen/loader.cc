@@ -1,6 +1,7 @@
 #include "compiler/cpu/codegen/loader.h"
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -44,9 +45,11 @@ absl::StatusOr<LoadedFunction> Load(const Code& code,
   if (llvm::Error error = linker.getMainJITDylib().define(
           llvm::orc::absoluteSymbols(std::move(symbols))))
     return failure(std::move(error));
-  if (llvm::Error error = linker.addObjectFile(
-          llvm::MemoryBuffer::getMemBufferCopy(code.bytes)))
-    return failure(std::move(error));
+  for (const std::string& object : code.parts) {
+    if (llvm::Error error =
+            linker.addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
+      return failure(std::move(error));
+  }
   llvm::Expected<llvm::orc::ExecutorAddr> address =
       linker.lookup(function_name);
   if (!address) return failure(address.takeError());

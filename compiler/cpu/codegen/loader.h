@@ -1,4 +1,4 @@
-// Links an object into this process.
+// Links objects into this process.
 
 #ifndef HLOPIPE_COMPILER_CPU_CODEGEN_LOADER_H_
 #define HLOPIPE_COMPILER_CPU_CODEGEN_LOADER_H_

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "absl/base/call_once.h"
+#include "compiler/cpu/codegen/optimize.h"
+#include "compiler/cpu/codegen/parts.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "llvm/IR/IRBuilder.h"
@@ -13,7 +15,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -21,18 +22,6 @@
 
 namespace hlopipe::cpu_internal {
 namespace {
-
-// A kernel is a plain nest of loops, for which this does as well as -O2 in a
-// part of the time.
-constexpr char kPasses[] =
-    "globaldce,function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-    "simplifycfg,"
-    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,instcombine<"
-    "no-verify-fixpoint>,"
-    "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),early-cse<memssa>,"
-    "loop-mssa(licm),simplifycfg,"
-    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,"
-    "vector-combine,loop-mssa(licm),adce)";
 
 absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> MakeMachine(
     const std::string& cpu) {
@@ -140,24 +129,6 @@ void Embed(llvm::Module& module, const ExternalConstant& constant) {
   global->setAlignment(llvm::Align(64));
 }
 
-absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager call_graph;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(call_graph);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, call_graph, modules);
-  llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
-    return Internal(llvm::toString(std::move(error)));
-  passes.run(module, modules);
-  return absl::OkStatus();
-}
-
 absl::StatusOr<std::string> EmitObject(llvm::Module& module,
                                        llvm::TargetMachine& machine) {
   llvm::SmallVector<char, 0> bytes;
@@ -172,7 +143,7 @@ absl::StatusOr<std::string> EmitObject(llvm::Module& module,
 
 }  // namespace
 
-absl::StatusOr<std::string> CompileLlvm(
+absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
     absl::Span<const ExternalConstant> constants, const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
@@ -189,16 +160,25 @@ absl::StatusOr<std::string> CompileLlvm(
   if (request.stage == Stage::kObjectToLoad) {
     entry->setName(request.function_name + ".direct");
     TakingArray(entry, entry->arg_size(), request.function_name);
+    return CompileInParts(
+        module, [&](llvm::Module& part) -> absl::StatusOr<std::string> {
+          // A machine is for one thread.
+          HLOPIPE_ASSIGN_OR_RETURN(
+              const std::unique_ptr<llvm::TargetMachine> own,
+              MakeMachine(request.target_cpu));
+          HLOPIPE_RETURN_IF_ERROR(Optimize(part, *own));
+          return EmitObject(part, *own);
+        });
   }
   HLOPIPE_RETURN_IF_ERROR(Optimize(module, *machine));
-  if (request.stage != Stage::kObjectToLoad) {
-    for (const ExternalConstant& constant : constants) Embed(module, constant);
+  for (const ExternalConstant& constant : constants) Embed(module, constant);
+  std::vector<std::string> parts(1);
+  if (request.stage == Stage::kLlvm) {
+    llvm::raw_string_ostream(parts[0]) << module;
+  } else {
+    HLOPIPE_ASSIGN_OR_RETURN(parts[0], EmitObject(module, *machine));
   }
-  if (request.stage != Stage::kLlvm) return EmitObject(module, *machine);
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  stream << module;
-  return text;
+  return parts;
 }
 
 }  // namespace hlopipe::cpu_internal

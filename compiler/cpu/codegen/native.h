@@ -4,6 +4,7 @@
 #define HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -16,8 +17,8 @@ class Module;
 namespace hlopipe::cpu_internal {
 
 // Spreads the calls of the parallel kernels over threads, optimizes, and gives
-// the text or the object that the request names.
-absl::StatusOr<std::string> CompileLlvm(
+// the `parts` of the Code that the request names.
+absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
     absl::Span<const ExternalConstant> constants, const CodeRequest& request);
 

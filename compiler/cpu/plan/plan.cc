@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
+#include "compiler/cpu/plan/loops.h"
 #include "compiler/cpu/plan/rules.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -90,44 +90,6 @@ absl::Status DropPlacement(Module& module) {
   return absl::OkStatus();
 }
 
-// The first use on the way from `use` to `root` that reads another element than
-// the one which it yields; null if none does.
-const Use* WhatChoosesTheElement(const Use* use, const Instruction* root) {
-  for (;; use = use->user()->first_use()) {
-    if (!IsElementwise(use->user()->opcode()) && !use->user()->is(kReshape) &&
-        !use->user()->is(kReduce))
-      return use;
-    if (use->user() == root) return nullptr;
-  }
-}
-
-bool ReadsIndicesAtSeveralPlaces(const Instruction* instruction) {
-  return instruction->is(kGather) &&
-         instruction->Get(field::kStartIndexMap).size() > 1;
-}
-
-bool ShouldFuse(const FusionCandidate& candidate) {
-  const Instruction *root = candidate.members[0],
-                    *producer = candidate.producer;
-  // An update is done in place only if nothing else in its fusion reads the
-  // array.
-  if (root->is(kDynamicUpdateSlice) &&
-      (producer == root->operand(0) ||
-       absl::c_linear_search(producer->operands(), root->operand(0))))
-    return false;
-  // Code for a value that is read at two places is made twice, and a chain of
-  // those would grow exponentially.
-  if (ReadsIndicesAtSeveralPlaces(producer) &&
-      absl::c_any_of(candidate.members, ReadsIndicesAtSeveralPlaces))
-    return false;
-  const Use* first = producer->first_use();
-  for (const Use* use = first->next(); use != nullptr; use = use->next()) {
-    if (WhatChoosesTheElement(use, root) != WhatChoosesTheElement(first, root))
-      return false;
-  }
-  return DefaultFusionCost()(candidate);
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
@@ -142,10 +104,19 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
           "defuser,call-inliner,batchnorm_expander,tuple-simplifier,dce"));
   pipeline.Add(MakeCanonicalizer());
   pipeline.Add(MakeBroadcastCopier());
-  pipeline.Add(MakeFusion(ShouldFuse));
-  pipeline.Add(MakeReshapeAliaser());
-  pipeline.Add(MakeMemoryScheduler());
+  pipeline.Add(MakeLoopFusion());
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*planned, options).status());
+
+  Pipeline copier, rest;
+  copier.Add(MakeCheapLoopCopier());
+  HLOPIPE_ASSIGN_OR_RETURN(const bool copied, copier.Run(*planned, options));
+  if (copied) {
+    rest.Add(MakeDefuser());
+    rest.Add(MakeLoopFusion());
+  }
+  rest.Add(MakeLeftoverRemover());
+  rest.Add(MakeMemoryScheduler());
+  HLOPIPE_RETURN_IF_ERROR(rest.Run(*planned, options).status());
   return planned;
 }
 

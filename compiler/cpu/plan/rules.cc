@@ -264,6 +264,18 @@ bool AliasReshape(Instruction* root, Rewriter& rewriter) {
              rewriter.Emit({kBitcast, root->shape(), root->operands()}));
 }
 
+// broadcast(constant) => constant, for a kernel, which holds it in a register.
+// Any other user would have it written out in the object.
+bool SplatBroadcast(Instruction* root, Rewriter& rewriter) {
+  const Literal* literal = root->operand(0)->literal();
+  return literal != nullptr && root->operand(0)->shape().is_scalar() &&
+         literal->type() == root->type() && !root->is_root() &&
+         root->has_one_use() &&
+         IsElementwise(root->first_use()->user()->opcode()) &&
+         rewriter.Replace(
+             rewriter.Constant(literal->Splat(root->shape().dims())));
+}
+
 }  // namespace
 
 std::unique_ptr<Pass> MakeCanonicalizer() {
@@ -285,9 +297,10 @@ std::unique_ptr<Pass> MakeBroadcastCopier() {
                       {{"copy-broadcast", {}, CopyBroadcast}});
 }
 
-std::unique_ptr<Pass> MakeReshapeAliaser() {
-  return MakeRulePass("cpu-reshape-aliaser",
-                      {{"alias-reshape", {kReshape}, AliasReshape}});
+std::unique_ptr<Pass> MakeLeftoverRemover() {
+  return MakeRulePass("cpu-leftover-remover",
+                      {{"alias-reshape", {kReshape}, AliasReshape},
+                       {"splat-broadcast", {kBroadcast}, SplatBroadcast}});
 }
 
 bool IsNarrowFloat(ElementType type) {

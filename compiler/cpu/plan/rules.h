@@ -18,9 +18,9 @@ std::unique_ptr<Pass> MakeCanonicalizer();
 // Gives each user of a broadcast or an iota its own, to fuse with.
 std::unique_ptr<Pass> MakeBroadcastCopier();
 
-// Turns the reshapes that no fusion took into bitcasts, which share their
-// operands' buffers.
-std::unique_ptr<Pass> MakeReshapeAliaser();
+// Spares the kernels for what no fusion took: a reshape becomes a bitcast,
+// which shares its operand's buffer, and a broadcast constant a splat.
+std::unique_ptr<Pass> MakeLeftoverRemover();
 
 // Such floats are stored as integers, and computed in f32.
 bool IsNarrowFloat(ElementType type);

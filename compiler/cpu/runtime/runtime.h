@@ -9,6 +9,7 @@
 #define HLOPIPE_COMPILER_CPU_RUNTIME_RUNTIME_H_
 
 #include <cstdint>
+#include <functional>
 
 namespace hlopipe::cpu_runtime {
 
@@ -68,6 +69,10 @@ struct Fourier {
   int64_t inverse;
   int64_t from[kMaxRank], to[kMaxRank];
 };
+
+// For the compiler, which works on the threads that its code will run on.
+int64_t ThreadCount();
+void ForEachInParallel(int64_t count, const std::function<void(int64_t)>& body);
 
 extern "C" {
 

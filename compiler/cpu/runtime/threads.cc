@@ -6,11 +6,20 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 #include "compiler/cpu/runtime/runtime.h"
 
 namespace hlopipe::cpu_runtime {
+
+int64_t ThreadCount() { return omp_get_max_threads(); }
+
+void ForEachInParallel(int64_t count,
+                       const std::function<void(int64_t)>& body) {
+#pragma omp parallel for
+  for (int64_t i = 0; i < count; ++i) body(i);
+}
 
 void hlopipe_cpu_parallel_for(void (*kernel)(void* const*, int64_t, int64_t),
                               void* const* arguments, int64_t count) {

@@ -1,0 +1,69 @@
+#include "compiler/cpu/codegen/optimize.h"
+
+#include <utility>
+
+#include "hlo/base/errors.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+namespace hlopipe::cpu_internal {
+namespace {
+
+// A kernel is a plain nest of loops, for which this does as well as -O2 in a
+// part of the time.
+constexpr char kPasses[] =
+    "globaldce,function("
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
+    "simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),"
+    "early-cse<memssa>,loop-mssa(licm),simplifycfg,"
+    "interleave-only-folds,loop-vectorize,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,"
+    "slp-vectorizer,vector-combine,loop-mssa(licm),adce)";
+
+// Several vectors in each step hide the latency of a running sum. The steps of
+// any other loop overlap in the CPU as they are, and copies of them would only
+// take time to compile.
+struct InterleaveOnlyFolds : llvm::PassInfoMixin<InterleaveOnlyFolds> {
+  static llvm::PreservedAnalyses run(llvm::Function& function,
+                                     llvm::FunctionAnalysisManager& analyses) {
+    for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function)
+                                .getLoopsInPreorder()) {
+      if (loop->isInnermost() &&
+          llvm::hasSingleElement(loop->getHeader()->phis()))
+        llvm::addStringMetadataToLoop(loop, "llvm.loop.interleave.count", 1);
+    }
+    return llvm::PreservedAnalyses::all();
+  }
+};
+
+}  // namespace
+
+absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+  builder.registerPipelineParsingCallback(
+      [](llvm::StringRef name, llvm::FunctionPassManager& manager, auto) {
+        if (name != "interleave-only-folds") return false;
+        manager.addPass(InterleaveOnlyFolds());
+        return true;
+      });
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
+    return Internal(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+  return absl::OkStatus();
+}
+
+}  // namespace hlopipe::cpu_internal
