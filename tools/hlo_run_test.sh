@@ -39,6 +39,22 @@ gives 0 "check: the results are the interpreter's" negate.hlo --random-inputs=1 
 gives 0 "(median of 3; least" negate.hlo --random-inputs=1 --backend=cpu --benchmark=3
 gives 0 "(none)" negate.hlo --random-inputs=1 --backend=cpu --profile=layer
 gives 1 "c: the CPU backend cannot compile custom-call to mine" custom.hlo --backend=cpu
+# OpenMP may give fewer threads than it was asked for. There are kernels enough to be compiled in parts.
+cat > product.hlo <<'END'
+main {
+  x = f32[256,256] parameter(0)
+  a = f32[256,256] tanh(x)
+  b = f32[256,256] dot(a, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  c = f32[256,256] erf(b)
+  d = f32[256,256] exponential(c)
+  e = f32[256,256] log-plus-one(d)
+  best = (f32[256,99], s32[256,99]) topk(x), k=99, largest=true
+  all = tuple(c, d, e, best)
+}
+END
+for setting in OMP_DYNAMIC=true OMP_DYNAMIC=false OMP_THREAD_LIMIT=2 OMP_MAX_ACTIVE_LEVELS=0; do
+  (export OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive "$setting" && gives 0 "check: the results" product.hlo --random-inputs=1 --backend=cpu --check)
+done
 # This pass changes values, on request.
 echo 'main { p = f32[64] parameter(0) n = f4e2m1fn[64] convert(p) w = f32[64] convert(n) }' > lossy.hlo
 gives 1 "the result is not the interpreter's: element" lossy.hlo --random-inputs=1 --backend=cpu --check --passes=simplify-fp-conversions

@@ -92,13 +92,16 @@ absl::StatusOr<CpuExecutable> CpuExecutable::Compile(
                                   .profile_key = std::string(profile_key),
                                   .max_bytes = options.max_bytes}));
   const int64_t workspace_bytes = state->code.workspace_bytes;
-  if (state->result.ByteSize() <= options.max_bytes - workspace_bytes)
-    state->workspace = AllocateWorkspace(workspace_bytes);
-  if (state->workspace == nullptr)
+  if (state->result.ByteSize() > options.max_bytes - workspace_bytes)
     return ResourceExhausted(module.name(), " needs ", workspace_bytes,
                              " bytes to work in and ", state->result.ByteSize(),
                              " for its results, and the limit is ",
                              options.max_bytes);
+  state->workspace = AllocateWorkspace(workspace_bytes);
+  if (state->workspace == nullptr)
+    return ResourceExhausted(
+        module.name(), " needs ", workspace_bytes,
+        " bytes to work in, which the system does not give");
   HLOPIPE_ASSIGN_OR_RETURN(state->function,
                            cpu_internal::Load(state->code, kFunctionName));
   return CpuExecutable(std::move(state));

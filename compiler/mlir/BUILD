@@ -22,6 +22,8 @@ hlopipe_cc_library(
         "locations.cc",
         "locations.h",
         "math_forms.cc",
+        "precision.cc",
+        "precision.h",
         "signature.cc",
         "signature.h",
         "stablehlo.cc",

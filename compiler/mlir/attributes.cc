@@ -1,5 +1,6 @@
 #include "compiler/mlir/attributes.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "compiler/mlir/types.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/attribute_set.h"
@@ -34,8 +36,18 @@ llvm::ArrayRef<int64_t> AsArrayRef(Dims values) {
   return {values.data(), values.size()};
 }
 
+// MLIR's parser crashes on an `array<index>`.
+bool StartsArrayOfIndex(std::string_view text) {
+  for (const std::string_view token : {"array", "<", "index"}) {
+    if (!absl::ConsumePrefix(&text, token)) return false;
+    text = text.substr(std::min(
+        text.size(), text.find_first_not_of(std::string_view(" \t\n\r\0", 5))));
+  }
+  return true;
+}
+
 // MLIR's parser recurses on brackets, and on the terms of affine expressions.
-bool IsShallow(std::string_view text) {
+bool IsSafeToParse(std::string_view text) {
   int depth = 0;
   bool quoted = false;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -46,6 +58,8 @@ bool IsShallow(std::string_view text) {
       ++i;
     } else if (quoted) {
       continue;
+    } else if (StartsArrayOfIndex(rest)) {
+      return false;
     } else if (rest.starts_with("affine_") || rest.starts_with("//")) {
       return false;  // A comment could hide brackets from this count.
     } else if (rest.substr(0, 1).find_first_of("([{<") == 0) {
@@ -137,17 +151,28 @@ mlir::DictionaryAttr HintsAttr(mlir::Builder& builder, AttributeSet hints) {
 absl::StatusOr<mlir::DictionaryAttr> ParseDictionary(mlir::Builder& builder,
                                                      std::string_view text) {
   if (text.empty()) return builder.getDictionaryAttr({});
-  if (!IsShallow(text))
-    return Unimplemented("it must have no comments, no affine maps, and ",
-                         "brackets that match and nest at most ",
-                         kMaxDictionaryDepth, " deep");
+  if (!IsSafeToParse(text))
+    return Unimplemented(
+        "it must have no comments, no affine maps, no array<index>, and ",
+        "brackets that match and nest at most ", kMaxDictionaryDepth, " deep");
   std::string problem = "it is another kind of attribute";
   const mlir::ScopedDiagnosticHandler handler(
       builder.getContext(),
       [&](mlir::Diagnostic& diagnostic) { problem = diagnostic.str(); });
-  const auto dictionary = mlir::dyn_cast_or_null<mlir::DictionaryAttr>(
+  auto dictionary = mlir::dyn_cast_or_null<mlir::DictionaryAttr>(
       mlir::parseAttribute(text, builder.getContext()));
   if (!dictionary) return Unimplemented(problem);
+  const mlir::WalkResult walk =
+      dictionary.walk([](mlir::DenseElementsAttr dense) {
+        const bool is_packed = dense.getElementType().isInteger(1) &&
+                               !dense.isSplat() &&
+                               dense.size() > kMaxDecimalElements;
+        return is_packed ? mlir::WalkResult::interrupt()
+                         : mlir::WalkResult::advance();
+      });
+  if (walk.wasInterrupted())
+    return Unimplemented("it must have no tensor of more than ",
+                         kMaxDecimalElements, " i1");
   return dictionary;
 }
 

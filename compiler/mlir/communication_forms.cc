@@ -163,6 +163,11 @@ absl::Status FillWithOp(Translation& t, mlir::Region& region,
 // A future holds one array, so the value has one for each leaf of `result`.
 absl::Status EmitFuture(Translation& t, Opcode done, Shape result) {
   HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, done));
+  // A future cannot be converted.
+  bool is_mixed = t.mixes_precisions();
+  for (const Instruction* user : t.hlo()->users())
+    is_mixed |= !Compatible(user->shape(), result);
+  if (is_mixed) return NoForm("its floats of different precision");
   Values futures;
   for (const auto [operand, leaf] :
        llvm::zip(t.AllOperandLeaves(), LeafShapes(result))) {

@@ -14,6 +14,9 @@
 #include "compiler/mlir/attributes.h"
 #include "compiler/mlir/exporter.h"
 #include "compiler/mlir/forms.h"
+#include "compiler/mlir/signature.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 
@@ -63,6 +66,12 @@ absl::Status EmitConstant(Translation& t) {
   }
   Values leaves;
   AppendConstants(t, *literal, t.shape(), leaves);
+  HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(t.hlo()));
+  for (const auto& [leaf, sharding] : llvm::zip(leaves, shardings)) {
+    if (!sharding.empty())
+      leaf.getDefiningOp()->setAttr(kSharding,
+                                    t.builder().getStringAttr(sharding));
+  }
   return t.DefineLeaves(leaves);
 }
 
@@ -95,7 +104,7 @@ absl::Status EmitResized(Translation& t) {
   if (std::popcount(t.shape().dynamic_mask()) > 1 || IsUnbounded(t.shape()))
     return NoForm("the result ", t.shape(),
                   ": it may have one dynamic dimension, with a bound");
-  return EmitInOnePrecision(t);
+  return t.Emit();
 }
 
 absl::Status EmitSlice(Translation& t) {
@@ -108,7 +117,7 @@ absl::Status EmitSlice(Translation& t) {
   t.SetInts("start_indices", starts);
   t.SetInts("limit_indices", limits);
   t.SetInts("strides", strides);
-  return EmitInOnePrecision(t);
+  return t.Emit();
 }
 
 absl::Status EmitPad(Translation& t) {
@@ -121,7 +130,7 @@ absl::Status EmitPad(Translation& t) {
   t.SetInts("edge_padding_low", low);
   t.SetInts("edge_padding_high", high);
   t.SetInts("interior_padding", interior);
-  return EmitInOnePrecision(t);
+  return t.Emit();
 }
 
 absl::Status EmitDynamicReshape(Translation& t) {
@@ -156,7 +165,7 @@ absl::Status EmitGather(Translation& t) {
                   {"start_indices_batching_dims",
                    t.Get(field::kStartIndicesBatchingDims)},
                   {"start_index_map", t.Get(field::kStartIndexMap)}}));
-  return EmitInOnePrecision(t);
+  return t.Emit();
 }
 
 absl::Status EmitScatter(Translation& t) {
@@ -235,10 +244,6 @@ class BitcastSteps {
   Shape shape_;
 };
 
-DimVector MajorToMinor(Shape shape) {
-  return {shape.minor_to_major().rbegin(), shape.minor_to_major().rend()};
-}
-
 absl::Status EmitBitcast(Translation& t) {
   const Shape from = t.hlo()->operand(0)->shape(), to = t.shape();
   if (!from.is_array() || !to.is_array()) return NoForm("a bitcast to ", to);
@@ -266,7 +271,7 @@ absl::Status EmitBitcast(Translation& t) {
 }
 
 absl::Status EmitCopy(Translation& t) {
-  if (!t.shape().is_tuple()) return EmitInOnePrecision(t);
+  if (!t.shape().is_tuple()) return t.Emit();
   return t.EmitForEach(t.AllOperandLeaves());
 }
 
@@ -279,13 +284,13 @@ constexpr Form kForms[] = {
     {kBitcast, "mhlo.bitcast", EmitBitcast},
     {kBroadcast, "stablehlo.broadcast_in_dim", EmitResized,
      {{"broadcast_dimensions", Field::kDimensions}}},
-    {kConcatenate, "stablehlo.concatenate", EmitInOnePrecision, {kOneDimension}},
+    {kConcatenate, "stablehlo.concatenate", EmitOp, {kOneDimension}},
     {kConstant, "stablehlo.constant", EmitConstant},
     {kCopy, "mhlo.copy", EmitCopy},
     {kDynamicReshape, "stablehlo.dynamic_reshape", EmitDynamicReshape},
-    {kDynamicSlice, "stablehlo.dynamic_slice", EmitInOnePrecision,
+    {kDynamicSlice, "stablehlo.dynamic_slice", EmitOp,
      {{"slice_sizes", Field::kDynamicSliceSizes}}},
-    {kDynamicUpdateSlice, "stablehlo.dynamic_update_slice", EmitInOnePrecision},
+    {kDynamicUpdateSlice, "stablehlo.dynamic_update_slice"},
     {kGather, "stablehlo.gather", EmitGather,
      {{"slice_sizes", Field::kSliceSizes},
       {"indices_are_sorted", Field::kIndicesAreSorted}}},
@@ -293,14 +298,14 @@ constexpr Form kForms[] = {
     {kIota, "stablehlo.iota", EmitIota},
     {kPad, "stablehlo.pad", EmitPad},
     {kReshape, "stablehlo.reshape", EmitResized},
-    {kReverse, "stablehlo.reverse", EmitInOnePrecision,
+    {kReverse, "stablehlo.reverse", EmitOp,
      {{"dimensions", Field::kDimensions}}},
     {kScatter, "stablehlo.scatter", EmitScatter,
      {{"indices_are_sorted", Field::kIndicesAreSorted},
       {"unique_indices", Field::kUniqueIndices}}},
     {kSetDimensionSize, "stablehlo.set_dimension_size", EmitOp, {kOneDimension}},
     {kSlice, "stablehlo.slice", EmitSlice},
-    {kTranspose, "stablehlo.transpose", EmitInOnePrecision,
+    {kTranspose, "stablehlo.transpose", EmitOp,
      {{"permutation", Field::kDimensions}}},
 };
 // clang-format on

@@ -36,84 +36,78 @@ absl::Status EmitInexact(Translation& t) {
               t.builder(), "stablehlo",
               absl::StrCat("result_accuracy<", AccuracyText(accuracy), ">")));
   }
-  return EmitInOnePrecision(t);
+  return t.Emit();
 }
 
 absl::Status EmitCompare(Translation& t) {
   t.SetEnum("comparison_direction", "comparison_direction", Field::kDirection);
   if (t.Has(Field::kComparisonType))
     t.SetEnum("compare_type", "comparison_type", Field::kComparisonType);
-  const Shape lhs = t.hlo()->operand(0)->shape();
-  const Shape rhs = t.hlo()->operand(1)->shape();
-  ElementType common = ElementType::kF32;
-  if (ConvertsExactly(lhs.type(), rhs.type())) common = rhs.type();
-  if (ConvertsExactly(rhs.type(), lhs.type())) common = lhs.type();
-  return t.Emit({t.Convert(t.Operand(0), lhs, common),
-                 t.Convert(t.Operand(1), rhs, common)});
+  return t.Emit();
 }
 
 using enum Opcode;
 
 // What StableHLO lacks is MHLO: XLA would take CHLO apart, and lose its hints.
 constexpr Form kForms[] = {
-    {kAbs, "stablehlo.abs", EmitInOnePrecision},
+    {kAbs, "stablehlo.abs"},
     {kAcos, "mhlo.acos", EmitInexact},
     {kAcosh, "mhlo.acosh", EmitInexact},
-    {kAdd, "stablehlo.add", EmitInOnePrecision},
+    {kAdd, "stablehlo.add"},
     {kAnd, "stablehlo.and"},
     {kAsin, "mhlo.asin", EmitInexact},
     {kAsinh, "mhlo.asinh", EmitInexact},
-    {kAtan2, "stablehlo.atan2", EmitInOnePrecision},
+    {kAtan2, "stablehlo.atan2"},
     {kAtanh, "mhlo.atanh", EmitInexact},
     {kBitcastConvert, "stablehlo.bitcast_convert"},
     {kCbrt, "stablehlo.cbrt", EmitInexact},
-    {kCeil, "stablehlo.ceil", EmitInOnePrecision},
-    {kClamp, "stablehlo.clamp", EmitInOnePrecision},
+    {kCeil, "stablehlo.ceil"},
+    {kClamp, "stablehlo.clamp"},
     {kClz, "stablehlo.count_leading_zeros"},
     {kCompare, "stablehlo.compare", EmitCompare},
     {kComplex, "stablehlo.complex"},
     {kConvert, "stablehlo.convert"},
     {kCos, "stablehlo.cosine", EmitInexact},
     {kCosh, "mhlo.cosh", EmitInexact},
-    {kDivide, "stablehlo.divide", EmitInOnePrecision},
+    {kDivide, "stablehlo.divide"},
     {kErf, "mhlo.erf", EmitInexact},
     {kExp, "stablehlo.exponential", EmitInexact},
     {kExpm1, "stablehlo.exponential_minus_one", EmitInexact},
-    {kFloor, "stablehlo.floor", EmitInOnePrecision},
+    {kFloor, "stablehlo.floor"},
     {kImag, "stablehlo.imag"},
     {kIsFinite, "stablehlo.is_finite"},
     {kLog, "stablehlo.log", EmitInexact},
     {kLog1p, "stablehlo.log_plus_one", EmitInexact},
     {kLogistic, "stablehlo.logistic", EmitInexact},
-    {kMaximum, "stablehlo.maximum", EmitInOnePrecision},
-    {kMinimum, "stablehlo.minimum", EmitInOnePrecision},
+    {kMaximum, "stablehlo.maximum"},
+    {kMinimum, "stablehlo.minimum"},
     {kMulhi, "mhlo.mulhi"},
-    {kMultiply, "stablehlo.multiply", EmitInOnePrecision},
-    {kNegate, "stablehlo.negate", EmitInOnePrecision},
+    {kMultiply, "stablehlo.multiply"},
+    {kNegate, "stablehlo.negate"},
     {kNot, "stablehlo.not"},
     {kOr, "stablehlo.or"},
     {kPopulationCount, "stablehlo.popcnt"},
-    {kPower, "stablehlo.power", EmitInOnePrecision},
+    {kPower, "stablehlo.power"},
     {kReal, "stablehlo.real"},
     {kReducePrecision,
      "stablehlo.reduce_precision",
-     EmitInOnePrecision,
+     EmitOp,
      {{"exponent_bits", Field::kExponentBits, CopiedField::kI32},
       {"mantissa_bits", Field::kMantissaBits, CopiedField::kI32}}},
-    {kRemainder, "stablehlo.remainder", EmitInOnePrecision},
-    {kRoundNearestAfz, "stablehlo.round_nearest_afz", EmitInOnePrecision},
-    {kRoundNearestEven, "stablehlo.round_nearest_even", EmitInOnePrecision},
+    {kRemainder, "stablehlo.remainder"},
+    {kRoundNearestAfz, "stablehlo.round_nearest_afz"},
+    {kRoundNearestEven, "stablehlo.round_nearest_even"},
     {kRsqrt, "stablehlo.rsqrt", EmitInexact},
-    {kSelect, "stablehlo.select", EmitInOnePrecision},
+    {kSelect, "stablehlo.select"},
     {kShiftLeft, "stablehlo.shift_left"},
     {kShiftRightArithmetic, "stablehlo.shift_right_arithmetic"},
     {kShiftRightLogical, "stablehlo.shift_right_logical"},
-    {kSign, "stablehlo.sign", EmitInOnePrecision},
+    {kSign, "stablehlo.sign"},
     {kSin, "stablehlo.sine", EmitInexact},
     {kSinh, "mhlo.sinh", EmitInexact},
     {kSqrt, "stablehlo.sqrt", EmitInexact},
     {kStochasticConvert, "mhlo.stochastic_convert"},
-    {kSubtract, "stablehlo.subtract", EmitInOnePrecision},
+    {kSubtract, "stablehlo.subtract"},
     {kTan, "stablehlo.tan", EmitInexact},
     {kTanh, "stablehlo.tanh", EmitInexact},
     {kXor, "stablehlo.xor"},

@@ -5,11 +5,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/mlir/attributes.h"
 #include "compiler/mlir/forms.h"
+#include "compiler/mlir/precision.h"
 #include "compiler/mlir/signature.h"
 #include "compiler/mlir/types.h"
 #include "hlo/base/errors.h"
@@ -133,6 +135,17 @@ void Exporter::AppendLeaves(Result* result, Values& leaves) {
   }
 }
 
+Values Exporter::Convert(const Instruction* source, mlir::ValueRange leaves,
+                         Shape to) {
+  Values converted;
+  for (const auto [leaf, type] : llvm::zip(leaves, types_.OfLeaves(to)))
+    converted.push_back(
+        leaf.getType() == type
+            ? leaf
+            : Create(source, "stablehlo.convert", leaf, type)->getResult(0));
+  return converted;
+}
+
 mlir::FlatSymbolRefAttr Exporter::Function(const Computation* computation,
                                            Tuples tuples) {
   mlir::FlatSymbolRefAttr& name = functions_[{computation->id(), tuples}];
@@ -190,14 +203,16 @@ absl::Status Exporter::WriteInstructions(const Computation* computation) {
 }
 
 void Exporter::AddArguments(const Computation* computation, Tuples tuples,
-                            mlir::Block* block) {
+                            mlir::Block* block,
+                            std::optional<ElementType> precision) {
   for (const Instruction* parameter : computation->parameters()) {
     const mlir::Location location = locations_.Of(parameter->metadata());
     if (tuples == Tuples::kWhole) {
       block->addArgument(types_.Of(parameter->shape()), location);
       continue;
     }
-    for (const mlir::Type type : types_.OfLeaves(parameter->shape()))
+    for (const mlir::Type type :
+         types_.OfLeaves(InPrecision(parameter->shape(), precision)))
       block->addArgument(type, location);
   }
 }
@@ -209,22 +224,32 @@ void Exporter::BindParameters(const Computation* computation,
 }
 
 // Copying a computation that has callees could double the output at each level.
-bool Exporter::FitsInRegion(const Computation* computation) const {
+bool Exporter::MayWriteInRegion(const Computation* computation) {
   if (!computation->has_calls() && computation->size() <= kMaxCopiedSize)
     return true;
-  return computation->num_callers() == 1 && region_depth_ < kMaxRegionDepth;
+  // Even one caller may become several ops.
+  return computation->num_callers() == 1 && region_depth_ < kMaxRegionDepth &&
+         written_in_regions_.insert(computation).second;
 }
 
 absl::Status Exporter::FillRegion(const Instruction* caller,
                                   mlir::Operation* op, int index,
                                   const Computation* callee,
-                                  std::optional<mlir::ValueRange> captured) {
+                                  std::optional<mlir::ValueRange> captured,
+                                  std::optional<ElementType> precision) {
   const mlir::OpBuilder::InsertionGuard guard(builder_);
   mlir::Block* block = builder_.createBlock(&op->getRegion(index));
-  if (!captured) AddArguments(callee, Tuples::kFlat, block);
-  const mlir::ValueRange leaves = captured.value_or(block->getArguments());
+  if (!captured) AddArguments(callee, Tuples::kFlat, block, precision);
+  Values leaves(captured.value_or(block->getArguments()));
+  if (precision) {
+    std::vector<Shape> shapes;
+    for (const Instruction* parameter : callee->parameters())
+      shapes.push_back(parameter->shape());
+    leaves = Convert(caller, leaves,
+                     Shape::Tuple(caller->shape().context(), shapes));
+  }
   Values results;
-  if (FitsInRegion(callee)) {
+  if (MayWriteInRegion(callee)) {
     BindParameters(callee, leaves);
     ++region_depth_;
     HLOPIPE_RETURN_IF_ERROR(WriteInstructions(callee));
@@ -237,6 +262,9 @@ absl::Status Exporter::FillRegion(const Instruction* caller,
                      {{"callee", Function(callee)}})
                   ->getResults();
   }
+  if (precision)
+    results = Convert(caller, results,
+                      InPrecision(callee->root()->shape(), precision));
   Terminate(callee->root(),
             absl::StrCat(std::string_view(op->getName().getDialectNamespace()),
                          ".return"),

@@ -78,6 +78,8 @@ class Exporter {
   // These add the ops that it takes.
   mlir::Value Whole(Result* result);
   void AppendLeaves(Result* result, Values& leaves);
+  // The same leaves, with the types of those of `to`.
+  Values Convert(const Instruction* source, mlir::ValueRange leaves, Shape to);
 
   // --- Computations.
 
@@ -89,9 +91,11 @@ class Exporter {
 
   // Writes `callee` into a region of `op`, which derives from `caller`. It
   // takes `captured` for the leaves of its parameters, or else block arguments.
+  // The floats that it takes and gives have `precision`, if there is one.
   absl::Status FillRegion(const Instruction* caller, mlir::Operation* op,
                           int index, const Computation* callee,
-                          std::optional<mlir::ValueRange> captured = {});
+                          std::optional<mlir::ValueRange> captured = {},
+                          std::optional<ElementType> precision = {});
 
  private:
   struct PendingFunction {
@@ -104,9 +108,10 @@ class Exporter {
   absl::Status WriteFunction(PendingFunction function);
   absl::Status WriteInstructions(const Computation* computation);
   void AddArguments(const Computation* computation, Tuples tuples,
-                    mlir::Block* block);
+                    mlir::Block* block,
+                    std::optional<ElementType> precision = {});
   void BindParameters(const Computation* computation, mlir::ValueRange leaves);
-  bool FitsInRegion(const Computation* computation) const;
+  bool MayWriteInRegion(const Computation* computation);
 
   const Module& module_;
   mlir::OpBuilder builder_;
@@ -122,6 +127,7 @@ class Exporter {
       functions_;
   absl::flat_hash_set<std::string> function_names_;
   std::deque<PendingFunction> pending_;
+  absl::flat_hash_set<const Computation*> written_in_regions_;
   int region_depth_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -12,6 +13,7 @@
 #include "absl/types/span.h"
 #include "compiler/mlir/attributes.h"
 #include "compiler/mlir/exporter.h"
+#include "compiler/mlir/precision.h"
 #include "compiler/mlir/signature.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/instruction.h"
@@ -93,21 +95,17 @@ absl::Status Translate(Exporter& exporter, const Instruction* instruction) {
 
 absl::Status EmitOp(Translation& t) { return t.Emit(); }
 
-absl::Status EmitInOnePrecision(Translation& t) {
-  Values operands = t.AllOperandLeaves();
-  for (size_t i = 0; i < t.hlo()->num_operands(); ++i) {
-    const Shape shape = t.hlo()->operand(i)->shape();
-    if (IsFloat(shape.type()) && IsFloat(t.shape().type()))
-      operands[i] = t.Convert(operands[i], shape, t.shape().type());
-  }
-  return t.Emit(operands);
-}
-
 absl::Status Translation::Refuse(absl::Span<const Field> fields) const {
   for (const Field field : fields) {
     if (Has(field)) return NoForm("its ", Info(field).name);
   }
   return absl::OkStatus();
+}
+
+mlir::Value Translation::Operand(size_t i) {
+  if (precision_ && !hlo_->operand(i)->shape().is_tuple())
+    return OperandLeaves(i)[0];
+  return exporter_.Whole(OperandResult(i));
 }
 
 Values Translation::AllOperands() {
@@ -120,13 +118,15 @@ Values Translation::AllOperands() {
 Values Translation::OperandLeaves(size_t i) {
   Values leaves;
   exporter_.AppendLeaves(OperandResult(i), leaves);
-  return leaves;
+  if (!precision_) return leaves;
+  return exporter_.Convert(hlo_, leaves,
+                           InPrecision(hlo_->operand(i)->shape(), precision_));
 }
 
 Values Translation::AllOperandLeaves() {
   Values leaves;
   for (size_t i = 0; i < hlo_->num_operands(); ++i)
-    exporter_.AppendLeaves(OperandResult(i), leaves);
+    leaves.append(OperandLeaves(i));
   return leaves;
 }
 
@@ -185,7 +185,8 @@ mlir::Operation* Translation::Create(mlir::ValueRange operands,
 
 absl::Status Translation::FillRegions(mlir::Operation* op) {
   for (int i = 0; i < op->getNumRegions(); ++i)
-    HLOPIPE_RETURN_IF_ERROR(exporter_.FillRegion(hlo_, op, i, hlo_->callee(i)));
+    HLOPIPE_RETURN_IF_ERROR(exporter_.FillRegion(hlo_, op, i, hlo_->callee(i),
+                                                 std::nullopt, precision_));
   return absl::OkStatus();
 }
 
@@ -219,11 +220,15 @@ absl::Status Translation::Define(Result* result) {
 }
 
 absl::Status Translation::DefineWhole(mlir::Value value) {
+  if (precision_ && !shape().is_tuple()) return DefineLeaves(value);
   return Define(exporter_.Keep({hlo_, shape(), value}));
 }
 
 absl::Status Translation::DefineLeaves(mlir::ValueRange leaves) {
-  return Define(exporter_.FromLeaves(hlo_, shape(), leaves));
+  Values converted;
+  if (precision_)
+    leaves = converted = exporter_.Convert(hlo_, leaves, hlo_->shape());
+  return Define(exporter_.FromLeaves(hlo_, hlo_->shape(), leaves));
 }
 
 }  // namespace hlopipe::stablehlo_internal

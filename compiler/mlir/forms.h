@@ -11,11 +11,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "compiler/mlir/exporter.h"
+#include "compiler/mlir/precision.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/instruction.h"
 #include "mlir/IR/Builders.h"
@@ -27,9 +29,6 @@ class Translation;
 
 // Emits the op of the row, with nothing added.
 absl::Status EmitOp(Translation& t);
-// The same, but float operands are first converted to the type of the result:
-// HLO lets precisions differ where StableHLO does not.
-absl::Status EmitInOnePrecision(Translation& t);
 
 // An attribute that has the value of a field.
 struct CopiedField {
@@ -66,18 +65,23 @@ absl::Status NoForm(const Parts&... what) {
   return Unimplemented("StableHLO has no form for ", what...);
 }
 
-// One instruction on its way to becoming ops.
+// One instruction on its way to becoming ops. If its precisions differ, its
+// operands and its shape are seen here in their common one; see precision.h.
 class Translation {
  public:
   Translation(Exporter& exporter, const Instruction* hlo, std::string_view op)
-      : exporter_(exporter), hlo_(hlo), op_(op) {}
+      : exporter_(exporter),
+        hlo_(hlo),
+        op_(op),
+        precision_(CommonPrecision(hlo)) {}
 
   Exporter& exporter() const { return exporter_; }
   mlir::OpBuilder& builder() const { return exporter_.builder(); }
   mlir::Type TypeOf(Shape shape) const { return exporter_.types().Of(shape); }
 
   const Instruction* hlo() const { return hlo_; }
-  Shape shape() const { return hlo_->shape(); }
+  Shape shape() const { return InPrecision(hlo_->shape(), precision_); }
+  bool mixes_precisions() const { return precision_.has_value(); }
   template <typename T>
   T Get(FieldKey<T> key) const {
     return hlo_->Get(key);
@@ -91,7 +95,7 @@ class Translation {
   Result* OperandResult(size_t i) const {
     return exporter_.ResultOf(hlo_->operand(i));
   }
-  mlir::Value Operand(size_t i) { return exporter_.Whole(OperandResult(i)); }
+  mlir::Value Operand(size_t i);
   Values AllOperands();
   Values OperandLeaves(size_t i);
   Values AllOperandLeaves();
@@ -140,6 +144,7 @@ class Translation {
   Exporter& exporter_;
   const Instruction* hlo_;
   std::string_view op_;
+  const std::optional<ElementType> precision_;
   mlir::NamedAttrList attributes_;
 };
 

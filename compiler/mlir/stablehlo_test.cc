@@ -28,6 +28,7 @@
 namespace hlopipe {
 namespace {
 
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -109,6 +110,10 @@ TEST(StableHloTest, EveryHintArrivesAndEveryOpHasOne) {
   }
 }
 
+std::string HundredTrues() {
+  return absl::StrJoin(std::vector<std::string>(100, "true"), ", ");
+}
+
 TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
   const std::string deep = absl::StrCat("{a = ", std::string(100000, '['), "}");
   const struct {
@@ -129,6 +134,19 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
                     "api_version=API_VERSION_TYPED_FFI, backend_config=\"",
                     deep, "\""),
        "nest at most 64 deep"},
+      {"f32[4] custom-call(x), custom_call_target=\"c\", "
+       "api_version=API_VERSION_TYPED_FFI, backend_config=\"{a = array < "
+       "index: 1>}\"",
+       "no array<index>"},
+      {absl::StrCat("f32[4] custom-call(x), custom_call_target=\"c\", "
+                    "api_version=API_VERSION_TYPED_FFI, backend_config=\"{a = "
+                    "[dense<[false, ",
+                    HundredTrues(), "]> : tensor<101xi1>]}\""),
+       "no tensor of more than 100 i1"},
+      {"(f32[4,4], bf16[8,4]) all-gather-start(x), dimensions={0}, "
+       "replica_groups={{0,1}} "
+       "z = f32[8,4] all-gather-done(y)",
+       "its floats of different precision"},
       {"(f32[4,4], f32[4,4], u32[]) copy-start(x)", "straight to copy-done"},
       {"f32[4,4] collective-broadcast(x), replica_groups={{0,1},{2}}",
        "replica_groups of different sizes"},
@@ -168,6 +186,58 @@ TEST(StableHloTest, DeepOrSharedRegionsBecomeCalls) {
   }
 }
 
+TEST(StableHloTest, RegionsOfAnOpForEachOperandDoNotMultiply) {
+  constexpr int kDepth = 30;
+  std::string text =
+      "c0 { p = f32[] parameter(0) q = f32[] parameter(1) s = f32[] add(p, q) "
+      "}\n";
+  for (int i = 1; i <= kDepth; ++i)
+    absl::SubstituteAndAppend(&text, R"(c$0 {
+      p = f32[] parameter(0)
+      q = f32[] parameter(1)
+      start = (f32[], f32[]) all-reduce-start(p, q), replica_groups={}, to_apply=c$1
+      done = (f32[], f32[]) all-reduce-done(start)
+      first = f32[] get-tuple-element(done), index=0
+    })",
+                              i, i - 1);
+  EXPECT_LE(Count(Export(text).value(), "stablehlo.all_reduce"), 4 * kDepth);
+}
+
+TEST(StableHloTest, EachArrayOfAConstantKeepsItsSharding) {
+  const std::string text =
+      Export(
+          absl::StrCat(R"(ENTRY main {
+    pair = (f32[], pred[101]) constant((1, {false, )",
+                       HundredTrues(),
+                       R"(})), sharding={{maximal device=1}, {maximal device=2}}
+    zero = s32[] constant(0)
+    all = tuple(pair, zero)
+  })"))
+          .value();
+  EXPECT_THAT(text, ContainsRegex("constant[^\n]*device=1"));
+  EXPECT_THAT(text, ContainsRegex("convert[^\n]*device=2"));
+}
+
+TEST(StableHloTest, ArraysOfOneOpKeepTheirOwnPrecisions) {
+  EXPECT_THAT(Export(R"(less {
+    a = f32[] parameter(0) b = f32[] parameter(1) c = bf16[] parameter(2) d = bf16[] parameter(3)
+    before = pred[] compare(a, b), direction=LT
+  }
+  both {
+    a = f32[] parameter(0) b = bf16[] parameter(1) c = f32[] parameter(2) d = bf16[] parameter(3)
+    sums = tuple(a, d)
+  }
+  ENTRY main {
+    x = f32[4] parameter(0) y = bf16[4] parameter(1) i = f32[] parameter(2) j = bf16[] parameter(3)
+    sorted = (f32[4], bf16[4]) sort(x, y), dimensions={0}, to_apply=less
+    reduced = (f32[], bf16[]) reduce(x, y, i, j), dimensions={0}, to_apply=both
+    gathered = (f32[8], bf16[8]) all-gather(x, y), dimensions={0}, replica_groups={{0,1}}
+    all = tuple(sorted, reduced, gathered)
+  })")
+                  .value(),
+              Not(HasSubstr("convert")));
+}
+
 TEST(StableHloTest, TaggedElementsDoNotRepeatALargeTuple) {
   constexpr int kSize = 1000;
   std::string hlo = absl::StrCat(
@@ -186,10 +256,8 @@ TEST(StableHloTest, TaggedElementsDoNotRepeatALargeTuple) {
 
 TEST(StableHloTest, ManyPredsAreWrittenAsBytes) {
   const std::string text =
-      Export(absl::StrCat(
-                 "ENTRY main { c = pred[101] constant({false, ",
-                 absl::StrJoin(std::vector<std::string>(100, "true"), ", "),
-                 "}) }"))
+      Export(absl::StrCat("ENTRY main { c = pred[101] constant({false, ",
+                          HundredTrues(), "}) }"))
           .value();
   EXPECT_THAT(text, HasSubstr("dense<\"0x000101"));
   EXPECT_THAT(text, HasSubstr("(tensor<101xui8>) -> tensor<101xi1>"));

@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <initializer_list>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
 #include "hlo/eval/lane_program.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -114,12 +114,6 @@ int64_t ClampedIndex(const Literal& indices, int64_t i, int64_t low,
   const int64_t index = indices.GetInt(i);
   if (index < 0 && IsUnsigned(indices.type())) return high;
   return std::clamp(index, low, high);
-}
-
-DimVector Join(std::initializer_list<Dims> lists) {
-  DimVector joined;
-  for (Dims list : lists) joined.insert(joined.end(), list.begin(), list.end());
-  return joined;
 }
 
 int64_t SizeOf(const Literal& array, Dims dimensions) {

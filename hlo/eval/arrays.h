@@ -5,7 +5,6 @@
 #define HLOPIPE_HLO_EVAL_ARRAYS_H_
 
 #include <cstdint>
-#include <initializer_list>
 
 #include "absl/types/span.h"
 #include "hlo/eval/strided.h"
@@ -39,7 +38,6 @@ Literal TupleStartingWith(absl::Span<const Literal> first, Shape shape);
 int64_t ClampedIndex(const Literal& indices, int64_t i, int64_t low,
                      int64_t high);
 
-DimVector Join(std::initializer_list<Dims> lists);
 // The product of the sizes of some dimensions.
 int64_t SizeOf(const Literal& array, Dims dimensions);
 

@@ -7,6 +7,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/kernels.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -58,10 +59,6 @@ Literal Reinterpret(const Literal& array, ElementType type, Dims dims) {
                        : Repack(array.Dense(), type, dims);
   Normalize(result);
   return result;
-}
-
-DimVector MajorToMinor(Shape shape) {
-  return {shape.minor_to_major().rbegin(), shape.minor_to_major().rend()};
 }
 
 bool IsTiled(Shape shape) {

@@ -14,19 +14,20 @@
 #include "hlo/eval/matmul.h"
 #include "hlo/eval/strided.h"
 #include "hlo/eval/window.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
 
 // {batch, feature, spatial...} as {batch, spatial..., feature}.
 DimVector FeatureLast(Dims labels) {
-  return Join({{labels[0]}, labels.subspan(2), {labels[1]}});
+  return JoinDims({{labels[0]}, labels.subspan(2), {labels[1]}});
 }
 
 // As {spatial..., input feature, output feature}, with reversals undone.
 Literal KernelMatrix(const Literal& kernel, Dims labels,
                      absl::Span<const WindowDim> window) {
-  const DimVector order = Join({labels.subspan(2), {labels[1], labels[0]}});
+  const DimVector order = JoinDims({labels.subspan(2), {labels[1], labels[0]}});
   const DimVector dims = Pick(kernel.dims(), order);
   View view = {Pick(StridesOf(kernel), order)};
   for (size_t d = 0; d < window.size(); ++d) {

@@ -11,6 +11,7 @@
 #include "hlo/eval/lane_program.h"
 #include "hlo/eval/matmul.h"
 #include "hlo/eval/strided.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -23,13 +24,14 @@ struct Matrices {
         row_dims(OtherDims(left.rank(), batch_dims, depth_dims)) {
     const ElementType type = ComputeType(op.shape.type());
     const DimVector leading =
-        Join({op.Get(field::kRhsGroupDims), op.Get(field::kRhsBatchDims),
-              op.Get(field::kRhsContractingDims)});
+        JoinDims({op.Get(field::kRhsGroupDims), op.Get(field::kRhsBatchDims),
+                  op.Get(field::kRhsContractingDims)});
     const DimVector column_dims = OtherDims(right.rank(), leading);
-    lhs =
-        Convert(Transpose(left, Join({batch_dims, row_dims, depth_dims})), type)
-            .Dense();
-    rhs = Convert(Transpose(right, Join({leading, column_dims})), type).Dense();
+    lhs = Convert(Transpose(left, JoinDims({batch_dims, row_dims, depth_dims})),
+                  type)
+              .Dense();
+    rhs = Convert(Transpose(right, JoinDims({leading, column_dims})), type)
+              .Dense();
     sum = NewZeros(type, op.shape.dims());
     batches = SizeOf(left, batch_dims);
     rows = SizeOf(left, row_dims);

@@ -13,6 +13,7 @@
 #include "hlo/eval/kernels.h"
 #include "hlo/eval/scalar_function.h"
 #include "hlo/eval/strided.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {

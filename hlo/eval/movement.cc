@@ -8,6 +8,7 @@
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/kernels.h"
 #include "hlo/eval/strided.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {

@@ -14,6 +14,7 @@
 #include "hlo/eval/scalar_function.h"
 #include "hlo/eval/strided.h"
 #include "hlo/eval/window.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {

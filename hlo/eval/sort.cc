@@ -15,6 +15,7 @@
 #include "hlo/eval/kernels.h"
 #include "hlo/eval/lane_program.h"
 #include "hlo/eval/scalar_function.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -108,7 +109,7 @@ Literal Reordered(const Literal& dense, const Order& order, Dims dims) {
 absl::StatusOr<Literal> EvaluateSort(const Operation& op) {
   if (op[0].element_count() == 0) return op.Pack(op.values);
   const DimVector to_last =
-      Join({OtherDims(op[0].rank(), op.dimensions()), op.dimensions()});
+      JoinDims({OtherDims(op[0].rank(), op.dimensions()), op.dimensions()});
   Values arrays;
   for (const Literal& value : op.values)
     arrays.push_back(Transpose(value, to_last).Dense());

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "absl/functional/function_ref.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -25,12 +26,6 @@ void CopySpaced(int64_t count, char* to, int64_t to_stride, const char* from,
 }
 
 }  // namespace
-
-DimVector RowMajorStrides(Dims dims) {
-  DimVector strides(dims.size(), 1);
-  for (size_t d = dims.size(); d-- > 1;) strides[d - 1] = strides[d] * dims[d];
-  return strides;
-}
 
 DimVector StridesOf(const Literal& array) {
   return array.is_splat() ? DimVector(array.rank(), 0)

@@ -19,7 +19,6 @@ struct View {
   int64_t offset = 0;
 };
 
-DimVector RowMajorStrides(Dims dims);
 // Those of a splat are zero.
 DimVector StridesOf(const Literal& array);
 int64_t OffsetOf(Dims index, Dims strides);

@@ -1,18 +1,12 @@
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 
+#include "hlo/ir/dim_lists.h"
 #include "passes/core/rules.h"
 #include "passes/expand/expand.h"
 
 namespace hlopipe {
 namespace {
-
-DimVector Join(std::initializer_list<Dims> lists) {
-  DimVector joined;
-  for (Dims list : lists) joined.insert(joined.end(), list.begin(), list.end());
-  return joined;
-}
 
 // One operand of a dot.
 struct Side {
@@ -35,11 +29,11 @@ struct Side {
     const DimVector m(free.empty() ? 0 : 1,
                       CheckedElementCount(Pick(sizes, free)));
     Instruction* ordered = rewriter.Transpose(
-        value, contracts_last ? Join({batch, free, contracting})
-                              : Join({batch, contracting, free}));
-    return rewriter.Reshape(ordered, contracts_last
-                                         ? Join({Pick(sizes, batch), m, k})
-                                         : Join({Pick(sizes, batch), k, m}));
+        value, contracts_last ? JoinDims({batch, free, contracting})
+                              : JoinDims({batch, contracting, free}));
+    return rewriter.Reshape(
+        ordered, contracts_last ? JoinDims({Pick(sizes, batch), m, k})
+                                : JoinDims({Pick(sizes, batch), k, m}));
   }
 
   Instruction* value;

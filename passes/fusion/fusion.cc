@@ -40,13 +40,6 @@ bool IsExpensive(Opcode opcode) {
          opcode == kAtan2 || absl::c_any_of(Info(opcode).fields, is_accuracy);
 }
 
-bool MayBeMember(const Instruction* instruction) {
-  return !instruction->has_control_edges() &&
-         !instruction->has_own_side_effect() &&
-         !instruction->shape().is_dynamic() &&
-         !instruction->properties().Has(Field::kBackendConfig);
-}
-
 // Grows one fusion from its root, and makes it.
 class Group {
  public:
@@ -115,7 +108,7 @@ class Group {
   void Consider(Instruction* producer) {
     // An update in place saves its copy only at the end of a fusion.
     if (!IsLoopFusible(producer) || producer->is(kDynamicUpdateSlice) ||
-        !MayBeMember(producer) || IsCopiedIn(producer))
+        !MayBeInFusion(producer) || IsCopiedIn(producer))
       return;
     if (!producer->sharding().empty() &&
         producer->sharding() != root_->sharding())
@@ -197,7 +190,7 @@ class Fusion : public Pass {
            instruction != nullptr; instruction = instruction->previous()) {
         if ((IsLoopFusible(instruction) ||
              absl::c_linear_search(reductions_, instruction->opcode())) &&
-            MayBeMember(instruction))
+            MayBeInFusion(instruction))
           roots.push_back(instruction);
       }
       for (Instruction* root : roots) {
@@ -214,6 +207,13 @@ class Fusion : public Pass {
 };
 
 }  // namespace
+
+bool MayBeInFusion(const Instruction* instruction) {
+  return !instruction->has_control_edges() &&
+         !instruction->has_own_side_effect() &&
+         !instruction->shape().is_dynamic() &&
+         !instruction->properties().Has(Field::kBackendConfig);
+}
 
 FusionCost DefaultFusionCost(int64_t max_members, int64_t max_operands) {
   return [=](const FusionCandidate& candidate) {

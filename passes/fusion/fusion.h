@@ -38,6 +38,9 @@ struct FusionCandidate {
 
 using FusionCost = std::function<bool(const FusionCandidate& candidate)>;
 
+// Whether nothing but its opcode and its attributes could keep it out of one.
+bool MayBeInFusion(const Instruction* instruction);
+
 // Limits the size of a fusion, and recomputes only what is cheap.
 FusionCost DefaultFusionCost(int64_t max_members = 256,
                              int64_t max_operands = 64);

@@ -12,6 +12,7 @@ from jax._src import xla_bridge
 from jax._src.lib import _jax, xla_client
 
 FORMS = Path("compiler/mlir/testdata")
+TRANSLATE = ["tools/hlo-translate", "--hlo-to-mlir", "-"]
 
 # Tuples, a loop, a fusion, a bitcast that reorders, and preds that MLIR would pack.
 PROGRAM = """
@@ -43,6 +44,23 @@ ENTRY main {
 }
 """
 
+# In bf16, 1001 is 1000.
+MIXED = """
+sum {
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  ROOT c = f32[] add(a, b)
+}
+ENTRY main {
+  x = f32[2] parameter(0)
+  thousands = f32[2] constant({1000, 1000})
+  zero = f32[] constant(0)
+  difference = bf16[2] subtract(x, thousands)
+  total = bf16[] reduce(x, zero), dimensions={0}, to_apply=sum
+  ROOT all = tuple(difference, total)
+}
+"""
+
 # XLA folds tuples away, and gives no hints to what it makes of these.
 UNTAGGED = {"constant", "get-tuple-element", "parameter", "tuple"}
 # What comes back as something else.
@@ -56,8 +74,14 @@ INSTRUCTION = re.compile(r"^ *(?:ROOT )?%?(\S+) = (?:.*? )??([a-z][a-z0-9-]*)\(.
 
 
 def translate(hlo):
-    command = ["tools/hlo-translate", "--hlo-to-mlir", "-"]
-    return subprocess.run(command, input=hlo, text=True, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(TRANSLATE, input=hlo, text=True, stdout=subprocess.PIPE, check=True).stdout
+
+
+def run(hlo, *arguments):
+    backend = xla_bridge.get_backend("cpu")
+    executable = backend.compile_and_load(translate(hlo), backend.devices()[:1], xla_client.CompileOptions())
+    results = executable.execute_sharded([jax.device_put(argument) for argument in arguments])
+    return [np.asarray(shards[0]) for shards in results.disassemble_into_single_device_arrays()]
 
 
 def back_to_hlo(stablehlo):
@@ -135,13 +159,28 @@ class StableHloTest(unittest.TestCase):
         mask, nibbles = np.arange(120) % 3 == 0, np.arange(120) % 16 - 8
         hlo = PROGRAM.replace("MASK", ",".join(str(m).lower() for m in mask))
         hlo = hlo.replace("NIBBLES", ",".join(map(str, nibbles)))
-        backend = xla_bridge.get_backend("cpu")
-        executable = backend.compile_and_load(translate(hlo), backend.devices()[:1], xla_client.CompileOptions())
         x = np.arange(6, dtype=np.float32).reshape(2, 3)
-        results = executable.execute_sharded([jax.device_put(x), jax.device_put(np.int32(3))])
-        arrays = [shards[0] for shards in results.disassemble_into_single_device_arrays()]
-        for got, expected in zip(arrays, [-x.T, 192, mask, nibbles], strict=True):
+        for got, expected in zip(run(hlo, x, np.int32(3)), [-x.T, 192, mask, nibbles], strict=True):
             np.testing.assert_array_equal(got, expected)
+
+    def test_mixed_precisions_round_only_the_result(self):
+        difference, total = run(MIXED, np.float32([1001, -1000]))
+        self.assertEqual(difference.tolist(), [1, -2000])
+        self.assertEqual(total, 1)
+
+    def test_any_instruction_may_have_another_precision(self):
+        exported = 0
+        for family in ["communication", "data", "elementwise", "math"]:
+            hlo = re.sub(r" *//.*", "", (FORMS / f"{family}.hlo").read_text())
+            for match in re.finditer(r"= (.*f32.*?) [a-z][a-z0-9-]*\(", hlo):
+                changed = hlo[: match.start(1)] + match[1].replace("f32", "bf16") + hlo[match.end(1) :]
+                result = subprocess.run(TRANSLATE, input=changed, text=True, capture_output=True, check=False)
+                with self.subTest(match[0]):
+                    self.assertIn(result.returncode, [0, 1])
+                    if result.returncode == 0:
+                        exported += 1
+                        back_to_hlo(result.stdout)
+        self.assertGreater(exported, 80)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@
 #include "compiler/cpu/codegen/scalar_ops.h"
 #include "compiler/cpu/plan/library.h"
 #include "compiler/cpu/plan/rules.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -74,7 +75,10 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
   Types types;
   for (const Instruction* parameter : reducer->parameters())
     types.push_back(parameter->type());
-  if (sole == kAdd) absl::c_fill(types, AccumulatorType(types[0], fold.steps));
+  // A running sum is not split among the lanes of vectors, and so loses more.
+  const int64_t terms =
+      AsCumulative(instruction) ? 64 * fold.steps : fold.steps;
+  if (sole == kAdd) absl::c_fill(types, AccumulatorType(types[0], terms));
   FinishAs(fold, b, Types(types.begin(), types.begin() + count),
            TypesOf(instruction));
   fold.first = [=, &elements] {
@@ -311,6 +315,22 @@ Values RunFold(Indexer& indexer, const Fold& fold, const Index& position) {
                          });
   }
   return fold.finish ? fold.finish(state) : state;
+}
+
+std::optional<Cumulative> AsCumulative(const Instruction* instruction) {
+  if (!instruction->is(kReduceWindow)) return std::nullopt;
+  const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
+  const auto* longest = absl::c_find_if(
+      window, [](const WindowDim& dim) { return dim.size > 1; });
+  if (longest == window.end()) return std::nullopt;
+  const Cumulative found = {longest - window.begin(),
+                            longest->padding_low == 0};
+  std::vector<WindowDim> expected(window.size());
+  WindowDim& dim = expected[found.dimension];
+  dim.size = instruction->operand(0)->shape().dim(found.dimension);
+  (found.backwards ? dim.padding_high : dim.padding_low) = dim.size - 1;
+  if (!absl::c_equal(window, expected)) return std::nullopt;
+  return found;
 }
 
 WindowElement ElementOfWindow(Indexer& indexer,

@@ -38,6 +38,14 @@ int64_t StepsOf(const Instruction* instruction);
 
 Values RunFold(Indexer& indexer, const Fold& fold, const Index& position);
 
+// A reduce-window that makes each element the fold of all up to it, or of all
+// from it on.
+struct Cumulative {
+  int64_t dimension;
+  bool backwards;
+};
+std::optional<Cumulative> AsCumulative(const Instruction* instruction);
+
 // An element under a window.
 struct WindowElement {
   Coordinates coordinates;

@@ -32,7 +32,8 @@ double WorkOf(const Instruction* instruction) {
   const Shape shape = root->is(kDynamicUpdateSlice)
                           ? root->operand(1)->shape()
                           : LeavesOf(root->shape()).back();
-  return static_cast<double>(shape.element_count()) * StepsOf(root) *
+  return static_cast<double>(shape.element_count()) *
+         (AsCumulative(root) ? 4 : StepsOf(root)) *
          (instruction->is(kFusion) ? instruction->callee()->size() : 2);
 }
 

@@ -1,4 +1,4 @@
-// The kernels that compute every element of their results by itself: as
+// The kernels that compute their results element by element: as
 // `linalg.generic`, or in strips where that would be slow.
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 
 #include "compiler/cpu/codegen/kernel.h"
 #include "compiler/cpu/plan/library.h"
+#include "hlo/ir/dim_lists.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -20,6 +21,8 @@ using mlir::utils::IteratorType;
 constexpr int64_t kEnoughTasks = 256;
 // A vector's worth.
 constexpr int64_t kLeastWidth = 8;
+// The widest strips.
+constexpr int64_t kFoldStrip = 512, kTransposeStrip = 32;
 
 // The loops over the results. The outer ones are joined into one, of which each
 // thread takes a part.
@@ -151,39 +154,89 @@ void ForEachTask(Kernel& kernel, Dims dims,
   });
 }
 
-// For a fold whose state is wider than its result: the state of a strip lies on
-// the stack, and each step runs along it.
+// The state of a fold for `width` neighbours, on the stack, so that each step
+// can run along them.
+class Strip {
+ public:
+  Strip(Kernel& kernel, const Fold& fold, int64_t width)
+      : kernel_(kernel), fold_(fold), width_(width), first_(fold.first()) {
+    for (Value leaf : first_)
+      state_.push_back(kernel.builder().create<mlir::memref::AllocaOp>(
+          mlir::MemRefType::get({width}, leaf.getType())));
+  }
+
+  void Reset() {
+    Fill(state_, 0, [&](const Index&) { return first_; });
+  }
+  // `start` is the position of the first neighbour in the results.
+  void Step(const Index& start, const Index& step) {
+    Fill(state_, 0,
+         [&](const Index& i) { return fold_.next(start + i, step, Load(i)); });
+  }
+  void WriteResults(const Index& start) {
+    Fill(kernel_.results(), start, [&](const Index& i) {
+      return fold_.finish ? fold_.finish(Load(i)) : Load(i);
+    });
+  }
+
+ private:
+  Values Load(const Index& i) {
+    return llvm::map_to_vector<4>(state_, [&](Value buffer) {
+      return kernel_.indexer().Load(buffer, i);
+    });
+  }
+  void Fill(const Values& buffers, const Index& start,
+            absl::FunctionRef<Values(const Index&)> element) {
+    kernel_.ForEach(2, width_, [&](const Index& i) {
+      for (const auto& [leaf, buffer] : llvm::zip(element(i), buffers))
+        kernel_.indexer().Store(leaf, buffer, start + i);
+    });
+  }
+
+  Kernel& kernel_;
+  const Fold& fold_;
+  const int64_t width_;
+  const Values first_;
+  Values state_;
+};
+
+// For a fold whose state is wider than its result.
 void EmitFoldInStrips(Kernel& kernel, const Fold& fold, int64_t count,
                       int64_t width) {
-  Indexer& indexer = kernel.indexer();
-  Values first = fold.first();
-  Values state;
-  for (Value leaf : first)
-    state.push_back(kernel.builder().create<mlir::memref::AllocaOp>(
-        mlir::MemRefType::get({width}, leaf.getType())));
-  const auto load = [&](const Index& i) {
-    return llvm::map_to_vector<4>(
-        state, [&](Value buffer) { return indexer.Load(buffer, i); });
-  };
-  const auto fill = [&](const Values& buffers, const Index& start,
-                        absl::FunctionRef<Values(const Index&)> element) {
-    kernel.ForEach(2, width, [&](const Index& i) {
-      for (const auto& [leaf, buffer] : llvm::zip(element(i), buffers))
-        indexer.Store(leaf, buffer, start + i);
-    });
-  };
+  Strip strip(kernel, fold, width);
   ForEachTask(kernel, {count / fold.width, fold.width / width},
               [&](const Coordinates& at) {
                 const Index start = at[0] * fold.width + at[1] * width;
-                fill(state, 0, [&](const Index&) { return first; });
+                strip.Reset();
                 kernel.ForEach(1, fold.steps, [&](const Index& step) {
-                  fill(state, 0, [&](const Index& i) {
-                    return fold.next(start + i, step, load(i));
-                  });
+                  strip.Step(start, step);
                 });
-                fill(kernel.results(), start,
-                     [&](const Index& i) { return fold.finish(load(i)); });
+                strip.WriteResults(start);
               });
+}
+
+// Each element is one step on from its neighbour: the step that reads its own
+// place.
+void EmitCumulative(Kernel& kernel, const Fold& fold, Cumulative cumulative) {
+  const Dims dims = kernel.root()->operand(0)->shape().dims();
+  const int64_t length = dims[cumulative.dimension],
+                stride = RowMajorStrides(dims)[cumulative.dimension],
+                width = StripWidth(stride, kFoldStrip);
+  Strip strip(kernel, fold, width);
+  ForEachTask(
+      kernel,
+      {CheckedElementCount(dims.first(cumulative.dimension)), stride / width},
+      [&](const Coordinates& at) {
+        strip.Reset();
+        kernel.ForEach(1, length, [&](const Index& i) {
+          const Index start =
+              (at[0] * length + (cumulative.backwards ? length - 1 - i : i)) *
+                  stride +
+              at[1] * width;
+          strip.Step(start, cumulative.backwards ? 0 : length - 1);
+          strip.WriteResults(start);
+        });
+      });
 }
 
 // The dimension of the result along which a transpose reads neighbours, if they
@@ -233,7 +286,6 @@ void EmitMapInStrips(Kernel& kernel, int64_t d, int64_t width) {
 }  // namespace
 
 void EmitMap(Kernel& kernel) {
-  constexpr int64_t kFoldStrip = 512, kTransposeStrip = 32;
   const Instruction* root = kernel.root();
   if (const std::optional<int64_t> d =
           DistantNeighbours(kernel.instruction(), root->shape().dims())) {
@@ -244,6 +296,9 @@ void EmitMap(Kernel& kernel) {
   const LoopSite site = {root, 0};
   const int64_t count = LeavesOf(root->shape())[0].element_count();
   const std::optional<Fold> fold = AsFold(kernel.elements(), root);
+  if (const std::optional<Cumulative> cumulative = AsCumulative(root);
+      fold && cumulative)
+    return EmitCumulative(kernel, *fold, *cumulative);
   int64_t width = fold && !fold->IsUnrolled() ? fold->width : 1;
   if (fold && fold->finish) width = StripWidth(width, kFoldStrip);
   if (width < kLeastWidth) {

@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "compiler/cpu/codegen/numbers.h"
 #include "compiler/cpu/plan/library.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::cpu_internal {
 namespace {

@@ -1,5 +1,6 @@
 // The kernel for sort and topk: a merge sort of positions with the comparator
-// inlined. It is stable, and stays in bounds whatever the comparator answers.
+// inlined, or an insertion sort if few are kept. It is stable, and stays in
+// bounds whatever the comparator answers.
 
 #include <bit>
 #include <cstdint>
@@ -30,12 +31,12 @@ class Row {
         stride_(stride) {}
 
   void Sort() {
-    Count(length_, [&](Value i) { SetOrder(Word(b_, i), i); });
-    const int passes = std::bit_width(static_cast<uint64_t>(length_ - 1));
-    Count(passes, [&](Value pass) { MergeRuns(Word(b_, pass)); });
-
+    constexpr int64_t kMostToInsert = 64;
+    const int64_t sorted = kept_ <= kMostToInsert && kept_ <= length_ / 8
+                               ? SortByInserting()
+                               : SortByMerging();
     Count(kept_, [&](Value i) {
-      const Value from = Order(Word(b_, i) + passes % 2 * length_);
+      const Value from = Order(Word(b_, i) + sorted);
       for (const auto& [k, result] : llvm::enumerate(kernel_.results())) {
         const Type type =
             mlir::cast<mlir::MemRefType>(result.getType()).getElementType();
@@ -85,6 +86,37 @@ class Row {
                          root_->callee()->parameter(k)->type());
     return Widen(b_, kernel_.elements().Apply(root_->callee(), pairs)[0],
                  ElementType::kPred);
+  }
+
+  // These two return the slot at which the sorted positions begin.
+  int64_t SortByMerging() {
+    Count(length_, [&](Value i) { SetOrder(Word(b_, i), i); });
+    const int passes = std::bit_width(static_cast<uint64_t>(length_ - 1));
+    Count(passes, [&](Value pass) { MergeRuns(Word(b_, pass)); });
+    return passes % 2 * length_;
+  }
+
+  // Most elements lose against the last that is kept, and cost no more.
+  int64_t SortByInserting() {
+    Count(kept_, [&](Value i) { SetOrder(Word(b_, i), i); });
+    Count(length_, [&](Value i) {
+      const Value last = Order(Word(b_, b_.Int(kept_ - 1)));
+      b_.If((Word(b_, i) < kept_) | ComesBefore(i, last),
+            [&] { Insert(Word(b_, i)); });
+    });
+    return 0;
+  }
+
+  // Those that it comes before each move on by one slot.
+  void Insert(Word i) {
+    const Value zero = b_.Int(0);
+    b_.For(zero, (i + 1).Min(kept_), 1, {i},
+           [&](Value slot, const Values& carried) -> Values {
+             const Value held = Order(Word(b_, slot));
+             const Word moves = (i == slot) | ComesBefore(i, held);
+             SetOrder(Word(b_, slot), b_.Select(moves, carried[0], held));
+             return {b_.Select(moves, held, carried[0])};
+           });
   }
 
   // Merges each pair of neighbouring runs of 2^pass, as far as elements may be

@@ -7,6 +7,7 @@
 #include "compiler/cpu/codegen/movement.h"
 #include "compiler/cpu/codegen/numbers.h"
 #include "compiler/cpu/plan/library.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::cpu_internal {
 namespace {

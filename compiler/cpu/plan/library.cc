@@ -10,6 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "compiler/cpu/runtime/runtime.h"
+#include "hlo/ir/dim_lists.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -234,13 +235,6 @@ int64_t TermsOfProduct(const Instruction* instruction) {
           : instruction->Get(field::kDimLabels).kernel.subspan(1);
   return CheckedElementCount(
       Pick(instruction->operand(1)->shape().dims(), summed));
-}
-
-DimVector RowMajorStrides(Dims dims) {
-  DimVector strides(dims.size(), 1);
-  for (int64_t d = std::ssize(dims) - 2; d >= 0; --d)
-    strides[d] = strides[d + 1] * dims[d + 1];
-  return strides;
 }
 
 }  // namespace hlopipe::cpu_internal

@@ -27,9 +27,6 @@ bool IsLargeProduct(const Instruction* instruction);
 // How many products each element of a dot or a convolution sums.
 int64_t TermsOfProduct(const Instruction* instruction);
 
-// How many elements apart the neighbours along each dimension are.
-DimVector RowMajorStrides(Dims dims);
-
 }  // namespace hlopipe::cpu_internal
 
 #endif  // HLOPIPE_COMPILER_CPU_PLAN_LIBRARY_H_

@@ -11,6 +11,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "compiler/cpu/plan/rules.h"
 #include "passes/core/rewriter.h"
 #include "passes/fusion/fusion.h"
@@ -19,6 +20,9 @@ namespace hlopipe::cpu_internal {
 namespace {
 
 using enum Opcode;
+
+// A shorter last dimension may leave a loop without vectors.
+constexpr int64_t kLeastVectorWidth = 16;
 
 // The first use on the way from `use` to `root` that reads another element than
 // the one which it yields; null if none does.
@@ -34,36 +38,6 @@ const Use* WhatChoosesTheElement(const Use* use, const Instruction* root) {
 bool ReadsIndicesAtSeveralPlaces(const Instruction* instruction) {
   return instruction->is(kGather) &&
          instruction->Get(field::kStartIndexMap).size() > 1;
-}
-
-bool ReadsEachElementOnce(const Instruction* reduce_window) {
-  return absl::c_all_of(
-      reduce_window->Get(field::kWindow), [](const WindowDim& dim) {
-        return dim.size <= dim.stride && dim.window_dilation == 1;
-      });
-}
-
-bool ShouldFuse(const FusionCandidate& candidate) {
-  const Instruction *root = candidate.members[0],
-                    *producer = candidate.producer;
-  if (root->is(kReduceWindow) && !ReadsEachElementOnce(root)) return false;
-  // An update is done in place only if nothing else in its fusion reads the
-  // array.
-  if (root->is(kDynamicUpdateSlice) &&
-      (producer == root->operand(0) ||
-       absl::c_linear_search(producer->operands(), root->operand(0))))
-    return false;
-  // Code for a value that is read at two places is made twice, and a chain of
-  // those would grow exponentially.
-  if (ReadsIndicesAtSeveralPlaces(producer) &&
-      absl::c_any_of(candidate.members, ReadsIndicesAtSeveralPlaces))
-    return false;
-  const Use* first = producer->first_use();
-  for (const Use* use = first->next(); use != nullptr; use = use->next()) {
-    if (WhatChoosesTheElement(use, root) != WhatChoosesTheElement(first, root))
-      return false;
-  }
-  return DefaultFusionCost()(candidate);
 }
 
 // About how many vector instructions it takes; nothing if it may be many.
@@ -87,6 +61,9 @@ std::optional<int64_t> CostOf(const Instruction* member) {
     case kSelect:
     case kSubtract:
       return 1;
+    case kDivide:
+      if (IsFloat(member->type())) return 8;
+      return std::nullopt;
     case kExp:
     case kTanh:
       if (member->type() == ElementType::kF32) return 20;
@@ -94,6 +71,54 @@ std::optional<int64_t> CostOf(const Instruction* member) {
     default:
       return std::nullopt;
   }
+}
+
+// Whether each step of the window reads whole vectors that no other step reads.
+bool ReadsVectorsOnce(const Instruction* reduce_window) {
+  const absl::Span<const WindowDim> window = reduce_window->Get(field::kWindow);
+  const auto is_plain = [](const WindowDim& dim) {
+    return dim == WindowDim{.size = dim.size,
+                            .stride = std::max(dim.size, dim.stride)};
+  };
+  return !window.empty() && absl::c_all_of(window, is_plain) &&
+         window.back().stride == 1 &&
+         reduce_window->operand(0)->shape().dims().back() >= kLeastVectorWidth;
+}
+
+// Each step of a window has the members' code again, so it takes in only a
+// little, such as a bias and a ReLU.
+bool SuitsWindow(const FusionCandidate& candidate) {
+  constexpr size_t kMaxMembers = 6;
+  const auto is_array = [](const Instruction* operand) {
+    return !operand->is(kBroadcast);
+  };
+  return candidate.members.size() < kMaxMembers &&
+         ReadsVectorsOnce(candidate.members[0]) &&
+         CostOf(candidate.producer).value_or(2) <= 1 &&
+         absl::c_count_if(candidate.producer->operands(), is_array) <= 1;
+}
+
+bool ShouldFuse(const FusionCandidate& candidate) {
+  const Instruction *root = candidate.members[0],
+                    *producer = candidate.producer;
+  if (root->is(kReduceWindow) && !SuitsWindow(candidate)) return false;
+  // An update is done in place only if nothing else in its fusion reads the
+  // array.
+  if (root->is(kDynamicUpdateSlice) &&
+      (producer == root->operand(0) ||
+       absl::c_linear_search(producer->operands(), root->operand(0))))
+    return false;
+  // Code for a value that is read at two places is made twice, and a chain of
+  // those would grow exponentially.
+  if (ReadsIndicesAtSeveralPlaces(producer) &&
+      absl::c_any_of(candidate.members, ReadsIndicesAtSeveralPlaces))
+    return false;
+  const Use* first = producer->first_use();
+  for (const Use* use = first->next(); use != nullptr; use = use->next()) {
+    if (WhatChoosesTheElement(use, root) != WhatChoosesTheElement(first, root))
+      return false;
+  }
+  return DefaultFusionCost()(candidate);
 }
 
 // Whether so many more copies of the loop take less time than to store its
@@ -104,7 +129,10 @@ bool IsCheaperToRepeat(const Instruction* loop, int64_t copies) {
   double read = 0;
   for (const Instruction* operand : loop->operands())
     read += operand->shape().ByteSize();
-  if (written < kBeyondNearCaches || read > 1.25 * written) return false;
+  if (written < kBeyondNearCaches || read > 1.25 * written ||
+      !loop->shape().is_array() ||
+      loop->shape().dims().back() < kLeastVectorWidth)
+    return false;
   int64_t budget = written < kBeyondAllCaches ? 12 : 32;
   for (const Instruction* member : loop->callee()->instructions()) {
     const std::optional<int64_t> cost = CostOf(member);
@@ -114,10 +142,17 @@ bool IsCheaperToRepeat(const Instruction* loop, int64_t copies) {
   return budget >= 0;
 }
 
-// Whether the user is a loop that reads each element where it is.
-bool ReadsInOrder(const Instruction* user, const Instruction* value) {
+bool IsVectorized(const Instruction* member) {
+  return member->is(kReduce)
+             ? member->shape().is_array() && SoleOpcode(member->callee())
+             : CostOf(member).has_value();
+}
+
+// Whether the user is a vectorized loop that reads each element where it is.
+bool ReadsVectorsInOrder(const Instruction* user, const Instruction* value) {
   if (!user->is(kFusion))
-    return IsElementwise(user->opcode()) || user->is(kReduce);
+    return IsVectorized(user) &&
+           (IsElementwise(user->opcode()) || user->is(kReduce));
   const Computation* body = user->callee();
   const Instruction* parameter = body->parameter(
       std::ranges::find(user->operands(), value) - user->operands().begin());
@@ -125,7 +160,7 @@ bool ReadsInOrder(const Instruction* user, const Instruction* value) {
        use = use->next()) {
     if (WhatChoosesTheElement(use, body->root()) != nullptr) return false;
   }
-  return true;
+  return absl::c_all_of(body->instructions(), IsVectorized);
 }
 
 class CheapLoopCopier : public Pass {
@@ -166,7 +201,7 @@ class CheapLoopCopier : public Pass {
       if (absl::c_linear_search(users, user)) continue;
       if (users.size() == kMaxUsers || rewriter.IsPinned(user) ||
           rewriter.KeptAttributes(user) != rewriter.KeptAttributes(loop) ||
-          !ReadsInOrder(user, loop))
+          !MayBeInFusion(user) || !ReadsVectorsInOrder(user, loop))
         return {};
       users.push_back(user);
     }

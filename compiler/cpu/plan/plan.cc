@@ -11,6 +11,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/clone.h"
+#include "hlo/ir/dim_lists.h"
 #include "passes/builtin.h"
 #include "passes/core/pipeline.h"
 #include "passes/fusion/fusion.h"
@@ -24,10 +25,6 @@ using enum Opcode;
 void AppendLeaves(Shape shape, std::vector<Shape>& leaves) {
   if (!shape.is_tuple()) return leaves.push_back(shape);
   for (Shape element : shape.elements()) AppendLeaves(element, leaves);
-}
-
-DimVector MajorToMinor(Shape shape) {
-  return {shape.minor_to_major().rbegin(), shape.minor_to_major().rend()};
 }
 
 // A bitcast is the one operation whose value depends on layouts.

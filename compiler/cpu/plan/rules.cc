@@ -109,6 +109,9 @@ std::optional<Literal> IdentityOf(std::optional<Opcode> opcode,
                                   ElementType type) {
   if (opcode == kAdd) return Literal::FromDouble(type, -0.0);
   if (IsComplex(type)) return std::nullopt;
+  if (opcode == kMultiply) return Literal::FromInt(type, 1);
+  if (opcode == kOr || opcode == kXor) return Literal::FromInt(type, 0);
+  if (opcode == kAnd) return Literal::FromInt(type, -1);
   if (opcode == kMaximum) return Literal::Lowest(type);
   if (opcode == kMinimum) return Literal::Highest(type);
   return std::nullopt;
@@ -146,89 +149,6 @@ bool SplitReduction(Instruction* root, Rewriter& rewriter) {
                       rewriter.Constant(*identity), reduced, root->callee());
   return rewriter.Replace(
       rewriter.Reduce(partial, root->operand(1), {0}, root->callee()));
-}
-
-// A window that makes each element the fold of all up to it, or of all from it
-// on.
-struct Cumulative {
-  int64_t dimension;
-  bool backwards;
-
-  static std::optional<Cumulative> Of(const Instruction* instruction) {
-    const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
-    const Dims dims = instruction->operand(0)->shape().dims();
-    const auto* dim = absl::c_find_if(
-        window, [](const WindowDim& dim) { return dim.size > 1; });
-    if (dim == window.end()) return std::nullopt;
-    const Cumulative found = {dim - window.begin(), dim->padding_low == 0};
-    if (!absl::c_equal(window, found.WindowFor(dims))) return std::nullopt;
-    return found;
-  }
-
-  std::vector<WindowDim> WindowFor(Dims dims) const {
-    std::vector<WindowDim> window(dims.size());
-    WindowDim& dim = window[dimension];
-    dim.size = dims[dimension];
-    (backwards ? dim.padding_high : dim.padding_low) = dim.size - 1;
-    return window;
-  }
-
-  Instruction* Emit(Rewriter& rewriter, Instruction* input, Instruction* init,
-                    Computation* reducer) const {
-    return rewriter.Emit({kReduceWindow,
-                          input->shape(),
-                          {input, init},
-                          Properties::Of(rewriter.context(), field::kWindow,
-                                         WindowFor(input->shape().dims())),
-                          {reducer}});
-  }
-};
-
-// cumulative(x) => cumulative(blocks of x) + cumulative(totals of the earlier
-// blocks), which takes linear time instead of quadratic
-bool SplitCumulative(Instruction* root, Rewriter& rewriter) {
-  constexpr int64_t kBlock = 8, kLeastLength = 32;
-  const std::optional<Cumulative> whole = Cumulative::Of(root);
-  const std::optional<Opcode> opcode = SoleOpcode(root->callee());
-  if (!whole || !opcode || root->shape().is_empty_array()) return false;
-  const int64_t d = whole->dimension, length = root->shape().dim(d),
-                blocks = (length - 1) / kBlock + 1;
-  const ElementType type =
-      IsNarrowFloat(root->type()) ? ElementType::kF32 : root->type();
-  const std::optional<Literal> neutral = IdentityOf(opcode, type);
-  if (length < kLeastLength || !neutral) return false;
-
-  Computation* reducer = type == root->type()
-                             ? root->callee()
-                             : rewriter.NewReducer(*opcode, type);
-  Instruction* identity = rewriter.Constant(*neutral);
-  const auto pad = [&](Instruction* value, int64_t low, int64_t high) {
-    std::vector<PaddingDim> padding(value->shape().rank());
-    padding[d] = {low, high};
-    return rewriter.Pad(value, identity, padding);
-  };
-  Instruction* padded = pad(rewriter.Convert(root->operand(0), type), 0,
-                            blocks * kBlock - length);
-  DimVector dims(root->shape().dims().begin(), root->shape().dims().end());
-  dims[d] = kBlock;
-  dims.insert(dims.begin() + d, blocks);
-  Instruction* within = Cumulative{d + 1, whole->backwards}.Emit(
-      rewriter, rewriter.Reshape(padded, dims), identity, reducer);
-
-  const int64_t last = whole->backwards ? 0 : kBlock - 1,
-                shift = whole->backwards ? -1 : 1;
-  const DimVector outer = OtherDims(dims.size(), {d + 1});
-  Instruction* totals = rewriter.Reshape(
-      rewriter.SliceInDim(within, d + 1, {last, last + 1}), Pick(dims, outer));
-  Instruction* earlier =
-      whole->Emit(rewriter, pad(totals, shift, -shift),
-                  rewriter.Convert(root->operand(1), type), reducer);
-  Instruction* all = rewriter.Reshape(
-      rewriter.Binary(*opcode, within,
-                      rewriter.Broadcast(earlier, dims, outer)),
-      padded->shape().dims());
-  return rewriter.Replace(
-      rewriter.Convert(rewriter.SliceInDim(all, d, {0, length}), root->type()));
 }
 
 // concatenate(many) => concatenate(concatenate(some), ...), so that the
@@ -288,8 +208,7 @@ std::unique_ptr<Pass> MakeCanonicalizer() {
        {"transpose-for-library", {kDot}, TransposeForLibrary},
        {"pad-for-library", {kConvolution}, PadForLibrary},
        {"split-reduction", {kReduce}, SplitReduction, Rule::kInexact},
-       {"split-concatenate", {kConcatenate}, SplitConcatenate},
-       {"split-cumulative", {kReduceWindow}, SplitCumulative, Rule::kInexact}});
+       {"split-concatenate", {kConcatenate}, SplitConcatenate}});
 }
 
 std::unique_ptr<Pass> MakeBroadcastCopier() {

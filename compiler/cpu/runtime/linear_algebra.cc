@@ -42,10 +42,33 @@ auto Factor(const T& value) {
   }
 }
 
+// OpenBLAS waits for ever if it gets fewer threads than omp_get_max_threads().
+// This makes that number true, for the calling thread and while it lives.
+class ExactTeams {
+ public:
+  ExactTeams() {
+    const bool may_fork = omp_get_active_level() < omp_get_max_active_levels();
+    omp_set_dynamic(0);
+    omp_set_num_threads(may_fork ? std::min(threads_, omp_get_thread_limit())
+                                 : 1);
+  }
+  ExactTeams(const ExactTeams&) = delete;
+  ExactTeams& operator=(const ExactTeams&) = delete;
+  ~ExactTeams() {
+    omp_set_num_threads(threads_);
+    omp_set_dynamic(dynamic_);
+  }
+
+ private:
+  const int threads_ = omp_get_max_threads();
+  const int dynamic_ = omp_get_dynamic();
+};
+
 // OpenBLAS spreads one call over the cores, unless it is called from a parallel
 // loop.
 template <typename Body>
 void ForEachMatrix(int64_t count, Body body) {
+  const ExactTeams exact_teams;
   if (count < omp_get_max_threads() || count == 1) {
     for (int64_t i = 0; i < count; ++i) body(i);
     return;

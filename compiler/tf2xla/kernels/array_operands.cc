@@ -1,7 +1,6 @@
 #include "compiler/tf2xla/kernels/array_operands.h"
 
 #include <cstdint>
-#include <initializer_list>
 #include <iterator>
 #include <string_view>
 #include <vector>
@@ -63,13 +62,6 @@ absl::StatusOr<int64_t> AxisInput(const KernelContext& ctx, int i,
                                   int64_t rank) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t axis, ctx.ConstantInt(i));
   return CanonicalAxis(axis, rank);
-}
-
-DimVector JoinDims(std::initializer_list<Dims> parts) {
-  DimVector joined;
-  for (const Dims part : parts)
-    joined.insert(joined.end(), part.begin(), part.end());
-  return joined;
 }
 
 XlaOp IntLike(XlaOp prototype, int64_t value) {

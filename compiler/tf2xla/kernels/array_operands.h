@@ -5,7 +5,6 @@
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_ARRAY_OPERANDS_H_
 
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
 #include <vector>
 
@@ -28,8 +27,6 @@ absl::StatusOr<PaddingConfig> PaddingInput(const KernelContext& ctx, int i,
 // A negative axis counts from the end.
 absl::StatusOr<int64_t> AxisInput(const KernelContext& ctx, int i,
                                   int64_t rank);
-
-DimVector JoinDims(std::initializer_list<Dims> parts);
 
 // A scalar of the prototype's type; exact where ScalarLike is not.
 XlaOp IntLike(XlaOp prototype, int64_t value);

@@ -19,6 +19,7 @@
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"

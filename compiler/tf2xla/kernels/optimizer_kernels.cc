@@ -19,6 +19,7 @@
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {

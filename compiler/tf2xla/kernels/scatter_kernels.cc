@@ -21,6 +21,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
