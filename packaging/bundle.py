@@ -25,6 +25,8 @@ SYSTEM_LIBRARY = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux.*)
 BASELINE = {"GLIBC": (2, 34), "GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}
 # Files that stand for what is compiled into hlopipe's own binaries.
 COMPILED_IN = ["lib/libprotobuf.a", "include/fast_float/fast_float.h"]
+# GCC's libraries come with their exception to the GPL, but not with the GPL itself.
+GPL_TEXT = Path("/usr/share/common-licenses/GPL-3")
 
 
 class BundleError(Exception):
@@ -107,6 +109,11 @@ class Bundle:
             cached = Path(package["extracted_package_dir"], "info/licenses")
             texts = [path for path in cached.rglob("*") if path.is_file()]
             texts += [self.prefix / path for path in package["files"] if path.startswith("share/licenses/")]
+            if package["license"].startswith("GPL-3.0"):
+                if GPL_TEXT.is_file():
+                    texts.append(GPL_TEXT)
+                else:
+                    print(f"warning: there is no {GPL_TEXT} to include for {package['name']}", file=sys.stderr)
             if not texts:
                 print(f"warning: {cached} is gone, so its licence is named but not included", file=sys.stderr)
             for text in texts:

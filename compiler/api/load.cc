@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/api/load_graph.h"
 #include "compiler/graph/graph_file.h"
 #include "hlo/base/cancellation.h"
@@ -57,8 +58,22 @@ ModuleOr ReadProto(const Input& input, Format format,
                    message);
 }
 
+// They say which part of a graph is the program, and a module is one already.
+void WarnOfGraphOptions(const Input& input, const LoadOptions& options) {
+  const GraphLoadOptions& graph = options.graph;
+  const bool has_any = !graph.config.empty() ||
+                       !graph.config_contents.empty() || !graph.feeds.empty() ||
+                       !graph.fetches.empty() || !graph.signature.empty();
+  if (has_any && options.warn)
+    options.warn(absl::StrCat(input.name(),
+                              " is HLO, so feeds, fetches, a config and a "
+                              "signature do not apply to it"));
+}
+
 ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
               SourceMap& source_map) {
+  if (format.content == Content::kHloText || format.is_hlo_proto())
+    WarnOfGraphOptions(input, options);
   if (format.content == Content::kHloText)
     return ReadText(input, options, source_map);
   if (format.is_hlo_proto()) return ReadProto(input, format, options);

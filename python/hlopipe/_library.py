@@ -184,6 +184,10 @@ class Options:
         if value is not None:
             check(c.hlopipe_options_set(self, c_string(name), c_string(value)))
 
+    @property
+    def has_warnings(self) -> bool:
+        return bool(self._messages)
+
     def warn(self) -> None:
         """Repeats the library's warnings to whoever called the public function that calls this."""
         for message in self._messages:

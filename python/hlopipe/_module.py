@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 import html
@@ -10,7 +11,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
-from hlopipe._library import Options, c, c_string, decode, free_with, get_bytes, get_handle, get_string
+from hlopipe._library import Error, Options, c, c_string, decode, free_with, get_bytes, get_handle, get_string
 
 T = TypeVar("T")
 
@@ -23,7 +24,8 @@ class AuditEvent:
     """Something that a pass did to a frontend attribute, other than carrying it along."""
 
     pass_name: str
-    kind: Literal["eliminated", "dead", "overridden", "united", "duplicated", "blocked"]
+    kind: str
+    """Today eliminated, dead, overridden, united, duplicated or blocked."""
     instruction: str
     key: str
     values: tuple[str, ...]
@@ -44,13 +46,13 @@ class Shape:
     """The type of a value. `str` gives it as in HLO text, without the layout."""
 
     element_type: str
-    """As in HLO text, such as f32 or pred, or else tuple or token."""
+    """As in HLO text, such as f32 or pred, or else tuple, token, opaque or buffer."""
     dimensions: tuple[int | None, ...] = ()
     """A dynamic dimension has its bound, or None."""
     dynamic_dimensions: tuple[int, ...] = ()
     minor_to_major: tuple[int, ...] = ()
     elements: tuple[Shape, ...] = ()
-    """Of a tuple."""
+    """Of a tuple, or the array of a buffer."""
 
     def __str__(self) -> str:
         if self.elements or self.element_type == "tuple":
@@ -266,7 +268,22 @@ class Module(_View):
         return f"<hlopipe.Module {self.name} of {self._size()} instructions>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._print("hlo", None), self._audits)
+        # Text and protos each hold some things that the other cannot.
+        as_text, as_proto = Options(), Options()
+        data = self._print("hlo", as_text)
+        if as_text.has_warnings:
+            with contextlib.suppress(Error):
+                proto = self._print("pb", as_proto)
+                if not as_proto.has_warnings:
+                    return _unpickle, (proto, self._audits)
+        as_text.warn()
+        return _unpickle, (data, self._audits)
+
+    def __copy__(self) -> Module:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Module:
+        return self
 
     def _repr_html_(self) -> str | None:
         if self._size() > _MAX_DISPLAYED_INSTRUCTIONS:
@@ -303,5 +320,6 @@ def read_file(path: str, options: Options) -> Module:
     return Module(Handle(get_handle(c.hlopipe_module_read_file, c_string("./-" if path == "-" else path), options)))
 
 
-def _unpickle(text: bytes, audits: tuple[bytes, ...]) -> Module:
-    return Module(read(text, Options(allow_unknown=True))._handle, audits)
+def _unpickle(data: bytes, audits: tuple[bytes, ...]) -> Module:
+    """Stored pickles name this function, so it keeps its module, its name and its arguments."""
+    return Module(read(data, Options(allow_unknown=True))._handle, audits)

@@ -249,7 +249,8 @@ hlopipe_error* hlopipe_instruction_print(const hlopipe_instruction* instruction,
 
 /* --- Shapes --------------------------------------------------------------- */
 
-/* As in HLO text, "f32" or "pred", or else "tuple" or "token". */
+/* As in HLO text, "f32" or "pred", or else "tuple", "token", "opaque" or
+ * "buffer". Later releases may know more. */
 const char* hlopipe_shape_element_type(const hlopipe_shape* shape,
                                        size_t* size);
 
@@ -262,7 +263,7 @@ int hlopipe_shape_is_dynamic_dimension(const hlopipe_shape* shape,
 /* Its layout: the dimension at index 0 varies fastest in memory. */
 int64_t hlopipe_shape_minor_to_major(const hlopipe_shape* shape, size_t index);
 
-/* Of a tuple; an array has none. */
+/* Of a tuple. A buffer has its array as its one element; others have none. */
 size_t hlopipe_shape_tuple_size(const hlopipe_shape* shape);
 const hlopipe_shape* hlopipe_shape_tuple_element(const hlopipe_shape* shape,
                                                  size_t index);

@@ -18,6 +18,8 @@ expect '' "$root/bin/hlo-opt" dense.pbtxt --xla_dump_to=dump '--xla_dump_hlo_pas
 expect after_algsimp ls dump
 
 [[ $1 != *small* ]] || exit 0
+[[ ! -f /usr/share/common-licenses/GPL-3 ]] ||
+  expect 'GNU GENERAL PUBLIC LICENSE' cat "$root/share/licenses/hlopipe/libgfortran5/GPL-3"
 expect stablehlo.dot_general "$root/bin/hlo-translate" dense.pbtxt --hlo-to-mlir
 
 # A product that is large enough to go to the runtime's libraries.

@@ -4,6 +4,7 @@ DATA = [
     "//docs:python.md",
     "//examples:dense.pbtxt",
     "//python:wheel",
+    "//tests/released:pickles",
 ]
 
 # Each runs its script, which a launcher may precede, where only the wheel is installed.

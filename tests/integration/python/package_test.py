@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 import unittest
+from copy import deepcopy
 from pathlib import Path
 
 from support import DENSE, ROOT, check_manual, opcodes, run_python
@@ -154,6 +155,20 @@ class ModuleTest(unittest.TestCase):
         module = hlopipe.optimize(TWINS)
         copy = pickle.loads(pickle.dumps(module))
         self.assertEqual((str(copy), copy.audit), (str(module), module.audit))
+
+    def test_pickles_what_only_a_proto_holds(self):
+        module = hlopipe.optimize(hlopipe.optimize(TWINS).to_text("pbtxt") + 'device_type: "tpu"')
+        for same in pickle.loads(pickle.dumps(module)), deepcopy(module):
+            self.assertEqual(same.to_proto(), module.to_proto())
+            self.assertIn(b"tpu", same.to_proto())
+
+    def test_opens_what_releases_pickled(self):
+        paths = sorted((ROOT / "tests/released").glob("*/module.pickle"))
+        self.assertTrue(paths)
+        for path in paths:
+            module = pickle.loads(path.read_bytes())
+            self.assertEqual(module.entry.root.operands[0].attributes, {"layer": "1,2"})
+            self.assertEqual([(e.kind, e.values) for e in module.audit], [("united", ("1", "2", "1,2"))])
 
     def test_prints_and_warns(self):
         module = hlopipe.optimize(TWINS)
