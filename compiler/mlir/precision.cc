@@ -17,42 +17,16 @@ using TypeList = std::vector<ElementType>;
 bool WorksInOnePrecision(Opcode opcode) {
   constexpr Opcode kChangesType[] = {kBitcastConvert, kConvert,
                                      kStochasticConvert};
-  constexpr Opcode kOthers[] = {kAllGather,
-                                kAllReduce,
-                                kAllReduceStart,
-                                kAllToAll,
-                                kBatchNormGrad,
-                                kBatchNormInference,
-                                kBatchNormTraining,
-                                kBroadcast,
-                                kCholesky,
-                                kCollectiveBroadcast,
-                                kCollectivePermute,
-                                kConcatenate,
-                                kConvolution,
-                                kCopy,
-                                kDynamicReshape,
-                                kDynamicSlice,
-                                kDynamicUpdateSlice,
-                                kFft,
-                                kGather,
-                                kMap,
-                                kPad,
-                                kReduce,
-                                kReduceScatter,
-                                kReduceWindow,
-                                kReshape,
-                                kReverse,
-                                kRng,
-                                kScan,
-                                kScatter,
-                                kSelectAndScatter,
-                                kSetDimensionSize,
-                                kSlice,
-                                kSort,
-                                kTopK,
-                                kTranspose,
-                                kTriangularSolve};
+  // clang-format off
+  constexpr Opcode kOthers[] = {
+      kAllGather, kAllReduce, kAllReduceStart, kAllToAll, kBatchNormGrad,
+      kBatchNormInference, kBatchNormTraining, kBroadcast, kCholesky,
+      kCollectiveBroadcast, kCollectivePermute, kConcatenate, kConvolution,
+      kCopy, kDynamicReshape, kDynamicSlice, kDynamicUpdateSlice, kFft, kGather,
+      kMap, kPad, kReduce, kReduceScatter, kReduceWindow, kReshape, kReverse,
+      kRng, kScan, kScatter, kSelectAndScatter, kSetDimensionSize, kSlice,
+      kSort, kTopK, kTranspose, kTriangularSolve};
+  // clang-format on
   return IsElementwise(opcode) ? !absl::c_linear_search(kChangesType, opcode)
                                : absl::c_linear_search(kOthers, opcode);
 }

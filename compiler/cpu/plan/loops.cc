@@ -27,12 +27,13 @@ constexpr int64_t kLeastVectorWidth = 16;
 // The first use on the way from `use` to `root` that reads another element than
 // the one which it yields; null if none does.
 const Use* WhatChoosesTheElement(const Use* use, const Instruction* root) {
-  for (;; use = use->user()->first_use()) {
+  for (; use != nullptr; use = use->user()->first_use()) {
     if (!IsElementwise(use->user()->opcode()) && !use->user()->is(kReshape) &&
         !use->user()->is(kReduce))
       return use;
-    if (use->user() == root) return nullptr;
+    if (use->user() == root) break;
   }
+  return nullptr;
 }
 
 bool ReadsIndicesAtSeveralPlaces(const Instruction* instruction) {
