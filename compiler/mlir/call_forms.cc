@@ -19,6 +19,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ir/shape.h"
 #include "hlo/text/aliasing.h"
 #include "hlo/text/codec.h"
 #include "llvm/ADT/SmallVector.h"
@@ -96,6 +97,32 @@ absl::Status SetLayouts(Translation& t) {
   return absl::OkStatus();
 }
 
+// Null if `index` leads nowhere.
+Shape PartAt(Shape shape, Dims index) {
+  for (const int64_t i : index) {
+    if (!shape.is_tuple() || i < 0 || i >= shape.elements().size()) return {};
+    shape = shape.element(i);
+  }
+  return shape;
+}
+
+absl::Status CheckAlias(Translation& t, const OperandAliasing::Entry& alias) {
+  const auto operands = t.hlo()->operands();
+  if (alias.operand < 0 || alias.operand >= operands.size())
+    return InvalidArgument("an alias names operand ", alias.operand,
+                           ", which does not exist");
+  const Shape input =
+      PartAt(operands[alias.operand]->shape(), alias.operand_index);
+  const Shape output = PartAt(t.shape(), alias.output_index);
+  if (!input || !output)
+    return InvalidArgument(
+        "an alias leads to no part of ",
+        input ? t.shape() : operands[alias.operand]->shape());
+  if (t.TypeOf(input) != t.TypeOf(output))
+    return NoForm("an alias between ", input, " and ", output);
+  return absl::OkStatus();
+}
+
 absl::Status SetAliases(Translation& t, std::string_view dialect) {
   // These turn arrays into buffers and back, and imply their alias.
   const std::string_view target = t.Get(field::kCustomCallTarget);
@@ -104,7 +131,8 @@ absl::Status SetAliases(Translation& t, std::string_view dialect) {
       const OperandAliasing aliasing,
       FromText<OperandAliasing>(t.Get(field::kOutputToOperandAliasing)));
   llvm::SmallVector<mlir::Attribute> aliases;
-  for (const OperandAliasing::Entry& entry : aliasing.entries)
+  for (const OperandAliasing::Entry& entry : aliasing.entries) {
+    HLOPIPE_RETURN_IF_ERROR(CheckAlias(t, entry));
     aliases.push_back(DialectAttr(
         t.builder(), dialect,
         absl::StrCat("output_operand_alias<output_tuple_indices = [",
@@ -112,6 +140,7 @@ absl::Status SetAliases(Translation& t, std::string_view dialect) {
                      "], operand_index = ", entry.operand,
                      ", operand_tuple_indices = [",
                      absl::StrJoin(entry.operand_index, ", "), "]>")));
+  }
   if (!aliases.empty())
     t.Set("output_operand_aliases", t.builder().getArrayAttr(aliases));
   return absl::OkStatus();

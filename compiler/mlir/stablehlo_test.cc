@@ -143,6 +143,18 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
                     "[dense<[false, ",
                     HundredTrues(), "]> : tensor<101xi1>]}\""),
        "no tensor of more than 100 i1"},
+      {"s32[4,4] custom-call(x), custom_call_target=\"c\", "
+       "output_to_operand_aliasing={{}: (0, {})}",
+       "an alias between f32[4,4] and s32[4,4]"},
+      {"f32[4,4] custom-call(x), custom_call_target=\"c\", "
+       "output_to_operand_aliasing={{}: (1, {})}",
+       "operand 1, which does not exist"},
+      {"f32[4,4] custom-call(x), custom_call_target=\"c\", "
+       "output_to_operand_aliasing={{}: (0, {0})}",
+       "no part of f32[4,4]"},
+      {"(f32[4,4], s32[]) custom-call(x), custom_call_target=\"c\", "
+       "output_to_operand_aliasing={{2}: (0, {})}",
+       "no part of (f32[4,4], s32[])"},
       {"(f32[4,4], bf16[8,4]) all-gather-start(x), dimensions={0}, "
        "replica_groups={{0,1}} "
        "z = f32[8,4] all-gather-done(y)",
