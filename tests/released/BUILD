@@ -1,3 +1,5 @@
+load("//bazel:cc.bzl", "hlopipe_cc_library")
+
 filegroup(
     name = "pickles",
     srcs = glob(["*/module.pickle"]),
@@ -16,4 +18,23 @@ sh_test(
         "//tools:hlo-run",
         "//tools:hlo-translate",
     ],
+)
+
+# Code that was written against a release. It is compiled, and never run.
+hlopipe_cc_library(
+    name = "cpp_clients",
+    testonly = True,
+    srcs = glob(["*/*.cc"]) + ["touch.h"],
+    deps = [
+        "//:hlo_opt",
+        "//:hlopipe",
+        "//:testing",
+    ],
+)
+
+cc_library(
+    name = "c_clients",
+    testonly = True,
+    srcs = glob(["*/*.c"]),
+    deps = ["//compiler/api/c:header"],
 )
