@@ -107,6 +107,8 @@ HLOPIPE_FIELD(TransposeA, "transpose_a", kEnum, TransposeKind, 1, "TRANSPOSE_INV
 HLOPIPE_BOOL(IsStable, "is_stable")
 HLOPIPE_INT(K, "k", 0)
 HLOPIPE_FIELD(Largest, "largest", kBool, bool, 1)
+// Unlike a sort, a topk keeps equal elements in order unless it says otherwise.
+HLOPIPE_FIELD(TopKIsStable, "is_stable", kBool, bool, 1)
 HLOPIPE_BOOL(IsReverse, "is_reverse")
 HLOPIPE_INT(NumCarries, "num_carries", 0)
 HLOPIPE_FIELD(IsAssociative, "is_associative", kEnum, int64_t, 0, "", "true", "false")
@@ -119,6 +121,8 @@ HLOPIPE_INT(ChannelId, "channel_id", -1)
 HLOPIPE_TEXT(ReplicaGroups, "replica_groups")
 HLOPIPE_BOOL(ConstrainLayout, "constrain_layout")
 HLOPIPE_BOOL(UseGlobalDeviceIds, "use_global_device_ids")
+// The last operand of the collective-broadcast names the sender of each other one.
+HLOPIPE_BOOL(HasDynamicRoot, "has_dynamic_root")
 HLOPIPE_FIELD(SourceTargetPairs, "source_target_pairs", kIntPairs, Dims, 0)
 HLOPIPE_TEXT(PermuteSliceSizes, "slice_sizes")
 HLOPIPE_BOOL(IsHostTransfer, "is_host_transfer")

@@ -228,8 +228,8 @@ absl::Status FieldCodec::WriteScalar(int64_t value, Message& parent) const {
       value != static_cast<int32_t>(value)) {
     return InvalidArgument(leaf->name(), " does not fit 32 bits: ", value);
   }
-  // A negative default stands for "none".
-  if (value >= 0 || value != Info(field_).default_value)
+  // A negative default stands for "none", and a zero goes without saying.
+  if (value > 0 || value != Info(field_).default_value)
     PutInteger(parent, leaf, value);
   return absl::OkStatus();
 }

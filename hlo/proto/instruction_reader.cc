@@ -79,6 +79,7 @@ void Normalize(Opcode opcode, Proto& proto) {
   }
   proto.clear_is_cross_program_prefetch();
   proto.clear_async_group_id();
+  if (opcode != Opcode::kTopK && !proto.is_stable()) proto.clear_is_stable();
   if (FollowsAsyncStart(opcode) || proto.async_execution_thread() == "main") {
     proto.clear_async_execution_thread();
   }
