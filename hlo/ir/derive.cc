@@ -1,7 +1,12 @@
 #include "hlo/ir/derive.h"
 
+#include "absl/strings/match.h"
+#include "hlo/ir/attribute_set.h"
+#include "hlo/ir/computation.h"
+#include "hlo/ir/context.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/opcode.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
 
@@ -18,12 +23,18 @@ bool SameDims(Shape a, Shape b) {
   return a.dims() == b.dims();
 }
 
+// The members of a `shard_as` or `shard_like` group must have equal dimensions.
+bool SuitsAnyShape(Sharding sharding) {
+  return sharding.kind() == Sharding::Kind::kWhole &&
+         !absl::StrContains(sharding.text(), "shard_");
+}
+
 }  // namespace
 
 Annotations DeriveAnnotations(const Annotations& annotations, Shape source,
                               Shape derived) {
   Annotations result = annotations;
-  if (result.sharding.kind() != Sharding::Kind::kWhole &&
+  if (!result.sharding.empty() && !SuitsAnyShape(result.sharding) &&
       !SameDims(source, derived))
     result.sharding = {};
   return result;
@@ -38,6 +49,21 @@ void SetupDerivedInstruction(Module& module, const Instruction* source,
   annotations.attributes = annotations.attributes.OverlaidWith(
       module.context(), derived->attributes());
   module.SetAnnotations(derived, annotations);
+}
+
+AttributeSet HintsForCallees(Context& context, const Instruction* caller) {
+  AttributeSet hints = caller->attributes();
+  if (!caller->is(Opcode::kFusion)) return hints;
+  AttributeSet last_seen;
+  for (const Instruction* member : caller->callee()->instructions()) {
+    if (hints.empty()) break;
+    if (IsPlumbing(member->opcode()) || member->attributes() == last_seen)
+      continue;
+    last_seen = member->attributes();
+    for (const Attribute& attribute : last_seen)
+      hints = hints.Without(context, attribute.key.view());
+  }
+  return hints;
 }
 
 }  // namespace hlopipe
