@@ -20,7 +20,7 @@ sh_test(
     ],
 )
 
-# Code that was written against a release. It is compiled, and never run.
+# What the docs of a release show, as code. It is compiled, and never run.
 hlopipe_cc_library(
     name = "cpp_clients",
     testonly = True,
@@ -29,6 +29,9 @@ hlopipe_cc_library(
         "//:hlo_opt",
         "//:hlopipe",
         "//:testing",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 

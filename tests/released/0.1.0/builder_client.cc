@@ -1,4 +1,5 @@
-// Calls that a kernel could make to emit instructions.
+// What docs/builder.md shows, and the operations that it promises under the
+// names and with the arguments of XLA's builder.
 
 #include <cstdint>
 #include <optional>
@@ -17,8 +18,6 @@ void Annotate(XlaBuilder& b, XlaOp x) {
   const XlaScopedOpMetadataAssignment metadata(
       &b, {.op_type = "Op", .op_name = "node"});
   const XlaScopedShardingAssignment sharding(&b, b.sharding());
-  const XlaScopedAnnotationsAssignment all(&b, b.annotations());
-  b.SetFrontendAttributes(b.frontend_attributes());
   b.SetFrontendAttributes({{"key", "value"}});
   b.MergeFrontendAttributes(b.frontend_attributes());
   b.ClearFrontendAttributes();
@@ -32,15 +31,8 @@ void Annotate(XlaBuilder& b, XlaOp x) {
 
 void Build(XlaOp x) {
   XlaBuilder b("name");
-  const XlaComputation c = b.BuildAndNoteError();
-  Touch(x.valid(), x.builder(), x.instruction(), x.shape(), x.type(), x.dims(),
-        x.dim(0), x.rank(), x.IsIdenticalTo(x), c.IsNull(), c.computation(),
-        c.ToModule());
-  Touch(b.CreateSubBuilder("name"), b.context(),
-        b.MakeTupleShape({b.MakeShape(kType, {2})}), b.first_error(),
-        b.ReportError(Internal("fault")),
-        b.ReportErrorOrReturn([x] { return x; }), b.GetShape(x), b.Build(),
-        b.BuildModule(x), b.AddInstruction(Opcode::kAbs, {x}));
+  Touch(b.CreateSubBuilder("name"), b.MakeShape(kType, {2}), b.first_error(),
+        b.Build(), b.BuildModule(x), b.AddInstruction(Opcode::kAdd, {x, x}));
 }
 
 void Sources(XlaBuilder* b, XlaOp x, Shape s) {
@@ -77,7 +69,7 @@ void Elementwise(XlaOp x, XlaOp y) {
         x >> y);
 }
 
-void Movement(XlaBuilder* b, XlaOp x, const XlaComputation& c) {
+void Movement(XlaBuilder* b, XlaOp x, Shape s, const XlaComputation& c) {
   const GatherDimensionNumbers gather = {.offset_dims = {0},
                                          .collapsed_slice_dims = {0},
                                          .start_index_map = {0},
@@ -92,12 +84,12 @@ void Movement(XlaBuilder* b, XlaOp x, const XlaComputation& c) {
       .input_batching_dims = {0},
       .scatter_indices_batching_dims = {0}};
   Touch(Broadcast(x, {2}), BroadcastInDim(x, {2}, {0}), Reshape(x, {2}),
-        Reshape(x.shape(), x), Collapse(x, {0, 1}), Transpose(x, {0}),
-        Rev(x, {0}), Copy(x), Slice(x, {0}, {1}, {1}),
-        SliceInDim(x, 0, 1, 1, 0), DynamicSlice(x, {x}, {1}),
-        DynamicUpdateSlice(x, x, {x}), ConcatInDim(b, {x, x}, 0),
-        Pad(x, x, PaddingConfig{{0, 1, 0}}), PadInDim(x, x, 0, 1, 1),
-        Gather(x, x, gather, {1}), Scatter(x, x, x, c, scatter),
+        Reshape(s, x), Collapse(x, {0, 1}), Transpose(x, {0}), Rev(x, {0}),
+        Copy(x), Slice(x, {0}, {1}, {1}), SliceInDim(x, 0, 1, 1, 0),
+        DynamicSlice(x, {x}, {1}), DynamicUpdateSlice(x, x, {x}),
+        ConcatInDim(b, {x, x}, 0), Pad(x, x, PaddingConfig{{0, 1, 0}}),
+        PadInDim(x, x, 0, 1, 1), Gather(x, x, gather, {1}),
+        Scatter(x, x, x, c, scatter),
         Scatter({x, x}, x, {x, x}, c, scatter, true, true), Tuple(b, {x}),
         GetTupleElement(x, 0), GetDimensionSize(x, 0),
         SetDimensionSize(x, x, 0), DynamicReshape(x, {x}, {2}, {true}));
@@ -148,21 +140,21 @@ void Folds(XlaBuilder* b, XlaOp x, const XlaComputation& c,
         TopK(x, 1));
 }
 
-void Control(XlaBuilder* b, XlaOp x, const XlaComputation& c) {
+void Control(XlaBuilder* b, XlaOp x, Shape s, const XlaComputation& c) {
   const auto first = [](XlaOps values, XlaBuilder*) { return values[0]; };
   const auto step = [x](XlaOps, XlaBuilder*) { return std::vector<XlaOp>{x}; };
   const auto indexed_step = [x](XlaOp, XlaOps, XlaBuilder*) {
     return std::vector<XlaOp>{x};
   };
-  Touch(BuildComputation(b, "name", {x.shape()}, first),
+  Touch(BuildComputation(b, "name", {s}, first),
         WhileLoopHelper(first, step, {x}, "name", b),
         ForEachIndex(2, ElementType::kS32, indexed_step, {x}, "name", b));
   Touch(Call(b, c, {x}), Map(b, {x}, c, {0}), While(c, c, x),
         Conditional(x, x, c, x, c), Conditional(x, {&c}, {x}),
-        CustomCall(b, "target", {x}, x.shape()),
-        CustomCall(b, "target", {x}, x.shape(), "opaque", true),
-        OptimizationBarrier(x), CreateToken(b), AfterAll(b, {x}),
-        InfeedWithToken(x, x.shape()), OutfeedWithToken(x, x, x.shape()));
+        CustomCall(b, "target", {x}, s),
+        CustomCall(b, "target", {x}, s, "opaque", true), OptimizationBarrier(x),
+        CreateToken(b), AfterAll(b, {x}), InfeedWithToken(x, s),
+        OutfeedWithToken(x, x, s));
 }
 
 }  // namespace hlopipe::released_0_1_0
