@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,7 +15,6 @@ const { chromium } = createRequire(import.meta.url)("playwright-core");
 const TAGGED = "tests/browser/tagged.hlo";
 const MARKUP = "tests/browser/markup.hlo";
 const MARKUP_VALUE = `</script><img id="made"> "]; 'a' \\N &lt; <!--`;
-const LLAMA = "../shared/corpus/production/hlo_llama31_8b_bf16_1x8.hlo";
 
 const folder = mkdtempSync(join(tmpdir(), "hlopipe-browser-"));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
@@ -175,13 +174,14 @@ test("draws only a part of a large module", async (t) => {
   assert.ok((await page.locator(".row, .node").count()) < 200);
 });
 
-test("searches a production module", {
-  skip: !existsSync(LLAMA),
-}, async (t) => {
-  const page = await open(t, LLAMA, "--passes=none");
-  await page.fill("#search", "all-reduce.1067");
-  assert.equal(await page.textContent("#matches"), "1 of 2");
-  const elapsed = await page.evaluate(() => Math.round(performance.now()));
-  t.diagnostic(`the search was answered ${elapsed} ms after opening`);
-  await selected(page, "all-reduce.1067");
-});
+// The corpus is not part of the repository. .ci/run names it where it has one.
+if (process.env.HLOPIPE_CORPUS) {
+  test("searches a production module", async (t) => {
+    const llama = "production/hlo_llama31_8b_bf16_1x8.hlo";
+    const path = join(process.env.HLOPIPE_CORPUS, llama);
+    const page = await open(t, path, "--passes=none");
+    await page.fill("#search", "all-reduce.1067");
+    assert.equal(await page.textContent("#matches"), "1 of 2");
+    await selected(page, "all-reduce.1067");
+  });
+}

@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "hlopipe_cc_binary")
+load(":references.bzl", "reference_test")
 
 sh_test(
     name = "graph_edit_test",
@@ -17,58 +18,54 @@ hlopipe_cc_binary(
     ],
 )
 
-sh_test(
+reference_test(
     name = "graph_tensorflow_test",
-    srcs = ["with_tensorflow.sh"],
-    args = ["$(rootpath graph_tensorflow_test.py)"],
     data = [
-        "graph_tensorflow_test.py",
         ":graph_builtin_ops",
         "//tools:graph-edit",
     ],
-    env_inherit = ["HLOPIPE_TF_PYTHON"],
+    reference = "tensorflow",
+    script = "graph_tensorflow_test.py",
 )
 
-sh_test(
+reference_test(
     name = "compare_jax_test",
-    srcs = ["with_jax.sh"],
-    args = ["$(rootpath compare_jax_test.py)"],
     data = [
-        "compare_jax_test.py",
         "//tools:hlo-opt",
     ],
-    env_inherit = ["HLOPIPE_JAX_PYTHON"],
+    reference = "jax",
+    script = "compare_jax_test.py",
 )
 
-sh_test(
+reference_test(
     name = "kernels_test",
     timeout = "long",
-    srcs = ["with_tensorflow.sh"],
     args = [
-        "$(rootpath kernels_test.py)",
         "$(rootpath //tools:hlo-run)",
         "$(rootpath //docs:tensorflow-ops.md)",
     ],
-    data = glob(["kernels_*.py"]) + [
+    data = glob(
+        ["kernels_*.py"],
+        exclude = ["kernels_test.py"],
+    ) + [
         "//docs:tensorflow-ops.md",
         "//tools:hlo-run",
     ],
-    env_inherit = ["HLOPIPE_TF_PYTHON"],
+    reference = "tensorflow",
+    script = "kernels_test.py",
 )
 
-sh_test(
+reference_test(
     name = "keras_models_test",
     size = "large",
-    srcs = ["with_tensorflow.sh"],
     args = [
-        "$(rootpath keras_models_test.py)",
         "$(rootpath //tools:hlo-run)",
     ],
     data = [
-        "keras_models_test.py",
         "//tools:hlo-run",
     ],
-    env_inherit = ["HLOPIPE_TF_PYTHON"],
+    reference = "tensorflow",
+    script = "keras_models_test.py",
 )
 
 exports_files([
@@ -93,17 +90,28 @@ sh_test(
     ],
 )
 
-sh_test(
+reference_test(
     name = "stablehlo_jax_test",
-    srcs = ["with_jax.sh"],
-    args = ["$(rootpath stablehlo_jax_test.py)"],
     data = [
-        "stablehlo_jax_test.py",
         "//compiler/mlir:testdata",
         "//tools:hlo-translate",
     ],
-    env_inherit = [
-        "HLOPIPE_CORPUS",
-        "HLOPIPE_JAX_PYTHON",
+    reference = "jax",
+    script = "stablehlo_jax_test.py",
+)
+
+# The corpus is not part of the repository. .ci/run runs this where it has one.
+reference_test(
+    name = "stablehlo_corpus_test",
+    data = [
+        "stablehlo_jax_test.py",
+        "//tools:hlo-translate",
+    ],
+    env_inherit = ["HLOPIPE_CORPUS"],
+    reference = "jax",
+    script = "stablehlo_corpus_test.py",
+    tags = [
+        "external",
+        "manual",
     ],
 )

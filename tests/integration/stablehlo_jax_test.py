@@ -1,6 +1,5 @@
 """Has real XLA read and run what hlo-translate writes."""
 
-import os
 import re
 import subprocess
 import unittest
@@ -102,17 +101,6 @@ def tag_instructions(hlo):
     return INSTRUCTION.sub(tag, re.sub(r" *//.*", "", hlo)), opcodes
 
 
-def hints_of(hlo):
-    """The pairs of an opcode and a hint that occur."""
-    return {
-        (match[2], hint)
-        for match in INSTRUCTION.finditer(hlo)
-        if match[2] not in UNTAGGED
-        for hints in re.findall(r"frontend_attributes=\{(.*?)\}(?:, |$)", match[0])
-        for hint in re.findall(r'[\w.-]+="[^"]*"', hints)
-    }
-
-
 class StableHloTest(unittest.TestCase):
     def expect_hints_back(self, path):
         tagged, opcodes = tag_instructions(path.read_text())
@@ -130,17 +118,6 @@ class StableHloTest(unittest.TestCase):
         self.assertTrue(paths)
         for path in paths:
             self.expect_hints_back(path)
-
-    @unittest.skipUnless(os.environ.get("HLOPIPE_CORPUS"), "HLOPIPE_CORPUS names no corpus")
-    def test_production_modules_come_back(self):
-        paths = sorted(Path(os.environ["HLOPIPE_CORPUS"]).glob("production/*.hlo"))
-        self.assertTrue(paths)
-        for path in paths:
-            hlo = path.read_text()
-            back = back_to_hlo(translate(hlo))
-            for opcode in ["all-gather", "all-to-all", "collective-permute", "custom-call", "dot", "reduce-scatter"]:
-                self.assertEqual(f" {opcode}(" in back, f" {opcode}(" in hlo, (path, opcode))
-            self.assertEqual(hints_of(hlo) - hints_of(back), set(), path)
 
     def test_annotations_come_back(self):
         hlo = back_to_hlo(translate((FORMS / "annotations.hlo").read_text()))

@@ -10,6 +10,7 @@ hlopipe_cc_test(
     ],
     deps = [
         "//:hlopipe",
+        "@com_google_absl//absl/base:config",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

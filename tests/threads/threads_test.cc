@@ -15,6 +15,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -170,6 +171,9 @@ TEST_F(ServerTest, OneCancellationStopsEightThreads) {
   EXPECT_EQ(cancelled, kThreads);
 }
 
+// A sanitizer replaces the allocator that these measure.
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
 int64_t HeapBytes() {
   const auto heap = mallinfo2();
   return heap.uordblks + heap.hblkhd;
@@ -184,9 +188,8 @@ int64_t ResidentBytes() {
 
 TEST_F(ServerTest, TenThousandModulesLeaveNothingBehind) {
   const int64_t without_module = HeapBytes();
-  if (const auto module = compiler_.LoadBytes(Hlo(1));
-      HeapBytes() == without_module)
-    GTEST_SKIP() << "a sanitizer has replaced the allocator";
+  ASSERT_OK_AND_ASSIGN(const auto module, compiler_.LoadBytes(Hlo(1)));
+  ASSERT_GT(HeapBytes(), without_module) << "the measure must see a module";
 
   const auto compile = [&](int first, int end) {
     for (int n = first; n < end; ++n) {
@@ -205,6 +208,7 @@ TEST_F(ServerTest, TenThousandModulesLeaveNothingBehind) {
   RecordProperty("heap_growth", HeapBytes() - heap);
   RecordProperty("resident_growth", ResidentBytes() - resident);
 }
+#endif
 
 }  // namespace
 }  // namespace hlopipe

@@ -12,9 +12,9 @@ loads_only_the_archive() {
     fail "the lines above do not come from the archive"
 }
 
-# Skips the test on a machine that has no such compiler of its own.
+# The environment's compiler would hide what users of another one meet.
 needs_system_compiler() {
-  PATH=/usr/bin:/bin command -v "$1" >/dev/null || { echo "SKIPPED: the system has no $1" && exit 0; }
+  PATH=/usr/bin:/bin command -v "$1" >/dev/null || fail "this test needs the system's $1; on Debian, install g++"
 }
 
 root=$scratch/moved

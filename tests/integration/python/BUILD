@@ -1,32 +1,36 @@
+load("//tests/integration:references.bzl", "reference_test")
+
 DATA = [
     "support.py",
     "//:VERSION",
     "//docs:python.md",
     "//examples:dense.pbtxt",
-    "//python:wheel",
     "//tests/released:pickles",
 ]
 
-# Each runs its script, which a launcher may precede, where only the wheel is installed.
+sh_test(
+    name = "package_test",
+    srcs = ["with_wheel.sh"],
+    args = [
+        "$(rootpath //python:wheel)",
+        "$(rootpath package_test.py)",
+    ],
+    data = DATA + [
+        "package_test.py",
+        "//python:wheel",
+    ],
+)
+
 [
-    sh_test(
-        name = name,
-        srcs = ["with_wheel.sh"],
-        args = ["$(rootpath %s)" % file for file in ["//python:wheel"] + launcher + [name + ".py"]],
-        data = DATA + launcher + [name + ".py"],
-        env_inherit = variables,
+    reference_test(
+        name = reference + "_test",
+        data = DATA,
+        reference = reference,
+        script = reference + "_test.py",
+        wheel = True,
     )
-    for name, launcher, variables in [
-        ("package_test", [], []),
-        (
-            "jax_test",
-            ["//tests/integration:with_jax.sh"],
-            ["HLOPIPE_JAX_PYTHON"],
-        ),
-        (
-            "tensorflow_test",
-            ["//tests/integration:with_tensorflow.sh"],
-            ["HLOPIPE_TF_PYTHON"],
-        ),
+    for reference in [
+        "jax",
+        "tensorflow",
     ]
 ]

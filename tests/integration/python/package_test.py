@@ -209,8 +209,7 @@ class InstallationTest(unittest.TestCase):
 
     def test_works_with_the_libstdcxx_of_the_system(self):
         system = [*Path("/usr/lib").glob("*/libstdc++.so.6"), *Path("/usr/lib64").glob("libstdc++.so.6")]
-        if not system:
-            self.skipTest("the system has none")
+        self.assertTrue(system, "this test needs the system's libstdc++")
         code = "import ctypes, sys; ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL); import hlopipe\n"
         code += "print(hlopipe.lower(sys.argv[2], passes='default'), end='')"
         self.assertEqual(run_python(code, system[0], DENSE), str(hlopipe.lower(DENSE, passes="default")))
