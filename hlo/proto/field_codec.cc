@@ -228,8 +228,10 @@ absl::Status FieldCodec::WriteScalar(int64_t value, Message& parent) const {
       value != static_cast<int32_t>(value)) {
     return InvalidArgument(leaf->name(), " does not fit 32 bits: ", value);
   }
-  // A negative default stands for "none", and a zero goes without saying.
-  if (value > 0 || value != Info(field_).default_value)
+  // A negative default stands for "none", and a zero goes without saying,
+  // except in a list.
+  if (value > 0 || value != Info(field_).default_value ||
+      (value == 0 && leaf->is_repeated()))
     PutInteger(parent, leaf, value);
   return absl::OkStatus();
 }

@@ -118,6 +118,14 @@ TEST(ProtoTest, FollowsXlasConventions) {
   EXPECT_EQ(proto.schedule().sequences_size(), 4);  // Not the fused one.
 }
 
+TEST(ProtoTest, AnIotaListsItsDimensionEvenIfThatIsZero) {
+  ASSERT_OK_AND_ASSIGN(
+      auto module,
+      ParseModule("ENTRY e { i = s32[4] iota(), iota_dimension=0 }"));
+  EXPECT_THAT(ToProto(*module).computations(0).instructions(0).dimensions(),
+              ElementsAre(0));
+}
+
 TEST(ProtoTest, NamesBecomeUniqueInTheModule) {
   ASSERT_OK_AND_ASSIGN(auto module,
                        ParseModule("f { x = f32[] parameter(0) }\n"
