@@ -2,15 +2,12 @@ load(":rules.bzl", "archive", "objects")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
-exports_files(
-    ["bundle.py"],
-    visibility = ["//:__subpackages__"],
-)
-
 filegroup(
     name = "bundler",
     srcs = [
         "bundle.py",
+        "licenses.py",
+        "packages.py",
         "//:LICENSE",
         "//third_party/dagre",
     ],

@@ -6,6 +6,7 @@
     include/hlopipe/third_party/  the headers of abseil and googletest
     lib/                          our libraries, cmake/hlopipe/ and pkgconfig/
     lib/hlopipe/                  the libraries of others, and linker scripts that list them
+    lib/hlopipe/gcc/              the libstdc++ that the tools and the C++ libraries were built with
     share/licenses/hlopipe/
 
 What belongs to others has folders of its own, so that it shadows nothing if the archive is unpacked into /usr/local.
@@ -19,7 +20,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from bundle import ROOT, Bundle, BundleError
+from bundle import Bundle
+from licenses import ROOT
+from packages import PackagingError
 
 THIRD_PARTY_HEADERS = ["absl", "gmock", "gtest"]
 # The libraries that those headers call. A program needs few of them, and a linker script lets the linker choose.
@@ -46,7 +49,7 @@ def add_binaries(options: argparse.Namespace, bundle: Bundle, root: Path) -> Non
             bundle.relocate(install(library, root / "lib" / library.name, 0o755))
     for script, patterns in LINKER_SCRIPTS.items():
         files = [file for pattern in patterns for file in sorted((bundle.prefix / "lib").glob(pattern))]
-        names = "".join(f"  {bundle.add_library(file.name)}\n" for file in files)
+        names = "".join(f"  {bundle.add_library(file.name).name}\n" for file in files)
         (bundle.libraries / script).write_text(f"INPUT(AS_NEEDED(\n{names}))\n")
 
 
@@ -98,7 +101,7 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory(dir=options.output.parent) as root:
             pack(options, Path(root))
-    except BundleError as error:
+    except PackagingError as error:
         sys.exit(f"archive.py: {error}")
 
 

@@ -17,6 +17,9 @@ if(TARGET hlopipe::hlopipe)
 endif()
 
 function(_hlopipe_import root)
+  # A program takes the libstdc++ that these libraries were built with, since the system's may be too old for them.
+  set(libstdcxx_folder "${root}/lib/hlopipe/gcc")
+
   add_library(hlopipe::hlopipe SHARED IMPORTED)
   set_target_properties(hlopipe::hlopipe PROPERTIES
     IMPORTED_LOCATION "${root}/lib/libhlopipe_cxx.so"
@@ -28,7 +31,7 @@ function(_hlopipe_import root)
     INTERFACE_COMPILE_OPTIONS
       "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,18>>:-fclang-abi-compat=17>"
     INTERFACE_INCLUDE_DIRECTORIES "${root}/include/hlopipe;${root}/include/hlopipe/third_party"
-    INTERFACE_LINK_DIRECTORIES "${root}/lib/hlopipe"
+    INTERFACE_LINK_DIRECTORIES "${root}/lib/hlopipe;${libstdcxx_folder}"
     INTERFACE_LINK_LIBRARIES -l:hlopipe_abseil.ld)
 
   add_library(hlopipe::opt INTERFACE IMPORTED)
@@ -50,6 +53,7 @@ function(_hlopipe_import root)
     set_target_properties(hlopipe::cpu_runtime PROPERTIES
       IMPORTED_LOCATION "${root}/lib/libhlopipe_cpu_runtime.so"
       IMPORTED_SONAME libhlopipe_cpu_runtime.so
+      INTERFACE_LINK_DIRECTORIES "${libstdcxx_folder}"
       INTERFACE_LINK_LIBRARIES m)
   endif()
 

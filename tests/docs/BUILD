@@ -10,4 +10,5 @@ sh_test(
         "//tools:hlo-run",
         "//tools:hlo-translate",
     ],
+    visibility = ["//tests/integration/install:__pkg__"],
 )

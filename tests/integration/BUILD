@@ -6,6 +6,7 @@ sh_test(
     size = "small",
     srcs = ["graph_edit_test.sh"],
     data = ["//tools:graph-edit"],
+    visibility = ["//tests/integration/install:__pkg__"],
 )
 
 hlopipe_cc_binary(

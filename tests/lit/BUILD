@@ -32,4 +32,5 @@ sh_test(
         "//tools:hlo-opt",
         "//tools:hlo-translate",
     ],
+    visibility = ["//tests/integration/install:__pkg__"],
 )

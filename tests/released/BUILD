@@ -18,6 +18,7 @@ sh_test(
         "//tools:hlo-run",
         "//tools:hlo-translate",
     ],
+    visibility = ["//tests/integration/install:__pkg__"],
 )
 
 # What the docs of a release show, as code. It is compiled, and never run.

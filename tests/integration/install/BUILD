@@ -42,3 +42,25 @@
         "pkg_config_test",
     ]
 ]
+
+# Each finds the tools in tools/ of its runfiles, and takes no `args`.
+COMMAND_LINE_TESTS = [
+    "//tests/docs:commands_test",
+    "//tests/integration:graph_edit_test",
+    "//tests/lit:lit_test",
+    "//tests/released:released_test",
+    "//tools:hlo_run_test",
+]
+
+sh_test(
+    name = "command_line_test",
+    timeout = "long",
+    srcs = ["command_line_test.sh"],
+    args = ["$(rootpath %s)" % file for file in ["//packaging:archive"] + COMMAND_LINE_TESTS],
+    data = COMMAND_LINE_TESTS + [
+        "scratch.sh",
+        "unpack.sh",
+        "//examples:dense.pbtxt",
+        "//packaging:archive",
+    ],
+)

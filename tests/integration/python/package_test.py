@@ -9,7 +9,6 @@ import importlib.metadata
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import unittest
@@ -198,14 +197,19 @@ class InstallationTest(unittest.TestCase):
     def test_imports_no_framework(self):
         self.assertTrue({"jax", "tensorflow", "numpy"}.isdisjoint(sys.modules))
 
-    def test_shares_no_name_with_another_abseil(self):
-        for library in LIBRARIES.glob("*.so*"):
-            self.assertTrue(library.name.startswith("libhlopipe"), library)
-            names = subprocess.check_output(["readelf", "--wide", "--dynamic", "--dyn-syms", library], text=True)
-            self.assertNotRegex(names, "libabsl|lts_20")
+    def test_brings_abseil_and_no_libstdcxx(self):
+        others = {library.name for library in LIBRARIES.rglob("*.so*") if not library.name.startswith("libabsl_")}
+        self.assertEqual(others, {"libhlopipe.so"})
         loaded = [line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "absl" in line]
         self.assertEqual({Path(path).parent for path in loaded}, {LIBRARIES.resolve()})
         self.assertRaises(AttributeError, lambda: ctypes.CDLL(None).hlopipe_version)
+
+    def test_has_the_licences_of_what_it_holds(self):
+        licenses = LIBRARIES / "licenses"
+        listed = {line.split()[0].rstrip(":") for line in (licenses / "THIRD_PARTY").read_text().splitlines()}
+        self.assertEqual(listed, {"dagre", "fast_float", "libabseil", "libprotobuf-static", "libstdcxx", "zlib"})
+        self.assertEqual({text.parent.name for text in licenses.glob("*/*")}, listed)
+        self.assertIn("GNU GENERAL PUBLIC LICENSE", (licenses / "libstdcxx/GPL-3").read_text())
 
     def test_works_with_the_libstdcxx_of_the_system(self):
         system = [*Path("/usr/lib").glob("*/libstdc++.so.6"), *Path("/usr/lib64").glob("libstdc++.so.6")]
