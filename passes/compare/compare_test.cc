@@ -125,6 +125,29 @@ constexpr Case kCases[] = {
           r = f32[] fusion(x), kind=kLoop, calls=f @{k="w"}
         })",
      R"(lost k="v": t (tanh) -> a (tanh))"},
+    {"fused, and lost by one of two members",
+     R"(t = f32[] tanh(x) @{k="v"}  s = f32[] sine(t) @{k="v"})",
+     R"(f { p = f32[] parameter(0)  a = f32[] tanh(p)  b = f32[] sine(a) @{k="v"} }
+        ENTRY main {
+          x = f32[] parameter(0)
+          r = f32[] fusion(x), kind=kLoop, calls=f @{k="v"}
+        })",
+     R"(lost k="v": t (tanh) -> a (tanh))"},
+    {"defused, and a member's key spread to another",
+     R"(f { p = f32[] parameter(0)  a = f32[] tanh(p)  b = f32[] sine(a) @{k="v"} }
+        ENTRY main {
+          x = f32[] parameter(0)
+          r = f32[] fusion(x), kind=kLoop, calls=f @{k="v"}
+        })",
+     R"(t = f32[] tanh(x) @{k="v"}  s = f32[] sine(t) @{k="v"})",
+     R"(leaked k="v": a (tanh) -> t (tanh))"},
+    {"defused without the fusion's own key",
+     R"(f { p = f32[] parameter(0)  a = f32[] tanh(p) }
+        ENTRY main {
+          x = f32[] parameter(0)
+          r = f32[] fusion(x), kind=kLoop, calls=f @{k="v"}
+        })",
+     "t = f32[] tanh(x)", R"(lost k="v": a (tanh) -> t (tanh))"},
     {"inlined with the scope", kTwoCalls,
      R"(u = f32[] tanh(x) @{layer="0"}  v = f32[] tanh(u) @{layer="1"})", ""},
     {"inlined without it at one site", kTwoCalls,

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/derive.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
@@ -23,7 +24,7 @@ bool IsWrapper(const Instruction* instruction) {
 }
 
 bool IsScope(const Instruction* instruction) {
-  return instruction->is(Opcode::kCall) || instruction->is(Opcode::kWhile) ||
+  return IsWrapper(instruction) || instruction->is(Opcode::kWhile) ||
          instruction->is(Opcode::kConditional);
 }
 
@@ -117,18 +118,14 @@ class Flattener {
     }
     entered_[callee->id()] = true;
     const Instruction* caller = outer.at;
-    const AttributeSet own = Shared(caller->attributes());
+    const AttributeSet own = Shared(HintsForCallees(context_, caller));
     Frame frame = {
         .at = callee->first(),
         .caller = caller,
         .path = absl::HashOf(outer.path, caller->name(), outer.next_callee),
         .visible = Overlay(outer.visible, own),
         .is_live = outer.is_live && live_[caller->id()]};
-    if (IsScope(caller)) {
-      frame.owed = Overlay(outer.owed, WithoutPinned(own));
-    } else if (caller->is(Opcode::kFusion)) {
-      frame.owed = outer.owed;
-    }
+    if (IsScope(caller)) frame.owed = Overlay(outer.owed, WithoutPinned(own));
     stack_.push_back(std::move(frame));
   }
 

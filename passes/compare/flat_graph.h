@@ -35,9 +35,9 @@ struct FlatNode {
   uint64_t operation = 0;  // Of its opcode, type, dimensions and properties.
 
   AttributeSet own;
-  // With those that the calls, loops and conditionals around it owe it.
+  // With those that the calls, fusions and control flow around it owe it.
   AttributeSet owed;
-  // With those of everything around it, fusions too.
+  // With those of everything around it, reductions and the like too.
   AttributeSet visible;
 
   bool is_live = false;
