@@ -35,7 +35,7 @@ void AppendJsonString(std::string_view text, std::string* json) {
       json->append(text.substr(0, length));
       consumed = length;
     } else {
-      json->append("\\ufffd");
+      absl::StrAppend(json, "\\udc", absl::Hex(static_cast<uint8_t>(text[0])));
     }
     text.remove_prefix(consumed);
   }

@@ -10,9 +10,10 @@
 
 namespace hlopipe {
 
-// `text` as a JSON string, quotes included. Each byte that is not part of valid
-// UTF-8 becomes U+FFFD. '<' is escaped too, so the result is safe inside an
-// HTML <script> element.
+// `text` as a JSON string, quotes included. A byte XX that is not part of valid
+// UTF-8 becomes the lone surrogate U+DCXX, as in Python's "surrogateescape", so
+// that none is lost. '<' is escaped too, so the result is safe inside an HTML
+// <script> element.
 std::string JsonString(std::string_view text);
 
 // Appends the same to `json`.

@@ -17,11 +17,11 @@ TEST(JsonTest, AnyBytesGiveAValidString) {
       {"\0\x1f"sv, R"("\u0000\u001f")"},
       {"</script>", R"("\u003c/script>")"},
       {"é€😀", "\"é€😀\""},
-      {"\xFFx", R"("\ufffdx")"},
-      {"\xE2\x82", R"("\ufffd\ufffd")"},                      // Cut short.
-      {"\xC0\x80", R"("\ufffd\ufffd")"},                      // Overlong.
-      {"\xED\xA0\x80", R"("\ufffd\ufffd\ufffd")"},            // A surrogate.
-      {"\xF4\x90\x80\x80", R"("\ufffd\ufffd\ufffd\ufffd")"},  // Too large.
+      {"\xFFx", R"("\udcffx")"},
+      {"\xE2\x82", R"("\udce2\udc82")"},                      // Cut short.
+      {"\xC0\x80", R"("\udcc0\udc80")"},                      // Overlong.
+      {"\xED\xA0\x80", R"("\udced\udca0\udc80")"},            // A surrogate.
+      {"\xF4\x90\x80\x80", R"("\udcf4\udc90\udc80\udc80")"},  // Too large.
   };
   for (const auto& [text, json] : kCases) EXPECT_EQ(JsonString(text), json);
 }

@@ -97,7 +97,7 @@ TEST(HtmlTest, ValuesStayText) {
   const std::string page =
       RenderHtml(*WithValue("</script><!--\"evil\xff"), {.color_by = "<evil>"});
   EXPECT_THAT(page,
-              HasSubstr(R"([["k","\u003c/script>\u003c!--\"evil\ufffd"]])"));
+              HasSubstr(R"([["k","\u003c/script>\u003c!--\"evil\udcff"]])"));
   EXPECT_THAT(page, Not(HasSubstr("</script><!--")));
   EXPECT_THAT(page, Not(HasSubstr("<evil>")));
 }
