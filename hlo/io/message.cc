@@ -10,7 +10,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/descriptor.h"
@@ -83,6 +85,10 @@ class FirstError final : public pb::io::ErrorCollector {
 
 absl::Status ParseTextMessage(std::string_view text, pb::Message& message,
                               const UnknownHandler& on_unknown) {
+  // To protobuf such lines are one, and a comment would hide all that follow.
+  if (!absl::StrContains(text, '\n') && absl::StrContains(text, '\r'))
+    return ParseTextMessage(absl::StrReplaceAll(text, {{"\r", "\n"}}), message,
+                            on_unknown);
   FirstError error(text, on_unknown);
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

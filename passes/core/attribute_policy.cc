@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -95,9 +96,10 @@ void AttributePolicies::Set(std::string_view key, Policy policy) {
 }
 
 absl::Status AttributePolicies::Parse(std::string_view text) {
-  const bool has_lines = text.find('\n') != std::string_view::npos;
+  const char line_end = absl::StrContains(text, '\n') ? '\n' : '\r';
+  const bool has_lines = absl::StrContains(text, line_end);
   int number = 0;
-  for (std::string_view line : absl::StrSplit(text, '\n')) {
+  for (std::string_view line : absl::StrSplit(text, line_end)) {
     ++number;
     for (std::string_view pair : absl::StrSplit(line.substr(0, line.find('#')),
                                                 ',', absl::SkipWhitespace())) {

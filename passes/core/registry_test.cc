@@ -103,6 +103,8 @@ TEST(AttributePolicies, ReadPairsAndFiles) {
   EXPECT_ERROR(policies.Parse("a=keep\nb=unoin"),
                "line 2: the policy of 'b' must be keep, union, root or pin, "
                "not 'unoin'; did you mean 'union'?");
+  ASSERT_OK(policies.Parse("# old line ends\rlayer=pin\r"));
+  EXPECT_EQ(policies.Of("layer"), Policy::kPin);
   EXPECT_ERROR(policies.Parse("layer"), "'layer' is not KEY=POLICY");
   EXPECT_ERROR(policies.Parse("a b=pin"), "neither an attribute key nor *");
 }
