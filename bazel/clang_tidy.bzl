@@ -13,6 +13,9 @@ def _clang_tidy_impl(target, ctx):
     )
     headers = ctx.attr._test_headers if ctx.rule.attr.testonly else ctx.attr._library_headers
     header = (ctx.attr._mlir_headers if "mlir" in ctx.rule.attr.tags else headers)[TidyHeaderInfo]
+    flags = header.flags + ["-include-pch", header.file]
+    if "-fexceptions" in getattr(ctx.rule.attr, "copts", []):
+        flags = header.flags + ["-fexceptions"]
     reports = []
     for source in getattr(ctx.rule.files, "srcs", []):
         if not source.is_source or source.extension != "cc":
@@ -21,7 +24,7 @@ def _clang_tidy_impl(target, ctx):
         args = ctx.actions.args()
         args.add_all([report, ctx.var["lint_prefix"] + "/bin/clang-tidy"])
         args.add_all(["--quiet", "--config-file", ctx.file._config, source, "--"])
-        args.add_all(header.flags + ["-include-pch", header.file])
+        args.add_all(flags)
         args.add_all(context.quote_includes, before_each = "-iquote")
         args.add_all(depset(transitive = [context.defines, context.local_defines]), format_each = "-D%s")
         ctx.actions.run_shell(

@@ -7,6 +7,7 @@ hlopipe_cc_library(
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = [
+        ":process",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/io:output",
@@ -30,6 +31,39 @@ hlopipe_cc_test(
 )
 
 hlopipe_cc_library(
+    name = "process",
+    srcs = ["process.cc"],
+    hdrs = ["process.h"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/io:output",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "guard_at_start",
+    srcs = ["guard_at_start.cc"],
+    deps = [":process"],
+    alwayslink = True,
+)
+
+hlopipe_cc_library(
+    name = "run_files",
+    srcs = ["run_files.cc"],
+    hdrs = ["run_files.h"],
+    deps = [
+        ":flags",
+        "//hlo/base:status",
+        "//hlo/io:input",
+        "//hlo/io:location",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
     name = "heap",
     srcs = ["heap.cc"],
     hdrs = ["heap.h"],
@@ -42,6 +76,7 @@ hlopipe_cc_library(
     hdrs = ["input_flags.h"],
     deps = [
         ":flags",
+        ":run_files",
         "//compiler/api:load",
         "//hlo/base:status",
         "//hlo/io:format",
@@ -60,6 +95,7 @@ hlopipe_cc_library(
     hdrs = ["pass_flags.h"],
     deps = [
         ":flags",
+        ":run_files",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/io:input",
@@ -79,7 +115,6 @@ hlopipe_cc_library(
         ":flags",
         "//compiler/api",
         "//hlo/base:status",
-        "//hlo/io:output",
         "//hlo/ir",
         "//passes/check",
         "//passes/core",
@@ -114,6 +149,7 @@ hlopipe_cc_library(
     deps = [
         ":flags",
         ":output_flags",
+        ":run_files",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",
@@ -172,6 +208,7 @@ hlopipe_cc_library(
     deps = [
         ":flags",
         ":pass_flags",
+        ":run_files",
         ":source",
         "//compiler/api:load",
         "//hlo/base:status",
@@ -208,6 +245,8 @@ hlopipe_cc_library(
     hdrs = ["compare_flags.h"],
     deps = [
         ":flags",
+        ":process",
+        ":run_files",
         "//compiler/api:load",
         "//hlo/base:status",
         "//hlo/io:input",
@@ -234,7 +273,9 @@ hlopipe_cc_library(
         ":input_flags",
         ":output_flags",
         ":pass_flags",
+        ":process",
         ":reproducer_flags",
+        ":run_files",
         ":select_flags",
         ":source",
         ":trace_flags",
@@ -259,6 +300,7 @@ hlopipe_cc_binary(
     srcs = ["hlo_opt_main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":guard_at_start",
         ":hlo_opt",
         "//compiler/api",
     ],
@@ -270,6 +312,9 @@ hlopipe_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
+        ":guard_at_start",
+        ":process",
+        ":run_files",
         "//compiler/graph",
         "//compiler/graph:graph_file",
         "//compiler/graph:summarize",
@@ -336,9 +381,13 @@ hlopipe_cc_binary(
     deps = [
         ":backend_flags",
         ":flags",
+        ":guard_at_start",
         ":hlo_run_values",
         ":input_flags",
         ":pass_flags",
+        ":process",
+        ":run_files",
+        "//compiler/api:load",
         "//hlo/base:status",
         "//hlo/io:input",
         "//hlo/io:output",
@@ -368,6 +417,7 @@ hlopipe_cc_library(
     hdrs = ["code_flags.h"],
     deps = [
         ":flags",
+        ":run_files",
         "//compiler/cpu",
         "//hlo/base:status",
         "//hlo/io:output",
@@ -385,8 +435,11 @@ hlopipe_cc_binary(
     deps = [
         ":code_flags",
         ":flags",
+        ":guard_at_start",
         ":input_flags",
         ":pass_flags",
+        ":process",
+        ":run_files",
         "//compiler/api:load",
         "//compiler/mlir:stablehlo",
         "//hlo/base:status",

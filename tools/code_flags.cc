@@ -1,7 +1,6 @@
 #include "tools/code_flags.h"
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -42,14 +41,16 @@ absl::Status CodeFlags::Check(const std::string& output) const {
         *function_name_, "'"));
   if (emit_ == "object" && output == "-" && !header_)
     return UsageError("--emit=object needs -o FILE, or --header=FILE");
-  if (HeaderPath(output) == output)
-    return UsageError(
-        absl::StrCat("the code and its header cannot both go to ", output));
   return absl::OkStatus();
 }
 
+void CodeFlags::ListFiles(const std::string& output, RunFiles& files) const {
+  files.AddOutput("the header", HeaderPath(output).value_or(""));
+}
+
 absl::Status CodeFlags::Write(const Module& module, const RunOptions& options,
-                              const std::string& output) const {
+                              const std::string& output,
+                              OutputSet& outputs) const {
   CpuTarget target = {.cpu = target_cpu_.value_or("")};
   if (const std::string name =
           function_name_.value_or(std::filesystem::path(output).stem());
@@ -61,15 +62,9 @@ absl::Status CodeFlags::Write(const Module& module, const RunOptions& options,
   HLOPIPE_ASSIGN_OR_RETURN(
       const CpuFiles files,
       CompileAheadOfTime(module, format, target, {.passes = options}));
-  // The code is committed last, so that a header that cannot be written leaves
-  // the old pair.
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> code,
-                           Output::Open(output));
-  code->Append(files.code);
-  if (const std::optional<std::string> path = HeaderPath(output);
-      path && code->ok())
-    HLOPIPE_RETURN_IF_ERROR(WriteFile(*path, files.header));
-  return code->Commit();
+  if (const std::optional<std::string> path = HeaderPath(output))
+    HLOPIPE_RETURN_IF_ERROR(outputs.Write(*path, files.header));
+  return outputs.Write(output, files.code);
 }
 
 }  // namespace hlopipe

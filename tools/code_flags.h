@@ -7,9 +7,11 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "tools/flags.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -20,8 +22,9 @@ class CodeFlags {
 
   // `output` is the path of the code. A mistake is a usage error.
   absl::Status Check(const std::string& output) const;
+  void ListFiles(const std::string& output, RunFiles& files) const;
   absl::Status Write(const Module& module, const RunOptions& options,
-                     const std::string& output) const;
+                     const std::string& output, OutputSet& outputs) const;
 
  private:
   std::optional<std::string> HeaderPath(const std::string& output) const;

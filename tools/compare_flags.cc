@@ -20,6 +20,7 @@
 #include "passes/compare/dump_folder.h"
 #include "passes/compare/finding.h"
 #include "passes/compare/report.h"
+#include "tools/process.h"
 
 namespace hlopipe {
 namespace {
@@ -67,6 +68,10 @@ void CompareFlags::AddTo(CommandLine& command_line) {
                 "full also lists the work that disappeared");
 }
 
+void CompareFlags::ListFiles(RunFiles& files) const {
+  if (after_) files.AddProgram("AFTER", *after_);
+}
+
 absl::Status CompareFlags::Run(const std::string& input, LoadOptions options,
                                const AttributePolicies& policies,
                                std::string_view output) const {
@@ -79,10 +84,13 @@ absl::Status CompareFlags::Run(const std::string& input, LoadOptions options,
   options.allow_unknown = true;
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Comparison> comparisons,
                            Compare(input, after_, options, policies));
-  HLOPIPE_RETURN_IF_ERROR(WriteFile(
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(outputs.Write(
       output, report_ == "json"
                   ? ComparisonsToJson(comparisons)
                   : ComparisonsToText(comparisons, report_ == "full")));
+  // A loss is what the report is for, so it is written all the same.
+  HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
   return FailOnLoss(comparisons);
 }
 

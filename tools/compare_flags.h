@@ -12,6 +12,7 @@
 #include "compiler/api/load.h"
 #include "passes/core/attribute_policy.h"
 #include "tools/flags.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -19,6 +20,7 @@ class CompareFlags {
  public:
   // Adds the positional AFTER too, so it must follow InputFlags::AddTo.
   void AddTo(CommandLine& command_line);
+  void ListFiles(RunFiles& files) const;
 
   // Whether any of its arguments was given, and the tool must call Run.
   bool requested() const { return compare_ || after_ || report_; }

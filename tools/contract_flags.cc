@@ -9,7 +9,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/io/output.h"
 #include "passes/check/contract_checker.h"
 #include "passes/check/history.h"
 #include "passes/check/required_attributes.h"
@@ -78,11 +77,6 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
     WriteToStderr(story);
   }
   return RequireAttributes(module, CommaSeparated(required_attributes_));
-}
-
-absl::Status ContractFlags::WriteAudit(const Audit& audit) const {
-  return audit_path_.empty() ? absl::OkStatus()
-                             : WriteFile(audit_path_, audit.ToJson());
 }
 
 }  // namespace hlopipe

@@ -22,14 +22,14 @@ class ContractFlags {
   void AddTo(CommandLine& command_line);
 
   bool verify_each() const { return verify_each_; }
-  bool has_audit() const { return !audit_path_.empty(); }
+  // Empty if no audit is to be written.
+  const std::string& audit_path() const { return audit_path_; }
 
   // An audit that keeps events only if a flag needs them.
   Audit MakeAudit() const;
   // Runs `pipeline` under the checks. `options` must have an audit.
   absl::Status RunChecked(const Compiler& compiler, const Pipeline& pipeline,
                           RunOptions options, Module& module) const;
-  absl::Status WriteAudit(const Audit& audit) const;
 
  private:
   std::string program_;

@@ -1,15 +1,12 @@
 #include "tools/dump_flags.h"
 
-#include <filesystem>
 #include <functional>
-#include <memory>
+#include <string>
 #include <string_view>
-#include <system_error>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
@@ -20,6 +17,8 @@
 
 namespace hlopipe {
 
+constexpr std::string_view kFolderFlag = "--xla_dump_to";
+
 void DumpFlags::AddTo(CommandLine& command_line) {
   command_line
       .Flag("xla_dump_to=FOLDER", &folder_,
@@ -29,6 +28,10 @@ void DumpFlags::AddTo(CommandLine& command_line) {
   for (Format& format : formats_)
     command_line.RareFlag(format.flag, &format.is_wanted,
                           absl::StrCat("dump *", format.extension, " files"));
+}
+
+void DumpFlags::ListFiles(RunFiles& files) const {
+  files.AddOutput(kFolderFlag, folder_, /*may_replace=*/{"INPUT"});
 }
 
 absl::Status DumpFlags::Check() {
@@ -50,14 +53,11 @@ absl::Status DumpFlags::Check() {
 
 absl::Status DumpFlags::Start(const Module& module, RunOptions& options) {
   if (folder_.empty()) return absl::OkStatus();
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error)
-    return InvalidArgument(folder_,
-                           ": cannot make this folder: ", error.message());
   dumper_.emplace(Dumper::Options{.module_id = modules_++,
                                   .passes = passes_ ? &*passes_ : nullptr},
                   std::bind_front(&DumpFlags::Write, this));
+  for (const std::string& stem : dumper_->FirstAndLastStems(module))
+    HLOPIPE_RETURN_IF_ERROR(CheckPaths(stem));
   options.instrumentation.push_back(&*dumper_);
   return dumper_->Start(module);
 }
@@ -66,17 +66,32 @@ absl::Status DumpFlags::Finish(const Module& module) {
   return dumper_ ? dumper_->Finish(module) : absl::OkStatus();
 }
 
-absl::Status DumpFlags::Write(std::string_view stem,
-                              const Module& module) const {
+std::string DumpFlags::PathOf(std::string_view stem,
+                              const Format& format) const {
+  return absl::StrCat(folder_, "/", stem, format.extension);
+}
+
+absl::Status DumpFlags::CheckPaths(std::string_view stem) const {
   for (const Format& format : formats_) {
-    if (!format.is_wanted) continue;
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const std::unique_ptr<Output> file,
-        Output::Open(absl::StrCat(folder_, "/", stem, format.extension)));
-    HLOPIPE_RETURN_IF_ERROR(output_.Write(module, format.emit, *file));
-    HLOPIPE_RETURN_IF_ERROR(file->Commit());
+    if (format.is_wanted)
+      HLOPIPE_RETURN_IF_ERROR(
+          files_.CheckOutput(kFolderFlag, PathOf(stem, format)));
   }
   return absl::OkStatus();
+}
+
+absl::Status DumpFlags::Write(std::string_view stem,
+                              const Module& module) const {
+  HLOPIPE_RETURN_IF_ERROR(CheckPaths(stem));
+  OutputSet dumps;
+  HLOPIPE_RETURN_IF_ERROR(dumps.CreateFolder(folder_));
+  for (const Format& format : formats_) {
+    if (!format.is_wanted) continue;
+    HLOPIPE_ASSIGN_OR_RETURN(Output* const file,
+                             dumps.Open(PathOf(stem, format)));
+    HLOPIPE_RETURN_IF_ERROR(output_.Write(module, format.emit, *file));
+  }
+  return dumps.Commit();
 }
 
 }  // namespace hlopipe

@@ -1,4 +1,5 @@
 // XLA's flags for dumping a module into a folder as it goes through passes.
+// Dumps serve to debug a failure, so each is committed at once, and stays.
 
 #ifndef HLOPIPE_TOOLS_DUMP_FLAGS_H_
 #define HLOPIPE_TOOLS_DUMP_FLAGS_H_
@@ -16,15 +17,19 @@
 #include "re2/re2.h"
 #include "tools/flags.h"
 #include "tools/output_flags.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 
 class DumpFlags {
  public:
-  // Dumps are written through `output`, which must outlive this.
-  explicit DumpFlags(const OutputFlags& output) : output_(output) {}
+  // Dumps are written through `output`, and never over one of `files`. Both
+  // must outlive this.
+  DumpFlags(const OutputFlags& output, const RunFiles& files)
+      : output_(output), files_(files) {}
 
   void AddTo(CommandLine& command_line);
+  void ListFiles(RunFiles& files) const;
   // A mistake in the flags is a usage error.
   absl::Status Check();
 
@@ -40,9 +45,12 @@ class DumpFlags {
     bool is_wanted = false;
   };
 
+  std::string PathOf(std::string_view stem, const Format& format) const;
+  absl::Status CheckPaths(std::string_view stem) const;
   absl::Status Write(std::string_view stem, const Module& module) const;
 
   const OutputFlags& output_;
+  const RunFiles& files_;
   std::string folder_;
   std::string pass_pattern_;
   // The first is the default.

@@ -1,7 +1,6 @@
 #include "tools/flags.h"
 
 #include <algorithm>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -29,6 +28,7 @@
 #include "hlo/base/suggest.h"
 #include "hlo/io/output.h"
 #include "hlo/io/terminal.h"
+#include "tools/process.h"
 
 namespace hlopipe {
 namespace {
@@ -347,8 +347,7 @@ void PrintNote(std::string_view program, std::string_view message) {
 
 int RunTool(CommandLine& command_line, int argc, const char* const* argv,
             absl::FunctionRef<absl::Status()> run) {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  GuardProcess(command_line.program());
   const std::vector<std::string_view> arguments(argv + std::min(argc, 1),
                                                 argv + argc);
   absl::Status status = command_line.Parse(arguments);

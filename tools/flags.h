@@ -129,8 +129,7 @@ void PrintWarning(std::string_view program, std::string_view message);
 void PrintNote(std::string_view program, std::string_view message);
 
 // Parses the arguments, answers a query or calls `run`, prints an error to
-// standard error, and returns the exit code. Makes a closed pipe and a file
-// size limit errors of the write, not signals.
+// standard error, and returns the exit code. It calls GuardProcess first.
 int RunTool(CommandLine& command_line, int argc, const char* const* argv,
             absl::FunctionRef<absl::Status()> run);
 

@@ -28,6 +28,8 @@
 #include "hlo/base/suggest.h"
 #include "hlo/io/output.h"
 #include "tools/flags.h"
+#include "tools/process.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {
@@ -59,6 +61,10 @@ absl::Status EditFile(
     std::string_view selection,
     absl::FunctionRef<absl::StatusOr<int>(tf::MetaGraphDef&)> edit) {
   HLOPIPE_RETURN_IF_ERROR(Require("-o", !output.empty()));
+  RunFiles files;
+  files.AddProgram("INPUT", input);
+  files.AddOutput("-o", output, /*may_replace=*/{"INPUT"});
+  HLOPIPE_RETURN_IF_ERROR(files.Check());
   HLOPIPE_ASSIGN_OR_RETURN(GraphFile file, GraphFile::Read(input));
   int64_t total = 0;
   for (tf::MetaGraphDef& meta_graph :
@@ -68,7 +74,9 @@ absl::Status EditFile(
     total += *count;
   }
   if (total == 0) return NotFound(input, ": no node ", selection);
-  HLOPIPE_RETURN_IF_ERROR(file.Write(output));
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(file.Write(output, outputs));
+  HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
   std::cerr << total << (total == 1 ? " node " : " nodes ") << "selected\n";
   return absl::OkStatus();
 }

@@ -31,7 +31,9 @@
 #include "tools/input_flags.h"
 #include "tools/output_flags.h"
 #include "tools/pass_flags.h"
+#include "tools/process.h"
 #include "tools/reproducer_flags.h"
+#include "tools/run_files.h"
 #include "tools/select_flags.h"
 #include "tools/source.h"
 #include "tools/trace_flags.h"
@@ -75,6 +77,7 @@ class Driver {
 
  private:
   absl::Status CheckFlags();
+  absl::Status CheckFiles();
   absl::Status RunWhole();
   absl::Status RunSplit();
   absl::Status Compile(const Source& source, Result& result);
@@ -82,13 +85,14 @@ class Driver {
   absl::Status Write(const Result& result, Output& output) const;
 
   const Compiler& compiler_;
+  RunFiles files_;
   InputFlags input_;
   PassFlags passes_{"default", compiler_.policies()};
   ContractFlags contract_;
   CompareFlags compare_;
   TraceFlags trace_;
   OutputFlags output_;
-  DumpFlags dump_{output_};
+  DumpFlags dump_{output_, files_};
   ReproducerFlags reproducer_;
   SelectFlags select_;
   bool no_verify_ = false;
@@ -129,6 +133,7 @@ absl::Status Driver::Run() {
   HLOPIPE_ASSIGN_OR_RETURN(pipeline_, passes_.MakePipeline(compiler_.passes()));
   HLOPIPE_ASSIGN_OR_RETURN(options_, passes_.MakeRunOptions());
   HLOPIPE_RETURN_IF_ERROR(CheckFlags());
+  HLOPIPE_RETURN_IF_ERROR(CheckFiles());
   options_.rewrite_limit = trace_.bisect_limit();
   input_.options().verify = !no_verify_;
   LowerOptions& lowering = input_.options().graph.lowering;
@@ -149,14 +154,31 @@ absl::Status Driver::CheckFlags() {
     return UsageError(
         "--stats and --extract rely on a sound module, so they cannot go with "
         "--no-verify");
-  if (split_input_ && (output_.format() != "hlo" || contract_.has_audit() ||
-                       !timing_path_.empty()))
+  if (split_input_ &&
+      (output_.format() != "hlo" || !contract_.audit_path().empty() ||
+       !timing_path_.empty() || input_.has_weights_file()))
     return UsageError(
-        "--split-input-file writes only HLO text: no other --emit, --audit or "
-        "--timing-json");
+        "--split-input-file writes only HLO text: no other --emit, --audit, "
+        "--timing-json or --weights=parameters");
   HLOPIPE_RETURN_IF_ERROR(trace_.Check(compiler_.passes()));
   HLOPIPE_RETURN_IF_ERROR(dump_.Check());
   return select_.Check(output_);
+}
+
+absl::Status Driver::CheckFiles() {
+  if (compare_.requested()) {
+    files_.AddOutput("-o", output_.path());
+  } else {
+    files_.AddOutput("-o", output_.path(), /*may_replace=*/{"INPUT"});
+  }
+  files_.AddOutput("--audit", contract_.audit_path());
+  files_.AddOutput("--timing-json", timing_path_);
+  input_.ListFiles(files_);
+  passes_.ListFiles(files_);
+  compare_.ListFiles(files_);
+  dump_.ListFiles(files_);
+  reproducer_.ListFiles(files_);
+  return files_.Check();
 }
 
 absl::Status Driver::RunWhole() {
@@ -167,26 +189,30 @@ absl::Status Driver::RunWhole() {
   HLOPIPE_RETURN_IF_ERROR(Compile(source, result));
   const double compiling = stopwatch.Lap();
 
-  // The output is committed last, so that no failure replaces the old one.
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(output_.path()));
+  // The module comes after these, since what a pipe gets cannot be taken back.
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(input_.WriteWeights(outputs));
+  if (const std::string& path = contract_.audit_path(); !path.empty())
+    HLOPIPE_RETURN_IF_ERROR(outputs.Write(path, result.audit.ToJson()));
+  stopwatch.Lap();
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output, outputs.Open(output_.path()));
   HLOPIPE_RETURN_IF_ERROR(Write(result, *output));
   Timing& timing = result.timing;
   timing.load.read += opening;
   timing.print = stopwatch.Lap();
   timing.total = opening + compiling + timing.print;
-  HLOPIPE_RETURN_IF_ERROR(contract_.WriteAudit(result.audit));
   if (!timing_path_.empty())
-    HLOPIPE_RETURN_IF_ERROR(WriteFile(timing_path_, timing.ToJson()));
-  if (output->ok()) HLOPIPE_RETURN_IF_ERROR(input_.WriteWeights());
-  return output->Commit();
+    HLOPIPE_RETURN_IF_ERROR(outputs.Write(timing_path_, timing.ToJson()));
+  HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
+  input_.NoteWeights();
+  return absl::OkStatus();
 }
 
 absl::Status Driver::RunSplit() {
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Source> sources,
                            OpenSplitSources(input_.path()));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(output_.path()));
+  OutputSet outputs;
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output, outputs.Open(output_.path()));
   size_t failures = 0;
   for (const Source& source : sources) {
     if (&source != &sources.front())
@@ -194,18 +220,17 @@ absl::Status Driver::RunSplit() {
     Result result = {contract_.MakeAudit()};
     absl::Status status = Compile(source, result);
     if (status.ok()) status = Write(result, *output);
-    if (!output->ok()) return status.ok() ? output->Commit() : status;
+    HLOPIPE_RETURN_IF_ERROR(output->status());
+    if (ExitCode(status) == 2) return status;
     if (!status.ok()) {
       PrintError(kProgram, status);
       ++failures;
     }
   }
-  // Standard output has no old contents to keep.
-  if (failures == 0 || output_.path() == "-")
-    HLOPIPE_RETURN_IF_ERROR(output->Commit());
-  return failures == 0 ? absl::OkStatus()
-                       : InvalidArgument(failures, " of ", sources.size(),
-                                         " pieces failed");
+  if (failures == 0) return CommitRun(outputs);
+  // A pipe or a terminal still gets the pieces that succeeded.
+  HLOPIPE_RETURN_IF_ERROR(outputs.Flush());
+  return InvalidArgument(failures, " of ", sources.size(), " pieces failed");
 }
 
 absl::Status Driver::Compile(const Source& source, Result& result) {

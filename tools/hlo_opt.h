@@ -15,7 +15,8 @@
 
 namespace hlopipe {
 
-// Returns the exit code.
+// Returns the exit code, for `main` to return: it sets the handlers of the
+// process's signals, and ends the process if memory runs out.
 int HloOptMain(int argc, const char* const* argv, const Compiler& compiler);
 // The same, or it reports why there is no compiler.
 int HloOptMain(int argc, const char* const* argv,

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "compiler/api/load.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/input.h"
@@ -24,6 +25,8 @@
 #include "tools/hlo_run_values.h"
 #include "tools/input_flags.h"
 #include "tools/pass_flags.h"
+#include "tools/process.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {
@@ -43,6 +46,17 @@ absl::Status CheckFlags(const Flags& flags) {
   if (absl::c_linear_search(flags.inputs, "-") && flags.program.path() == "-")
     return UsageError("the program and --inputs cannot both be standard input");
   return flags.backend.Check();
+}
+
+RunFiles ListFiles(const Flags& flags) {
+  RunFiles files;
+  // The results may be the inputs of the next step.
+  files.AddOutput("--outputs", flags.outputs.value_or("-"),
+                  /*may_replace=*/{"--inputs"});
+  for (const std::string& path : flags.inputs) files.AddInput("--inputs", path);
+  flags.program.ListFiles(files);
+  flags.passes.ListFiles(files);
+  return files;
 }
 
 absl::StatusOr<std::vector<Literal>> GetArguments(const Flags& flags,
@@ -72,11 +86,12 @@ absl::StatusOr<std::vector<Literal>> GetArguments(const Flags& flags,
   return arguments;
 }
 
-absl::Status WriteResults(const Flags& flags, const Literal& result) {
+absl::Status WriteResults(const Flags& flags, const Literal& result,
+                          OutputSet& outputs) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> arrays,
                            ResultArrays(result, flags.backend.max_bytes()));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(flags.outputs.value_or("-")));
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output,
+                           outputs.Open(flags.outputs.value_or("-")));
   if (flags.outputs) {
     WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); });
   } else {
@@ -84,11 +99,13 @@ absl::Status WriteResults(const Flags& flags, const Literal& result) {
       output->Append(
           absl::StrCat(array.name, " = ", PrintLiteral(array.value), "\n"));
   }
-  return output->Commit();
+  return output->status();
 }
 
 absl::Status Run(Flags& flags) {
   HLOPIPE_RETURN_IF_ERROR(CheckFlags(flags));
+  const RunFiles files = ListFiles(flags);
+  HLOPIPE_RETURN_IF_ERROR(files.Check());
   if (flags.backend.compiles()) flags.passes.SetDefault("default");
   const PassRegistry registry = BuiltInPasses();
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
@@ -96,18 +113,26 @@ absl::Status Run(Flags& flags) {
   HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
                            flags.passes.MakeRunOptions());
   flags.program.options().graph.lowering.policies = &options.policies;
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
-                           flags.program.Load());
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Module> module,
+      LoadModule(flags.program.path(), flags.program.MakeOptions()));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
                            GetArguments(flags, module->entry()));
   HLOPIPE_ASSIGN_OR_RETURN(
       const BackendFlags::Outcome outcome,
       flags.backend.Run(*module, pipeline, options, arguments));
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteWeights(outputs));
+  // A report takes the place of printed results, but not that of an archive.
   if (outcome.report.empty() || flags.outputs)
-    HLOPIPE_RETURN_IF_ERROR(WriteResults(flags, outcome.result));
-  // A report takes the place of printed results.
-  if (flags.outputs != "-") return WriteFile("-", outcome.report);
-  WriteToStderr(outcome.report);
+    HLOPIPE_RETURN_IF_ERROR(WriteResults(flags, outcome.result, outputs));
+  if (flags.outputs && !files.CheckOutput("the report", "-").ok()) {
+    WriteToStderr(outcome.report);
+  } else {
+    HLOPIPE_RETURN_IF_ERROR(outputs.Write("-", outcome.report));
+  }
+  HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
+  flags.program.NoteWeights();
   return absl::OkStatus();
 }
 

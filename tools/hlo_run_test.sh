@@ -59,12 +59,14 @@ done
 echo 'main { p = f32[64] parameter(0) n = f4e2m1fn[64] convert(p) w = f32[64] convert(n) }' > lossy.hlo
 gives 1 "the result is not the interpreter's: element" lossy.hlo --random-inputs=1 --backend=cpu --check --passes=simplify-fp-conversions
 
-# The weights are written before the inputs are read.
+# The weights that one run writes are inputs of another.
 echo 'main { c = s32[2] constant({199, 67}) }' > ids.hlo
 gives 0 "" ids.hlo --outputs=ids.npz
 gives 0 "{ 408, 419 }, { 144, 155 }" "$model" --inputs=ids.npz
-gives 0 "{ 408, 419 }, { 144, 155 }" "$model" --weights=parameters --min-weight-bytes=64 --inputs=ids.npz --inputs=weights.npz
-gives 1 "takes 4 arrays" "$model" --weights=parameters --min-weight-bytes=64 --inputs=ids.npz
+as_parameters=("$model" --weights=parameters --min-weight-bytes=64)
+gives 0 "" "${as_parameters[@]}" --random-inputs=1
+gives 0 "{ 408, 419 }, { 144, 155 }" "${as_parameters[@]}" --weights-file=/dev/null --inputs=ids.npz --inputs=weights.npz
+gives 1 "takes 4 arrays" "${as_parameters[@]}" --inputs=ids.npz
 
 cp values.npz before.npz
 gives 1 "cannot evaluate %c" custom.hlo --outputs=values.npz

@@ -16,6 +16,8 @@
 #include "tools/flags.h"
 #include "tools/input_flags.h"
 #include "tools/pass_flags.h"
+#include "tools/process.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {
@@ -29,15 +31,24 @@ struct Flags {
   bool hide_metadata = false;
 };
 
-absl::Status WriteStableHlo(const Flags& flags, const Module& module) {
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(flags.output));
+absl::Status CheckFiles(const Flags& flags) {
+  RunFiles files;
+  files.AddOutput("-o", flags.output, /*may_replace=*/{"INPUT"});
+  flags.code.ListFiles(flags.output, files);
+  flags.program.ListFiles(files);
+  flags.passes.ListFiles(files);
+  return files.Check();
+}
+
+absl::Status WriteStableHlo(const Flags& flags, const Module& module,
+                            OutputSet& outputs) {
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output, outputs.Open(flags.output));
   const std::string& path = flags.program.path();
   HLOPIPE_RETURN_IF_ERROR(WithContext(
       PrintStableHlo(module, {.locations = !flags.hide_metadata},
                      [&](std::string_view text) { output->Append(text); }),
       path == "-" ? "<stdin>" : path));
-  return output->Commit();
+  return output->status();
 }
 
 absl::Status Run(Flags& flags) {
@@ -45,6 +56,7 @@ absl::Status Run(Flags& flags) {
     return UsageError(
         "say what to do: either --hlo-to-mlir or --emit=linalg|llvm|object");
   HLOPIPE_RETURN_IF_ERROR(flags.code.Check(flags.output));
+  HLOPIPE_RETURN_IF_ERROR(CheckFiles(flags));
   if (flags.code.wanted()) flags.passes.SetDefault("default");
   const PassRegistry registry = BuiltInPasses();
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
@@ -56,10 +68,15 @@ absl::Status Run(Flags& flags) {
       const std::unique_ptr<Module> module,
       LoadModule(flags.program.path(), flags.program.MakeOptions()));
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteWeights(outputs));
   HLOPIPE_RETURN_IF_ERROR(
-      flags.to_mlir ? WriteStableHlo(flags, *module)
-                    : flags.code.Write(*module, options, flags.output));
-  return flags.program.WriteWeights();
+      flags.to_mlir
+          ? WriteStableHlo(flags, *module, outputs)
+          : flags.code.Write(*module, options, flags.output, outputs));
+  HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
+  flags.program.NoteWeights();
+  return absl::OkStatus();
 }
 
 int Main(int argc, char** argv) {

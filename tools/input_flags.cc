@@ -1,7 +1,6 @@
 #include "tools/input_flags.h"
 
 #include <cstddef>
-#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -59,28 +58,29 @@ LoadOptions InputFlags::MakeOptions() const {
   return options;
 }
 
-absl::Status InputFlags::WriteWeights() const {
-  if (weights_ != "parameters" || weights_file_.empty() || !lowered_weights_)
-    return absl::OkStatus();
+void InputFlags::ListFiles(RunFiles& files) const {
+  files.AddProgram("INPUT", path_);
+  files.AddInput("--config", options_.graph.config);
+  if (has_weights_file()) files.AddOutput("--weights-file", weights_file_);
+}
+
+absl::Status InputFlags::WriteWeights(OutputSet& outputs) const {
+  if (!has_weights_file() || !lowered_weights_) return absl::OkStatus();
   size_t parameter = lowered_weights_->first_parameter;
   std::vector<NpzArray> arrays;
   for (const Literal& value : lowered_weights_->values)
     arrays.push_back({absl::StrCat("arr_", parameter++), value});
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Output> output,
-                           Output::Open(weights_file_));
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output, outputs.Open(weights_file_));
   WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); });
-  HLOPIPE_RETURN_IF_ERROR(output->Commit());
-  options_.graph.note(absl::StrCat(weights_file_, " has the last ",
-                                   arrays.size(), " of ", parameter,
-                                   " parameters"));
-  return absl::OkStatus();
+  return output->status();
 }
 
-absl::StatusOr<std::unique_ptr<Module>> InputFlags::Load() const {
-  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                           LoadModule(path_, MakeOptions()));
-  HLOPIPE_RETURN_IF_ERROR(WriteWeights());
-  return module;
+void InputFlags::NoteWeights() const {
+  if (!has_weights_file() || !lowered_weights_) return;
+  const size_t count = lowered_weights_->values.size();
+  options_.graph.note(
+      absl::StrCat(weights_file_, " has the last ", count, " of ",
+                   lowered_weights_->first_parameter + count, " parameters"));
 }
 
 }  // namespace hlopipe

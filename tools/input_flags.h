@@ -5,17 +5,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "compiler/api/load.h"
+#include "hlo/io/output.h"
 #include "hlo/ir/literal.h"
-#include "hlo/ir/module.h"
 #include "tools/flags.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -31,12 +30,16 @@ class InputFlags {
   // Those, and what the flags add to them.
   LoadOptions MakeOptions() const;
 
-  // Writes the file of `--weights=parameters`, if a graph has been loaded with
-  // those options.
-  absl::Status WriteWeights() const;
+  bool has_weights_file() const {
+    return weights_ == "parameters" && !weights_file_.empty();
+  }
+  void ListFiles(RunFiles& files) const;
 
-  // Loads, and writes the weights at once.
-  absl::StatusOr<std::unique_ptr<Module>> Load() const;
+  // Adds the file of `--weights=parameters` to `outputs`, if a graph has been
+  // loaded with those options.
+  absl::Status WriteWeights(OutputSet& outputs) const;
+  // Tells the user of that file, once it has been committed.
+  void NoteWeights() const;
 
  private:
   struct Weights {

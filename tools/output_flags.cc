@@ -80,7 +80,7 @@ absl::Status OutputFlags::Write(const Module& module, std::string_view format,
   }
   return PrintModule(module, print_options(), [&](std::string_view chunk) {
     output.Append(chunk);
-    return output.ok() ? absl::OkStatus() : output.Commit();
+    return output.status();
   });
 }
 

@@ -25,7 +25,7 @@ class OutputFlags {
   PrintOptions print_options() const;
 
   // `format` is any value of `--emit`. The result and all dumps go through
-  // here. It does not commit `output`. A page shows `history`, if given.
+  // here. A page shows `history`, if given.
   absl::Status Write(const Module& module, std::string_view format,
                      Output& output, const History* history = nullptr) const;
   // Warns if nothing has the key of `--color-by`, and of what text leaves out.

@@ -1,6 +1,7 @@
 #include "tools/pass_flags.h"
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,14 +21,21 @@ namespace hlopipe {
 namespace {
 
 // Pairs have a '=', so anything else is the name of a file.
+std::optional<std::string_view> PolicyFile(std::string_view value) {
+  if (absl::ConsumePrefix(&value, "@") || !absl::StrContains(value, '='))
+    return value;
+  return std::nullopt;
+}
+
 absl::Status AddPolicies(std::string_view value, AttributePolicies& policies) {
-  if (!absl::ConsumePrefix(&value, "@") && absl::StrContains(value, '=')) {
+  const std::optional<std::string_view> path = PolicyFile(value);
+  if (!path) {
     const absl::Status status = policies.Parse(value);
     return status.ok()
                ? status
                : UsageError(absl::StrCat("--attr-policy: ", status.message()));
   }
-  const absl::StatusOr<Input> file = Input::Read(value, {.allow_empty = true});
+  const absl::StatusOr<Input> file = Input::Read(*path, {.allow_empty = true});
   if (!file.ok())
     return UsageError(
         absl::StrCat("--attr-policy takes KEY=POLICY pairs or a file of them: ",
@@ -48,6 +56,11 @@ void PassFlags::AddTo(CommandLine& command_line) {
             "KEY=keep|union|root|pin,... or a file of these")
       .RareFlag("numerics=default|strict", &numerics_,
                 "strict allows only bit-exact rewrites");
+}
+
+void PassFlags::ListFiles(RunFiles& files) const {
+  for (const std::string& value : policies_)
+    files.AddInput("--attr-policy", PolicyFile(value).value_or(""));
 }
 
 absl::StatusOr<Pipeline> PassFlags::MakePipeline(

@@ -15,6 +15,7 @@
 #include "passes/core/pipeline.h"
 #include "passes/core/registry.h"
 #include "tools/flags.h"
+#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -27,6 +28,8 @@ class PassFlags {
   void AddTo(CommandLine& command_line);
   // For a default that depends on another flag.
   void SetDefault(std::string_view passes) { default_passes_ = passes; }
+
+  void ListFiles(RunFiles& files) const;
 
   // A mistake in the flags is a usage error.
   absl::StatusOr<Pipeline> MakePipeline(const PassRegistry& registry) const;

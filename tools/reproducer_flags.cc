@@ -1,8 +1,5 @@
 #include "tools/reproducer_flags.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -82,16 +79,11 @@ absl::StatusOr<Reproducer> ForWholePipeline(const FailedRun& run) {
   return reproducer;
 }
 
-absl::StatusOr<std::string> NewTemporaryFile() {
-  constexpr std::string_view kExtension = ".hlo";
+absl::StatusOr<std::string> ReserveTemporaryPath(OutputSet& outputs) {
   const char* folder = std::getenv("TMPDIR");
-  std::string path =
-      absl::StrCat(folder != nullptr && *folder != '\0' ? folder : "/tmp",
-                   "/reproducer-XXXXXX", kExtension);
-  const int descriptor = mkstemps(path.data(), kExtension.size());
-  if (descriptor < 0) return absl::ErrnoToStatus(errno, path);
-  close(descriptor);
-  return path;
+  if (folder == nullptr || *folder == '\0') folder = "/tmp";
+  return outputs.ReserveUniquePath(absl::StrCat(folder, "/reproducer-"),
+                                   ".hlo");
 }
 
 void AppendForShell(std::string* command, std::string_view word) {
@@ -115,9 +107,14 @@ void ReproducerFlags::AddTo(CommandLine& command_line) {
                         "none; without it: a temporary file");
 }
 
+void ReproducerFlags::ListFiles(RunFiles& files) const {
+  if (path_ != "none") files.AddOutput("--reproducer", path_);
+}
+
 absl::Status ReproducerFlags::Explain(const absl::Status& error,
                                       const FailureWatch& watch,
                                       const FailedRun& run) const {
+  if (ExitCode(error) == 2) return error;
   // A pipeline that never settles fails between its passes.
   if (watch.failed_pass().empty() && !absl::IsInternal(error)) return error;
   std::string message(absl::StripTrailingAsciiWhitespace(error.message()));
@@ -136,18 +133,20 @@ absl::StatusOr<std::string> ReproducerFlags::Save(const FailureWatch& watch,
   absl::StatusOr<Reproducer> reproducer = ForOnePass(watch, run);
   if (!reproducer.ok()) reproducer = ForWholePipeline(run);
   if (!reproducer.ok()) return reproducer.status();
+  OutputSet outputs;
   std::string path = path_;
   if (path.empty()) {
-    HLOPIPE_ASSIGN_OR_RETURN(path, NewTemporaryFile());
+    HLOPIPE_ASSIGN_OR_RETURN(path, ReserveTemporaryPath(outputs));
   }
   std::vector<std::string>& words = reproducer->arguments;
   words.insert(words.begin(), {program_, path});
   if (run.verify_each) words.emplace_back("--verify-each");
   if (run.load_options.allow_unknown) words.emplace_back("--allow-unknown");
   std::string command = absl::StrJoin(words, " ", AppendForShell);
-  HLOPIPE_RETURN_IF_ERROR(WriteFile(
+  HLOPIPE_RETURN_IF_ERROR(outputs.Write(
       path, absl::StrCat("// ", absl::StrReplaceAll(command, {{"\n", "\n// "}}),
                          "\n", reproducer->text)));
+  HLOPIPE_RETURN_IF_ERROR(outputs.Commit());
   return command;
 }
 

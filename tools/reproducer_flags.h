@@ -15,6 +15,7 @@
 #include "passes/instrument/reproducer.h"
 #include "tools/flags.h"
 #include "tools/pass_flags.h"
+#include "tools/run_files.h"
 #include "tools/source.h"
 
 namespace hlopipe {
@@ -32,6 +33,7 @@ struct FailedRun {
 class ReproducerFlags {
  public:
   void AddTo(CommandLine& command_line);
+  void ListFiles(RunFiles& files) const;
 
   // `error`, with the instruction at fault and the command that replays it on a
   // file which this saves. That holds the failing pass's own input if the pass

@@ -7,6 +7,7 @@ hlopipe_cc_library(
     name = "api",
     srcs = ["hlopipe.cc"],
     hdrs = ["hlopipe.h"],
+    implementation_deps = ["//hlo/base:out_of_memory"],
     deps = [
         ":load",
         "//compiler/graph:op_registry",
@@ -24,6 +25,7 @@ hlopipe_cc_library(
         "//hlo/view:html",
         "//passes:builtin",
         "//passes/core",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
     ],
@@ -80,6 +82,7 @@ hlopipe_cc_test(
         "//passes/testing:pass_fixture",
         "//passes/testing:random_module",
         "//passes/testing:same_values",
+        "@com_google_absl//absl/base:core_headers",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",
     ],

@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load.h"
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/op_spec.h"
 #include "compiler/tf2xla/kernels/builtin_kernels.h"
+#include "hlo/base/out_of_memory.h"
 #include "hlo/io/input.h"
 #include "hlo/proto/writer.h"
 #include "hlo/view/dot.h"
@@ -25,6 +27,36 @@ namespace {
 
 using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
 
+// Work stops in time for want of memory only if it polls a cancellation.
+constinit const Cancellation kNeverCancelled;
+
+template <typename T>
+absl::StatusOr<T> Guarded(
+    absl::FunctionRef<absl::StatusOr<T>()> work,
+    absl::FunctionRef<void()> abandon = [] {}) {
+  std::optional<T> result;
+  const auto store = [&]() -> absl::Status {
+    HLOPIPE_ASSIGN_OR_RETURN(result, work());
+    return absl::OkStatus();
+  };
+  HLOPIPE_RETURN_IF_ERROR(GuardMemory(store, abandon));
+  return *std::move(result);
+}
+
+// Not even a destructor may look at what a failed allocation has left half
+// changed, so empty objects take its place.
+void Abandon(Module& module, Audit* audit) {
+  std::construct_at(&module, "");
+  if (audit != nullptr) std::construct_at(audit, audit->keeps_events());
+}
+
+absl::Status CheckHasEntry(const Module& module) {
+  if (module.entry() != nullptr) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the module has no entry: it was never built, or it was lost when memory "
+      "ran out");
+}
+
 template <typename Source>
 ModuleOr LoadWith(const Compiler& compiler, const Source& source,
                   LoadOptions options) {
@@ -35,12 +67,30 @@ ModuleOr LoadWith(const Compiler& compiler, const Source& source,
   if (lowering.policies != nullptr) policies = *lowering.policies;
   policies.Inherit(compiler.policies());
   lowering.policies = &policies;
+  if (options.cancellation == nullptr) options.cancellation = &kNeverCancelled;
   return LoadModule(source, options);
 }
 
 absl::Status CheckKernel(std::string_view op, const Kernel& kernel) {
   if (kernel != nullptr) return absl::OkStatus();
   return InvalidArgument("the kernel of '", op, "' is an empty function");
+}
+
+absl::StatusOr<std::string> Render(const Module& module, OutputFormat format) {
+  switch (format) {
+    case OutputFormat::kText:
+      return PrintModule(module);
+    case OutputFormat::kProto:
+      return WriteModuleProto(module);
+    case OutputFormat::kTextProto:
+      return WriteModuleProto(module, {.as_text = true});
+    case OutputFormat::kDot:
+      return RenderDot(module);
+    case OutputFormat::kHtml:
+      return RenderHtml(module);
+  }
+  return InvalidArgument("there is no output format ",
+                         static_cast<int>(format));
 }
 
 }  // namespace
@@ -98,48 +148,46 @@ void Compiler::AddInstrumentation(
 
 ModuleOr Compiler::Load(std::string_view path,
                         const LoadOptions& options) const {
-  return LoadWith(*this, path, options);
+  return Guarded<std::unique_ptr<Module>>(
+      [&] { return LoadWith(*this, path, options); });
 }
 
 ModuleOr Compiler::LoadBytes(std::string bytes, const LoadOptions& options,
                              std::string_view name) const {
-  HLOPIPE_ASSIGN_OR_RETURN(const Input input,
-                           Input::FromBytes(name, std::move(bytes)));
-  return LoadWith(*this, input, options);
+  return Guarded<std::unique_ptr<Module>>([&]() -> ModuleOr {
+    HLOPIPE_ASSIGN_OR_RETURN(const Input input,
+                             Input::FromBytes(name, std::move(bytes)));
+    return LoadWith(*this, input, options);
+  });
 }
 
 absl::StatusOr<bool> Compiler::Run(Module& module, std::string_view passes,
                                    const RunOptions& options) const {
-  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
-                           state_->passes.Parse(passes));
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline, Guarded<Pipeline>([&] {
+                             return state_->passes.Parse(passes);
+                           }));
   return Run(module, pipeline, options);
 }
 
 absl::StatusOr<bool> Compiler::Run(Module& module, const Pipeline& pipeline,
                                    const RunOptions& options) const {
-  RunOptions complete = options;
-  complete.policies.Inherit(policies());
-  std::vector<std::unique_ptr<Instrumentation>> hooks;
-  for (const auto& make : state_->hook_makers)
-    complete.instrumentation.push_back(hooks.emplace_back(make()).get());
-  return pipeline.Run(module, complete);
+  HLOPIPE_RETURN_IF_ERROR(CheckHasEntry(module));
+  const auto run = [&] {
+    RunOptions complete = options;
+    if (options.cancellation == nullptr)
+      complete.cancellation = &kNeverCancelled;
+    complete.policies.Inherit(policies());
+    std::vector<std::unique_ptr<Instrumentation>> hooks;
+    for (const auto& make : state_->hook_makers)
+      complete.instrumentation.push_back(hooks.emplace_back(make()).get());
+    return pipeline.Run(module, complete);
+  };
+  return Guarded<bool>(run, [&] { Abandon(module, options.audit); });
 }
 
 absl::StatusOr<std::string> Print(const Module& module, OutputFormat format) {
-  switch (format) {
-    case OutputFormat::kText:
-      return PrintModule(module);
-    case OutputFormat::kProto:
-      return WriteModuleProto(module);
-    case OutputFormat::kTextProto:
-      return WriteModuleProto(module, {.as_text = true});
-    case OutputFormat::kDot:
-      return RenderDot(module);
-    case OutputFormat::kHtml:
-      return RenderHtml(module);
-  }
-  return InvalidArgument("there is no output format ",
-                         static_cast<int>(format));
+  HLOPIPE_RETURN_IF_ERROR(CheckHasEntry(module));
+  return Guarded<std::string>([&] { return Render(module, format); });
 }
 
 }  // namespace hlopipe

@@ -88,7 +88,8 @@ class Compiler {
 
   // Runs passes, written as for hlo-opt's --passes, on a module that verifies.
   // Returns whether it changed. After an error the module is as the last
-  // rewrite left it.
+  // rewrite left it, unless memory ran out within a rewrite: it is then empty,
+  // and has no entry.
   absl::StatusOr<bool> Run(Module& module, std::string_view passes = "default",
                            const RunOptions& options = {}) const;
   // The same for a pipeline from `passes().Parse`, which can be used again.
@@ -116,7 +117,7 @@ enum class OutputFormat {
   kHtml,       // A page to explore it in.
 };
 
-// Only a proto can fail, where it cannot hold what the module has.
+// Fails for want of memory, or where a proto cannot hold what the module has.
 absl::StatusOr<std::string> Print(const Module& module,
                                   OutputFormat format = OutputFormat::kText);
 

@@ -1,17 +1,24 @@
 #include "compiler/api/hlopipe.h"
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
 #include "passes/testing/pass_fixture.h"
+
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+#include <sanitizer/lsan_interface.h>
+#endif
 
 namespace hlopipe {
 namespace {
@@ -216,6 +223,27 @@ TEST(Compiler, HooksNest) {
                          {.instrumentation = {&log}}));
   EXPECT_THAT(lines, ElementsAre("run's before dce", "compiler's before dce",
                                  "compiler's after dce", "run's after dce"));
+}
+
+TEST(Compiler, AFailedAllocationEmptiesTheModuleAndNoOther) {
+  class AsksTooMuch : public Instrumentation {
+    absl::Status BeforePass(std::string_view, const Module&) override {
+      std::ignore = std::allocator<int>().allocate(SIZE_MAX);
+      return absl::OkStatus();
+    }
+  } hook;
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+  const __lsan::ScopedDisabler leaks_are_expected;
+#endif
+  const Compiler compiler;
+  ASSERT_OK_AND_ASSIGN(const auto lost, compiler.LoadBytes(kTwins));
+  ASSERT_OK_AND_ASSIGN(const auto other, compiler.LoadBytes(kTwins));
+  EXPECT_ERROR(compiler.Run(*lost, "cse", {.instrumentation = {&hook}}),
+               "out of memory");
+  EXPECT_EQ(lost->entry(), nullptr);
+  EXPECT_ERROR(compiler.Run(*lost), "lost when memory ran out");
+  EXPECT_ERROR(Print(*lost), "lost when memory ran out");
+  EXPECT_OK(compiler.Run(*other));
 }
 
 }  // namespace

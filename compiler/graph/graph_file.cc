@@ -52,19 +52,9 @@ google::protobuf::Message* RootOf(GraphFileKind kind, tf::SavedModel& model) {
   return meta_graph->mutable_graph_def();
 }
 
-absl::Status FileError(const fs::path& path, const std::error_code& error) {
-  return error ? InvalidArgument(path.string(), ": ", error.message())
-               : absl::OkStatus();
-}
-
-absl::Status CreateFolder(const fs::path& path) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  return FileError(path, error);
-}
-
 // Copies everything but the model and its fingerprint.
-absl::Status CopyCompanions(const fs::path& from, const fs::path& to) {
+absl::Status CopyCompanions(const fs::path& from, const fs::path& to,
+                            OutputSet& outputs) {
   // Listed first, since `to` may be inside `from`.
   std::vector<fs::path> paths;
   std::error_code error;
@@ -74,21 +64,22 @@ absl::Status CopyCompanions(const fs::path& from, const fs::path& to) {
        !error && it != end; it.increment(error)) {
     paths.push_back(it->path().lexically_relative(from));
   }
-  HLOPIPE_RETURN_IF_ERROR(FileError(from, error));
-  HLOPIPE_RETURN_IF_ERROR(CreateFolder(to));
+  if (error) return InvalidArgument(from.string(), ": ", error.message());
+  HLOPIPE_RETURN_IF_ERROR(outputs.CreateFolder(to.string()));
   for (const fs::path& path : paths) {
     if (path == kBinaryModel || path == kTextModel || path == kFingerprint)
       continue;
     const std::string source = (from / path).string();
     if (IsFolder(source)) {
-      HLOPIPE_RETURN_IF_ERROR(CreateFolder(to / path));
+      HLOPIPE_RETURN_IF_ERROR(outputs.CreateFolder((to / path).string()));
       continue;
     }
     HLOPIPE_ASSIGN_OR_RETURN(const Input input,
                              Input::Read(source, {.max_bytes = SIZE_MAX,
                                                   .decode = false,
                                                   .allow_empty = true}));
-    HLOPIPE_RETURN_IF_ERROR(WriteFile((to / path).string(), input.contents()));
+    HLOPIPE_RETURN_IF_ERROR(
+        outputs.Write((to / path).string(), input.contents()));
   }
   return absl::OkStatus();
 }
@@ -167,7 +158,7 @@ const tf::MetaGraphDef& GraphFile::meta_graph() const {
       [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
 }
 
-absl::Status GraphFile::Write(std::string_view path) const {
+absl::Status GraphFile::Write(std::string_view path, OutputSet& outputs) const {
   bool as_text = is_text_;
   if (!read_as_folder_ && path.ends_with(".pbtxt")) as_text = true;
   if (!read_as_folder_ && (path.ends_with(".pb") || path.ends_with(".meta")))
@@ -175,23 +166,22 @@ absl::Status GraphFile::Write(std::string_view path) const {
   const absl::StatusOr<std::string> contents =
       SerializeProto(*RootOf(kind_, *model_), as_text);
   HLOPIPE_RETURN_IF_ERROR(WithContext(contents.status(), path));
-  return read_as_folder_ && path != "-" ? WriteFolder(path, *contents)
-                                        : WriteFile(path, *contents);
+  return read_as_folder_ && path != "-" ? WriteFolder(path, *contents, outputs)
+                                        : outputs.Write(path, *contents);
 }
 
 absl::Status GraphFile::WriteFolder(std::string_view path,
-                                    std::string_view contents) const {
+                                    std::string_view contents,
+                                    OutputSet& outputs) const {
   const fs::path folder(path);
   std::error_code error;
   if (!fs::equivalent(folder_, folder, error))
-    HLOPIPE_RETURN_IF_ERROR(CopyCompanions(folder_, folder));
-  HLOPIPE_RETURN_IF_ERROR(WriteFile(
+    HLOPIPE_RETURN_IF_ERROR(CopyCompanions(folder_, folder, outputs));
+  HLOPIPE_RETURN_IF_ERROR(outputs.Write(
       (folder / (is_text_ ? kTextModel : kBinaryModel)).string(), contents));
   for (std::string_view stale :
-       {kFingerprint, is_text_ ? kBinaryModel : kTextModel}) {
-    fs::remove(folder / stale, error);
-    HLOPIPE_RETURN_IF_ERROR(FileError(folder / stale, error));
-  }
+       {kFingerprint, is_text_ ? kBinaryModel : kTextModel})
+    outputs.Remove((folder / stale).string());
   return absl::OkStatus();
 }
 

@@ -3,7 +3,7 @@
 //
 //   HLOPIPE_ASSIGN_OR_RETURN(GraphFile file, GraphFile::Read("model.pb"));
 //   for (const tf::NodeDef& node : file.graph_def().node()) ...
-//   return file.Write("model.pbtxt");
+//   return file.Write("model.pbtxt", outputs);
 //
 // Errors name the file. The messages live on an arena that the GraphFile owns.
 // Const methods are thread-safe.
@@ -24,6 +24,8 @@
 #include "hlo/io/input.h"
 
 namespace hlopipe {
+
+class OutputSet;
 
 enum class GraphFileKind { kGraphDef, kMetaGraphDef, kSavedModel };
 
@@ -58,16 +60,17 @@ class GraphFile {
   // Keeps the messages alive; for Tensor::FromProto.
   std::shared_ptr<const void> owner() const { return arena_; }
 
-  // Writes the same kind of file: as text if `path` ends in ".pbtxt", in binary
-  // if in ".pb" or ".meta", and otherwise as it was read. A SavedModel that was
-  // read as a folder is written as one, with its variables and assets.
-  absl::Status Write(std::string_view path) const;
+  // Adds the same kind of file to `outputs`: as text if `path` ends in
+  // ".pbtxt", in binary if in ".pb" or ".meta", and otherwise as it was read. A
+  // SavedModel that was read as a folder is written as one, with its variables
+  // and assets.
+  absl::Status Write(std::string_view path, OutputSet& outputs) const;
 
  private:
   GraphFile();
 
-  absl::Status WriteFolder(std::string_view path,
-                           std::string_view contents) const;
+  absl::Status WriteFolder(std::string_view path, std::string_view contents,
+                           OutputSet& outputs) const;
 
   std::shared_ptr<google::protobuf::Arena> arena_;
   tf::SavedModel* model_;

@@ -32,6 +32,12 @@ std::string Contents(const std::string& path) {
   return std::string(Input::Read(path).value().contents());
 }
 
+absl::Status Write(const GraphFile& file, std::string_view path) {
+  OutputSet outputs;
+  const absl::Status status = file.Write(path, outputs);
+  return status.ok() ? outputs.Commit() : status;
+}
+
 TEST(GraphFileTest, ReadsAndWritesEveryKindInBothForms) {
   const std::pair<GraphFileKind, std::string> kCases[] = {
       {GraphFileKind::kGraphDef, absl::StrCat("# A comment.\n", kGraph)},
@@ -43,7 +49,7 @@ TEST(GraphFileTest, ReadsAndWritesEveryKindInBothForms) {
     ASSERT_OK_AND_ASSIGN(GraphFile file, Parse(text));
     for (std::string_view name : {"g.pb", "still_binary", "g.pbtxt"}) {
       const std::string path = absl::StrCat(testing::TempDir(), "/", name);
-      ASSERT_OK(file.Write(path));
+      ASSERT_OK(Write(file, path));
       ASSERT_OK_AND_ASSIGN(file, GraphFile::Read(path));
       EXPECT_EQ(file.kind(), kind);
       EXPECT_EQ(file.is_text(), name == "g.pbtxt");
@@ -65,10 +71,16 @@ TEST(GraphFileTest, UnknownFieldsPassOrAreRefused) {
       ProtoFromText<tf::GraphDef>(kGraph).SerializeAsString() + "\x78\x05";
   const std::string path = testing::TempDir() + "/unknown.pb";
   ASSERT_OK_AND_ASSIGN(const GraphFile file, Parse(bytes));
-  ASSERT_OK(file.Write(path));
+  ASSERT_OK(Write(file, path));
   EXPECT_EQ(Contents(path), bytes);
-  EXPECT_ERROR(file.Write(path + "txt"), "field 15 of GraphDef is unknown");
+  EXPECT_ERROR(Write(file, path + "txt"), "field 15 of GraphDef is unknown");
   EXPECT_ERROR(Parse("node { future: 1 }"), "\"future\"");
+}
+
+TEST(GraphFileTest, ACarriageReturnAloneEndsAComment) {
+  ASSERT_OK_AND_ASSIGN(const GraphFile file,
+                       Parse("node { name: 'a' } # one\rnode { name: 'b' }\r"));
+  EXPECT_EQ(file.graph_def().node_size(), 2);
 }
 
 TEST(GraphFileTest, ErrorsNameThePlace) {
@@ -99,7 +111,7 @@ TEST(GraphFileTest, AFolderIsWrittenWithItsVariables) {
   ASSERT_OK_AND_ASSIGN(const GraphFile file, GraphFile::Read(from));
   EXPECT_EQ(file.folder(), from);
   for (const std::string& folder : {to, from}) {
-    ASSERT_OK(file.Write(folder));
+    ASSERT_OK(Write(file, folder));
     EXPECT_OK(GraphFile::Read(folder));
     EXPECT_EQ(Contents(folder + "/variables/variables.index"), "index");
     EXPECT_FALSE(fs::exists(folder + "/fingerprint.pb"));

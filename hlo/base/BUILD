@@ -47,10 +47,16 @@ hlopipe_cc_library(
 
 hlopipe_cc_test(
     name = "base_test",
-    srcs = ["base_test.cc"],
+    srcs = [
+        "base_test.cc",
+        "out_of_memory_test.cc",
+    ],
     deps = [
+        ":cancellation",
+        ":out_of_memory",
         ":status",
         ":suggest",
+        "@com_google_absl//absl/status",
     ],
 )
 
@@ -63,7 +69,20 @@ hlopipe_cc_library(
     name = "cancellation",
     srcs = ["cancellation.cc"],
     hdrs = ["cancellation.h"],
+    implementation_deps = [":out_of_memory"],
     deps = ["@com_google_absl//absl/status"],
+)
+
+# The precompiled headers are built without exceptions.
+cc_library(
+    name = "out_of_memory",
+    srcs = ["out_of_memory.cc"],
+    hdrs = ["out_of_memory.h"],
+    copts = ["-fexceptions"],
+    deps = [
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+    ],
 )
 
 # Defines hlopipe::kRelease, the contents of //:VERSION.

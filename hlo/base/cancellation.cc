@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/status/status.h"
+#include "hlo/base/out_of_memory.h"
 
 namespace hlopipe {
 
@@ -16,7 +17,7 @@ absl::Status Cancellation::Check() const {
     return absl::CancelledError("the compilation was cancelled");
   if (deadline_ != Clock::time_point::max() && Clock::now() >= deadline_)
     return absl::DeadlineExceededError("the compilation ran out of time");
-  return absl::OkStatus();
+  return MemoryIsShort() ? OutOfMemory() : absl::OkStatus();
 }
 
 }  // namespace hlopipe

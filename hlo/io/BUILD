@@ -10,6 +10,7 @@ hlopipe_cc_library(
         "input.cc",
     ],
     hdrs = ["input.h"],
+    implementation_deps = ["//hlo/base:out_of_memory"],
     deps = [
         "//hlo/base:status",
         "@com_google_absl//absl/cleanup",
@@ -21,11 +22,26 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "location",
+    srcs = ["location.cc"],
+    hdrs = ["location.h"],
+    deps = ["@com_google_absl//absl/strings"],
+)
+
+hlopipe_cc_library(
     name = "output",
-    srcs = ["output.cc"],
-    hdrs = ["output.h"],
+    srcs = [
+        "output.cc",
+        "undo_log.cc",
+    ],
+    hdrs = [
+        "output.h",
+        "undo_log.h",
+    ],
     deps = [
+        ":location",
         "//hlo/base:status",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
@@ -94,16 +110,19 @@ hlopipe_cc_library(
 hlopipe_cc_test(
     name = "io_test",
     srcs = [
-        "file_test.cc",
         "format_test.cc",
+        "input_test.cc",
         "json_test.cc",
+        "output_test.cc",
     ],
     deps = [
         ":format",
         ":input",
         ":json",
+        ":location",
         ":output",
         ":wire",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@zlib",
     ],

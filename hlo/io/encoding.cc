@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "hlo/base/errors.h"
+#include "hlo/base/out_of_memory.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -65,9 +66,7 @@ bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 absl::StatusOr<std::string> Gunzip(std::string_view bytes, size_t max_bytes) {
   z_stream stream = {};
-  if (inflateInit2(&stream, kGzipWindowBits) != Z_OK) {
-    return ResourceExhausted("no memory to unpack gzip data");
-  }
+  if (inflateInit2(&stream, kGzipWindowBits) != Z_OK) return OutOfMemory();
   const absl::Cleanup ender = [&] { inflateEnd(&stream); };
   std::string unpacked;
   std::array<char, 1 << 16> chunk;
@@ -81,6 +80,7 @@ absl::StatusOr<std::string> Gunzip(std::string_view bytes, size_t max_bytes) {
     if (result == Z_BUF_ERROR) {
       return InvalidArgument("the gzip data is cut short; copy the file again");
     }
+    if (result == Z_MEM_ERROR) return OutOfMemory();
     if (result != Z_OK && result != Z_STREAM_END) {
       return InvalidArgument("the gzip data is damaged: ",
                              stream.msg ? stream.msg : zError(result));

@@ -1,18 +1,20 @@
 #include "hlo/io/output.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <poll.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstddef>
-#include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -20,144 +22,248 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/location.h"
 
 namespace hlopipe {
 namespace {
 
 constexpr size_t kBufferBytes = size_t{1} << 16;
-constexpr int kMaxLinks = 40;
+// A file without a name holds a descriptor, of which a process has few.
+constexpr size_t kMaxUnnamedFiles = 64;
+// The umask applies to it.
+constexpr mode_t kNewFileMode = 0666;
 
-// With its final slash; empty for a bare name.
-std::string_view FolderOf(std::string_view path) {
-  return path.substr(0, path.rfind('/') + 1);
+absl::Status CannotWrite(std::string_view name) {
+  return WithContext(absl::ErrnoToStatus(errno, "cannot write"), name);
 }
 
-// Where `path` leads, whether or not a file is there. Nothing if it stands for
-// an open descriptor, as /dev/stdout does.
-std::optional<std::string> FollowLinks(std::string path) {
-  for (int i = 0; i < kMaxLinks; ++i) {
-    if (path.starts_with("/dev/fd/") || path.starts_with("/proc/")) break;
-    std::array<char, PATH_MAX> text;
-    const ssize_t size = readlink(path.c_str(), text.data(), text.size());
-    if (size <= 0) return path;
-    const std::string_view target(text.data(), size);
-    path = absl::StrCat(target.starts_with('/') ? "" : FolderOf(path), target);
-  }
-  return std::nullopt;
+std::string PathOfDescriptor(int descriptor) {
+  return absl::StrCat("/proc/self/fd/", descriptor);
+}
+
+// With an access control list, the mode's bits alone would give the file's
+// group the rights of everybody on the list.
+bool CopyAccessList(const std::string& from, int to) {
+  constexpr char kName[] = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
+  if (size > 0) return fsetxattr(to, kName, list.data(), size, 0) == 0;
+  fremovexattr(to, kName);  // The folder may have handed one down.
+  return true;
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Output>> Output::Open(std::string_view path) {
-  std::unique_ptr<Output> output(new Output(path == "-" ? "<stdout>" : path));
-  if (path == "-") {
-    output->descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (output->descriptor_ < 0) output->Fail();
-  } else {
-    output->OpenPath();
-  }
-  HLOPIPE_RETURN_IF_ERROR(output->status_);
-  return output;
-}
-
 Output::~Output() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void Output::OpenPath() {
-  struct stat old;
-  const bool exists = stat(name_.c_str(), &old) == 0;
-  if (!exists && (errno != ENOENT || name_.empty())) return Fail();
-  if (exists && !S_ISREG(old.st_mode)) return OpenExisting(Mode::kStream, 0);
-  std::optional<std::string> target = FollowLinks(name_);
-  if (!target) return OpenExisting(Mode::kStream, O_APPEND);
-  target_ = *std::move(target);
-  if (!exists) {
-    if (!OpenTemporary()) Fail();
+void Output::Open(std::string_view path) {
+  Location location = Location::Of(path, STDOUT_FILENO);
+  target_ = std::move(location.target);
+  struct stat file;
+  if (location.descriptor) {
+    descriptor_ = fcntl(*location.descriptor, F_DUPFD_CLOEXEC, 0);
+    Check(descriptor_ >= 0);
+  } else if (stat(name_.c_str(), &file) != 0) {
+    Check(errno == ENOENT && !name_.empty() && OpenNewFile());
+  } else if (S_ISREG(file.st_mode)) {
+    OpenOverExisting();
+  } else {
+    descriptor_ = open(name_.c_str(), O_WRONLY | O_CLOEXEC);
+    Check(descriptor_ >= 0);
+  }
+}
+
+void Output::OpenOverExisting() {
+  struct statx old;
+  if (faccessat(AT_FDCWD, name_.c_str(), W_OK, AT_EACCESS) != 0 ||
+      statx(AT_FDCWD, name_.c_str(), 0, STATX_BASIC_STATS, &old) != 0)
+    return Check(false);
+  // No rename can replace a file that is mounted by itself, or deleted.
+  if ((old.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0 && old.stx_nlink > 0) {
+    if (!OpenNewFile()) {
+      if (errno != EACCES && errno != EPERM) return Check(false);
+    } else if (fchown(descriptor_, old.stx_uid, old.stx_gid) == 0 &&
+               fchmod(descriptor_, old.stx_mode & 0777) == 0 &&
+               CopyAccessList(name_, descriptor_)) {
+      return;
+    } else {
+      close(std::exchange(descriptor_, -1));
+      if (!temporary_.empty()) unlink(temporary_.c_str());
+    }
+  }
+  // The folder takes no new file, or none with the owner and the permissions of
+  // the old one.
+  if (old.stx_nlink > 1) {
+    status_ = absl::FailedPreconditionError(absl::StrCat(
+        name_,
+        ": cannot write: the file cannot be replaced, and overwriting it would "
+        "change its other hard links; remove it, or give another path"));
     return;
   }
-  if (access(target_.c_str(), W_OK) != 0) return Fail();
-  // A rename would part a file from its other names, and needs a writable
-  // folder.
-  if (old.st_nlink > 1 || !OpenTemporary()) {
-    const bool must_rewrite = old.st_nlink > 1 || errno == EACCES;
-    return must_rewrite ? OpenExisting(Mode::kRewrite, 0) : Fail();
+  mode_ = Mode::kOverwrite;
+  descriptor_ = open(name_.c_str(), O_RDWR | O_CLOEXEC);
+  Check(descriptor_ >= 0);
+}
+
+bool Output::OpenNewFile() {
+  mode_ = Mode::kReplace;
+  // Not even SIGKILL leaves a file behind that has no name. It takes /proc to
+  // give it one later.
+  descriptor_ = open(absl::StrCat(FolderOf(target_), ".").c_str(),
+                     O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
+  if (descriptor_ >= 0) {
+    if (access(PathOfDescriptor(descriptor_).c_str(), F_OK) == 0) return true;
+    close(descriptor_);
   }
-  // Only a privileged user may keep another's ownership.
-  [[maybe_unused]] const int kept = fchown(descriptor_, old.st_uid, old.st_gid);
-  if (fchmod(descriptor_, old.st_mode & 0777) != 0 && errno != EPERM) Fail();
-}
-
-void Output::OpenExisting(Mode mode, int flags) {
-  mode_ = mode;
-  descriptor_ = open(name_.c_str(), O_WRONLY | O_CLOEXEC | flags);
-  if (descriptor_ < 0) Fail();
-}
-
-bool Output::OpenTemporary() {
-  // Unlike mkstemp, this gives a new file the permissions that the umask says.
-  for (int attempt = 0;; ++attempt) {
-    std::string path = absl::StrCat(FolderOf(target_), ".hlopipe-", getpid(),
-                                    "-", attempt, ".tmp");
+  const auto create = [&](const char* path) {
     descriptor_ =
-        open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0) {
-      mode_ = Mode::kReplace;
-      temporary_ = std::move(path);
-      return true;
-    }
-    if (errno != EEXIST) return false;
-  }
+        open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kNewFileMode);
+    return descriptor_ >= 0;
+  };
+  temporary_ = log_.CreateBeside(target_, create).value_or("");
+  return descriptor_ >= 0;
 }
 
 void Output::Append(std::string_view bytes) {
-  if (!ok()) return;
-  if (mode_ != Mode::kRewrite && buffer_.size() + bytes.size() > kBufferBytes) {
-    Write(buffer_);
-    buffer_.clear();
+  if (!status_.ok()) return;
+  if (mode_ != Mode::kOverwrite &&
+      buffer_.size() + bytes.size() > kBufferBytes) {
+    Flush();
     if (bytes.size() >= kBufferBytes) return Write(bytes);
   }
   buffer_.append(bytes);
 }
 
-absl::Status Output::Commit() {
-  Write(buffer_);
-  if (ok() && mode_ == Mode::kRewrite &&
-      ftruncate(descriptor_, buffer_.size()) != 0) {
-    Fail();
-  }
-  if (close(std::exchange(descriptor_, -1)) != 0) Fail();
-  if (ok() && mode_ == Mode::kReplace) {
-    if (std::rename(temporary_.c_str(), target_.c_str()) == 0) {
-      temporary_.clear();
-    } else {
-      Fail();
-    }
-  }
-  return status_;
-}
-
 void Output::Write(std::string_view bytes) {
-  while (ok() && !bytes.empty()) {
+  while (status_.ok() && !bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
-    } else if (errno != EINTR) {
-      Fail();
+    } else if (errno == EAGAIN) {
+      // Whoever shares the pipe has made it non-blocking.
+      pollfd writable = {descriptor_, POLLOUT};
+      poll(&writable, 1, -1);
+    } else {
+      Check(errno == EINTR);
     }
   }
 }
 
-void Output::Fail() {
-  status_.Update(
-      WithContext(absl::ErrnoToStatus(errno, "cannot write"), name_));
+void Output::Flush() {
+  if (mode_ == Mode::kOverwrite) return;
+  Write(buffer_);
+  buffer_.clear();
+}
+
+void Output::Close() {
+  Flush();
+  if (!status_.ok() || mode_ == Mode::kOverwrite || descriptor_ < 0) return;
+  if (mode_ == Mode::kReplace && temporary_.empty()) {
+    const std::string unnamed = PathOfDescriptor(descriptor_);
+    const auto link = [&](const char* path) {
+      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, path,
+                    AT_SYMLINK_FOLLOW) == 0;
+    };
+    temporary_ = log_.CreateBeside(target_, link).value_or("");
+    Check(!temporary_.empty());
+  }
+  Check(close(std::exchange(descriptor_, -1)) == 0);
+}
+
+void Output::Install() {
+  if (mode_ == Mode::kReplace) Check(log_.Replace(temporary_, target_));
+  if (mode_ == Mode::kOverwrite) Check(log_.Overwrite(descriptor_, buffer_));
+}
+
+void Output::Check(bool succeeded) {
+  if (!succeeded) status_.Update(CannotWrite(name_));
+}
+
+absl::StatusOr<Output*> OutputSet::Open(std::string_view path) {
+  Output* output =
+      outputs_.emplace_back(new Output(path == "-" ? "<stdout>" : path, log_))
+          .get();
+  output->Open(path);
+  HLOPIPE_RETURN_IF_ERROR(output->status());
+  return output;
+}
+
+absl::Status OutputSet::Write(std::string_view path,
+                              std::string_view contents) {
+  HLOPIPE_ASSIGN_OR_RETURN(Output* const output, Open(path));
+  output->Append(contents);
+  if (outputs_.size() > kMaxUnnamedFiles) output->Close();
+  return output->status();
+}
+
+absl::StatusOr<std::string> OutputSet::ReserveUniquePath(
+    std::string_view prefix, std::string_view suffix) {
+  std::optional<std::string> path =
+      log_.CreateUnique(prefix, suffix, [](const char* path) {
+        const int descriptor = open(path, O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        return descriptor >= 0 && close(descriptor) == 0;
+      });
+  if (!path) return CannotWrite(FolderOf(prefix));
+  return *std::move(path);
+}
+
+absl::Status OutputSet::CreateFolder(std::string_view path) {
+  std::filesystem::path folder;
+  for (const std::filesystem::path& name : std::filesystem::path(path)) {
+    folder /= name;
+    std::error_code ignored;
+    // It may be there already, or another run may just have made it.
+    if (log_.Create(folder, [&] { return mkdir(folder.c_str(), 0777) == 0; }))
+      continue;
+    const int error = errno;
+    if (!std::filesystem::is_directory(folder, ignored))
+      return WithContext(absl::ErrnoToStatus(error, "cannot make this folder"),
+                         folder.string());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputSet::Flush() {
+  for (const auto& output : outputs_) {
+    output->Flush();
+    HLOPIPE_RETURN_IF_ERROR(output->status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputSet::Install() {
+  HLOPIPE_RETURN_IF_ERROR(Flush());
+  for (const auto step : {&Output::Close, &Output::Install}) {
+    for (const auto& output : outputs_) {
+      (*output.*step)();
+      HLOPIPE_RETURN_IF_ERROR(output->status());
+    }
+  }
+  for (const std::string& path : removals_) {
+    if (!log_.Remove(path))
+      return WithContext(absl::ErrnoToStatus(errno, "cannot remove"), path);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputSet::Commit() {
+  absl::Status status = Install();
+  if (status.ok()) {
+    return log_.Keep() ? status
+                       : absl::ErrnoToStatus(errno, "cannot shorten an output");
+  }
+  const std::optional<std::string> backup = log_.Undo();
+  if (!backup) return status;
+  return MakeError(status.code(), status.message(),
+                   "; an old file could not be put back, and is now ", *backup);
 }
 
 absl::Status WriteFile(std::string_view path, std::string_view contents) {
-  HLOPIPE_ASSIGN_OR_RETURN(auto output, Output::Open(path));
-  output->Append(contents);
-  return output->Commit();
+  OutputSet outputs;
+  HLOPIPE_RETURN_IF_ERROR(outputs.Write(path, contents));
+  return outputs.Commit();
 }
 
 }  // namespace hlopipe

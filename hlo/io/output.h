@@ -1,13 +1,15 @@
-// Writes a file so that a failed run leaves the old one as it was.
+// Writes files so that all of them take effect, or none does.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(auto output, Output::Open(path));
-//   for (const Line& line : lines) output->Append(line.text);
-//   return output->Commit();
+//   OutputSet outputs;
+//   HLOPIPE_ASSIGN_OR_RETURN(Output* code, outputs.Open("model.o"));
+//   for (const Piece& piece : pieces) code->Append(piece.bytes);
+//   HLOPIPE_RETURN_IF_ERROR(outputs.Write("model.h", header));
+//   return outputs.Commit();
 //
-// A regular file is written beside its place and renamed by Commit, with the
-// permissions of the file that it replaces. A link stays a link, and what it
-// leads to gets the contents. Standard output ("-"), a device or a pipe
-// receives the bytes as they come. Errors name the file. Not thread-safe.
+// Until Commit, the new contents of a file wait in its folder, in a file that
+// has no name if the file system allows that. Standard output ("-"), devices
+// and pipes receive their bytes as they come. docs/files.md has the rules for
+// links and permissions. Errors name the file. Not thread-safe.
 
 #ifndef HLOPIPE_HLO_IO_OUTPUT_H_
 #define HLOPIPE_HLO_IO_OUTPUT_H_
@@ -15,58 +17,96 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "hlo/io/undo_log.h"
 
 namespace hlopipe {
 
+// One file of an OutputSet.
 class Output {
  public:
-  static absl::StatusOr<std::unique_ptr<Output>> Open(std::string_view path);
-
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
-
-  // Discards what has not been committed.
   ~Output();
 
   // Buffered. After a failure it does nothing, and Commit reports the failure.
   // A closed pipe is such a failure if the process ignores SIGPIPE.
   void Append(std::string_view bytes);
 
-  // False once a write has failed, so that a long printer can stop early.
-  bool ok() const { return status_.ok(); }
-
-  // Makes the contents visible. Call it once, last.
-  absl::Status Commit();
+  // The first failure, so that a long printer can stop early.
+  const absl::Status& status() const { return status_; }
 
  private:
+  friend class OutputSet;
+
   enum class Mode {
-    kStream,   // Bytes go straight to their destination.
-    kReplace,  // They go to `temporary_`, which is renamed to `target_`.
-    kRewrite,  // They wait in memory, since the file cannot be replaced.
+    kStream,     // Bytes go straight to their destination.
+    kReplace,    // They go to a new file, which is renamed to `target_`.
+    kOverwrite,  // They wait in memory, since the file cannot be replaced.
   };
 
-  explicit Output(std::string_view name) : name_(name) {}
+  Output(std::string_view name, UndoLog& log) : name_(name), log_(log) {}
 
-  void OpenPath();
-  void OpenExisting(Mode mode, int flags);
-  bool OpenTemporary();
+  void Open(std::string_view path);
+  void OpenOverExisting();
+  bool OpenNewFile();
   void Write(std::string_view bytes);
-  // Records errno, if this is the first failure.
-  void Fail();
+  void Flush();
+  // Ends the writing. A new file gets its temporary name.
+  void Close();
+  void Install();
+  // Records errno unless `succeeded`, if this is the first failure.
+  void Check(bool succeeded);
 
-  std::string name_;
+  const std::string name_;
+  UndoLog& log_;
   std::string target_;
-  std::string temporary_;
+  std::string temporary_;  // Empty while the new file has no name.
   Mode mode_ = Mode::kStream;
   int descriptor_ = -1;
   std::string buffer_;
   absl::Status status_;
 };
 
-// Open, Append and Commit.
+// Without a Commit that succeeds, it leaves every file and folder as it was.
+class OutputSet {
+ public:
+  // The set owns the result.
+  absl::StatusOr<Output*> Open(std::string_view path);
+
+  // Adds a whole file. A set may have any number of these.
+  absl::Status Write(std::string_view path, std::string_view contents);
+
+  // Reserves a path with random letters between `prefix` and `suffix`, for a
+  // file that only its owner may read.
+  absl::StatusOr<std::string> ReserveUniquePath(std::string_view prefix,
+                                                std::string_view suffix);
+
+  // Makes the folder, and those above it, unless they exist.
+  absl::Status CreateFolder(std::string_view path);
+
+  // Commit removes the file, if there is one.
+  void Remove(std::string_view path) { removals_.emplace_back(path); }
+
+  // Sends what is buffered. This may wait for the reader of a pipe; what Commit
+  // does afterwards waits for nobody.
+  absl::Status Flush();
+
+  // Makes all files visible. Call it once, last.
+  absl::Status Commit();
+
+ private:
+  absl::Status Install();
+
+  std::vector<std::unique_ptr<Output>> outputs_;
+  std::vector<std::string> removals_;
+  UndoLog log_;  // Destroyed first, while the outputs are open.
+};
+
+// A set of one file.
 absl::Status WriteFile(std::string_view path, std::string_view contents);
 
 }  // namespace hlopipe

@@ -11,6 +11,7 @@ hlopipe_cc_library(
         "zip.h",
     ],
     hdrs = ["npz.h"],
+    implementation_deps = ["//hlo/base:out_of_memory"],
     visibility = ["//:hlo_layer"],
     deps = [
         "//hlo/base:status",

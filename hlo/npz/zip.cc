@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
+#include "hlo/base/out_of_memory.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/byte_reader.h"
 #include "hlo/npz/little_endian.h"
@@ -127,8 +128,7 @@ absl::StatusOr<ZipMember> ReadEntry(std::string_view archive,
 absl::Status Inflate(std::string_view packed, uint64_t size, std::string& out) {
   constexpr size_t kStep = 1 << 16;
   z_stream stream = {};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK)
-    return ResourceExhausted("zlib has no memory");
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return OutOfMemory();
   const absl::Cleanup end = [&] { inflateEnd(&stream); };
   int result = Z_OK;
   while (result == Z_OK && out.size() <= size) {
@@ -142,6 +142,7 @@ absl::Status Inflate(std::string_view packed, uint64_t size, std::string& out) {
     packed.remove_prefix(given - stream.avail_in);
     out.resize(out.size() - stream.avail_out);
   }
+  if (result == Z_MEM_ERROR) return OutOfMemory();
   return result == Z_STREAM_END ? absl::OkStatus() : Damaged();
 }
 

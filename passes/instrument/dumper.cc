@@ -1,5 +1,6 @@
 #include "passes/instrument/dumper.h"
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -13,13 +14,16 @@
 
 namespace hlopipe {
 
+constexpr std::string_view kFirstStage = "before_optimizations";
+constexpr std::string_view kLastStage = "after_optimizations";
+
 absl::Status Dumper::Start(const Module& module) {
-  return Dump("before_optimizations", module);
+  return Dump(kFirstStage, module);
 }
 
 absl::Status Dumper::Finish(const Module& module) {
   HLOPIPE_RETURN_IF_ERROR(BeforePass("pipeline-end", module));
-  return Dump("after_optimizations", module);
+  return Dump(kLastStage, module);
 }
 
 // A name holds the next pass too, so a pass's result is dumped only here.
@@ -44,6 +48,15 @@ absl::Status Dumper::AfterPass(std::string_view pass, const Module& module,
 }
 
 absl::Status Dumper::Dump(std::string_view stage, const Module& module) const {
+  return write_(Stem(stage, module), module);
+}
+
+std::array<std::string, 2> Dumper::FirstAndLastStems(
+    const Module& module) const {
+  return {Stem(kFirstStage, module), Stem(kLastStage, module)};
+}
+
+std::string Dumper::Stem(std::string_view stage, const Module& module) const {
   // The input chooses the module's name, which must not lead out of the folder
   // or make the file's too long.
   std::string stem = absl::StrFormat("module_%04d.%.100s.%s",
@@ -52,7 +65,7 @@ absl::Status Dumper::Dump(std::string_view stage, const Module& module) const {
       stem,
       [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; },
       '_');
-  return write_(stem, module);
+  return stem;
 }
 
 }  // namespace hlopipe

@@ -8,6 +8,7 @@
 #ifndef HLOPIPE_PASSES_INSTRUMENT_DUMPER_H_
 #define HLOPIPE_PASSES_INSTRUMENT_DUMPER_H_
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -41,12 +42,15 @@ class Dumper : public Instrumentation {
   // Call these before the pipeline, and after it has succeeded.
   absl::Status Start(const Module& module);
   absl::Status Finish(const Module& module);
+  // What those two will call their dumps.
+  std::array<std::string, 2> FirstAndLastStems(const Module& module) const;
 
   absl::Status BeforePass(std::string_view pass, const Module& module) override;
   absl::Status AfterPass(std::string_view pass, const Module& module,
                          bool changed) override;
 
  private:
+  std::string Stem(std::string_view stage, const Module& module) const;
   absl::Status Dump(std::string_view stage, const Module& module) const;
 
   const Options options_;

@@ -12,7 +12,7 @@ import importlib as _importlib
 import typing as _typing
 
 from hlopipe._compile import lower, optimize
-from hlopipe._library import DeadlineExceeded, Error
+from hlopipe._library import DeadlineExceeded, Error, OutOfMemory
 from hlopipe._library import version as _version
 from hlopipe._module import AuditEvent, Computation, Instruction, Metadata, Module, Shape
 
@@ -24,6 +24,7 @@ __all__ = [
     "Instruction",
     "Metadata",
     "Module",
+    "OutOfMemory",
     "Shape",
     "lower",
     "optimize",

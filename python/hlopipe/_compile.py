@@ -36,7 +36,7 @@ def optimize(
         timeout: In seconds.
 
     Raises:
-        Error: The program or an option is wrong. `DeadlineExceeded` if the time ran out.
+        Error: The program or an option is wrong. `DeadlineExceeded` or `OutOfMemory` if time or memory ran out.
     """
     options = pass_options(passes, policies, numerics, timeout)
     options.set("allow-unknown", allow_unknown)
@@ -76,7 +76,7 @@ def lower(
         passes: These and the rest are as for `optimize`, except that by default no pass runs.
 
     Raises:
-        Error: The model or an option is wrong. `DeadlineExceeded` if the time ran out.
+        Error: The model or an option is wrong. `DeadlineExceeded` or `OutOfMemory` if time or memory ran out.
     """
     options = pass_options(passes, policies, numerics, timeout)
     if hasattr(model, "signatures"):

@@ -22,6 +22,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "error_code": (c_int, c_void_p),
     "error_message": (c_char_p, c_void_p),
+    "error_is_out_of_memory": (c_int, c_void_p),
     "error_free": (None, c_void_p),
     "buffer_data": (c_void_p, c_void_p),
     "buffer_size": (c_size_t, c_void_p),
@@ -102,6 +103,12 @@ class DeadlineExceeded(Error, TimeoutError):
     __module__ = "hlopipe"
 
 
+class OutOfMemory(Error, MemoryError):
+    """The library ran out of memory. Modules that were made before stay usable."""
+
+    __module__ = "hlopipe"
+
+
 def version() -> str:
     return decode(c.hlopipe_version())
 
@@ -127,7 +134,11 @@ def c_string(text: str) -> bytes:
 def check(error: int | None) -> None:
     """Raises what a function returned, if anything."""
     if error is not None:
-        kind = DeadlineExceeded if c.hlopipe_error_code(error) == _DEADLINE_EXCEEDED else Error
+        kind: type[Error] = Error
+        if c.hlopipe_error_is_out_of_memory(error):
+            kind = OutOfMemory
+        elif c.hlopipe_error_code(error) == _DEADLINE_EXCEEDED:
+            kind = DeadlineExceeded
         message = c.hlopipe_error_message(error).decode("utf-8", "backslashreplace")
         c.hlopipe_error_free(error)
         raise kind(message)
@@ -169,6 +180,8 @@ class Options:
 
     def __init__(self, **values: str | bool | None) -> None:
         self._as_parameter_: int = c.hlopipe_options_new()
+        if not self._as_parameter_:
+            raise OutOfMemory("out of memory")
         free_with(self, c.hlopipe_options_free, self._as_parameter_)
         messages: list[bytes] = []
         self._messages = messages
@@ -201,6 +214,10 @@ class Options:
             return work()
         with concurrent.futures.ThreadPoolExecutor(1, "hlopipe") as worker:
             try:
-                return worker.submit(work).result()
+                try:
+                    result = worker.submit(work)
+                except RuntimeError:  # There is no memory for a thread's stack.
+                    return work()
+                return result.result()
             finally:
                 c.hlopipe_options_cancel(self)

@@ -2,6 +2,18 @@ load("//bazel:cc.bzl", "hlopipe_cc_binary")
 load(":references.bzl", "reference_test")
 
 sh_test(
+    name = "files_test",
+    srcs = ["files_test.py"],
+    data = [
+        "//tools:graph-edit",
+        "//tools:hlo-opt",
+        "//tools:hlo-run",
+        "//tools:hlo-translate",
+    ],
+    visibility = ["//tests/integration/install:__pkg__"],
+)
+
+sh_test(
     name = "graph_edit_test",
     size = "small",
     srcs = ["graph_edit_test.sh"],

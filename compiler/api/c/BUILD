@@ -16,6 +16,8 @@ cc_library(
 hlopipe_cc_library(
     name = "c",
     srcs = [
+        "errors.cc",
+        "errors.h",
         "handles.h",
         "module.cc",
         "options.cc",
@@ -29,6 +31,7 @@ hlopipe_cc_library(
         "//compiler/api",
         "//compiler/api:load",
         "//hlo/base:cancellation",
+        "//hlo/base:out_of_memory",
         "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:suggest",
@@ -42,6 +45,7 @@ hlopipe_cc_library(
         "//passes/core",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
@@ -106,10 +110,13 @@ hlopipe_cc_test(
         "c_test.cc",
         "c_testing.h",
         "in_place_test.cc",
+        "memory_test.cc",
     ],
     data = ["//examples:dense.pbtxt"],
     deps = [
         ":c",
+        "@com_google_absl//absl/base:core_headers",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
     ],
 )

@@ -12,22 +12,17 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/c/hlopipe.h"
-#include "hlo/base/errors.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
-
-struct hlopipe_error {
-  int code;
-  std::string message;
-};
 
 struct hlopipe_buffer {
   std::string bytes;
 };
 
 struct hlopipe_module {
+  // Null once it is lost: memory ran out while it was being changed.
   std::unique_ptr<hlopipe::Module> module;
   // In post order, as of the last change.
   std::vector<hlopipe::Computation*> computations =
@@ -35,6 +30,11 @@ struct hlopipe_module {
 };
 
 namespace hlopipe::c_api {
+
+// Null for a module that is lost, in which there is nothing to look up.
+inline const hlopipe_module* UnlessLost(const hlopipe_module* handle) {
+  return handle != nullptr && handle->module != nullptr ? handle : nullptr;
+}
 
 // The handles of what a module owns are those objects themselves.
 inline const hlopipe_computation* Wrap(const Computation* computation) {
@@ -60,18 +60,12 @@ inline Shape Unwrap(const hlopipe_shape* handle) {
   return std::bit_cast<Shape>(handle);
 }
 
-inline hlopipe_error* ToError(const absl::Status& status) {
-  if (status.ok()) return nullptr;
-  return new hlopipe_error{static_cast<int>(status.code()),
-                           std::string(status.message())};
-}
-
 // Puts the value into a new handle. `*result` has been cleared.
 template <typename Handle, typename T>
-hlopipe_error* ToHandle(absl::StatusOr<T> value, Handle** result) {
-  if (!value.ok()) return ToError(value.status());
+absl::Status ToHandle(absl::StatusOr<T> value, Handle** result) {
+  if (!value.ok()) return value.status();
   *result = new Handle{*std::move(value)};
-  return nullptr;
+  return absl::OkStatus();
 }
 
 template <typename Handle>
@@ -80,14 +74,5 @@ void Clear(Handle** result) {
 }
 
 }  // namespace hlopipe::c_api
-
-// In a function of the API: returns an error if the argument is null.
-#define HLOPIPE_REQUIRE_ARGUMENT(argument)                                  \
-  do {                                                                      \
-    if ((argument) == nullptr) {                                            \
-      return ::hlopipe::c_api::ToError(                                     \
-          ::hlopipe::InvalidArgument(__func__, ": " #argument " is null")); \
-    }                                                                       \
-  } while (false)
 
 #endif  // HLOPIPE_COMPILER_API_C_HANDLES_H_

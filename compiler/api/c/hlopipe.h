@@ -14,8 +14,13 @@
  * Errors. A function that can fail returns an error, or NULL for success. On
  * failure it sets its result to NULL. A null pointer where none is allowed is
  * an error like any other. The remaining functions only look something up:
- * given NULL or an index out of range they return NULL or 0. Running out of
- * memory ends the process.
+ * given NULL or an index out of range they return NULL or 0.
+ *
+ * Memory. Running out of it is an error too, and other modules stay usable.
+ * Reading and optimizing mostly stop in time, and free what they took. A call
+ * that fails within an allocation cannot free what it took. If that call is
+ * hlopipe_module_optimize, its module is lost: hlopipe_module_entry gives NULL,
+ * and all that can be done with the module is to free it.
  *
  * Ownership. The caller frees errors, buffers, options and modules, each with
  * its `_free` function, which accepts NULL. Computations, instructions, shapes
@@ -65,7 +70,7 @@ enum {
   HLOPIPE_INVALID_ARGUMENT = 3, /* The input or an argument is wrong. */
   HLOPIPE_DEADLINE_EXCEEDED = 4,
   HLOPIPE_NOT_FOUND = 5,          /* A file or a name does not exist. */
-  HLOPIPE_RESOURCE_EXHAUSTED = 8, /* The input is past a limit. */
+  HLOPIPE_RESOURCE_EXHAUSTED = 8, /* Past a limit, or out of memory. */
   HLOPIPE_UNIMPLEMENTED = 12,     /* The input is right, and not supported. */
   HLOPIPE_INTERNAL = 13           /* A bug in hlopipe. */
 };
@@ -74,6 +79,8 @@ enum {
 int hlopipe_error_code(const hlopipe_error* error);
 /* Names the place in the input. It lives as long as the error; "" for NULL. */
 const char* hlopipe_error_message(const hlopipe_error* error);
+/* Tells a lack of memory from the other HLOPIPE_RESOURCE_EXHAUSTED errors. */
+int hlopipe_error_is_out_of_memory(const hlopipe_error* error);
 void hlopipe_error_free(hlopipe_error* error);
 
 /* --- Buffers -------------------------------------------------------------- */
@@ -86,7 +93,8 @@ void hlopipe_buffer_free(hlopipe_buffer* buffer);
 /* --- Options -------------------------------------------------------------- */
 
 /* One set serves reading, optimizing and printing; each takes what concerns
- * it. Wherever options are const, NULL stands for the defaults. */
+ * it. Wherever options are const, NULL stands for the defaults. This
+ * returns NULL if there is no memory. */
 hlopipe_options* hlopipe_options_new(void);
 void hlopipe_options_free(hlopipe_options* options);
 

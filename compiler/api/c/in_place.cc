@@ -198,6 +198,7 @@ absl::Status GuardInPlaceWork(
   // No rewrite changes the layouts of a scheduled module.
   module.mutable_config().is_scheduled = true;
   const absl::Status status = run(guarded);
+  if (module.entry() == nullptr) return status;  // Lost for want of memory.
   module.mutable_config().is_scheduled = false;
   SeparateResults(module, buffers);
   Unpin(module);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/base/no_destructor.h"
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "compiler/api/c/errors.h"
 #include "compiler/api/c/handles.h"
 #include "compiler/api/c/hlopipe.h"
 #include "compiler/api/c/in_place.h"
@@ -36,6 +38,17 @@ LoadOptions LoadOptionsOf(const hlopipe_options& options) {
   load.graph.lowering.policies = &options.run.policies;
   load.cancellation = options.cancellation.get();
   return load;
+}
+
+absl::Status CheckNotLost(const hlopipe_module* module) {
+  if (UnlessLost(module) != nullptr) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the module was lost when memory ran out; it can only be freed");
+}
+
+void MarkAsLost(hlopipe_module& handle) {
+  handle.module = nullptr;
+  handle.computations.clear();
 }
 
 absl::Status Optimize(Module& module, const hlopipe_options& options,
@@ -82,16 +95,6 @@ extern "C" {
 
 const char* hlopipe_version() { return kRelease; }
 
-int hlopipe_error_code(const hlopipe_error* error) {
-  return error == nullptr ? HLOPIPE_OK : error->code;
-}
-
-const char* hlopipe_error_message(const hlopipe_error* error) {
-  return error == nullptr ? "" : error->message.c_str();
-}
-
-void hlopipe_error_free(hlopipe_error* error) { delete error; }
-
 const char* hlopipe_buffer_data(const hlopipe_buffer* buffer) {
   return buffer == nullptr ? nullptr : buffer->bytes.c_str();
 }
@@ -108,12 +111,14 @@ hlopipe_error* hlopipe_module_read(const void* data, size_t size,
   Clear(module);
   HLOPIPE_REQUIRE_ARGUMENT(module);
   if (size > 0) HLOPIPE_REQUIRE_ARGUMENT(data);
-  const hlopipe_options& settings = OrDefaults(options);
-  const std::string_view bytes(static_cast<const char*>(data), size);
-  return ToHandle(
-      Compiler().LoadBytes(std::string(bytes), LoadOptionsOf(settings),
-                           settings.input_name),
-      module);
+  return ErrorOfGuarded([&] {
+    const hlopipe_options& settings = OrDefaults(options);
+    const std::string_view bytes(static_cast<const char*>(data), size);
+    return ToHandle(
+        Compiler().LoadBytes(std::string(bytes), LoadOptionsOf(settings),
+                             settings.input_name),
+        module);
+  });
 }
 
 hlopipe_error* hlopipe_module_read_file(const char* path,
@@ -122,8 +127,10 @@ hlopipe_error* hlopipe_module_read_file(const char* path,
   Clear(module);
   HLOPIPE_REQUIRE_ARGUMENT(module);
   HLOPIPE_REQUIRE_ARGUMENT(path);
-  return ToHandle(Compiler().Load(path, LoadOptionsOf(OrDefaults(options))),
-                  module);
+  return ErrorOfGuarded([&] {
+    return ToHandle(Compiler().Load(path, LoadOptionsOf(OrDefaults(options))),
+                    module);
+  });
 }
 
 hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
@@ -131,8 +138,11 @@ hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
   Clear(clone);
   HLOPIPE_REQUIRE_ARGUMENT(clone);
   HLOPIPE_REQUIRE_ARGUMENT(module);
-  *clone = new hlopipe_module{CloneModule(Unwrap(module))};
-  return nullptr;
+  return ErrorOfGuarded([&] {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
+    *clone = new hlopipe_module{CloneModule(Unwrap(module))};
+    return absl::OkStatus();
+  });
 }
 
 void hlopipe_module_free(hlopipe_module* module) { delete module; }
@@ -142,13 +152,25 @@ hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
                                        hlopipe_buffer** audit) {
   Clear(audit);
   HLOPIPE_REQUIRE_ARGUMENT(module);
-  Audit events;
-  const absl::Status status = Optimize(*module->module, OrDefaults(options),
-                                       audit != nullptr ? &events : nullptr);
-  module->computations = module->module->ComputationsInPostOrder();
-  if (status.ok() && audit != nullptr)
-    *audit = new hlopipe_buffer{events.ToJson()};
-  return ToError(status);
+  const auto optimize = [&] {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
+    Audit events;
+    absl::Status status = Optimize(*module->module, OrDefaults(options),
+                                   audit != nullptr ? &events : nullptr);
+    if (module->module->entry() == nullptr) {
+      MarkAsLost(*module);
+    } else {
+      module->computations = module->module->ComputationsInPostOrder();
+    }
+    if (status.ok() && audit != nullptr)
+      *audit = new hlopipe_buffer{events.ToJson()};
+    return status;
+  };
+  return ErrorOfGuarded(optimize, /*abandon=*/[&] {
+    // Not even its destructor may look at a module that is half changed.
+    std::ignore = module->module.release();
+    MarkAsLost(*module);
+  });
 }
 
 hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
@@ -159,7 +181,11 @@ hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(buffer);
   HLOPIPE_REQUIRE_ARGUMENT(module);
   HLOPIPE_REQUIRE_ARGUMENT(format);
-  return ToHandle(PrintAs(Unwrap(module), format, OrDefaults(options)), buffer);
+  return ErrorOfGuarded([&] {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
+    return ToHandle(PrintAs(Unwrap(module), format, OrDefaults(options)),
+                    buffer);
+  });
 }
 
 hlopipe_error* hlopipe_instruction_print(const hlopipe_instruction* instruction,
@@ -168,9 +194,11 @@ hlopipe_error* hlopipe_instruction_print(const hlopipe_instruction* instruction,
   Clear(buffer);
   HLOPIPE_REQUIRE_ARGUMENT(buffer);
   HLOPIPE_REQUIRE_ARGUMENT(instruction);
-  *buffer = new hlopipe_buffer{
-      PrintInstruction(&Unwrap(instruction), OrDefaults(options).print)};
-  return nullptr;
+  return ErrorOf([&] {
+    *buffer = new hlopipe_buffer{
+        PrintInstruction(&Unwrap(instruction), OrDefaults(options).print)};
+    return absl::OkStatus();
+  });
 }
 
 }  // extern "C"

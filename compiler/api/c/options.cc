@@ -13,9 +13,10 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_split.h"
-#include "compiler/api/c/handles.h"
+#include "compiler/api/c/errors.h"
 #include "compiler/api/c/hlopipe.h"
 #include "compiler/api/hlopipe.h"
+#include "hlo/base/out_of_memory.h"
 #include "hlo/base/suggest.h"
 #include "hlo/io/format.h"
 
@@ -49,6 +50,11 @@ absl::Status Assign(Value value, std::string& setting) {
   return absl::OkStatus();
 }
 
+absl::Status Append(Value value, std::vector<std::string>& setting) {
+  setting.emplace_back(value);
+  return absl::OkStatus();
+}
+
 absl::Status SetFormat(Options& options, Value value) {
   HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kFormatNames));
   return Assign(value, options.load.format);
@@ -76,8 +82,8 @@ constexpr Setter kSetters[] = {
     {"format", SetFormat},
     {"input-name", [](Options& o, Value v) { return Assign(v, o.input_name); }},
     {"allow-unknown", [](Options& o, Value v) { return Switch(v, o.load.allow_unknown); }},
-    {"feed", [](Options& o, Value v) { return Assign(v, o.load.graph.feeds.emplace_back()); }},
-    {"fetch", [](Options& o, Value v) { return Assign(v, o.load.graph.fetches.emplace_back()); }},
+    {"feed", [](Options& o, Value v) { return Append(v, o.load.graph.feeds); }},
+    {"fetch", [](Options& o, Value v) { return Append(v, o.load.graph.fetches); }},
     {"signature", [](Options& o, Value v) { return Assign(v, o.load.graph.signature); }},
     {"passes", SetPasses},
     {"attr-policy", AddPolicies},
@@ -104,7 +110,11 @@ absl::Status Set(Options& options, std::string_view name, Value value) {
 
 extern "C" {
 
-hlopipe_options* hlopipe_options_new() { return new hlopipe_options; }
+hlopipe_options* hlopipe_options_new() {
+  hlopipe_options* options = nullptr;
+  CompletesInMemory([&] { options = new hlopipe_options; });
+  return options;
+}
 
 void hlopipe_options_free(hlopipe_options* options) { delete options; }
 
@@ -113,18 +123,20 @@ hlopipe_error* hlopipe_options_set(hlopipe_options* options, const char* name,
   HLOPIPE_REQUIRE_ARGUMENT(options);
   HLOPIPE_REQUIRE_ARGUMENT(name);
   HLOPIPE_REQUIRE_ARGUMENT(value);
-  return ToError(Set(*options, name, value));
+  return ErrorOf([&] { return Set(*options, name, value); });
 }
 
 hlopipe_error* hlopipe_options_set_config(hlopipe_options* options,
                                           const void* data, size_t size) {
   HLOPIPE_REQUIRE_ARGUMENT(options);
-  if (size == 0) return ToError(InvalidArgument("the config is empty"));
+  if (size == 0)
+    return ErrorOf([] { return InvalidArgument("the config is empty"); });
   HLOPIPE_REQUIRE_ARGUMENT(data);
-  options->load.graph.config = "<config>";
-  options->load.graph.config_contents.assign(static_cast<const char*>(data),
-                                             size);
-  return nullptr;
+  return ErrorOf([&] {
+    GraphLoadOptions& graph = options->load.graph;
+    graph.config_contents.assign(static_cast<const char*>(data), size);
+    return Assign("<config>", graph.config);
+  });
 }
 
 hlopipe_error* hlopipe_options_set_warning_handler(
@@ -141,14 +153,18 @@ hlopipe_error* hlopipe_options_set_deadline(hlopipe_options* options,
                                             double seconds) {
   HLOPIPE_REQUIRE_ARGUMENT(options);
   if (std::isnan(seconds))
-    return ToError(InvalidArgument("the deadline is not a number"));
-  if (absl::IsCancelled(options->cancellation->Check())) return nullptr;
-  constexpr double kCentury = 3.2e9;  // The clock counts up to three.
-  const std::chrono::duration<double> timeout(
-      std::clamp(seconds, 0.0, kCentury));
-  options->cancellation = std::make_unique<Cancellation>(
-      std::chrono::duration_cast<Cancellation::Clock::duration>(timeout));
-  return nullptr;
+    return ErrorOf(
+        [] { return InvalidArgument("the deadline is not a number"); });
+  return ErrorOf([&] {
+    if (absl::IsCancelled(options->cancellation->Check()))
+      return absl::OkStatus();
+    constexpr double kCentury = 3.2e9;  // The clock counts up to three.
+    const std::chrono::duration<double> timeout(
+        std::clamp(seconds, 0.0, kCentury));
+    options->cancellation = std::make_unique<Cancellation>(
+        std::chrono::duration_cast<Cancellation::Clock::duration>(timeout));
+    return absl::OkStatus();
+  });
 }
 
 void hlopipe_options_cancel(hlopipe_options* options) {

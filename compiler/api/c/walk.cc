@@ -77,11 +77,13 @@ SourceLocation SourceOf(const Instruction& instruction) {
 extern "C" {
 
 const char* hlopipe_module_name(const hlopipe_module* module, size_t* size) {
-  return GetString(module, size, [](const Module& m) { return m.name(); });
+  return GetString(UnlessLost(module), size,
+                   [](const Module& m) { return m.name(); });
 }
 
 const hlopipe_computation* hlopipe_module_entry(const hlopipe_module* module) {
-  return Get(module, [](const Module& m) { return Wrap(m.entry()); });
+  return Get(UnlessLost(module),
+             [](const Module& m) { return Wrap(m.entry()); });
 }
 
 size_t hlopipe_module_computation_count(const hlopipe_module* module) {

@@ -71,6 +71,31 @@ class OptimizeTest(unittest.TestCase):
         self.assertIsInstance(pickle.loads(pickle.dumps(caught.exception)), hlopipe.DeadlineExceeded)
         self.assertEqual(hlopipe.optimize(TWINS, timeout=float("inf")).name, "twins")
 
+    def test_runs_out_of_memory_and_goes_on(self):
+        code = """if True:
+            import resource, sys
+            from pathlib import Path
+            import hlopipe
+
+            def size():
+                return int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+
+            before = hlopipe.optimize(sys.argv[1])
+            for room, program in (200, "/dev/zero"), (80, "large.hlo"):
+                resource.setrlimit(resource.RLIMIT_AS, (size() + (room << 20), resource.RLIM_INFINITY))
+                try:
+                    hlopipe.optimize(Path(program))
+                except MemoryError as error:
+                    print(type(error).__name__, str(hlopipe.optimize(before)) == str(before))
+            """
+        with open("large.hlo", "w") as file:
+            file.write("ENTRY e { x0 = f32[] parameter(0)\n")
+            file.writelines(f"x{i + 1} = f32[] sine(x{i})\n" for i in range(1_000_000))
+            file.write("}")
+        # With a heap for each thread, glibc would have room in hand that the limit does not see.
+        output = run_python(code, TWINS, env=os.environ | {"MALLOC_ARENA_MAX": "1"})
+        self.assertEqual(output, "OutOfMemory True\n" * 2)
+
     def test_other_threads_run_meanwhile_and_ctrl_c_interrupts(self):
         os.mkfifo("pipe")
 
@@ -149,6 +174,10 @@ class ModuleTest(unittest.TestCase):
         module = tagged(r"\303\251\000\377")
         self.assertEqual(module.entry.root.attributes, {"k": "é\0\udcff"})
         self.assertEqual(hlopipe.optimize(str(module)).entry.root.attributes, module.entry.root.attributes)
+
+    def test_the_audit_keeps_any_bytes(self):
+        module = hlopipe.optimize(TWINS.replace('"2"', r'"\377"'), "cse", policies={"layer": "union"})
+        self.assertEqual(module.audit[0].values, ("1", "\udcff", "1,\udcff"))
 
     def test_pickles(self):
         module = hlopipe.optimize(TWINS)

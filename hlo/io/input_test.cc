@@ -1,20 +1,15 @@
-// Tests of input.h and output.h.
+#include "hlo/io/input.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include <csignal>
 #include <filesystem>
-#include <iterator>
 #include <string>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
-#include "hlo/io/input.h"
 #include "hlo/io/output.h"
 
 namespace hlopipe {
@@ -23,15 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_literals;
 
-class FileTest : public testing::Test {
+class InputTest : public testing::Test {
  protected:
-  FileTest() { fs::create_directories(folder_); }
-  ~FileTest() override { fs::remove_all(folder_); }
+  InputTest() { fs::create_directories(folder_); }
+  ~InputTest() override { fs::remove_all(folder_); }
 
   std::string Path(std::string_view name) const { return folder_ / name; }
-  int FileCount() const {
-    return std::distance(fs::directory_iterator(folder_), {});
-  }
 
   static std::string Contents(std::string_view path) {
     const auto input = Input::Read(path, {.decode = false});
@@ -54,7 +46,7 @@ class FileTest : public testing::Test {
   const fs::path folder_ = fs::path(testing::TempDir()) / "files";
 };
 
-TEST_F(FileTest, ReleasedPagesStayReadable) {
+TEST_F(InputTest, ReleasedPagesStayReadable) {
   const std::string text(100'000, 'x');
   ASSERT_OK(WriteFile(Path("a"), text));
   ASSERT_OK_AND_ASSIGN(const Input input, Input::Read(Path("a")));
@@ -64,7 +56,7 @@ TEST_F(FileTest, ReleasedPagesStayReadable) {
   EXPECT_EQ(text.back(), 'x');
 }
 
-TEST_F(FileTest, ReadsAndWritesAPipe) {
+TEST_F(InputTest, ReadsAndWritesAPipe) {
   int ends[2];
   ASSERT_EQ(pipe(ends), 0);
   EXPECT_OK(WriteFile(absl::StrCat("/dev/fd/", ends[1]), "piped"));
@@ -73,7 +65,7 @@ TEST_F(FileTest, ReadsAndWritesAPipe) {
   close(ends[0]);
 }
 
-TEST_F(FileTest, SaysWhyThereIsNothingToRead) {
+TEST_F(InputTest, SaysWhyThereIsNothingToRead) {
   EXPECT_ERROR(Input::Read(Path("none")), "none: cannot open: No such file");
   EXPECT_ERROR(Input::Read(Path("")), "this is a folder");
   ASSERT_OK(WriteFile(Path("empty"), ""));
@@ -81,7 +73,7 @@ TEST_F(FileTest, SaysWhyThereIsNothingToRead) {
   EXPECT_OK(Input::Read(Path("empty"), {.allow_empty = true}));
 }
 
-TEST_F(FileTest, RefusesWhatIsPastTheLimit) {
+TEST_F(InputTest, RefusesWhatIsPastTheLimit) {
   ASSERT_OK(WriteFile(Path("a"), "12345"));
   EXPECT_OK(Input::Read(Path("a"), {.max_bytes = 5}));
   EXPECT_ERROR(Input::Read(Path("a"), {.max_bytes = 4}), "limit of 4 bytes");
@@ -91,7 +83,7 @@ TEST_F(FileTest, RefusesWhatIsPastTheLimit) {
                "unpacks to more than the limit");
 }
 
-TEST_F(FileTest, UnpacksGzip) {
+TEST_F(InputTest, UnpacksGzip) {
   const std::string text(200'000, 'a');
   EXPECT_EQ(Decoded(Gzip(text)), text);
   EXPECT_EQ(Decoded(Gzip("one") + Gzip("two") + "\0\0"s), "onetwo");
@@ -100,7 +92,7 @@ TEST_F(FileTest, UnpacksGzip) {
   EXPECT_ERROR(Input::FromBytes("f", Gzip("a") + "junk"), "damaged");
 }
 
-TEST_F(FileTest, DecodesUtf16) {
+TEST_F(InputTest, DecodesUtf16) {
   EXPECT_EQ(Decoded("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"s), "xé€😀");
   EXPECT_EQ(Decoded("\xFE\xFF\0x\x20\xAC"s), "x€");
   EXPECT_EQ(Decoded("H\0l\0o\0M\0o\0d\0u\0l\0e\0"s), "HloModule");
@@ -108,72 +100,9 @@ TEST_F(FileTest, DecodesUtf16) {
   EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFE\x3D\xD8"), "UTF-16 at byte 2");
 }
 
-TEST_F(FileTest, LeavesBinaryProtosAlone) {
+TEST_F(InputTest, LeavesBinaryProtosAlone) {
   const std::string proto = "\n\0\x12\0\x1A\0 \0(\0\x30\0\x38\0@\0H\0P\0"s;
   EXPECT_EQ(Decoded(proto), proto);
-}
-
-TEST_F(FileTest, OldFileStaysUntilCommit) {
-  ASSERT_OK(WriteFile(Path("a"), "old"));
-  {
-    ASSERT_OK_AND_ASSIGN(auto output, Output::Open(Path("a")));
-    output->Append(std::string(1 << 20, 'n'));
-    EXPECT_EQ(Contents(Path("a")), "old");
-  }
-  EXPECT_EQ(Contents(Path("a")), "old");
-  EXPECT_EQ(FileCount(), 1);
-}
-
-TEST_F(FileTest, KeepsTheOrderOfSmallAndLargePieces) {
-  ASSERT_OK_AND_ASSIGN(auto output, Output::Open(Path("a")));
-  std::string all;
-  for (const int size : {3, 70'000, 60'000, 9'000, 1}) {
-    const std::string piece(size, 'a' + size % 26);
-    output->Append(piece);
-    all += piece;
-  }
-  ASSERT_OK(output->Commit());
-  EXPECT_EQ(Contents(Path("a")), all);
-}
-
-TEST_F(FileTest, KeepsPermissions) {
-  ASSERT_OK(WriteFile(Path("a"), "old"));
-  fs::permissions(Path("a"), fs::perms(0640));
-  ASSERT_OK(WriteFile(Path("a"), "new"));
-  EXPECT_EQ(fs::status(Path("a")).permissions(), fs::perms(0640));
-}
-
-TEST_F(FileTest, WritesThroughASymbolicLink) {
-  fs::create_symlink("target", Path("link"));
-  for (const char* text : {"dangling", "existing"}) {
-    ASSERT_OK(WriteFile(Path("link"), text));
-    EXPECT_TRUE(fs::is_symlink(Path("link")));
-    EXPECT_EQ(Contents(Path("target")), text);
-  }
-}
-
-TEST_F(FileTest, WritesThroughAHardLinkOnlyOnCommit) {
-  ASSERT_OK(WriteFile(Path("a"), "old and long"));
-  fs::create_hard_link(Path("a"), Path("b"));
-  Output::Open(Path("b")).value()->Append(std::string(1 << 20, 'n'));
-  EXPECT_EQ(Contents(Path("a")), "old and long");
-  ASSERT_OK(WriteFile(Path("b"), "new"));
-  EXPECT_EQ(Contents(Path("a")), "new");
-}
-
-TEST_F(FileTest, ReportsFailedWrites) {
-  EXPECT_ERROR(WriteFile(Path("no/a"), "x"), "no/a: cannot write: No such");
-  EXPECT_ERROR(WriteFile(Path(""), "x"), "Is a directory");
-  EXPECT_ERROR(WriteFile("/dev/full", "x"), "No space left");
-
-  std::signal(SIGPIPE, SIG_IGN);
-  ASSERT_EQ(mkfifo(Path("pipe").c_str(), 0600), 0);
-  const int reader = open(Path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
-  ASSERT_OK_AND_ASSIGN(auto output, Output::Open(Path("pipe")));
-  close(reader);
-  output->Append(std::string(1 << 20, 'x'));
-  EXPECT_FALSE(output->ok());
-  EXPECT_ERROR(output->Commit(), "Broken pipe");
 }
 
 }  // namespace
