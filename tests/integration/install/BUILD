@@ -46,6 +46,7 @@
 # Each finds the tools in tools/ of its runfiles, and takes no `args`.
 COMMAND_LINE_TESTS = [
     "//tests/docs:commands_test",
+    "//tests/integration:files_test",
     "//tests/integration:graph_edit_test",
     "//tests/lit:lit_test",
     "//tests/released:released_test",
