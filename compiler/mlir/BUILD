@@ -37,6 +37,8 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/text:parts",
+        "//hlo/verify:late_binding",
+        "//hlo/verify:ordering_operand",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

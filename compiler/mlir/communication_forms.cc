@@ -17,6 +17,8 @@
 #include "compiler/mlir/types.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/verify/late_binding.h"
+#include "hlo/verify/ordering_operand.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/raw_ostream.h"
@@ -40,6 +42,9 @@ void SetChannel(Translation& t, Channel type) {
 
 // Says who takes part.
 absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
+  HLOPIPE_RETURN_IF_ERROR(t.Refuse({Field::kHasDynamicRoot}));
+  if (HasOrderingOperand(t.hlo()->spec()))
+    return NoForm("its last operand, which only orders it");
   if (t.Has(Field::kChannelId)) SetChannel(t, Channel::kBetweenDevices);
   if (t.Get(field::kUseGlobalDeviceIds)) {
     if (t.Get(field::kChannelId) == 0)
@@ -209,6 +214,8 @@ mlir::Type Bundle(Translation& t) {
 
 absl::Status EmitAsyncStart(Translation& t) {
   HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, Opcode::kAsyncDone));
+  if (!IsFullyBound(t.hlo()->spec()))
+    return NoForm("operands or results that are bound later");
   const Computation* callee = t.hlo()->callee();
   t.Set("called_computation", t.exporter().Function(callee, Tuples::kWhole));
   t.Set("execution_thread", ThreadAttr(t.builder(), callee));
@@ -218,7 +225,8 @@ absl::Status EmitAsyncStart(Translation& t) {
 absl::Status EmitAsyncUpdate(Translation& t) {
   HLOPIPE_RETURN_IF_ERROR(ExpectStarted(t));
   HLOPIPE_RETURN_IF_ERROR(ExpectAwaited(t, Opcode::kAsyncDone));
-  if (t.hlo()->num_operands() != 1) return NoForm("its further operands");
+  if (!Compatible(t.shape(), t.hlo()->operand(0)->shape()))
+    return NoForm("a state that it changes");
   return t.DefineWhole(t.Create(t.Operand(0), Bundle(t))->getResult(0));
 }
 

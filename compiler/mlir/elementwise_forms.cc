@@ -26,6 +26,14 @@ std::string AccuracyText(const ResultAccuracy& accuracy) {
                          atol, rtol, ulps, kMode);
 }
 
+// A pred has eight bits in HLO, and one in StableHLO.
+absl::Status EmitBitcastConvert(Translation& t) {
+  if ((t.hlo()->type() == ElementType::kPred) !=
+      (t.hlo()->operand(0)->type() == ElementType::kPred))
+    return NoForm("the bits of a pred");
+  return t.Emit();
+}
+
 absl::Status EmitInexact(Translation& t) {
   if (t.Has(Field::kResultAccuracy)) {
     HLOPIPE_ASSIGN_OR_RETURN(
@@ -59,7 +67,7 @@ constexpr Form kForms[] = {
     {kAsinh, "mhlo.asinh", EmitInexact},
     {kAtan2, "stablehlo.atan2"},
     {kAtanh, "mhlo.atanh", EmitInexact},
-    {kBitcastConvert, "stablehlo.bitcast_convert"},
+    {kBitcastConvert, "stablehlo.bitcast_convert", EmitBitcastConvert},
     {kCbrt, "stablehlo.cbrt", EmitInexact},
     {kCeil, "stablehlo.ceil"},
     {kClamp, "stablehlo.clamp"},

@@ -123,6 +123,15 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
       {"f32[4,4] scaled-dot(x, x, x, x), lhs_contracting_dims={1}, "
        "rhs_contracting_dims={1}",
        "scaled-dot 'y' in main: StableHLO has no form for this opcode"},
+      {"pred[4,4,4] bitcast-convert(x)", "no form for the bits of a pred"},
+      {"f32[4,4] collective-broadcast(x, s32[1] constant({0})), "
+       "has_dynamic_root=true",
+       "no form for its has_dynamic_root"},
+      {"(f32[8,4], f32[]) all-gather(x, f32[] constant(0)), dimensions={0}",
+       "no form for its last operand, which only orders it"},
+      {"((f32[4,4]), ()) add-start(x)  u = ((f32[4,4], f32[4,4]), ()) "
+       "add-update(y, x)  d = f32[4,4] add-done(u)",
+       "no form for operands or results that are bound later"},
       {"s1[4,4] convert(x), metadata={op_name=\"a/b\"}",
        "convert 'y' in main (from a/b): StableHLO has no type for s1[4,4]"},
       {"f32[4] custom-call(x), custom_call_target=\"c\", window={size=1}",

@@ -33,7 +33,8 @@ double ContractedElements(const Instruction* dot) {
 }
 
 double KernelElementsPerOutput(const Instruction* convolution) {
-  const Shape kernel = convolution->operand(1)->shape();
+  Shape kernel = convolution->operand(1)->shape();
+  if (kernel.is_tuple()) kernel = kernel.element(0);  // A sparse one's values.
   const int64_t features =
       kernel.dim(convolution->Get(field::kDimLabels).kernel[0]);
   return Elements(kernel) / std::max<double>(features, 1);

@@ -26,6 +26,7 @@ hlopipe_cc_library(
         ":fourier",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/verify:late_binding",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",

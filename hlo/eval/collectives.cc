@@ -44,7 +44,9 @@ absl::StatusOr<Literal> Received(const Operation& op, Shape shape,
                                  bool is_sent = true) {
   const bool one_each = shape.is_tuple() && !op[0].is_tuple();
   Values parts;
-  for (const Literal& value : op.values) {
+  // The root that the last operand names can only be the device itself.
+  const size_t roots = op.Get(field::kHasDynamicRoot) ? 1 : 0;
+  for (const Literal& value : op.values.first(op.values.size() - roots)) {
     const Shape part = one_each ? shape.element(parts.size()) : shape;
     if (!part.is_dynamic() && part.dims() != value.dims())
       return Unimplemented(op.opcode, " to ", part, " needs several devices");

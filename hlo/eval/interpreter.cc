@@ -15,6 +15,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/ir/error_site.h"
+#include "hlo/verify/late_binding.h"
 
 namespace hlopipe::eval_internal {
 namespace {
@@ -198,8 +199,8 @@ absl::Status Interpreter::Enter(const InstructionSpec& caller,
   } else if (caller.opcode == Opcode::kWhile) {
     saved = operands[0];
   } else if (caller.opcode == Opcode::kAsyncStart) {
-    if (operands.size() != callee->parameters().size())
-      return Unimplemented("some of its operands are bound later");
+    if (!IsFullyBound(caller))
+      return Unimplemented("some of its operands or results are bound later");
     saved = Literal::Tuple({operands.begin(), operands.end()});
   }
   Push(caller, callee, std::move(operands), std::move(saved));

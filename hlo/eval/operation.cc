@@ -30,7 +30,6 @@ bool IsShardingMarker(const Operation& op) {
 std::optional<Literal> Forward(const Operation& op) {
   switch (op.opcode) {
     case kAddDependency:
-    case kAsyncUpdate:
     case kCopy:
     case kDomain:
     case kOptimizationBarrier:
@@ -39,6 +38,9 @@ std::optional<Literal> Forward(const Operation& op) {
       return Literal::Token();
     case kAsyncDone:
       return op[0].elements()[1];
+    case kAsyncUpdate:  // It may change the context.
+      return TupleStartingWith({op[0].elements()[0], op[0].elements()[1]},
+                               op.shape);
     case kConstant:
       if (const Literal* literal = op.Get(field::kLiteral)) return *literal;
       return std::nullopt;
@@ -68,6 +70,9 @@ absl::Status CheckHasMeaning(const Operation& op) {
       return Unimplemented(
           "the input leaves out its value, `{...}`; dump the module with "
           "--xla_dump_large_constants, or as a proto");
+    case kConvolution:
+      if (!op.properties.Has(Field::kSparsityConfig)) return absl::OkStatus();
+      return Unimplemented("a sparsity_config is not supported");
     case kCustomCall:
       return Unimplemented("only a backend knows what the custom call \"",
                            op.Get(field::kCustomCallTarget), "\" does");

@@ -68,7 +68,10 @@ hlopipe_cc_test(
         "field_table.h",
         "proto_test.cc",
     ],
-    data = ["testdata/fields.hlo"],
+    data = [
+        "testdata/fields.hlo",
+        "//hlo/text:testdata",
+    ],
     deps = [
         ":module_proto",
         ":proto",

@@ -97,6 +97,10 @@ absl::StatusOr<NamedSharding> NamedFromProto(
                            AxesFromProto(named.mesh, proto.unreduced_axes()));
   HLOPIPE_ASSIGN_OR_RETURN(named.manual_axes,
                            AxesFromProto(named.mesh, proto.manual_axes()));
+  const int reduction = proto.reduction_op();
+  if (!xla::NamedShardingProto::ReductionOpProto_IsValid(reduction))
+    return InvalidArgument("reduction_op cannot be ", reduction);
+  named.reduction = static_cast<NamedSharding::Reduction>(reduction);
   return named;
 }
 
@@ -110,6 +114,8 @@ absl::Status NamedToProto(const NamedSharding& named,
   AxesToProto(named.replicated_axes, proto.mutable_replicated_axes());
   AxesToProto(named.unreduced_axes, proto.mutable_unreduced_axes());
   AxesToProto(named.manual_axes, proto.mutable_manual_axes());
+  proto.set_reduction_op(
+      static_cast<xla::NamedShardingProto::ReductionOpProto>(named.reduction));
   return MeshToProto(named.mesh, *proto.mutable_mesh());
 }
 

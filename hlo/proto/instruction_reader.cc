@@ -32,6 +32,7 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
+#include "hlo/text/sharding_parts.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -198,8 +199,8 @@ absl::Status InstructionReader::Add(const Parts& parts,
   HLOPIPE_RETURN_IF_ERROR(ReadCallees(opcode));
   HLOPIPE_ASSIGN_OR_RETURN(const Properties properties,
                            ReadProperties(opcode, shape, parts));
-  HLOPIPE_ASSIGN_OR_RETURN(const Annotations annotations,
-                           ReadAnnotations(parts));
+  HLOPIPE_ASSIGN_OR_RETURN(Annotations annotations, ReadAnnotations(parts));
+  annotations.sharding = SpreadOverLeaves(annotations.sharding, shape);
   std::string sanitized;
   if (!IsValidName(parts.name)) sanitized = SanitizedName(parts.name);
   Instruction* instruction = module_.AddInstruction(

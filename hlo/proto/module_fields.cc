@@ -18,6 +18,7 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/text/aliasing.h"
 #include "hlo/text/codec.h"
+#include "hlo/text/origin.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -26,6 +27,7 @@ using Proto = xla::HloModuleProto;
 
 constexpr std::string_view kAliasKey = "input_output_alias";
 constexpr std::string_view kDonorKey = "buffer_donor";
+constexpr std::string_view kDebugKey = "debug_attributes";
 constexpr std::string_view kAutoSpmdKey = "use_auto_spmd_partitioning";
 
 template <typename Parts>
@@ -35,6 +37,54 @@ absl::Status AddSetting(std::string_view key, const Parts& parts,
   const auto text = CheckedText(parts);
   if (text.ok()) config.settings.push_back({std::string(key), *text});
   return WithContext(text.status(), key);
+}
+
+absl::Status ReadDebugAttributes(const Proto& proto, ModuleConfig& config,
+                                 LossPolicy& losses) {
+  using LogProto = xla::DebugAttributesProto;
+  DebugAttributeTable table;
+  for (const auto& entry : proto.debug_attributes()) {
+    DebugAttributeTable::Entry& added = table.entries.emplace_back();
+    added.array = {entry.original_array().instruction_name(),
+                   ToVector(entry.original_array().shape_index())};
+    for (const LogProto& log : entry.debug_attributes()) {
+      // XLA uses the other modes, and the sharding, only outside this table.
+      int mode = log.log_mode();
+      if (mode < LogProto::NONE || mode > LogProto::FUSION_DEBUGGER) {
+        HLOPIPE_RETURN_IF_ERROR(losses.DropUnknown(
+            absl::StrCat("log_mode ", mode, " in ", kDebugKey)));
+        mode = LogProto::NONE;
+      }
+      if (!log.operands_sharding().empty()) {
+        HLOPIPE_RETURN_IF_ERROR(losses.DropUnknown(
+            absl::StrCat("field 'operands_sharding' in ", kDebugKey)));
+      }
+      added.logs.push_back({static_cast<DebugAttributeTable::LogMode>(mode),
+                            log.callback_id(), log.partitioned(), log.op_id()});
+    }
+  }
+  return AddSetting(kDebugKey, table, config);
+}
+
+absl::Status WriteDebugAttributes(std::string_view text, Proto& proto) {
+  using LogProto = xla::DebugAttributesProto;
+  HLOPIPE_ASSIGN_OR_RETURN(const auto table,
+                           FromText<DebugAttributeTable>(text));
+  for (const auto& [array, logs] : table.entries) {
+    HLOPIPE_RETURN_IF_ERROR(
+        CheckUtf8(array.instruction, "a name in debug_attributes"));
+    auto* entry = proto.add_debug_attributes();
+    entry->mutable_original_array()->set_instruction_name(array.instruction);
+    CopyTo(array.index, entry->mutable_original_array()->mutable_shape_index());
+    for (const DebugAttributeTable::Log& log : logs) {
+      LogProto* added = entry->add_debug_attributes();
+      added->set_log_mode(static_cast<LogProto::DebugLogModeProto>(log.mode));
+      added->set_callback_id(log.callback_id);
+      added->set_partitioned(log.partitioned);
+      added->set_op_id(log.op_id);
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ReadSettings(const Proto& proto, ModuleConfig& config) {
@@ -80,6 +130,8 @@ absl::Status WriteSetting(const ModuleConfig::Setting& setting,
       added->set_parameter_number(entry.parameter);
       CopyTo(entry.parameter_index, added->mutable_parameter_shape_index());
     }
+  } else if (setting.key == kDebugKey) {
+    return WriteDebugAttributes(setting.value, proto);
   } else if (setting.key == kAutoSpmdKey) {
     proto.set_use_auto_spmd_partitioning(true);
   } else if (setting.key == "origin_recovery_table") {
@@ -185,6 +237,7 @@ void ClearFieldsWithText(Proto& proto) {
   proto.clear_use_auto_spmd_partitioning();
   proto.clear_stack_frame_index();
   proto.clear_frontend_attributes();
+  proto.clear_debug_attributes();
   proto.clear_payloads();
   proto.clear_dynamic_parameter_binding();
 }
@@ -210,6 +263,7 @@ absl::Status ReadModuleFields(Proto proto, Module& module, LossPolicy& losses) {
                     "host_program_shape"));
   }
   HLOPIPE_RETURN_IF_ERROR(ReadSettings(proto, config));
+  HLOPIPE_RETURN_IF_ERROR(ReadDebugAttributes(proto, config, losses));
   HLOPIPE_RETURN_IF_ERROR(
       ReadStackFrames(proto.stack_frame_index(), config.stack_frames));
   HLOPIPE_ASSIGN_OR_RETURN(

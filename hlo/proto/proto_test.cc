@@ -126,6 +126,45 @@ TEST(ProtoTest, AnIotaListsItsDimensionEvenIfThatIsZero) {
               ElementsAre(0));
 }
 
+TEST(ProtoTest, HoldsWhatDumpsOf2026Have) {
+  ASSERT_OK_AND_ASSIGN(const Input text,
+                       Input::Read("hlo/text/testdata/dump_syntax.hlo"));
+  ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(text.contents()));
+  const xla::HloModuleProto proto = ToProto(*module);
+  EXPECT_TRUE(Named(proto, "sent").has_dynamic_root());
+  EXPECT_EQ(Named(proto, "x").sharding().named_sharding().reduction_op(),
+            xla::NamedShardingProto::MAX);
+  ASSERT_EQ(proto.debug_attributes_size(), 2);
+  EXPECT_EQ(proto.debug_attributes(0).debug_attributes(0).callback_id(), 5);
+  EXPECT_EQ(proto.debug_attributes(1).debug_attributes(0).log_mode(),
+            xla::DebugAttributesProto::FUSION_DEBUGGER);
+  for (const bool as_text : {false, true}) {
+    ASSERT_OK_AND_ASSIGN(const std::string bytes,
+                         WriteModuleProto(*module, {.as_text = as_text}));
+    ASSERT_OK_AND_ASSIGN(const auto again,
+                         ReadModuleProto(bytes, DetectFormat(bytes).value()));
+    // A proto always has the entry's layout, and names that are unique.
+    constexpr PrintOptions kComparable = {.layouts = false,
+                                          .canonical_names = true};
+    EXPECT_EQ(PrintModule(*again, kComparable),
+              PrintModule(*module, kComparable));
+  }
+}
+
+TEST(ProtoTest, ATopKIsStableUnlessItSaysOtherwise) {
+  const auto reprint = [](std::string_view fields) {
+    return Reprint(TextProto(Scalar("topk", fields))).value();
+  };
+  EXPECT_THAT(reprint("operand_ids: 1"), HasSubstr("largest=false\n"));
+  EXPECT_THAT(reprint("operand_ids: 1 is_stable: true"),
+              HasSubstr("largest=false\n"));
+  EXPECT_THAT(reprint("operand_ids: 1 is_stable: false"),
+              HasSubstr("is_stable=false\n"));
+  ASSERT_OK_AND_ASSIGN(const auto module,
+                       ParseModule("x = f32[4] parameter(0) t = topk(x), k=1"));
+  EXPECT_TRUE(Named(ToProto(*module), "t").is_stable());
+}
+
 TEST(ProtoTest, NamesBecomeUniqueInTheModule) {
   ASSERT_OK_AND_ASSIGN(auto module,
                        ParseModule("f { x = f32[] parameter(0) }\n"
@@ -237,6 +276,8 @@ TEST(ProtoTest, RefusesBadModuleFields) {
       {"schedule { sequences { key: 8 } }", "the module has not"},
       {"stack_frame_index { stack_frames { parent_frame_id: 1 } }",
        "earlier frame 1"},
+      {"debug_attributes { debug_attributes { log_mode: GUARANTEED } }",
+       "unknown log_mode 4 in debug_attributes"},
       {"computations { name: 'e' }", "used twice"},
       {"\n novel: 1", "error: unknown field \"novel\""},
       {"\n\tid: x", "\n\tid: x\n\t    ^"},

@@ -114,6 +114,7 @@ hlopipe_cc_library(
 hlopipe_cc_library(
     name = "parser",
     srcs = [
+        "async_reader.cc",
         "attribute_reader.cc",
         "instruction_reader.cc",
         "legacy.cc",
@@ -175,13 +176,17 @@ hlopipe_cc_library(
 filegroup(
     name = "testdata",
     srcs = glob(["testdata/*.hlo"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//hlo/proto:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )
 
 hlopipe_cc_test(
     name = "text_test",
     srcs = [
         "codec_test.cc",
+        "dump_syntax_test.cc",
         "literal_text_test.cc",
         "parser_test.cc",
         "printer_test.cc",
@@ -194,6 +199,7 @@ hlopipe_cc_test(
         ":printer",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/verify:verifier",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status",

@@ -1,12 +1,13 @@
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/suggest.h"
@@ -19,10 +20,12 @@
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/text/legacy.h"
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_reader.h"
 #include "hlo/text/recent_texts.h"
+#include "hlo/text/sharding_parts.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/shape_inference.h"
 
@@ -40,12 +43,6 @@ std::optional<Opcode> ConsumeAsyncSuffix(std::string_view& name) {
 bool CanBeAsync(Opcode opcode) {
   return opcode != Opcode::kParameter && opcode != Opcode::kConstant &&
          !Name(opcode).starts_with("async-");
-}
-
-bool Takes(Opcode opcode, Field field) {
-  return absl::c_any_of(Info(opcode).fields, [&](const FieldUse& use) {
-    return use.field == field;
-  });
 }
 
 // Whether `shape` is made of at most `budget` shapes, which it uses up.
@@ -219,20 +216,53 @@ Properties ModuleReader::ReadConstantValue(Shape shape) {
 
 Instruction* ModuleReader::ReadOperand(Scope& scope) {
   const char* const start = scanner_.Mark();
-  if (scanner_.Peek() == '%')
-    return FindInstruction(scope, scanner_.Name("an operand"));
-  const Shape declared = shapes_.AtShape() ? shapes_.Read() : Shape();
+  const bool is_name = scanner_.Peek() == '%';
+  const Shape declared =
+      !is_name && shapes_.AtShape() ? shapes_.Read() : Shape();
   const std::string_view name = scanner_.Name("an operand");
-  if (scanner_.Peek() == '(') {
+  if (!is_name && scanner_.Peek() == '(') {
     scanner_.Seek(name.data());
     return ReadNestedInstruction(scope, start, declared);
   }
   Instruction* operand = FindInstruction(scope, name);
-  if (scanner_.ok() && declared && !Compatible(declared, operand->shape())) {
-    scanner_.Refuse(start, "'", name, "' is ", operand->shape(), ", not ",
+  std::string_view spelling = name;
+  if (scanner_.Peek() == '#') {
+    operand = ReadElementIndices(scope, start, operand);
+    spelling = {name.data(), scanner_.position()};
+  }
+  if (declared && scanner_.ok() && !Compatible(declared, operand->shape())) {
+    scanner_.Refuse(start, "'", spelling, "' is ", operand->shape(), ", not ",
                     declared);
   }
   return operand;
+}
+
+// The `#1#0` of `%p#1#0`. Each index stands for a get-tuple-element.
+Instruction* ModuleReader::ReadElementIndices(Scope& scope, const char* start,
+                                              Instruction* value) {
+  while (scanner_.Eat('#')) {
+    const char* const at = scanner_.Mark();
+    const int64_t index = scanner_.Int(0);
+    if (!scanner_.ok()) return nullptr;
+    const Shape tuple = value->shape();
+    if (!tuple.is_tuple() || index >= std::ssize(tuple.elements())) {
+      scanner_.Refuse(at, tuple, " has no element with index ", index);
+      return nullptr;
+    }
+    Instruction*& element = scope.elements[{value->id(), index}];
+    if (element == nullptr) {
+      Draft draft(context_);
+      draft.start = draft.operand_list = start;
+      draft.opcode = Opcode::kGetTupleElement;
+      draft.shape = tuple.element(index);
+      draft.operands = {value};
+      draft.properties.Set(field::kTupleIndex, index);
+      draft.given.set(static_cast<int>(Field::kTupleIndex));
+      element = unnamed_.emplace_back(Add(scope, draft, ""));
+    }
+    value = element;
+  }
+  return value;
 }
 
 Instruction* ModuleReader::FindInstruction(const Scope& scope,
@@ -247,14 +277,18 @@ Instruction* ModuleReader::FindInstruction(const Scope& scope,
   return nullptr;
 }
 
+void ModuleReader::CheckArity(Opcode opcode, std::string_view spelling,
+                              size_t operands) {
+  const int arity = Info(opcode).arity;
+  if (arity == OpcodeInfo::kVariadic || std::cmp_equal(arity, operands)) return;
+  scanner_.Refuse(spelling.data(), spelling, " takes ", arity,
+                  arity == 1 ? " operand" : " operands", ", found ", operands);
+}
+
 void ModuleReader::CheckCompleteness(const Draft& draft) {
+  // A `sine-update` may still bring what its `sine-start` lacks.
+  CheckArity(draft.opcode, draft.spelling, draft.operands.size());
   const OpcodeInfo& info = Info(draft.written_opcode());
-  if (info.arity != OpcodeInfo::kVariadic &&
-      info.arity != std::ssize(draft.operands)) {
-    scanner_.Refuse(draft.spelling.data(), draft.spelling, " takes ",
-                    info.arity, info.arity == 1 ? " operand" : " operands",
-                    ", found ", draft.operands.size());
-  }
   for (const FieldUse& use : info.fields) {
     if (use.presence == FieldUse::kRequired && !draft.has(use.field)) {
       scanner_.Refuse(draft.spelling.data(), draft.spelling,
@@ -284,6 +318,7 @@ void ModuleReader::CheckCompleteness(const Draft& draft) {
 
 // Where the default of a field depends on the operands.
 void ModuleReader::ApplyDefaults(Draft& draft) {
+  if (draft.operands.empty()) return;
   if (draft.has(Field::kComparisonType) &&
       draft.properties.Build().Get(field::kComparisonType) ==
           OwnOrder(draft.operands[0]->type())) {
@@ -293,8 +328,7 @@ void ModuleReader::ApplyDefaults(Draft& draft) {
       !draft.has(Field::kOutfeedShape)) {
     draft.properties.Set(field::kOutfeedShape, draft.operands[0]->shape());
   }
-  if (draft.opcode == Opcode::kMap && !draft.has(Field::kDimensions) &&
-      !draft.operands.empty())
+  if (draft.opcode == Opcode::kMap && !draft.has(Field::kDimensions))
     draft.properties.Set(field::kDimensions,
                          Sequence(draft.operands[0]->shape().rank()));
 }
@@ -318,48 +352,6 @@ void ModuleReader::InferResultShape(Draft& draft) {
   }
 }
 
-// Turns `sine-start(x)` into an async-start that calls a computation of `sine`.
-void ModuleReader::WrapInAsyncComputation(Draft& draft) {
-  if (!draft.shape.is_tuple() || draft.shape.elements().size() < 2) {
-    return scanner_.Refuse(draft.start, "the shape of ", draft.spelling,
-                           " must be a tuple of its operands, its result and "
-                           "any context");
-  }
-  const Properties all = draft.properties.Build();
-  PropertiesBuilder inner(context_, all);
-  for (const FieldUse& use : Info(Opcode::kAsyncStart).fields) {
-    if (!Takes(*draft.wrapped, use.field)) inner.Clear(use.field);
-  }
-  for (const FieldUse& use : Info(*draft.wrapped).fields)
-    draft.properties.Clear(use.field);
-
-  Computation* computation =
-      module_.AddComputation(FreshComputationName("async_wrapped"));
-  module_.SetExecutionThread(computation,
-                             all.Get(field::kAsyncExecutionThread));
-  std::vector<Instruction*> parameters;
-  for (const Instruction* operand : draft.operands) {
-    const int64_t number = std::ssize(parameters);
-    parameters.push_back(module_.AddInstruction(
-        computation,
-        {Opcode::kParameter,
-         operand->shape(),
-         {},
-         Properties::Of(context_, field::kParameterNumber, number)},
-        absl::StrCat("async_param.", number)));
-  }
-  Instruction* root =
-      module_.AddInstruction(computation,
-                             {*draft.wrapped, draft.shape.element(1),
-                              parameters, inner.Build(), draft.callees},
-                             Name(*draft.wrapped));
-  module_.SetAnnotations(
-      root, {draft.annotations.metadata, draft.annotations.attributes});
-  module_.SetParameters(computation, parameters);
-  module_.SetRoot(computation, root);
-  draft.callees = {computation};
-}
-
 Instruction* ModuleReader::Add(Scope& scope, Draft& draft,
                                std::string_view name) {
   CheckCompleteness(draft);
@@ -376,7 +368,10 @@ Instruction* ModuleReader::Add(Scope& scope, Draft& draft,
                              {draft.opcode, draft.shape, draft.operands,
                               draft.properties.Build(), draft.callees},
                              name);
+  Sharding& sharding = draft.annotations.sharding;
+  if (!sharding.empty()) sharding = SpreadOverLeaves(sharding, draft.shape);
   module_.SetAnnotations(instruction, draft.annotations);
+  if (draft.wrapped) ContinueAsyncOperation(instruction);
   for (Instruction* predecessor : draft.control_predecessors)
     module_.AddControlEdge(predecessor, instruction);
   if (draft.opcode == Opcode::kParameter)

@@ -26,6 +26,15 @@
 namespace hlopipe::text_internal {
 namespace {
 
+// Whether an array has no elements, but too many rows to give each its braces.
+// It is written as if elided: to XLA too that is its one possible value.
+bool IsLongEmptyArray(Dims dims) {
+  constexpr int64_t kMostEmptyRows = 64;
+  const size_t zero = absl::c_find(dims, 0) - dims.begin();
+  return zero < dims.size() &&
+         CheckedElementCount(dims.first(zero)) > kMostEmptyRows;
+}
+
 bool EatElision(Scanner& scanner) {
   const char* const start = scanner.Mark();
   if (scanner.Eat('{') && scanner.Eat("...")) {
@@ -115,11 +124,12 @@ class ArrayReader {
 
 Literal ReadArray(Scanner& scanner, Shape shape) {
   const char* const start = scanner.Mark();
-  if (EatElision(scanner)) {
-    scanner.Refuse(start, "only a whole constant can be elided");
-  } else if (!shape.is_array() ||
-             absl::c_count(shape.dims(), kUnboundedSize) > 0) {
+  if (!shape.is_array() || absl::c_count(shape.dims(), kUnboundedSize) > 0) {
     scanner.Refuse(start, "there are no literals of shape ", shape);
+  } else if (EatElision(scanner)) {
+    if (shape.is_empty_array())
+      return Literal::Uninitialized(shape.type(), shape.dims());
+    scanner.Refuse(start, "only a whole constant can be elided");
   } else if (shape.element_count() > std::ssize(scanner.rest())) {
     // Memory is spent only on elements that can be there.
     scanner.Refuse(start, "the input ends before the ", shape.element_count(),
@@ -239,7 +249,8 @@ void AppendTuple(const Literal& tuple, std::string& out,
 }  // namespace
 
 std::optional<Literal> ReadElements(Scanner& scanner, Shape shape) {
-  if (EatElision(scanner)) return std::nullopt;
+  const bool has_value = IsLongEmptyArray(shape.dims()) && !shape.is_dynamic();
+  if (!has_value && EatElision(scanner)) return std::nullopt;
   return ReadValue(scanner, shape);
 }
 
@@ -252,6 +263,8 @@ void AppendElements(const Literal& literal, TextBuffer& buffer) {
     AppendTuple(literal, buffer.text(), [&](const Literal& element) {
       AppendElements(element, buffer);
     });
+  } else if (IsLongEmptyArray(literal.dims())) {
+    buffer.text() += kElidedElements;
   } else if (IsArrayType(literal.type())) {
     ArrayWriter(literal, buffer).Write(0);
   } else {

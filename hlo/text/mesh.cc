@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "hlo/ir/limits.h"
@@ -40,9 +41,12 @@ int64_t ReadAxisIndex(Scanner& scanner, const Mesh& mesh) {
   const std::string name = scanner.String();
   const auto found = absl::c_find_if(
       mesh.axes, [&](const Mesh::Axis& axis) { return axis.name == name; });
-  if (found == mesh.axes.end())
+  if (found != mesh.axes.end()) return found - mesh.axes.begin();
+  // XLA also takes the axis's position, in quotes.
+  uint32_t position = 0;
+  if (!absl::SimpleAtoi(name, &position) || position >= mesh.axes.size())
     scanner.Refuse(start, "the mesh has no axis '", absl::CEscape(name), "'");
-  return found - mesh.axes.begin();
+  return position;
 }
 
 }  // namespace

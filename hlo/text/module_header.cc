@@ -47,6 +47,7 @@ constexpr SettingSyntax kSettings[] = {
     {"allow_spmd_sharding_propagation_to_output", ReadCanonical<BoolList>},
     {"allow_spmd_sharding_propagation_to_parameters", ReadCanonical<BoolList>},
     {"buffer_donor", ReadCanonical<BufferDonors>},
+    {"debug_attributes", ReadCanonical<DebugAttributeTable>},
     {"input_output_alias", ReadCanonical<InputOutputAliasing>},
     {"num_partitions", ReadCount, true},
     {"origin_recovery_table", ReadCanonical<OriginRecoveryTable>},
@@ -86,6 +87,7 @@ ProgramShape ReadEntryLayout(Scanner& scanner, ShapeReader& shapes) {
 void ReadModuleLine(Scanner& scanner, ShapeReader& shapes, bool allow_unknown,
                     Module& module) {
   module.SetName(scanner.Name("the name of the module"));
+  scanner.EatAdjacent(':');  // Older XLA ends the name so.
   ModuleConfig& config = module.mutable_config();
   absl::flat_hash_set<std::string_view> seen;
   while (scanner.Eat(',')) {

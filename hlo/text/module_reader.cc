@@ -81,6 +81,7 @@ void ModuleReader::Read() {
     do ReadComputation();
     while (!scanner_.AtEnd());
   }
+  CheckOperandsAreBound();
   if (!scanner_.ok()) return;
   if (module_.entry() == nullptr) module_.SetEntry(last_computation_);
   if (module_.name().empty())
@@ -152,6 +153,7 @@ Computation* ModuleReader::ReadBody(std::string_view name, bool braced) {
   scope.computation = module_.AddComputation(name);
   scope.names.Clear();
   scope.parameters.clear();
+  scope.elements.clear();
   do {
     PrefetchLaterLine(scanner_.rest());
     ReadInstruction(scope);

@@ -1,12 +1,14 @@
 // The parser's state, and its grammar from modules down to attributes:
 // module_reader.cc reads computations, instruction_reader.cc instructions, and
-// attribute_reader.cc what follows their operands.
+// attribute_reader.cc what follows their operands. async_reader.cc makes the
+// computations that `sine-start` and its kin leave out.
 
 #ifndef HLOPIPE_HLO_TEXT_MODULE_READER_H_
 #define HLOPIPE_HLO_TEXT_MODULE_READER_H_
 
 #include <array>
 #include <bitset>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -19,6 +21,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/context.h"
@@ -56,6 +59,8 @@ class ModuleReader {
     NameTable names;
     // With their places in the text.
     std::vector<std::pair<Instruction*, const char*>> parameters;
+    // What each `%p#1` stands for, by the tuple's id and the index.
+    absl::flat_hash_map<std::pair<uint32_t, int64_t>, Instruction*> elements;
   };
 
   // Fields, and after them the four attributes that are no fields.
@@ -134,12 +139,20 @@ class ModuleReader {
   void ReadConstant(Draft& draft);
   Properties ReadConstantValue(Shape shape);
   Instruction* ReadOperand(Scope& scope);
+  Instruction* ReadElementIndices(Scope& scope, const char* start,
+                              Instruction* value);
   Instruction* FindInstruction(const Scope& scope, std::string_view name);
+  void CheckArity(Opcode opcode, std::string_view spelling, size_t operands);
   void CheckCompleteness(const Draft& draft);
   void ApplyDefaults(Draft& draft);
   void InferResultShape(Draft& draft);
-  void WrapInAsyncComputation(Draft& draft);
   Instruction* Add(Scope& scope, Draft& draft, std::string_view name);
+
+  // --- async_reader.cc
+  void WrapInAsyncComputation(Draft& draft);
+  void ContinueAsyncOperation(const Instruction* step);
+  void BindParameters(Computation* wrapper, absl::Span<const Shape> shapes);
+  void CheckOperandsAreBound();
 
   // --- attribute_reader.cc
   void ReadAttributes(const Scope& scope, Draft& draft);
@@ -176,6 +189,10 @@ class ModuleReader {
   // They get names at the end, when it is known which are free.
   std::vector<Instruction*> unnamed_;
   absl::flat_hash_map<std::string_view, Stem> stems_;
+  // The computations made for `sine-start` and its kin, with the spelling of
+  // that opcode in the text; and the same by the id of each start and update.
+  std::vector<std::pair<Computation*, std::string_view>> wrappers_;
+  absl::flat_hash_map<uint32_t, Computation*> wrapper_of_step_;
 };
 
 }  // namespace hlopipe::text_internal

@@ -1,8 +1,14 @@
 #include "hlo/text/origin.h"
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "hlo/ir/limits.h"
 #include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
@@ -60,6 +66,40 @@ void AppendNode(const OriginalValue::Node& node, std::string& out) {
   }
 }
 
+// Indexed by LogMode.
+constexpr std::string_view kLogModes[] = {"", "default", "fusion_debugger"};
+
+DebugAttributeTable::Log ReadLog(Scanner& scanner) {
+  DebugAttributeTable::Log log;
+  scanner.List('{', '}', [&] {
+    const int64_t key =
+        scanner.Enum({"log_mode", "callback_id", "partitioned", "op_id"});
+    scanner.Expect('=');
+    if (key == 0)
+      log.mode =
+          static_cast<DebugAttributeTable::LogMode>(scanner.Enum(kLogModes));
+    if (key == 1) log.callback_id = scanner.Int();
+    if (key == 2) log.partitioned = scanner.Bool();
+    if (key == 3) log.op_id = scanner.Int();
+  });
+  return log;
+}
+
+void AppendLog(const DebugAttributeTable::Log& log, std::string& out) {
+  std::vector<std::string> fields;
+  if (log.mode != DebugAttributeTable::LogMode::kNone) {
+    fields.push_back(
+        absl::StrCat("log_mode=", kLogModes[static_cast<size_t>(log.mode)]));
+  }
+  if (log.callback_id != 0)
+    fields.push_back(absl::StrCat("callback_id=", log.callback_id));
+  if (log.partitioned) fields.emplace_back("partitioned=true");
+  if (log.op_id != 0) fields.push_back(absl::StrCat("op_id=", log.op_id));
+  // XLA does not read empty braces here.
+  if (fields.empty()) fields.emplace_back("callback_id=0");
+  absl::StrAppend(&out, "{", absl::StrJoin(fields, ","), "}");
+}
+
 }  // namespace
 
 void ReadText(Scanner& scanner, OriginalValue& value) {
@@ -76,6 +116,33 @@ void AppendText(const OriginalValue& value, std::string& out) {
   } else {
     AppendNode(value.root, out);
   }
+  out += '}';
+}
+
+void ReadText(Scanner& scanner, DebugAttributeTable& table) {
+  scanner.List('{', '}', [&] {
+    DebugAttributeTable::Entry& entry = table.entries.emplace_back();
+    entry.array = ReadArray(scanner).value_or(OriginalArray());
+    scanner.Expect(':');
+    const auto read_log = [&] { entry.logs.push_back(ReadLog(scanner)); };
+    if (scanner.Peek() == '(') {
+      scanner.List('(', ')', read_log);
+    } else {
+      read_log();
+    }
+  });
+}
+
+void AppendText(const DebugAttributeTable& table, std::string& out) {
+  if (table.entries.empty()) return;
+  out += '{';
+  AppendList(table.entries, ", ", out, [&](const auto& entry) {
+    AppendArray(entry.array, out);
+    out += ":(";
+    AppendList(entry.logs, ",", out,
+               [&](const auto& log) { AppendLog(log, out); });
+    out += ')';
+  });
   out += '}';
 }
 

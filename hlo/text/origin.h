@@ -42,9 +42,31 @@ struct OriginRecoveryTable {
   std::vector<Entry> entries;
 };
 
+// The module's `debug_attributes`: which original values are logged as the
+// program runs, and how.
+struct DebugAttributeTable {
+  // The numbers are those of XLA's `DebugLogModeProto`.
+  enum class LogMode : uint8_t { kNone, kDefault, kFusionDebugger };
+
+  struct Log {
+    LogMode mode = LogMode::kNone;
+    int64_t callback_id = 0;
+    bool partitioned = false;
+    int64_t op_id = 0;
+  };
+  struct Entry {
+    OriginalArray array;
+    std::vector<Log> logs;
+  };
+
+  std::vector<Entry> entries;
+};
+
 void ReadText(text_internal::Scanner& scanner, OriginalValue& value);
+void ReadText(text_internal::Scanner& scanner, DebugAttributeTable& table);
 void ReadText(text_internal::Scanner& scanner, OriginRecoveryTable& table);
 void AppendText(const OriginalValue& value, std::string& out);
+void AppendText(const DebugAttributeTable& table, std::string& out);
 void AppendText(const OriginRecoveryTable& table, std::string& out);
 
 }  // namespace hlopipe

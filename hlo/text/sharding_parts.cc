@@ -8,12 +8,14 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/context.h"
+#include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
 #include "hlo/text/append.h"
 #include "hlo/text/codec.h"
@@ -84,12 +86,23 @@ void ReadNamedDimension(Scanner& scanner, NamedSharding& named) {
   });
 }
 
+// Indexed by NamedSharding::Reduction.
+constexpr std::string_view kReductions[] = {"sum", "max", "min"};
+
+// `manual`, `manual={'x'}`, `unreduced=max` or `unreduced=max{'x'}`
 void ReadAxisSet(Scanner& scanner, NamedSharding& named) {
   for (const AxisSet& set : kAxisSets) {
     if (!scanner.EatWord(set.key)) continue;
     std::vector<MeshAxisRef>& axes = named.*set.axes;
     axes.clear();
-    if (scanner.Eat('=')) {
+    bool is_listed = scanner.Eat('=');
+    if (is_listed && set.axes == &NamedSharding::unreduced_axes &&
+        scanner.Peek() != '{') {
+      named.reduction =
+          static_cast<NamedSharding::Reduction>(scanner.Enum(kReductions));
+      is_listed = scanner.Peek() == '{';
+    }
+    if (is_listed) {
       axes = ReadAxes(scanner, named.mesh);
     } else if (set.axes != &NamedSharding::replicated_axes) {
       // The word alone stands for the whole mesh.
@@ -138,8 +151,15 @@ std::string_view Shorthand(const NamedSharding& named) {
 void AppendNamed(const NamedSharding& named, std::string& out) {
   text_internal::AppendMesh(named.mesh, out);
   if (named.mesh.axes.empty() && named.mesh.device_ids.size() == 1) return;
+  // A sum goes unsaid, so that older XLA reads it.
+  const std::string_view reduction =
+      named.reduction == NamedSharding::Reduction::kSum ||
+              named.unreduced_axes.empty()
+          ? ""
+          : kReductions[static_cast<size_t>(named.reduction)];
   if (const std::string_view word = Shorthand(named); !word.empty())
-    return absl::StrAppend(&out, ", ", word);
+    return absl::StrAppend(&out, ", ", word, reduction.empty() ? "" : "=",
+                           reduction);
   out += ", [";
   AppendList(named.dimensions, ", ", out, [&](const auto& dimension) {
     text_internal::AppendAxes(named.mesh, dimension.axes, out);
@@ -150,6 +170,7 @@ void AppendNamed(const NamedSharding& named, std::string& out) {
   for (const AxisSet& set : kAxisSets) {
     if ((named.*set.axes).empty()) continue;
     absl::StrAppend(&out, ", ", set.key, "=");
+    if (set.axes == &NamedSharding::unreduced_axes) out += reduction;
     text_internal::AppendAxes(named.mesh, named.*set.axes, out);
   }
 }
@@ -284,7 +305,25 @@ Sharding Intern(Context& context, const ShardingParts& parts) {
   return Sharding::Get(context, kind, extent, ToText(parts));
 }
 
+bool SuitsEachLeaf(Sharding sharding, Shape shape) {
+  if (!shape.is_tuple()) return sharding.Suits(shape);
+  return !shape.elements().empty() &&
+         absl::c_all_of(shape.elements(), [&](Shape element) {
+           return SuitsEachLeaf(sharding, element);
+         });
+}
+
 }  // namespace
+
+Sharding SpreadOverLeaves(Sharding sharding, Shape shape) {
+  if (sharding.kind() != Sharding::Kind::kTiled || !shape.is_tuple() ||
+      !SuitsEachLeaf(sharding, shape))
+    return sharding;
+  const std::vector<std::string_view> leaves(shape.leaf_count(),
+                                             sharding.text());
+  return Sharding::Get(shape.context(), Sharding::Kind::kTuple, leaves.size(),
+                       absl::StrCat("{", absl::StrJoin(leaves, ", "), "}"));
+}
 
 void ReadText(Scanner& scanner, ShardingParts& parts) {
   const char* const start = scanner.Mark();

@@ -17,6 +17,7 @@
 
 #include "absl/status/statusor.h"
 #include "hlo/ir/context.h"
+#include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
 #include "hlo/text/codec.h"
 #include "hlo/text/mesh.h"
@@ -30,12 +31,16 @@ struct NamedSharding {
     std::vector<MeshAxisRef> axes;
     bool is_closed = true;  // An open one ends in `?`.
   };
+  // The numbers are those of XLA's `ReductionOpProto`.
+  enum class Reduction : uint8_t { kSum, kMax, kMin };
 
   Mesh mesh;
   std::vector<Dimension> dimensions;
   std::vector<MeshAxisRef> replicated_axes;
   std::vector<MeshAxisRef> unreduced_axes;
   std::vector<MeshAxisRef> manual_axes;
+  // What is still to be done along the unreduced axes.
+  Reduction reduction = Reduction::kSum;
 };
 
 struct ShardingParts {
@@ -76,6 +81,10 @@ absl::StatusOr<Sharding> MakeSharding(Context& context,
                                       const ShardingParts& parts);
 // `text` has its braces: `{devices=[2,1]<=[2]}`.
 absl::StatusOr<Sharding> ParseSharding(Context& context, std::string_view text);
+
+// As in XLA, a tiled sharding that a file gives a tuple is that of each leaf.
+// Any other is returned as it is.
+Sharding SpreadOverLeaves(Sharding sharding, Shape shape);
 
 void ReadText(text_internal::Scanner& scanner, ShardingParts& parts);
 void AppendText(const ShardingParts& parts, std::string& out);

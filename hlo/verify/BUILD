@@ -3,6 +3,22 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 package(default_visibility = ["//:hlo_layer"])
 
 hlopipe_cc_library(
+    name = "late_binding",
+    srcs = ["late_binding.cc"],
+    hdrs = ["late_binding.h"],
+    deps = [
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "ordering_operand",
+    hdrs = ["ordering_operand.h"],
+    deps = ["//hlo/ir"],
+)
+
+hlopipe_cc_library(
     name = "rules",
     srcs = ["operation.cc"] + glob(["*_rules.cc"]),
     hdrs = [
@@ -11,8 +27,10 @@ hlopipe_cc_library(
     ],
     visibility = ["//visibility:private"],
     deps = [
+        ":ordering_operand",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/text:parts",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -15,6 +16,7 @@
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/shape.h"
 #include "hlo/verify/operation.h"
+#include "hlo/verify/ordering_operand.h"
 #include "hlo/verify/rules.h"
 
 namespace hlopipe::verify_internal {
@@ -60,10 +62,19 @@ absl::Status CheckGlobalIds(const Operation& op) {
   return absl::OkStatus();
 }
 
+// How many of the operands are data, all of them arrays.
+absl::StatusOr<size_t> CountData(const Operation& op) {
+  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
+  const size_t count =
+      op.num_operands() - (HasOrderingOperand(op.spec()) ? 1 : 0);
+  HLOPIPE_RETURN_IF_ERROR(op.ExpectArrays(count));
+  return count;
+}
+
 // That `results` has an array for each operand, which differs from it only in
 // one dimension, and there by the same whole factor: larger if `grows`.
 absl::Status ExpectResized(const Operation& op, Shape results, bool grows) {
-  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
+  HLOPIPE_ASSIGN_OR_RETURN(const size_t count, CountData(op));
   HLOPIPE_RETURN_IF_ERROR(CheckGlobalIds(op));
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t dimension, op.OneDimension());
   const Shapes arrays =
@@ -71,8 +82,12 @@ absl::Status ExpectResized(const Operation& op, Shape results, bool grows) {
   if (arrays.size() != op.num_operands())
     return InvalidArgument(
         "the result must have one array for each operand, but is ", results);
+  if (count < arrays.size() &&
+      !Matches(op.operand(count), arrays[count], Types::kAnyPrecision))
+    return op.Blame(count, absl::StrCat("only orders the collective, and cannot "
+                                        "become ", arrays[count]));
   int64_t factor = 0;
-  for (size_t i = 0; i < arrays.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     HLOPIPE_RETURN_IF_ERROR(op.ExpectRankAtLeast(i, dimension + 1));
     const Shape input = op.operand(i);
     bool fits =
@@ -131,15 +146,24 @@ ShapeOr InferDeviceId(const Operation& op) {
   return op.Scalar(ElementType::kU32);
 }
 
-ShapeOr InferExchange(const Operation& op) {
-  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
-  return op.OneOrTuple(op.operands());
+ShapeOr InferCollectiveBroadcast(const Operation& op) {
+  const size_t roots = op.Get(field::kHasDynamicRoot) ? 1 : 0;
+  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1 + roots));
+  ShapeVector data = op.operands();
+  if (roots > 0) {
+    data.pop_back();
+    HLOPIPE_RETURN_IF_ERROR(op.ExpectShape(
+        data.size(), Shape::Array(op.context(), ElementType::kS32,
+                                  {static_cast<int64_t>(data.size())})));
+  }
+  return op.OneOrTuple(data);
 }
 
 ShapeOr InferAllReduce(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(CheckGlobalIds(op));
   HLOPIPE_RETURN_IF_ERROR(ExpectScalarReducer(op));
-  return InferExchange(op);
+  HLOPIPE_RETURN_IF_ERROR(CountData(op).status());
+  return op.OneOrTuple(op.operands());
 }
 
 ShapeOr InferAllReduceDone(const Operation& op) {
@@ -177,17 +201,16 @@ ShapeOr InferReduceScatter(const Operation& op) {
 
 // Splits one array along a dimension, or exchanges several whole ones.
 ShapeOr InferAllToAll(const Operation& op) {
-  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
+  HLOPIPE_ASSIGN_OR_RETURN(const size_t count, CountData(op));
   if (op.Get(field::kDimensions).empty()) {
-    for (size_t i = 1; i < op.num_operands(); ++i)
+    for (size_t i = 1; i < count; ++i)
       HLOPIPE_RETURN_IF_ERROR(op.ExpectAlike(i, 0, Types::kAnyPrecision));
     return op.Tuple(op.operands());
   }
-  if (op.num_operands() != 1)
-    return InvalidArgument("takes 1 operand if it has dimensions, not ",
-                           op.num_operands());
+  if (count != 1)
+    return InvalidArgument("takes 1 operand if it has dimensions, not ", count);
   HLOPIPE_RETURN_IF_ERROR(op.OneDimension().status());
-  return op.operand(0);
+  return op.OneOrTuple(op.operands());
 }
 
 ShapeOr InferRaggedAllToAll(const Operation& op) {
@@ -211,7 +234,8 @@ ShapeOr InferCollectivePermute(const Operation& op) {
     return op.operand(1);
   }
   HLOPIPE_RETURN_IF_ERROR(CheckPairs(op));
-  return InferExchange(op);
+  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
+  return op.OneOrTuple(op.operands());
 }
 
 // (source, result, context...), where the context is up to the backend.

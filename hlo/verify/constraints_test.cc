@@ -114,6 +114,8 @@ constexpr Case kCases[] = {
     {"s8[4] stochastic-convert(v, u)"},
     {"s8[4] stochastic-convert(v, j)", "unsigned elements", 1},
     {"u8[4,4] bitcast-convert(v)"},
+    {"pred[4,4] bitcast-convert(v)"},
+    {"pred[4,32] bitcast-convert(v)", "but yields pred[4,4]"},
     {"f64[2] bitcast-convert(v)", "must end in a dimension of size 2", 0},
     {"f32[2] constant({1, 2})"},
     {"s32[4] iota(), iota_dimension=0"},
@@ -238,6 +240,12 @@ constexpr Case kCases[] = {
     {"f32[1,3,3] convolution(x, w), window={size=2}, "
      "dim_labels=b0f_0io->b0f, batch_group_count=3",
      "batch that splits", 0},
+    {"(f32[1,3], s32[1,3]) parameter(18)  e = f32[2,3] convolution(m, r), "
+     "dim_labels=bf_io->bf, sparsity_config={rhs={sparsity=1x3 dimension=0}}"},
+    {"(f32[1,3], s32[1,3]) parameter(18)  e = f32[2,3] convolution(m, r), "
+     "dim_labels=bf_io->bf, sparsity_config={rhs={sparsity=1x4 dimension=0}}",
+     "input features", 1},
+    {"f32[2,3] convolution(m, t), dim_labels=bf_io->bf", "must be an array", 1},
     {"f32[1,2,3] convolution(x, w), window={size=3}, "
      "dim_labels=b0f_0io->b0f",
      "window's size 3", 1},
@@ -290,9 +298,37 @@ constexpr Case kCases[] = {
     {"((f32[4]), f32[4], s32[]) async-start(v), calls=same  e = "
      "((f32[4]), f32[4], s32[]) async-update(r)  g = f32[4] "
      "async-done(e)"},
+    {"((f32[]), ()) async-start(f), calls=step  e = ((f32[], f32[]), (f32[]), "
+     "s32[]) async-update(r, f)  g = (f32[], f32[]) async-done(e)"},
+    {"((f32[4]), s32[4]) async-start(v), calls=same",
+     "must be a tuple that starts with (f32[4]) and f32[4]"},
+    {"((s32[]), ()) async-start(i), calls=sum", "like parameter 0", 0},
+    {"((f32[]), ()) async-start(f), calls=sum  e = ((f32[]), ()) "
+     "async-update(r, f)",
+     "must be a tuple that starts with (f32[], f32[])"},
+    {"((), f32[]) async-start(), calls=sum  e = ((), ()) async-update(r)",
+     "must be a tuple that starts with () and f32[]"},
+    {"((f32[]), ()) async-start(f), calls=sum  e = f32[] async-done(r)",
+     "must start with (f32[], f32[]) and f32[]", 0},
     {"u32[] partition-id()"},
     {"u32[] replica-id()"},
     {"f32[4] collective-broadcast(v), replica_groups={}"},
+    {"(f32[4], f32[], pred[]) collective-broadcast(v, f, p, k), "
+     "has_dynamic_root=true"},
+    {"f32[4] collective-broadcast(v, k), has_dynamic_root=true",
+     "must be s32[1]", 1},
+    {"f32[4] collective-broadcast(v), has_dynamic_root=true",
+     "at least 2 operands"},
+    {"(f32[8], f32[]) all-gather(v, f), dimensions={0}"},
+    {"(f32[8], s32[]) all-gather(v, f), dimensions={0}", "only orders", 1},
+    {"(f32[], f32[8]) all-gather(f, v), dimensions={0}", "out of range"},
+    {"((f32[4], token[]), (f32[8], token[])) all-gather-start(v, z), "
+     "dimensions={0}"},
+    {"(f32[2], f32[]) reduce-scatter(v, f), dimensions={0}, to_apply=sum"},
+    {"(f32[4], token[]) all-reduce(v, z), to_apply=sum"},
+    {"(token[], f32[4]) all-reduce(z, v), to_apply=sum", "must be an array", 0},
+    {"(f32[4], f32[]) all-to-all(v, f), dimensions={0}"},
+    {"token[] outfeed(v, z), sharding={devices=[2]<=[2]}"},
     {"f32[4] all-reduce(v), replica_groups={}, to_apply=sum"},
     {"f32[4] all-reduce-start(v), replica_groups={}, to_apply=sum  e = "
      "f32[4] all-reduce-done(r)"},

@@ -108,31 +108,4 @@ ShapeOr InferAddDependency(const Operation& op) {
   return op.operand(0);
 }
 
-// ((operands...), result, context...)
-ShapeOr InferAsyncStart(const Operation& op) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, InferCall(op));
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape state, op.Declared());
-  const Shape operands = op.Tuple(op.operands());
-  if (state.elements().size() < 2 || !Matches(state.element(0), operands) ||
-      !Matches(state.element(1), result))
-    return InvalidArgument("the result must be a tuple that starts with ",
-                           operands, " and ", result, ", not ", state);
-  return state;
-}
-
-ShapeOr InferAsyncUpdate(const Operation& op) {
-  HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
-  const Instruction* previous = op.producer(0);
-  if ((!previous->is(Opcode::kAsyncStart) &&
-       !previous->is(Opcode::kAsyncUpdate)) ||
-      op.operand(0).elements().size() < 2)
-    return op.Blame(0, "must come from async-start or async-update");
-  return op.operand(0);
-}
-
-ShapeOr InferAsyncDone(const Operation& op) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape state, InferAsyncUpdate(op));
-  return state.element(1);
-}
-
 }  // namespace hlopipe::verify_internal

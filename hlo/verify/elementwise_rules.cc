@@ -175,8 +175,11 @@ ShapeOr InferStochasticConvert(const Operation& op) {
 ShapeOr InferBitcastConvert(const Operation& op) {
   HLOPIPE_ASSIGN_OR_RETURN(const Shape target, op.DeclaredArray());
   const Shape input = op.operand(0);
-  const int from = BitWidth(input.type());
-  const int to = BitWidth(target.type());
+  const auto stored_bits = [](ElementType type) {
+    return type == ElementType::kPred ? 8 : BitWidth(type);
+  };
+  const int from = stored_bits(input.type());
+  const int to = stored_bits(target.type());
   if (IsComplex(input.type()) != IsComplex(target.type()) ||
       std::max(from, to) % std::min(from, to) != 0)
     return op.Blame(0,

@@ -142,6 +142,13 @@ absl::Status Operation::ExpectScalarOf(size_t i, size_t other) const {
   return BlameAgainst(i, "be a scalar with the element type of", other);
 }
 
+absl::Status Operation::ExpectArrays(size_t count) const {
+  for (size_t i = 0; i < count; ++i) {
+    if (!operand(i).is_array()) return Blame(i, "must be an array");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Operation::ExpectToken(size_t i) const {
   return operand(i).is_token() ? absl::OkStatus() : Blame(i, "must be a token");
 }

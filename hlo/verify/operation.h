@@ -98,6 +98,7 @@ class Operation {
       : context_(context), spec_(spec) {}
 
   Context& context() const { return context_; }
+  const InstructionSpec& spec() const { return spec_; }
   Opcode opcode() const { return spec_.opcode; }
   size_t num_operands() const { return spec_.operands.size(); }
   const Instruction* producer(size_t i) const { return spec_.operands[i]; }
@@ -153,6 +154,8 @@ class Operation {
   absl::Status ExpectAlike(size_t i, size_t other, Types types) const;
   // That it is a scalar with the element type of operand `other`.
   absl::Status ExpectScalarOf(size_t i, size_t other) const;
+  // That the first `count` operands are arrays.
+  absl::Status ExpectArrays(size_t count) const;
   absl::Status ExpectToken(size_t i) const;
   absl::Status ExpectRankAtLeast(size_t i, int64_t rank) const;
   // That a field has as many entries as operand `i` has dimensions.

@@ -15,6 +15,8 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
+#include "hlo/text/codec.h"
+#include "hlo/text/field_parts.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
@@ -28,8 +30,10 @@ absl::StatusOr<ElementType> ProductType(const Operation& op) {
     return InvalidArgument(
         "operand_precision must have one entry for each operand, but has ",
         precisions);
+  const Shape rhs = op.operand(1);
   if (!op.is_declared())
-    return WiderType(op.operand(0).type(), op.operand(1).type());
+    return WiderType(op.operand(0).type(),
+                     (rhs.is_tuple() ? rhs.element(0) : rhs).type());
   HLOPIPE_ASSIGN_OR_RETURN(const Shape declared, op.DeclaredArray());
   return declared.type();
 }
@@ -88,7 +92,19 @@ absl::Status CheckRhsGroups(const Operation& op, bool ragged_is_free) {
   return absl::OkStatus();
 }
 
-absl::Status CheckGroupCounts(const Operation& op,
+// A sparse kernel is a tuple of its values and their positions in each block.
+ShapeOr KernelValues(const Operation& op) {
+  const Shape kernel = op.operand(1);
+  if (kernel.is_array()) return kernel;
+  if (op.Get(field::kSparsityConfig).empty())
+    return op.Blame(1, "must be an array");
+  if (!kernel.is_tuple() || kernel.elements().size() != 2 ||
+      !kernel.element(0).is_array() || !IsInteger(kernel.element(1).type()))
+    return op.Blame(1, "must be an array, or a tuple of values and indices");
+  return kernel.element(0);
+}
+
+absl::Status CheckGroupCounts(const Operation& op, Shape kernel,
                               const ConvolutionDims& dims) {
   const int64_t feature_groups = op.Get(field::kFeatureGroupCount);
   const int64_t batch_groups = op.Get(field::kBatchGroupCount);
@@ -100,17 +116,25 @@ absl::Status CheckGroupCounts(const Operation& op,
     return size == kUnboundedSize || size % groups == 0;
   };
   const int64_t features = op.operand(0).dim(dims.input[1]);
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const auto sparsity,
+      FromText<SparsityConfig>(op.Get(field::kSparsityConfig)));
+  // A sparse kernel stores one feature of each block.
+  if (sparsity.rhs &&
+      (sparsity.rhs->num_non_zero != 1 || sparsity.rhs->block_size == 0))
+    return InvalidArgument("the sparsity of a kernel must be 1xN");
+  const int64_t block = sparsity.rhs ? sparsity.rhs->block_size : 1;
   if (features != kUnboundedSize &&
       (features % feature_groups != 0 ||
-       !SizesMatch(features / feature_groups,
-                   op.operand(1).dim(dims.kernel[1]))))
+       features / feature_groups % block != 0 ||
+       !SizesMatch(features / feature_groups / block,
+                   kernel.dim(dims.kernel[1]))))
     return op.BlameAgainst(
         1,
         absl::StrCat("have input features that, times feature_group_count=",
                      feature_groups, ", are the features of"),
         0);
-  if (!divides(feature_groups * batch_groups,
-               op.operand(1).dim(dims.kernel[0])))
+  if (!divides(feature_groups * batch_groups, kernel.dim(dims.kernel[0])))
     return op.Blame(1,
                     absl::StrCat("must have output features that split into ",
                                  feature_groups * batch_groups, " groups"));
@@ -161,14 +185,15 @@ ShapeOr InferRaggedDot(const Operation& op) {
 
 ShapeOr InferConvolution(const Operation& op) {
   const Shape input = op.operand(0);
-  const Shape kernel = op.operand(1);
+  HLOPIPE_RETURN_IF_ERROR(op.ExpectArrays(1));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape kernel, KernelValues(op));
   const ConvolutionDims dims = op.Get(field::kDimLabels);
   const absl::Span<const WindowDim> window = op.Get(field::kWindow);
   HLOPIPE_RETURN_IF_ERROR(op.ExpectRankAtLeast(0, 2));
   HLOPIPE_RETURN_IF_ERROR(
       op.ExpectOnePerDimension("dim_labels", dims.input.size(), 0));
-  HLOPIPE_RETURN_IF_ERROR(
-      op.ExpectOnePerDimension("dim_labels", dims.kernel.size(), 1));
+  if (kernel.rank() != input.rank())
+    return op.BlameAgainst(1, "have the rank of", 0);
   for (Dims labels : {dims.input, dims.kernel, dims.output})
     HLOPIPE_RETURN_IF_ERROR(
         ExpectDimensions("dim_labels", input.rank(), labels));
@@ -176,7 +201,7 @@ ShapeOr InferConvolution(const Operation& op) {
     return InvalidArgument("window must have one entry for each of the ",
                            input.rank() - 2, " spatial dimensions, but has ",
                            window.size());
-  HLOPIPE_RETURN_IF_ERROR(CheckGroupCounts(op, dims));
+  HLOPIPE_RETURN_IF_ERROR(CheckGroupCounts(op, kernel, dims));
 
   Extents extents(input);
   const int64_t batch = input.dim(dims.input[0]);

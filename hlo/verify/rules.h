@@ -12,9 +12,14 @@
 
 namespace hlopipe::verify_internal {
 
+// async_rules.cc
+ShapeOr InferAsyncStart(const Operation& op);
+ShapeOr InferAsyncUpdate(const Operation& op);
+ShapeOr InferAsyncDone(const Operation& op);
+
 // communication_rules.cc
 ShapeOr InferDeviceId(const Operation& op);
-ShapeOr InferExchange(const Operation& op);
+ShapeOr InferCollectiveBroadcast(const Operation& op);
 ShapeOr InferAllReduce(const Operation& op);
 ShapeOr InferAllReduceDone(const Operation& op);
 ShapeOr InferAllGather(const Operation& op);
@@ -44,9 +49,6 @@ ShapeOr InferConditional(const Operation& op);
 ShapeOr InferCustomCall(const Operation& op);
 ShapeOr InferAfterAll(const Operation& op);
 ShapeOr InferAddDependency(const Operation& op);
-ShapeOr InferAsyncStart(const Operation& op);
-ShapeOr InferAsyncUpdate(const Operation& op);
-ShapeOr InferAsyncDone(const Operation& op);
 
 // elementwise_rules.cc
 ShapeOr InferOnAnyType(const Operation& op);

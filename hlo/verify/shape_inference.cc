@@ -171,7 +171,7 @@ Rule RuleFor(Opcode opcode) {
     case Opcode::kRaggedDot:
       return {InferRaggedDot, kArrays};
     case Opcode::kConvolution:
-      return {InferConvolution, kArrays};
+      return {InferConvolution, kAnyShapes};
     case Opcode::kBatchNormInference:
       return {InferBatchNormInference, kArrays};
     case Opcode::kBatchNormTraining:
@@ -217,22 +217,22 @@ Rule RuleFor(Opcode opcode) {
     case Opcode::kReplicaId:
       return {InferDeviceId, kArrays};
     case Opcode::kCollectiveBroadcast:
-      return {InferExchange, kArrays};
+      return {InferCollectiveBroadcast, kArrays};
     case Opcode::kAllReduce:
     case Opcode::kAllReduceStart:
-      return {InferAllReduce, kArrays, 1};
+      return {InferAllReduce, kAnyShapes, 1};
     case Opcode::kAllReduceDone:
       return {InferAllReduceDone, kAnyShapes};
     case Opcode::kAllGather:
-      return {InferAllGather, kArrays};
+      return {InferAllGather, kAnyShapes};
     case Opcode::kAllGatherStart:
-      return {InferAllGatherStart, kArrays};
+      return {InferAllGatherStart, kAnyShapes};
     case Opcode::kAllGatherDone:
       return {InferAllGatherDone, kAnyShapes};
     case Opcode::kReduceScatter:
-      return {InferReduceScatter, kArrays, 1};
+      return {InferReduceScatter, kAnyShapes, 1};
     case Opcode::kAllToAll:
-      return {InferAllToAll, kArrays};
+      return {InferAllToAll, kAnyShapes};
     case Opcode::kRaggedAllToAll:
       return {InferRaggedAllToAll, kArrays};
     case Opcode::kCollectivePermute:
@@ -272,10 +272,8 @@ absl::Status CheckOperands(const Operation& op, Operands allowed) {
     if (op.producer(i) == nullptr || !op.producer(i)->shape())
       return AtOperand(InvalidArgument("operand ", i, " is missing"), i);
     HLOPIPE_RETURN_IF_ERROR(op.producer(i)->shape().Validate());
-    if (allowed == kArrays && !op.operand(i).is_array())
-      return op.Blame(i, "must be an array");
   }
-  return absl::OkStatus();
+  return op.ExpectArrays(allowed == kArrays ? op.num_operands() : 0);
 }
 
 absl::Status CheckCallees(const Operation& op, int expected) {

@@ -261,7 +261,9 @@ class Verifier {
 
   absl::Status CheckAnnotations(const Instruction* instruction) {
     const auto& [metadata, attributes, sharding] = instruction->annotations();
-    if (!sharding.empty() && !sharding.Suits(instruction->shape()))
+    // An outfeed yields a token, but has the sharding of its data.
+    if (!sharding.empty() && !instruction->shape().is_token() &&
+        !sharding.Suits(instruction->shape()))
       return InvalidArgument("sharding ", sharding.text(), " does not suit ",
                              instruction->shape());
     if (!attributes.empty() && checked_attributes_.insert(attributes).second)

@@ -14,10 +14,20 @@ hlopipe_fuzzer(
     ],
 )
 
+hlopipe_cc_test(
+    name = "text_mutation_test",
+    srcs = ["text_mutation_test.cc"],
+    data = ["//hlo/text:testdata"],
+    deps = [
+        ":text_fuzzer_sources",
+        "//hlo/io:input",
+    ],
+)
+
 hlopipe_fuzzer(
     name = "proto_fuzzer",
     srcs = ["proto_fuzzer.cc"],
-    seeds = ["proto_seeds/fields.pb"],
+    seeds = glob(["proto_seeds/*"]),
     deps = [
         "//hlo/base:status",
         "//hlo/io:format",
@@ -33,7 +43,7 @@ hlopipe_fuzzer(
 hlopipe_cc_test(
     name = "proto_mutation_test",
     srcs = ["proto_mutation_test.cc"],
-    data = ["proto_seeds/fields.pb"],
+    data = glob(["proto_seeds/*"]),
     deps = [
         ":proto_fuzzer_sources",
         "//hlo/io:input",

@@ -17,9 +17,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 namespace hlopipe {
 namespace {
 
-TEST(ProtoMutationTest, ChangedBytesAreRefusedOrRoundTrip) {
+using ProtoMutationTest = testing::TestWithParam<std::string>;
+
+INSTANTIATE_TEST_SUITE_P(Seeds, ProtoMutationTest,
+                         testing::Values("fields.pb", "dump_syntax.pb"));
+
+TEST_P(ProtoMutationTest, ChangedBytesAreRefusedOrRoundTrip) {
   ASSERT_OK_AND_ASSIGN(const Input seed,
-                       Input::Read("tests/fuzz/proto_seeds/fields.pb"));
+                       Input::Read("tests/fuzz/proto_seeds/" + GetParam()));
   ASSERT_OK_AND_ASSIGN(const auto module, ReadModuleProto(seed.contents()));
   ASSERT_OK(VerifyModule(*module));
   std::mt19937 random(1);

@@ -75,6 +75,8 @@ absl::Status DropPlacement(Module& module) {
       previous = instruction->previous();
       if (instruction->shape().is_dynamic())
         return CannotCompile(instruction, "a dynamic shape");
+      if (instruction->properties().Has(Field::kSparsityConfig))
+        return CannotCompile(instruction, "a sparsity_config");
       if (instruction->is(kBitcast))
         HLOPIPE_RETURN_IF_ERROR(SpellOutBitcast(module, instruction));
     }
