@@ -30,6 +30,7 @@ hlopipe_cc_test(
     srcs = [
         "cpu_testing.h",
         "executable_test.cc",
+        "non_finite_test.cc",
         "scalars_test.cc",
         "values_test.cc",
     ],

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -24,6 +25,7 @@ namespace hlopipe {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr char kFastMath[] = R"(, frontend_attributes={fast_math="true"})";
 
 std::vector<ElementType> ArrayTypes() {
   std::vector<ElementType> types;
@@ -100,9 +102,12 @@ TEST(ScalarsTest, Arithmetic) {
       -7.5, -2,   -1,   -0.3, 0.5,       1,          2.5,
       3,    1e-6, 0,    -0.0, 1e-40,     31,         32,
       64,   100,  -100, 1e30, kInfinity, -kInfinity, std::nan("")};
-  const std::vector<double> complex_values = {0,   0,    1,    0,    -1,   0,
-                                              2,   0,    0,    1.5,  -7.5, 2.5,
-                                              0.5, -0.3, 1e-6, 1e-6, -3,   -1};
+  // clang-format off
+  const std::vector<double> complex_values = {
+      0, 0,  1, 0,  -1, 0,  2, 0,  0, 1.5,  0, 1,  -7.5, 2.5,  0.5, -0.3,
+      1e-6, 1e-6,  -3, -1,  kInfinity, 0,  1, -kInfinity,  -kInfinity, kInfinity,
+      std::nan(""), 0,  kInfinity, std::nan("")};
+  // clang-format on
   for (ElementType type :
        {kPred, kS2, kU4, kS8, kU16, kS32, kU32, kS64, kU64, kF8E4M3FN,
         kF8E5M2FNUZ, kBF16, kF16, kF32, kF64, kC64, kC128}) {
@@ -129,7 +134,30 @@ TEST(ScalarsTest, Arithmetic) {
       add(kPred, absl::StrCat("compare(x, y), direction=", fields));
     add(type, "reduce-precision(x), exponent_bits=3, mantissa_bits=1");
     ExpectSameAsInterpreter(x, y, results, Closeness::kByElement);
+    if (type != kF32) continue;
+    // An approximate sine of a huge angle has no digits left.
+    std::erase_if(results, [](const std::string& result) {
+      return absl::StrContains(result, "sine(");
+    });
+    for (std::string& result : results) result += kFastMath;
+    ExpectSameAsInterpreter(x, y, results, Closeness::kByElement);
   }
+}
+
+TEST(ScalarsTest, FastSinesAreFiniteWhereTheAngleIs) {
+  const Literal x = ArrayOf(ElementType::kF32, {0, -0.3, 3, -100, 1e6, 1e10,
+                                                kInfinity, std::nan("")});
+  ExpectSameAsInterpreter(x, x,
+                          {absl::StrCat("f32[8] sine(x)", kFastMath),
+                           absl::StrCat("f32[8] cosine(x)", kFastMath)},
+                          Closeness::kByElement);
+  ASSERT_OK_AND_ASSIGN(
+      CpuExecutable executable,
+      CompileText(absl::StrCat("main { x = f32[] parameter(0) y = f32[] sine(x)",
+                               kFastMath, " }")));
+  ASSERT_OK_AND_ASSIGN(const Literal sine,
+                       executable.Run({Literal::Scalar(1e30f)}));
+  EXPECT_LE(std::abs(sine.GetComplex()), 1);
 }
 
 // Around each value of the narrowest floats, and each tie between two.

@@ -12,7 +12,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
+#include "compiler/cpu/ahead_of_time.h"
 #include "compiler/cpu/cpu_testing.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
 #include "hlo/io/input.h"
@@ -92,6 +94,50 @@ TEST(ValuesTest, ConcatenateOfManyOperands) {
   ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
                        ParseAndVerify(text));
   EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
+}
+
+// Its entry, its loop's body and its branches are each cut into pieces.
+TEST(ValuesTest, LongProgram) {
+  constexpr int kSteps = 150;
+  std::string steps, branches, operands;
+  for (int i = 0; i < kSteps; ++i) {
+    absl::SubstituteAndAppend(
+        &steps,
+        "k$0 = s32[] constant($0) b$0 = s32[3] broadcast(k$0), dimensions={} "
+        "s$0 = s32[3] add(x$0, b$0) x$1 = s32[3] opt-barrier(s$0)\n",
+        i, i + 1);
+    absl::StrAppend(&branches, i == 0 ? "" : ", ", i == 140 ? "long" : "same");
+    operands += ", looped";
+  }
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                       ParseAndVerify(absl::Substitute(R"(
+    same { x = s32[3] parameter(0) }
+    long { x0 = s32[3] parameter(0) $0 }
+    body { x0 = s32[3] parameter(0) $0 }
+    test {
+      x = s32[3] parameter(0)
+      first = s32[1] slice(x), slice={[0:1]}
+      n = s32[] reshape(first)
+      limit = s32[] constant(30000)
+      below = pred[] compare(n, limit), direction=LT
+    }
+    ENTRY main {
+      x0 = s32[3] parameter(0)
+      m = f32[400,400] parameter(1)
+      large = f32[400,400] tanh(m)
+      product = f32[400,400] dot(large, m), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      $0
+      looped = s32[3] while(x$1), condition=test, body=body
+      which = s32[] constant(140)
+      chosen = s32[3] conditional(which$2), branch_computations={$3}
+      all = tuple(chosen, product, x1)
+    })", steps, kSteps, operands, branches)));
+  EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
+  ASSERT_OK_AND_ASSIGN(const CpuFiles files,
+                       CompileAheadOfTime(*module, CpuFormat::kLlvm, {"net"}));
+  EXPECT_THAT(files.code, testing::HasSubstr("@piece.5("));
+  EXPECT_THAT(files.code,
+              testing::HasSubstr("@net(ptr %0, ptr %1, ptr %2, ptr %3, ptr %4, ptr %5)"));
 }
 
 // HLOPIPE_RANDOM_MODULES makes it a long run.

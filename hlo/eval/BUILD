@@ -14,6 +14,8 @@ hlopipe_cc_library(
             "evaluator.h",
             "evaluator_testing.h",
             "fourier.*",
+            "plain_product.h",
+            "substitution.h",
         ],
     ),
     hdrs = ["evaluator.h"],
@@ -23,7 +25,7 @@ hlopipe_cc_library(
     ],
     visibility = ["//:hlo_layer"],
     deps = [
-        ":fourier",
+        ":algorithms",
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/verify:late_binding",
@@ -68,10 +70,15 @@ hlopipe_cc_library(
     ],
 )
 
+# What the interpreter shares with the runtime of the CPU backend. It needs only the standard library.
 hlopipe_cc_library(
-    name = "fourier",
+    name = "algorithms",
     srcs = ["fourier.cc"],
-    hdrs = ["fourier.h"],
+    hdrs = [
+        "fourier.h",
+        "plain_product.h",
+        "substitution.h",
+    ],
     visibility = ["//compiler/cpu/runtime:__pkg__"],
 )
 

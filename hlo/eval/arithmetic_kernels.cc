@@ -144,7 +144,9 @@ LaneKernel NumberKernel(Opcode opcode) {
     case kDivide: return BINARY(scalar::Divide(x, y));
     case kMaximum: return BINARY(scalar::Maximum(x, y));
     case kMinimum: return BINARY(scalar::Minimum(x, y));
-    case kMultiply: return BINARY(scalar::Multiply(x, y));
+    case kMultiply:
+      if constexpr (std::is_same_v<T, Complex>) return BINARY(scalar::ComplexProduct(x, y, bits));
+      else return BINARY(scalar::Multiply(x, y));
     case kSubtract: return BINARY(scalar::Subtract(x, y));
     default: break;
   }

@@ -1,12 +1,19 @@
 // Convolution, as matrix products: a block of windows is laid out as rows, and
 // multiplied by the kernel.
+//
+// Padding is zeros, which make NaN with an infinite weight. But a convolution
+// that dilates its input has terms only for the input's own elements. XLA's CPU
+// backend does the same in f32.
 
 #include <algorithm>
+#include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/types/span.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/kernels.h"
@@ -55,6 +62,32 @@ void LayOutWindows(absl::Span<const int64_t> offsets, const Literal& input,
   });
 }
 
+bool IsFinite(const Literal& array) {
+  return VisitComputeType(array.type(), [&]<typename T>(T) {
+    return absl::c_all_of(array.stored<T>(), [](T x) {
+      return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+    });
+  });
+}
+
+// As AddProduct, without the parts of each row whose offset is -1.
+void AddExistingTerms(const MatrixProduct& whole,
+                      absl::Span<const int64_t> offsets, int64_t features,
+                      const Literal& windows, const Literal& kernel,
+                      Literal& output) {
+  const int64_t taps = whole.depth / features;
+  for (int64_t i = 0; i < std::ssize(offsets); ++i) {
+    if (offsets[i] < 0) continue;
+    MatrixProduct part = whole;
+    part.rows = 1;
+    part.depth = features;
+    part.lhs.offset += i * features;
+    part.rhs.offset += i % taps * features * whole.rhs.row_stride;
+    part.sum.offset += i / taps * whole.sum.row_stride;
+    AddProduct(part, windows, kernel, output);
+  }
+}
+
 }  // namespace
 
 Literal EvaluateConvolution(const Operation& op) {
@@ -80,6 +113,12 @@ Literal EvaluateConvolution(const Operation& op) {
   const int64_t group_stride =
       batch_groups > 1 ? output.dims()[0] * strides[0] : features;
   const int64_t depth = window.size() * features, columns = outputs / groups;
+  // With finite weights, a term of 0 is as good as none.
+  const bool skips_zeros =
+      absl::c_any_of(
+          window_dims,
+          [](const WindowDim& dim) { return dim.base_dilation > 1; }) &&
+      !IsFinite(kernel);
 
   const Dims positions = output.dims().first(output.rank() - 1);
   const int64_t total_rows = output.element_count() / outputs;
@@ -96,13 +135,17 @@ Literal EvaluateConvolution(const Operation& op) {
     }
     for (int64_t group = 0; group < groups; ++group) {
       LayOutWindows(offsets, input, group * group_stride, features, windows);
-      AddProduct({.rows = rows,
+      const MatrixProduct product = {.rows = rows,
                   .depth = depth,
                   .columns = columns,
                   .lhs = {0, depth},
                   .rhs = {group * columns, outputs},
-                  .sum = {first * outputs + group * columns, outputs}},
-                 windows, kernel, output);
+                  .sum = {first * outputs + group * columns, outputs}};
+      if (skips_zeros) {
+        AddExistingTerms(product, offsets, features, windows, kernel, output);
+      } else {
+        AddProduct(product, windows, kernel, output);
+      }
     }
   }
   return Transpose(output, InversePermutation(output_order));

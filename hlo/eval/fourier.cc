@@ -9,17 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "hlo/eval/plain_product.h"
+
 namespace hlopipe {
 namespace {
 
 using Complex = std::complex<double>;
 using Signal = std::vector<Complex>;
-
-// Unlike `*`, it makes no infinity out of NaNs.
-Complex Times(Complex x, Complex y) {
-  return {x.real() * y.real() - x.imag() * y.imag(),
-          x.real() * y.imag() + x.imag() * y.real()};
-}
 
 // exp(-2 pi i k / n), exact at the quarters.
 Complex Root(size_t k, size_t n) {
@@ -52,15 +48,15 @@ class Transform {
   void Run(Signal& signal) const {
     if (padded_ == length_) return PowerOfTwo(signal);
     for (size_t k = 0; k < length_; ++k)
-      signal[k] = Times(signal[k], chirp_[k]);
+      signal[k] = PlainProduct(signal[k], chirp_[k]);
     signal.resize(padded_);
     PowerOfTwo(signal);
     for (size_t k = 0; k < padded_; ++k)
-      signal[k] = std::conj(Times(signal[k], filter_[k]));
+      signal[k] = std::conj(PlainProduct(signal[k], filter_[k]));
     PowerOfTwo(signal);
     signal.resize(length_);
     for (size_t k = 0; k < length_; ++k)
-      signal[k] = Times(std::conj(signal[k]), chirp_[k]);
+      signal[k] = PlainProduct(std::conj(signal[k]), chirp_[k]);
   }
 
  private:
@@ -75,7 +71,7 @@ class Transform {
       const size_t step = padded_ / (2 * half);
       for (size_t first = 0; first < padded_; first += 2 * half) {
         for (size_t k = 0; k < half; ++k) {
-          const Complex odd = Times(signal[first + half + k], roots_[k * step]);
+          const Complex odd = PlainProduct(signal[first + half + k], roots_[k * step]);
           signal[first + half + k] = signal[first + k] - odd;
           signal[first + k] += odd;
         }

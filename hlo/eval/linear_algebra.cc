@@ -12,12 +12,10 @@
 #include "hlo/eval/kernels.h"
 #include "hlo/eval/lane_kernels.h"
 #include "hlo/eval/scalar_math.h"
+#include "hlo/eval/substitution.h"
 
 namespace hlopipe::eval_internal {
 namespace {
-
-double Conjugate(double x) { return x; }
-Complex Conjugate(Complex x) { return std::conj(x); }
 
 // A new array in the working type.
 Literal Matrices(const Literal& array, ElementType type) {
@@ -43,7 +41,7 @@ void Factor(T* a, int64_t n) {
       for (int64_t k = 0; k < j; ++k)
         rest -= scalar::Multiply(row[k], Conjugate(a[j * n + k]));
       if (j == i && !(std::real(rest) > 0)) {
-        std::fill_n(a, n * n, T{1} * std::numeric_limits<double>::quiet_NaN());
+        std::fill_n(a, n * n, T(std::numeric_limits<double>::quiet_NaN()));
         return;
       }
       row[j] =
@@ -60,34 +58,14 @@ void FactorAll(Literal& matrices) {
     Factor(matrices.mutable_data<T>() + first, n);
 }
 
-struct Triangle {
-  bool lower;
-  bool conjugated;
-  bool unit_diagonal;
-};
-
 // Replaces each `b` by the `x` of `a x = b`.
 template <typename T>
 void SolveAll(const Literal& a, Triangle triangle, Literal& b) {
   const int64_t n = a.dims().back(), columns = b.dims().back();
   for (int64_t batch = 0; batch < a.element_count() / (n * n); ++batch) {
-    const auto entry = [&](int64_t i, int64_t j) {
-      const T value = a.stored<T>()[(batch * n + i) * n + j];
-      return triangle.conjugated ? Conjugate(value) : value;
-    };
-    T* x = b.mutable_data<T>() + batch * n * columns;
-    for (int64_t step = 0; step < n; ++step) {
-      const int64_t i = triangle.lower ? step : n - 1 - step;
-      for (int64_t known = 0; known < step; ++known) {
-        const int64_t k = triangle.lower ? known : n - 1 - known;
-        const T factor = entry(i, k);
-        for (int64_t j = 0; j < columns; ++j)
-          x[i * columns + j] -= scalar::Multiply(factor, x[k * columns + j]);
-      }
-      if (triangle.unit_diagonal) continue;
-      const T diagonal = entry(i, i);
-      for (int64_t j = 0; j < columns; ++j) x[i * columns + j] /= diagonal;
-    }
+    SolveBySubstitution<T>({a.stored<T>().data() + batch * n * n, n}, triangle,
+                           n, columns,
+                           {b.mutable_data<T>() + batch * n * columns, columns});
   }
 }
 

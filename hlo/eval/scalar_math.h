@@ -17,6 +17,7 @@
 
 #include "absl/numeric/int128.h"
 #include "hlo/eval/lane_kernels.h"
+#include "hlo/eval/plain_product.h"
 
 namespace hlopipe::eval_internal::scalar {
 
@@ -41,9 +42,7 @@ T Negate(T x) {
 template <typename T>
 T Multiply(T x, T y) {
   if constexpr (std::is_same_v<T, Complex>) {
-    // Unlike `*`, it makes no infinity out of NaNs.
-    return {x.real() * y.real() - x.imag() * y.imag(),
-            x.real() * y.imag() + x.imag() * y.real()};
+    return PlainProduct(x, y);
   } else {
     return Wrapping<T>(x) * Wrapping<T>(y);
   }
@@ -162,9 +161,17 @@ inline double StochasticRound(double x, uint64_t random, int random_bits) {
 
 // --- Complex numbers.
 
+// The parts of a c64 are multiplied as f32, and overflow where that does.
+inline Complex ComplexProduct(Complex x, Complex y, int bits) {
+  using Narrow = std::complex<float>;
+  return bits == 64 ? Complex(PlainProduct(Narrow(x), Narrow(y)))
+                    : PlainProduct(x, y);
+}
+
 inline Complex ComplexPower(Complex base, Complex exponent) {
   if (exponent == 0.0 || base == 1.0) return 1;
-  if (exponent.imag() == 0 && base.imag() == 0 && base.real() >= 0)
+  if (exponent.imag() == 0 && !std::isnan(exponent.real()) &&
+      base.imag() == 0 && base.real() >= 0)
     return std::pow(base.real(), exponent.real());
   return std::exp(Multiply(exponent, std::log(base)));
 }
@@ -184,7 +191,8 @@ inline Complex ComplexLog1p(Complex z) {
 
 inline Complex ComplexAtan2(Complex y, Complex x) {
   const Complex i(0, 1);
-  return -i * std::log((x + i * y) / std::sqrt(x * x + y * y));
+  const Complex size = std::sqrt(Multiply(x, x) + Multiply(y, y));
+  return Multiply(-i, std::log((x + Multiply(i, y)) / size));
 }
 
 }  // namespace hlopipe::eval_internal::scalar

@@ -1,5 +1,6 @@
 #include "compiler/cpu/codegen/arithmetic.h"
 
+#include <cmath>
 #include <complex>
 #include <limits>
 #include <numbers>
@@ -101,13 +102,39 @@ Value Logarithm(Builder& b, Value x) {
       logarithm);
 }
 
+// The polynomial for the exponential gives no subnormal numbers.
+Value Exponential(Builder& b, Value x) {
+  constexpr double kShift = 32;
+  const Type f32 = x.getType();
+  const Value is_tiny = b.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, x,
+                                                b.Float(f32, -2 * kShift));
+  const Value power = b.create<math::ExpOp>(
+      b.Select(is_tiny, b.Make<arith::AddFOp>(x, b.Float(f32, kShift)), x));
+  return b.create<arith::MulFOp>(
+      power,
+      b.Select(is_tiny, b.Float(f32, std::exp(-kShift)), b.Float(f32, 1)));
+}
+
+// The same angle in [-pi, pi]. The polynomials for the sine and the cosine lose
+// their digits on a large one, and overflow on a huge one.
+Value SmallAngle(Builder& b, Value x) {
+  constexpr double kPi = std::numbers::pi;
+  const Type f32 = x.getType(), f64 = b.getF64Type();
+  const Value turns = b.create<arith::MulFOp>(b.Make<arith::ExtFOp>(f64, x),
+                                              b.Float(f64, 0.5 / kPi));
+  const Value rest =
+      b.create<arith::SubFOp>(turns, b.Make<math::RoundEvenOp>(turns));
+  return b.create<arith::TruncFOp>(
+      f32, b.Make<arith::MulFOp>(rest, b.Float(f64, 2 * kPi)));
+}
+
 // These become polynomials, which vectorize.
 Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
   switch (opcode) {
     case kErf:
       return b.create<math::ErfOp>(x);
     case kExp:
-      return b.create<math::ExpOp>(x);
+      return Exponential(b, x);
     case kExpm1:
       return b.create<math::ExpM1Op>(x);
     case kLog:
@@ -117,9 +144,9 @@ Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
     case kTanh:
       return b.create<math::TanhOp>(x);
     case kCos:
-      return is_fast ? b.Make<math::CosOp>(x) : Value();
+      return is_fast ? b.Make<math::CosOp>(SmallAngle(b, x)) : Value();
     case kSin:
-      return is_fast ? b.Make<math::SinOp>(x) : Value();
+      return is_fast ? b.Make<math::SinOp>(SmallAngle(b, x)) : Value();
     default:
       return {};
   }
@@ -144,6 +171,16 @@ class Complex {
     return {b_, b_.Make<complex::DivOp>(value_, rhs.value_)};
   }
   Complex operator-() const { return Apply(kNegate, *this); }
+
+  // MLIR's division adds up the parts of each operand, which may overflow.
+  Complex Quotient(Complex divisor) const {
+    const Type f64 = b_.getF64Type();
+    const Word is_huge = IsHuge();
+    const Value scale = b_.Select(is_huge | divisor.IsHuge(),
+                                  b_.Float(f64, 0.5), b_.Float(f64, 1));
+    const Complex dividend = Scaled(scale);
+    return dividend / divisor.Scaled(scale);
+  }
 
   Complex Power(Complex exponent) const {
     const Value real = b_.create<complex::ReOp>(value_),
@@ -185,6 +222,23 @@ class Complex {
     return {b_, ComplexArithmetic(b_, opcode, ElementType::kC128,
                                   {value_, rhs.value_},
                                   arith::FastMathFlags::none)};
+  }
+  Word IsHuge() const {
+    const auto is_huge = [&](Value part) {
+      return Word(b_, b_.Make<arith::CmpFOp>(
+                          arith::CmpFPredicate::OGE, b_.Make<math::AbsFOp>(part),
+                          b_.Float(part.getType(), 0x1p1023)));
+    };
+    const Word real = is_huge(b_.Make<complex::ReOp>(value_));
+    return real | is_huge(b_.Make<complex::ImOp>(value_));
+  }
+  Complex Scaled(Value factor) const {
+    const Value real =
+        b_.create<arith::MulFOp>(b_.Make<complex::ReOp>(value_), factor);
+    return {b_, b_.Make<complex::CreateOp>(
+                    value_.getType(), real,
+                    b_.Make<arith::MulFOp>(b_.Make<complex::ImOp>(value_),
+                                           factor))};
   }
   Word Equals(Complex rhs) const {
     return {b_, b_.Make<complex::EqualOp>(value_, rhs.value_)};
@@ -378,6 +432,7 @@ Value ComplexArithmetic(Builder& b, Opcode opcode, ElementType type,
     default: {
       const Complex x(b, Convert(b, operands[0], type, ElementType::kC128)),
           y(b, Convert(b, operands.back(), type, ElementType::kC128));
+      if (opcode == kDivide && type == ElementType::kC128) return x.Quotient(y);
       const Value result = ComplexFunction(b, opcode, x, y);
       return result ? Convert(b, result, ElementType::kC128, type) : result;
     }

@@ -1,11 +1,13 @@
 #include "compiler/cpu/codegen/codegen.h"
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "compiler/cpu/codegen/host.h"
 #include "compiler/cpu/codegen/lower.h"
 #include "compiler/cpu/codegen/native.h"
+#include "compiler/cpu/codegen/outline.h"
 #include "compiler/cpu/codegen/program.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -37,6 +39,8 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
     program.module().print(stream);
     return code;
   }
+  const std::optional<unsigned> arguments_in_array = OutlineIfLong(
+      program.module().lookupSymbol<mlir::func::FuncOp>(request.function_name));
   llvm::LLVMContext llvm_context;
   const std::unique_ptr<llvm::Module> lowered =
       LowerToLlvm(program.module(), llvm_context);
@@ -45,7 +49,7 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
                     complaints);
   HLOPIPE_ASSIGN_OR_RETURN(code.parts,
                            CompileLlvm(*lowered, program.parallel_kernels(),
-                                       code.constants, request));
+                                       code.constants, arguments_in_array, request));
   return code;
 }
 

@@ -151,6 +151,8 @@ Fold ReduceWindow(Elements& elements, const Instruction* instruction) {
 struct Factors {
   Index lhs, rhs;
   Value exist;
+  // Whether a missing left factor is a 0 that counts, as it does times NaN.
+  bool pads_with_zeros = false;
 };
 
 Fold SumOfProducts(Elements& elements, const Instruction* instruction,
@@ -165,23 +167,29 @@ Fold SumOfProducts(Elements& elements, const Instruction* instruction,
       type = ElementType::kF64;
   }
   FinishAs(fold, b, {type}, {instruction->type()});
-  fold.first = [=, &b] { return Values{b.Scalar(Literal::FromInt(type, 0))}; };
+  const auto zero = [=, &b] {
+ return Values{b.Scalar(Literal::FromInt(type, 0))}; };
+  fold.first = zero;
   fold.next = [=, &elements, &b](const Index& position, const Index& step,
                                  const Values& state) {
     const Factors factors = locate(position, step);
     const arith::FastMathFlags flags =
         arith::FastMathFlags::contract | FastMathOf(instruction);
+    const auto lhs = [&] {
+      return Values{elements.At(instruction->operand(0), factors.lhs, type)};
+    };
+    const auto add_term = [&](Value left) {
+      const Value product = EmitArithmetic(
+          b, kMultiply, type,
+          {left, elements.At(instruction->operand(1), factors.rhs, type)},
+          flags);
+      return Values{EmitArithmetic(b, kAdd, type, {state[0], product},
+                                   flags | kAnyOrder)};
+    };
+    if (factors.pads_with_zeros)
+      return add_term(b.If(factors.exist, lhs, zero)[0]);
     return b.If(
-        factors.exist,
-        [&] {
-          const Value product = EmitArithmetic(
-              b, kMultiply, type,
-              {elements.At(instruction->operand(0), factors.lhs, type),
-               elements.At(instruction->operand(1), factors.rhs, type)},
-              flags);
-          return Values{EmitArithmetic(b, kAdd, type, {state[0], product},
-                                       flags | kAnyOrder)};
-        },
+        factors.exist, [&] { return add_term(lhs()[0]); },
         [&] { return state; });
   };
   return fold;
@@ -237,6 +245,10 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
              kernel = convolution->operand(1)->shape().dims();
   const Dims output = convolution->shape().dims();
   const int64_t features = output[order.output[1]];
+  const bool pads_with_zeros =
+      IsFloat(ComponentType(convolution->type())) &&
+      !DilatesInput(convolution) &&
+      !convolution->operand(0)->shape().is_empty_array();
   return SumOfProducts(
       elements, convolution, output.back(),
       [=, &elements](const Index& position, const Index& step) {
@@ -267,7 +279,8 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
         }
         offset.insert(offset.begin(), {out_feature, in_feature});
         return Factors{LinearizeInOrder(source, input, order.input),
-                       LinearizeInOrder(offset, kernel, order.kernel), exists};
+                       LinearizeInOrder(offset, kernel, order.kernel), exists,
+ pads_with_zeros};
       });
 }
 

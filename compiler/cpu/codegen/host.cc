@@ -10,6 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "compiler/cpu/codegen/builder.h"
 #include "compiler/cpu/codegen/kernel.h"
 #include "compiler/cpu/codegen/numbers.h"
@@ -294,6 +295,8 @@ class Host {
         b_.Buffer(Literal::Vector<int64_t>(library.description))};
     addresses.append(OperandBuffers(run, instruction->operands()));
     addresses.push_back(result);
+    if (library.scratch_floats > 0)
+      addresses.push_back(Scratch(ElementType::kF32, library.scratch_floats));
     for (Value& buffer : addresses)
       buffer = b_.create<mlir::memref::ExtractAlignedPointerAsIndexOp>(buffer);
     mlir::func::CallOp call =
@@ -347,37 +350,47 @@ class Host {
       });
   }
 
+  // Pairs of a buffer and one that an instruction makes of it in place: the
+  // result starts as the old value, which it does not read otherwise.
+  using Updates = absl::flat_hash_set<std::pair<int64_t, int64_t>>;
+  static Updates UpdatesIn(const Activation& run, const Computation* body) {
+    const auto indices_of = [&](absl::Span<Instruction* const> values) {
+      std::vector<int64_t> indices;
+      for (const Instruction* value : values)
+        llvm::append_range(indices, run.IndicesOf(value));
+      return indices;
+    };
+    Updates updates;
+    for (const Instruction* writer : body->instructions()) {
+      const absl::Span<Instruction* const> updated =
+          writer->is(kWhile) ? writer->operands() : UpdatedOperands(writer);
+      if (updated.empty()) continue;
+      absl::flat_hash_map<int64_t, int64_t> reads;
+      for (int64_t index : indices_of(writer->operands())) ++reads[index];
+      for (const auto& [before, after] :
+           llvm::zip(indices_of(updated), run.IndicesOf(writer))) {
+        if (reads[before] == 1) updates.emplace(before, after);
+      }
+    }
+    return updates;
+  }
+
   // Whether the body is done with the old value of a leaf of its state when it
   // writes the new one.
-  static bool MayOverwrite(const Activation& body, int64_t old_index,
-                           int64_t new_index) {
+  static bool MayOverwrite(const Activation& body, const Updates& updates,
+                           int64_t old_index, int64_t new_index) {
     const Buffer &before = body.buffer(old_index),
                  &after = body.buffer(new_index);
     if (after.kind != Buffer::Kind::kResult || before.last > after.first)
       return false;
-    if (before.last < after.first) return true;
-    // One instruction does both. Its result must start as the old value, which
-    // it must not read otherwise.
-    const Instruction* writer = after.definition;
-    const auto indices_of = [&](absl::Span<Instruction* const> values) {
-      std::vector<int64_t> indices;
-      for (const Instruction* value : values)
-        llvm::append_range(indices, body.IndicesOf(value));
-      return indices;
-    };
-    const std::vector<int64_t> read = indices_of(writer->operands()),
-                               updated =
-                                   writer->is(kWhile)
-                                       ? read
-                                       : indices_of(UpdatedOperands(writer));
-    const size_t leaf = new_index - body.IndicesOf(writer)[0];
-    return leaf < updated.size() && updated[leaf] == old_index &&
-           absl::c_count(read, old_index) == 1;
+    return before.last < after.first ||
+           updates.contains({old_index, new_index});
   }
 
   void While(Activation& run, const Instruction* loop, const Values& results) {
     const Computation* body = loop->callee(1);
     const Activation inside = {assignment_.FrameOf(body)};
+    const Updates updates = UpdatesIn(inside, body);
     const Values initial = BuffersOf(run, loop->operand(0));
     Values state = results, next = results, wanted = results;
     for (const auto& [i, leaf] : llvm::enumerate(LeavesOf(loop->shape()))) {
@@ -392,7 +405,7 @@ class Host {
             result.last == result.first)
           wanted[i] = nullptr;
       } else if (leaf.is_array() &&
-                 !MayOverwrite(inside, old_index, new_index)) {
+                 !MayOverwrite(inside, updates, old_index, new_index)) {
         next[i] = Scratch(leaf.type(), leaf.element_count());
       }
     }

@@ -37,6 +37,8 @@ absl::StatusOr<LoadedFunction> Load(const Code& code,
     define(constant.symbol, constant.value.bytes().data());
   define("hlopipe_cpu_cholesky", cpu_runtime::hlopipe_cpu_cholesky);
   define("hlopipe_cpu_convolve", cpu_runtime::hlopipe_cpu_convolve);
+  define("hlopipe_cpu_convolve_dilated",
+         cpu_runtime::hlopipe_cpu_convolve_dilated);
   define("hlopipe_cpu_fourier", cpu_runtime::hlopipe_cpu_fourier);
   define("hlopipe_cpu_lap", cpu_runtime::hlopipe_cpu_lap);
   define("hlopipe_cpu_multiply", cpu_runtime::hlopipe_cpu_multiply);

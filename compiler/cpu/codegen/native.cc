@@ -1,6 +1,7 @@
 #include "compiler/cpu/codegen/native.h"
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -84,20 +85,44 @@ llvm::Function* TakingArray(llvm::Function* callee, unsigned packed,
   return function;
 }
 
+// The reverse of TakingArray: gives `callee`, which takes only an array of
+// `count` pointers, the form that a C program calls.
+void TakePointers(llvm::Function* callee, unsigned count) {
+  llvm::IRBuilder<> builder(callee->getContext());
+  llvm::Type* pointer = builder.getPtrTy();
+  const std::string name = callee->getName().str();
+  callee->setName(name + ".array");
+  callee->setLinkage(llvm::GlobalValue::InternalLinkage);
+  auto* function = llvm::Function::Create(
+      llvm::FunctionType::get(callee->getReturnType(),
+                              std::vector<llvm::Type*>(count, pointer),
+                              /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, name, callee->getParent());
+  function->setDoesNotThrow();
+  // To schedule thousands of stores would take quadratic time.
+  function->addFnAttr(llvm::Attribute::OptimizeNone);
+  function->addFnAttr(llvm::Attribute::NoInline);
+  builder.SetInsertPoint(
+      llvm::BasicBlock::Create(callee->getContext(), "", function));
+  llvm::Value* array =
+      builder.CreateAlloca(llvm::ArrayType::get(pointer, count));
+  for (unsigned i = 0; i < count; ++i)
+    builder.CreateStore(function->getArg(i),
+                        builder.CreateConstGEP1_64(pointer, array, i));
+  builder.CreateRet(builder.CreateCall(callee, array));
+}
+
 // kernel(buffers..., 0, count) => hlopipe_cpu_parallel_for(kernel,
 // {buffers...}, count)
-void SpreadOverThreads(llvm::Function* entry,
+void SpreadOverThreads(llvm::Module& module,
                        absl::Span<const std::string> kernels) {
-  llvm::Module& module = *entry->getParent();
   size_t most = 0;
   for (const std::string& name : kernels)
     most = std::max(most, module.getFunction(name)->arg_size());
   if (most == 0) return;
-  llvm::IRBuilder<> builder(&entry->getEntryBlock(),
-                            entry->getEntryBlock().begin());
+  llvm::IRBuilder<> builder(module.getContext());
   llvm::Type* pointer = builder.getPtrTy();
-  llvm::Value* array =
-      builder.CreateAlloca(llvm::ArrayType::get(pointer, most));
+  llvm::DenseMap<llvm::Function*, llvm::Value*> arrays;
   const llvm::FunctionCallee parallel_for = module.getOrInsertFunction(
       "hlopipe_cpu_parallel_for", builder.getVoidTy(), pointer, pointer,
       builder.getInt64Ty());
@@ -109,6 +134,11 @@ void SpreadOverThreads(llvm::Function* entry,
     llvm::Function* task = TakingArray(kernel, buffers, name + ".task");
     for (llvm::User* user : calls) {
       auto* call = llvm::cast<llvm::CallInst>(user);
+      llvm::Value*& array = arrays[call->getFunction()];
+      if (array == nullptr) {
+        builder.SetInsertPointPastAllocas(call->getFunction());
+        array = builder.CreateAlloca(llvm::ArrayType::get(pointer, most));
+      }
       builder.SetInsertPoint(call);
       for (unsigned i = 0; i < buffers; ++i)
         builder.CreateStore(call->getArgOperand(i),
@@ -145,7 +175,8 @@ absl::StatusOr<std::string> EmitObject(llvm::Module& module,
 
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    absl::Span<const ExternalConstant> constants, const CodeRequest& request) {
+    absl::Span<const ExternalConstant> constants,
+ std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
                            MakeMachine(request.target_cpu));
   module.setTargetTriple(machine->getTargetTriple());
@@ -156,10 +187,12 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
     if (!function.isDeclaration() && &function != entry)
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
-  SpreadOverThreads(entry, parallel_kernels);
+  SpreadOverThreads(module, parallel_kernels);
   if (request.stage == Stage::kObjectToLoad) {
-    entry->setName(request.function_name + ".direct");
-    TakingArray(entry, entry->arg_size(), request.function_name);
+    if (!arguments_in_array) {
+      entry->setName(request.function_name + ".direct");
+      TakingArray(entry, entry->arg_size(), request.function_name);
+    }
     return CompileInParts(
         module, [&](llvm::Module& part) -> absl::StatusOr<std::string> {
           // A machine is for one thread.
@@ -171,6 +204,7 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
         });
   }
   HLOPIPE_RETURN_IF_ERROR(Optimize(module, *machine));
+  if (arguments_in_array) TakePointers(entry, *arguments_in_array);
   for (const ExternalConstant& constant : constants) Embed(module, constant);
   std::vector<std::string> parts(1);
   if (request.stage == Stage::kLlvm) {

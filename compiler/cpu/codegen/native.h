@@ -3,6 +3,7 @@
 #ifndef HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_
 #define HLOPIPE_COMPILER_CPU_CODEGEN_NATIVE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,12 @@ class Module;
 namespace hlopipe::cpu_internal {
 
 // Spreads the calls of the parallel kernels over threads, optimizes, and gives
-// the `parts` of the Code that the request names.
+// the `parts` of the Code that the request names. For `arguments_in_array` see
+// OutlineIfLong.
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    absl::Span<const ExternalConstant> constants, const CodeRequest& request);
+    absl::Span<const ExternalConstant> constants,
+ std::optional<unsigned> arguments_in_array, const CodeRequest& request);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -83,11 +83,10 @@ Value StochasticConvert(Builder& b, const Instruction* instruction,
 
 arith::FastMathFlags FastMathOf(const Instruction* instruction) {
   using enum arith::FastMathFlags;
-  // Not `nnan` and `ninf`: with them a mask of -inf would make the program
-  // undefined.
-  return instruction->attributes().Find("fast_math") == "true"
-             ? reassoc | contract | arcp | nsz | afn
-             : none;
+  // With any other flag LLVM loses NaNs and infinities, or makes new ones: it
+  // cancels (x + y) - y, and its estimate of 1 / sqrt(0) is NaN.
+  return instruction->attributes().Find("fast_math") == "true" ? contract | afn
+                                                               : none;
 }
 
 Value EmitElementwise(Builder& b, const Instruction* instruction,

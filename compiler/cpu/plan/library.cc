@@ -121,6 +121,7 @@ Convolution::Array InOrder(Shape shape, Dims order) {
 std::optional<LibraryCall> Convolve(const Instruction* instruction) {
   const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
   const ConvolutionDims dims = instruction->Get(field::kDimLabels);
+  const bool dilates = DilatesInput(instruction);
   Convolution convolution = {
       .spatial_rank = std::ssize(window),
       .groups = instruction->Get(field::kFeatureGroupCount),
@@ -129,15 +130,26 @@ std::optional<LibraryCall> Convolve(const Instruction* instruction) {
       .output = InOrder(instruction->shape(), dims.output)};
   for (size_t d = 0; d < window.size(); ++d) {
     const WindowDim& dim = window[d];
-    if (dim.base_dilation != 1 || dim.reversed || dim.padding_low < 0 ||
-        dim.padding_high < 0)
+    if (dim.reversed ||
+        (!dilates && std::min(dim.padding_low, dim.padding_high) < 0))
       return std::nullopt;
     convolution.strides[d] = dim.stride;
     convolution.gaps[d] = dim.window_dilation - 1;
+    convolution.input_dilations[d] = dim.base_dilation;
     convolution.padding_low[d] = dim.padding_low;
     convolution.padding_high[d] = dim.padding_high;
   }
-  return Call("hlopipe_cpu_convolve", convolution);
+  if (!dilates) return Call("hlopipe_cpu_convolve", convolution);
+  // No machine has this much, and it is still exact as a double.
+  constexpr double kTooManyFloats = 0x1p50;
+  double floats = static_cast<double>(convolution.input.sizes[0]) *
+                  static_cast<double>(convolution.input.sizes[1]);
+  for (int64_t d = 0; d < convolution.spatial_rank; ++d)
+    floats *= static_cast<double>(convolution.SpreadSize(d));
+  if (floats >= kTooManyFloats) return std::nullopt;
+  LibraryCall call = Call("hlopipe_cpu_convolve_dilated", convolution);
+  call.scratch_floats = static_cast<int64_t>(floats);
+  return call;
 }
 
 std::optional<LibraryCall> Triangular(std::string_view function,
@@ -226,6 +238,12 @@ bool IsLargeProduct(const Instruction* instruction) {
              instruction->operands(), [&](const Instruction* operand) {
                return operand->shape().element_count() / terms > batch;
              });
+}
+
+bool DilatesInput(const Instruction* convolution) {
+  return absl::c_any_of(
+      convolution->Get(field::kWindow),
+      [](const WindowDim& dim) { return dim.base_dilation > 1; });
 }
 
 int64_t TermsOfProduct(const Instruction* instruction) {

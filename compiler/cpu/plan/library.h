@@ -12,10 +12,12 @@
 
 namespace hlopipe::cpu_internal {
 
-// The call `function(description, operands..., result)`; see runtime/runtime.h.
+// The call `function(description, operands..., result[, scratch])`; see
+// runtime/runtime.h.
 struct LibraryCall {
   std::string_view function;
   std::vector<int64_t> description;
+  int64_t scratch_floats = 0;
 };
 
 // Nothing if no library takes the instruction as it is, or if a loop is faster.
@@ -23,6 +25,10 @@ std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction);
 
 // Whether a dot or a convolution is enough work to pay for a call.
 bool IsLargeProduct(const Instruction* instruction);
+
+// Such a convolution has terms only for the elements of its input. Any other
+// also multiplies the zeros of its padding.
+bool DilatesInput(const Instruction* convolution);
 
 // How many products each element of a dot or a convolution sums.
 int64_t TermsOfProduct(const Instruction* instruction);

@@ -75,8 +75,8 @@ bool TransposeForLibrary(Instruction* root, Rewriter& rewriter) {
              {kDot, root->shape(), {lhs, rhs}, properties.Build()}));
 }
 
-// convolution(x, k) that dilates x, crops it or reverses k =>
-// convolution(pad(x), reverse(k))
+// convolution(x, k) that crops x or reverses k =>
+// convolution(pad(x), reverse(k)). The runtime crops an input that it dilates.
 bool PadForLibrary(Instruction* root, Rewriter& rewriter) {
   if (root->type() != ElementType::kF32 || !IsLargeProduct(root)) return false;
   const ConvolutionDims dims = root->Get(field::kDimLabels);
@@ -87,10 +87,9 @@ bool PadForLibrary(Instruction* root, Rewriter& rewriter) {
   for (size_t d = 0; d < window.size(); ++d) {
     WindowDim& dim = window[d];
     if (std::exchange(dim.reversed, 0)) reversed.push_back(dims.kernel[d + 2]);
-    if (dim.base_dilation > 1 || dim.padding_low < 0 || dim.padding_high < 0)
+    if (!DilatesInput(root) && std::min(dim.padding_low, dim.padding_high) < 0)
       padding[dims.input[d + 2]] = {std::exchange(dim.padding_low, 0),
-                                    std::exchange(dim.padding_high, 0),
-                                    std::exchange(dim.base_dilation, 1) - 1};
+                                    std::exchange(dim.padding_high, 0)};
   }
   if (absl::c_equal(window, given)) return false;
   Instruction* zero =

@@ -1,163 +1,225 @@
-// Convolutions, by oneDNN, which caches the code that it generates for them.
-
-#include <dnnl.h>
+// Convolutions with HLO's meaning. oneDNN skips padding, which counts as zeros,
+// and has to be given zeros for the holes of a dilated input, which don't
+// count. Either shows only where a weight is not finite, and such features are
+// computed again here.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <ranges>
+#include <optional>
 #include <vector>
 
+#include "compiler/cpu/runtime/onednn.h"
 #include "compiler/cpu/runtime/runtime.h"
 
 namespace hlopipe::cpu_runtime {
 namespace {
 
-using Layout = const_dnnl_memory_desc_t;
-
-// Owns what one convolution takes from oneDNN. After a failure it does nothing
-// more.
-class Session {
- public:
-  Session() {
-    engine_ = Make(dnnl_engine_create, dnnl_engine_destroy, dnnl_cpu, 0);
-    stream_ = Make(dnnl_stream_create, dnnl_stream_destroy, engine_,
-                   dnnl_stream_in_order);
+// One spatial dimension. The defaults stand for one that the arrays lack.
+struct Axis {
+  // Between the indices of the input and its places among the holes and the
+  // padding. Both give -1 if there is none.
+  int64_t PlaceOf(int64_t index) const {
+    const int64_t place = index * dilation + padding_low;
+    return place >= 0 && place < spread ? place : -1;
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() {
-    for (const std::function<void()>& release : std::views::reverse(releases_))
-      release();
+  int64_t IndexAt(int64_t place) const {
+    place -= padding_low;
+    return place >= 0 && place % dilation == 0 && place / dilation < inputs
+               ? place / dilation
+               : -1;
   }
-
-  dnnl_status_t status() const { return status_; }
-  dnnl_engine_t engine() const { return engine_; }
-
-  template <typename Handle, typename... Parameters, typename... Arguments>
-  Handle Make(dnnl_status_t (*create)(Handle*, Parameters...),
-              dnnl_status_t (*destroy)(Handle), Arguments... arguments) {
-    Handle handle = nullptr;
-    if (status_ == dnnl_success) status_ = create(&handle, arguments...);
-    if (status_ == dnnl_success)
-      releases_.emplace_back([=] { destroy(handle); });
-    return handle;
+  // The index under a tap of the window at an index of the output.
+  int64_t Source(int64_t at, int64_t tap) const {
+    return IndexAt(at * stride + tap * tap_distance);
   }
 
-  dnnl_memory_t Memory(Layout layout, const void* data) {
-    return Make(dnnl_memory_create, dnnl_memory_destroy, layout, engine_,
-                const_cast<void*>(data));
-  }
-
-  void Run(dnnl_primitive_desc_t description,
-           std::initializer_list<dnnl_exec_arg_t> arguments) {
-    dnnl_primitive_t primitive =
-        Make(dnnl_primitive_create, dnnl_primitive_destroy, description);
-    if (status_ == dnnl_success)
-      status_ = dnnl_primitive_execute(primitive, stream_, arguments.size(),
-                                       arguments.begin());
-    if (status_ == dnnl_success) status_ = dnnl_stream_wait(stream_);
-  }
-
- private:
-  dnnl_status_t status_ = dnnl_success;
-  std::vector<std::function<void()>> releases_;
-  dnnl_engine_t engine_ = nullptr;
-  dnnl_stream_t stream_ = nullptr;
+  int64_t inputs = 1, taps = 1, outputs = 1;
+  int64_t input_stride = 0, kernel_stride = 0, output_stride = 0;
+  int64_t stride = 1, tap_distance = 1, dilation = 1, padding_low = 0;
+  int64_t spread = 1;  // The size of the input with its holes and padding.
 };
 
-// An array as the program has it, and as oneDNN wants it.
-class Operand {
- public:
-  // oneDNN has the groups of a kernel in a dimension of their own.
-  Operand(Session& session, const Convolution::Array& array, int64_t rank,
-          const void* data, int64_t groups = 1)
-      : session_(session) {
-    if (groups > 1) {
-      sizes_[0] = groups;
-      strides_[0] = array.sizes[0] / groups * array.strides[0];
-      rank_ = 1;
+using Axes = std::array<Axis, Convolution::kMaxSpatialRank>;
+
+Axes AxesOf(const Convolution& c) {
+  Axes axes;
+  for (int64_t d = 0; d < c.spatial_rank; ++d) {
+    axes[d] = {.inputs = c.input.sizes[2 + d],
+               .taps = c.kernel.sizes[2 + d],
+               .outputs = c.output.sizes[2 + d],
+               .input_stride = c.input.strides[2 + d],
+               .kernel_stride = c.kernel.strides[2 + d],
+               .output_stride = c.output.strides[2 + d],
+               .stride = c.strides[d],
+               .tap_distance = c.gaps[d] + 1,
+               .dilation = c.input_dilations[d],
+               .padding_low = c.padding_low[d],
+               .spread = c.SpreadSize(d)};
+  }
+  return axes;
+}
+
+// The offset of an output position whose window is clear of the padding.
+std::optional<int64_t> InnerPosition(const Axes& axes) {
+  int64_t offset = 0;
+  for (const Axis& axis : axes) {
+    const int64_t at = (axis.padding_low + axis.stride - 1) / axis.stride;
+    if (at >= axis.outputs || axis.Source(at, axis.taps - 1) < 0)
+      return std::nullopt;
+    offset += at * axis.output_stride;
+  }
+  return offset;
+}
+
+// `position` is in the output. If oneDNN applied every weight there, finite
+// results prove that the weights are finite, and spare reading them all.
+bool IsFiniteAt(const Convolution& c, const float* position) {
+  for (int64_t feature = 0; feature < c.output.sizes[1]; ++feature) {
+    if (!std::isfinite(position[feature * c.output.strides[1]])) return false;
+  }
+  return true;
+}
+
+std::vector<int64_t> FeaturesWithNonFiniteWeights(const Convolution& c,
+                                                  const float* kernel) {
+  int64_t count = 1;
+  for (int64_t d = 0; d < 2 + c.spatial_rank; ++d) count *= c.kernel.sizes[d];
+  int non_finite = 0;
+#pragma omp parallel for simd reduction(| : non_finite)
+  for (int64_t i = 0; i < count; ++i) non_finite |= !std::isfinite(kernel[i]);
+  if (!non_finite) return {};
+
+  std::vector<bool> found(c.kernel.sizes[0]);
+  std::vector<int64_t> features;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t feature = i / c.kernel.strides[0] % c.kernel.sizes[0];
+    if (std::isfinite(kernel[i]) || found[feature]) continue;
+    found[feature] = true;
+    features.push_back(feature);
+  }
+  return features;
+}
+
+// One element of the output. `input` starts at its batch and group, and
+// `weights` at its feature.
+float SumOfTerms(const Convolution& c, const Axes& axes, bool pads_with_zeros,
+                 int64_t position, const float* input, const float* weights) {
+  float sum = 0;
+  const int64_t taps = axes[0].taps * axes[1].taps * axes[2].taps;
+  for (int64_t tap = 0; tap < taps && !std::isnan(sum); ++tap) {
+    int64_t from = 0, weight = 0, tap_rest = tap, position_rest = position;
+    bool exists = true;
+    for (const Axis& axis : axes) {
+      const int64_t source =
+          axis.Source(position_rest % axis.outputs, tap_rest % axis.taps);
+      exists &= source >= 0;
+      from += source * axis.input_stride;
+      weight += tap_rest % axis.taps * axis.kernel_stride;
+      tap_rest /= axis.taps;
+      position_rest /= axis.outputs;
     }
-    std::copy_n(array.sizes, rank, sizes_ + rank_);
-    std::copy_n(array.strides, rank, strides_ + rank_);
-    sizes_[rank_] /= groups;
-    rank_ += rank;
-    given_layout_ = session.Make(dnnl_memory_desc_create_with_strides,
-                                 dnnl_memory_desc_destroy, rank_, sizes_,
-                                 dnnl_f32, strides_);
-    given_ = session.Memory(given_layout_, data);
+    if (!exists && !pads_with_zeros) continue;
+    for (int64_t i = 0; i < c.kernel.sizes[1]; ++i)
+      sum += (exists ? input[from + i * c.input.strides[1]] : 0) *
+             weights[weight + i * c.kernel.strides[1]];
+  }
+  return sum;
+}
+
+void RedoNonFiniteFeatures(const Convolution& c, bool pads_with_zeros,
+                           const float* input, const float* kernel,
+                           float* output) {
+  const Axes axes = AxesOf(c);
+  const int64_t positions = axes[0].outputs * axes[1].outputs * axes[2].outputs;
+  for (int64_t feature : FeaturesWithNonFiniteWeights(c, kernel)) {
+    const int64_t group = feature / (c.output.sizes[1] / c.groups);
+#pragma omp parallel for collapse(2)
+    for (int64_t batch = 0; batch < c.output.sizes[0]; ++batch) {
+      for (int64_t position = 0; position < positions; ++position) {
+        int64_t to =
+            batch * c.output.strides[0] + feature * c.output.strides[1];
+        int64_t rest = position;
+        for (const Axis& axis : axes) {
+          to += rest % axis.outputs * axis.output_stride;
+          rest /= axis.outputs;
+        }
+        output[to] =
+            SumOfTerms(c, axes, pads_with_zeros, position,
+                       input + batch * c.input.strides[0] +
+                           group * c.kernel.sizes[1] * c.input.strides[1],
+                       kernel + feature * c.kernel.strides[0]);
+      }
+    }
+  }
+}
+
+// Writes the input out with zeros in its holes and its padding, features last.
+// Returns the convolution that reads it from there.
+Convolution Spread(const Convolution& c, const float* input, float* spread) {
+  Convolution plain = c;
+  const int64_t features = c.input.sizes[1];
+  plain.input.strides[1] = 1;
+  plain.input.strides[0] = features;
+  for (int64_t d = c.spatial_rank - 1; d >= 0; --d) {
+    plain.input.sizes[2 + d] = c.SpreadSize(d);
+    plain.input.strides[2 + d] = plain.input.strides[0];
+    plain.input.strides[0] *= c.SpreadSize(d);
+    plain.input_dilations[d] = 1;
+    plain.padding_low[d] = plain.padding_high[d] = 0;
   }
 
-  Layout LayoutWith(dnnl_format_tag_t tag) const {
-    return session_.Make(dnnl_memory_desc_create_with_tag,
-                         dnnl_memory_desc_destroy, rank_, sizes_, dnnl_f32,
-                         tag);
+  const Axes axes = AxesOf(c);
+  const int64_t slab = axes[1].spread * axes[2].spread * features;
+#pragma omp parallel for collapse(2)
+  for (int64_t batch = 0; batch < c.input.sizes[0]; ++batch) {
+    for (int64_t place = 0; place < axes[0].spread; ++place) {
+      float* to = spread + (batch * axes[0].spread + place) * slab;
+      std::fill_n(to, slab, 0.0f);
+      const int64_t i = axes[0].IndexAt(place);
+      if (i < 0) continue;
+      for (int64_t j = 0; j < axes[1].inputs; ++j) {
+        for (int64_t k = 0; k < axes[2].inputs; ++k) {
+          const int64_t y = axes[1].PlaceOf(j), z = axes[2].PlaceOf(k);
+          if (y < 0 || z < 0) continue;
+          const float* from = input + batch * c.input.strides[0] +
+                              i * axes[0].input_stride +
+                              j * axes[1].input_stride +
+                              k * axes[2].input_stride;
+          float* row = to + (y * axes[2].spread + z) * features;
+          for (int64_t f = 0; f < features; ++f)
+            row[f] = from[f * c.input.strides[1]];
+        }
+      }
+    }
   }
-
-  dnnl_memory_t In(Layout layout) {
-    wanted_layout_ = layout;
-    wanted_ = dnnl_memory_desc_equal(layout, given_layout_)
-                  ? given_
-                  : session_.Memory(layout, DNNL_MEMORY_ALLOCATE);
-    return wanted_;
-  }
-  void Read() { Reorder(given_layout_, given_, wanted_layout_, wanted_); }
-  void WriteBack() { Reorder(wanted_layout_, wanted_, given_layout_, given_); }
-
- private:
-  void Reorder(Layout from_layout, dnnl_memory_t from, Layout to_layout,
-               dnnl_memory_t to) {
-    if (from == to) return;
-    session_.Run(
-        session_.Make(dnnl_reorder_primitive_desc_create,
-                      dnnl_primitive_desc_destroy, from_layout,
-                      session_.engine(), to_layout, session_.engine(), nullptr),
-        {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
-  }
-
-  Session& session_;
-  int rank_ = 0;
-  dnnl_dims_t sizes_ = {}, strides_ = {};
-  Layout given_layout_ = nullptr, wanted_layout_ = nullptr;
-  dnnl_memory_t given_ = nullptr, wanted_ = nullptr;
-};
+  return plain;
+}
 
 }  // namespace
 
-int hlopipe_cpu_convolve(const Convolution* convolution, const void* input,
-                         const void* kernel, void* output) {
+int hlopipe_cpu_convolve(const Convolution* convolution, const float* input,
+                         const float* kernel, float* output) {
   const Convolution& c = *convolution;
-  const int64_t rank = 2 + c.spatial_rank;
-  Session session;
-  Operand source(session, c.input, rank, input),
-      weights(session, c.kernel, rank, kernel, c.groups),
-      destination(session, c.output, rank, output);
-  // oneDNN is fast with the features last, and most programs have them so.
-  constexpr dnnl_format_tag_t kFeaturesLast[] = {dnnl_nwc, dnnl_nhwc,
-                                                 dnnl_ndhwc};
-  const dnnl_format_tag_t tag = kFeaturesLast[c.spatial_rank - 1];
-  dnnl_primitive_desc_t description = session.Make(
-      dnnl_convolution_forward_primitive_desc_create,
-      dnnl_primitive_desc_destroy, session.engine(), dnnl_forward_inference,
-      dnnl_convolution_direct, source.LayoutWith(tag),
-      weights.LayoutWith(dnnl_format_tag_any), nullptr,
-      destination.LayoutWith(tag), c.strides, c.gaps, c.padding_low,
-      c.padding_high, nullptr);
-  if (session.status() != dnnl_success) return session.status();
+  if (const int failure = ConvolveWithOneDnn(c, input, kernel, output))
+    return failure;
+  const std::optional<int64_t> inner = InnerPosition(AxesOf(c));
+  if (!inner || !IsFiniteAt(c, output + *inner))
+    RedoNonFiniteFeatures(c, /*pads_with_zeros=*/true, input, kernel, output);
+  return 0;
+}
 
-  const auto wanted = [&](dnnl_query_t query) {
-    return dnnl_primitive_desc_query_md(description, query, 0);
-  };
-  const std::initializer_list<dnnl_exec_arg_t> arguments = {
-      {DNNL_ARG_SRC, source.In(wanted(dnnl_query_src_md))},
-      {DNNL_ARG_WEIGHTS, weights.In(wanted(dnnl_query_weights_md))},
-      {DNNL_ARG_DST, destination.In(wanted(dnnl_query_dst_md))}};
-  source.Read();
-  weights.Read();
-  session.Run(description, arguments);
-  destination.WriteBack();
-  return session.status();
+int hlopipe_cpu_convolve_dilated(const Convolution* convolution,
+                                 const float* input, const float* kernel,
+                                 float* output, float* scratch) {
+  const Convolution& c = *convolution;
+  if (const int failure = ConvolveWithOneDnn(Spread(c, input, scratch), scratch,
+                                             kernel, output))
+    return failure;
+  if (!IsFiniteAt(c, output))
+    RedoNonFiniteFeatures(c, /*pads_with_zeros=*/false, input, kernel, output);
+  return 0;
 }
 
 }  // namespace hlopipe::cpu_runtime

@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <limits>
@@ -12,6 +13,8 @@
 
 #include "compiler/cpu/runtime/numbers.h"
 #include "compiler/cpu/runtime/runtime.h"
+#include "hlo/eval/plain_product.h"
+#include "hlo/eval/substitution.h"
 
 namespace hlopipe::cpu_runtime {
 namespace {
@@ -78,6 +81,30 @@ void ForEachMatrix(int64_t count, Body body) {
 }
 
 template <typename T>
+bool IsFinite(T x) {
+  return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+}
+
+// BLAS multiplies each complex sum by 1 + 0i, which makes NaNs of infinities.
+template <typename T>
+void RedoNonFiniteSums(const MatrixProducts& p, const T* lhs, const T* rhs,
+                       T* result) {
+  using Wide = std::complex<double>;
+  const auto a = StridedMatrix<const T>{lhs, p.lhs.leading_stride}.TransposedIf(
+                 p.lhs.transposed),
+             b = StridedMatrix<const T>{rhs, p.rhs.leading_stride}.TransposedIf(
+                 p.rhs.transposed);
+  for (int64_t i = 0; i < p.m * p.n; ++i) {
+    if (IsFinite(result[i])) continue;
+    Wide sum = 0;
+    for (int64_t k = 0;
+         k < p.k && !(std::isnan(sum.real()) && std::isnan(sum.imag())); ++k)
+      sum += PlainProduct(Wide(a(i / p.n, k)), Wide(b(k, i % p.n)));
+    result[i] = T(sum);
+  }
+}
+
+template <typename T>
 void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
   int64_t count = 1;
   for (int64_t d = 0; d < p.batch_rank; ++d) count *= p.batch_sizes[d];
@@ -94,6 +121,8 @@ void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
                    Factor(one), a, p.lhs.leading_stride, b,
                    p.rhs.leading_stride, Factor(zero),
                    result + batch * p.m * p.n, p.n);
+    if constexpr (!std::is_floating_point_v<T>)
+      RedoNonFiniteSums(p, a, b, result + batch * p.m * p.n);
   });
 }
 
@@ -114,9 +143,26 @@ void Cholesky(const Triangles& t, const T* matrices, T* factors) {
     blasint size = n, failed = 0;
     Blas<T>::kPotrf(&triangle, &size, reinterpret_cast<Real*>(factor), &size,
                     &failed);
+    // It takes a pivot that is NaN for a positive one.
+    for (int64_t i = 0; i < n; ++i)
+      failed |= std::isnan(std::real(factor[i * n + i]));
     if (failed)
-      std::fill_n(factor, n * n, T{1} * std::numeric_limits<Real>::quiet_NaN());
+      std::fill_n(factor, n * n, T(std::numeric_limits<Real>::quiet_NaN()));
   });
+}
+
+// `x a = b` is solved as its transpose.
+template <typename T>
+void Substitute(const Triangles& t, const T* a, T* x) {
+  const int64_t n = t.left_side ? t.rows : t.columns;
+  const bool transposed = t.transposed == t.left_side;
+  SolveBySubstitution(
+      StridedMatrix<const T>{a, n}.TransposedIf(transposed),
+      {.lower = (t.lower != 0) != transposed,
+       .conjugated = t.conjugated != 0,
+       .unit_diagonal = t.unit_diagonal != 0},
+      n, t.left_side ? t.columns : t.rows,
+      StridedMatrix<T>{x, t.columns}.TransposedIf(!t.left_side));
 }
 
 template <typename T>
@@ -133,6 +179,12 @@ void Solve(const Triangles& t, const T* a, const T* b, T* x) {
                    t.unit_diagonal ? CblasUnit : CblasNonUnit, t.rows,
                    t.columns, Factor(one), a + batch * n * n, n,
                    x + batch * size, t.columns);
+    // BLAS multiplies by reciprocals, and so makes NaNs and infinities of its
+    // own where an entry is tiny, 0 or infinite.
+    if (std::all_of(x + batch * size, x + (batch + 1) * size, IsFinite<T>))
+      return;
+    std::copy_n(b + batch * size, size, x + batch * size);
+    Substitute(t, a + batch * n * n, x + batch * size);
   });
 }
 

@@ -43,11 +43,18 @@ struct Convolution {
     int64_t strides[2 + kMaxSpatialRank];
   };
 
+  // The size of a spatial dimension of the input, with its holes and padding.
+  int64_t SpreadSize(int64_t d) const {
+    return (input.sizes[2 + d] - 1) * input_dilations[d] + 1 + padding_low[d] +
+           padding_high[d];
+  }
+
   int64_t spatial_rank;
   int64_t groups;
   Array input, kernel, output;
   int64_t strides[kMaxSpatialRank];
   int64_t gaps[kMaxSpatialRank];  // Between the elements of the kernel.
+  int64_t input_dilations[kMaxSpatialRank];
   int64_t padding_low[kMaxSpatialRank];
   int64_t padding_high[kMaxSpatialRank];
 };
@@ -87,8 +94,13 @@ void hlopipe_cpu_lap(int64_t* laps, int64_t slot);
 
 int hlopipe_cpu_multiply(const MatrixProducts* products, const void* lhs,
                          const void* rhs, void* result);
-int hlopipe_cpu_convolve(const Convolution* convolution, const void* input,
-                         const void* kernel, void* output);
+// The input is neither dilated nor cropped.
+int hlopipe_cpu_convolve(const Convolution* convolution, const float* input,
+                         const float* kernel, float* output);
+// `scratch` has room for the input with its holes and padding.
+int hlopipe_cpu_convolve_dilated(const Convolution* convolution,
+                                 const float* input, const float* kernel,
+                                 float* output, float* scratch);
 int hlopipe_cpu_cholesky(const Triangles* triangles, const void* matrices,
                          void* factors);
 int hlopipe_cpu_solve(const Triangles* triangles, const void* a, const void* b,
