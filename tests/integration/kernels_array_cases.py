@@ -34,7 +34,7 @@ def layouts() -> list[Case]:
 
 def fills() -> list[Case]:
     def range_from(tf: Any, start: Any) -> Any:
-        return tf.range(start, start + 7, 2)
+        return tf.raw_ops.Range(start=start, limit=start + 7, delta=2)
 
     return [
         *(op("Fill", dims, F()) for dims in ([2, 3], [0, 2], K(N(0)))),
@@ -143,12 +143,17 @@ def gathers() -> list[Case]:
         op("GatherV2", F(0, 2), N(0), 0),
         op("GatherV2", F(3, 0), [1, 2], 0),
         *(op("GatherNd", x, N(*dims, lo=0, hi=1)) for dims in ((2,), (3, 1), (2, 2, 4), (3, 0), (0, 2))),
+        *(
+            op("GatherNd", F(2, 3, 2), V(indices, dt), bad_indices_policy="IGNORE")
+            for indices, dt in (([[1, 2], [2, 0], [0, -1]], i32), ([2], i16), ([[2**32], [1]], i64), ([[]], i32))
+        ),
         op("ReverseSequence", F(3, 4, 2), V([4, 0, 2], i64), seq_dim=1),
         op("ReverseSequence", F(4, 2, 3), V([3, 1, 2], i32), seq_dim=0, batch_dim=2),
     ]
 
 
 def scatters() -> list[Case]:
+    strays = V([[0, 1], [3, 0], [1, -1]], i32)
     repeated, distinct = V([[0, 1], [2, 0], [0, 1]], i32), V([[[2]], [[0]]], i64)
     updates = [
         "TensorScatterAdd",
@@ -162,6 +167,8 @@ def scatters() -> list[Case]:
         op("ScatterNd", repeated, F(3, 4), [3, 2, 4]),
         op("ScatterNd", N(0, 1), F(0, 2), [3, 2]),
         *(op(name, F(3, 2), repeated, F(3)) for name in updates),
+        op("ScatterNd", strays, F(3), [3, 2], bad_indices_policy="IGNORE"),
+        *(op(name, F(3, 2), strays, F(3), bad_indices_policy="IGNORE") for name in (*updates, "TensorScatterUpdate")),
         op("TensorScatterSub", N(3, 2, dt=i64), distinct, N(2, 1, 2, dt=i64)),
         op("TensorScatterUpdate", B(3, 4), distinct, B(2, 1, 4)),
         # TensorFlow's kernels overwrite their input, so it must not be the feed.
@@ -237,9 +244,11 @@ def orders() -> list[Case]:
         *(op("TopKV2", x, k) for x, k in ((F(2, 7), 3), (N(3, 9, lo=0, hi=2), 9), (F(4), 0), (F(0, 3), 2))),
         *(op("TopKV2", x, 2) for x in (F(5, dt=f64), F(5, dt=bf16), N(5, lo=0, dt=u32))),
         op("TopKV2", F(2, 5), 2, index_type=i64),
+        op("TopKV2", F(2, 5), 1),
         op("InTopK", predictions, V([2, 0, 3, 2, 4], i32), k=1),
         op("InTopKV2", predictions, V([0, 0, 3, 2, 1], i64), V(3, i64)),
         *(op("NthElement", F(2, 5), 1, reverse=reverse) for reverse in (False, True)),
+        *(op(t, V([[-INF, 0, 0, 1.5, INF, NAN, NAN]]), F(1, 9)) for t in ("LowerBound", "UpperBound")),
         op("LowerBound", ordered, N(2, 7, lo=0, hi=6)),
         op("UpperBound", ordered, N(2, 7, lo=0, hi=6), out_type=i64),
     ]

@@ -166,6 +166,7 @@ def binary() -> list[Case]:
         op("ClipByValue", V(SPECIALS), -0.5, 1.0),
         op("ClipByValue", N(3, 4), N(3, 4, hi=0), 3),
         op("ClipByValue", F(6), 1.0, -1.0),
+        op("ClipByValue", F(9, dt=c64), V(-1 - 0.5j, c64), P(9, dt=c64)),
     ]
 
 

@@ -19,7 +19,7 @@ def with_gradients(op_type: str, *operands: Any, order: int = 1, jit: bool = Fal
         results = tf.nest.flatten(raw_op(**dict(zip(names, inputs, strict=False)), **attrs))[:1]
         sources = [x for x in inputs if tf.is_tensor(x) and x.dtype.is_floating and x.op.type == "Placeholder"]
         last = results[0]
-        for _ in range(order):
+        for _ in range(order if sources else 0):
             gradients = [g for g in tf.gradients(last, sources, tf.cos(last)) if g is not None]
             results += gradients
             last = gradients[0]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernels_case import Case, F, N, Operand, P, V, graph, i32, i64
+from kernels_case import Case, F, K, N, Operand, P, V, graph, i32, i64
 
 GRADIENT = F(4, 3)
 
@@ -52,7 +52,8 @@ def parts() -> list[Case]:
 
 
 def step(op_type: str, slots: int, *operands: Any, **attrs: Any) -> Case:
-    return on_variables(op_type, [F(4, 3), *(P(4, 3) for _ in range(slots))], *operands, **attrs)
+    typed = (K(V(operand)) if isinstance(operand, float) else operand for operand in operands)
+    return on_variables(op_type, [F(4, 3), *(P(4, 3) for _ in range(slots))], *typed, **attrs)
 
 
 def steps() -> list[Case]:

@@ -236,6 +236,7 @@ hlopipe_cc_library(
     srcs = ["windows.cc"],
     hdrs = ["windows.h"],
     deps = [
+        ":arithmetic",
         ":indexing",
         ":window_geometry",
         "//hlo/builder",

@@ -44,6 +44,8 @@ class Softmax {
 
   XlaOp Probabilities() const { return Div(exponentials_, total_, batch_); }
   XlaOp LogProbabilities() const { return Sub(shifted_, Log(total_), batch_); }
+  // Their negation, with +0 for a class that is certain.
+  XlaOp Surprisals() const { return Sub(Log(total_), shifted_, batch_); }
 
  private:
   int64_t classes_;
@@ -65,7 +67,7 @@ absl::Status LowerCrossEntropy(KernelContext& ctx) {
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(x[0], 2, "the logits"));
   const Softmax softmax(x[0]);
   const XlaOp labels = Widen(x[1]);
-  return ReturnRounded(ctx, {-SumOver(labels * softmax.LogProbabilities(), {1}),
+  return ReturnRounded(ctx, {SumOver(labels * softmax.Surprisals(), {1}),
                              softmax.Probabilities() - labels});
 }
 
@@ -78,7 +80,7 @@ absl::Status LowerSparseCrossEntropy(KernelContext& ctx) {
   const Softmax softmax(logits);
   const XlaOp hit = Eq(IndicesLike(logits, 1, labels.type()), labels, {0});
   const XlaOp valid = MaxOver(hit, {1});
-  const XlaOp loss = -SumOver(Select(hit, softmax.LogProbabilities(), 0), {1});
+  const XlaOp loss = SumOver(Select(hit, softmax.Surprisals(), 0), {1});
   const XlaOp gradient =
       softmax.Probabilities() - ConvertElementType(hit, loss.type());
   return ReturnRounded(
@@ -104,10 +106,10 @@ void AddActivations(KernelRegistry& kernels) {
 void AddGradients(KernelRegistry& kernels) {
   kernels.Add("LeakyReluGrad", LowerLeakyReluGrad);
   kernels.Add("ReluGrad", Binary([](XlaOp dy, XlaOp x) {
-                return Select(Gt(x, 0), dy, 0);
+                return TimesMask(dy, Gt(x, 0));
               }));
   kernels.Add("Relu6Grad", Binary([](XlaOp dy, XlaOp x) {
-                return Select(Gt(x, 0) & Lt(x, 6), dy, 0);
+                return TimesMask(dy, Gt(x, 0) & Lt(x, 6));
               }));
   kernels.Add("EluGrad", Binary([](XlaOp dy, XlaOp y) {
                 return Select(Lt(y, 0), dy * (y + 1), dy);
@@ -124,14 +126,22 @@ void AddGradients(KernelRegistry& kernels) {
               Binary([](XlaOp y, XlaOp dy) { return dy * y * (1 - y); }));
   kernels.Add("TanhGrad",
               Binary([](XlaOp y, XlaOp dy) { return dy * (1 - y * y); }));
-  kernels.Add("SqrtGrad",
-              Binary([](XlaOp y, XlaOp dy) { return dy * 0.5 / Conj(y); }));
-  kernels.Add("RsqrtGrad", Binary([](XlaOp y, XlaOp dy) {
-                return dy * -0.5 * Conj(y) * Conj(y * y);
+}
+
+// These derivatives are infinite at zero. Where dy is zero, so is the gradient:
+// that keeps it finite in `where(x > 0, sqrt(x), 0)`.
+void AddSingularGradients(KernelRegistry& kernels) {
+  kernels.Add("SqrtGrad", Binary([](XlaOp y, XlaOp dy) {
+                return Select(Eq(dy, 0), 0, dy * 0.5 / Conj(y));
               }));
-  for (const char* op : {"InvGrad", "ReciprocalGrad"})
-    kernels.Add(op,
-                Binary([](XlaOp y, XlaOp dy) { return -dy * Conj(y * y); }));
+  kernels.Add("RsqrtGrad", Binary([](XlaOp y, XlaOp dy) {
+                return Select(Eq(dy, 0), 0, dy * -0.5 * Conj(y) * Conj(y * y));
+              }));
+  for (const char* op : {"InvGrad", "ReciprocalGrad"}) {
+    kernels.Add(op, Binary([](XlaOp y, XlaOp dy) {
+                  return Select(Eq(dy, 0), 0, -dy * Conj(y * y));
+                }));
+  }
 }
 
 }  // namespace
@@ -139,6 +149,7 @@ void AddGradients(KernelRegistry& kernels) {
 void AddActivationKernels(KernelRegistry& kernels) {
   AddActivations(kernels);
   AddGradients(kernels);
+  AddSingularGradients(kernels);
   kernels.Add("Softmax", SoftmaxKernel(&Softmax::Probabilities));
   kernels.Add("LogSoftmax", SoftmaxKernel(&Softmax::LogProbabilities));
   kernels.Add("SoftmaxCrossEntropyWithLogits", LowerCrossEntropy);

@@ -13,12 +13,33 @@
 namespace hlopipe::kernels {
 namespace {
 
+double LargestFloat(ElementType type) {
+  const ElementTypeInfo& info = Info(type);
+  return std::ldexp(2 - std::ldexp(1, -info.mantissa_bits), info.exponent_bias);
+}
+
 XlaOp ReduceOver(XlaOp x, Dims dimensions,
                  XlaOp (*identity)(XlaBuilder*, ElementType),
                  XlaComputation (*reducer)(ElementType, XlaBuilder*)) {
   if (dimensions.empty()) return x;
   return Reduce(x, identity(x.builder(), x.type()),
                 reducer(x.type(), x.builder()), dimensions);
+}
+
+// Reduces (value, index) pairs. `better` is kGt or kLt.
+XlaComputation FirstExtremeReducer(XlaBuilder* builder, ElementType type,
+                                   ElementType index_type, Direction better) {
+  const Shape value = builder->MakeShape(type);
+  const Shape index = builder->MakeShape(index_type);
+  return BuildComputation(
+      builder, better == Direction::kGt ? "argmax" : "argmin",
+      {value, index, value, index}, [&](XlaOps p, XlaBuilder* sub) {
+        XlaOp first =
+            Compare(p[0], p[2], better) | (Eq(p[0], p[2]) & Lt(p[1], p[3]));
+        if (IsFloat(type)) first = first | IsNan(p[2]);
+        return Tuple(sub,
+                     {Select(first, p[0], p[2]), Select(first, p[1], p[3])});
+      });
 }
 
 XlaOp ArgExtreme(XlaOp x, int64_t dimension, ElementType index_type,
@@ -66,6 +87,38 @@ XlaOp IsNan(XlaOp x) { return Ne(x, x); }
 XlaOp IsInf(XlaOp x) { return Eq(Abs(x), kInfinity); }
 XlaOp NegateIf(XlaOp negate, XlaOp x) { return Select(negate, -x, x); }
 
+XlaOp TimesMask(XlaOp x, XlaOp mask) {
+  return x * ConvertElementType(mask, x.type());
+}
+
+XlaOp Interpolated(XlaOp from, XlaOp to, XlaOp fraction, Dims dimensions) {
+  return from + Mul(to - from, fraction, dimensions);
+}
+
+XlaOp WithoutNegativeZero(XlaOp x) {
+  return IsFloat(x.type()) ? Select(Eq(x, 0), 0, x) : x;
+}
+
+XlaOp RaisedTo(XlaOp x, XlaOp bound) {
+  return IsFloat(x.type()) ? Select(Lt(x, bound), bound, x) : Max(x, bound);
+}
+
+XlaOp LoweredTo(XlaOp x, XlaOp bound) {
+  return IsFloat(x.type()) ? Select(Lt(bound, x), bound, x) : Min(x, bound);
+}
+
+XlaOp LowestFinite(XlaOp prototype) {
+  return IsFloat(prototype.type())
+             ? ScalarLike(prototype, -LargestFloat(prototype.type()))
+             : MinValue(prototype.builder(), prototype.type());
+}
+
+XlaOp HighestFinite(XlaOp prototype) {
+  return IsFloat(prototype.type())
+             ? ScalarLike(prototype, LargestFloat(prototype.type()))
+             : MaxValue(prototype.builder(), prototype.type());
+}
+
 double Epsilon(XlaOp x) {
   return std::ldexp(1.0, -Info(ComponentType(x.type())).mantissa_bits);
 }
@@ -96,21 +149,6 @@ XlaOp MinOver(XlaOp x, Dims dimensions) {
 }
 
 XlaOp AnyOf(XlaOp x) { return MaxOver(x, Sequence(x.rank())); }
-
-XlaComputation FirstExtremeReducer(XlaBuilder* builder, ElementType type,
-                                   ElementType index_type, Direction better) {
-  const Shape value = builder->MakeShape(type);
-  const Shape index = builder->MakeShape(index_type);
-  return BuildComputation(
-      builder, better == Direction::kGt ? "argmax" : "argmin",
-      {value, index, value, index}, [&](XlaOps p, XlaBuilder* sub) {
-        XlaOp first =
-            Compare(p[0], p[2], better) | (Eq(p[0], p[2]) & Lt(p[1], p[3]));
-        if (IsFloat(type)) first = first | IsNan(p[2]);
-        return Tuple(sub,
-                     {Select(first, p[0], p[2]), Select(first, p[1], p[3])});
-      });
-}
 
 XlaOp ArgMaxOver(XlaOp x, int64_t dimension, ElementType index_type) {
   return ArgExtreme(x, dimension, index_type, Direction::kGt,

@@ -44,6 +44,23 @@ XlaOp IsNan(XlaOp x);
 XlaOp IsInf(XlaOp x);
 // -x where `negate` holds.
 XlaOp NegateIf(XlaOp negate, XlaOp x);
+// x times 1 where `mask` holds, and times 0 elsewhere: unlike a select, this
+// makes NaN of what is not finite there.
+XlaOp TimesMask(XlaOp x, XlaOp mask);
+// The point at `fraction` of the way, which is exactly `from` if `to` equals it.
+// `fraction` lies along `dimensions`, as in Mul.
+XlaOp Interpolated(XlaOp from, XlaOp to, XlaOp fraction, Dims dimensions = {});
+// Floats with +0 in place of -0.
+XlaOp WithoutNegativeZero(XlaOp x);
+
+// C++'s std::max and std::min, which many of TensorFlow's kernels use: unlike
+// Max and Min, they give `x` if `bound` is NaN.
+XlaOp RaisedTo(XlaOp x, XlaOp bound);
+XlaOp LoweredTo(XlaOp x, XlaOp bound);
+
+// The finite ends of the prototype's type, as scalars.
+XlaOp LowestFinite(XlaOp prototype);
+XlaOp HighestFinite(XlaOp prototype);
 
 // The distance from 1 to the next number of x's type, or of its components.
 double Epsilon(XlaOp x);
@@ -64,9 +81,6 @@ XlaOp AnyOf(XlaOp x);
 // number.
 XlaOp ArgMaxOver(XlaOp x, int64_t dimension, ElementType index_type);
 XlaOp ArgMinOver(XlaOp x, int64_t dimension, ElementType index_type);
-// Their reducer of (value, index) pairs. `better` is kGt or kLt.
-XlaComputation FirstExtremeReducer(XlaBuilder* builder, ElementType type,
-                                   ElementType index_type, Direction better);
 
 // Each element's index along `dimension`.
 XlaOp IndicesLike(XlaOp x, int64_t dimension,

@@ -132,6 +132,17 @@ absl::Status LowerSelectV2(KernelContext& ctx) {
   return ctx.Return(Select(x[0], x[1], x[2]));
 }
 
+// Not a clamp: where the bounds cross, the lower one wins. Complex numbers are
+// clipped to a rectangle.
+XlaOp Clipped(XlaOp x, XlaOp low, XlaOp high) {
+  const auto clip = [](XlaOp part, XlaOp from, XlaOp to) {
+    return RaisedTo(LoweredTo(part, to), from);
+  };
+  if (!IsComplex(x.type())) return clip(x, low, high);
+  return Complex(clip(Real(x), Real(low), Real(high)),
+                 clip(Imag(x), Imag(low), Imag(high)));
+}
+
 absl::Status LowerClipByValue(KernelContext& ctx) {
   const XlaOp x = ctx.Input(0);
   for (const XlaOp bound : ctx.Inputs(1)) {
@@ -139,8 +150,7 @@ absl::Status LowerClipByValue(KernelContext& ctx) {
       HLOPIPE_RETURN_IF_ERROR(
           ExpectDims(bound, x.dims(), "a bound that is not a scalar"));
   }
-  // Not a clamp: where the bounds cross, the lower one wins.
-  return ctx.Return(Max(Min(x, ctx.Input(2)), ctx.Input(1)));
+  return ctx.Return(Clipped(x, ctx.Input(1), ctx.Input(2)));
 }
 
 absl::Status LowerBetainc(KernelContext& ctx) {

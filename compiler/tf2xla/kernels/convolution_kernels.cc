@@ -167,7 +167,7 @@ absl::Status LowerDilation(KernelContext& ctx) {
     sums = Select(Patches(inside, ConstantR0(ctx.builder(), false), window),
                   sums, lowest);
   }
-  return ctx.Return(MaxOver(sums, {3, 4}));
+  return ctx.Return(MaxOver(MaximumCandidates(sums), {3, 4}));
 }
 
 }  // namespace

@@ -120,17 +120,23 @@ absl::Status LowerCropAndResize(KernelContext& ctx) {
   const DimVector dims = {ctx.Input(1).dim(0), size[0], size[1], image.dim(3)};
   HLOPIPE_ASSIGN_OR_RETURN(const Crops crops,
                            ReadCrops(ctx, 1, image.dims(), dims));
-  XlaOp sum;
+  // Blends the pixels of one or two taps, along a row first.
+  const auto blend = [](XlaOps pixels, const Axis& axis) {
+    if (pixels.size() == 1) return pixels[0];
+    return Interpolated(pixels[0], pixels[1], axis.taps[1].weight, {0, 1, 2});
+  };
+  std::vector<XlaOp> rows;
   for (const Tap& row : crops.rows.taps) {
+    std::vector<XlaOp> columns;
     for (const Tap& column : crops.columns.taps) {
       HLOPIPE_ASSIGN_OR_RETURN(const XlaOp pixels,
                                GatherNd(image, crops.Indices(row, column)));
-      const XlaOp term = Mul(ConvertElementType(pixels, kF32),
-                             row.weight * column.weight, {0, 1, 2});
-      sum = sum.valid() ? sum + term : term;
+      columns.push_back(ConvertElementType(pixels, kF32));
     }
+    rows.push_back(blend(columns, crops.columns));
   }
-  return ctx.Return(crops.Masked(sum, ctx.Attr<float>("extrapolation_value")));
+  return ctx.Return(crops.Masked(blend(rows, crops.rows),
+                                 ctx.Attr<float>("extrapolation_value")));
 }
 
 absl::Status LowerImageGradient(KernelContext& ctx) {

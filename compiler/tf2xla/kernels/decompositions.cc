@@ -46,7 +46,9 @@ XlaOp SwapRows(XlaOp x, XlaOp k, XlaOp other) {
 }
 
 std::vector<XlaOp> EliminateColumn(XlaOp k, XlaOps state, XlaBuilder*) {
-  const XlaOp candidates = Abs(SliceAtIndex(state[0], kColumns, k));
+  // A NaN is taken as the pivot, so that it reaches the determinant.
+  const XlaOp magnitudes = Abs(SliceAtIndex(state[0], kColumns, k));
+  const XlaOp candidates = Select(IsNan(magnitudes), kInfinity, magnitudes);
   const XlaOp pivot_row =
       ArgMaxOver(Select(Ge(IndicesLike(candidates, kRows), k), candidates, -1),
                  kRows, ElementType::kS32);

@@ -118,9 +118,12 @@ absl::Status LowerLinSpace(KernelContext& ctx) {
   if (size <= 0) return InvalidArgument("num must be positive, not ", size);
   if (size == 1) return ReturnRounded(ctx, Reshape(start, {1}));
   const XlaOp step = (stop - start) / IntLike(start, size - 1);
-  const XlaOp all_but_last =
-      start + Iota(ctx.builder(), start.type(), size - 1) * step;
-  return ReturnRounded(ctx, PadInDim(all_but_last, stop, 0, 0, 1));
+  // The ends are exact, even if the step is not finite.
+  const XlaOp inner =
+      start + (Iota(ctx.builder(), start.type(), size - 2) + 1) * step;
+  return ReturnRounded(
+      ctx, ConcatInDim(ctx.builder(),
+                       {Reshape(start, {1}), inner, Reshape(stop, {1})}, 0));
 }
 
 absl::Status LowerOneHot(KernelContext& ctx) {

@@ -1,6 +1,7 @@
 // Ops that read an array at the places that another gives.
 
 #include <algorithm>
+#include <string_view>
 #include <cstdint>
 
 #include "absl/status/status.h"
@@ -16,6 +17,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -42,8 +44,24 @@ absl::StatusOr<XlaOp> Gathered(const KernelContext& ctx, XlaOp x) {
   return GatherAlong(x, ctx.Input(1), axis, batch_dims);
 }
 
+// For each index in the last dimension, whether it lies inside `x`.
+XlaOp AreInside(XlaOp indices, XlaOp x) {
+  const XlaOp wide = ConvertElementType(indices, ElementType::kS64);
+  const int64_t last = wide.rank() - 1;
+  const XlaOp sizes =
+      IntVector(x.builder(), ElementType::kS64, x.dims().first(wide.dim(last)));
+  return MinOver(Ge(wide, 0) & Lt(wide, sizes, {last}), {last});
+}
+
 absl::StatusOr<XlaOp> GatheredNd(const KernelContext& ctx, XlaOp x) {
-  return GatherNd(x, ctx.Input(1));
+  const XlaOp indices = ctx.Input(1);
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp nearest, GatherNd(x, indices));
+  if (!ctx.HasAttr("bad_indices_policy") ||
+      ctx.Attr<std::string_view>("bad_indices_policy") != "IGNORE")
+    return nearest;
+  const XlaOp inside = AreInside(indices, x);
+  return Select(BroadcastInDim(inside, nearest.dims(), Sequence(inside.rank())),
+                nearest, 0);
 }
 
 absl::Status LowerReverseSequence(KernelContext& ctx) {

@@ -55,13 +55,6 @@ XlaOp RepeatAfter(XlaOp x, int64_t dimension, int64_t size) {
   return BroadcastInDim(x, dims, OtherDims(x.rank() + 1, {dimension + 1}));
 }
 
-XlaOp Weigh(XlaOp taps, int64_t dimension, const Resampling& resampling) {
-  const XlaOp weights =
-      Table(taps.builder(), resampling.weights, resampling.taps);
-  return Mul(taps, ConvertElementType(weights, taps.type()),
-             {dimension, dimension + 1});
-}
-
 absl::StatusOr<XlaOp> Resample(XlaOp x, int64_t dimension, int64_t size,
                                const ResizeOptions& options) {
   HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
@@ -72,10 +65,21 @@ absl::StatusOr<XlaOp> Resample(XlaOp x, int64_t dimension, int64_t size,
   if (size % input == 0 && Repeats(resampling, size / input))
     return Collapse(RepeatAfter(x, dimension, size / input),
                     {dimension, dimension + 1});
-  const XlaOp taps = GatherAlong(
-      x, Table(x.builder(), resampling.indices, resampling.taps), dimension);
-  if (resampling.taps == 1) return taps;
-  return SumOver(Weigh(taps, dimension, resampling), {dimension + 1});
+  const XlaOp indices = Table(x.builder(), resampling.indices, resampling.taps);
+  if (resampling.taps == 1) return GatherAlong(x, indices, dimension);
+  const XlaOp weights = Table(x.builder(), resampling.weights, resampling.taps);
+  if (options.interpolation == Interpolation::kBilinear) {
+    return Interpolated(GatherAlong(x, SliceAt(indices, 1, 0), dimension),
+                        GatherAlong(x, SliceAt(indices, 1, 1), dimension),
+                        SliceAt(weights, 1, 1), {dimension});
+  }
+  XlaOp taps = GatherAlong(x, indices, dimension);
+  const DimVector table_dims = {dimension, dimension + 1};
+  if (options.interpolation == Interpolation::kArea) {
+    // Pixels outside the area count for nothing, even if they are not finite.
+    taps = Select(BroadcastInDim(Ne(weights, 0), taps.dims(), table_dims), taps, 0);
+  }
+  return SumOver(Mul(taps, weights, table_dims), {dimension + 1});
 }
 
 // The transpose of Resample: `size` is that of its operand.
@@ -90,10 +94,12 @@ absl::StatusOr<XlaOp> ResampleGradient(XlaOp dy, int64_t dimension,
   DimVector dims(dy.dims().begin(), dy.dims().end());
   dims[dimension] = size;
   const XlaOp indices = Table(builder, resampling.indices, resampling.taps);
-  const XlaOp taps = resampling.taps == 1
-                         ? dy
-                         : Weigh(RepeatAfter(dy, dimension, resampling.taps),
-                                 dimension, resampling);
+  const XlaOp taps =
+      resampling.taps == 1
+          ? dy
+          : Mul(RepeatAfter(dy, dimension, resampling.taps),
+                Table(builder, resampling.weights, resampling.taps),
+                {dimension, dimension + 1});
   return Scatter(
       Broadcast(ScalarLike(dy, 0), dims), indices, taps,
       CreateScalarAddComputation(dy.type(), builder),
@@ -147,19 +153,29 @@ Colour RgbToHsv(const Colour& rgb) {
           Select(Gt(value, 0), range / value, 0), value};
 }
 
-Colour HsvToRgb(const Colour& hsv) {
-  const auto& [hue, saturation, value] = hsv;
+// The most saturated and brightest colour of that hue.
+Colour PureColour(XlaOp hue) {
   const XlaOp sextant = hue * 6;
-  const auto channel = [&](XlaOp ramp) {
-    return ((Clamp(0, ramp, 1) - 1) * saturation + 1) * value;
-  };
-  return {channel(Abs(sextant - 3) - 1), channel(2 - Abs(sextant - 2)),
-          channel(2 - Abs(sextant - 4))};
+  return {Clamp(0, Abs(sextant - 3) - 1, 1), Clamp(0, 2 - Abs(sextant - 2), 1),
+          Clamp(0, 2 - Abs(sextant - 4), 1)};
 }
 
+Colour HsvToRgb(const Colour& hsv) {
+  const auto& [hue, saturation, value] = hsv;
+  const XlaOp grey = 1 - saturation;
+  Colour rgb = PureColour(hue);
+  for (XlaOp& channel : rgb) channel = (grey + saturation * channel) * value;
+  return rgb;
+}
+
+// Keeps the least and the greatest channel. A saturation would not tell the
+// least where no channel is positive.
 Colour AdjustHue(const Colour& rgb, XlaOp delta) {
   const auto [hue, saturation, value] = RgbToHsv(rgb);
-  return HsvToRgb({Fraction(hue + delta), saturation, value});
+  const XlaOp least = Min(Min(rgb[0], rgb[1]), rgb[2]);
+  Colour turned = PureColour(Fraction(hue + delta));
+  for (XlaOp& channel : turned) channel = Interpolated(least, value, channel);
+  return turned;
 }
 
 Colour AdjustSaturation(const Colour& rgb, XlaOp scale) {

@@ -96,7 +96,7 @@ XlaOp GammaTail(XlaOp a, XlaOp x, bool upper) {
              scale / ContinuedFraction("igamma_fraction", is_defined & is_far,
                                        head, {a, head}, UpperGammaTerm),
              scale / a * LowerGammaSeries(is_defined & ~is_far, a, x));
-  const XlaOp near = Select(IsInf(x), 0, tail);
+  const XlaOp near = Select(IsInf(x) | IsInf(a), 0, tail);
   return Select(is_defined, Select(upper ? is_far : ~is_far, near, 1 - near),
                 kNan);
 }
@@ -137,7 +137,10 @@ XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {
                   "betainc_fraction", is_defined, p * gap / (p + 1),
                   {p, Select(mirrored, a, b), Select(mirrored, 1 - x, x), gap},
                   BetaTerm);
-  return Select(is_defined, Select(mirrored, 1 - tail, tail), kNan);
+  // As in TensorFlow, even where a parameter is NaN.
+  const XlaOp at_end = (Eq(x, 0) | Eq(x, 1)) & ~Le(a, 0) & ~Le(b, 0);
+  return Select(at_end, Abs(x),
+                Select(is_defined, Select(mirrored, 1 - tail, tail), kNan));
 }
 
 }  // namespace hlopipe::kernels

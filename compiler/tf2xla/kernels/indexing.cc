@@ -39,7 +39,8 @@ XlaComputation Combine(XlaBuilder* builder, ElementType type,
     case Combiner::kAdd:
       return CreateScalarAddComputation(type, builder);
     case Combiner::kSubtract:
-      return builder->ScalarComputation(Opcode::kSubtract, type);
+      return builder->ScalarComputation(
+ type == ElementType::kPred ? Opcode::kXor : Opcode::kSubtract, type);
     case Combiner::kMultiply:
       return CreateScalarMultiplyComputation(type, builder);
     case Combiner::kDivide:

@@ -79,10 +79,14 @@ XlaOp Substitute(const LuFactors& lu, XlaOp b) {
 absl::Status LowerCholesky(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
   if (a.empty()) return ctx.Return(ctx.Input(0));
+  const XlaOp factors = Cholesky(a.flat, /*lower=*/true);
   // HLO leaves the other triangle undefined.
   const XlaOp lower = Ge(IndicesLike(a.flat, 1), IndicesLike(a.flat, 2));
+  // Both triangles are NaN for a matrix that is not positive definite.
+  const XlaOp definite = MinOver(Gt(Abs(Diagonals(factors)), 0), {1});
   return ReturnRounded(
-      ctx, Reshape(Select(lower, Cholesky(a.flat, /*lower=*/true), 0),
+      ctx, Reshape(Select(BroadcastInDim(definite, a.flat.dims(), {0}),
+                          Select(lower, factors, 0), kNan),
                    ctx.Input(0).dims()));
 }
 

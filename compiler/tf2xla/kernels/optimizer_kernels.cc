@@ -45,17 +45,24 @@ struct Step {
   std::vector<XlaOp> arguments;
 };
 
+// Two forms of a moving average, which differ on infinities. Each optimizer has
+// the one that TensorFlow uses for it.
 XlaOp Decayed(XlaOp average, XlaOp sample, XlaOp decay) {
   return average + (sample - average) * (1 - decay);
 }
 
-// Moves `x` toward zero by `amount`, and not past it.
-XlaOp Shrunk(XlaOp x, XlaOp amount) {
-  return Sign(x) * Max(Abs(x) - Max(amount, 0), 0);
+XlaOp Blended(XlaOp average, XlaOp sample, XlaOp decay) {
+  return average * decay + sample * (1 - decay);
+}
+
+// If `l1` is positive, moves `x` toward zero by `l1 * scale`, and not past it.
+XlaOp Shrunk(XlaOp x, XlaOp l1, XlaOp scale) {
+  return Select(Gt(l1, 0),
+                Sign(WithoutNegativeZero(x)) * Max(Abs(x) - l1 * scale, 0), x);
 }
 
 XlaOp ProximalStep(XlaOp x, XlaOp gradient, XlaOp rate, XlaOp l1, XlaOp l2) {
-  return Shrunk(x - rate * gradient, rate * l1) / (rate * l2 + 1);
+  return Shrunk(x - rate * gradient, l1, rate) / (rate * l2 + 1);
 }
 
 void GradientDescent(Step& step) {
@@ -109,17 +116,17 @@ void AdagradDualAveraging(Step& step) {
   const XlaOp sum = step.state[1] + gradient;
   const XlaOp squares = step.state[2] + Square(gradient);
   step.state = {
-      -rate * Shrunk(sum, count * l1) / (l2 * count * rate + Sqrt(squares)),
+      -rate * Shrunk(sum, l1, count) / (l2 * count * rate + Sqrt(squares)),
       sum, squares};
 }
 
 void Adadelta(Step& step) {
   const auto [rate, decay, epsilon, gradient] = step.Arguments<4>();
-  const XlaOp squares = Decayed(step.state[1], Square(gradient), decay);
+  const XlaOp squares = Blended(step.state[1], Square(gradient), decay);
   const XlaOp change =
       Sqrt(step.state[2] + epsilon) * Rsqrt(squares + epsilon) * gradient;
   step.state = {step.state[0] - change * rate, squares,
-                Decayed(step.state[2], Square(change), decay)};
+                Blended(step.state[2], Square(change), decay)};
 }
 
 // With a third slot, which keeps the largest second moment, it is AMSGrad.
@@ -129,7 +136,7 @@ void Adam(Step& step) {
   std::vector<XlaOp>& state = step.state;
   state[1] = Decayed(state[1], gradient, beta1);
   state[2] = Decayed(state[2], Square(gradient), beta2);
-  if (state.size() == 4) state[3] = Max(state[3], state[2]);
+  if (state.size() == 4) state[3] = RaisedTo(state[3], state[2]);
   const XlaOp direction =
       step.Flag("use_nesterov") ? Decayed(state[1], gradient, beta1) : state[1];
   const XlaOp corrected_rate = rate * Sqrt(1 - power2) / (1 - power1);
@@ -141,7 +148,7 @@ void AdaMax(Step& step) {
   const auto [power1, rate, beta1, beta2, epsilon, gradient] =
       step.Arguments<6>();
   const XlaOp mean = Decayed(step.state[1], gradient, beta1);
-  const XlaOp norm = Max(beta2 * step.state[2], Abs(gradient));
+  const XlaOp norm = RaisedTo(beta2 * step.state[2], Abs(gradient));
   step.state = {step.state[0] - rate / (1 - power1) * (mean / (norm + epsilon)),
                 mean, norm};
 }
@@ -164,7 +171,7 @@ void RmsProp(Step& step) {
 
 void SignStep(Step& step, XlaOp (*scale)(XlaOp base, XlaOp agreement)) {
   const auto [rate, base, sign_decay, beta, gradient] = step.Arguments<5>();
-  const XlaOp mean = Decayed(step.state[1], gradient, beta);
+  const XlaOp mean = Blended(step.state[1], gradient, beta);
   const XlaOp agreement = sign_decay * Sign(gradient) * Sign(mean);
   step.state = {step.state[0] - rate * scale(base, agreement) * gradient, mean};
 }
@@ -185,8 +192,11 @@ void Ftrl(Step& step) {
   const XlaOp x = step.state[0];
   const XlaOp power = -step.arguments.back();
   const XlaOp squares = step.state[1] + Square(gradient);
-  const XlaOp norm = Pow(squares, power);
-  const XlaOp growth = (norm - Pow(step.state[1], power)) * x;
+  const auto raised = [&](XlaOp base) {
+    return Select(Eq(power, 0.5), Sqrt(base), Pow(base, power));
+  };
+  const XlaOp norm = raised(squares);
+  const XlaOp growth = (norm - raised(step.state[1])) * x;
   const XlaOp pull = step.arguments.size() == 6
                          ? gradient + step.arguments[4] * 2 * x
                          : gradient;
@@ -194,8 +204,9 @@ void Ftrl(Step& step) {
   const XlaOp linear =
       step.state[2] + (scaled ? pull * rate - growth : pull - growth / rate);
   const XlaOp quadratic = scaled ? norm + l2 * 2 * rate : norm / rate + l2 * 2;
-  const XlaOp excess = Shrunk(linear, scaled ? l1 * rate : l1);
-  step.state = {Select(Eq(excess, 0), 0, -excess / quadratic), squares, linear};
+  const XlaOp threshold = scaled ? l1 * rate : l1;
+  const XlaOp optimum = (Sign(linear) * threshold - linear) / quadratic;
+  step.state = {Select(Gt(Abs(linear), threshold), optimum, 0), squares, linear};
 }
 
 struct Optimizer {

@@ -1,6 +1,7 @@
 // Ops that sort elements, or find their rank among others.
 
 #include <cstdint>
+#include <bit>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -15,7 +16,7 @@
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
-#include "hlo/ir/field.h"
+#include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -31,8 +32,14 @@ absl::Status LowerTopK(KernelContext& ctx) {
     const XlaOp none = SliceInDim(x, 0, k, 1, x.rank() - 1);
     return ctx.Return({none, IndicesLike(none, 0, ctx.OutputType(1))});
   }
-  const XlaOp top = TopK(x, k);
-  return ReturnRounded(ctx, {GetTupleElement(top, 0), GetTupleElement(top, 1)});
+  // HLO puts +0 before -0, which tie in TensorFlow.
+  const XlaOp top = TopK(WithoutNegativeZero(x), k);
+  const XlaOp places = GetTupleElement(top, 1);
+  const int64_t last = x.rank() - 1;
+  const XlaOp values = IsFloat(x.type())
+                           ? GatherAlong(x, places, last, /*batch_dims=*/last)
+                           : GetTupleElement(top, 0);
+  return ReturnRounded(ctx, {values, places});
 }
 
 // False for a target out of range, and for a row that is not all finite.
@@ -85,21 +92,43 @@ absl::Status LowerNthElement(KernelContext& ctx) {
                             ctx.Attr<bool>("reverse") ? size - 1 - n : n));
 }
 
-// For each value, how many elements of its row compare so to it.
-Kernel CountingBefore(Direction direction) {
-  return [direction](KernelContext& ctx) -> absl::Status {
+// Whether a value belongs after an element of a sorted row.
+using Follows = XlaOp (*)(XlaOp value, XlaOp element);
+
+// Where each value belongs in its row. This halves the range as the C++ library
+// does, so it also finds TensorFlow's place in a row that ends in NaNs.
+XlaOp Bisect(XlaOp rows, XlaOp values, ElementType type, Follows follows) {
+  enum { kFirst, kLength, kRows, kValues };
+  const auto halve = [&](XlaOp, XlaOps state,
+                         XlaBuilder*) -> std::vector<XlaOp> {
+    const XlaOp half = state[kLength] / 2;
+    const XlaOp middle = state[kFirst] + half;
+    const XlaOp element = GatherAlong(state[kRows], middle, 1, /*batch_dims=*/1);
+    const XlaOp after =
+        Gt(state[kLength], 0) & follows(state[kValues], element);
+    return {Select(after, middle + 1, state[kFirst]),
+            Select(after, state[kLength] - half - 1, half), state[kRows],
+            state[kValues]};
+  };
+  const auto filled = [&](int64_t value) {
+    return Broadcast(IntConstant(rows.builder(), type, value), values.dims());
+  };
+  if (rows.shape().is_empty_array()) return filled(0);
+  return ForEachIndex(std::bit_width(static_cast<uint64_t>(rows.dim(1))),
+                      ElementType::kS32, halve,
+                      {filled(0), filled(rows.dim(1)), rows, values}, "bisect",
+                      rows.builder())[kFirst];
+}
+
+Kernel Searching(Follows follows) {
+  return [follows](KernelContext& ctx) -> absl::Status {
     const XlaOp sorted = ctx.Input(0);
     const XlaOp values = ctx.Input(1);
     HLOPIPE_RETURN_IF_ERROR(ExpectRank(sorted, 2, "sorted_inputs"));
     HLOPIPE_RETURN_IF_ERROR(ExpectRank(values, 2, "values"));
     HLOPIPE_RETURN_IF_ERROR(
         ExpectDims(values, {sorted.dim(0), values.dim(1)}, "values"));
-    const DimVector pairs = {values.dim(0), values.dim(1), sorted.dim(1)};
-    const XlaOp before =
-        Compare(BroadcastInDim(sorted, pairs, {0, 2}),
-                BroadcastInDim(values, pairs, {0, 1}), direction);
-    return ctx.Return(
-        SumOver(ConvertElementType(before, ctx.OutputType()), {2}));
+    return ctx.Return(Bisect(sorted, values, ctx.OutputType(), follows));
   };
 }
 
@@ -108,10 +137,10 @@ Kernel CountingBefore(Direction direction) {
 void AddOrderKernels(KernelRegistry& kernels) {
   kernels.Add("InTopK", LowerInTopK);
   kernels.Add("InTopKV2", LowerInTopK);
-  kernels.Add("LowerBound", CountingBefore(Direction::kLt));
+  kernels.Add("LowerBound", Searching([](XlaOp value, XlaOp element) { return Lt(element, value); }));
   kernels.Add("NthElement", LowerNthElement);
   kernels.Add("TopKV2", LowerTopK);
-  kernels.Add("UpperBound", CountingBefore(Direction::kLe));
+  kernels.Add("UpperBound", Searching([](XlaOp value, XlaOp element) { return Not(Lt(value, element)); }));
   kernels.Add("XlaKeyValueSort", LowerSort);
   kernels.Add("XlaSort", LowerSort);
 }

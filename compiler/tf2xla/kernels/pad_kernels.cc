@@ -15,6 +15,7 @@
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/field.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -75,7 +76,8 @@ absl::Status LowerMirrorPadGrad(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const PaddingConfig padding,
                            PaddingInput(ctx, 1, x.rank(), "paddings"));
   const int64_t margin = MirrorMargin(ctx);
-  const XlaOp zero = IntLike(x, 0);
+  // Adding this zero changes no number, not even -0.
+  const XlaOp zero = ScalarLike(x, -0.0);
   for (int d = 0; d < dims.size(); ++d) {
     if (padding[d] == PaddingDim{}) continue;
     const int64_t low = padding[d].low;

@@ -92,22 +92,33 @@ absl::Status LowerAvgPoolGrad(KernelContext& ctx) {
 }
 
 absl::Status LowerMaxPool(KernelContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window,
-                           ReadWindow(ctx, ctx.Input(0).dims()));
-  return ctx.Return(WindowMax(ctx.Input(0), window));
+  const XlaOp x = ctx.Input(0);
+  HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window, ReadWindow(ctx, x.dims()));
+  HLOPIPE_ASSIGN_OR_RETURN(const bool channels_first, ChannelsFirst(ctx));
+  const bool over_channels = window[channels_first ? 1 : x.rank() - 1].size > 1;
+  return ctx.Return(WindowMax(over_channels ? x : MaximumCandidates(x), window));
 }
 
+// Of tied elements, the first gets the gradient in an image, and all in a
+// volume.
 absl::Status LowerMaxPoolGrad(KernelContext& ctx) {
   const XlaOp x = ctx.Input(0);
   const XlaOp gradient = ctx.Input(2);
   HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window, ReadWindow(ctx, x.dims()));
   HLOPIPE_RETURN_IF_ERROR(
       ExpectDims(gradient, OutputDims(x.dims(), window), "the gradient"));
-  return ctx.Return(WindowMaxGradient(x, gradient, window));
+  if (x.rank() == 4) return ctx.Return(WindowMaxGradient(x, gradient, window));
+  const XlaOp maxima = ctx.Input(1);
+  HLOPIPE_RETURN_IF_ERROR(ExpectDims(maxima, gradient.dims(), "orig_output"));
+  return ReturnRounded(
+      ctx, SharedWindowMaxGradient(ConvertElementType(x, gradient.type()),
+                                   ConvertElementType(maxima, gradient.type()),
+                                   gradient, window));
 }
 
 // A tuple of each window's maximum and the row-major index of its first
-// occurrence, which counts only the dimensions from `first_counted` on.
+// occurrence, which counts only the dimensions from `first_counted` on. As in
+// TensorFlow, a NaN wins only if it comes first.
 XlaOp WindowArgMax(XlaOp x, WindowView window, int64_t first_counted,
                    ElementType type) {
   XlaBuilder* builder = x.builder();
@@ -115,9 +126,18 @@ XlaOp WindowArgMax(XlaOp x, WindowView window, int64_t first_counted,
   const XlaOp indices = BroadcastTo(
       Reshape(Iota(builder, type, CheckedElementCount(counted)), counted),
       x.dims());
-  return WindowReduce(
-      {x, indices}, {MinValue(builder, x.type()), MaxValue(builder, type)},
-      FirstExtremeReducer(builder, x.type(), type, Direction::kGt), window);
+  const Shape value = builder->MakeShape(x.type());
+  const Shape index = builder->MakeShape(type);
+  const XlaComputation pick = BuildComputation(
+      builder, "first_maximum", {value, index, value, index},
+      [](XlaOps p, XlaBuilder* sub) {
+        const XlaOp first = Gt(p[0], p[2]) | (~Lt(p[0], p[2]) & Lt(p[1], p[3]));
+        return Tuple(sub,
+                     {Select(first, p[0], p[2]), Select(first, p[1], p[3])});
+      });
+  return WindowReduce({x, indices},
+                      {MinValue(builder, x.type()), MaxValue(builder, type)},
+                      pick, window);
 }
 
 absl::Status LowerMaxPoolWithArgmax(KernelContext& ctx) {
@@ -129,16 +149,20 @@ absl::Status LowerMaxPoolWithArgmax(KernelContext& ctx) {
   return ctx.Return({GetTupleElement(both, 0), GetTupleElement(both, 1)});
 }
 
+// Zero for a window in which no element equals the maximum that is given.
 absl::Status LowerMaxPoolGradGrad(KernelContext& ctx) {
   const XlaOp x = ctx.Input(0);
+  const XlaOp maxima = ctx.Input(1);
   const XlaOp gradient = ctx.Input(2);
   HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window, ReadWindow(ctx, x.dims()));
+  HLOPIPE_RETURN_IF_ERROR(
+      ExpectDims(maxima, OutputDims(x.dims(), window), "orig_output"));
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(gradient, x.dims(), "the gradient"));
-
-  const XlaOp places =
-      GetTupleElement(WindowArgMax(x, window, 0, ElementType::kS64), 1);
-  return ctx.Return(
-      GatherAlong(Reshape(gradient, {x.shape().element_count()}), places, 0));
+  const XlaOp both = WindowArgMax(RaisedTo(MinValue(ctx.builder(), x.type()), x),
+                                  window, 0, ElementType::kS64);
+  const XlaOp picked = GatherAlong(Reshape(gradient, {x.shape().element_count()}),
+                                   GetTupleElement(both, 1), 0);
+  return ctx.Return(Select(Eq(GetTupleElement(both, 0), maxima), picked, 0));
 }
 
 }  // namespace

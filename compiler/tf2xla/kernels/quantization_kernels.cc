@@ -1,7 +1,6 @@
 // Ops that round floats to the values that a quantized type could hold.
 
 #include <cstdint>
-#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -70,24 +69,27 @@ absl::StatusOr<NudgedRange> ReadRange(const KernelContext& ctx, int first) {
 }
 
 // Whether the range is [0, 0], which TensorFlow takes as not yet trained.
-XlaOp IsUnset(const KernelContext& ctx, XlaOp x) {
+XlaOp IsUnset(const KernelContext& ctx) {
   const std::vector<XlaOp> ends = ctx.Inputs(ctx.num_inputs() - 2);
-  return BroadcastTo(Eq(ends[0], 0) & Eq(ends[1], 0), x.dims());
+  return Eq(ends[0], 0) & Eq(ends[1], 0);
 }
 
+// The order of the operations is TensorFlow's: it decides which step a value
+// near the middle of two takes.
 absl::Status LowerFakeQuant(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const NudgedRange range, ReadRange(ctx, 0));
   const XlaOp x = ctx.Input(0);
   const auto spread = [&](XlaOp part) { return BroadcastTo(part, x.dims()); };
   const XlaOp min = spread(range.min);
-  const XlaOp steps = Floor((Clamp(min, x, spread(range.max)) - min) *
-                                spread(range.inverse_step) +
-                            0.5);
+  const XlaOp step = spread(range.step);
+  const XlaOp shifted = Max(Min(x, spread(range.max)), min) - min;
+  const XlaOp steps = ctx.op() == "FakeQuantWithMinMaxVars"
+                          ? shifted / step
+                          : shifted * spread(range.inverse_step);
   const XlaOp zero_steps = Floor(0.5 - range.min * range.inverse_step);
-  const XlaOp y = (steps - spread(zero_steps)) * spread(range.step);
-  return ctx.Return(ctx.op() == "FakeQuantWithMinMaxVars"
-                        ? Select(IsUnset(ctx, x), 0, y)
-                        : y);
+  const XlaOp y = Floor(steps - spread(zero_steps) + 0.5) * step;
+  return ctx.Return(ctx.num_inputs() == 1 ? y
+                                          : Select(spread(IsUnset(ctx)), 0, y));
 }
 
 absl::Status LowerFakeQuantGradient(KernelContext& ctx) {
@@ -95,14 +97,17 @@ absl::Status LowerFakeQuantGradient(KernelContext& ctx) {
   const XlaOp dy = ctx.Input(0);
   const XlaOp x = ctx.Input(1);
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(dy, x.dims(), "the gradient"));
-  // The ends of an unset range are NaN, so that the gradient passes.
-  const XlaOp below = Lt(x, BroadcastTo(range.min, x.dims()));
-  const XlaOp above = Gt(x, BroadcastTo(range.max, x.dims()));
-  const XlaOp dx = Select(below | above, 0, dy);
-  if (ctx.num_outputs() == 1) return ctx.Return(dx);
-  const DimVector summed = Sequence(x.rank() - range.min.rank());
-  return ctx.Return({dx, SumOver(Select(below, dy, 0), summed),
-                     SumOver(Select(above, dy, 0), summed)});
+  const XlaOp min = BroadcastTo(range.min, x.dims());
+  const XlaOp max = BroadcastTo(range.max, x.dims());
+  const XlaOp inside = Ge(x, min) & Le(x, max);
+  if (ctx.num_outputs() == 1) return ctx.Return(TimesMask(dy, inside));
+  const XlaOp unset = IsUnset(ctx);
+  const auto total_where = [&](XlaOp mask) {
+    return Select(unset, 0,
+                  SumOver(TimesMask(dy, mask), Sequence(x.rank() - unset.rank())));
+  };
+  return ctx.Return({TimesMask(dy, inside | BroadcastTo(unset, x.dims())),
+                     total_where(Lt(x, min)), total_where(Gt(x, max))});
 }
 
 struct IntegerRange {
@@ -125,10 +130,27 @@ absl::StatusOr<IntegerRange> ReadIntegerRange(const KernelContext& ctx) {
 
 // The largest scale that keeps `end` of the floats' range within `limit`.
 XlaOp ScaleFor(XlaOp end, double limit) {
-  const double largest = end.type() == ElementType::kF64
-                             ? std::numeric_limits<double>::max()
-                             : std::numeric_limits<float>::max();
-  return Select(Gt(end * limit, 0), limit / end, largest);
+  return Select(Gt(end * limit, 0), limit / end, HighestFinite(end));
+}
+
+// The end of the floats' range that needs the smaller scale stays. The other
+// moves to where the integers end.
+struct Grid {
+  XlaOp min;
+  XlaOp max;
+  XlaOp scale;
+  XlaOp step;
+};
+
+Grid FitGrid(XlaOp min, XlaOp max, IntegerRange integers) {
+  const XlaOp min_scale = ScaleFor(min, integers.lowest);
+  const XlaOp max_scale = ScaleFor(max, integers.highest);
+  const XlaOp min_stays = Lt(min_scale, max_scale);
+  const XlaOp step =
+      Select(min_stays, min / integers.lowest, max / integers.highest);
+  return {Select(min_stays, min, step * integers.lowest),
+          Select(min_stays, step * integers.highest, max),
+          Select(min_stays, min_scale, max_scale), step};
 }
 
 absl::Status LowerQuantizeAndDequantize(KernelContext& ctx) {
@@ -148,15 +170,17 @@ absl::Status LowerQuantizeAndDequantize(KernelContext& ctx) {
     HLOPIPE_RETURN_IF_ERROR(
         ExpectDims(end, Pick(x.dims(), kept), "input_min and input_max"));
 
-  const XlaOp scale =
-      Min(ScaleFor(min, integers.lowest), ScaleFor(max, integers.highest));
-  XlaOp scaled = Mul(x, scale, kept);
-  if (given) scaled = Clamp(integers.lowest, scaled, integers.highest);
+  const Grid grid = FitGrid(min, max, integers);
+  const auto spread = [&](XlaOp part) {
+    return BroadcastInDim(part, x.dims(), kept);
+  };
+  const XlaOp clipped =
+      given ? RaisedTo(LoweredTo(x, spread(grid.max)), spread(grid.min)) : x;
+  const XlaOp scaled = clipped * spread(grid.scale);
   const bool half_up = ctx.HasAttr("round_mode") &&
                        ctx.Attr<std::string_view>("round_mode") == "HALF_UP";
   return ReturnRounded(
-      ctx, Div(half_up ? Floor(scaled + 0.5) : RoundNearestEven(scaled), scale,
-               kept));
+      ctx, (half_up ? Floor(scaled + 0.5) : RoundNearestEven(scaled)) * spread(grid.step));
 }
 
 }  // namespace

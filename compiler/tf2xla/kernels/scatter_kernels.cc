@@ -28,16 +28,36 @@
 namespace hlopipe::kernels {
 namespace {
 
+// Input 2. To TensorFlow's minimum and maximum, a NaN there is no update.
+XlaOp Updates(const KernelContext& ctx, Combiner combiner) {
+  const XlaOp updates = ctx.Input(2);
+  const bool is_min = combiner == Combiner::kMin;
+  if (!IsFloat(updates.type()) || (!is_min && combiner != Combiner::kMax))
+    return updates;
+  return Select(IsNan(updates), is_min ? kInfinity : -kInfinity, updates);
+}
+
 // For ops whose inputs are what they update, the indices and the updates.
 SubjectFunction Rows(Combiner combiner) {
   return [combiner](const KernelContext& ctx, XlaOp x) {
-    return ScatterRows(x, ctx.Input(1), ctx.Input(2), combiner);
+    return ScatterRows(x, ctx.Input(1), Updates(ctx, combiner), combiner);
   };
 }
 
 SubjectFunction Slices(Combiner combiner) {
   return [combiner](const KernelContext& ctx, XlaOp x) {
-    return ScatterNd(x, ctx.Input(1), ctx.Input(2), combiner);
+    return ScatterNd(x, ctx.Input(1), Updates(ctx, combiner), combiner);
+  };
+}
+
+// The Inplace ops take their indices modulo the number of rows.
+SubjectFunction WrappedRows(Combiner combiner) {
+  return [combiner](const KernelContext& ctx,
+                    XlaOp x) -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 1, "what is updated"));
+    const XlaOp rows = IntLike(ctx.Input(1), std::max<int64_t>(x.dim(0), 1));
+    return ScatterRows(x, (ctx.Input(1) % rows + rows) % rows, ctx.Input(2),
+                       combiner);
   };
 }
 
@@ -138,9 +158,9 @@ void AddScatterKernels(KernelRegistry& kernels) {
   kernels.Add("Bincount", OnTensor(Counted));
   kernels.Add("DenseBincount", OnTensor(Counted));
   kernels.Add("DynamicStitch", LowerDynamicStitch);
-  kernels.Add("InplaceAdd", OnTensor(Rows(kAdd)));
-  kernels.Add("InplaceSub", OnTensor(Rows(kSubtract)));
-  kernels.Add("InplaceUpdate", OnTensor(Rows(kReplace)));
+  kernels.Add("InplaceAdd", OnTensor(WrappedRows(kAdd)));
+  kernels.Add("InplaceSub", OnTensor(WrappedRows(kSubtract)));
+  kernels.Add("InplaceUpdate", OnTensor(WrappedRows(kReplace)));
   kernels.Add("InvertPermutation", OnTensor(Inverted));
   kernels.Add("ParallelDynamicStitch", LowerDynamicStitch);
   kernels.Add("ResourceScatterAdd", UpdatingVariable(Rows(kAdd)));

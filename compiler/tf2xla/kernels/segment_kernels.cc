@@ -1,6 +1,5 @@
 // Ops that reduce the rows of an array that have the same segment id.
 
-#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <utility>
@@ -56,23 +55,22 @@ absl::StatusOr<Segments> ReadSegments(const KernelContext& ctx, int i) {
 XlaOp Identity(XlaOp like, Combiner combiner) {
   if (combiner == Combiner::kAdd) return IntLike(like, 0);
   if (combiner == Combiner::kMultiply) return IntLike(like, 1);
-  const bool lowest = combiner == Combiner::kMax;
-  if (!IsFloat(like.type()))
-    return (lowest ? MinValue : MaxValue)(like.builder(), like.type());
-  const ElementTypeInfo& info = Info(like.type());
-  const double largest =
-      std::ldexp(2 - std::ldexp(1, -info.mantissa_bits), info.exponent_bias);
-  return ScalarLike(like, lowest ? -largest : largest);
+  return combiner == Combiner::kMax ? LowestFinite(like) : HighestFinite(like);
+}
+
+absl::StatusOr<XlaOp> ReduceSegmentsFrom(XlaOp initial, XlaOp data,
+                                         const Segments& segments,
+                                         Combiner combiner) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(data, segments.ids.rank(), "data"));
+  const DimVector dims =
+      JoinDims({{segments.count}, data.dims().subspan(segments.ids.rank())});
+  return ScatterRows(Broadcast(initial, dims), segments.ids, data, combiner);
 }
 
 absl::StatusOr<XlaOp> ReduceSegments(XlaOp data, const Segments& segments,
                                      Combiner combiner) {
-  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(data, segments.ids.rank(), "data"));
   if (combiner == Combiner::kAdd) data = Widen(data);
-  const DimVector dims =
-      JoinDims({{segments.count}, data.dims().subspan(segments.ids.rank())});
-  return ScatterRows(Broadcast(Identity(data, combiner), dims), segments.ids,
-                     data, combiner);
+  return ReduceSegmentsFrom(Identity(data, combiner), data, segments, combiner);
 }
 
 // How many rows each segment has.
@@ -91,12 +89,15 @@ SegmentFunction Reduction(Combiner combiner) {
   };
 }
 
-// The oldest ops give zero for an empty segment.
-SegmentFunction ReductionOrZero(Combiner combiner) {
+// The oldest minimum and maximum keep infinities, and give zero for an empty
+// segment.
+SegmentFunction ExtremeOrZero(Combiner combiner) {
   return [combiner](XlaOp data,
                     const Segments& segments) -> absl::StatusOr<XlaOp> {
+    const XlaOp initial = (combiner == Combiner::kMax ? MinValue : MaxValue)(
+        data.builder(), data.type());
     HLOPIPE_ASSIGN_OR_RETURN(const XlaOp reduced,
-                             ReduceSegments(data, segments, combiner));
+ ReduceSegmentsFrom(initial, data, segments, combiner));
     HLOPIPE_ASSIGN_OR_RETURN(const XlaOp sizes, Sizes(segments));
     return Select(BroadcastInDim(Gt(sizes, 0), reduced.dims(), {0}), reduced,
                   0);
@@ -139,10 +140,10 @@ Kernel Sparse(SegmentFunction function) {
 
 void AddSegmentKernels(KernelRegistry& kernels) {
   using enum Combiner;
-  kernels.Add("SegmentMax", Dense(ReductionOrZero(kMax)));
+  kernels.Add("SegmentMax", Dense(ExtremeOrZero(kMax)));
   kernels.Add("SegmentMaxV2", Dense(Reduction(kMax)));
   kernels.Add("SegmentMean", Dense(Average(/*by_root=*/false)));
-  kernels.Add("SegmentMin", Dense(ReductionOrZero(kMin)));
+  kernels.Add("SegmentMin", Dense(ExtremeOrZero(kMin)));
   kernels.Add("SegmentMinV2", Dense(Reduction(kMin)));
   kernels.Add("SegmentProd", Dense(Reduction(kMultiply)));
   kernels.Add("SegmentProdV2", Dense(Reduction(kMultiply)));

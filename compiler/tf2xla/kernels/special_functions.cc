@@ -43,6 +43,47 @@ XlaOp Fitted(XlaOp u, Coefficients f32, Coefficients f64) {
 XlaOp TimesI(XlaOp z) { return Complex(-Imag(z), Real(z)); }
 XlaOp OverI(XlaOp z) { return Complex(Imag(z), -Real(z)); }
 
+// The imaginary part of conj(a) * b.
+XlaOp Cross(XlaOp a, XlaOp b) { return Real(a) * Imag(b) - Imag(a) * Real(b); }
+
+XlaOp RealArSinh(XlaOp x) {
+  const XlaOp a = Abs(x);
+  const XlaOp square = a * a;
+  const XlaOp moderate = Log1p(a + square / (Sqrt(square + 1) + 1));
+  return Sign(x) * Select(Gt(a, kHuge), Log(a) + ln2, moderate);
+}
+
+// Kahan's formulas for the complex inverse functions use sqrt(1 - z) and
+// sqrt(1 + z). These keep the sign of an imaginary zero, which tells the two
+// sides of a branch cut apart.
+XlaOp RootOfOneMinus(XlaOp z) { return Sqrt(Complex(1 - Real(z), -Imag(z))); }
+XlaOp RootOfSum(XlaOp z, double real) {
+  return Sqrt(Complex(Real(z) + real, Imag(z)));
+}
+
+XlaOp ComplexArcSin(XlaOp z) {
+  const XlaOp minus = RootOfOneMinus(z);
+  const XlaOp plus = RootOfSum(z, 1);
+  return Complex(
+      Atan2(Real(z), Real(minus) * Real(plus) - Imag(minus) * Imag(plus)),
+      RealArSinh(Cross(minus, plus)));
+}
+
+XlaOp ComplexArcCos(XlaOp z) {
+  const XlaOp minus = RootOfOneMinus(z);
+  const XlaOp plus = RootOfSum(z, 1);
+  return Complex(Atan2(Real(minus), Real(plus)) * 2,
+                 RealArSinh(Cross(plus, minus)));
+}
+
+XlaOp ComplexArCosh(XlaOp z) {
+  const XlaOp minus = RootOfSum(z, -1);
+  const XlaOp plus = RootOfSum(z, 1);
+  return Complex(
+      RealArSinh(Real(minus) * Real(plus) + Imag(minus) * Imag(plus)),
+      Atan2(Imag(minus), Real(plus)) * 2);
+}
+
 // exp(|x|) / 2, which overflows no sooner than it must.
 XlaOp HalfExpOfMagnitude(XlaOp x) {
   const XlaOp root = Exp(Abs(x) * 0.5);
@@ -88,12 +129,12 @@ XlaOp ReducedAngle(XlaOp x) { return (x - RoundNearestEven(x)) * pi; }
 }  // namespace
 
 XlaOp ArcCos(XlaOp x) {
-  if (IsComplex(x.type())) return pi / 2 - ArcSin(x);
+  if (IsComplex(x.type())) return ComplexArcCos(x);
   return Atan2(Sqrt((1 - x) * (x + 1)), x);
 }
 
 XlaOp ArcSin(XlaOp x) {
-  if (IsComplex(x.type())) return OverI(ArSinh(TimesI(x)));
+  if (IsComplex(x.type())) return ComplexArcSin(x);
   return Atan2(x, Sqrt((1 - x) * (x + 1)));
 }
 
@@ -103,19 +144,14 @@ XlaOp ArcTan(XlaOp x) {
 }
 
 XlaOp ArCosh(XlaOp x) {
+  if (IsComplex(x.type())) return ComplexArCosh(x);
   const XlaOp less = x - 1;
   const XlaOp moderate = Log1p(less + Sqrt(less) * Sqrt(x + 1));
-  if (IsComplex(x.type())) return moderate;
   return Select(Gt(x, kHuge), Log(x) + ln2, moderate);
 }
 
 XlaOp ArSinh(XlaOp x) {
-  // The function is odd, and the formula is stable in the right half-plane.
-  const XlaOp negative = Lt(IsComplex(x.type()) ? Real(x) : x, 0);
-  const XlaOp a = NegateIf(negative, x);
-  const XlaOp square = a * a;
-  const XlaOp moderate = Log1p(a + square / (Sqrt(square + 1) + 1));
-  return NegateIf(negative, Select(Gt(Abs(x), kHuge), Log(a) + ln2, moderate));
+  return IsComplex(x.type()) ? OverI(ComplexArcSin(TimesI(x))) : RealArSinh(x);
 }
 
 XlaOp ArTanh(XlaOp x) { return (Log1p(x) - Log1p(-x)) * 0.5; }
@@ -155,10 +191,10 @@ XlaOp BesselI0e(XlaOp x) {
 
 XlaOp BesselI1e(XlaOp x) {
   const XlaOp a = Abs(x);
-  return Select(Le(a, 8),
-                Fitted(a * 0.25 - 1, kBesselI1NearF32, kBesselI1NearF64) * x,
-                Fitted(16 / a - 1, kBesselI1FarF32, kBesselI1FarF64) *
-                    Rsqrt(a) * Sign(x));
+  const XlaOp magnitude = Select(
+      Le(a, 8), Fitted(a * 0.25 - 1, kBesselI1NearF32, kBesselI1NearF64) * a,
+      Fitted(16 / a - 1, kBesselI1FarF32, kBesselI1FarF64) * Rsqrt(a));
+  return NegateIf(Lt(x, 0), magnitude);
 }
 
 // Reflects a negative argument, raises a small one by the recurrence, and then
@@ -177,7 +213,7 @@ XlaOp Lgamma(XlaOp x) {
   const XlaOp direct = Select(small, stirling - Log(rising), stirling);
   const XlaOp reflected =
       std::log(pi) - Log(Abs(Sin(ReducedAngle(x)))) - direct;
-  return Select(IsInf(x), kInfinity, Select(negative, reflected, direct));
+  return Select(negative & Lt(direct, kInfinity), reflected, direct);
 }
 
 XlaOp Digamma(XlaOp x) {
@@ -207,7 +243,10 @@ XlaOp Zeta(XlaOp s, XlaOp q) {
       correction =
           correction * (s + (2 * k - 2)) * (s + (2 * k - 3)) * inverse_square;
   }
-  XlaOp sum = Pow(z, exponent) * (z / (s - 1) + 0.5 + correction * s / z);
+  const XlaOp scale = Pow(z, 1 - s);
+  // The correction may overflow where the scale vanishes.
+  XlaOp sum = Select(Eq(scale, 0), 0,
+                     scale * (1 / (s - 1) + (correction * s / z + 0.5) / z));
   for (int k = terms - 1; k >= 0; --k) sum = sum + Pow(q + k, exponent);
   const XlaOp pole = Le(q, 0) & Eq(q, Floor(q));
   sum = Select(

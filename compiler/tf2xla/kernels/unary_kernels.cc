@@ -29,6 +29,16 @@ XlaOp CountOnes(XlaOp x) {
   return ConvertElementType(PopulationCount(x), ElementType::kU8);
 }
 
+XlaOp SignOf(XlaOp x) { return Sign(WithoutNegativeZero(x)); }
+
+// TensorFlow takes the negative real axis from above, whatever the sign of the
+// imaginary zero.
+XlaOp ReciprocalRoot(XlaOp x) {
+  return Rsqrt(IsComplex(x.type())
+                   ? Complex(Real(x), WithoutNegativeZero(Imag(x)))
+                   : x);
+}
+
 // Clears the bits of the mantissa that `type` has no room for.
 XlaOp TruncateMantissa(XlaOp x, ElementType type) {
   const int excess = Info(x.type()).mantissa_bits - Info(type).mantissa_bits;
@@ -44,8 +54,14 @@ absl::Status LowerCast(KernelContext& ctx) {
   XlaOp x = ctx.Input(0);
   const ElementType type = ctx.OutputType();
   if (!IsArrayType(type)) return Unimplemented("DstT is not a type of numbers");
-  if (ctx.Attr<bool>("Truncate") && IsFloat(x.type()) && IsFloat(type))
-    x = TruncateMantissa(x, type);
+  if (const ElementType part = ComponentType(type);
+      ctx.Attr<bool>("Truncate") && IsFloat(part)) {
+    if (IsComplex(x.type())) {
+      x = Complex(TruncateMantissa(Real(x), part), TruncateMantissa(Imag(x), part));
+    } else if (IsFloat(x.type())) {
+      x = TruncateMantissa(x, part);
+    }
+  }
   return ctx.Return(ConvertElementType(x, type));
 }
 
@@ -106,7 +122,7 @@ void AddUnaryKernels(KernelRegistry& kernels) {
   kernels.Add("Neg", Unary(Neg));
   kernels.Add("Rint", Unary(RoundToEven));
   kernels.Add("Round", Unary(RoundToEven));
-  kernels.Add("Sign", Unary(Sign));
+  kernels.Add("Sign", Unary(SignOf));
   kernels.Add("Square", Unary(Square));
   for (const char* op : {"Inv", "Reciprocal"})
     kernels.Add(op, Unary([](XlaOp x) { return 1 / x; }));
@@ -117,7 +133,7 @@ void AddUnaryKernels(KernelRegistry& kernels) {
   kernels.Add("Expm1", Unary(Expm1));
   kernels.Add("Log", Unary(Log));
   kernels.Add("Log1p", Unary(Log1p));
-  kernels.Add("Rsqrt", Unary(Rsqrt));
+  kernels.Add("Rsqrt", Unary(ReciprocalRoot));
   kernels.Add("Sin", Unary(Sin));
   kernels.Add("Sqrt", Unary(Sqrt));
   kernels.Add("Tan", Unary(Tan));

@@ -1,6 +1,7 @@
 #include "compiler/tf2xla/kernels/windows.h"
 
 #include <cstdint>
+#include <iterator>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -13,6 +14,7 @@
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
+#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -35,6 +37,25 @@ XlaOp WindowIndices(XlaBuilder* builder, int64_t input,
          Iota(builder, shape, 1) * ConstantR0(builder, window.window_dilation);
 }
 
+// `values` has an element for each place of the window along `dimension`. The
+// result has two dimensions for that one: the element of the input, and the
+// places that may cover it. Those that do not are zero.
+XlaOp AtCoveringPlaces(XlaOp values, int64_t dimension, int64_t input,
+                       const WindowDim& window) {
+  XlaBuilder* builder = values.builder();
+  const auto number = [&](int64_t value) { return ConstantR0(builder, value); };
+  const int64_t most = (window.size + window.stride - 1) / window.stride;
+  const Shape shape = builder->MakeShape(ElementType::kS64, {input, most});
+  const XlaOp element = Iota(builder, shape, 0) + number(window.padding_low);
+  const XlaOp stride = number(window.stride);
+  const XlaOp place = element / stride - Iota(builder, shape, 1);
+  const XlaOp end = number(OutputSize(input, window));
+  const XlaOp covers = Ge(place, 0) & Lt(place, end) &
+                       Lt(element - place * stride, number(window.size));
+  return GatherAlong(PadInDim(values, ScalarLike(values, 0), dimension, 0, 1),
+                     Select(covers, place, end), dimension);
+}
+
 }  // namespace
 
 XlaOp WindowSum(XlaOp x, WindowView window) {
@@ -55,6 +76,10 @@ XlaOp WindowMax(XlaOp x, WindowView window) {
                       window);
 }
 
+XlaOp MaximumCandidates(XlaOp x) {
+  return IsFloat(x.type()) ? RaisedTo(LowestFinite(x), x) : x;
+}
+
 XlaOp WindowReduce(XlaOps operands, XlaOps identities,
                    const XlaComputation& reducer, WindowView window) {
   std::vector<XlaOp> all(operands.begin(), operands.end());
@@ -63,11 +88,29 @@ XlaOp WindowReduce(XlaOps operands, XlaOps identities,
 }
 
 XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
+  // As in TensorFlow, a NaN neither gives way nor takes over.
+  const Shape scalar = x.builder()->MakeShape(x.type());
   const XlaComputation select =
-      CreateScalarGeComputation(x.type(), x.builder());
+      BuildComputation(x.builder(), "not_less", {scalar, scalar},
+                       [](XlaOps p, XlaBuilder*) { return Not(Lt(p[0], p[1])); });
   const XlaComputation add = CreateScalarAddComputation(x.type(), x.builder());
   return WithWindow(Opcode::kSelectAndScatter, {x, gradient, ScalarLike(x, 0)},
                     window, {&select, &add});
+}
+
+XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,
+                              WindowView window) {
+  constexpr double kClose = 1e-5;
+  DimVector added;
+  for (int64_t d = 0; d < x.rank(); ++d) {
+    if (window[d] == WindowDim()) continue;
+    const int64_t along = d + std::ssize(added);
+    maxima = AtCoveringPlaces(maxima, along, x.dim(d), window[d]);
+    gradient = AtCoveringPlaces(gradient, along, x.dim(d), window[d]);
+    added.push_back(along + 1);
+  }
+  const XlaOp distance = Abs(Sub(maxima, x, OtherDims(maxima.rank(), added)));
+  return SumOver(TimesMask(gradient, Lt(distance, kClose)), added);
 }
 
 XlaOp Patches(XlaOp x, XlaOp padding, WindowView window) {

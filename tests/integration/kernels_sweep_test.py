@@ -1,0 +1,275 @@
+"""Compares hlopipe's TensorFlow kernels with TensorFlow's CPU kernels on awkward inputs.
+
+    python kernels_sweep_test.py HLO_RUN [--only REGEX] [--keep FOLDER]
+
+Each case of kernels_test.py is run on ties, zeros, infinities, NaNs, extreme integers and stray indices, and the first
+cases of each op also on every element type and on empty operands. Elementwise ops get every combination of a list of
+values instead. Wherever TensorFlow returns a value, hlo-run must return it too, but for what kernels_exemptions.py lists.
+"""
+
+import argparse
+import dataclasses
+import pathlib
+import re
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from kernels_case import Case, V, op
+from kernels_exemptions import is_exempt, signs_of_zeros_count, without_exempt
+from kernels_running import (
+    PASSES,
+    REFUSALS,
+    TOLERANCES,
+    Built,
+    all_cases,
+    build,
+    differs,
+    misfit,
+    np,
+    op_registry,
+    plain_session,
+    run_program,
+    tf,
+    widened,
+    write_program,
+)
+from kernels_variants import TYPES, awkward_feeds, grid, variants
+
+ELEMENTWISE = """
+    Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil ComplexAbs Conj Cos Cosh Digamma Elu Erf Erfc
+    Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p Ndtri Neg PopulationCount
+    Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Square Tan Tanh
+    Add AddV2 ApproximateEqual Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan Equal FloorDiv FloorMod Greater
+    GreaterEqual Igamma Igammac LeftShift Less LessEqual Maximum Minimum Mod Mul MulNoNan NextAfter NotEqual Polygamma Pow
+    RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
+    EluGrad InvGrad LeakyReluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SeluGrad SigmoidGrad SoftplusGrad
+    SoftsignGrad SqrtGrad TanhGrad Betainc ClipByValue
+"""
+
+# Ops whose results are compared without a tolerance.
+EXACT = {"Cast", "Ceil", "ClipByValue", "Floor", "NextAfter", "Rint", "Round"}
+
+# By the operands' type, the `Tout` of the ops that make or split complex numbers, where it is not the default.
+WIDE_OUTPUTS = {"float64": "complex128", "complex128": "float64"}
+
+# A multiple of the elements in any vector register.
+VECTOR = 64
+
+
+@dataclasses.dataclass
+class Trial:
+    """One graph, and what TensorFlow made of several feeds. Each array has one more leading dimension: the run."""
+
+    name: str
+    graph_def: Any
+    fetches: list[str]
+    tolerance: float | None
+    labels: list[str]
+    feeds: dict[str, Any]
+    expected: list[Any]
+    # Of an elementwise op: the results of TensorFlow's scalar code, where `expected` has those of its vector code.
+    alternative: Any = None
+
+
+def stacked(runs: list[list[Any]]) -> list[Any]:
+    return [np.stack(arrays) for arrays in zip(*runs, strict=True)]
+
+
+def trial_of(name: str, built: Built) -> Trial | None:
+    """None if TensorFlow returns nothing for any feed."""
+    labels, inputs, outputs = [], [], []
+    with plain_session(built.graph) as session:
+        run = session.make_callable(built.fetches, list(built.feeds))
+        for kind, feeds in awkward_feeds(built.feeds, np.random.default_rng(zlib.crc32(name.encode()))):
+            if is_exempt(f"{name} {kind}"):
+                continue
+            try:
+                outputs.append([np.array(value) for value in run(*feeds.values())])
+            except REFUSALS:
+                if kind == "plain":
+                    return None
+                continue
+            labels.append(kind)
+            inputs.append(list(feeds.values()))
+    if not labels:
+        return None
+    feeds = dict(zip(built.feeds, stacked(inputs), strict=True))
+    return Trial(name, built.graph.as_graph_def(), built.fetches, built.case.tol, labels, feeds, stacked(outputs))
+
+
+def case_trials(name: str, case: Case, with_variants: bool) -> Iterator[Trial]:
+    for variant, ways in [("given", [lambda operand: operand]), *(variants(case) if with_variants else [])]:
+        for replace in [] if is_exempt(f"{name} {variant} plain") else ways:
+            try:
+                trial = trial_of(f"{name} {variant}", build(name, case, replace))
+            except REFUSALS:
+                continue
+            if trial:
+                yield trial
+                break
+
+
+def grid_trial(name: str, op_type: str, dtype: str, **attrs: Any) -> Trial | None:
+    """Leaves out the combinations that TensorFlow refuses, such as an integer's division by zero."""
+    operands = without_exempt(name, grid(dtype, len(op_registry.get(op_type).input_arg)))
+    try:
+        single = build(name, op(op_type, *(V(operand[:1], dtype) for operand in operands), **attrs))
+    except REFUSALS:
+        return None
+    kept, one_by_one = [], []
+    with plain_session(single.graph) as session:
+        run = session.make_callable(single.fetches[0], list(single.feeds))
+        for i in range(len(operands[0])):
+            try:
+                one_by_one.append(run(*(operand[i : i + 1] for operand in operands))[0])
+                kept.append(i)
+            except tf.errors.OpError as error:
+                if "No OpKernel" in error.message:
+                    return None
+    order = np.resize(np.arange(len(kept)), -(-len(kept) // VECTOR) * VECTOR)
+    built = build(name, op(op_type, *(V(operand[kept][order], dtype) for operand in operands), **attrs))
+    with plain_session(built.graph) as session:
+        expected = stacked([session.run(built.fetches, built.feeds)])
+    feeds = {feed: values[None] for feed, values in built.feeds.items()}
+    alternative = np.array(one_by_one)[order][None]
+    tolerance = 0 if op_type in EXACT else None
+    return Trial(name, built.graph.as_graph_def(), built.fetches, tolerance, ["grid"], feeds, expected, alternative)
+
+
+def grid_trials(name: str, op_type: str, **attrs: Any) -> Iterator[Trial]:
+    has_output_type = any(attr.name == "Tout" for attr in op_registry.get(op_type).attr)
+    for dtype in TYPES:
+        output = {"Tout": WIDE_OUTPUTS[dtype]} if has_output_type and dtype in WIDE_OUTPUTS else {}
+        if not is_exempt(f"{name} {dtype} grid") and (
+            trial := grid_trial(f"{name} {dtype}", op_type, dtype, **attrs, **output)
+        ):
+            yield trial
+
+
+def all_groups() -> Iterator[tuple[str, Iterator[Trial]]]:
+    """The trials of a group share a run of hlo-run."""
+    elementwise = ELEMENTWISE.split()
+    for op_type in elementwise:
+        yield f"grid.{op_type}.1", grid_trials(f"grid.{op_type}.1", op_type)
+    for dtype in TYPES:
+        for truncate in (False, True):
+            name = f"grid.Cast.{dtype}{'_truncated' if truncate else ''}"
+            yield name, grid_trials(name, "Cast", DstT=dtype, Truncate=truncate)
+    for name, case in all_cases():
+        if not case.jit and case.build not in elementwise and case.build != "Cast":
+            yield name, case_trials(name, case, with_variants=name.endswith(".1"))
+
+
+def add_runs(graph_def: Any, trial: Trial, scope: str) -> None:
+    """Adds a copy of the trial's graph for each run, between nodes that unpack the feeds and pack the results."""
+    count = len(trial.labels)
+    feeds = [name.removesuffix(":0") for name in trial.feeds]
+    for run in range(count):
+        prefix = f"{scope}/{run}/"
+        for original in trial.graph_def.node:
+            node = graph_def.node.add()
+            if original.name in feeds:
+                node.MergeFrom(type(node)(name=prefix + original.name, op="Identity"))
+                node.input.append(f"{scope}/{original.name}/runs:{run}")
+                node.attr["T"].CopyFrom(original.attr["dtype"])
+                continue
+            node.CopyFrom(original)
+            node.name = prefix + node.name
+            node.input[:] = [f"^{prefix}{name[1:]}" if name[0] == "^" else prefix + name for name in node.input]
+            if "shared_name" in node.attr:
+                node.attr["shared_name"].s = node.name.encode()
+    for feed, values in zip(feeds, trial.feeds.values(), strict=True):
+        node = graph_def.node.add(name=f"{scope}/{feed}", op="Placeholder")
+        node.attr["dtype"].type = dtype = tf.as_dtype(values.dtype).as_datatype_enum
+        node.attr["shape"].shape.CopyFrom(tf.TensorShape(values.shape).as_proto())
+        node = graph_def.node.add(name=f"{scope}/{feed}/runs", op="Unpack", input=[f"{scope}/{feed}"])
+        node.attr["T"].type, node.attr["num"].i = dtype, count
+    for index, (fetch, values) in enumerate(zip(trial.fetches, trial.expected, strict=True)):
+        parts = [f"{scope}/{run}/{fetch}" for run in range(count)]
+        node = graph_def.node.add(name=f"{scope}/result{index}", op="Pack", input=parts)
+        node.attr["T"].type, node.attr["N"].i = tf.as_dtype(values.dtype).as_datatype_enum, count
+
+
+def wrong_elements(got: Any, want: Any, tolerance: float | None, signs: bool) -> Any:
+    wrong = differs(got, want, tolerance)
+    if want.dtype.kind == "c":
+        # Which parts of a complex infinity are NaN differs between libraries.
+        return wrong & (np.isfinite(got) | np.isfinite(want))
+    if signs and want.dtype.name in TOLERANCES:
+        wrong |= (got == 0) & (want == 0) & (np.signbit(widened(got)) != np.signbit(widened(want)))
+    return wrong
+
+
+def judge(trial: Trial, outputs: list[Any], passes: str) -> Iterator[str]:
+    signs = passes == PASSES[0] and signs_of_zeros_count(trial.name)
+    for index, (got, want) in enumerate(zip(outputs, trial.expected, strict=True)):
+        if message := misfit(got, want):
+            yield f"{trial.name}: output {index}: {message}"
+            continue
+        wrong = wrong_elements(got, want, trial.tolerance, signs)
+        if trial.alternative is not None:
+            wrong &= ~wrong_elements(trial.alternative, want, trial.tolerance, signs=False)
+            wrong &= wrong_elements(got, trial.alternative, trial.tolerance, signs)
+        for run, label in enumerate(trial.labels):
+            places = np.flatnonzero(wrong[run])[:6]
+            if places.size > 0:
+                at = [values[run][places] for values in trial.feeds.values()] if label == "grid" else [places]
+                found = f"got {got[run].flat[places]}, want {want[run].flat[places]}"
+                yield f"{trial.name} {label}: output {index}: at {' and '.join(map(str, at))} {found}"
+
+
+def check(hlo_run: str, folder: pathlib.Path, trials: list[Trial]) -> list[str]:
+    graph_def = tf.compat.v1.GraphDef(versions=trials[0].graph_def.versions)
+    feeds, fetches = {}, []
+    for i, trial in enumerate(trials):
+        add_runs(graph_def, trial, f"t{i}")
+        feeds |= {f"t{i}/{name}": values for name, values in trial.feeds.items()}
+        fetches += [f"t{i}/result{index}" for index in range(len(trial.fetches))]
+    write_program(folder, graph_def, feeds, fetches)
+    for passes in PASSES:
+        outputs = run_program(hlo_run, folder, passes)
+        if isinstance(outputs, str):
+            if len(trials) == 1:
+                return [f"{trials[0].name}: {outputs} ({passes})"]
+            alone = [failure for i, trial in enumerate(trials) for failure in check(hlo_run, folder / str(i), [trial])]
+            return alone or [f"{folder.name}: {outputs} ({passes})"]
+        results = iter(outputs)
+        failures = [
+            f"{failure} ({passes})"
+            for trial in trials
+            for failure in judge(trial, [next(results) for _ in trial.fetches], passes)
+        ]
+        if failures:
+            return failures
+    return []
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("hlo_run")
+    parser.add_argument("--only", default="", help="run the cases whose names match")
+    parser.add_argument("--keep", type=pathlib.Path, help="leave each case's files in this folder")
+    args = parser.parse_args()
+    np.seterr(all="ignore")
+
+    failures, checks, runs = [], [], 0
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+        for name, group in all_groups():
+            if not re.search(args.only, name) or is_exempt(f"{name} given plain"):
+                continue
+            if trials := list(group):
+                runs += sum(len(trial.labels) for trial in trials)
+                checks.append(pool.submit(check, args.hlo_run, (args.keep or pathlib.Path(scratch)) / name, trials))
+            else:
+                failures.append(f"{name}: TensorFlow refuses every variant")
+        failures += [failure for outcome in checks for failure in outcome.result()]
+    print(*failures, f"{len(checks)} cases, {runs} runs, {len(failures)} failures", sep="\n")
+    sys.exit(1 if failures or not checks else 0)
+
+
+if __name__ == "__main__":
+    main()
