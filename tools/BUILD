@@ -119,6 +119,7 @@ hlopipe_cc_library(
         "//passes/check",
         "//passes/core",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
     ],

@@ -3,9 +3,13 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "hlo/base/status_macros.h"
@@ -38,6 +42,29 @@ std::string DescribeBlockedRewrites(const Audit& audit,
       audit.blocked_count() == 1 ? "it" : "them");
 }
 
+// What became of the hints of a graph's node before any pass ran. Empty if they
+// all reached its instructions.
+std::string DescribeLowering(const Audit& audit, std::string_view node) {
+  std::string lines;
+  for (const AuditEvent& event : audit.events()) {
+    if (event.pass != kLoweringPass || event.instruction != node) continue;
+    absl::StrAppend(&lines, "  ", event.key, "=\"",
+                    absl::Utf8SafeCEscape(event.values[0]), "\": ");
+    if (event.kind == AuditEvent::Kind::kOverridden) {
+      absl::StrAppend(&lines, "wins over its caller's \"",
+                      absl::Utf8SafeCEscape(event.values[1]), "\"\n");
+    } else if (event.kind == AuditEvent::Kind::kDuplicated) {
+      absl::StrAppend(&lines, "duplicated, as its function is called again\n");
+    } else if (event.kind == AuditEvent::Kind::kDead) {
+      absl::StrAppend(&lines, "dead, as the fetches do not need the node\n");
+    } else {
+      absl::StrAppend(&lines, "eliminated, as the node left no instruction\n");
+    }
+  }
+  return lines.empty() ? ""
+                       : absl::StrCat(node, " is a node of the graph\n", lines);
+}
+
 }  // namespace
 
 void ContractFlags::AddTo(CommandLine& command_line) {
@@ -53,7 +80,8 @@ void ContractFlags::AddTo(CommandLine& command_line) {
 }
 
 Audit ContractFlags::MakeAudit() const {
-  return Audit(/*keep_events=*/!audit_path_.empty() || verify_each_);
+  return Audit(/*keep_events=*/!audit_path_.empty() || verify_each_ ||
+               !explain_.empty());
 }
 
 absl::Status ContractFlags::RunChecked(const Compiler& compiler,
@@ -73,8 +101,10 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
     PrintNote(program_,
               DescribeBlockedRewrites(*options.audit, options.policies));
   for (const std::string& name : explain_) {
-    HLOPIPE_ASSIGN_OR_RETURN(const std::string story, history->Explain(name));
-    WriteToStderr(story);
+    const std::string lowering = DescribeLowering(*options.audit, name);
+    const absl::StatusOr<std::string> story = history->Explain(name);
+    if (lowering.empty()) HLOPIPE_RETURN_IF_ERROR(story.status());
+    WriteToStderr(absl::StrCat(lowering, story.value_or("")));
   }
   return RequireAttributes(module, CommaSeparated(required_attributes_));
 }

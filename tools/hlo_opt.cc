@@ -235,8 +235,9 @@ absl::Status Driver::RunSplit() {
 
 absl::Status Driver::Compile(const Source& source, Result& result) {
   Timing& timing = result.timing;
-  HLOPIPE_ASSIGN_OR_RETURN(result.module,
-                           source(input_.MakeOptions(), &timing.load));
+  LoadOptions options = input_.MakeOptions();
+  options.audit = &result.audit;
+  HLOPIPE_ASSIGN_OR_RETURN(result.module, source(options, &timing.load));
   timing.instructions_in = result.module->instruction_count();
   Stopwatch stopwatch;
   HLOPIPE_RETURN_IF_ERROR(Optimize(source, result));

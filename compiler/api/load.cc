@@ -79,16 +79,15 @@ ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
   if (format.is_hlo_proto()) return ReadProto(input, format, options);
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file,
                            GraphFile::Parse(input, format));
-  return LoadGraph(file, options.graph, options.cancellation);
+  return LoadGraph(file, options);
 }
 
 ModuleOr LoadSavedModel(std::string_view folder, const LoadOptions& options,
                         LoadTimes* times) {
   Stopwatch stopwatch;
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file, GraphFile::Read(folder));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      std::unique_ptr<Module> module,
-      LoadGraph(file, options.graph, options.cancellation));
+  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                           LoadGraph(file, options));
   const double read = stopwatch.Lap();
   if (options.verify)
     HLOPIPE_RETURN_IF_ERROR(WithContext(VerifyModule(*module), folder));

@@ -65,14 +65,16 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
-    const GraphFile& file, const GraphLoadOptions& options,
-    const Cancellation* cancellation) {
+    const GraphFile& file, const LoadOptions& load_options) {
+  const GraphLoadOptions& options = load_options.graph;
   HLOPIPE_ASSIGN_OR_RETURN(const tf::Config config,
                            MakeConfig(file.meta_graph(), options));
   LowerOptions lowering = options.lowering;
   lowering.owner = file.owner();
-  lowering.cancellation = cancellation;
-  SavedVariables variables(file.meta_graph(), file.folder());
+  lowering.audit = load_options.audit;
+  lowering.warn = load_options.warn;
+  lowering.cancellation = load_options.cancellation;
+  SavedVariables variables(file.meta_graph(), file.folder(), lowering);
   if (file.kind() == GraphFileKind::kSavedModel &&
       lowering.variable_value == nullptr) {
     lowering.variable_value = [&](std::string_view node) {

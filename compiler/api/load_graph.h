@@ -7,7 +7,6 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/api/load_options.h"
-#include "hlo/base/cancellation.h"
 #include "hlo/ir/module.h"
 
 namespace hlopipe {
@@ -15,8 +14,7 @@ namespace hlopipe {
 class GraphFile;
 
 absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
-    const GraphFile& file, const GraphLoadOptions& options,
-    const Cancellation* cancellation);
+    const GraphFile& file, const LoadOptions& load_options);
 
 }  // namespace hlopipe
 

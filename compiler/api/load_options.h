@@ -35,8 +35,9 @@ struct GraphLoadOptions {
   // last parameters, and the number of the first of those.
   std::function<void(size_t first, std::vector<Literal> values)> weights;
 
-  // Its `owner` and `cancellation` are ignored. Without a `variable_value`, the
-  // variables of a SavedModel get theirs from its checkpoint.
+  // Its `owner`, `audit`, `warn` and `cancellation` are ignored. Without a
+  // `variable_value`, the variables of a SavedModel get theirs from its
+  // checkpoint and its init op.
   LowerOptions lowering;
 };
 
@@ -53,6 +54,9 @@ struct LoadOptions {
   GraphLoadOptions graph;
   // Heeded while HLO is read and while a graph is lowered.
   const Cancellation* cancellation = nullptr;
+  // Hears of the hints of a graph that reach no instruction. Give the same one
+  // to Compiler::Run, and it has the whole story.
+  Audit* audit = nullptr;
 };
 
 }  // namespace hlopipe

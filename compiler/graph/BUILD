@@ -38,6 +38,18 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "versions",
+    srcs = ["versions.cc"],
+    hdrs = ["versions.h"],
+    deps = [
+        "//compiler/graph/proto:graph",
+        "//hlo/base:status",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+hlopipe_cc_library(
     name = "attr_slice",
     srcs = [
         "attr_slice.cc",
@@ -216,6 +228,7 @@ hlopipe_cc_library(
         ":node_def_util",
         ":op_registry",
         ":tensor_id",
+        ":versions",
         "//compiler/graph/proto:collection",
         "//compiler/graph/proto:graph",
         "//compiler/graph/proto:meta_graph",
@@ -281,6 +294,7 @@ hlopipe_cc_library(
         ":proto_io",
         ":tensor",
         ":tensor_id",
+        ":versions",
         "//compiler/graph/proto:collection",
         "//compiler/graph/proto:graph",
         "//compiler/graph/proto:tensor",
@@ -311,6 +325,7 @@ hlopipe_cc_library(
         ":sorted_keys",
         ":tensor",
         ":tensor_id",
+        ":versions",
         "//compiler/graph/proto:graph",
         "//compiler/graph/proto:meta_graph",
         "//compiler/graph/proto:tensor",

@@ -19,16 +19,13 @@
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/graph/proto/tensor.pb.h"
 #include "compiler/graph/tensor_id.h"
+#include "compiler/graph/versions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/suggest.h"
 
 namespace hlopipe {
 namespace {
-
-// The GraphDef version of TensorFlow 2.19, whose signatures we have. Version 0
-// would ask for the behaviour of the first releases.
-constexpr int kProducerVersion = 2129;
 
 // Whether data input `index` of `dst` can read `source`.
 absl::Status CheckDataEdge(OutputTensor source, const Node& dst, int index) {
@@ -96,8 +93,9 @@ bool Node::MayHaveOutput(int index) const {
 Graph::Graph(const OpRegistryInterface* registry)
     : meta_graph_(google::protobuf::Arena::Create<tf::MetaGraphDef>(&arena_)),
       functions_(registry) {
+  // Version 0 would ask for the behaviour of the first releases.
   meta_graph_->mutable_graph_def()->mutable_versions()->set_producer(
-      kProducerVersion);
+      kGraphDefVersion);
 }
 
 absl::StatusOr<std::unique_ptr<Graph>> Graph::FromGraphDef(

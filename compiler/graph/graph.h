@@ -188,6 +188,9 @@ class Graph {
   // Makes data input `dst_input` of `dst` read `source`.
   absl::Status UpdateEdge(OutputTensor source, Node* dst, int dst_input);
 
+  const tf::VersionDef& versions() const {
+    return meta_graph_->graph_def().versions();
+  }
   // The registry with the graph's functions over it.
   const FunctionLibrary& functions() const { return functions_; }
   const tf::FunctionDefLibrary& library() const {

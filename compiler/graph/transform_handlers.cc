@@ -18,6 +18,7 @@
 #include "compiler/graph/proto/tensor.pb.h"
 #include "compiler/graph/tensor_shape.h"
 #include "compiler/graph/transform_context.h"
+#include "compiler/graph/versions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 
@@ -46,7 +47,15 @@ void MapColocation(const TransformContext& context, AttrValueMap& attrs) {
   }
 }
 
-tf::TensorShapeProto RecordedShape(OutputTensor tensor) {
+// The shape of a placeholder of `graph`, as every version understands it.
+tf::TensorShapeProto PlaceholderShape(const Graph& graph,
+                                      const tf::TensorShapeProto& shape) {
+  return LacksScalarPlaceholders(graph.versions()) && shape.dim().empty()
+             ? PartialTensorShape().ToProto()
+             : shape;
+}
+
+tf::TensorShapeProto RecordedShape(const Graph& graph, OutputTensor tensor) {
   const AttrSlice attrs = tensor.node->attrs();
   if (const tf::AttrValue* shapes = attrs.Find(kOutputShapesAttr);
       shapes != nullptr && tensor.index < shapes->list().shape_size()) {
@@ -55,7 +64,7 @@ tf::TensorShapeProto RecordedShape(OutputTensor tensor) {
   const std::string& op = tensor.node->type_string();
   if (const tf::AttrValue* shape = attrs.Find("shape");
       shape != nullptr && op.starts_with("Placeholder"))
-    return shape->shape();
+    return PlaceholderShape(graph, shape->shape());
   if (const tf::AttrValue* value = attrs.Find("value");
       value != nullptr && op == "Const")
     return value->tensor().tensor_shape();
@@ -69,6 +78,12 @@ absl::Status CopyOp(TransformContext& context, const Node& original,
   AttrValueMap& attrs = *copy->mutable_attr();
   attrs.erase(kOutputShapesAttr);
   MapColocation(context, attrs);
+  if (const auto it = attrs.find("shape");
+      it != attrs.end() && !context.is_same_graph() &&
+      original.type_string() == "Placeholder") {
+    *it->second.mutable_shape() =
+        PlaceholderShape(context.source(), it->second.shape());
+  }
   if (IsEnter(original))
     attrs["frame_name"].set_s(context.MapFrame(FrameName(original)));
   if (const auto it = attrs.find("shared_name");
@@ -95,10 +110,11 @@ absl::StatusOr<OutputTensor> ReplaceInputWithPlaceholder(
   std::string name = tensor.node->name();
   if (tensor.index > 0) absl::StrAppend(&name, "_", tensor.index);
   Node* placeholder;
-  HLOPIPE_RETURN_IF_ERROR(NodeBuilder(context.NewNodeName(name), "Placeholder")
-                              .Attr("dtype", BaseType(type))
-                              .Attr("shape", RecordedShape(tensor))
-                              .Finalize(&context.destination(), &placeholder));
+  HLOPIPE_RETURN_IF_ERROR(
+      NodeBuilder(context.NewNodeName(name), "Placeholder")
+          .Attr("dtype", BaseType(type))
+          .Attr("shape", RecordedShape(context.source(), tensor))
+          .Finalize(&context.destination(), &placeholder));
   return OutputTensor{placeholder, 0};
 }
 

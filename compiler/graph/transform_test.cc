@@ -78,6 +78,21 @@ TEST(TransformTest, KeepsOutsideInputsInTheSameGraph) {
   EXPECT_EQ(Wiring(*graph)[11], "b/sum_1(b/neg_1, x, ^init)");
 }
 
+TEST(TransformTest, AnOldPlaceholderOfUnknownShapeDoesNotBecomeAScalar) {
+  const auto tower = GraphFromLines(kTower);
+  tower->FindNode("x")->SetAttr("shape", TensorShape());
+  ASSERT_OK_AND_ASSIGN(tf::GraphDef old, tower->ToGraphDef());
+  old.mutable_versions()->set_producer(21);
+  ASSERT_OK_AND_ASSIGN(const auto source, Graph::FromGraphDef(old));
+  Graph destination;
+  ASSERT_OK(CopyA(*source, destination));
+  EXPECT_TRUE(destination.FindNode("b/x")
+                  ->attrs()
+                  .Find("shape")
+                  ->shape()
+                  .unknown_rank());
+}
+
 TEST(TransformTest, MakesOnePlaceholderPerTensorInAnotherGraph) {
   const auto source = GraphFromLines(kTower);
   source->FindNode("x")->SetAttr("shape", PartialTensorShape({-1, 2}));

@@ -27,6 +27,7 @@
 #include "compiler/graph/tensor.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
+#include "compiler/graph/versions.h"
 #include "google/protobuf/repeated_ptr_field.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -349,6 +350,7 @@ std::vector<GraphProblem> Validate(const tf::GraphDef& graph,
   std::vector<GraphProblem> problems;
   FunctionLibrary registry(&ops);
   BodyChecker checker(graph.node(), nullptr, registry, problems);
+  checker.Report(false, CheckVersions(graph));
   for (const tf::FunctionDef& function : graph.library().function())
     checker.Report(false, registry.AddFunction(function));
   checker.CheckNodes();

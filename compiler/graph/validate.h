@@ -1,6 +1,6 @@
-// Finds everything that is wrong with the structure of a graph: names, inputs,
-// types, attributes, constants, hints, cycles, functions, signatures and
-// collections. Shapes are not inferred; the lowering does that.
+// Finds everything that is wrong with the structure of a graph: versions,
+// names, inputs, types, attributes, constants, hints, cycles, functions,
+// signatures and collections. Shapes are not inferred; the lowering does that.
 //
 //   for (const GraphProblem& problem : ValidateGraph(file.meta_graph())) ...
 

@@ -32,6 +32,12 @@ TEST(ValidateTest, AcceptsALoop) {
               IsEmpty());
 }
 
+TEST(ValidateTest, RefusesAGraphForNewerReaders) {
+  tf::GraphDef graph;
+  graph.mutable_versions()->set_min_consumer(9000);
+  EXPECT_THAT(Problems(graph), ElementsAre(HasSubstr("version 9000")));
+}
+
 TEST(ValidateTest, ReportsEveryProblemWithItsNode) {
   EXPECT_THAT(
       Problems(GraphDefFromLines(R"(

@@ -20,6 +20,7 @@
 #include "compiler/graph/proto/checkpoint.pb.h"
 #include "compiler/graph/tensor.h"
 #include "compiler/graph/tensor_shape.h"
+#include "compiler/graph/versions.h"
 #include "compiler/saved_model/table.h"
 #include "compiler/saved_model/tensor_box.h"
 #include "compiler/tf2xla/tensor_literal.h"
@@ -45,9 +46,8 @@ absl::StatusOr<int> NumShards(std::string_view serialized_header) {
     return InvalidArgument("the header is malformed");
   if (header.endianness() != tf::BundleHeaderProto::LITTLE)
     return Unimplemented("a big-endian machine wrote the checkpoint");
-  if (header.version().min_consumer() > kVersion)
-    return Unimplemented("the checkpoint needs a reader of version ",
-                         header.version().min_consumer());
+  HLOPIPE_RETURN_IF_ERROR(
+      CheckVersions("the checkpoint", header.version(), kVersion));
   return header.num_shards();
 }
 

@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<Literal>> RunModel(
     absl::Span<const Literal> arguments) {
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file, ReadModel(name));
   HLOPIPE_ASSIGN_OR_RETURN(const auto module,
-                           LoadGraph(file, options, /*cancellation=*/nullptr));
+                           LoadGraph(file, {.graph = options}));
   HLOPIPE_ASSIGN_OR_RETURN(const Literal result,
                            EvaluateModule(*module, arguments));
   std::vector<Literal> outputs;

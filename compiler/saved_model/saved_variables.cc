@@ -7,19 +7,23 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/saved_model/checkpoint.h"
 #include "compiler/saved_model/restore_plan.h"
 #include "compiler/saved_model/tensor_box.h"
+#include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/literal.h"
 
 namespace hlopipe {
 
 SavedVariables::SavedVariables(const tf::MetaGraphDef& meta_graph,
-                               std::string_view folder)
+                               std::string_view folder,
+                               const LowerOptions& options)
     : meta_graph_(meta_graph),
-      prefix_(absl::StrCat(folder, "/variables/variables")) {}
+      prefix_(absl::StrCat(folder, "/variables/variables")),
+      options_(options) {}
 
 absl::StatusOr<Literal> SavedVariables::Read(const std::string& name) {
   if (const auto known = tensors_.find(name); known != tensors_.end())
@@ -31,7 +35,7 @@ absl::StatusOr<Literal> SavedVariables::Read(const std::string& name) {
   return tensors_[name] = std::move(tensor);
 }
 
-absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
+absl::StatusOr<std::optional<Literal>> SavedVariables::Restored(
     std::string_view node) {
   if (!plan_) {
     HLOPIPE_ASSIGN_OR_RETURN(plan_, internal::PlanRestore(meta_graph_));
@@ -44,6 +48,46 @@ absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
       const internal::TensorBox box,
       internal::ParseBox(restored->second.box, tensor.dims()));
   return internal::CutBox(tensor.Dense(), box);
+}
+
+absl::StatusOr<VariableValues> SavedVariables::Run(
+    absl::Span<const std::string_view> targets) {
+  return RunInitializers(
+      meta_graph_.graph_def(), targets,
+      {.owner = options_.owner,
+       .ops = options_.ops,
+       .kernels = options_.kernels,
+       .variable_value = [&](std::string_view node) { return Restored(node); },
+       .expansion_limit = options_.expansion_limit,
+       .cancellation = options_.cancellation});
+}
+
+absl::StatusOr<std::optional<Literal>> SavedVariables::Initialized(
+    std::string_view node) {
+  if (!init_plan_) {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        init_plan_, internal::InitPlan::Make(
+                        meta_graph_, options_.ops != nullptr ? *options_.ops
+                                                             : BuiltinOps()));
+  }
+  if (!init_plan_->MayWrite(node)) return std::nullopt;
+  if (!initialized_) initialized_ = Run(init_plan_->AllTargets());
+  // The initializer of another variable, of strings say, may be what failed.
+  VariableValues alone;
+  if (!initialized_->ok()) {
+    HLOPIPE_ASSIGN_OR_RETURN(alone, Run(init_plan_->TargetsFor(node)));
+  }
+  const VariableValues& values = initialized_->ok() ? **initialized_ : alone;
+  const auto value = values.find(node);
+  if (value == values.end()) return std::nullopt;
+  return value->second;
+}
+
+absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
+    std::string_view node) {
+  absl::StatusOr<std::optional<Literal>> value = Initialized(node);
+  if (!value.ok()) return WithContext(value.status(), "the model's init op");
+  return value->has_value() ? value : Restored(node);
 }
 
 }  // namespace hlopipe

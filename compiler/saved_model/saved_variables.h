@@ -1,4 +1,5 @@
-// The values that the variables of a SavedModel had when it was saved.
+// The values that the variables of a SavedModel have once it is loaded: those
+// of its checkpoint, and then what its init op makes of them.
 //
 //   SavedVariables variables(file.meta_graph(), file.folder());
 //   options.variable_value = [&](std::string_view node) {
@@ -17,27 +18,40 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/saved_model/checkpoint.h"
+#include "compiler/saved_model/init_plan.h"
 #include "compiler/saved_model/restore_plan.h"
+#include "compiler/tf2xla/lower_graph.h"
 #include "hlo/ir/literal.h"
 
 namespace hlopipe {
 
 class SavedVariables {
  public:
-  SavedVariables(const tf::MetaGraphDef& meta_graph, std::string_view folder);
+  // `options` has the ops and the kernels with which the init op is run.
+  SavedVariables(const tf::MetaGraphDef& meta_graph, std::string_view folder,
+                 const LowerOptions& options = {});
 
-  // `node` names a variable of the graph. Nullopt if the model does not restore
-  // it, as with a local variable.
+  // `node` names a variable of the graph. Nullopt if the model neither restores
+  // nor initializes it.
   absl::StatusOr<std::optional<Literal>> ValueOf(std::string_view node);
 
  private:
   absl::StatusOr<Literal> Read(const std::string& name);
+  absl::StatusOr<std::optional<Literal>> Restored(std::string_view node);
+  absl::StatusOr<std::optional<Literal>> Initialized(std::string_view node);
+  absl::StatusOr<VariableValues> Run(
+      absl::Span<const std::string_view> targets);
 
   const tf::MetaGraphDef& meta_graph_;
   const std::string prefix_;
+  const LowerOptions options_;
   std::optional<internal::RestorePlan> plan_;
+  std::optional<internal::InitPlan> init_plan_;
+  // What all initializers of variables give together.
+  std::optional<absl::StatusOr<VariableValues>> initialized_;
   std::optional<Checkpoint> checkpoint_;
   // The partitions of a variable share one tensor.
   absl::flat_hash_map<std::string, Literal> tensors_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -20,6 +21,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
+#include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -31,6 +33,19 @@ absl::StatusOr<XlaOp> AsScalar(const Value& value) {
                          ", not a scalar");
 }
 
+// What a branch has computed and later ones use may be a shape. It stays known
+// at compile time if it is made again outside, instead of being passed out.
+std::optional<XlaOp> RemakeOutside(XlaOp array, Lowering& lowering,
+                                   Region& outer) {
+  constexpr int64_t kMaxElements = 1024;
+  if (array.shape().element_count() > kMaxElements) return std::nullopt;
+  const std::optional<Literal> literal = lowering.TryEvaluate(array);
+  if (!literal) return std::nullopt;
+  XlaScopedAnnotationsAssignment scope(&outer.builder(),
+                                       array.instruction()->annotations());
+  return ConstantLiteral(&outer.builder(), *literal);
+}
+
 }  // namespace
 
 Activation::Activation(Lowering& lowering, const Body& body,
@@ -40,6 +55,7 @@ Activation::Activation(Lowering& lowering, const Body& body,
       scope_(scope),
       depth_(scope.depth),
       values_(body.num_values),
+      entries_(lowering.ledger().is_open() ? body.nodes.size() : 0),
       name_(scope.prefix) {
   absl::c_copy(arguments, values_.begin());
 }
@@ -59,14 +75,55 @@ Value Activation::Use(Endpoint output, tf::DataType type, Region& region) {
   return reads ? region.Read(**resource) : value(output);
 }
 
+absl::Span<Value> Activation::OutputsOf(int id) {
+  const BodyNode& node = body_.nodes[id];
+  return absl::MakeSpan(values_).subspan(node.first_value,
+                                         node.output_types.size());
+}
+
 Annotations Activation::AnnotationsOf(int id) {
   const BodyNode& node = body_.nodes[id];
   Context& context = lowering_.context();
   name_.resize(scope_.prefix.size());
   name_ += node.def->name();
-  return {Metadata::Get(context, {.op_type = node.def->op(), .op_name = name_}),
-          scope_.attributes.OverlaidWith(context, node.attributes),
-          node.sharding.empty() ? scope_.sharding : node.sharding};
+  const Annotations annotations = {
+      Metadata::Get(context, {.op_type = node.def->op(), .op_name = name_}),
+      scope_.attributes.OverlaidWith(context, node.attributes),
+      node.sharding.empty() ? scope_.sharding : node.sharding};
+  if (!entries_.empty() && !entries_[id]) {
+    entries_[id] = lowering_.ledger().Enter({body_.function, node.def->name(),
+                                             annotations, node.attributes,
+                                             scope_.caller, scope_.attributes});
+  }
+  return annotations;
+}
+
+void Activation::ShardOutputs(int id, Region& region) {
+  const BodyNode& node = body_.nodes[id];
+  if (node.sharding.empty() && node.output_shardings.empty()) return;
+  const absl::Span<Value> outputs = OutputsOf(id);
+  bool has_array = false;
+  bool fits = false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Sharding sharding = node.output_shardings.size() == outputs.size()
+                                  ? node.output_shardings[i]
+                                  : node.sharding;
+    auto* array = std::get_if<XlaOp>(&outputs[i]);
+    if (auto* list = std::get_if<ListPtr>(&outputs[i])) {
+      has_array = true;
+      if ((*list)->is_pending()) {
+        fits |= !sharding.empty() && sharding.Suits((*list)->length.shape());
+        continue;
+      }
+      *list = std::make_shared<TensorList>(**list);
+      array = &(*list)->buffer;
+    }
+    if (array == nullptr) continue;
+    has_array = true;
+    fits |= !sharding.empty() && sharding.Suits(array->shape());
+    *array = WithSharding(*array, sharding, region);
+  }
+  if (has_array && !fits) lowering_.WarnOfUnfitSharding(name_);
 }
 
 absl::Status Activation::At(int node, const absl::Status& status) const {
@@ -102,11 +159,11 @@ absl::Status Activation::LowerNode(int id, Region& region) {
   absl::InlinedVector<Value, 4> inputs;
   for (size_t i = 0; i < node.inputs.size(); ++i)
     inputs.push_back(Use(node.inputs[i], node.input_types[i], region));
-  const absl::Span<Value> outputs = absl::MakeSpan(values_).subspan(
-      node.first_value, node.output_types.size());
-  HLOPIPE_RETURN_IF_ERROR(
-      NodeContext(lowering_, region, node, name_, depth_, inputs, outputs)
-          .Lower());
+  const int entry = entries_.empty() ? HintLedger::kNoEntry : *entries_[id];
+  HLOPIPE_RETURN_IF_ERROR(NodeContext(lowering_, region, node, name_, depth_,
+                                      entry, inputs, OutputsOf(id))
+                              .Lower());
+  ShardOutputs(id, region);
   return lowering_.ChargeInstructions();
 }
 
@@ -131,6 +188,54 @@ absl::StatusOr<Values> Activation::LowerBranch(const SwitchedBranches& branches,
   return results;
 }
 
+// Gives what LowerBranch does, and makes the exports values of `region`.
+absl::StatusOr<Values> Activation::LowerConditional(
+    const SwitchedBranches& branches, XlaOp selector, Region& region) {
+  const int count = branches.blocks.size();
+  const Annotations annotations = AnnotationsOf(branches.anchor);
+  Branches regions(region, name_, count, lowering_.WithoutPinned(annotations));
+  std::vector<Values> alternatives;
+  // Where each export is kept, and the region that has it.
+  std::vector<std::pair<Value*, int>> passed_out;
+  for (int i = 0; i < count; ++i) {
+    const int branch = selector.type() == ElementType::kPred ? 1 - i : i;
+    Region& inner = regions.region(i);
+    HLOPIPE_ASSIGN_OR_RETURN(alternatives.emplace_back(),
+                             LowerBranch(branches, branch, inner));
+    for (const Endpoint output : branches.exports[branch]) {
+      Value* exported = &value(output);
+      if (const auto* array = std::get_if<XlaOp>(exported)) {
+        if (array->builder() != &inner.builder()) continue;
+        if (const auto known = RemakeOutside(*array, lowering_, region)) {
+          *exported = *known;
+          continue;
+        }
+      } else if (auto* const* resource = std::get_if<Resource*>(exported)) {
+        // A stack or a TensorArray moves out, with what it holds now.
+        if ((*resource)->home != &inner) continue;
+        exported = &(*resource)->initial;
+        *exported = inner.Read(**resource);
+        (*resource)->home = &region;
+      }
+      passed_out.emplace_back(exported, i);
+    }
+  }
+  HLOPIPE_RETURN_IF_ERROR(lowering_.budget().Spend(passed_out.size() * count));
+  const size_t num_results = alternatives[0].size();
+  for (const auto& [exported, owner] : passed_out) {
+    for (int i = 0; i < count; ++i)
+      alternatives[i].push_back(i == owner ? *exported : Undefined());
+  }
+  XlaScopedAnnotationsAssignment scope(&region.builder(), annotations);
+  absl::StatusOr<Values> joined =
+      regions.Finish(region.Capture(selector), std::move(alternatives));
+  HLOPIPE_RETURN_IF_ERROR(At(branches.anchor, joined.status()));
+  for (size_t i = 0; i < passed_out.size(); ++i)
+    *passed_out[i].first = std::move((*joined)[num_results + i]);
+  joined->resize(num_results);
+  return joined;
+}
+
 absl::Status Activation::LowerBranches(const SwitchedBranches& branches,
                                        Region& region) {
   const absl::StatusOr<XlaOp> selector = AsScalar(Use(
@@ -143,26 +248,16 @@ absl::Status Activation::LowerBranches(const SwitchedBranches& branches,
         results,
         LowerBranch(branches, BranchTaken(known->GetInt(), count), region));
   } else {
-    const Annotations annotations = AnnotationsOf(branches.anchor);
-    Branches regions(region, name_, count,
-                     lowering_.WithoutPinned(annotations));
-    std::vector<Values> alternatives;
-    for (int i = 0; i < count; ++i) {
-      const int branch = selector->type() == ElementType::kPred ? 1 - i : i;
-      HLOPIPE_ASSIGN_OR_RETURN(
-          alternatives.emplace_back(),
-          LowerBranch(branches, branch, regions.region(i)));
-    }
-    XlaScopedAnnotationsAssignment scope(&region.builder(), annotations);
-    absl::StatusOr<Values> joined =
-        regions.Finish(region.Capture(*selector), std::move(alternatives));
-    HLOPIPE_RETURN_IF_ERROR(At(branches.anchor, joined.status()));
-    results = *std::move(joined);
+    HLOPIPE_ASSIGN_OR_RETURN(results,
+                             LowerConditional(branches, *selector, region));
   }
   auto result = results.begin();
   for (const SwitchedBranches::Merge& merge : branches.merges) {
     value({merge.node, 0}) = *result++;
     if (merge.index_is_used) value({merge.node, 1}) = *result++;
+    XlaScopedAnnotationsAssignment scope(&region.builder(),
+                                         AnnotationsOf(merge.node));
+    ShardOutputs(merge.node, region);
   }
   return absl::OkStatus();
 }
@@ -197,6 +292,11 @@ absl::Status Activation::LowerFrame(const Frame& frame, Region& region) {
   const absl::StatusOr<XlaOp> predicate = AsScalar(value({frame.loop_cond, 0}));
   HLOPIPE_RETURN_IF_ERROR(At(frame.loop_cond, predicate.status()));
   BindVariables(frame, in_body);
+  for (const Frame::Variable& variable : frame.variables) {
+    XlaScopedAnnotationsAssignment scope(&loop.body().builder(),
+                                         AnnotationsOf(variable.merge));
+    ShardOutputs(variable.merge, loop.body());
+  }
   HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.body, loop.body()));
   Values next;
   for (const Frame::Variable& variable : frame.variables) {
@@ -207,8 +307,17 @@ absl::Status Activation::LowerFrame(const Frame& frame, Region& region) {
   const absl::StatusOr<Values> after = loop.Finish(*predicate, std::move(next));
   HLOPIPE_RETURN_IF_ERROR(At(frame.loop_cond, after.status()));
   BindVariables(frame, *after);
-  for (const Frame::Exit& exit : frame.exits)
+  for (const Frame::Variable& variable : frame.variables) {
+    if (!variable.is_invariant) continue;
+    value({variable.merge, 0}) =
+        InvariantResult(value(variable.initial), value(variable.next), region);
+  }
+  for (const Frame::Exit& exit : frame.exits) {
     value({exit.node, 0}) = value(exit.source);
+    XlaScopedAnnotationsAssignment own(&region.builder(),
+                                       AnnotationsOf(exit.node));
+    ShardOutputs(exit.node, region);
+  }
   return absl::OkStatus();
 }
 

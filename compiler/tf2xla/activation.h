@@ -4,7 +4,9 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_ACTIVATION_H_
 #define HLOPIPE_COMPILER_TF2XLA_ACTIVATION_H_
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -28,7 +30,12 @@ class Activation {
   Value& value(Endpoint output) { return values_[body_.ValueOf(output)]; }
   // As an input of that type: a reference may be read.
   Value Use(Endpoint output, tf::DataType type, Region& region);
+  absl::Span<Value> OutputsOf(int node);
+  // Also enters the node in the ledger of hints.
   Annotations AnnotationsOf(int node);
+  // Sees that the outputs have the node's own sharding, even where its kernel
+  // only passed a value on.
+  void ShardOutputs(int node, Region& region);
   absl::Status At(int node, const absl::Status& status) const;
 
   absl::Status LowerBlock(const Block& block, Region& region);
@@ -36,6 +43,8 @@ class Activation {
   absl::Status LowerBranches(const SwitchedBranches& branches, Region& region);
   absl::StatusOr<Values> LowerBranch(const SwitchedBranches& branches,
                                      int branch, Region& region);
+  absl::StatusOr<Values> LowerConditional(const SwitchedBranches& branches,
+                                          XlaOp selector, Region& region);
   absl::Status LowerFrame(const Frame& frame, Region& region);
   void BindVariables(const Frame& frame, const Values& values);
 
@@ -44,6 +53,8 @@ class Activation {
   const Scope& scope_;
   int depth_;
   Values values_;
+  // By node, its entry in the ledger; empty if that is not open.
+  std::vector<std::optional<int>> entries_;
   std::string name_;  // Of the latest node.
 };
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -57,6 +58,8 @@ struct BodyNode {
   Role role = Role::kOther;
   // If not, `def` is a copy, which the graph's owner does not keep alive.
   bool is_of_graph = true;
+  // Of a Merge that ends no branches: its first input that is ever there.
+  int live_input = 0;
   // The function of a kCall, or the body of a kWhile.
   const Body* callee = nullptr;
   absl::InlinedVector<Endpoint, 3> inputs;
@@ -66,7 +69,9 @@ struct BodyNode {
   // Of its first output among all of the body.
   int first_value = 0;
   AttributeSet attributes;
+  // For all of its instructions, or else one for each output.
   Sharding sharding;
+  std::vector<Sharding> output_shardings;
 };
 
 struct SwitchedBranches;
@@ -91,6 +96,9 @@ struct SwitchedBranches {
   // By the Switch's output: that of false comes first.
   std::vector<Block> blocks;
   std::vector<Merge> merges;
+  // For each branch, its values that later branches on the same selector use,
+  // as those of a gradient do.
+  std::vector<std::vector<Endpoint>> exports;
 };
 
 // The nodes between the Enters of a loop and its Exits.
@@ -129,6 +137,7 @@ struct Body {
     return result < forwarded.size() && forwarded[result] == result;
   }
 
+  std::string_view function;  // Empty for the graph itself.
   std::vector<BodyNode> nodes;
   int num_values = 0;
   std::vector<Endpoint> results;

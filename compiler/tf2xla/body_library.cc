@@ -74,19 +74,20 @@ absl::Status CheckAttrs(const tf::NodeDef& node, const tf::OpDef& op) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Sharding> GetNodeSharding(Context& context,
-                                         const AttrSlice& attrs) {
-  constexpr std::string_view kName = "_XlaSharding";
-  if (!HasNodeAttr(attrs, kName)) return Sharding();
-  HLOPIPE_ASSIGN_OR_RETURN(const auto bytes,
-                           GetAttr<std::string_view>(attrs, kName));
+absl::Status ReadSharding(Context& context, std::string_view bytes,
+                          BodyNode& node) {
   xla::OpSharding proto;
   if (!proto.ParseFromString(bytes))
-    return attrs.AttrError(kName,
-                           InvalidArgument("not a serialized OpSharding"));
-  absl::StatusOr<Sharding> sharding = ShardingFromProto(context, proto);
-  HLOPIPE_RETURN_IF_ERROR(attrs.AttrError(kName, sharding.status()));
-  return sharding;
+    return InvalidArgument("not a serialized OpSharding");
+  HLOPIPE_ASSIGN_OR_RETURN(node.sharding, ShardingFromProto(context, proto));
+  if (proto.type() != xla::OpSharding::TUPLE) return absl::OkStatus();
+  // The tuples among the node's instructions need not hold its outputs.
+  node.sharding = {};
+  for (const xla::OpSharding& element : proto.tuple_shardings()) {
+    HLOPIPE_ASSIGN_OR_RETURN(node.output_shardings.emplace_back(),
+                             ShardingFromProto(context, element));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckType(std::string_view what, int number, tf::DataType expected,
@@ -112,6 +113,7 @@ class BodyLibrary::Reader {
         function_(function),
         body_(body),
         node_at_(defs.size(), kUnseen) {
+    body.function = function;
     body.num_values = argument_types.size();
     body.nodes.push_back({.output_types = std::move(argument_types)});
   }
@@ -137,6 +139,7 @@ class BodyLibrary::Reader {
 
   absl::Status Fetch(TensorId id) {
     HLOPIPE_ASSIGN_OR_RETURN(const int position, defs_.LookUp(id.node));
+    if (id.is_control()) return Need(position).status();
     if (id.index == 0 && !fed_.contains(position)) {
       HLOPIPE_ASSIGN_OR_RETURN(const int node, Need(position));
       if (body_.nodes[node].output_types.empty()) return absl::OkStatus();
@@ -332,7 +335,13 @@ BodyLibrary::OpInfo BodyLibrary::LookUp(std::string_view op) {
 
 absl::Status BodyLibrary::ReadAnnotations(BodyNode& node) {
   const AttrSlice attrs(*node.def);
-  HLOPIPE_ASSIGN_OR_RETURN(node.sharding, GetNodeSharding(context_, attrs));
+  if (constexpr std::string_view kName = "_XlaSharding";
+      HasNodeAttr(attrs, kName)) {
+    HLOPIPE_ASSIGN_OR_RETURN(const auto sharding,
+                             GetAttr<std::string_view>(attrs, kName));
+    HLOPIPE_RETURN_IF_ERROR(
+        attrs.AttrError(kName, ReadSharding(context_, sharding, node)));
+  }
   const tf::AttrValue* bytes = attrs.Find(kXlaFrontendAttributesAttrName);
   if (bytes == nullptr) return absl::OkStatus();
   if (const auto known = hints_.find(bytes->s());

@@ -42,8 +42,9 @@ class BodyLibrary {
         context_(context),
         budget_(budget) {}
 
-  // A fetch of a node without outputs gives no result; `with_result` gets the
-  // numbers of the others. One error lists all ops that have no kernel.
+  // A fetch of a control output, or of a node without outputs, gives no result;
+  // `with_result` gets the numbers of the others. One error lists all ops that
+  // have no kernel.
   absl::StatusOr<const Body*> ReadGraph(const NodeIndex& nodes,
                                         absl::Span<const Feed> feeds,
                                         absl::Span<const TensorId> fetches,

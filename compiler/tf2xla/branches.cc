@@ -131,6 +131,8 @@ absl::StatusOr<Values> Branches::Finish(std::optional<XlaOp> selector,
                                  ? std::move(results[b][i])
                                  : regions_[b]->Read(*written[i - count]));
     }
+    if (i >= count && absl::c_any_of(alternatives, IsUndefined))
+      written[i - count]->may_be_unassigned = true;
     absl::StatusOr<Result> result = Join(alternatives);
     if (!result.ok()) {
       return WithContext(result.status(), i < count

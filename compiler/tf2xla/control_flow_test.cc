@@ -169,6 +169,24 @@ TEST(ControlFlowTest, VariablesPassThroughBranchesInLoops) {
                  {"read = f32[] 31", "var v = f32[] 31"}}});
 }
 
+TEST(ControlFlowTest, RefusesToGuessWhetherABranchHasAssignedAVariable) {
+  ExpectGraphs({{R"(
+    def set(v: resource) -> (done: bool) {
+      done = Const(pred[] true)
+      assign = AssignVariableOp(v, done)
+    }
+    def skip(v: resource) -> (done: bool) {
+      done = Const(pred[] false)
+    }
+    p = Placeholder() dtype=bool
+    v = VarHandleOp() dtype=bool shape=[]
+    if = If(p, v) then_branch=set else_branch=skip Tout=[bool]
+    known = VarIsInitializedOp(v, ^if))",
+                 {"p = pred[] false"},
+                 {"known"},
+                 "whether 'v' has a value depends on a branch"}});
+}
+
 // --- TF1.
 
 constexpr char kCond[] = R"(
@@ -219,6 +237,38 @@ TEST(Tf1ControlFlowTest, BranchesOnOnePredicateMayFollowEachOther) {
     m2 = Merge(s2, yes2))"),
                  {"p = pred[] true", "x = f32[] 2"},
                  {"m2 = f32[] 21"}}});
+}
+
+TEST(Tf1ControlFlowTest, LaterBranchesReadTheValuesOfEarlierOnes) {
+  // As in a gradient, `back` needs the Merge, and also what came before it.
+  const std::string graph = absl::StrCat(kCond, R"(
+    s2 = Switch(m, p)
+    back = Mul(s2:1, yes)
+    other = AddV2(s2, no)
+    m2 = Merge(other, back))");
+  ExpectGraphs(
+      {{graph, {"p = pred[] true", "x = f32[] 2"}, {"m2 = f32[] 400"}},
+       {graph, {"p = pred[] false", "x = f32[] 2"}, {"m2 = f32[] -4"}}});
+}
+
+TEST(Tf1ControlFlowTest, AControlTriggerFollowsEitherBranch) {
+  const std::string graph = absl::StrCat(kCond, R"(
+    both = ControlTrigger(^yes, ^no)
+    one = ControlTrigger(^yes)
+    y = Neg(x, ^both, ^one))");
+  ExpectGraphs(
+      {{graph, {"p = pred[] false", "x = f32[] 2"}, {"y = f32[] -2"}}});
+}
+
+TEST(Tf1ControlFlowTest, ASwitchInsideABranchOfItsPredicateIsDecided) {
+  const std::string graph = absl::StrCat(kCond, R"(
+    again = Switch(yes, p)
+    never = Neg(again)
+    inner = Merge(never, again:1)
+    outer = Merge(no, inner))");
+  ExpectGraphs(
+      {{graph, {"p = pred[] true", "x = f32[] 2"}, {"outer = f32[] 20"}},
+       {graph, {"p = pred[] false", "x = f32[] 2"}, {"outer = f32[] -2"}}});
 }
 
 // Variable NAME of loop FRAME; `NAME` is its value in the body.

@@ -9,14 +9,12 @@
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/graph/node_def_util.h"
+#include "compiler/graph/versions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 
 namespace hlopipe::internal {
 namespace {
-
-// Before this version of GraphDef, an empty shape meant an unknown one.
-constexpr int kScalarPlaceholdersSince = 22;
 
 absl::StatusOr<PartialTensorShape> DeclaredShape(const tf::NodeDef& node,
                                                  const tf::GraphDef& graph) {
@@ -25,8 +23,9 @@ absl::StatusOr<PartialTensorShape> DeclaredShape(const tf::NodeDef& node,
     return PartialTensorShape();
   HLOPIPE_ASSIGN_OR_RETURN(auto shape,
                            GetAttr<PartialTensorShape>(node, "shape"));
-  const bool is_old = graph.versions().producer() < kScalarPlaceholdersSince;
-  return is_old && shape.dims().empty() ? PartialTensorShape() : shape;
+  return LacksScalarPlaceholders(graph.versions()) && shape.dims().empty()
+             ? PartialTensorShape()
+             : shape;
 }
 
 absl::StatusOr<PartialTensorShape> Given(const tf::TensorShapeProto& proto,

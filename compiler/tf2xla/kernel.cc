@@ -189,6 +189,7 @@ absl::StatusOr<XlaComputation> KernelContext::FunctionAttr(
                            node_.FunctionNamedBy(name));
   internal::Region& region = node_.region().AddChild(
       name, std::make_shared<internal::Slots>(), node_.Inheritable());
+  region.SetReadOnly();
   XlaBuilder* sub = &region.builder();
   internal::Values parameters;
   for (const Shape shape : arguments)
@@ -225,7 +226,14 @@ absl::Status KernelContext::AssignVariable(int i, XlaOp value) const {
     return InvalidArgument("the variable '", variable->name, "' is of type ",
                            variable->variable_type, ", but gets ", shape);
   }
-  node_.region().Write(*variable, value);
+  const Sharding own = node_.node().sharding;
+  const Sharding sharding = own.empty() ? variable->sharding : own;
+  if (!sharding.empty() && !sharding.Suits(shape)) {
+    node_.lowering().WarnOfUnfitSharding(own.empty() ? variable->name
+                                                     : node_.name());
+  }
+  node_.region().Write(*variable,
+                       WithSharding(value, sharding, node_.region()));
   return absl::OkStatus();
 }
 

@@ -44,7 +44,7 @@ TEST(TensorListTest, ReadsAndWrites) {
         flat = TensorListConcat(a) F)",
            {"item = f32[2] {3,4}", "all = f32[2,2] {{8,9},{3,4}}",
             "some = f32[2,2] {{3,4},{8,9}}", "length = s32[] 2",
-            "shape = s64[1] {2}", "flat = f32[4] {1,2,3,4}",
+            "shape = s64[] -1", "flat = f32[4] {1,2,3,4}",
             "flat:1 = s64[2] {2,2}"}),
       With(R"(
         a = TensorListScatterV2(x, swap, any, three)
@@ -76,6 +76,30 @@ TEST(TensorListTest, RefusesWhatHasNoStaticShape) {
           {"b"}, "the list holds f32[2], not f32[2,2]"),
       With("a = TensorListReserve(any, any) F", {"a"}, "-1 elements"),
       With("a = TensorListFromTensor(x, any)", {"a"}, "not an array"),
+  });
+}
+
+TEST(TensorListTest, AFullListGrowsOrIsRefused) {
+  ExpectGraphs({
+      With(R"(
+        a = TensorListFromTensor(x, any)
+        b = TensorListPushBack(a, row)
+        all = TensorListStack(b, any) F)",
+           {"all = f32[3,2] {{1,2},{3,4},{8,9}}"}),
+      With(R"(
+        def test(list: variant, row: float) -> (go: bool) {
+          length = TensorListLength(list)
+          limit = Const(s32[] 4)
+          go = Less(length, limit)
+        }
+        def step(list: variant, row: float) -> (out: variant, same: float) {
+          out = TensorListPushBack(list, row)
+          same = Identity(row)
+        }
+        a = TensorListFromTensor(x, any)
+        loop = While(a, row) cond=test body=step
+        all = TensorListStack(loop, any) F)",
+           {"all"}, "(TensorListPushBack): the list has no bound"),
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -18,6 +20,7 @@
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/tensor_shape.h"
+#include "compiler/graph/versions.h"
 #include "compiler/tf2xla/feeds.h"
 #include "compiler/tf2xla/kernels/builtin_kernels.h"
 #include "compiler/tf2xla/lowering.h"
@@ -26,6 +29,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
+#include "hlo/eval/evaluator.h"
 
 namespace hlopipe {
 namespace internal {
@@ -33,6 +37,9 @@ namespace {
 
 // A graph may grow by this factor, and by the options' expansion limit on top.
 constexpr int64_t kWorkPerNodeOrEdge = 64;
+
+// Enough to draw a billion random weights; an endless loop stops here.
+constexpr int64_t kMaxInitializerWork = int64_t{1} << 36;
 
 int64_t NodesAndEdges(const NodeIndex::NodeDefs& nodes) {
   int64_t size = nodes.size();
@@ -82,7 +89,39 @@ class EntryLowering {
     if (lowering_.options().min_weight_bytes)
       lowered.weights = ExtractWeights();
     HLOPIPE_ASSIGN_OR_RETURN(lowered.module, builder_.BuildModule(root));
+    lowering_.ledger().Close(graph_, *lowered.module);
     return lowered;
+  }
+
+  absl::StatusOr<VariableValues> Initialize(
+      absl::Span<const std::string_view> targets) {
+    std::vector<TensorId> ids;
+    for (const std::string_view target : targets)
+      ids.push_back({target, kControlSlot});
+    std::vector<int> with_result;
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const Body* body,
+        lowering_.library().ReadGraph(nodes_, {}, ids, with_result));
+    Region& entry = lowering_.entry();
+    HLOPIPE_RETURN_IF_ERROR(lowering_.Run(*body, {}, {}, entry).status());
+    std::vector<std::string_view> names;
+    for (Resource& resource : lowering_.resources()) {
+      if (!IsArrayType(resource.variable_type) || !entry.HasWritten(resource))
+        continue;
+      names.push_back(resource.name);
+      HLOPIPE_RETURN_IF_ERROR(AddResult({}, entry.Read(resource)));
+    }
+    const XlaOp root = Tuple(&builder_, results_);
+    builder_.RemoveUnused(root);
+    HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
+                             builder_.BuildModule(root));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const Literal results,
+        EvaluateModule(*module, {}, {.max_work = kMaxInitializerWork}));
+    VariableValues values;
+    for (size_t i = 0; i < names.size(); ++i)
+      values.emplace(names[i], results.elements()[i]);
+    return values;
   }
 
  private:
@@ -93,18 +132,28 @@ class EntryLowering {
   }
 
   absl::StatusOr<XlaOp> AddParameter(const tf::NodeDef& node, tf::DataType type,
-                                     Dims dims, std::string_view name) {
+                                     Dims dims, std::string_view name,
+                                     int output = 0) {
     if (!IsArrayType(ToElementType(type)))
       return Unimplemented("HLO has no type ", DataTypeString(type));
     BodyNode annotated = {.def = &node};
     HLOPIPE_RETURN_IF_ERROR(lowering_.library().ReadAnnotations(annotated));
-    XlaScopedAnnotationsAssignment scope(
-        &builder_, {Metadata::Get(builder_.context(), {.op_type = node.op(),
-                                                       .op_name = node.name()}),
-                    annotated.attributes, annotated.sharding});
+    const Annotations annotations = {
+        Metadata::Get(builder_.context(),
+                      {.op_type = node.op(), .op_name = node.name()}),
+        annotated.attributes,
+        output < annotated.output_shardings.size()
+            ? annotated.output_shardings[output]
+            : annotated.sharding};
+    lowering_.ledger().Enter({.name = node.name(),
+                              .annotations = annotations,
+                              .own = annotated.attributes});
+    const Shape shape = builder_.MakeShape(ToElementType(type), dims);
+    if (!annotations.sharding.empty() && !annotations.sharding.Suits(shape))
+      lowering_.WarnOfUnfitSharding(node.name());
+    XlaScopedAnnotationsAssignment scope(&builder_, annotations);
     const XlaOp parameter =
-        Parameter(&builder_, num_parameters_++,
-                  builder_.MakeShape(ToElementType(type), dims),
+        Parameter(&builder_, num_parameters_++, shape,
                   name.empty() ? std::string_view(node.name()) : name);
     HLOPIPE_RETURN_IF_ERROR(builder_.first_error());
     return parameter;
@@ -121,7 +170,7 @@ class EntryLowering {
     feeds_.push_back({id, type});
     HLOPIPE_ASSIGN_OR_RETURN(
         arguments_.emplace_back(),
-        AddParameter(node, type, shape.dims(), feed.name()));
+        AddParameter(node, type, shape.dims(), feed.name(), id.index));
     return absl::OkStatus();
   }
 
@@ -226,19 +275,36 @@ class EntryLowering {
   std::vector<XlaOp> results_;
 };
 
+// What `use` makes of an EntryLowering of the graph.
+template <typename T>
+absl::StatusOr<T> WithEntryLowering(
+    const tf::GraphDef& graph, const LowerOptions& options,
+    absl::FunctionRef<absl::StatusOr<T>(EntryLowering&)> use) {
+  HLOPIPE_RETURN_IF_ERROR(CheckVersions(graph));
+  FunctionLibrary functions(options.ops != nullptr ? options.ops
+                                                   : &BuiltinOps());
+  HLOPIPE_RETURN_IF_ERROR(functions.AddLibrary(graph.library()));
+  HLOPIPE_ASSIGN_OR_RETURN(const auto nodes, NodeIndex::Make(graph.node()));
+  EntryLowering lowering(graph, nodes, functions, options);
+  return use(lowering);
+}
+
 }  // namespace
 }  // namespace internal
 
 absl::StatusOr<LoweredGraph> LowerGraph(const tf::GraphDef& graph,
                                         const tf::Config& config,
                                         const LowerOptions& options) {
-  FunctionLibrary functions(options.ops != nullptr ? options.ops
-                                                   : &BuiltinOps());
-  HLOPIPE_RETURN_IF_ERROR(functions.AddLibrary(graph.library()));
-  HLOPIPE_ASSIGN_OR_RETURN(const auto nodes,
-                           internal::NodeIndex::Make(graph.node()));
-  return internal::EntryLowering(graph, nodes, functions, options)
-      .Lower(config);
+  return internal::WithEntryLowering<LoweredGraph>(
+      graph, options, [&](auto& lowering) { return lowering.Lower(config); });
+}
+
+absl::StatusOr<VariableValues> RunInitializers(
+    const tf::GraphDef& graph, absl::Span<const std::string_view> targets,
+    const LowerOptions& options) {
+  return internal::WithEntryLowering<VariableValues>(
+      graph, options,
+      [&](auto& lowering) { return lowering.Initialize(targets); });
 }
 
 }  // namespace hlopipe

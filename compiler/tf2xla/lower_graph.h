@@ -18,9 +18,12 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "compiler/tf2xla/lower_options.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
@@ -46,6 +49,13 @@ struct LoweredGraph {
 absl::StatusOr<LoweredGraph> LowerGraph(const tf::GraphDef& graph,
                                         const tf::Config& config,
                                         const LowerOptions& options = {});
+
+// Runs the nodes named `targets` now, without feeds, and gives the values of
+// the variables that they write, by the names of those.
+using VariableValues = absl::flat_hash_map<std::string, Literal>;
+absl::StatusOr<VariableValues> RunInitializers(
+    const tf::GraphDef& graph, absl::Span<const std::string_view> targets,
+    const LowerOptions& options = {});
 
 }  // namespace hlopipe
 

@@ -101,6 +101,110 @@ TEST(ScopeTest, APinnedKeyStaysOnItsCall) {
                                    R"(negate first/z {a="1",c="1"})"));
 }
 
+TEST(ShardingTest, ANodeThatOnlyPassesAValueOnLeavesAMarker) {
+  const GraphCase test = {absl::StrCat(kX, R"(
+      same = Identity(x) @a=1 _XlaSharding=\x08\x01\x22\x01\x02
+      again = Identity(same) _XlaSharding=\x08\x01\x22\x01\x02
+      both = IdentityN(again, x) _XlaSharding=\x08\x02\x2a\x00\x2a\x05\x08\x01\x22\x01\x03
+      y = AddV2(both, both:1))"),
+                          {"x = f32[] 2"},
+                          {"y = f32[] 4"}};
+  ExpectGraphs({test});
+  EXPECT_THAT(Work(test),
+              UnorderedElementsAre(
+                  R"(custom-call same {a="1"}{maximal device=2})",
+                  "custom-call both {}{replicated}",
+                  "custom-call both {}{maximal device=3}", "add y {}"));
+}
+
+TEST(ShardingTest, OneThatFitsNoResultIsReported) {
+  std::vector<std::string> warnings;
+  // Each splits a vector over two devices.
+  EXPECT_OK(LowerCase(
+      {absl::StrReplaceAll(
+           R"(
+         x = Placeholder() dtype=float SPLIT
+         v = VarHandleOp() dtype=float shape=[] SPLIT
+         assign = AssignVariableOp(v, x)
+         y = Neg(x, ^assign) SPLIT)",
+           {{"SPLIT", R"(_XlaSharding=\x08\x03\x1a\x01\x02\x22\x02\x00\x01)"}}),
+       {"x = f32[] 2"},
+       {"y"}},
+      {.warn = [&](std::string_view text) { warnings.emplace_back(text); }}));
+  EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("node 'x' fits none"),
+                                    testing::HasSubstr("node 'v' fits none"),
+                                    testing::HasSubstr("node 'y' fits none")));
+}
+
+TEST(ShardingTest, VariablesAndListsKeepTheirs) {
+  const GraphCase test = {absl::StrCat(kX, R"(
+      v = VarHandleOp() dtype=float shape=[] _XlaSharding=\x08\x01\x22\x01\x02
+      assign = AssignVariableOp(v, x)
+      read = ReadVariableOp(v, ^assign) dtype=float
+      any = Const(s32[] -1)
+      rows = Pack(read)
+      list = TensorListFromTensor(rows, any) _XlaSharding=\x08\x01\x22\x01\x03
+      y = TensorListStack(list, any) element_dtype=float)"),
+                          {"x = f32[] 2"},
+                          {"y = f32[1] {2}"}};
+  ExpectGraphs({test});
+  EXPECT_THAT(Work(test),
+              testing::IsSupersetOf({"custom-call assign {}{maximal device=2}",
+                                     "custom-call list {}{maximal device=3}"}));
+}
+
+TEST(ShardingTest, ThatOfALoopInvariantIsKept) {
+  const GraphCase test = {absl::StrCat(kX, R"(
+      def test(x: float) -> (go: bool) {
+        go = Less(x, x)
+      }
+      def step(x: float) -> (same: float) {
+        same = Identity(x) _XlaSharding=\x08\x01\x22\x01\x02
+      }
+      loop = While(x) cond=test body=step
+      enter = Enter(loop) frame_name=f
+      merge = Merge(enter, next)
+      less = Less(merge, merge)
+      cond = LoopCond(less)
+      switch = Switch(merge, cond) T=float
+      next = NextIteration(switch:1) T=float _XlaSharding=\x08\x01\x22\x01\x03
+      y = Exit(switch))"),
+                          {"x = f32[] 2"},
+                          {"y = f32[] 2"}};
+  ExpectGraphs({test});
+  EXPECT_THAT(Work(test), testing::IsSupersetOf(
+                              {"custom-call loop/same {}{maximal device=2}",
+                               "custom-call next {}{maximal device=3}"}));
+}
+
+TEST(ShardingTest, AMarkerHidesNoValueAtCompileTime) {
+  ExpectGraphs({{absl::StrCat(kX, R"(
+      sizes = Const(s32[1] {1})
+      same = Identity(sizes) _XlaSharding=\x08\x01\x22\x01\x02
+      y = Reshape(x, same))"),
+                 {"x = f32[] 2"},
+                 {"y = f32[1] {2}"}}});
+}
+
+TEST(RandomTest, OnlyOpsWithoutASeedAreLeftToTheBackend) {
+  ASSERT_OK_AND_ASSIGN(const LoweredGraph lowered,
+                       LowerCase({R"(
+      shape = Const(s32[1] {2})
+      fresh = RandomUniform(shape) dtype=float
+      a = RandomUniform(shape) dtype=float seed=87654321 seed2=1
+      b = RandomUniform(shape) dtype=float seed=87654321 seed2=1)",
+                                  {},
+                                  {"fresh", "a", "b"}}));
+  EXPECT_EQ(lowered.module->Count(Opcode::kRng), 1);
+  // Without this, each run would give the same numbers.
+  EXPECT_EQ(lowered.module->Count(Opcode::kRngGetAndUpdateState), 1);
+  ASSERT_OK_AND_ASSIGN(const Literal result,
+                       EvaluateModule(*lowered.module, {}));
+  EXPECT_EQ(result.elements()[1], result.elements()[2]);
+  // TensorFlow's first number for `tf.random.uniform([2], seed=1)`.
+  EXPECT_NEAR(result.elements()[1].GetDouble(0), 0.2390374, 1e-7);
+}
+
 TEST(LowerGraphTest, LowersOnlyWhatTheFetchesNeed) {
   ExpectGraphs({{R"(
     unfed = Placeholder() dtype=float
@@ -290,6 +394,20 @@ TEST_F(ConfigTest, GivenFeedsComeFirst) {
 
 TEST_F(ConfigTest, AFeedMustFitItsPlaceholder) {
   EXPECT_ERROR(Lower("b:5x4"), "feed 'b': the shape [5,4] does not fit");
+}
+
+TEST_F(ConfigTest, RespectsTheVersionsOfTheGraph) {
+  tf::VersionDef& versions = *graph_->mutable_versions();
+  versions.set_producer(9000);
+  versions.set_min_consumer(2129);
+  versions.add_bad_consumers(2128);
+  EXPECT_OK(Lower("b:5x3"));
+  versions.add_bad_consumers(2129);
+  EXPECT_ERROR(Lower(), "rules out readers of version 2129 (bad_consumers)");
+  versions.set_min_consumer(2130);
+  EXPECT_ERROR(Lower(), "needs a reader of version 2130 (min_consumer)");
+  versions.set_producer(-1);
+  EXPECT_ERROR(Lower(), "producer version -1");
 }
 
 TEST_F(ConfigTest, SharesTensorsWithTheGraph) {

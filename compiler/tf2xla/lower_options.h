@@ -17,8 +17,13 @@
 namespace hlopipe {
 
 class AttributePolicies;
+class Audit;
 class KernelRegistry;
 class OpRegistryInterface;
+
+// The `pass` of the audit's events that come from lowering. Their `instruction`
+// is the name of a node.
+inline constexpr std::string_view kLoweringPass = "lower";
 
 struct LowerOptions {
   std::string module_name = "main";
@@ -46,6 +51,11 @@ struct LowerOptions {
   // huge module. This is about how many nodes and instructions may come on top
   // of a multiple of the graph's own size.
   int64_t expansion_limit = int64_t{1} << 21;
+
+  // Hears of the hints that reach no instruction, or that others override.
+  Audit* audit = nullptr;
+  // Hears of a sharding that fits none of its node's results.
+  std::function<void(std::string_view message)> warn;
 
   // Asked every few nodes.
   const Cancellation* cancellation = nullptr;

@@ -84,6 +84,9 @@ Lowering::Lowering(const FunctionLibrary& functions,
                    const KernelRegistry& kernels, const LowerOptions& options,
                    int64_t work_limit)
     : options_(options),
+      policies_(options.policies != nullptr ? *options.policies
+                                            : default_policies_),
+      ledger_(options.audit, policies_),
       budget_(work_limit, options.cancellation),
       entry_(options.module_name, constants_),
       library_(functions, kernels, context(), budget_) {}
@@ -107,11 +110,9 @@ absl::StatusOr<Values> Lowering::Run(const Body& body,
 }
 
 Annotations Lowering::WithoutPinned(Annotations annotations) const {
-  const AttributePolicies& policies =
-      options_.policies != nullptr ? *options_.policies : default_policies_;
   std::vector<AttributeSet::Entry> kept;
   for (const Attribute& attribute : annotations.attributes) {
-    if (policies.Of(attribute.key.view()) != Policy::kPin)
+    if (policies_.Of(attribute.key.view()) != Policy::kPin)
       kept.emplace_back(attribute.key.view(), attribute.value.view());
   }
   annotations.attributes = AttributeSet::Get(context(), kept);
@@ -182,6 +183,13 @@ absl::StatusOr<Resource*> Lowering::Variable(const tf::NodeDef& node,
                                        region.builder().annotations());
   return &AddVariable(node, name, type,
                       ConstantLiteral(&entry_.builder(), *value));
+}
+
+void Lowering::WarnOfUnfitSharding(std::string_view node) {
+  if (options_.warn == nullptr || !warned_of_.emplace(node).second) return;
+  options_.warn(
+      absl::StrCat("the sharding of node '", node,
+                   "' fits none of its results, which go without it"));
 }
 
 absl::Status Lowering::ChargeInstructions() {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -17,6 +18,7 @@
 #include "compiler/tf2xla/body.h"
 #include "compiler/tf2xla/body_library.h"
 #include "compiler/tf2xla/budget.h"
+#include "compiler/tf2xla/hint_ledger.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/lower_options.h"
 #include "compiler/tf2xla/region.h"
@@ -32,6 +34,7 @@ struct Scope {
   AttributeSet attributes;
   Sharding sharding;
   int depth = 0;
+  int caller = HintLedger::kNoEntry;
 };
 
 class Lowering {
@@ -43,6 +46,7 @@ class Lowering {
   const LowerOptions& options() const { return options_; }
   BodyLibrary& library() { return library_; }
   Budget& budget() { return budget_; }
+  HintLedger& ledger() { return ledger_; }
   Region& entry() { return entry_; }
   Context& context() const { return entry_.builder().context(); }
 
@@ -75,12 +79,31 @@ class Lowering {
   Resource& AddVariable(const tf::NodeDef& node, std::string_view name,
                         ElementType type, Value initial);
 
+  std::deque<Resource>& resources() { return resources_; }
+
+  // What kernels remember from one node to the next.
+  struct Memo {
+    // A u64[] of the entry: the first counter of seeded random ops.
+    XlaOp stream_start;
+    // For each result of a TensorListElementShape, which gives the shape as the
+    // graph declares it, the shape that the elements turned out to have.
+    absl::flat_hash_map<const Instruction*, DimVector> element_dims;
+  };
+  Memo& memo() { return memo_; }
+
+  // Says, once for each node, that its sharding reaches none of its results.
+  void WarnOfUnfitSharding(std::string_view node);
+
   // Spends what has been emitted since the last call.
   absl::Status ChargeInstructions();
 
  private:
   const LowerOptions& options_;
   const AttributePolicies default_policies_;
+  const AttributePolicies& policies_;
+  HintLedger ledger_;
+  Memo memo_;
+  absl::flat_hash_set<std::string> warned_of_;
   Budget budget_;
   ConstantEvaluator constants_;
   Region entry_;

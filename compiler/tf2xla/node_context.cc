@@ -10,6 +10,7 @@
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/branches.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -20,6 +21,27 @@ bool IsVariant(const Value& value) {
 }
 
 }  // namespace
+
+XlaOp WithSharding(XlaOp array, Sharding sharding, Region& region) {
+  if (sharding.empty() || array.instruction()->sharding() == sharding ||
+      !sharding.Suits(array.shape()))
+    return array;
+  const XlaOp operand = region.Capture(array);
+  XlaScopedShardingAssignment scope(&region.builder(), sharding);
+  return CustomCall(&region.builder(), "Sharding", {operand}, array.shape());
+}
+
+Value InvariantResult(const Value& initial, const Value& passed_on,
+                      Region& outer) {
+  const auto* array = std::get_if<XlaOp>(&initial);
+  const auto* marker = std::get_if<XlaOp>(&passed_on);
+  if (array == nullptr || marker == nullptr ||
+      !marker->instruction()->is(Opcode::kCustomCall))
+    return initial;
+  const Annotations annotations = marker->instruction()->annotations();
+  XlaScopedAnnotationsAssignment scope(&outer.builder(), annotations);
+  return WithSharding(*array, annotations.sharding, outer);
+}
 
 absl::Status NodeContext::RunKernel() {
   const KernelRegistry::Entry* kernel = node_.kernel;
@@ -94,7 +116,7 @@ absl::StatusOr<Values> NodeContext::Run(const Body& function,
   const Annotations inherited = Inheritable();
   return lowering_.Run(function, arguments,
                        {absl::StrCat(name_, "/"), inherited.attributes,
-                        inherited.sharding, depth_},
+                        inherited.sharding, depth_, entry_},
                        region);
 }
 

@@ -24,15 +24,17 @@ namespace hlopipe::internal {
 
 class NodeContext : public KernelContext {
  public:
+  // `entry` is the node's in the ledger of hints.
   NodeContext(Lowering& lowering, Region& region, const BodyNode& node,
-              std::string_view name, int depth, absl::Span<const Value> inputs,
-              absl::Span<Value> outputs)
+              std::string_view name, int depth, int entry,
+              absl::Span<const Value> inputs, absl::Span<Value> outputs)
       : KernelContext(this),
         lowering_(lowering),
         region_(region),
         node_(node),
         name_(name),
         depth_(depth),
+        entry_(entry),
         inputs_(inputs),
         outputs_(outputs) {}
 
@@ -80,9 +82,20 @@ class NodeContext : public KernelContext {
   const BodyNode& node_;
   const std::string_view name_;
   const int depth_;
+  const int entry_;
   const absl::Span<const Value> inputs_;
   const absl::Span<Value> outputs_;
 };
+
+// The array itself if it has the sharding already, or if that does not suit it.
+// Otherwise a marker in the region that gives the array that sharding, since
+// the array belongs to another node.
+XlaOp WithSharding(XlaOp array, Sharding sharding, Region& region);
+
+// What a loop gives for a variable that its body only passes on: the initial
+// value, with the marker that `passed_on` got in the body, if any.
+Value InvariantResult(const Value& initial, const Value& passed_on,
+                      Region& outer);
 
 // An index out of range takes the last branch.
 inline int BranchTaken(int64_t index, int count) {

@@ -44,6 +44,16 @@ class Region {
 
   XlaBuilder& builder() const { return *builder_; }
 
+  // Whether it, or a region around it, has no way to give a resource's state
+  // back, as the condition of a loop has not.
+  bool is_read_only() const { return is_read_only_; }
+  void SetReadOnly() { is_read_only_ = true; }
+  // Null for the entry.
+  Region* parent() const { return parent_; }
+  // Null unless this is the condition of a loop.
+  Region* loop_body() const { return loop_body_; }
+  void SetLoopBody(Region& body) { loop_body_ = &body; }
+
   // The same value as an instruction of this region.
   XlaOp Capture(XlaOp op);
 
@@ -84,6 +94,8 @@ class Region {
   ConstantEvaluator& constants_;
   std::vector<std::unique_ptr<Region>> children_;
   Annotations plumbing_;
+  bool is_read_only_ = false;
+  Region* loop_body_ = nullptr;
   std::shared_ptr<Slots> slots_;
   // Stand for the elements of the parameter until the region is closed.
   std::vector<XlaOp> placeholders_;

@@ -1,18 +1,18 @@
 #include "compiler/tf2xla/schedule.h"
 
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/tf2xla/node_order.h"
+#include "compiler/tf2xla/units.h"
 #include "compiler/tf2xla/zones.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -22,32 +22,17 @@ namespace {
 
 using Nodes = absl::Span<const int>;
 
-class DisjointSets {
- public:
-  explicit DisjointSets(int size) : parent_(size) { absl::c_iota(parent_, 0); }
-
-  int Find(int x) {
-    while (parent_[x] != x) x = parent_[x] = parent_[parent_[x]];
-    return x;
-  }
-  void Unite(int a, int b) { parent_[Find(a)] = Find(b); }
-
- private:
-  std::vector<int> parent_;
-};
-
-// The nodes of one zone and of those inside it, as units: a node of the zone
-// itself, a loop, or branches that are connected by edges.
-struct Units {
-  std::vector<std::vector<int>> nodes;  // Of each unit.
-  absl::flat_hash_map<int, int> of_node;
-  std::vector<Step> steps;
-};
-
 class Nester {
  public:
-  Nester(const Body& body, const Origins& origins, const Zones& zones)
-      : body_(body), origins_(origins), zones_(zones) {
+  // `nodes` are those that may run.
+  Nester(const Body& body, const Origins& origins, const Zones& zones,
+         Nodes nodes)
+      : body_(body),
+        origins_(origins),
+        zones_(zones),
+        num_uses_(body.num_values) {
+    for (int id : nodes)
+      ForEachUse(id, [&](Endpoint value) { ++num_uses_[body.ValueOf(value)]; });
     const auto note = [&](Endpoint value) {
       if (value.index == 1 && node(value.node).role == Role::kMerge)
         merges_with_index_.insert(value.node);
@@ -56,9 +41,11 @@ class Nester {
     absl::c_for_each(body.results, note);
   }
 
-  absl::StatusOr<Block> Nest(int zone, Nodes members) const {
-    HLOPIPE_ASSIGN_OR_RETURN(const Units units, Group(zone, members));
-    return Order(units, members);
+  absl::StatusOr<Block> Nest(int zone, Nodes members) {
+    HLOPIPE_ASSIGN_OR_RETURN(const Units units,
+                             Units::Group(body_, zones_, zone, members));
+    HLOPIPE_ASSIGN_OR_RETURN(const Block steps, MakeSteps(zone, units));
+    return Order(units, steps, members);
   }
 
  private:
@@ -69,123 +56,86 @@ class Nester {
     return WithNodeContext(InvalidArgument(parts...), *node(id).def);
   }
 
-  // The zone directly inside `zone` that has the node, or else `zone`.
-  int Child(int zone, int id) const {
-    return zones_.Ancestor(zones_.Home(id), zones_[zone].depth + 1);
-  }
-
-  DisjointSets Connect(int zone, Nodes members) const {
-    absl::flat_hash_map<int, int> position;
-    absl::flat_hash_map<int, int> first_in_frame;
-    std::vector<int> construct(members.size());
-    DisjointSets sets(members.size());
-    for (int i = 0; i < members.size(); ++i) {
-      const int child = Child(zone, members[i]);
-      if (child == zone) continue;
-      position[members[i]] = i;
-      construct[i] = zones_[child].first;
-      if (zones_[child].is_frame())
-        sets.Unite(i, first_in_frame.try_emplace(child, i).first->second);
-    }
-    for (int i = 0; i < members.size(); ++i) {
-      const auto tie = [&](int source) {
-        const auto other = position.find(source);
-        // What a Merge or an Exit gives has left the construct.
-        if (other != position.end() && !Leaves(source, zone) &&
-            construct[other->second] == construct[i])
-          sets.Unite(i, other->second);
-      };
-      for (const Endpoint input : node(members[i]).inputs) tie(input.node);
-      absl::c_for_each(node(members[i]).controls, tie);
-    }
-    return sets;
-  }
-
-  // Whether it is a Merge or an Exit that leads out into `zone`.
-  bool Leaves(int id, int zone) const {
-    return (zones_.JoinsBranches(id) || node(id).role == Role::kExit) &&
-           zones_.Of({id, 0}) == zone;
-  }
-
-  absl::StatusOr<Units> Group(int zone, Nodes members) const {
-    DisjointSets sets = Connect(zone, members);
-    Units units;
-    absl::flat_hash_map<int, int> unit_of_set;
-    for (int i = 0; i < members.size(); ++i) {
-      const auto [unit, is_new] =
-          unit_of_set.try_emplace(sets.Find(i), units.nodes.size());
-      if (is_new) units.nodes.emplace_back();
-      units.nodes[unit->second].push_back(members[i]);
-      units.of_node[members[i]] = unit->second;
-    }
-    for (const std::vector<int>& nodes : units.nodes) {
-      const int child = Child(zone, nodes[0]);
-      Step& step = units.steps.emplace_back(nodes[0]);
+  // One for each unit.
+  absl::StatusOr<Block> MakeSteps(int zone, const Units& units) {
+    Block steps;
+    for (const std::vector<int>& nodes : units.nodes()) {
+      const int child = zones_.Child(zone, nodes[0]);
+      Step& step = steps.emplace_back(nodes[0]);
       if (child == zone) continue;
       HLOPIPE_ASSIGN_OR_RETURN(step, zones_[child].is_frame()
                                          ? MakeFrame(child, nodes)
                                          : MakeBranches(zone, child, nodes));
     }
-    return units;
+    return steps;
   }
 
   // The steps that the nodes in `roots` need.
-  absl::StatusOr<Block> Order(const Units& units, Nodes roots) const {
-    const auto dependencies = [&](int unit, std::vector<int>& sources) {
-      for (int id : units.nodes[unit]) {
-        const auto add = [&](int source) {
-          const auto other = units.of_node.find(source);
-          if (other != units.of_node.end() && other->second != unit)
-            sources.push_back(other->second);
-        };
-        absl::c_for_each(node(id).controls, add);
-        // A loop gives these their values; it needs neither the back edge nor,
-        // in the body, the predicate.
-        const std::optional<int> skipped =
-            zones_.IsLoopSwitch(node(id)) ? 1 : BackEdge(body_, node(id));
-        for (int i = 0; i < node(id).inputs.size(); ++i) {
-          if (i != skipped) add(node(id).inputs[i].node);
-        }
-      }
-    };
-    std::vector<int> root_units;
-    for (int root : roots) root_units.push_back(units.of_node.at(root));
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const std::vector<int> order,
-        PostOrder(units.nodes.size(), root_units, dependencies,
-                  [&](Nodes ring) {
-                    std::vector<int> nodes;
-                    for (int unit : ring)
-                      nodes.push_back(units.nodes[unit].back());
-                    return CycleError(body_, nodes);
-                  }));
+  absl::StatusOr<Block> Order(const Units& units, const Block& steps,
+                              Nodes roots) const {
+    HLOPIPE_ASSIGN_OR_RETURN(const std::vector<int> order, units.Order(roots));
     Block block;
     for (int unit : order) {
-      const int* id = std::get_if<int>(&units.steps[unit]);
+      const int* id = std::get_if<int>(&steps[unit]);
       if (id == nullptr || !BackEdge(body_, node(*id)))
-        block.push_back(units.steps[unit]);
+        block.push_back(steps[unit]);
     }
     return block;
   }
 
-  absl::StatusOr<Step> MakeBranches(int outer, int child, Nodes members) const {
+  // Calls `use` with each value that the lowering of the node reads.
+  void ForEachUse(int id, absl::FunctionRef<void(Endpoint)> use) const {
+    absl::c_for_each(node(id).inputs, use);
+    if (node(id).role == Role::kExit) use(origins_.Of(node(id).inputs[0]));
+    for (int zone = zones_.Home(id); zones_[zone].depth > 0;
+         zone = zones_[zone].parent) {
+      if (!zones_[zone].is_frame()) use(zones_[zone].selector);
+    }
+  }
+
+  // The values of the nodes in `inside` that others than `members` use.
+  std::vector<Endpoint> Exports(Nodes inside, Nodes members) {
+    const auto count = [&](int change) {
+      for (int id : members) {
+        ForEachUse(id, [&](Endpoint value) {
+          num_uses_[body_.ValueOf(value)] += change;
+        });
+      }
+    };
+    count(-1);
+    std::vector<Endpoint> exports;
+    for (int id : inside) {
+      for (int i = 0; i < node(id).output_types.size(); ++i) {
+        if (num_uses_[body_.ValueOf({id, i})] > 0) exports.push_back({id, i});
+      }
+    }
+    count(1);
+    return exports;
+  }
+
+  absl::StatusOr<Step> MakeBranches(int outer, int child, Nodes members) {
     const Zone& zone = zones_[child];
     auto branches = std::make_shared<SwitchedBranches>();
     std::vector<std::vector<int>> inside(zone.num_branches);
     for (int id : members) {
-      if (!Leaves(id, outer)) {
-        inside[Child(outer, id) - zone.first].push_back(id);
+      if (!zones_.Leaves(id, outer)) {
+        inside[zones_.Child(outer, id) - zone.first].push_back(id);
         continue;
       }
       SwitchedBranches::Merge merge = {id, {}, merges_with_index_.contains(id)};
       merge.inputs.resize(zone.num_branches);
-      for (int i = 0; i < node(id).inputs.size(); ++i)
-        merge.inputs[zones_.Of(node(id).inputs[i]) - zone.first] = i;
+      for (int i = 0; i < node(id).inputs.size(); ++i) {
+        const int source = zones_.Of(node(id).inputs[i]);
+        if (source != Zone::kDead) merge.inputs[source - zone.first] = i;
+      }
       branches->merges.push_back(std::move(merge));
     }
     for (int b = 0; b < zone.num_branches; ++b) {
       HLOPIPE_ASSIGN_OR_RETURN(branches->blocks.emplace_back(),
                                Nest(zone.first + b, inside[b]));
+      branches->exports.push_back(inside[b].empty()
+                                      ? std::vector<Endpoint>()
+                                      : Exports(inside[b], members));
     }
     branches->selector = zone.selector;
     branches->anchor =
@@ -214,7 +164,7 @@ class Nester {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Step> MakeFrame(int zone, Nodes members) const {
+  absl::StatusOr<Step> MakeFrame(int zone, Nodes members) {
     auto frame = std::make_shared<Frame>();
     std::vector<int> inside;
     std::vector<int> loop_conds;
@@ -237,9 +187,11 @@ class Nester {
                    " LoopCond nodes, not one");
     }
     frame->loop_cond = loop_conds[0];
-    HLOPIPE_ASSIGN_OR_RETURN(const Units units, Group(zone, inside));
-    HLOPIPE_ASSIGN_OR_RETURN(frame->condition, Order(units, loop_conds));
-    HLOPIPE_ASSIGN_OR_RETURN(frame->body, Order(units, next_iterations));
+    HLOPIPE_ASSIGN_OR_RETURN(const Units units,
+                             Units::Group(body_, zones_, zone, inside));
+    HLOPIPE_ASSIGN_OR_RETURN(const Block steps, MakeSteps(zone, units));
+    HLOPIPE_ASSIGN_OR_RETURN(frame->condition, Order(units, steps, loop_conds));
+    HLOPIPE_ASSIGN_OR_RETURN(frame->body, Order(units, steps, next_iterations));
     return frame;
   }
 
@@ -247,6 +199,7 @@ class Nester {
   const Origins& origins_;
   const Zones& zones_;
   absl::flat_hash_set<int> merges_with_index_;
+  std::vector<int> num_uses_;  // By value.
 };
 
 bool IsTf1ControlFlow(const BodyNode& node) {
@@ -256,7 +209,7 @@ bool IsTf1ControlFlow(const BodyNode& node) {
 }  // namespace
 
 absl::Status Schedule(Body& body) {
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<int> order, OrderNodes(body));
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<int> order, OrderNodes(body));
   const Origins origins(body, order);
   for (const Endpoint result : body.results) {
     const Endpoint origin = origins.Of(result);
@@ -269,8 +222,13 @@ absl::Status Schedule(Body& body) {
   }
   HLOPIPE_ASSIGN_OR_RETURN(const Zones zones,
                            Zones::Find(body, origins, order));
+  std::erase_if(order, [&](int id) { return zones.Home(id) == Zone::kDead; });
+  for (int id : order) {
+    if (body.nodes[id].role == Role::kMerge)
+      body.nodes[id].live_input = zones.LiveInput(id);
+  }
   HLOPIPE_ASSIGN_OR_RETURN(
-      body.block, Nester(body, origins, zones).Nest(Zone::kTop, order));
+      body.block, Nester(body, origins, zones, order).Nest(Zone::kTop, order));
   return absl::OkStatus();
 }
 

@@ -32,6 +32,7 @@ Value WithLeaves(const Value& like, XlaOps leaves) {
     auto copy = std::make_shared<TensorList>(**list);
     copy->length = leaves[0];
     copy->buffer = leaves.size() > 1 ? leaves[1] : XlaOp();
+    copy->spare_rows = 0;
     copy->make_buffer = nullptr;
     return copy;
   }

@@ -16,6 +16,7 @@
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe::internal {
 
@@ -45,10 +46,14 @@ struct TensorList {
 
   ElementType type = ElementType::kInvalid;
   int64_t capacity = 0;
-  // The graph gave no bound: it grows if written past its end.
-  bool growable = false;
-  // What is known of the elements' shape; -1 for an unknown size.
+  // TensorFlow fails to push onto it once it has `capacity` elements.
+  bool is_bounded = false;
+  // How many rows are sure to be free, whatever the length is at run time.
+  int64_t spare_rows = 0;
+  // What is known of the elements' shape, and what the graph declares of it; -1
+  // for an unknown size.
   std::optional<DimVector> element_dims;
+  std::optional<DimVector> declared_dims;
   XlaOp length;  // s32[]
   XlaOp buffer;
   std::function<XlaOp(Dims element_dims)> make_buffer;
@@ -74,7 +79,13 @@ struct Resource {
   Value initial;
   // Of a variable; kInvalid for a TensorArray or a stack.
   ElementType variable_type = ElementType::kInvalid;
-  // Of a TensorArray: whether writes add up, and its gradients by source.
+  // Of a variable: what each value that it is assigned gets.
+  Sharding sharding;
+  // Some branch gives it its first value, and another does not.
+  bool may_be_unassigned = false;
+  // Of a TensorArray: whether it grows to fit a write, whether writes add up,
+  // and its gradients by source.
+  bool grows = false;
   bool accumulates = false;
   absl::flat_hash_map<std::string, Resource*> gradients;
 };

@@ -1,6 +1,7 @@
 #include "compiler/tf2xla/zones.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "compiler/graph/attr_slice.h"
+#include "compiler/graph/tensor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 
@@ -91,9 +93,10 @@ absl::StatusOr<std::vector<int>> OrderNodes(const Body& body) {
 Zones::Zones(const Body& body, const Origins& origins)
     : body_(&body),
       origins_(&origins),
-      zones_(1),
+      zones_(Zone::kDead + 1),
       home_(body.nodes.size()),
-      output_(body.nodes.size()) {}
+      after_(body.nodes.size()),
+      of_value_(body.num_values) {}
 
 absl::StatusOr<Zones> Zones::Find(const Body& body, const Origins& origins,
                                   absl::Span<const int> order) {
@@ -109,15 +112,24 @@ absl::StatusOr<Zones> Zones::Find(const Body& body, const Origins& origins,
   return zones;
 }
 
-int Zones::Of(Endpoint value) const {
-  const bool opens_branches = body_->nodes[value.node].role == Role::kSwitch &&
-                              output_[value.node] != home_[value.node];
-  return output_[value.node] + (opens_branches ? value.index : 0);
+void Zones::SetOutputs(int id, int zone) {
+  const BodyNode& node = body_->nodes[id];
+  std::fill_n(of_value_.begin() + node.first_value, node.output_types.size(),
+              zone);
+  after_[id] = zone;
 }
 
 int Zones::Ancestor(int zone, int depth) const {
   while (zones_[zone].depth > depth) zone = zones_[zone].parent;
   return zone;
+}
+
+int Zones::LiveInput(int merge) const {
+  const BodyNode& node = body_->nodes[merge];
+  for (int i = 0; i < node.inputs.size(); ++i) {
+    if (Of(node.inputs[i]) != Zone::kDead) return i;
+  }
+  return 0;
 }
 
 bool Zones::IsLoopSwitch(const BodyNode& node) const {
@@ -127,6 +139,7 @@ bool Zones::IsLoopSwitch(const BodyNode& node) const {
 }
 
 absl::StatusOr<int> Zones::Inner(int a, int b) const {
+  if (a == Zone::kDead || b == Zone::kDead) return Zone::kDead;
   if (zones_[a].depth < zones_[b].depth) std::swap(a, b);
   if (Ancestor(a, zones_[b].depth) == b) return a;
   return InvalidArgument(
@@ -141,9 +154,7 @@ absl::StatusOr<int> Zones::ZoneOfInputs(const BodyNode& node) const {
     HLOPIPE_ASSIGN_OR_RETURN(zone, Inner(zone, Of(input)));
   }
   for (const int control : node.controls) {
-    const bool is_switch = body_->nodes[control].role == Role::kSwitch;
-    HLOPIPE_ASSIGN_OR_RETURN(
-        zone, Inner(zone, is_switch ? home_[control] : output_[control]));
+    HLOPIPE_ASSIGN_OR_RETURN(zone, Inner(zone, after_[control]));
   }
   return zone;
 }
@@ -161,17 +172,72 @@ absl::StatusOr<int> Zones::AddZones(int parent, int opener, int num_branches,
   return first;
 }
 
+// The gradient of a Merge that is itself a gradient finds the branch as
+// `Equal(merge:1, input)`.
+std::optional<Zones::IndexTest> Zones::AsIndexTest(Endpoint selector) const {
+  const BodyNode& test = body_->nodes[selector.node];
+  if (test.def == nullptr || test.def->op() != "Equal" ||
+      test.inputs.size() != 2)
+    return std::nullopt;
+  const Endpoint index = origins_->Of(test.inputs[0]);
+  const BodyNode& merge = body_->nodes[index.node];
+  const tf::NodeDef* constant =
+      body_->nodes[origins_->Of(test.inputs[1]).node].def;
+  Tensor input;
+  if (merge.role != Role::kMerge || index.index != 1 ||
+      BackEdge(*body_, merge) || constant == nullptr ||
+      constant->op() != "Const" ||
+      !GetNodeAttr(*constant, "value", &input).ok() ||
+      input.dtype() != tf::DT_INT32 || !input.shape().dims().empty() ||
+      input.Get<uint32_t>(0) >= merge.inputs.size())
+    return std::nullopt;
+  return IndexTest{index.node, input.Get<int32_t>(0)};
+}
+
+std::optional<int> Zones::EnclosingBranch(int zone, Endpoint selector,
+                                          int num_branches) const {
+  for (; zone != Zone::kTop; zone = zones_[zone].parent) {
+    const Zone& outer = zones_[zone];
+    if (outer.num_branches == num_branches && outer.selector == selector)
+      return zone - outer.first;
+  }
+  return std::nullopt;
+}
+
 absl::Status Zones::PlaceSwitch(int id, int zone) {
   const BodyNode& node = body_->nodes[id];
-  const Endpoint selector = origins_->Of(node.inputs[1]);
   const int count = node.output_types.size();
+  Endpoint selector = origins_->Of(node.inputs[1]);
+  int flip = 0;  // 1 if each of two outputs leads into the other's branch.
+  std::optional<int> only_output;
+  if (const std::optional<IndexTest> test = AsIndexTest(selector)) {
+    const auto& inputs = body_->nodes[test->merge].inputs;
+    const int tested = Of(inputs[test->input]);
+    if (tested == Zone::kDead) {
+      only_output = 0;
+    } else if (!JoinsBranches(test->merge)) {
+      only_output = test->input == LiveInput(test->merge);
+    } else if (zones_[tested].num_branches == count) {
+      selector = zones_[tested].selector;
+      flip = tested == zones_[tested].first;
+    }
+  }
+  if (const std::optional<int> branch = EnclosingBranch(zone, selector, count);
+      branch && !only_output)
+    only_output = *branch ^ flip;
+  if (only_output) {
+    for (int i = 0; i < count; ++i)
+      of_value_[node.first_value + i] = i == only_output ? zone : Zone::kDead;
+    return absl::OkStatus();
+  }
   const auto [known, is_new] =
       branches_.try_emplace({zone, body_->ValueOf(selector), count});
   if (is_new) {
     HLOPIPE_ASSIGN_OR_RETURN(known->second,
                              AddZones(zone, id, count, selector));
   }
-  output_[id] = known->second;
+  for (int i = 0; i < count; ++i)
+    of_value_[node.first_value + i] = known->second + (i ^ flip);
   return absl::OkStatus();
 }
 
@@ -185,10 +251,14 @@ absl::Status Zones::PlaceEnter(int id) {
                                ZoneOfInputs(body_->nodes[enter]));
       HLOPIPE_ASSIGN_OR_RETURN(parent, Inner(parent, zone));
     }
-    HLOPIPE_ASSIGN_OR_RETURN(frame->second, AddZones(parent, id, 0, {}));
+    frame->second = Zone::kDead;
+    if (parent != Zone::kDead) {
+      HLOPIPE_ASSIGN_OR_RETURN(frame->second, AddZones(parent, id, 0, {}));
+    }
   }
-  output_[id] = frame->second;
-  home_[id] = zones_[frame->second].parent;
+  const int zone = frame->second;
+  SetOutputs(id, zone);
+  home_[id] = zone == Zone::kDead ? zone : zones_[zone].parent;
   return absl::OkStatus();
 }
 
@@ -198,36 +268,56 @@ absl::Status Zones::PlaceMerge(int id) {
     const Endpoint initial = node.inputs[1 - *back];
     if (body_->nodes[initial.node].role != Role::kEnter)
       return InvalidArgument("the Merge of a loop needs an Enter as its input");
-    home_[id] = output_[id] = Of(initial);
+    SetOutputs(id, home_[id] = Of(initial));
     return absl::OkStatus();
   }
-  const int first = home_[id] = output_[id] = Of(node.inputs[0]);
-  absl::flat_hash_set<int> seen;
-  for (const Endpoint input : node.inputs) seen.insert(Of(input));
+  std::vector<int> live;
+  for (const Endpoint input : node.inputs) {
+    if (Of(input) != Zone::kDead) live.push_back(Of(input));
+  }
+  const int first = home_[id] = live.empty() ? Zone::kDead : live[0];
+  SetOutputs(id, first);
+  const absl::flat_hash_set<int> seen(live.begin(), live.end());
   // All inputs are there, so the first is as good as any.
-  if (seen.size() == 1) return absl::OkStatus();
+  if (seen.size() <= 1) return absl::OkStatus();
   const auto is_sibling = [&](int zone) {
     return zones_[zone].first == zones_[first].first;
   };
-  if (seen.size() != node.inputs.size() || !absl::c_all_of(seen, is_sibling)) {
+  if (seen.size() != live.size() || !absl::c_all_of(seen, is_sibling)) {
     return Unimplemented(
         "its inputs are not each from another branch of one predicate");
   }
-  output_[id] = zones_[first].parent;
+  SetOutputs(id, zones_[first].parent);
+  return absl::OkStatus();
+}
+
+// A ControlTrigger runs whichever branches are taken, so only loops hold it.
+absl::Status Zones::PlaceTrigger(int id) {
+  int zone = Zone::kTop;
+  for (const int control : body_->nodes[id].controls) {
+    int frame = after_[control];
+    if (frame == Zone::kDead) continue;
+    while (frame != Zone::kTop && !zones_[frame].is_frame())
+      frame = zones_[frame].parent;
+    HLOPIPE_ASSIGN_OR_RETURN(zone, Inner(zone, frame));
+  }
+  SetOutputs(id, home_[id] = zone);
   return absl::OkStatus();
 }
 
 absl::Status Zones::Place(int id) {
   const BodyNode& node = body_->nodes[id];
+  if (node.def->op() == "ControlTrigger") return PlaceTrigger(id);
   if (node.role == Role::kEnter) return PlaceEnter(id);
   if (node.role == Role::kMerge) return PlaceMerge(id);
   HLOPIPE_ASSIGN_OR_RETURN(const int zone, ZoneOfInputs(node));
-  home_[id] = output_[id] = zone;
+  SetOutputs(id, home_[id] = zone);
+  if (zone == Zone::kDead) return absl::OkStatus();
   if (node.role == Role::kSwitch && !IsLoopSwitch(node))
     return PlaceSwitch(id, zone);
   if (node.role == Role::kExit || node.role == Role::kLoopCond) {
     if (!zones_[zone].is_frame()) return InvalidArgument("it is not in a loop");
-    if (node.role == Role::kExit) output_[id] = zones_[zone].parent;
+    if (node.role == Role::kExit) SetOutputs(id, zones_[zone].parent);
   }
   // A pivot, which only marks the branch for constants, stays with its Switch:
   // branches that share one are not tied together by it.

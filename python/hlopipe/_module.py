@@ -228,7 +228,7 @@ class Module(_View):
 
     @functools.cached_property
     def audit(self) -> tuple[AuditEvent, ...]:
-        """What all passes since it was read or lowered have done to attributes, in order."""
+        """What lowering it and all passes since have done to attributes, in order."""
         return tuple(
             AuditEvent(event["pass"], event["kind"], event["instruction"], event["key"], tuple(event["values"]))
             for audit in self._audits

@@ -69,6 +69,14 @@ reference_test(
 )
 
 reference_test(
+    name = "init_op_test",
+    args = ["$(rootpath //tools:hlo-run)"],
+    data = ["//tools:hlo-run"],
+    reference = "tensorflow",
+    script = "init_op_test.py",
+)
+
+reference_test(
     name = "keras_models_test",
     size = "large",
     args = [

@@ -61,6 +61,15 @@ TEST(CApiTest, LowersAndOptimizes) {
               AllOf(HasSubstr("dot"), Not(HasSubstr("divide"))));
 }
 
+TEST(CApiTest, TheFirstAuditHasTheEventsOfLowering) {
+  const OwnedOptions options =
+      MakeOptions({{"fetch", "product"}, {"passes", "none"}});
+  const OwnedModule module = Lower(options);
+  EXPECT_THAT(Optimize(module, options),
+              HasSubstr(R"({"pass": "lower", "kind": "dead")"));
+  EXPECT_EQ(Optimize(module, options), "{\"events\": []}\n");
+}
+
 TEST(CApiTest, TakesFeedsAndFetchesOrAConfig) {
   const OwnedModule by_name = Lower(MakeOptions(
       {{"feed", "scaled:3"}, {"fetch", "relu"}, {"fetch", "bias"}}));

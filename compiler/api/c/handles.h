@@ -16,6 +16,7 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
+#include "passes/core/audit.h"
 
 struct hlopipe_buffer {
   std::string bytes;
@@ -24,6 +25,8 @@ struct hlopipe_buffer {
 struct hlopipe_module {
   // Null once it is lost: memory ran out while it was being changed.
   std::unique_ptr<hlopipe::Module> module;
+  // The events of reading it, until an audit has been given them.
+  hlopipe::Audit unreported;
   // In post order, as of the last change.
   std::vector<hlopipe::Computation*> computations =
       module->ComputationsInPostOrder();

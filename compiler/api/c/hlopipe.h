@@ -167,6 +167,8 @@ void hlopipe_module_free(hlopipe_module* module);
 
 /* Runs the passes. Unless `audit` is NULL, it gets what became of attributes:
  *   {"events": [{"pass", "kind", "instruction", "key", "values"}, ...]}
+ * The first audit of a module that was lowered from a graph begins with the
+ * events of that, whose pass is "lower".
  * A module that is cancelled or out of time is sound, and partly optimized. */
 hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
                                        const hlopipe_options* options,

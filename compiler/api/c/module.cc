@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/base/no_destructor.h"
@@ -33,11 +34,19 @@ const hlopipe_options& OrDefaults(const hlopipe_options* options) {
   return options != nullptr ? *options : *kDefaults;
 }
 
-LoadOptions LoadOptionsOf(const hlopipe_options& options) {
+// Makes a handle of what `read` gives for those options.
+template <typename Read>
+absl::Status ReadInto(hlopipe_module** handle, const hlopipe_options& options,
+                        const Read& read) {
+  Audit audit;
   LoadOptions load = options.load;
+  load.audit = &audit;
   load.graph.lowering.policies = &options.run.policies;
   load.cancellation = options.cancellation.get();
-  return load;
+  absl::StatusOr<std::unique_ptr<Module>> module = read(load);
+  if (!module.ok()) return module.status();
+  *handle = new hlopipe_module{*std::move(module), std::move(audit)};
+  return absl::OkStatus();
 }
 
 absl::Status CheckNotLost(const hlopipe_module* module) {
@@ -114,10 +123,10 @@ hlopipe_error* hlopipe_module_read(const void* data, size_t size,
   return ErrorOfGuarded([&] {
     const hlopipe_options& settings = OrDefaults(options);
     const std::string_view bytes(static_cast<const char*>(data), size);
-    return ToHandle(
-        Compiler().LoadBytes(std::string(bytes), LoadOptionsOf(settings),
-                             settings.input_name),
-        module);
+    return ReadInto(module, settings, [&](const LoadOptions& load) {
+      return Compiler().LoadBytes(std::string(bytes), load,
+                                  settings.input_name);
+    });
   });
 }
 
@@ -128,8 +137,9 @@ hlopipe_error* hlopipe_module_read_file(const char* path,
   HLOPIPE_REQUIRE_ARGUMENT(module);
   HLOPIPE_REQUIRE_ARGUMENT(path);
   return ErrorOfGuarded([&] {
-    return ToHandle(Compiler().Load(path, LoadOptionsOf(OrDefaults(options))),
-                    module);
+    return ReadInto(module, OrDefaults(options), [&](const LoadOptions& load) {
+      return Compiler().Load(path, load);
+    });
   });
 }
 
@@ -140,7 +150,7 @@ hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(module);
   return ErrorOfGuarded([&] {
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
-    *clone = new hlopipe_module{CloneModule(Unwrap(module))};
+    *clone = new hlopipe_module{CloneModule(Unwrap(module)), module->unreported};
     return absl::OkStatus();
   });
 }
@@ -154,7 +164,7 @@ hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(module);
   const auto optimize = [&] {
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
-    Audit events;
+    Audit events = module->unreported;
     absl::Status status = Optimize(*module->module, OrDefaults(options),
                                    audit != nullptr ? &events : nullptr);
     if (module->module->entry() == nullptr) {
@@ -162,8 +172,10 @@ hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
     } else {
       module->computations = module->module->ComputationsInPostOrder();
     }
-    if (status.ok() && audit != nullptr)
+    if (status.ok() && audit != nullptr) {
       *audit = new hlopipe_buffer{events.ToJson()};
+      module->unreported = Audit();
+    }
     return status;
   };
   return ErrorOfGuarded(optimize, /*abandon=*/[&] {

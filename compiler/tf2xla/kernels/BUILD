@@ -38,6 +38,8 @@ hlopipe_cc_library(
         "reduction_kernels.cc",
         "resampling.cc",
         "resampling.h",
+        "seeded_stream.cc",
+        "seeded_stream.h",
         "unary_kernels.cc",
     ],
     hdrs = ["math_kernels.h"],

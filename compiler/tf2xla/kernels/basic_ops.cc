@@ -76,10 +76,11 @@ absl::Status LowerString(NodeContext& ctx) {
   return ctx.ReturnValues({String()});
 }
 
-// A Merge that ends no branches: all of its inputs are there.
+// A Merge that ends no branches: each of its inputs is there always, or never.
 absl::Status LowerMerge(NodeContext& ctx) {
+  const int first = ctx.node().live_input;
   return ctx.ReturnValues(
-      {ctx.inputs()[0], Zero(ctx.builder(), ElementType::kS32)});
+      {ctx.inputs()[first], ConstantR0<int32_t>(ctx.builder(), first)});
 }
 
 absl::Status LowerEnsureShape(KernelContext& ctx) {

@@ -8,7 +8,6 @@
 #include <variant>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -129,8 +128,12 @@ absl::Status LowerWhile(NodeContext& ctx) {
                            ctx.Run(*body, in_body, loop.body()));
   Values next;
   for (int i : changing) next.push_back(results[i]);
+  for (int i = 0; i < ctx.num_inputs(); ++i) {
+    if (body->PassesOn(i))
+      ctx.outputs()[i] =
+          InvariantResult(ctx.inputs()[i], results[i], ctx.region());
+  }
   HLOPIPE_ASSIGN_OR_RETURN(next, loop.Finish(predicate, std::move(next)));
-  absl::c_copy(ctx.inputs(), ctx.outputs().begin());
   for (size_t k = 0; k < changing.size(); ++k)
     ctx.outputs()[changing[k]] = std::move(next[k]);
   return absl::OkStatus();

@@ -88,10 +88,54 @@ absl::Status CheckInRange(Dims indices, int64_t capacity) {
   return absl::OkStatus();
 }
 
+std::optional<int64_t> KnownLength(NodeContext& ctx, const TensorList& list) {
+  const std::optional<Literal> length = ctx.lowering().TryEvaluate(list.length);
+  return length ? std::optional(length->GetInt()) : std::nullopt;
+}
+
+absl::Status UnboundedGrowth() {
+  return Unimplemented(
+      "the list has no bound on its size, and grows by a count that is not "
+      "known at compile time; give it a fixed size, or its loop "
+      "maximum_iterations");
+}
+
+// So many rows, with zeros past the list's length, where popped elements may
+// linger.
+absl::StatusOr<XlaOp> CleanRows(NodeContext& ctx, TensorList& list,
+                                int64_t count) {
+  HLOPIPE_ASSIGN_OR_RETURN(XlaOp rows, UsedRows(ctx, list));
+  XlaBuilder* builder = ctx.builder();
+  if (!KnownLength(ctx, list)) {
+    const XlaOp row = Iota(builder, builder->MakeShape(kIndex, rows.dims()), 0);
+    rows = Select(Lt(row, ctx.region().Capture(list.length)), rows,
+                  ZerosLike(rows));
+    HLOPIPE_RETURN_IF_ERROR(builder->first_error());
+  }
+  return PadInDim(rows, Zero(builder, list.type), 0, 0, count - rows.dim(0));
+}
+
+// The list with at least `size` elements, of which the new ones are zeros.
+absl::StatusOr<ListPtr> Lengthen(NodeContext& ctx, TensorList& list,
+                                 int64_t size) {
+  if (size > list.capacity) return Resize(ctx, list, size);
+  const std::optional<int64_t> length = KnownLength(ctx, list);
+  if (length && size <= *length)
+    return WithRows(list, ctx.region().Capture(list.buffer));
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
+                           CleanRows(ctx, list, list.capacity));
+  HLOPIPE_ASSIGN_OR_RETURN(ListPtr longer, WithRows(list, rows));
+  longer->length = Max(ctx.region().Capture(list.length),
+                       IntConstant(ctx.builder(), kIndex, size));
+  longer->spare_rows = 0;
+  return longer;
+}
+
 // The list, with its rows in the node's region and room to write items of that
 // shape at `indices`.
 absl::StatusOr<ListPtr> PrepareWrite(NodeContext& ctx, TensorList& list,
-                                     XlaOp indices, Shape item) {
+                                     XlaOp indices, Shape item,
+                                     WriteMode mode) {
   list.Materialize(item.dims());
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, Rows(ctx, list));
   if (item.type() != list.type || item.dims() != rows.dims().subspan(1)) {
@@ -99,17 +143,11 @@ absl::StatusOr<ListPtr> PrepareWrite(NodeContext& ctx, TensorList& list,
                            rows.shape().WithDims(rows.dims().subspan(1)),
                            ", not ", item);
   }
-  if (!list.growable || indices.shape().is_empty_array())
+  if (!mode.grows || indices.shape().is_empty_array())
     return WithRows(list, rows);
   const std::vector<int64_t> known = KnownIndices(ctx, indices);
-  if (known.empty()) {
-    return Unimplemented(
-        "the list has no bound on its size, and grows by a count that is not "
-        "known at compile time; give it a fixed size, or its loop "
-        "maximum_iterations");
-  }
-  const int64_t size = *absl::c_max_element(known) + 1;
-  return size > list.capacity ? Resize(ctx, list, size) : WithRows(list, rows);
+  if (known.empty()) return UnboundedGrowth();
+  return Lengthen(ctx, list, *absl::c_max_element(known) + 1);
 }
 
 }  // namespace
@@ -117,8 +155,12 @@ absl::StatusOr<ListPtr> PrepareWrite(NodeContext& ctx, TensorList& list,
 absl::StatusOr<ListPtr> NewList(XlaBuilder* builder, const ListSpec& spec) {
   HLOPIPE_RETURN_IF_ERROR(CheckSize(spec.capacity));
   auto list = std::make_shared<TensorList>(
-      TensorList{spec.type, spec.capacity, spec.growable, spec.element_dims,
-                 IntConstant(builder, kIndex, spec.length)});
+      TensorList{.type = spec.type,
+                 .capacity = spec.capacity,
+                 .is_bounded = spec.is_bounded,
+                 .element_dims = spec.element_dims,
+                 .declared_dims = spec.element_dims,
+                 .length = IntConstant(builder, kIndex, spec.length)});
   list->make_buffer = [builder, annotations = builder->annotations(),
                        type = spec.type, capacity = spec.capacity](Dims dims) {
     XlaScopedAnnotationsAssignment scope(builder, annotations);
@@ -132,7 +174,7 @@ absl::StatusOr<ListPtr> NewList(XlaBuilder* builder, const ListSpec& spec) {
 absl::StatusOr<ListPtr> NewStack(XlaBuilder* builder, ElementType type,
                                  int64_t max_size, PartialDims element_dims) {
   return NewList(builder, {type, std::max<int64_t>(max_size, 0), 0,
-                           std::move(element_dims), max_size < 0});
+                           std::move(element_dims), max_size >= 0});
 }
 
 absl::StatusOr<ListPtr> ListOfRows(XlaOp array) {
@@ -161,9 +203,8 @@ absl::StatusOr<XlaOp> Rows(NodeContext& ctx, TensorList& list,
 absl::StatusOr<XlaOp> UsedRows(NodeContext& ctx, TensorList& list,
                                const PartialDims& hint) {
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, Rows(ctx, list, hint));
-  const std::optional<Literal> length = ctx.lowering().TryEvaluate(list.length);
-  const XlaOp used =
-      length ? SliceInDim(rows, 0, length->GetInt(), 1, 0) : rows;
+  const std::optional<int64_t> length = KnownLength(ctx, list);
+  const XlaOp used = length ? SliceInDim(rows, 0, *length, 1, 0) : rows;
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   return used;
 }
@@ -197,21 +238,21 @@ absl::StatusOr<XlaOp> GetItems(NodeContext& ctx, TensorList& list,
 }
 
 absl::StatusOr<ListPtr> SetItem(NodeContext& ctx, TensorList& list, XlaOp index,
-                                XlaOp item, Update update) {
+                                XlaOp item, WriteMode mode) {
   HLOPIPE_RETURN_IF_ERROR(CheckRank(index, 0));
   HLOPIPE_ASSIGN_OR_RETURN(ListPtr ready,
-                           PrepareWrite(ctx, list, index, item.shape()));
+                           PrepareWrite(ctx, list, index, item.shape(), mode));
   if (ready->capacity == 0) return ready;
   const XlaOp rows = ready->buffer;
   const std::vector<XlaOp> start = RowStart(rows, index);
   const DimVector dims = WithLeading(1, item.dims());
   XlaOp row = Reshape(item, dims);
-  if (update == Update::kAdd) row = row + DynamicSlice(rows, start, dims);
+  if (mode.adds) row = row + DynamicSlice(rows, start, dims);
   return WithRows(*ready, DynamicUpdateSlice(rows, row, start));
 }
 
 absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, TensorList& list,
-                                 XlaOp indices, XlaOp items, Update update) {
+                                 XlaOp indices, XlaOp items, WriteMode mode) {
   HLOPIPE_RETURN_IF_ERROR(CheckRank(indices, 1));
   if (items.rank() == 0 || items.dim(0) != indices.dim(0)) {
     return InvalidArgument(items.shape(), " has not one row for each of ",
@@ -220,19 +261,18 @@ absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, TensorList& list,
   HLOPIPE_ASSIGN_OR_RETURN(
       ListPtr ready,
       PrepareWrite(ctx, list, indices,
-                   items.shape().WithDims(items.dims().subspan(1))));
+                   items.shape().WithDims(items.dims().subspan(1)), mode));
   if (indices.dim(0) == 0) return ready;
   const XlaOp rows = ready->buffer;
   const std::vector<int64_t> known = KnownIndices(ctx, indices);
   HLOPIPE_RETURN_IF_ERROR(CheckInRange(known, ready->capacity));
-  const bool adds = update == Update::kAdd;
   if (!known.empty() && AreAllRows(known, ready->capacity))
-    return WithRows(*ready, adds ? rows + items : items);
+    return WithRows(*ready, mode.adds ? rows + items : items);
   const Shape scalar = ctx.builder()->MakeShape(list.type);
   const XlaComputation combine =
-      adds ? CreateScalarAddComputation(list.type, ctx.builder())
-           : BuildComputation(ctx.builder(), "replace", {scalar, scalar},
-                              [](XlaOps x, XlaBuilder*) { return x[1]; });
+      mode.adds ? CreateScalarAddComputation(list.type, ctx.builder())
+                : BuildComputation(ctx.builder(), "replace", {scalar, scalar},
+                                   [](XlaOps x, XlaBuilder*) { return x[1]; });
   return WithRows(*ready,
                   Scatter(rows, indices, items, combine,
                           {.update_window_dims = Sequence(rows.rank() - 1, 1),
@@ -243,8 +283,13 @@ absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, TensorList& list,
 
 absl::StatusOr<ListPtr> Push(NodeContext& ctx, TensorList& list, XlaOp item) {
   const XlaOp length = ctx.region().Capture(list.length);
-  HLOPIPE_ASSIGN_OR_RETURN(ListPtr pushed, SetItem(ctx, list, length, item));
+  const std::optional<int64_t> known = KnownLength(ctx, list);
+  const bool has_room =
+      known ? *known < list.capacity : list.is_bounded || list.spare_rows > 0;
+  HLOPIPE_ASSIGN_OR_RETURN(
+      ListPtr pushed, SetItem(ctx, list, length, item, {.grows = !has_room}));
   pushed->length = length + One(ctx.builder(), kIndex);
+  pushed->spare_rows = std::max<int64_t>(list.spare_rows - 1, 0);
   return pushed;
 }
 
@@ -252,17 +297,20 @@ ListPtr Pop(NodeContext& ctx, const TensorList& list) {
   auto popped = std::make_shared<TensorList>(list);
   const XlaOp length = ctx.region().Capture(list.length);
   popped->length = length - One(ctx.builder(), kIndex);
+  ++popped->spare_rows;
   return popped;
 }
 
 absl::StatusOr<ListPtr> Resize(NodeContext& ctx, TensorList& list,
                                int64_t size) {
   HLOPIPE_RETURN_IF_ERROR(CheckSize(size));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, UsedRows(ctx, list));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      ListPtr resized,
-      WithRows(list, PadInDim(rows, Zero(ctx.builder(), list.type), 0, 0,
-                              size - rows.dim(0))));
+  // No element has been set yet.
+  if (list.is_pending() && KnownLength(ctx, list))
+    return NewList(ctx.builder(), {list.type, size, size, list.element_dims});
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, CleanRows(ctx, list, size));
+  HLOPIPE_ASSIGN_OR_RETURN(ListPtr resized, WithRows(list, rows));
+  resized->is_bounded = false;
+  resized->spare_rows = 0;
   resized->length = IntConstant(ctx.builder(), kIndex, size);
   return resized;
 }

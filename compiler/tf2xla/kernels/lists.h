@@ -20,10 +20,16 @@ struct ListSpec {
   int64_t capacity;
   int64_t length;
   PartialDims element_dims;
-  bool growable = false;
+  bool is_bounded = false;
 };
 
-enum class Update { kReplace, kAdd };
+// What a write does besides storing its items.
+struct WriteMode {
+  // To an element that is there: adds, instead of replacing it.
+  bool adds = false;
+  // For an index past the end: makes the list longer, instead of failing.
+  bool grows = false;
+};
 
 // Of zeros, in the computation of `builder` and with its present annotations.
 absl::StatusOr<ListPtr> NewList(XlaBuilder* builder, const ListSpec& spec);
@@ -45,10 +51,10 @@ absl::StatusOr<XlaOp> GetItem(NodeContext& ctx, TensorList& list, XlaOp index,
 absl::StatusOr<XlaOp> GetItems(NodeContext& ctx, TensorList& list,
                                XlaOp indices, const PartialDims& hint = {});
 absl::StatusOr<ListPtr> SetItem(NodeContext& ctx, TensorList& list, XlaOp index,
-                                XlaOp item, Update update = Update::kReplace);
+                                XlaOp item, WriteMode mode = {});
 absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, TensorList& list,
                                  XlaOp indices, XlaOp items,
-                                 Update update = Update::kReplace);
+                                 WriteMode mode = {});
 absl::StatusOr<ListPtr> Push(NodeContext& ctx, TensorList& list, XlaOp item);
 // The list without its last item, which GetItem finds at the new length.
 ListPtr Pop(NodeContext& ctx, const TensorList& list);

@@ -32,11 +32,18 @@ class RandomBits {
   // In [0, 1).
   XlaOp Uniform(ElementType type, int64_t count) const;
   XlaOp Normal(ElementType type, int64_t count) const;
+  // Normal, and inside (-2, 2).
+  XlaOp TruncatedNormal(ElementType type, int64_t count) const;
+  // The s32 numbers below `count`, which is at least 2, in a random order.
+  XlaOp Permutation(int64_t count) const;
 
  private:
   RngAlgorithm algorithm_;
   XlaOp state_;
 };
+
+// Turns a distribution that is uniform in [0, 1) into the truncated normal one.
+XlaOp TruncatedNormalQuantile(XlaOp uniform);
 
 }  // namespace hlopipe::kernels
 

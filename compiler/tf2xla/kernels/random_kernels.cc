@@ -1,14 +1,14 @@
-// Random numbers. Stateless ops give TensorFlow's values, except for truncated
-// normals, which it finds by rejection. Stateful ops become `rng`, whose values
-// are the backend's choice whatever the node's seeds.
+// Random numbers. Stateless ops give TensorFlow's values, and so do stateful
+// ones with a seed; see seeded_stream.h. The others become `rng`, whose values
+// are the backend's choice.
 
 #include <cstdint>
-#include <numbers>
+#include <limits>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -19,9 +19,10 @@
 #include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/random_bits.h"
-#include "compiler/tf2xla/kernels/special_functions.h"
+#include "compiler/tf2xla/kernels/seeded_stream.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "compiler/tf2xla/kernels/windows.h"
+#include "compiler/tf2xla/node_context.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -35,21 +36,26 @@ namespace hlopipe::kernels {
 namespace {
 
 using enum ElementType;
+using internal::NodeContext;
 
 // TensorFlow's numbers for the algorithms.
 constexpr int32_t kPhilox = 1;
 constexpr int32_t kThreeFry = 2;
 constexpr int32_t kAutomatic = 3;
 
+// What a stateful op of TensorFlow reserves for each number that it gives.
+constexpr uint64_t kBlocksPerNumber = 256;
+
 absl::StatusOr<RandomBits> ReadSeed(const KernelContext& ctx, int i) {
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(i), {2}, "the seed"));
   return RandomBits::FromSeed(ctx.Input(i));
 }
 
-// After the shape comes a seed or, in V2 ops, a key, a counter and an
+// After the first input comes a seed, or else a key, a counter and an
 // algorithm.
 absl::StatusOr<RandomBits> ReadGenerator(const KernelContext& ctx) {
-  if (!ctx.op().ends_with("V2")) return ReadSeed(ctx, 1);
+  if (!ctx.op().ends_with("V2") && ctx.op() != "StatelessShuffle")
+    return ReadSeed(ctx, 1);
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t algorithm, ctx.ConstantInt(3));
   if (algorithm != kPhilox && algorithm != kThreeFry && algorithm != kAutomatic)
     return InvalidArgument("unknown algorithm ", algorithm);
@@ -84,44 +90,37 @@ absl::StatusOr<std::vector<XlaOp>> ReadBounds(const KernelContext& ctx) {
 
 ElementType WideType(ElementType type) { return type == kF64 ? kF64 : kF32; }
 
-// The standard normal distribution within [-2, 2], from a uniform one.
-XlaOp TruncatedNormal(XlaOp uniform) {
-  constexpr double kMass = 0.9544997361036416;
-  return Clamp(-2, Erfinv(uniform * (2 * kMass) - kMass) * std::numbers::sqrt2,
-               2);
-}
+using Draw = XlaOp (RandomBits::*)(ElementType, int64_t count) const;
 
-using Sampler =
-    absl::FunctionRef<XlaOp(const RandomBits&, ElementType, int64_t count)>;
-
-absl::Status Sample(KernelContext& ctx, Sampler sampler) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadGenerator(ctx));
+absl::Status ReturnDrawn(KernelContext& ctx, const RandomBits& bits, Draw draw,
+                         Shape shape) {
   return ReturnRounded(
-      ctx, Reshape(sampler(bits, shape.type(), shape.element_count()),
-                   shape.dims()));
+      ctx,
+      Reshape((bits.*draw)(shape.type(), shape.element_count()), shape.dims()));
 }
 
-Kernel Sampling(XlaOp (RandomBits::*draw)(ElementType, int64_t) const) {
-  return [draw](KernelContext& ctx) { return Sample(ctx, draw); };
+Kernel Stateless(Draw draw) {
+  return [draw](KernelContext& ctx) -> absl::Status {
+    HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
+    HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadGenerator(ctx));
+    return ReturnDrawn(ctx, bits, draw, shape);
+  };
 }
 
-absl::Status LowerStatelessTruncatedNormal(KernelContext& ctx) {
-  return Sample(ctx,
-                [](const RandomBits& bits, ElementType type, int64_t count) {
-                  return TruncatedNormal(bits.Uniform(WideType(type), count));
-                });
+XlaOp IntegersBetween(const RandomBits& bits, XlaOps bounds, Shape shape) {
+  const ElementType word =
+      IntegerType(BitWidth(shape.type()), /*is_signed=*/false);
+  const XlaOp width = BitcastConvertType(bounds[1] - bounds[0], word);
+  const XlaOp offsets = bits.Integers(word, shape.element_count()) % width;
+  return Reshape(BitcastConvertType(offsets, shape.type()) + bounds[0],
+                 shape.dims());
 }
 
 absl::Status LowerStatelessUniformInt(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> bounds, ReadBounds(ctx));
-  return Sample(ctx, [&](const RandomBits& bits, ElementType type,
-                         int64_t count) {
-    const ElementType word = IntegerType(BitWidth(type), /*is_signed=*/false);
-    const XlaOp width = BitcastConvertType(bounds[1] - bounds[0], word);
-    return BitcastConvertType(bits.Integers(word, count) % width, type) +
-           bounds[0];
-  });
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
+  HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadGenerator(ctx));
+  return ctx.Return(IntegersBetween(bits, bounds, shape));
 }
 
 absl::Status LowerGetKeyCounter(KernelContext& ctx) {
@@ -138,11 +137,13 @@ XlaOp FreshUniform(XlaBuilder* builder, Shape shape) {
                     shape);
 }
 
-Kernel Stateful(XlaOp (*draw)(XlaBuilder*, Shape)) {
-  return [draw](KernelContext& ctx) -> absl::Status {
-    HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
-    return ReturnRounded(ctx, draw(ctx.builder(), shape));
-  };
+template <Draw kSeeded, XlaOp (*kFresh)(XlaBuilder*, Shape)>
+absl::Status LowerStateful(NodeContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
+  const std::optional<RandomBits> bits =
+      ReserveSeededBits(ctx, kBlocksPerNumber * shape.element_count());
+  return bits ? ReturnDrawn(ctx, *bits, kSeeded, shape)
+              : ReturnRounded(ctx, kFresh(ctx.builder(), shape));
 }
 
 XlaOp FreshNormal(XlaBuilder* builder, Shape shape) {
@@ -152,18 +153,21 @@ XlaOp FreshNormal(XlaBuilder* builder, Shape shape) {
 }
 
 XlaOp FreshTruncatedNormal(XlaBuilder* builder, Shape shape) {
-  return TruncatedNormal(
+  return TruncatedNormalQuantile(
       FreshUniform(builder, shape.WithElementType(WideType(shape.type()))));
 }
 
-absl::Status LowerUniformInt(KernelContext& ctx) {
+absl::Status LowerUniformInt(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> bounds, ReadBounds(ctx));
-  return ctx.Return(RngUniform(bounds[0], bounds[1], shape));
+  const std::optional<RandomBits> bits =
+      ReserveSeededBits(ctx, kBlocksPerNumber * shape.element_count());
+  return ctx.Return(bits ? IntegersBetween(*bits, bounds, shape)
+                         : RngUniform(bounds[0], bounds[1], shape));
 }
 
 // Finds uniform numbers in each row's cumulative distribution.
-absl::Status LowerMultinomial(KernelContext& ctx) {
+absl::Status LowerMultinomial(NodeContext& ctx) {
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(ctx.Input(0), 2, "the logits"));
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t samples, ctx.ConstantInt(1));
   const int64_t batch = ctx.Input(0).dim(0);
@@ -171,20 +175,25 @@ absl::Status LowerMultinomial(KernelContext& ctx) {
   if (classes == 0 || CheckedElementCount({batch, samples}) < 0)
     return InvalidArgument("cannot draw ", samples, " samples from ",
                            ctx.InputShape(0));
-  XlaOp uniform;
+  std::optional<RandomBits> bits;
   if (ctx.num_inputs() == 3) {
-    HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadSeed(ctx, 2));
-    uniform = Reshape(bits.Uniform(kF64, batch * samples), {batch, samples});
+    HLOPIPE_ASSIGN_OR_RETURN(bits, ReadSeed(ctx, 2));
   } else {
-    uniform = FreshUniform(ctx.builder(),
-                           ctx.builder()->MakeShape(kF32, {batch, samples}));
+    // TensorFlow reserves two numbers for each sample, in rows of whole blocks.
+    bits = ReserveSeededBits(
+        ctx, kBlocksPerNumber * 2 * batch * ((samples + 3) / 4 * 4));
   }
-  XlaOp logits = ConvertElementType(ctx.Input(0), uniform.type());
-  logits = Select(IsFinite(logits), logits, -kInfinity);
+  const XlaOp uniform =
+      bits ? Reshape(bits->Uniform(kF64, batch * samples), {batch, samples})
+           : FreshUniform(ctx.builder(),
+                          ctx.builder()->MakeShape(kF32, {batch, samples}));
+  const XlaOp logits = ConvertElementType(ctx.Input(0), uniform.type());
+  const XlaOp counts = IsFinite(logits);
+  const XlaOp greatest = MaxOver(Select(counts, logits, -kInfinity), {1});
   const WindowDims running = {{},
                               {.size = classes, .padding_low = classes - 1}};
   const XlaOp totals =
-      WindowSum(Exp(Sub(logits, MaxOver(logits, {1}), {0})), running);
+      WindowSum(Select(counts, Exp(Sub(logits, greatest, {0})), 0), running);
   const XlaOp targets = Mul(uniform, SliceAt(totals, 1, classes - 1), {0});
   const XlaOp passed =
       Le(BroadcastInDim(totals, {batch, samples, classes}, {0, 2}), targets,
@@ -192,19 +201,32 @@ absl::Status LowerMultinomial(KernelContext& ctx) {
   return ctx.Return(SumOver(ConvertElementType(passed, ctx.OutputType()), {2}));
 }
 
-// Sorts the rows by random keys.
-absl::Status LowerShuffle(KernelContext& ctx) {
-  const XlaOp x = ctx.Input(0);
-  if (x.rank() == 0 || x.dim(0) < 2) return ctx.Return(x);
-  XlaBuilder* builder = ctx.builder();
+// Sorts the numbers below `count` by random keys.
+XlaOp FreshPermutation(XlaBuilder* builder, int64_t count) {
   const XlaOp keys = RngUniform(Zero(builder, kS64), MaxValue(builder, kS64),
-                                builder->MakeShape(kS64, {x.dim(0)}));
+                                builder->MakeShape(kS64, {count}));
   const Shape scalar = builder->MakeShape(kS64);
   const XlaComputation by_key =
       BuildComputation(builder, "by_key", {scalar, scalar, scalar, scalar},
                        [](XlaOps p, XlaBuilder*) { return Lt(p[0], p[1]); });
+  return GetTupleElement(Sort({keys, IndicesLike(keys, 0, kS64)}, by_key), 1);
+}
+
+absl::Status LowerShuffle(NodeContext& ctx) {
+  const XlaOp x = ctx.Input(0);
+  if (x.shape().element_count() < 2 || x.dim(0) < 2) return ctx.Return(x);
+  const int64_t rows = x.dim(0);
+  if (rows > std::numeric_limits<int32_t>::max())
+    return Unimplemented("cannot shuffle ", rows, " rows");
+  std::optional<RandomBits> bits;
+  if (ctx.num_inputs() > 1) {
+    HLOPIPE_ASSIGN_OR_RETURN(bits, ReadGenerator(ctx));
+  } else {
+    // Each swap takes one of a block's four words.
+    bits = ReserveSeededBits(ctx, (rows - 1 + 3) / 4);
+  }
   return ctx.Return(GatherAlong(
-      x, GetTupleElement(Sort({keys, IndicesLike(keys, 0, kS64)}, by_key), 1),
+      x, bits ? bits->Permutation(rows) : FreshPermutation(ctx.builder(), rows),
       0));
 }
 
@@ -215,25 +237,29 @@ void AddRandomKernels(KernelRegistry& kernels) {
     const auto add = [&](std::string_view name, Kernel kernel) {
       kernels.Add(absl::StrCat("Stateless", name, version), std::move(kernel));
     };
-    add("RandomNormal", Sampling(&RandomBits::Normal));
-    add("RandomUniform", Sampling(&RandomBits::Uniform));
-    add("RandomUniformFullInt", Sampling(&RandomBits::Integers));
+    add("RandomNormal", Stateless(&RandomBits::Normal));
+    add("RandomUniform", Stateless(&RandomBits::Uniform));
+    add("RandomUniformFullInt", Stateless(&RandomBits::Integers));
     add("RandomUniformInt", LowerStatelessUniformInt);
-    add("TruncatedNormal", LowerStatelessTruncatedNormal);
+    add("TruncatedNormal", Stateless(&RandomBits::TruncatedNormal));
   }
   kernels.Add("StatelessRandomGetAlg", [](KernelContext& ctx) {
     return ctx.Return(ConstantR0(ctx.builder(), kPhilox));
   });
   kernels.Add("StatelessRandomGetKeyCounter", LowerGetKeyCounter);
   kernels.Add("StatelessRandomGetKeyCounterAlg", LowerGetKeyCounter);
-  kernels.Add("StatelessMultinomial", LowerMultinomial);
 
-  kernels.Add("Multinomial", LowerMultinomial);
-  kernels.Add("RandomShuffle", LowerShuffle);
-  kernels.Add("RandomStandardNormal", Stateful(FreshNormal));
-  kernels.Add("RandomUniform", Stateful(FreshUniform));
-  kernels.Add("RandomUniformInt", LowerUniformInt);
-  kernels.Add("TruncatedNormal", Stateful(FreshTruncatedNormal));
+  kernels.AddForValues({"Multinomial", "StatelessMultinomial"},
+                       LowerMultinomial);
+  kernels.AddForValues({"RandomShuffle", "StatelessShuffle"}, LowerShuffle);
+  kernels.AddForValues({"RandomStandardNormal"},
+                       LowerStateful<&RandomBits::Normal, FreshNormal>);
+  kernels.AddForValues({"RandomUniform"},
+                       LowerStateful<&RandomBits::Uniform, FreshUniform>);
+  kernels.AddForValues({"RandomUniformInt"}, LowerUniformInt);
+  kernels.AddForValues(
+      {"TruncatedNormal"},
+      LowerStateful<&RandomBits::TruncatedNormal, FreshTruncatedNormal>);
 }
 
 }  // namespace hlopipe::kernels

@@ -20,8 +20,8 @@ namespace {
 
 // Input 0, and what it holds at this point.
 struct Handle {
-  Update update() const {
-    return resource->accumulates ? Update::kAdd : Update::kReplace;
+  WriteMode mode() const {
+    return {.adds = resource->accumulates, .grows = resource->grows};
   }
 
   Resource* resource;
@@ -55,9 +55,10 @@ absl::Status LowerCreate(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const ListPtr list,
       NewList(ctx.builder(), {ctx.Attr<ElementType>("dtype"), size, size,
-                              ctx.Attr<PartialDims>("element_shape"),
-                              ctx.Attr<bool>("dynamic_size")}));
-  return ctx.ReturnValues({Create(ctx, list), ConstantR0(ctx.builder(), 0.0f)});
+                              ctx.Attr<PartialDims>("element_shape")}));
+  Resource* array = Create(ctx, list);
+  array->grows = ctx.Attr<bool>("dynamic_size");
+  return ctx.ReturnValues({array, ConstantR0(ctx.builder(), 0.0f)});
 }
 
 // It is created beside the forward array, so that it outlasts a loop that asks
@@ -106,15 +107,14 @@ absl::Status LowerConcat(NodeContext& ctx) {
 absl::Status LowerWrite(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1, 3);
-  return Store(ctx, array,
-               SetItem(ctx, *array.list, x[0], x[1], array.update()));
+  return Store(ctx, array, SetItem(ctx, *array.list, x[0], x[1], array.mode()));
 }
 
 absl::Status LowerScatter(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1, 3);
   return Store(ctx, array,
-               SetItems(ctx, *array.list, x[0], x[1], array.update()));
+               SetItems(ctx, *array.list, x[0], x[1], array.mode()));
 }
 
 absl::Status LowerSplit(NodeContext& ctx) {
@@ -123,7 +123,7 @@ absl::Status LowerSplit(NodeContext& ctx) {
                            SplitIntoRows(ctx, ctx.Input(1), 2));
   const XlaOp indices = Iota(ctx.builder(), ElementType::kS32, rows.dim(0));
   return Store(ctx, array,
-               SetItems(ctx, *array.list, indices, rows, array.update()));
+               SetItems(ctx, *array.list, indices, rows, array.mode()));
 }
 
 // The size changes only with the capacity, so it is known even inside loops.

@@ -1,8 +1,8 @@
 // TensorLists: lists as values.
 
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -24,12 +24,23 @@ absl::StatusOr<ListPtr> ListInput(const NodeContext& ctx, int i = 0) {
 }
 
 // A scalar stands for an unknown rank.
-PartialDims ShapeInput(const NodeContext& ctx, int i) {
+PartialDims DeclaredShape(const NodeContext& ctx, int i) {
   const std::optional<Literal> shape = ctx.TryConstantInput(i);
   if (!shape || shape->rank() != 1 || shape->element_count() > kMaxRank)
     return std::nullopt;
   const std::vector<int64_t> dims = shape->ToInts();
   return DimVector(dims.begin(), dims.end());
+}
+
+// The same, but as much as is known where it is the shape of another list's
+// elements.
+PartialDims ShapeInput(const NodeContext& ctx, int i) {
+  if (const auto* shape = std::get_if<XlaOp>(&ctx.inputs()[i])) {
+    const auto& known = ctx.lowering().memo().element_dims;
+    if (const auto dims = known.find(shape->instruction()); dims != known.end())
+      return dims->second;
+  }
+  return DeclaredShape(ctx, i);
 }
 
 ElementType ElementTypeAttr(const NodeContext& ctx) {
@@ -42,26 +53,37 @@ absl::Status Give(NodeContext& ctx, const absl::StatusOr<T>& value) {
   return value.ok() ? ctx.ReturnValues({*value}) : value.status();
 }
 
+// A new list, whose elements input `i` gives a shape.
+absl::Status GiveDeclared(NodeContext& ctx, const absl::StatusOr<ListPtr>& list,
+                          int i) {
+  if (list.ok()) (*list)->declared_dims = DeclaredShape(ctx, i);
+  return Give(ctx, list);
+}
+
 absl::Status LowerEmpty(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t max_size, ctx.ConstantInt(1));
-  return Give(ctx, NewStack(ctx.builder(), ElementTypeAttr(ctx), max_size,
-                            ShapeInput(ctx, 0)));
+  return GiveDeclared(ctx,
+                      NewStack(ctx.builder(), ElementTypeAttr(ctx), max_size,
+                               ShapeInput(ctx, 0)),
+                      0);
 }
 
 absl::Status LowerReserve(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(1));
-  return Give(ctx, NewList(ctx.builder(), {ElementTypeAttr(ctx), size, size,
-                                           ShapeInput(ctx, 0)}));
+  return GiveDeclared(ctx,
+                      NewList(ctx.builder(), {ElementTypeAttr(ctx), size, size,
+                                              ShapeInput(ctx, 0)}),
+                      0);
 }
 
 absl::Status LowerFromTensor(NodeContext& ctx) {
-  return Give(ctx, ListOfRows(ctx.Input(0)));
+  return GiveDeclared(ctx, ListOfRows(ctx.Input(0)), 1);
 }
 
 absl::Status LowerSplit(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
                            SplitIntoRows(ctx, ctx.Input(0), 2));
-  return Give(ctx, ListOfRows(rows));
+  return GiveDeclared(ctx, ListOfRows(rows), 1);
 }
 
 absl::Status LowerScatter(NodeContext& ctx) {
@@ -77,24 +99,22 @@ absl::Status LowerScatter(NodeContext& ctx) {
       const ListPtr list,
       NewList(ctx.builder(), {ElementTypeAttr(ctx), size, size}));
   const std::vector<XlaOp> x = ctx.Inputs(0, 2);
-  return Give(ctx, SetItems(ctx, *list, x[1], x[0]));
+  return GiveDeclared(ctx, SetItems(ctx, *list, x[1], x[0]), 2);
 }
 
 absl::Status LowerScatterInto(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1);
-  return Give(ctx, SetItems(ctx, *list, x[1], x[0]));
+  // Indices that are known only at run time are taken to lie inside the list.
+  return Give(ctx, SetItems(ctx, *list, x[1], x[0],
+                            {.grows = ctx.TryConstantInput(2).has_value()}));
 }
 
 absl::Status LowerSetItem(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(ListPtr list, ListInput(ctx));
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1);
-  if (ctx.Attr<bool>("resize_if_index_out_of_bounds")) {
-    list->Materialize(x[1].dims());
-    list = std::make_shared<TensorList>(*list);
-    list->growable = true;
-  }
-  return Give(ctx, SetItem(ctx, *list, x[0], x[1]));
+  const bool grows = ctx.Attr<bool>("resize_if_index_out_of_bounds");
+  return Give(ctx, SetItem(ctx, *list, x[0], x[1], {.grows = grows}));
 }
 
 absl::Status LowerPushBack(NodeContext& ctx) {
@@ -131,10 +151,17 @@ absl::Status LowerStack(NodeContext& ctx) {
 
 absl::Status LowerConcat(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  return ReturnConcatenated(ctx, *list,
-                            ctx.num_inputs() > 1
-                                ? ShapeInput(ctx, 1)
-                                : ctx.Attr<PartialDims>("element_shape"));
+  if (ctx.num_inputs() == 1)
+    return ReturnConcatenated(ctx, *list,
+                              ctx.Attr<PartialDims>("element_shape"));
+  // These are the lengths of the elements that have not been set.
+  HLOPIPE_ASSIGN_OR_RETURN(const DimVector lengths, ctx.ConstantInts(2));
+  PartialDims hint = ShapeInput(ctx, 1);
+  if (!lengths.empty() && hint && !hint->empty()) hint->front() = lengths[0];
+  HLOPIPE_RETURN_IF_ERROR(ReturnConcatenated(ctx, *list, hint));
+  if (absl::c_count(lengths, list->buffer.dim(1)) == std::ssize(lengths))
+    return absl::OkStatus();
+  return Unimplemented("the elements of a list must have one shape");
 }
 
 absl::Status LowerResize(NodeContext& ctx) {
@@ -150,11 +177,16 @@ absl::Status LowerLength(NodeContext& ctx) {
 
 absl::Status LowerElementShape(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const XlaOp shape =
-      list->element_dims
-          ? ConstantR1<int64_t>(ctx.builder(), *list->element_dims)
-          : ConstantR0<int64_t>(ctx.builder(), -1);
-  return ctx.Return(ConvertElementType(shape, ctx.OutputType()));
+  const XlaOp shape = ConvertElementType(
+      list->declared_dims
+          ? ConstantR1<int64_t>(ctx.builder(), *list->declared_dims)
+          : ConstantR0<int64_t>(ctx.builder(), -1),
+      ctx.OutputType());
+  if (list->element_dims) {
+    ctx.lowering().memo().element_dims[shape.instruction()] =
+        *list->element_dims;
+  }
+  return ctx.Return(shape);
 }
 
 absl::Status LowerZerosLike(NodeContext& ctx) {
@@ -162,7 +194,9 @@ absl::Status LowerZerosLike(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const ListPtr zeros,
       NewList(ctx.builder(), {list->type, list->capacity, 0, list->element_dims,
-                              list->growable}));
+                              list->is_bounded}));
+  zeros->declared_dims = list->declared_dims;
+  zeros->spare_rows = list->spare_rows;
   zeros->length = list->length;
   return ctx.ReturnValues({zeros});
 }

@@ -19,6 +19,12 @@ absl::Status LowerVariable(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       Resource * variable,
       ctx.lowering().Variable(*ctx.node().def, ctx.name(), type, ctx.region()));
+  if (const Sharding sharding = ctx.node().sharding; !sharding.empty()) {
+    variable->sharding = sharding;
+    const auto* initial = std::get_if<XlaOp>(&variable->initial);
+    if (initial != nullptr && !sharding.Suits(initial->shape()))
+      ctx.lowering().WarnOfUnfitSharding(ctx.name());
+  }
   return ctx.ReturnValues({variable});
 }
 
@@ -52,6 +58,11 @@ absl::Status LowerUpdate(NodeContext& ctx) {
 absl::Status LowerIsInitialized(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(Resource * variable,
                            ctx.InputAs<Resource*>(0, "a variable"));
+  if (variable->may_be_unassigned) {
+    return Unimplemented("whether '", variable->name,
+                         "' has a value depends on a branch; name it in the "
+                         "config");
+  }
   const Value value = ctx.region().Read(*variable);
   return ctx.Return(
       ConstantR0(ctx.builder(), !std::holds_alternative<Undefined>(value)));

@@ -1,0 +1,60 @@
+// Finds the parts of a SavedModel's init op that may write variables.
+//
+// TensorFlow's loader runs that op after it has restored the variables. It is
+// usually a group of initializers, most of them of tables, which have no
+// kernels here and must not keep a variable from getting its value.
+
+#ifndef HLOPIPE_COMPILER_SAVED_MODEL_INIT_PLAN_H_
+#define HLOPIPE_COMPILER_SAVED_MODEL_INIT_PLAN_H_
+
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "compiler/graph/op_registry.h"
+#include "compiler/graph/proto/meta_graph.pb.h"
+#include "compiler/tf2xla/node_index.h"
+
+namespace hlopipe::internal {
+
+// The graph must outlive it.
+class InitPlan {
+ public:
+  static absl::StatusOr<InitPlan> Make(const tf::MetaGraphDef& meta_graph,
+                                       const OpRegistryInterface& ops);
+
+  bool MayWrite(std::string_view variable) const {
+    return writers_.contains(variable);
+  }
+  // The names of the nodes to run: for one variable that it may write, or for
+  // all.
+  std::vector<std::string_view> TargetsFor(std::string_view variable) const;
+  std::vector<std::string_view> AllTargets() const;
+
+ private:
+  explicit InitPlan(NodeIndex nodes);
+
+  void FindTargets(int root);
+  // Gives the nodes that `root` needs.
+  std::vector<int> FindConsumers(int root);
+  void FindWriters(int variable, const OpRegistryInterface& ops);
+  std::vector<std::string_view> TargetsAfter(std::vector<int> pending) const;
+
+  // A node that takes another as its input number `input`.
+  struct Consumer {
+    int node;
+    int input;
+  };
+
+  NodeIndex nodes_;
+  // These two go by the positions of nodes.
+  std::vector<bool> is_target_;
+  std::vector<std::vector<Consumer>> consumers_;
+  absl::flat_hash_map<std::string_view, std::vector<int>> writers_;
+};
+
+}  // namespace hlopipe::internal
+
+#endif  // HLOPIPE_COMPILER_SAVED_MODEL_INIT_PLAN_H_

@@ -1,0 +1,74 @@
+// Finds out which hints of a graph did not reach the module, and tells the
+// audit.
+//
+// The lowering enters each node that it runs. Only the finished module shows
+// which of their instructions are needed, so most events wait for Close.
+
+#ifndef HLOPIPE_COMPILER_TF2XLA_HINT_LEDGER_H_
+#define HLOPIPE_COMPILER_TF2XLA_HINT_LEDGER_H_
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "compiler/graph/proto/graph.pb.h"
+#include "hlo/ir/attribute_set.h"
+#include "hlo/ir/instruction.h"
+#include "hlo/ir/metadata.h"
+#include "hlo/ir/module.h"
+#include "passes/core/attribute_policy.h"
+#include "passes/core/audit.h"
+
+namespace hlopipe::internal {
+
+class HintLedger {
+ public:
+  // Stands for a node without hints, and for the caller of the graph's nodes.
+  static constexpr int kNoEntry = -1;
+
+  // It does nothing unless there is an audit that keeps events.
+  HintLedger(Audit* audit, const AttributePolicies& policies);
+
+  bool is_open() const { return audit_ != nullptr; }
+
+  struct Node {
+    // Empty for the graph itself. Both names must outlive the ledger.
+    std::string_view function;
+    std::string_view name;
+    // What the node's instructions get, and the hints among that which it does
+    // not have from its caller.
+    Annotations annotations;
+    AttributeSet own;
+    // The entry of the node that runs the function, and what that passes on.
+    int caller = kNoEntry;
+    AttributeSet inherited;
+  };
+  // Gives the node's entry.
+  int Enter(const Node& node);
+
+  // Reports the hints of entered nodes that no instruction of `module` has as
+  // `eliminated`, and those of the graph's other nodes as `dead`.
+  void Close(const tf::GraphDef& graph, const Module& module);
+
+ private:
+  struct Entry {
+    Metadata metadata;
+    AttributeSet all;
+    AttributeSet own;
+    int caller;
+  };
+
+  void ReportEliminated(const Module& module);
+  void ReportIfDead(std::string_view function, const tf::NodeDef& node);
+
+  Audit* const audit_;
+  const AttributePolicies& policies_;
+  std::vector<Entry> entries_;
+  // By function and name, the entered nodes that have hints of their own.
+  absl::flat_hash_set<std::pair<std::string_view, std::string_view>> entered_;
+};
+
+}  // namespace hlopipe::internal
+
+#endif  // HLOPIPE_COMPILER_TF2XLA_HINT_LEDGER_H_

@@ -1,0 +1,26 @@
+// The numbers of a stateful random op that has a seed.
+//
+// In TensorFlow each such node has a Philox generator of its own, which starts
+// from the seeds and moves on whenever the node runs. Here the module's first
+// run gives the same numbers, inside loops too. Later runs start elsewhere in
+// the stream, all nodes alike.
+
+#ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_
+#define HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "compiler/tf2xla/kernels/random_bits.h"
+#include "compiler/tf2xla/node_context.h"
+
+namespace hlopipe::kernels {
+
+// Reserves so many blocks of 128 bits for this time that the node runs. Nullopt
+// if it has no seed, or is where no state can be kept.
+std::optional<RandomBits> ReserveSeededBits(internal::NodeContext& ctx,
+                                            uint64_t blocks);
+
+}  // namespace hlopipe::kernels
+
+#endif  // HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_

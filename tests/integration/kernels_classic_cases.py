@@ -1,0 +1,110 @@
+"""Cases for the gradients of TF1 control flow, which share their branches with the forward pass."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from kernels_case import Case, F, V, graph
+
+STEPS = 3
+
+
+def bound_stacks(tf: Any) -> None:
+    """Gives the stacks of loops' gradients a size, as TensorFlow does only where it builds for XLA."""
+    for node in tf.compat.v1.get_default_graph().get_operations():
+        if node.type == "StackV2":
+            size = tf.make_tensor_proto(STEPS, "int32")
+            node.inputs[0].op._set_attr("value", tf.compat.v1.AttrValue(tensor=size))
+
+
+def with_gradients(forward: Callable[..., Any], order: int) -> Callable[..., Any]:
+    """`forward` in Switch and Merge nodes, and its derivatives up to that order."""
+
+    @functools.wraps(forward)
+    def build(tf: Any, x: Any, p: Any, q: Any) -> Any:
+        tf.compat.v1.disable_control_flow_v2()
+        try:
+            results = [forward(tf, x, p, q)]
+            for _ in range(order):
+                results += tf.gradients(results[-1] * results[-1], x)
+            bound_stacks(tf)
+            return results
+        finally:
+            tf.compat.v1.enable_control_flow_v2()
+
+    return build
+
+
+def plain(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.cond(p, lambda: tf.tanh(tf.sin(x)), lambda: tf.exp(x) * x)
+
+
+def nested(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    def inner() -> Any:
+        y = tf.exp(x)
+        return tf.sin(tf.cond(tf.logical_not(q), lambda: tf.tanh(y * x), lambda: tf.sigmoid(y)))
+
+    return tf.cond(p, inner, lambda: plain(tf, x * x, q, p))
+
+
+def shared_predicate(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return plain(tf, plain(tf, tf.tanh(plain(tf, x, p, q)), q, p) * 0.1, p, q)
+
+
+def nested_on_one_predicate(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.cond(p, lambda: tf.cos(plain(tf, x, p, q)), lambda: tf.sin(plain(tf, x, p, q)))
+
+
+def two_results(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    a, b = tf.cond(p, lambda: (tf.exp(x), tf.sin(x)), lambda: (x, tf.tanh(x)))
+    return plain(tf, a * 0.1, q, p) * b
+
+
+def computed_shape(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    def folded() -> Any:
+        column = tf.reshape(tf.exp(x), tf.concat([tf.raw_ops.Shape(input=x), [1]], 0))
+        return tf.reduce_mean(tf.tanh(column * x), tf.raw_ops.Rank(input=column) - 1)
+
+    return tf.cond(p, folded, lambda: x)
+
+
+def constant_predicate(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.cond(p, lambda: tf.sin(plain(tf, x, tf.constant(True), q)), lambda: x * x)
+
+
+def gradient_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    def step(i: Any, v: Any) -> Any:
+        return i + 1, v - 0.01 * tf.gradients(tf.square(nested(tf, v, tf.logical_or(p, i > 1), q)), v)[0]
+
+    return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
+
+
+def bounded_loop(tf: Any, x: Any, step: Callable[[Any, Any], Any]) -> Any:
+    return tf.while_loop(lambda i, _: i < STEPS, lambda i, v: (i + 1, step(i, v)), (0, x))[1]
+
+
+def cond_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return bounded_loop(tf, x, lambda i, v: plain(tf, v * 0.3, tf.logical_or(p, i > 1), q))
+
+
+def nested_conds_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return bounded_loop(tf, x, lambda i, v: nested(tf, v * 0.3, tf.logical_or(p, i > 1), tf.logical_and(q, i < 1)))
+
+
+def loop_in_a_cond(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.cond(p, lambda: bounded_loop(tf, x, lambda _, v: tf.sin(v)), lambda: x * x)
+
+
+def cases() -> list[Case]:
+    orders = {
+        **dict.fromkeys((plain, nested, shared_predicate, nested_on_one_predicate, two_results), 2),
+        **dict.fromkeys(
+            (computed_shape, constant_predicate, cond_in_a_loop, nested_conds_in_a_loop, loop_in_a_cond), 1
+        ),
+        gradient_in_a_loop: 0,
+    }
+    return [
+        graph(with_gradients(forward, order), F(3, lo=-1, hi=1), V(p, "bool"), V(q, "bool"))
+        for forward, order in orders.items()
+        for p, q in ((True, False), (False, True), (True, True))
+    ]
