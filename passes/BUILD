@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "hlopipe_cc_binary", "hlopipe_cc_library")
+load("//bazel:cc.bzl", "hlopipe_cc_binary", "hlopipe_cc_library", "hlopipe_cc_test")
 load("//bazel:generated_page.bzl", "generated_page")
 
 package(default_visibility = ["//:passes_layer"])
@@ -33,4 +33,17 @@ generated_page(
     name = "page",
     generator = ":passes_page",
     page = "//docs:passes.md",
+)
+
+# What holds of all the passes together.
+hlopipe_cc_test(
+    name = "builtin_test",
+    srcs = [
+        "markers_test.cc",
+        "scopes_test.cc",
+    ],
+    deps = [
+        "//passes/testing:pass_fixture",
+        "@com_google_absl//absl/strings",
+    ],
 )

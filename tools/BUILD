@@ -196,6 +196,7 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/select",
         "//hlo/text:printer",
+        "//passes/core",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

@@ -243,7 +243,7 @@ absl::Status Driver::Compile(const Source& source, Result& result) {
   HLOPIPE_RETURN_IF_ERROR(Optimize(source, result));
   timing.passes = stopwatch.Lap();
   timing.instructions_out = result.module->instruction_count();
-  return select_.ApplyExtract(*result.module);
+  return select_.ApplyExtract(*result.module, options_.policies);
 }
 
 absl::Status Driver::Optimize(const Source& source, Result& result) {

@@ -1,6 +1,7 @@
 #include "tools/select_flags.h"
 
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -35,12 +36,15 @@ absl::Status SelectFlags::Check(const OutputFlags& output) const {
   return absl::OkStatus();
 }
 
-absl::Status SelectFlags::ApplyExtract(Module& module) const {
+absl::Status SelectFlags::ApplyExtract(Module& module, const AttributePolicies& policies) const {
   if (!extract_) return absl::OkStatus();
   const Selector selector = absl::StrContains(*extract_, '=')
                                 ? Selector::ByAttribute(*extract_)
                                 : Selector::ByName(*extract_);
-  return WithContext(Extract(selector, module), "--extract");
+  const auto is_pinned = [&](std::string_view key) {
+    return policies.Of(key) == Policy::kPin;
+  };
+  return WithContext(Extract(selector, module, is_pinned), "--extract");
 }
 
 absl::Status SelectFlags::WriteFiltered(const Module& module,

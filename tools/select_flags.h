@@ -10,6 +10,7 @@
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
+#include "passes/core/attribute_policy.h"
 #include "tools/flags.h"
 #include "tools/output_flags.h"
 
@@ -25,7 +26,7 @@ class SelectFlags {
   bool has_extract() const { return extract_.has_value(); }
 
   // Does nothing without `--extract`.
-  absl::Status ApplyExtract(Module& module) const;
+  absl::Status ApplyExtract(Module& module, const AttributePolicies& policies) const;
   // Needs `--filter`.
   absl::Status WriteFiltered(const Module& module, const PrintOptions& options,
                              Output& output) const;

@@ -2,14 +2,17 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/derive.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/select/selector.h"
@@ -41,6 +44,60 @@ std::vector<Instruction*> OutermostMatches(const Selector& selector,
   return matches;
 }
 
+// By computation: the hints that it is under, whichever way it is called.
+std::vector<AttributeSet> EnclosingHints(
+    const Module& module,
+    absl::FunctionRef<bool(std::string_view)> stays_on_caller) {
+  Context& context = module.context();
+  std::vector<Computation*> computations = module.ComputationsInPostOrder();
+  absl::c_reverse(computations);
+  std::vector<AttributeSet> enclosing(module.computation_id_limit());
+  std::vector<bool> has_caller(module.computation_id_limit());
+  for (const Computation* computation : computations) {
+    for (const Instruction* caller : computation->instructions()) {
+      if (caller->callees().empty()) continue;
+      AttributeSet hints = enclosing[computation->id()];
+      for (const auto& [key, value] : HintsForCallees(context, caller)) {
+        if (!stays_on_caller(key.view()))
+          hints = hints.With(context, key.view(), value.view());
+      }
+      for (const Computation* callee : caller->callees()) {
+        AttributeSet& agreed = enclosing[callee->id()];
+        if (!has_caller[callee->id()]) agreed = hints;
+        has_caller[callee->id()] = true;
+        for (const auto& [key, value] : AttributeSet(agreed)) {
+          if (hints.Find(key.view()) != value.view())
+            agreed = agreed.Without(context, key.view());
+        }
+      }
+    }
+  }
+  return enclosing;
+}
+
+// Gives it the hints that it lacks, and so on for the members of a fusion.
+void PutInScope(Instruction* outermost, AttributeSet outermost_hints,
+                Module& module) {
+  Context& context = module.context();
+  std::vector<std::pair<Instruction*, AttributeSet>> stack = {
+      {outermost, outermost_hints}};
+  while (!stack.empty()) {
+    const auto [instruction, hints] = stack.back();
+    stack.pop_back();
+    if (instruction->is(Opcode::kParameter) || hints.empty()) continue;
+    if (instruction->is(Opcode::kFusion)) {
+      AttributeSet inner = hints;
+      for (const Attribute& own : HintsForCallees(context, instruction))
+        inner = inner.Without(context, own.key.view());
+      for (Instruction* member : instruction->callee()->instructions())
+        stack.emplace_back(member, inner);
+    }
+    Annotations annotations = instruction->annotations();
+    annotations.attributes = hints.OverlaidWith(context, annotations.attributes);
+    module.SetAnnotations(instruction, annotations);
+  }
+}
+
 bool IsConstantOrItsBroadcast(const Instruction* value) {
   return (value->is(Opcode::kBroadcast) ? value->operand(0) : value)
       ->is(Opcode::kConstant);
@@ -49,8 +106,10 @@ bool IsConstantOrItsBroadcast(const Instruction* value) {
 // Builds the new entry beside the old computations.
 class EntryBuilder {
  public:
-  EntryBuilder(const Selector& selector, Module& module)
+  EntryBuilder(const Selector& selector, std::vector<AttributeSet> enclosing,
+               Module& module)
       : selector_(selector),
+        enclosing_(std::move(enclosing)),
         module_(module),
         entry_(module.AddComputation(module.FreshName("extracted"))),
         copies_(module.instruction_id_limit()) {}
@@ -66,6 +125,8 @@ class EntryBuilder {
       Instruction* copy = ValueOf(match);
       if (IsResult(match)) results.push_back(copy);
     }
+    // Only now, since the selector must not see what members gain.
+    for (const auto& [copy, hints] : copied_) PutInScope(copy, hints, module_);
     module_.SetParameters(entry_, parameters_);
     module_.SetRoot(entry_, results.size() == 1 ? results[0] : Tuple(results));
     return entry_;
@@ -92,6 +153,7 @@ class EntryBuilder {
                            matches || is_copied
                                ? source->annotations()
                                : Annotations{.sharding = source->sharding()});
+    copied_.emplace_back(copy, enclosing_[source->parent()->id()]);
     return copy;
   }
 
@@ -134,9 +196,11 @@ class EntryBuilder {
   }
 
   const Selector& selector_;
+  const std::vector<AttributeSet> enclosing_;  // By computation.
   Module& module_;
   Computation* const entry_;
   std::vector<Instruction*> copies_;  // By the id of the original.
+  std::vector<std::pair<Instruction*, AttributeSet>> copied_;  // With scopes.
   std::vector<Instruction*> parameters_;
   absl::flat_hash_set<std::string_view> names_;
 };
@@ -161,10 +225,11 @@ void ForgetOldEntry(ModuleConfig& config) {
 
 }  // namespace
 
-absl::Status Extract(const Selector& selector, Module& module) {
+absl::Status Extract(const Selector& selector, Module& module,
+ absl::FunctionRef<bool(std::string_view key)> stays_on_caller) {
   const std::vector<Instruction*> matches = OutermostMatches(selector, module);
   if (matches.empty()) return selector.NoMatch(module);
-  module.SetEntry(EntryBuilder(selector, module).Build(matches));
+  module.SetEntry(EntryBuilder(selector, EnclosingHints(module, stays_on_caller), module).Build(matches));
   EraseUncalledComputations(module);
   ForgetOldEntry(module.mutable_config());
   return WithContext(VerifyModule(module),

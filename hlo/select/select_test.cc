@@ -52,7 +52,8 @@ ENTRY main {
 std::string Extracted(const Selector& selector,
                       std::string_view text = kModule) {
   const std::unique_ptr<Module> module = ParseModule(text).value();
-  if (const absl::Status status = Extract(selector, *module); !status.ok())
+  const auto is_pinned = [](std::string_view key) { return key == "pinned"; };
+  if (const absl::Status status = Extract(selector, *module, is_pinned); !status.ok())
     return std::string(status.message());
   const std::string printed = PrintModule(*module, kBrief);
   EXPECT_OK(ParseModule(printed).status());
@@ -69,6 +70,21 @@ TEST(ExtractTest, CopiesConstantsAndKeepsCallees) {
   y = f32[] parameter(1)
   ROOT t = f32[] reduce(more, y), dimensions={0}, to_apply=sum,)"),
                     Not(HasSubstr("callee")), Not(HasSubstr("alias"))));
+}
+
+TEST(ExtractTest, KeepsTheScopesThatAllCallersAgreeOn) {
+  EXPECT_THAT(Extracted(Selector::ByName("s"), R"(
+    inner { p = f32[] parameter(0)
+      ROOT s = f32[] sine(p), frontend_attributes={own="1"} }
+    outer { q = f32[] parameter(0)
+      a = f32[] call(q), to_apply=inner, frontend_attributes={both="1",first="1"}
+      ROOT b = f32[] call(a), to_apply=inner, frontend_attributes={both="1"} }
+    ENTRY main { x = f32[] parameter(0)
+      ROOT c = f32[] call(x), to_apply=outer, frontend_attributes={far="1",own="2",pinned="1"} })"),
+              HasSubstr(R"(
+  p = f32[] parameter(0)
+  ROOT s = f32[] sine(p), frontend_attributes={both="1",far="1",own="1"}
+)"));
 }
 
 TEST(ExtractTest, JoinsMatchesOfSeveralComputations) {

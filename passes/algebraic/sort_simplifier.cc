@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "passes/algebraic/algebraic.h"
+#include "passes/core/guards.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
@@ -58,21 +59,17 @@ Computation* NarrowComparator(const Computation* comparator,
 
 void DropUnreadOperands(Instruction* sort, Rewriter& rewriter) {
   const std::vector<size_t> needed = NeededOperands(sort);
-  // The sharding of a tuple has a part for each element.
+  // A sharding has a part for each element, and a backend config may have.
   if (needed.empty() || needed.size() == sort->num_operands() ||
-      !sort->sharding().empty() || sort->shape().is_dynamic())
+      !sort->sharding().empty() || sort->shape().is_dynamic() ||
+ SaysMoreThanItsValue(sort))
     return;
   rewriter.Begin(sort, "drop-unread-operands");
   std::vector<Instruction*> operands;
   for (size_t i : needed) operands.push_back(sort->operand(i));
   Computation* comparator = NarrowComparator(sort->callee(), needed, rewriter);
-  // An origin has a part for each element too.
-  const Properties properties =
-      PropertiesBuilder(rewriter.context(), sort->properties())
-          .Clear(Field::kOriginalValue)
-          .Build();
   Instruction* sorted =
-      rewriter.Emit({Opcode::kSort, {}, operands, properties, {comparator}});
+      rewriter.Emit({Opcode::kSort, {}, operands, sort->properties(), {comparator}});
   // Unsorted operands fill the places that nothing reads.
   std::vector<Instruction*> elements(sort->operands().begin(),
                                      sort->operands().end());

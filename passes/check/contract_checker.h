@@ -1,23 +1,20 @@
-// Checks after every pass that the module verifies and that the attribute
-// contract held. It compares the module with what it was, and with the audit;
-// it takes nothing on the Rewriter's word.
+// Checks that passes keep the module valid and obey the attribute contract.
 //
 //   Audit audit;
 //   RunOptions options = {.audit = &audit};
 //   ContractChecker checker(audit, options.policies);
 //   options.instrumentation.push_back(&checker);
 //
-// It finds an attribute that vanished without an event, one that appeared
-// without a source, and a new instruction that lacks what its origin had.
-// Origins are told by their metadata, so the last is the sharper, the more
-// op_names differ.
+// It follows each instruction. From the Rewriter it learns only what was made
+// from what; which hints and shardings must result it works out for itself
+// (rewrite_check.h). After each pass it verifies the module, and looks for
+// changes that no rewrite accounts for.
 
 #ifndef HLOPIPE_PASSES_CHECK_CONTRACT_CHECKER_H_
 #define HLOPIPE_PASSES_CHECK_CONTRACT_CHECKER_H_
 
-#include <cstddef>
+#include <memory>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "hlo/ir/module.h"
@@ -27,29 +24,30 @@
 
 namespace hlopipe {
 
+class RewriteCheck;
+class VettedAnnotations;
+
 class ContractChecker : public Instrumentation {
  public:
   // Both must be those of the run, and the audit must keep its events.
-  ContractChecker(const Audit& audit, const AttributePolicies& policies)
-      : audit_(audit), policies_(policies) {}
+  ContractChecker(const Audit& audit, const AttributePolicies& policies);
+  ~ContractChecker() override;
 
   absl::Status BeforePass(std::string_view pass, const Module& module) override;
   absl::Status AfterPass(std::string_view pass, const Module& module,
                          bool changed) override;
+  void OnRewrite(std::string_view pass, std::string_view rule,
+                 const Instruction* root) override;
+  void OnChange(const Change& change) override;
 
  private:
-  class Comparison;
-
-  struct Snapshot {
-    const Instruction* instruction;
-    Annotations annotations;
-  };
+  void FinishRewrite();
 
   const Audit& audit_;
   const AttributePolicies& policies_;
-  std::vector<Snapshot> before_;
-  size_t first_event_ = 0;
-  uint32_t first_new_id_ = 0;
+  const std::unique_ptr<VettedAnnotations> vetted_;
+  std::unique_ptr<RewriteCheck> rewrite_;
+  absl::Status violation_;  // The first of the pass.
 };
 
 }  // namespace hlopipe

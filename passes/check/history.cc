@@ -49,7 +49,10 @@ void History::OnRewrite(std::string_view pass, std::string_view rule,
 
 void History::OnChange(const Change& change) {
   Step step = {change.kind, rewrites_.size() - 1, change.result};
-  for (const Instruction* source : change.sources) {
+  // Those that a forwarded value skips have a step of their own if they go.
+  const size_t told =
+      change.kind == Kind::kForwarded ? 1 : change.sources.size();
+  for (const Instruction* source : change.sources.first(told)) {
     step.sources.push_back({source, source->attributes()});
     LifeOf(source).uses.push_back(steps_.size());
   }

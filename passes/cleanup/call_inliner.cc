@@ -59,20 +59,13 @@ bool IsManualComputation(const Computation* callee) {
 
 bool SaysMoreThanItsBody(const Instruction* call) {
   const Computation* callee = call->callee();
-  const auto is_resharded = [&](const Instruction* parameter) {
-    return !parameter->sharding().empty() &&
-           parameter->sharding() !=
-               call->operand(parameter->Get(field::kParameterNumber))
-                   ->sharding();
-  };
   const auto is_plain = [](Field field) {
     return field == Field::kIsComposite || field == Field::kOriginalValue;
   };
   return !absl::c_all_of(call->properties().fields(), is_plain) ||
          call->has_control_edges() ||
          callee->execution_thread() != call->parent()->execution_thread() ||
-         IsManualComputation(callee) ||
-         absl::c_any_of(callee->parameters(), is_resharded);
+         IsManualComputation(callee);
 }
 
 class CallInliner : public Pass {

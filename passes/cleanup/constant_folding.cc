@@ -9,6 +9,7 @@
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/core/guards.h"
 #include "passes/core/rules.h"
 
 namespace hlopipe {
@@ -94,7 +95,7 @@ bool Fold(Instruction* root, Rewriter& rewriter) {
   if (root->num_operands() == 0 || !absl::c_all_of(root->operands(), IsKnown))
     return false;
   if (!HoldsOnlyArrays(root->shape()) ||
-      rewriter.call_graph().HasSideEffect(root) ||
+      !rewriter.call_graph().IsPredictable(root) || ReadsPlacedConstant(root) ||
       root->properties().Has(Field::kBackendConfig))
     return false;
   // After layout assignment a copy is there for its buffer.

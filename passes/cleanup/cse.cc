@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -13,6 +14,7 @@
 #include "absl/types/span.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/computation_comparer.h"
+#include "passes/cleanup/regions.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
 
@@ -23,15 +25,23 @@ namespace {
 class Sweep {
  public:
   // `nearby` has an entry for each instruction id, null for the computation's.
-  Sweep(Rewriter& rewriter, ComputationComparer& comparer,
-        absl::Span<Instruction*> nearby)
-      : rewriter_(rewriter), comparer_(comparer), nearby_(nearby) {}
+  Sweep(const Computation* computation, Rewriter& rewriter,
+        ComputationComparer& comparer, absl::Span<Instruction*> nearby)
+      : computation_(computation),
+        rewriter_(rewriter),
+        comparer_(comparer),
+        regions_(computation, rewriter.call_graph()),
+        nearby_(nearby) {}
 
-  void Run(const Computation* computation) {
-    for (Instruction* instruction :
-         IndexOf(rewriter_).Find(computation, OpcodeSet::All())) {
+  void Run() {
+    for (Instruction* instruction : AllInstructions()) {
       if (rewriter_.ShouldStop()) return;
       if (MayHaveDuplicates(instruction)) Visit(instruction);
+    }
+    if (waiting_for_.empty()) return;
+    for (const Instruction* instruction : AllInstructions()) {
+      if (auto group = waiting_for_.extract(instruction->id()))
+        MergeInPairs(std::move(group.mapped()));
     }
   }
 
@@ -50,6 +60,10 @@ class Sweep {
     Sweep* sweep;
   };
   using Table = absl::flat_hash_set<Entry, EntryHash, EntryEq>;
+
+  InstructionList AllInstructions() {
+    return IndexOf(rewriter_).Find(computation_, OpcodeSet::All());
+  }
 
   bool MayHaveDuplicates(const Instruction* instruction) const {
     switch (instruction->opcode()) {
@@ -75,7 +89,7 @@ class Sweep {
 
   void Visit(Instruction* instruction) {
     Instruction* first = FirstLike(instruction);
-    if (first == instruction || rewriter_.Merge(first, instruction)) return;
+    if (first == instruction || Merge(first, instruction)) return;
     // Plumbing that must stay apart does not keep its users apart.
     if (IsPlumbing(instruction->opcode()))
       same_as_[instruction->id()] = ValueNumber(first);
@@ -87,7 +101,47 @@ class Sweep {
     for (const Computation* callee : instruction->callees())
       refined = absl::HashOf(refined, comparer_.HashWithAttributes(callee));
     Instruction* peer = FindOrInsert(peers_, {refined, instruction});
-    if (peer != instruction) rewriter_.Merge(peer, instruction);
+    if (peer != instruction) Merge(peer, instruction);
+  }
+
+  // To unite a thousand labels one at a time writes the growing list a thousand
+  // times. So once a list is long its duplicates wait, and so do their users,
+  // which would otherwise leave them dead.
+  bool ShouldWait(const Instruction* first, const Instruction* duplicate) const {
+    constexpr size_t kLongValue = 256;
+    const auto is_long = [](const Attribute& attribute) {
+      return attribute.value.view().size() > kLongValue;
+    };
+    const auto waits = [&](const Instruction* operand) {
+      return waiting_.contains(operand->id());
+    };
+    return (first->attributes() != duplicate->attributes() &&
+            absl::c_any_of(first->attributes(), is_long)) ||
+           (!waiting_.empty() && (waiting_for_.contains(first->id()) ||
+                                  absl::c_any_of(duplicate->operands(), waits)));
+  }
+
+  bool Merge(Instruction* first, Instruction* duplicate) {
+    if (!ShouldWait(first, duplicate)) return rewriter_.Merge(first, duplicate);
+    if (!rewriter_.MayMerge(first, duplicate)) return false;
+    const uint32_t number = ValueNumber(first);
+    same_as_[duplicate->id()] = number;
+    waiting_.insert(duplicate->id());
+    std::vector<Instruction*>& group = waiting_for_[first->id()];
+    if (group.empty()) group.push_back(first);
+    group.push_back(duplicate);
+    return true;
+  }
+
+  // Neighbours first, so that each label is written a few times only.
+  void MergeInPairs(std::vector<Instruction*> group) {
+    std::erase_if(group, [](const Instruction* member) {
+      return member->is_erased();
+    });
+    for (size_t stride = 1; stride < group.size(); stride *= 2) {
+      for (size_t i = 0; i + stride < group.size(); i += 2 * stride)
+        rewriter_.Merge(group[i], group[i + stride]);
+    }
   }
 
   // The first instruction with that value, which may be this one.
@@ -132,7 +186,7 @@ class Sweep {
 
   size_t HashOf(const Instruction* instruction) const {
     constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-    uint64_t inputs = 0;
+    uint64_t inputs = regions_.Of(instruction);
     if (Commutes(instruction)) {
       const uint64_t lhs = ValueNumber(instruction->operand(0)),
                      rhs = ValueNumber(instruction->operand(1));
@@ -150,7 +204,8 @@ class Sweep {
 
   bool SameValue(const Instruction* a, const Instruction* b) const {
     if (a->opcode() != b->opcode() || ComparedShape(a) != ComparedShape(b) ||
-        a->properties() != b->properties() || a->sharding() != b->sharding())
+        a->properties() != b->properties() || a->sharding() != b->sharding() ||
+        regions_.Of(a) != regions_.Of(b))
       return false;
     const auto same = [&](const Instruction* x, const Instruction* y) {
       return ValueNumber(x) == ValueNumber(y);
@@ -164,8 +219,10 @@ class Sweep {
            absl::c_equal(a->callees(), b->callees(), alike);
   }
 
+  const Computation* const computation_;
   Rewriter& rewriter_;
   ComputationComparer& comparer_;
+  const Regions regions_;
   // The first instruction with each value. A large hash table misses the cache
   // at every step, so it is filed under the id of its newest operand, and in
   // the table only if that place is taken.
@@ -175,6 +232,9 @@ class Sweep {
   // attributes.
   Table peers_{0, EntryHash(), EntryEq{this}};
   absl::flat_hash_map<uint32_t, uint32_t> same_as_;
+  // Duplicates that are merged after the walk, and the same by their first.
+  absl::flat_hash_set<uint32_t> waiting_;
+  absl::flat_hash_map<uint32_t, std::vector<Instruction*>> waiting_for_;
 };
 
 class Cse : public Pass {
@@ -200,7 +260,7 @@ class Cse : public Pass {
           rewriter.call_graph().IsSealed(computation))
         continue;
       nearby.resize(module.instruction_id_limit());
-      Sweep(rewriter, comparer, absl::MakeSpan(nearby)).Run(computation);
+      Sweep(computation, rewriter, comparer, absl::MakeSpan(nearby)).Run();
     }
     return absl::OkStatus();
   }

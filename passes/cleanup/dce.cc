@@ -15,6 +15,7 @@ class Dce : public Pass {
  public:
   std::string_view name() const override { return "dce"; }
   bool is_idempotent() const override { return true; }
+  bool is_incremental() const override { return true; }
 
   absl::Status Run(Rewriter& rewriter) const override {
     EraseDeadCode(rewriter);

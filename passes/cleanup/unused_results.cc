@@ -5,27 +5,52 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace hlopipe {
 namespace {
 
-Computation* WithResults(const Computation* callee,
-                         const std::vector<bool>& kept, Rewriter& rewriter) {
-  std::vector<Shape> parameter_shapes;
+// By parameter: whether the `kept` results or an effect depend on it.
+std::vector<bool> NeededParameters(const Computation* callee,
+                                   const std::vector<bool>& kept,
+                                   const CallGraph& call_graph) {
+  const std::vector<Instruction*> results =
+      OnlyKept(callee->root()->operands(), kept);
+  absl::flat_hash_set<const Instruction*> needed(results.begin(),
+                                                 results.end());
+  for (const Instruction* instruction = callee->last(); instruction != nullptr;
+       instruction = instruction->previous()) {
+    if (instruction->has_control_edges() ||
+        call_graph.HasSideEffect(instruction))
+      needed.insert(instruction);
+    if (needed.contains(instruction))
+      needed.insert(instruction->operands().begin(),
+                    instruction->operands().end());
+  }
+  std::vector<bool> is_needed;
   for (const Instruction* parameter : callee->parameters())
-    parameter_shapes.push_back(parameter->shape());
+    is_needed.push_back(needed.contains(parameter));
+  return is_needed;
+}
+
+Computation* Narrowed(const Computation* callee,
+                      const std::vector<bool>& kept_parameters,
+                      const std::vector<bool>& kept_results,
+                      Rewriter& rewriter) {
   const auto edit = [&](Instruction* original,
                         Instructions operands) -> std::optional<Instruction*> {
     if (!original->is_root()) return std::nullopt;
-    return rewriter.CopyAs(original,
-                           {Opcode::kTuple, {}, OnlyKept(operands, kept)});
+    return rewriter.CopyAs(
+        original, {Opcode::kTuple, {}, OnlyKept(operands, kept_results)});
   };
-  return rewriter.NewComputation(
-      callee->name(), parameter_shapes,
+  return rewriter.NewComputationWith(
+      callee, OnlyKept(callee->parameters(), kept_parameters),
       [&](Instructions parameters) {
-        return rewriter.CopyBody(callee, parameters, nullptr, edit);
-      },
-      callee);
+        std::vector<Instruction*> arguments;
+        for (int64_t index : IndicesAmongKept(kept_parameters))
+          arguments.push_back(index < 0 ? nullptr : parameters[index]);
+        return rewriter.CopyBody(callee, arguments, nullptr, edit);
+      });
 }
 
 }  // namespace
@@ -58,7 +83,8 @@ bool DropUnusedResults(Instruction* root, Rewriter& rewriter) {
       rewriter.layouts_fixed())
     return false;
   // These may refer to results by number, or to the callee by what it returns.
-  const auto is_plain = [](Field field) { return field == Field::kFusionKind; };
+  const auto is_plain = [](Field field) {
+ return field == Field::kFusionKind || field == Field::kOriginalValue; };
   if (!absl::c_all_of(root->properties().fields(), is_plain) ||
       root->Get(field::kFusionKind) == FusionKind::kCustom)
     return false;
@@ -74,13 +100,21 @@ bool DropUnusedResults(Instruction* root, Rewriter& rewriter) {
       !rewriter.MayAbsorb(root, {}))
     return false;
 
+  std::vector<Instruction*> operands(root->operands().begin(),
+                                     root->operands().end());
   std::vector<Computation*> callees;
-  for (const Computation* callee : root->callees())
-    callees.push_back(WithResults(callee, used, rewriter));
+  for (const Computation* callee : root->callees()) {
+    std::vector<bool> parameters(callee->parameters().size(), true);
+    // A fusion may have no unused parameter.
+    if (root->is(Opcode::kFusion)) {
+      parameters = NeededParameters(callee, used, rewriter.call_graph());
+      operands = OnlyKept(root->operands(), parameters);
+    }
+    callees.push_back(Narrowed(callee, parameters, used, rewriter));
+  }
   return rewriter.ReplaceElements(
       rewriter.CopyAs(
-          root,
-          {root->opcode(), {}, root->operands(), root->properties(), callees}),
+          root, {root->opcode(), {}, operands, root->properties(), callees}),
       IndicesAmongKept(used));
 }
 

@@ -8,6 +8,7 @@
 #include "passes/cleanup/unused_results.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop.h"
+#include "passes/core/guards.h"
 #include "passes/core/rules.h"
 
 namespace hlopipe {
@@ -26,39 +27,56 @@ std::optional<size_t> BranchTaken(const Instruction* conditional) {
 // conditional(constant, ...) => the branch that it takes
 bool KnownBranch(Instruction* root, Rewriter& rewriter) {
   const std::optional<size_t> branch = BranchTaken(root);
-  if (!branch || !rewriter.MayAbsorb(root, {})) return false;
+  // A scheduler looks for the conditional that it is to overlap with its group.
+  if (!branch || root->attributes().Find("_scheduling_group_id") ||
+      !rewriter.MayInline(root))
+    return false;
   return rewriter.ReplaceUnguarded(rewriter.CopyBody(
       root->callee(*branch), {root->operand(*branch + 1)}, /*scope=*/root));
 }
 
 // get-tuple-element(conditional(...)) => x, if every branch just returns x
 bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
-  const Instruction* conditional = root->operand(0);
+  Instruction* conditional = root->operand(0);
   if (!conditional->is(Opcode::kConditional) || !root->shape().is_array() ||
       rewriter.layouts_fixed())
     return false;
   Instruction* common = nullptr;
+  std::vector<Instruction*> on_the_way = {conditional};
   for (size_t i = 0; i < conditional->callees().size(); ++i) {
-    const Instruction* results = conditional->callee(i)->root();
+    Instruction* results = conditional->callee(i)->root();
     if (!results->is(Opcode::kTuple)) return false;
-    const Instruction* result = results->operand(root->Get(field::kTupleIndex));
+    Instruction* result = results->operand(root->Get(field::kTupleIndex));
     Instruction* value = conditional->operand(i + 1);
     if (const std::optional<int64_t> element = Loop::ElementReadBy(result);
         element && value->is(Opcode::kTuple)) {
+      on_the_way.insert(on_the_way.end(), {value, result->operand(0)});
       value = value->operand(*element);
     } else if (!result->is(Opcode::kParameter)) {
       return false;
     }
     if (common != nullptr && common != value) return false;
     common = value;
+    on_the_way.insert(on_the_way.end(), {result, results});
   }
-  return rewriter.ReplaceUnguarded(common);
+  return rewriter.ReplaceUnguarded(common, on_the_way);
+}
+
+// By element of a branch's argument: whether it reads it, or its side effects
+// wait for it.
+std::vector<bool> NeededElements(const Computation* branch,
+                                 const CallGraph& call_graph) {
+  const Instruction* parameter = branch->parameter(0);
+  std::vector<bool> needed = UsedElements(parameter);
+  if (!call_graph.HasSideEffect(branch)) return needed;
+  for (size_t i = 0; i < needed.size(); ++i)
+    needed[i] = needed[i] || HoldsToken(parameter->shape().element(i));
+  return needed;
 }
 
 bool MayNarrow(const Instruction* argument, const Instruction* parameter) {
   if (!argument->is(Opcode::kTuple) ||
-      argument->sharding().kind() == Sharding::Kind::kTuple ||
-      parameter->sharding().kind() == Sharding::Kind::kTuple ||
+      !argument->sharding().empty() || !parameter->sharding().empty() ||
       parameter->has_control_edges())
     return false;
   for (const Instruction* user : parameter->users()) {
@@ -69,7 +87,9 @@ bool MayNarrow(const Instruction* argument, const Instruction* parameter) {
 
 // A branch's argument loses the elements that the branch does not read.
 bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
-  if (rewriter.layouts_fixed()) return false;
+  if (rewriter.layouts_fixed() || SaysMoreThanItsValue(root) ||
+      rewriter.call_graph().Holds(root, CallGraph::kSendOrRecv))
+    return false;
   std::vector<Instruction*> operands(root->operands().begin(),
                                      root->operands().end());
   std::vector<Computation*> branches(root->callees().begin(),
@@ -77,7 +97,7 @@ bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
   for (size_t i = 0; i < branches.size(); ++i) {
     const Computation* branch = branches[i];
     Instruction*& argument = operands[i + 1];
-    const std::vector<bool> read = UsedElements(branch->parameter(0));
+    const std::vector<bool> read = NeededElements(branch, rewriter.call_graph());
     if (!absl::c_linear_search(read, false) ||
         !MayNarrow(argument, branch->parameter(0)))
       continue;

@@ -7,6 +7,8 @@
 //   w = while(start), body=body, frontend_attributes={pipeline="on"}
 // => (if it runs once, or is unrolled, or `t` is hoisted)
 //   t = tanh(x), frontend_attributes={pipeline="on",unit="vector"}
+//
+// No side effect leaves a loop or a conditional, since they order them.
 
 #ifndef HLOPIPE_PASSES_CONTROL_FLOW_CONTROL_FLOW_H_
 #define HLOPIPE_PASSES_CONTROL_FLOW_CONTROL_FLOW_H_
@@ -27,7 +29,8 @@ std::unique_ptr<Pass> MakeConditionalSimplifier();
 // is unused, repeated, or only passed through.
 std::unique_ptr<Pass> MakeLoopSimplifier();
 
-// `while-loop-constant-sinking`: moves constant state into the loop.
+// `while-loop-constant-sinking`: moves constant state into the loop, unless it
+// would gain a hint from it.
 std::unique_ptr<Pass> MakeLoopConstantSinking();
 
 // `while-loop-invariant-code-motion`: computes before the loop what is the same
@@ -39,7 +42,7 @@ std::unique_ptr<Pass> MakeLoopInvariantCodeMotion();
 std::unique_ptr<Pass> MakeTripCountAnnotator();
 
 // `while-loop-unroller`: replaces a loop of at most `max_trips` iterations by
-// that many copies of its body.
+// that many copies of its body, while the module stays below 2^20 instructions.
 std::unique_ptr<Pass> MakeLoopUnroller(int64_t max_trips);
 
 // `flatten-call-graph`: gives every caller a callee of its own.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -19,7 +20,7 @@ namespace hlopipe {
 namespace {
 
 constexpr int64_t kMaxSimulatedTrips = 4096;
-// Nested loops multiply, so no loop is unrolled into a larger computation.
+// Nested loops multiply, so no loop is unrolled into a larger module.
 constexpr int64_t kMaxUnrolledSize = int64_t{1} << 20;
 
 bool AnnotateTripCount(Instruction* root, Rewriter& rewriter) {
@@ -42,12 +43,32 @@ bool AnnotateTripCount(Instruction* root, Rewriter& rewriter) {
           .Build());
 }
 
-// A channel belongs to one instruction, which therefore cannot be repeated.
-bool UsesChannel(const Computation* body) {
-  for (const Instruction* instruction : body->instructions()) {
-    if (instruction->properties().Has(Field::kChannelId)) return true;
+// How many instructions a copy of `body` adds: each fusion or async operation
+// in it takes a copy of its own body along.
+int64_t SizeOfCopy(const Computation* body) {
+  int64_t size = 0;
+  for (std::vector<const Computation*> stack = {body}; !stack.empty();) {
+    const Computation* computation = stack.back();
+    stack.pop_back();
+    size += computation->size();
+    if (size > kMaxUnrolledSize) break;
+    for (const Instruction* instruction : computation->instructions()) {
+      if (instruction->is(Opcode::kFusion) ||
+          instruction->is(Opcode::kAsyncStart))
+        stack.push_back(instruction->callee());
+    }
   }
-  return false;
+  return size;
+}
+
+bool MayRepeat(const Computation* body, int64_t times,
+               const Rewriter& rewriter) {
+  const int64_t room =
+      kMaxUnrolledSize -
+      static_cast<int64_t>(rewriter.module().instruction_count());
+  // A channel belongs to one instruction.
+  return !rewriter.call_graph().Holds(body, CallGraph::kChannel) &&
+         times <= room / SizeOfCopy(body);
 }
 
 // while(x) => body(...body(x))
@@ -55,22 +76,23 @@ bool Unroll(Instruction* root, Rewriter& rewriter, int64_t max_trips) {
   const Computation* body = root->callee(1);
   const std::optional<int64_t> trips = TripCount(
       root, rewriter.call_graph(), std::min(max_trips, kMaxSimulatedTrips));
-  const int64_t room =
-      kMaxUnrolledSize - static_cast<int64_t>(root->parent()->size());
+  // One copy of a body that nothing else calls only takes its place.
+  const bool grows = trips > 1 || (trips == 1 && body->num_callers() > 1);
   if (!trips || *trips > max_trips ||
-      *trips > room / static_cast<int64_t>(body->size()) ||
-      (*trips > 1 && UsesChannel(body)) || !rewriter.MayAbsorb(root, {}))
+      (grows && !MayRepeat(body, *trips, rewriter)) || !rewriter.MayInline(root))
     return false;
+  const bool is_sharded = !root->operand(0)->sharding().empty() ||
+                          !body->root()->sharding().empty();
   Instruction* state = root->operand(0);
   for (int64_t i = 0; i < *trips; ++i) {
     // Without the tuples between iterations, an inner loop sees its bounds.
     const auto read_directly =
-        [](Instruction* original,
+        [&](Instruction* original,
            Instructions operands) -> std::optional<Instruction*> {
       const bool reads_state = original->is(Opcode::kGetTupleElement) &&
                                original->operand(0)->is(Opcode::kParameter) &&
                                operands[0]->is(Opcode::kTuple);
-      if (!reads_state ||
+      if (!reads_state || is_sharded ||
           original->annotations() != Annotations{original->metadata()} ||
           original->has_control_edges())
         return std::nullopt;

@@ -3,16 +3,35 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "passes/cleanup/unused_results.h"
 
 namespace hlopipe {
 namespace {
+
+// Whether a backend config holds whatever the order of the loop's elements: it
+// is JSON, and only counts trips. Other members may name elements by number.
+bool IgnoresElements(std::string_view config) {
+  constexpr std::string_view kKnownMembers[] = {
+      "init",            "knownInitStep",    "knownTripCount", "known_init_step",
+      "known_trip_count", "n", "step"};
+  if (config.empty()) return true;
+  const std::vector<std::string_view> pieces = absl::StrSplit(config, '"');
+  // Odd pieces are strings, and a colon follows those that name a member.
+  for (size_t i = 1; i + 1 < pieces.size(); i += 2) {
+    if (absl::StripLeadingAsciiWhitespace(pieces[i + 1]).starts_with(':') &&
+        !absl::c_linear_search(kKnownMembers, pieces[i]))
+      return false;
+  }
+  return config.starts_with('{');
+}
 
 class LoopRebuilder {
  public:
@@ -160,18 +179,24 @@ LoopEdit::LoopEdit(const Loop& loop) : source(loop.size()), sunk(loop.size()) {
   absl::c_iota(source, 0);
 }
 
+bool HoldsToken(Shape shape) {
+  return shape.is_tuple() ? absl::c_any_of(shape.elements(), HoldsToken)
+                          : !shape.is_array();
+}
+
 bool MayRebuild(const Loop& loop, const Rewriter& rewriter) {
   const Instruction* instruction = loop.instruction();
-  const std::string_view config = instruction->Get(field::kBackendConfig);
-  if (rewriter.layouts_fixed() || absl::StrContains(config, "tuple_index") ||
+  // A domain names the shardings of the whole state.
+  if (rewriter.layouts_fixed() ||
+      rewriter.call_graph().Holds(
+          instruction, CallGraph::kSendOrRecv | CallGraph::kDomain) ||
+      !IgnoresElements(instruction->Get(field::kBackendConfig)) ||
       instruction->properties().Has(Field::kUnknownFields))
     return false;
   for (const Instruction* state :
        {loop.instruction(), instruction->operand(0), loop.body()->root(),
         loop.body()->parameter(0), loop.condition()->parameter(0)}) {
-    if (state->has_control_edges() ||
-        state->sharding().kind() == Sharding::Kind::kTuple)
-      return false;
+    if (state->has_control_edges() || !state->sharding().empty()) return false;
     for (const Instruction* user :
          state->is(Opcode::kParameter) ? state->users() : UserRange(nullptr)) {
       if (user->has_control_edges()) return false;

@@ -72,8 +72,12 @@ struct LoopEdit {
   std::vector<std::pair<const Instruction*, Instruction*>> hoisted;
 };
 
+// Whether it is a token, or a tuple with one. Side effects wait for those even
+// where nothing reads them.
+bool HoldsToken(Shape shape);
+
 // Whether the loop says nothing about its elements that a rebuilt one would
-// lose.
+// lose or make false.
 bool MayRebuild(const Loop& loop, const Rewriter& rewriter);
 
 // Ends the rewrite whose root is the loop. A dropped element that is used after

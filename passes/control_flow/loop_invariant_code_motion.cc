@@ -18,12 +18,15 @@ bool MayMove(const Instruction* instruction, Rewriter& rewriter) {
   // The loop may not run at all, and an inner loop might then never end.
   const bool may_loop = opcode == Opcode::kWhile || opcode == Opcode::kCall ||
                         opcode == Opcode::kConditional;
-  return !may_loop && opcode != Opcode::kParameter &&
-         opcode != Opcode::kCustomCall && !IsBarrier(opcode) &&
-         !IsCollective(opcode) && !instruction->is_root() &&
+  // The members of a group must stay in one computation.
+  const auto names_group = [](const Attribute& attribute) {
+    return NamesGroup(attribute.key.view());
+  };
+  return !may_loop && opcode != Opcode::kParameter && !instruction->is_root() &&
          !instruction->has_control_edges() &&
-         !rewriter.call_graph().HasSideEffect(instruction) &&
-         !rewriter.IsPinned(instruction);
+         rewriter.call_graph().IsPredictable(instruction) &&
+         !rewriter.IsPinned(instruction) &&
+         absl::c_none_of(instruction->attributes(), names_group);
 }
 
 // Whether hoisting it saves work, and keeps no larger value alive than its
@@ -49,6 +52,11 @@ bool IsWorthHoisting(const Instruction* instruction) {
 bool HoistInvariants(Instruction* root, Rewriter& rewriter) {
   const std::optional<Loop> loop = Loop::Of(root);
   if (!loop || !MayRebuild(*loop, rewriter)) return false;
+  // Work in a manual region may not leave it, and what is offloaded is fetched
+  // in each iteration so that it need not stay in memory.
+  if (rewriter.call_graph().Holds(
+          root, CallGraph::kManualBoundary | CallGraph::kMemoryTransfer))
+    return false;
 
   absl::flat_hash_set<uint32_t> invariant;
   const auto is_invariant = [&](const Instruction* instruction) {
@@ -57,7 +65,7 @@ bool HoistInvariants(Instruction* root, Rewriter& rewriter) {
   std::vector<const Instruction*> worth_hoisting;
   for (const Instruction* instruction : loop->body()->instructions()) {
     const std::optional<int64_t> element = Loop::ElementReadBy(instruction);
-    if (element ? !loop->IsPassedThrough(*element)
+    if (element ? !loop->IsPassedThrough(*element) || !instruction->sharding().empty()
                 : !absl::c_all_of(instruction->operands(), is_invariant) ||
                       !MayMove(instruction, rewriter))
       continue;

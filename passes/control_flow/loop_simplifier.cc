@@ -20,7 +20,7 @@ namespace {
 bool RunsAtMostOnce(Instruction* root, Rewriter& rewriter) {
   const std::optional<int64_t> trips =
       TripCount(root, rewriter.call_graph(), /*max_simulated_trips=*/1);
-  if (!trips || *trips > 1 || !rewriter.MayAbsorb(root, {})) return false;
+  if (!trips || *trips > 1 || !rewriter.MayInline(root)) return false;
   return rewriter.ReplaceUnguarded(
       *trips == 0 ? root->operand(0)
                   : rewriter.CopyBody(root->callee(1), root->operands(),
@@ -30,17 +30,28 @@ bool RunsAtMostOnce(Instruction* root, Rewriter& rewriter) {
 // get-tuple-element(while(tuple(..., x, ...))) => x, if the body passes it
 // through
 bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
-  const Instruction* loop = root->operand(0);
+  Instruction* loop = root->operand(0);
   if (!loop->is(Opcode::kWhile) || !loop->operand(0)->is(Opcode::kTuple) ||
       rewriter.layouts_fixed())
     return false;
   const int64_t element = root->Get(field::kTupleIndex);
-  const Instruction* next = loop->callee(1)->root();
+  Instruction* initial = loop->operand(0);
+  Instruction* next = loop->callee(1)->root();
   // A token that went through the loop says that the loop is over.
   if (!root->shape().is_array() || !next->is(Opcode::kTuple) ||
       Loop::ElementReadBy(next->operand(element)) != element)
     return false;
-  return rewriter.ReplaceUnguarded(loop->operand(0)->operand(element));
+  return rewriter.ReplaceUnguarded(
+      initial->operand(element),
+      {loop, initial, loop->callee(0)->parameter(0),
+       loop->callee(1)->parameter(0), next->operand(element), next});
+}
+
+// Whether the initial value will do for the element after the loop.
+bool MayBypass(const Loop& loop, int64_t element, const Rewriter& rewriter) {
+  return loop.IsPassedThrough(element) && loop.next(element)->shape().is_array() &&
+         loop.next(element)->sharding().empty() &&
+         !rewriter.call_graph().HasSideEffect(loop.instruction());
 }
 
 // Drops the elements on which no result, no test and no side effect depends.
@@ -56,10 +67,11 @@ bool UnusedState(Instruction* root, Rewriter& rewriter) {
         needed.push_back(instruction);
     }
   }
+  const bool has_effects = rewriter.call_graph().HasSideEffect(root);
   std::vector<bool> is_result = UsedElements(root);
   for (int64_t i = 0; i < loop->size(); ++i) {
-    if (loop->IsPassedThrough(i) && root->shape().element(i).is_array())
-      is_result[i] = false;
+    if (MayBypass(*loop, i, rewriter)) is_result[i] = false;
+    if (has_effects && HoldsToken(root->shape().element(i))) is_result[i] = true;
     if (is_result[i]) needed.push_back(loop->next(i));
   }
   const std::vector<bool> is_read =
@@ -72,9 +84,11 @@ bool UnusedState(Instruction* root, Rewriter& rewriter) {
          Rebuild(*loop, edit, rewriter);
 }
 
-// Equal for values that are the same instruction, or constants of one value.
+// Equal for values that are the same instruction, or constants of one value and
+// without a sharding.
 const void* IdentityOf(const Instruction* value) {
-  if (const Literal* literal = value->literal()) return literal;
+  if (value->literal() != nullptr && value->sharding().empty())
+    return value->literal();
   return value;
 }
 
@@ -89,6 +103,7 @@ bool TwinCounters(Instruction* root, Rewriter& rewriter) {
   absl::flat_hash_map<std::tuple<const void*, Opcode, const void*>,
                       Instruction*>
       firsts;
+  std::vector<std::pair<Instruction*, Instruction*>> steps_and_counters;
   for (Instruction* step : loop->body()->instructions()) {
     if (!step->is(Opcode::kAdd) && !step->is(Opcode::kSubtract)) continue;
     const std::optional<int64_t> counter =
@@ -100,11 +115,16 @@ bool TwinCounters(Instruction* root, Rewriter& rewriter) {
                           IdentityOf(step->operand(1))},
                          step)
             .first->second;
-    if (first == step) continue;
-    rewriter.Begin(step, "twin-counters");
-    return rewriter.ReplaceOperand(0, first->operand(0));
+    if (first != step &&
+        first->operand(0)->sharding() == step->operand(0)->sharding())
+      steps_and_counters.emplace_back(step, first->operand(0));
   }
-  return false;
+  bool changed = false;
+  for (const auto& [step, counter] : steps_and_counters) {
+    rewriter.Begin(step, "twin-counters");
+    changed |= rewriter.ReplaceOperand(0, counter);
+  }
+  return changed;
 }
 
 // Keeps one of the elements that start equal and stay so.
@@ -118,38 +138,12 @@ bool RepeatedState(Instruction* root, Rewriter& rewriter) {
   absl::flat_hash_map<std::pair<const void*, int64_t>, int64_t> firsts;
   for (int64_t i = 0; i < loop->size(); ++i) {
     const int64_t next =
-        loop->IsPassedThrough(i) ? -1 : int64_t{loop->next(i)->id()};
+        loop->IsPassedThrough(i) && loop->next(i)->sharding().empty() ? -1 : int64_t{loop->next(i)->id()};
     edit.source[i] = firsts.try_emplace({IdentityOf(loop->initial(i)), next}, i)
                          .first->second;
     repeats |= edit.source[i] != i;
   }
   return repeats && Rebuild(*loop, edit, rewriter);
-}
-
-bool IsSinkable(const Instruction* value, Rewriter& rewriter) {
-  const Instruction* constant =
-      value->is(Opcode::kBroadcast) ? value->operand(0) : value;
-  return constant->literal() != nullptr && !rewriter.IsPinned(value) &&
-         !rewriter.IsPinned(constant);
-}
-
-// Elements that start as a constant and keep its value become that constant.
-bool SinkConstants(Instruction* root, Rewriter& rewriter) {
-  const std::optional<Loop> loop = Loop::Of(root);
-  if (!loop || !root->operand(0)->is(Opcode::kTuple) ||
-      !MayRebuild(*loop, rewriter))
-    return false;
-  LoopEdit edit(*loop);
-  for (int64_t i = 0; i < loop->size(); ++i) {
-    const Instruction* initial = loop->initial(i);
-    const bool is_reassigned = initial->literal() != nullptr &&
-                               initial->literal() == loop->next(i)->literal();
-    edit.sunk[i] = (loop->IsPassedThrough(i) || is_reassigned) &&
-                   IsSinkable(initial, rewriter);
-    if (edit.sunk[i]) edit.source[i] = LoopEdit::kDropped;
-  }
-  return absl::c_linear_search(edit.sunk, true) &&
-         Rebuild(*loop, edit, rewriter);
 }
 
 }  // namespace
@@ -170,12 +164,6 @@ std::unique_ptr<Pass> MakeLoopSimplifier() {
            PassedThroughResult,
            Rule::kAnyShape},
       });
-}
-
-std::unique_ptr<Pass> MakeLoopConstantSinking() {
-  return MakeRulePass(
-      "while-loop-constant-sinking",
-      {{"sink-constants", {Opcode::kWhile}, SinkConstants, Rule::kAnyShape}});
 }
 
 }  // namespace hlopipe

@@ -3,21 +3,14 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <utility>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
-#include "absl/status/statusor.h"
-#include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
+#include "passes/control_flow/iteration.h"
 #include "passes/control_flow/loop.h"
 
 namespace hlopipe {
 namespace {
-
-// What steers a loop is small.
-constexpr EvaluationLimits kStepLimits = {.max_work = 1024, .max_bytes = 16384};
 
 absl::int128 WideInteger(const Literal& scalar) {
   return IsSigned(scalar.type())
@@ -91,8 +84,8 @@ std::optional<int64_t> CountedTrips(const Loop& loop, int side) {
 // is left out, so that a condition may be decided before it matters.
 class Simulation {
  public:
-  explicit Simulation(const Loop& loop)
-      : loop_(loop), needed_(loop.DependenciesOf({loop.condition()->root()})) {
+  Simulation(const Loop& loop, const CallGraph& call_graph)
+      : loop_(loop), call_graph_(call_graph), needed_(loop.DependenciesOf({loop.condition()->root()})) {
     for (int64_t i = 0; i < loop.size(); ++i) {
       const Instruction* initial = loop.initial(i);
       if (needed_.elements[i] && initial != nullptr &&
@@ -103,12 +96,12 @@ class Simulation {
 
   std::optional<int64_t> Run(int64_t max_trips) {
     for (int64_t trips = 0;; ++trips) {
-      const Values tested = Evaluate(loop_.condition());
+      const KnownValues tested = Evaluate(loop_.condition());
       const auto goes_on = tested.find(loop_.condition()->root()->id());
       if (goes_on == tested.end()) return std::nullopt;
       if (goes_on->second.GetInt() == 0) return trips;
       if (trips == max_trips) return std::nullopt;
-      const Values computed = Evaluate(loop_.body());
+      const KnownValues computed = Evaluate(loop_.body());
       state_.clear();
       for (int64_t i = 0; i < loop_.size(); ++i) {
         if (const auto next = computed.find(loop_.next(i)->id());
@@ -119,44 +112,17 @@ class Simulation {
   }
 
  private:
-  using Values = absl::flat_hash_map<int64_t, Literal>;
-
-  Values Evaluate(const Computation* computation) const {
-    Values values;
-    for (const Instruction* instruction : computation->instructions()) {
-      if (!needed_.instruction_ids.contains(instruction->id())) continue;
-      if (std::optional<Literal> value = Evaluate(instruction, values))
-        values[instruction->id()] = *std::move(value);
-    }
-    return values;
-  }
-
-  std::optional<Literal> Evaluate(const Instruction* instruction,
-                                  const Values& values) const {
-    if (const std::optional<int64_t> element =
-            Loop::ElementReadBy(instruction)) {
-      const auto found = state_.find(*element);
-      return found == state_.end() ? std::nullopt
-                                   : std::optional(found->second);
-    }
-    if (instruction->has_own_side_effect() ||
-        IsCollective(instruction->opcode()) ||
-        IsBarrier(instruction->opcode()) || !instruction->callees().empty())
-      return std::nullopt;
-    std::vector<Literal> operands;
-    for (const Instruction* operand : instruction->operands()) {
-      const auto found = values.find(operand->id());
-      if (found == values.end()) return std::nullopt;
-      operands.push_back(found->second);
-    }
-    absl::StatusOr<Literal> value =
-        EvaluateInstruction(instruction, operands, kStepLimits);
-    return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
+  KnownValues Evaluate(const Computation* computation) const {
+    return EvaluateIteration(
+        computation, state_, call_graph_, [&](const Instruction* instruction) {
+          return needed_.instruction_ids.contains(instruction->id());
+        });
   }
 
   const Loop& loop_;
+  const CallGraph& call_graph_;
   const Loop::Dependencies needed_;
-  Values state_;
+  KnownValues state_;
 };
 
 }  // namespace
@@ -174,7 +140,7 @@ std::optional<int64_t> TripCount(Instruction* instruction,
     if (const std::optional<int64_t> trips = CountedTrips(*loop, side))
       return trips;
   }
-  return Simulation(*loop).Run(max_simulated_trips);
+  return Simulation(*loop, call_graph).Run(max_simulated_trips);
 }
 
 }  // namespace hlopipe

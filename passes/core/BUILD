@@ -9,6 +9,7 @@ hlopipe_cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//hlo/text:parts"],
     deps = [
         "//hlo/base:cancellation",
         "//hlo/base:status",

@@ -7,21 +7,27 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/btree_set.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "hlo/ir/computation.h"
 
 namespace hlopipe {
 namespace {
 
 using Kind = AuditEvent::Kind;
 
+// Only under `union` does a value have several.
+absl::btree_set<std::string_view> LabelsOf(Policy policy,
+                                           std::string_view value) {
+  if (policy != Policy::kUnion) return {value};
+  return absl::StrSplit(value, ',', absl::SkipEmpty());
+}
+
 std::string UnionOf(std::string_view a, std::string_view b) {
-  absl::btree_set<std::string_view> labels;
-  for (std::string_view list : {a, b}) {
-    for (std::string_view label : absl::StrSplit(list, ',', absl::SkipEmpty()))
-      labels.insert(label);
-  }
+  absl::btree_set<std::string_view> labels = LabelsOf(Policy::kUnion, a);
+  labels.merge(LabelsOf(Policy::kUnion, b));
   return absl::StrJoin(labels, ",");
 }
 
@@ -30,17 +36,18 @@ std::string UnionOf(std::string_view a, std::string_view b) {
 AttributeLedger::Parts AttributeLedger::PartsOf(AttributeSet set) {
   const auto [entry, is_new] = parts_.try_emplace(set);
   if (!is_new) return entry->second;
-  std::vector<AttributeSet::Entry> pinned, kept, unpinned;
+  std::vector<AttributeSet::Entry> pinned, kept, unpinned, unique;
   for (const Attribute& attribute : set) {
     const AttributeSet::Entry pair = {attribute.key.view(),
                                       attribute.value.view()};
     const Policy policy = policies_.Of(pair.first);
     (policy == Policy::kPin ? pinned : unpinned).push_back(pair);
     if (policy == Policy::kKeep) kept.push_back(pair);
+    if (policy == Policy::kPin || NamesGroup(pair.first)) unique.push_back(pair);
   }
   return entry->second = {AttributeSet::Get(context_, pinned),
                           AttributeSet::Get(context_, kept),
-                          AttributeSet::Get(context_, unpinned)};
+                          AttributeSet::Get(context_, unpinned), AttributeSet::Get(context_, unique)};
 }
 
 AttributeSet AttributeLedger::Merge(AttributeSet root, AttributeSet absorbed) {
@@ -92,6 +99,23 @@ void AttributeLedger::RecordShadowing(const Instruction* instruction,
     if (own && own != attribute.value.view())
       Record(Kind::kOverridden, instruction, attribute.key.view(),
              {own, attribute.value.view()});
+  }
+}
+
+void AttributeLedger::RecordDefusing(const Instruction* fusion,
+                                     AttributeSet passed_on) {
+  if (!recording()) return;
+  for (const Attribute& attribute : Unpinned(fusion->attributes())) {
+    const std::string_view key = attribute.key.view();
+    if (passed_on.Find(key)) continue;
+    absl::btree_set<std::string_view> had;
+    for (const Instruction* member : fusion->callee()->instructions()) {
+      if (const auto value = member->attributes().Find(key))
+        had.merge(LabelsOf(policies_.Of(key), *value));
+    }
+    if (!absl::c_includes(had,
+                          LabelsOf(policies_.Of(key), attribute.value.view())))
+      Record(Kind::kEliminated, fusion, key, {attribute.value.view()});
   }
 }
 

@@ -38,6 +38,10 @@ class AttributeLedger {
   AttributeSet Unpinned(AttributeSet set) {
     return set.empty() ? set : PartsOf(set).unpinned;
   }
+  // Those that a copy makes ambiguous: pinned ones, and the ids of groups.
+  AttributeSet Unique(AttributeSet set) {
+    return set.empty() ? set : PartsOf(set).unique;
+  }
 
   // For sets whose `Kept` parts are equal. The events are about `absorbed`.
   AttributeSet Merge(AttributeSet root, AttributeSet absorbed);
@@ -49,6 +53,9 @@ class AttributeLedger {
   // One for each attribute of the scope `outer` that `inner` has otherwise.
   void RecordShadowing(const Instruction* instruction, AttributeSet outer,
                        AttributeSet inner);
+  // One `eliminated` for each attribute of a dissolved fusion that is neither
+  // among those that it `passed_on` nor what its members have.
+  void RecordDefusing(const Instruction* fusion, AttributeSet passed_on);
   // One for each key on which the sets differ, unless `root` had one for it.
   void RecordBlocked(const Instruction* root, AttributeSet ours,
                      AttributeSet theirs);
@@ -58,6 +65,7 @@ class AttributeLedger {
     AttributeSet pinned;
     AttributeSet kept;
     AttributeSet unpinned;
+    AttributeSet unique;
   };
 
   Parts PartsOf(AttributeSet set);

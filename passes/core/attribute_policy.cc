@@ -20,26 +20,33 @@ namespace {
 // Indexed by Policy.
 constexpr std::string_view kPolicyNames[] = {"keep", "union", "root", "pin"};
 
-// XLA's keys that label a piece of work.
+// XLA's keys that label a piece of work, and whose value names a group.
+constexpr std::string_view kGroupKeys[] = {
+    "MAXIMAL_FUSE",         "MUST_FUSE",           "_scheduling_group_id",
+    "collective_group_key", "mosaic_fusion_group",
+};
+
+// Its other keys that label a piece of work.
 constexpr std::string_view kKeptKeys[] = {
     "FUSE_LIMIT",
-    "MAXIMAL_FUSE",
-    "MUST_FUSE",
-    "_scheduling_group_id",
     "_xla_compute_type",
     "_xla_cse_safe_zero_operand",
     "_xla_stream_annotation",
     "grad_x",
     "grad_y",
-    "mosaic_fusion_group",
 };
 
 // XLA's keys that state a fact about one instruction.
 constexpr std::string_view kPinnedKeys[] = {
+    "_collectives_group",
+    "_num_hyperparameters",
+    "_num_slot_variables",
     "_xla_buffer_placement",
     "_xla_collective_matmul",
     "_xla_disable_loop_instr_hoisting",
+    "_xla_disable_while_loop_copies",
     "_xla_disjoint_read_write_regions",
+    "_xla_feature_width",
     "_xla_log_tag",
     "_xla_loop_unroll_strategy",
     "_xla_max_ids_per_partition",
@@ -47,21 +54,32 @@ constexpr std::string_view kPinnedKeys[] = {
     "_xla_max_valency",
     "_xla_multi_recv_count",
     "_xla_pad_value",
+    "_xla_sample_count",
     "_xla_sharding_strategy",
     "_xla_table_id",
     "_xla_table_name",
+    "_xla_vocab_size",
     "combiner_key",
     "inlineable",
+    "is_pipelineable",
     "skip-simplify-while-loops_trip-count-one",
+    "xla.disable_while_loop_dce",
+    "xla.disjoint_read_write_regions",
     "xla.no_invariant_operands",
+    "xla.pdl_launch",
+    "xla.preserve_tuple_indices",
     "xla_allow_dce_side_effecting_op",
+    "xla_disable_while_loop_copies",
+    "xla_disable_while_loop_dce",
+    "xla_disjoint_read_write_regions",
+    "xla_preserve_tuple_indices",
 };
 constexpr std::string_view kPinnedPrefixes[] = {
     "_xla_host_transfer_", "_xla_quantization_", "_xla_send_recv_",
     "composite.", "xla.sdy."};
 
 std::optional<Policy> BuiltInPolicy(std::string_view key) {
-  if (absl::c_linear_search(kKeptKeys, key)) return Policy::kKeep;
+  if (NamesGroup(key) || absl::c_linear_search(kKeptKeys, key)) return Policy::kKeep;
   const auto is_prefix = [&](std::string_view prefix) {
     return key.starts_with(prefix);
   };
@@ -131,7 +149,11 @@ bool AttributePolicies::FollowsDefault(std::string_view key) const {
 
 bool GoesWithCall(std::string_view key, std::string_view value) {
   return key.starts_with("composite.") ||
-         (key == "inlineable" && value == "true");
+         (key == "inlineable" && (value == "true" || value == "xla_early"));
+}
+
+bool NamesGroup(std::string_view key) {
+  return absl::c_linear_search(kGroupKeys, key);
 }
 
 }  // namespace hlopipe

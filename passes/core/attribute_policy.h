@@ -44,8 +44,13 @@ class AttributePolicies {
 };
 
 // Whether a pinned attribute of a call only describes the call, and may go with
-// it when it is inlined: `inlineable="true"` and `composite.*`.
+// it when it is inlined: `composite.*`, and `inlineable` as `true` or
+// `xla_early`.
 bool GoesWithCall(std::string_view key, std::string_view value);
+
+// Whether the instructions with one value of `key` make up a group, such as
+// `_scheduling_group_id`. A copy of a member then joins that group too.
+bool NamesGroup(std::string_view key);
 
 }  // namespace hlopipe
 

@@ -25,7 +25,7 @@ struct AuditEvent {
     kDead,        // The instruction was removed for lack of users.
     kOverridden,  // Another value won: values are the winner, then the loser.
     kUnited,      // Values are the two sets, then their union.
-    kDuplicated,  // A pinned attribute now stands on several instructions.
+    kDuplicated,  // A pinned attribute, or the id of a group, was copied.
     kBlocked,     // A rewrite was not done: values are those that differ.
   };
 

@@ -1,9 +1,10 @@
-// Who calls each computation, and which computations have side effects. The
-// Rewriter keeps it up to date as it edits.
+// Who calls each computation, and what it holds, however deep in its callees,
+// that passes must respect. The Rewriter keeps it up to date as it edits.
 
 #ifndef HLOPIPE_PASSES_CORE_CALL_GRAPH_H_
 #define HLOPIPE_PASSES_CORE_CALL_GRAPH_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -16,16 +17,40 @@ namespace hlopipe {
 
 class CallGraph {
  public:
+  // Kinds of instruction; see also markers.h. They combine with `|`.
+  enum Content : uint8_t {
+    kSideEffect = 1 << 0,
+    kSendOrRecv = 1 << 1,
+    kChannel = 1 << 2,
+    // A collective, or the id of a device.
+    kDeviceDependent = 1 << 3,
+    // A barrier, or an instruction whose value is the backend's to decide.
+    kOpaque = 1 << 4,
+    kDomain = 1 << 5,
+    kManualBoundary = 1 << 6,
+    kMemoryTransfer = 1 << 7,
+  };
+
   explicit CallGraph(const Module& module);
 
   // The instructions that call it. Valid until the next edit.
   absl::Span<Instruction* const> CallersOf(
       const Computation* computation) const;
 
-  // Its own, or that of anything that it calls.
+  // Whether it is one of `contents`, or anything that it calls holds one.
+  bool Holds(const Instruction* instruction, int contents) const {
+    return ContentsOf(instruction) & contents;
+  }
+  bool Holds(const Computation* computation, int contents) const {
+    return NodeOf(computation).contents & contents;
+  }
   bool HasSideEffect(const Instruction* instruction) const;
   bool HasSideEffect(const Computation* computation) const {
-    return NodeOf(computation).side_effects > 0;
+    return Holds(computation, kSideEffect);
+  }
+  // Whether evaluating it now gives what every device would get later.
+  bool IsPredictable(const Instruction* instruction) const {
+    return !Holds(instruction, kSideEffect | kDeviceDependent | kOpaque);
   }
 
   // The body of a fusion, an async operation or a custom call. Backends match
@@ -36,15 +61,17 @@ class CallGraph {
 
   // Callees must be added before their callers.
   void Add(Instruction* instruction);
-  // Appends the callers that lose their last side effect by this to `relieved`.
+  // These two append to `changed` the callers that now hold something else.
   void Remove(const Instruction* instruction,
-              std::vector<Instruction*>& relieved);
-  void AddCall(Instruction* caller, const Computation* callee);
+              std::vector<Instruction*>& changed);
+  void CalleeChanged(Instruction* caller, const Computation* new_callee,
+                     std::vector<Instruction*>& changed);
 
  private:
   struct Node {
     std::vector<Instruction*> callers;  // Former ones too, until it is read.
-    int64_t side_effects = 0;
+    std::array<uint32_t, 8> holders = {};  // How many have each Content.
+    uint8_t contents = 0;
     bool sealed = false;
   };
 
@@ -53,10 +80,15 @@ class CallGraph {
       nodes_.resize(computation->module().computation_id_limit());
     return nodes_[computation->id()];
   }
+  uint8_t ContentsOf(const Instruction* instruction) const;
+  void AddCall(Instruction* caller, const Computation* callee);
+  // Returns whether that changes what its computation holds.
+  bool Count(const Instruction* instruction, uint8_t contents);
+  void UpdateCallers(const Computation* computation,
+                     std::vector<Instruction*>& changed);
 
   mutable std::vector<Node> nodes_;
-  std::vector<bool>
-      counted_;  // By instruction: it is among the `side_effects`.
+  std::vector<uint8_t> counted_;  // By instruction: what it adds to `holders`.
 };
 
 }  // namespace hlopipe

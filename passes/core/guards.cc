@@ -2,6 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "passes/core/markers.h"
 #include "passes/core/match.h"
 
 namespace hlopipe {
@@ -24,19 +25,36 @@ bool MixesPrecisions(const Instruction* instruction) {
 
 }  // namespace
 
-bool HasOpaqueFields(const Instruction* instruction) {
+bool SaysMoreThanItsValue(const Instruction* instruction) {
   const Properties properties = instruction->properties();
   return properties.Has(Field::kBackendConfig) ||
          properties.Has(Field::kResultAccuracy) ||
-         properties.Has(Field::kUnknownFields);
+         properties.Has(Field::kUnknownFields) ||
+ IsOffloadedUpdate(instruction) || IsUnreducedDot(instruction);
 }
 
 bool IsOpaque(const Instruction* instruction) {
   const auto is_dynamic = [](const Instruction* operand) {
     return operand->shape().is_dynamic();
   };
-  return HasOpaqueFields(instruction) || MixesPrecisions(instruction) ||
+  return SaysMoreThanItsValue(instruction) || MixesPrecisions(instruction) ||
          absl::c_any_of(instruction->operands(), is_dynamic);
+}
+
+bool ReadsPlacedConstant(const Instruction* instruction) {
+  const auto is_placed = [&](const Instruction* value) {
+    // Every device has any constant, so `replicated` asks for nothing.
+    return !value->sharding().empty() &&
+           value->sharding() != instruction->sharding() &&
+           value->sharding().text() != "{replicated}";
+  };
+  return absl::c_any_of(
+      instruction->operands(), [&](const Instruction* operand) {
+        const Instruction* source =
+            operand->is(kBroadcast) ? operand->operand(0) : operand;
+        return (source->is(kConstant) || source->is(kIota)) &&
+               (is_placed(operand) || is_placed(source));
+      });
 }
 
 absl::InlinedVector<Instruction*, 4> WithoutConstants(Instructions matched) {

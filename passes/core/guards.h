@@ -10,11 +10,17 @@
 
 namespace hlopipe {
 
-// A backend config, an accuracy or unknown fields.
-bool HasOpaqueFields(const Instruction* instruction);
+// Whether it has a backend config, an accuracy or unknown fields, or a form
+// that a later stage looks for (markers.h).
+bool SaysMoreThanItsValue(const Instruction* instruction);
 
-// Whether it has those, mixes precisions, or has operands of dynamic size.
+// Whether it does that, mixes precisions, or has operands of dynamic size.
 bool IsOpaque(const Instruction* instruction);
+
+// Whether it reads a constant, or the broadcast of one, that is placed
+// otherwise than its own result. A rule that only looks at the constant's value
+// would lose that sharding.
+bool ReadsPlacedConstant(const Instruction* instruction);
 
 // Those whose work a rule absorbs: not constants and their broadcasts, which it
 // only reads.

@@ -30,7 +30,8 @@ struct Change {
     kCopied,     // `result` is a copy of sources[0], in the scope sources[1] if
                  // given.
     kMerged,     // `result` took over the work of sources[0].
-    kForwarded,  // `result` stands in for sources[0] and took nothing over.
+    kForwarded,  // `result` stands in for sources[0], past the rest, and took
+                 // nothing over.
     kErased,     // `result` is gone.
   };
 

@@ -31,6 +31,10 @@ class Pass {
   // Whether a run leaves nothing for a second one to do. Then the pipeline runs
   // it again only after another pass has changed something.
   virtual bool is_idempotent() const { return false; }
+
+  // Whether a later run costs in proportion to what has changed, rather than to
+  // the module. Such passes may take many turns before the others get theirs.
+  virtual bool is_incremental() const { return false; }
 };
 
 }  // namespace hlopipe

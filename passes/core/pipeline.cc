@@ -24,13 +24,18 @@ class Pipeline::Runner {
       : module_(module),
         options_(options),
         rewriter_(module, options),
-        // Passes may feed each other along a chain, one link a round.
-        max_rounds_(100 + module.instruction_count()) {}
+        // Passes may feed each other along a chain, one link a round, and
+        // every other round may leave some of them out.
+        max_rounds_(100 + 2 * module.instruction_count()) {}
 
   bool changed() const { return rewriter_.rewrite_count() > 0; }
 
-  absl::Status RunSteps(const Pipeline& pipeline) {
+  absl::Status RunSteps(const Pipeline& pipeline,
+                        bool only_incremental = false) {
     for (const Step& step : pipeline.steps_) {
+      if (only_incremental &&
+          (step.pass == nullptr || !step.pass->is_incremental()))
+        continue;
       HLOPIPE_RETURN_IF_ERROR(step.pass != nullptr
                                   ? RunPass(*step.pass)
                                   : RunToFixedPoint(*step.fixed_point));
@@ -39,12 +44,19 @@ class Pipeline::Runner {
   }
 
  private:
+  // Most modules settle in a few rounds. One that does not has a long chain,
+  // and to read all of it again for each link would be quadratic. So from then
+  // on the other passes wait until the incremental ones are done.
   absl::Status RunToFixedPoint(const Pipeline& body) {
+    constexpr int64_t kFullRounds = 8;
+    bool only_incremental = false;
     for (int64_t round = 0; round < max_rounds_; ++round) {
       const int64_t before = rewriter_.rewrite_count();
-      busy_passes_.clear();
-      HLOPIPE_RETURN_IF_ERROR(RunSteps(body));
-      if (rewriter_.rewrite_count() == before) return absl::OkStatus();
+      if (!only_incremental) busy_passes_.clear();
+      HLOPIPE_RETURN_IF_ERROR(RunSteps(body, only_incremental));
+      const bool changed = rewriter_.rewrite_count() != before;
+      if (!changed && !only_incremental) return absl::OkStatus();
+      only_incremental = changed && round + 1 >= kFullRounds;
     }
     return Internal("no fixed point after ", max_rounds_,
                     " rounds: these passes keep changing the module: ",

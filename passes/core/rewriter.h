@@ -12,8 +12,8 @@
 // `Replace` gives it the annotations of the root, merged with those of the
 // absorbed instructions, redirects the root's users, and erases what that
 // leaves dead. Or it refuses, and undoes everything: if a policy forbids the
-// rewrite, or if it would lose a sharding, a control dependency or a fixed
-// layout. So a pass only decides what is mathematically right.
+// rewrite, or if it would lose a sharding, a control dependency, the order of
+// side effects or a fixed layout. So a pass only decides what is mathematically right.
 //
 // Tentative instructions count as users: ask `has_one_use` before making any.
 
@@ -24,6 +24,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -73,12 +74,17 @@ class Rewriter final : public Emitter {
       std::string_view name, absl::Span<const Shape> parameters,
       absl::FunctionRef<Instruction*(Instructions)> body,
       const Computation* like = nullptr);
+  // One that takes the place of `like`, with copies of these of its parameters.
+  Computation* NewComputationWith(
+      const Computation* like, Instructions parameters,
+      absl::FunctionRef<Instruction*(Instructions)> body);
   // `opcode(a, b)` on two scalars.
   Computation* NewReducer(Opcode opcode, ElementType type);
 
   // An instruction that is moved or duplicated, not derived: it keeps its own
   // annotations. If it leaves a call or a loop, that is its `scope`, and gives
-  // it the attributes that it lacks.
+  // it, and the members of a fusion, the attributes that they lack. The root is
+  // the scope of whatever leaves its callees, unless another is given.
   Instruction* Copy(Instruction* original, Instructions operands,
                     Instruction* scope = nullptr);
   // The same where the shape, the fields or the callees change.
@@ -107,8 +113,9 @@ class Rewriter final : public Emitter {
   // value, which must stand before the root, it inherits nothing.
   //
   // It also refuses where an identity does not tell the whole story: if one of
-  // `matched` mixes precisions or has dynamic sizes, or if it or the root has a
-  // backend config, an accuracy or unknown fields.
+  // `matched` mixes precisions or has dynamic sizes, if it or the root has a
+  // backend config, an accuracy, unknown fields or a form that markers.h knows,
+  // or if the root reads a sharded constant or has a reducer with effects.
   bool Replace(Instruction* replacement, Instructions matched = {});
   // Without those last refusals, for a rewrite that answers for such things
   // itself. All of `absorbed` are absorbed. The contract holds as ever.
@@ -149,9 +156,15 @@ class Rewriter final : public Emitter {
   // Whether the policies let `root` absorb these. If not, the audit says so.
   // For a pass that chooses what to absorb; `Replace` asks for itself.
   bool MayAbsorb(const Instruction* root, Instructions absorbed);
-  // The same for inlining a call.
-  bool MayInline(const Instruction* call) {
-    return MayRemove(call, call, /*inlined=*/true);
+  // The same for inlining a call, a conditional or a loop. The last two order
+  // the side effects in them, so they stay if they have any.
+  bool MayInline(const Instruction* caller);
+  // Whether `value` may move into a callee of `caller`: it must gain no hint
+  // from that scope.
+  bool MayEnter(const Instruction* value, const Instruction* caller);
+  // Whether `Merge` would do it.
+  bool MayMerge(const Instruction* survivor, const Instruction* duplicate) {
+    return CheckMerge(survivor, duplicate) != BodyMerge::kBlocked;
   }
 
   // Whether the run has been cancelled or is past its deadline. All rewrites
@@ -173,6 +186,9 @@ class Rewriter final : public Emitter {
   }
   // Journals the callers of the computations that changed.
   void JournalCallers();
+  // A byte for each instruction, which outlasts the run of a pass so that a run
+  // with little to do need not make its own. Zero between runs, where it counts.
+  std::vector<uint8_t>& driver_states() { return driver_states_; }
   // Runs a pass, and returns the first error of its rewrites, if it has none.
   absl::Status Run(const Pass& pass);
 
@@ -184,20 +200,28 @@ class Rewriter final : public Emitter {
     Instruction* original = nullptr;  // Of a copy.
     Instruction* scope = nullptr;
   };
+  // An instruction of a copied body that has no copy there.
+  struct Bypass {
+    Instruction* original;
+    Instruction* stand_in;
+  };
+  // What copies leave, and the hints that they get from it.
+  struct Scope {
+    Instruction* instruction;
+    AttributeSet hints;
+  };
+  // A copied fusion or async operation, which must have a body of its own.
+  struct BodyToCopy {
+    Instruction* caller;
+    Scope scope;  // Null, unless the members are to get something from it.
+  };
   enum class BodyMerge { kBlocked, kSurvivorsStay, kSurvivorsChange };
 
   // rewriter.cc
-  Instruction* Add(const InstructionSpec& spec) override;
-  Instruction* AddCopy(Instruction* original, const InstructionSpec& spec,
-                       Instruction* scope);
   bool Refuse();
   void ForgetTentatives();
   void DropUnusedTentatives(const Instruction* result);
   void Announce(const Instruction* root);
-  Annotations Absorb(Instructions absorbed);
-  void AnnotateCopy(const Tentative& copy);
-  void Commit(Instructions absorbed = {});
-  void AccountForRoot(Instruction* replacement);
   void Finish();
   void Redirect(Instruction* old_value, Instruction* new_value);
   void SetCallee(Instruction* caller, size_t index, Computation* callee);
@@ -206,8 +230,29 @@ class Rewriter final : public Emitter {
   void Notify(const Change& change);
   void MarkCarried(const Instruction* instruction);
 
+  // rewriter_copy.cc
+  Instruction* Add(const InstructionSpec& spec) override;
+  Instruction* AddCopy(Instruction* original, const InstructionSpec& spec,
+                       Instruction* scope);
+  Computation* AddComputation(
+      std::string_view name, const Computation* thread_of,
+      absl::Span<const Shape> shapes, Instructions originals,
+      absl::FunctionRef<Instruction*(Instructions)> body);
+  void NoteBypass(Instruction* original, Instruction* stand_in);
+  void GiveOwnCallee(Instruction* caller, size_t index, Scope scope);
+  void CopyBodies();
+
+  // rewriter_annotate.cc
+  void Commit(Instructions absorbed, Scope scope = {nullptr, {}});
+  Annotations Absorb(Instructions absorbed);
+  Scope ScopeOf(Instruction* caller);
+  void AnnotateCopy(const Tentative& copy, const Scope& scope);
+  AttributeSet EnterFusion(const Tentative& fusion, const Scope& scope,
+                           AttributeSet attributes);
+  void AccountForRoot(Instruction* replacement, Instructions absorbed);
+  void GiveOrigin(Instruction* replacement, const std::string& origin);
+
   // rewriter_checks.cc
-  bool IsDerived(const Instruction* instruction) const;
   bool Poll();
   bool IsWithinLimit();
   bool IsWellFormed(Shape wanted, Shape given);
@@ -216,6 +261,12 @@ class Rewriter final : public Emitter {
   bool MayStandIn(const Instruction* value, const Instruction* old_value) const;
   bool KeepsLayoutsAndSizes(const Instruction* replacement,
                             Instructions absorbed) const;
+  Sharding ShardingToBe(const Instruction* value) const;
+  bool KeepsShardings(const Instruction* replacement,
+                      Instructions absorbed) const;
+  bool MayCopy(const Tentative& copy, const Instruction* replacement);
+  bool MayBypassAll();
+  bool MayCommit(const Instruction* replacement);
   bool MayReplace(const Instruction* replacement, Instructions absorbed);
 
   // rewriter_erase.cc
@@ -230,6 +281,8 @@ class Rewriter final : public Emitter {
   void EraseOne(Instruction* instruction, bool eliminated);
 
   // rewriter_merge.cc
+  BodyMerge CheckMerge(const Instruction* survivor,
+                       const Instruction* duplicate);
   BodyMerge CheckBodies(const Instruction* blamed,
                         absl::Span<Computation* const> survivors,
                         absl::Span<Computation* const> duplicates);
@@ -237,10 +290,18 @@ class Rewriter final : public Emitter {
                    absl::Span<Computation* const> duplicates, BodyMerge kind);
   void MergeAnnotations(Instruction* survivor, Instruction* duplicate);
   void UnshareCallees(Instruction* caller, const Instruction* duplicate);
-  void UnshareCallee(Instruction* caller, size_t index);
 
   bool IsTentative(const Instruction* instruction) const {
     return instruction->id() >= first_tentative_id_;
+  }
+  // Null unless it is a tentative copy.
+  Instruction* OriginalOf(const Instruction* instruction) const {
+    return IsTentative(instruction)
+               ? tentatives_[instruction->id() - first_tentative_id_].original
+               : nullptr;
+  }
+  bool IsDerived(const Instruction* instruction) const {
+    return IsTentative(instruction) && OriginalOf(instruction) == nullptr;
   }
   bool IsCarried(const Instruction* instruction) const {
     return instruction->id() < carried_.size() &&
@@ -260,13 +321,14 @@ class Rewriter final : public Emitter {
   // The rewrite in progress.
   Instruction* root_ = nullptr;
   std::string_view rule_;
-  Computation* new_computation_ =
-      nullptr;  // Where instructions go, if not before the root.
+  // Where instructions go, if not before the root.
+  Computation* new_computation_ = nullptr;
   uint32_t first_tentative_id_ = 0;
   std::vector<Tentative> tentatives_;  // By id.
   std::vector<Computation*> tentative_computations_;
-  std::vector<Instruction*>
-      bypassed_;  // Parameters of the bodies that were copied.
+  std::vector<Bypass> bypassed_;  // Only those with hints or a sharding.
+  std::vector<BodyToCopy> bodies_to_copy_;
+  bool is_copying_bodies_ = false;
 
   std::string_view pass_;
   int64_t rewrite_count_ = 0;
@@ -281,10 +343,8 @@ class Rewriter final : public Emitter {
   // Scratch, by instruction: its copy in the body that is being copied.
   std::vector<Instruction*> copies_;
   std::vector<Instruction*> dead_;
-  // Copied fusions and async operations, which must each have a body of their
-  // own.
-  std::vector<Instruction*> needing_own_callee_;
   std::vector<Computation*> dead_computations_;
+  std::vector<uint8_t> driver_states_;
 };
 
 }  // namespace hlopipe

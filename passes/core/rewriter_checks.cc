@@ -3,19 +3,30 @@
 #include <cstdint>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
+#include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
 namespace {
 
+bool IsControlFlow(const Instruction* instruction) {
+  return instruction->is(Opcode::kWhile) ||
+         instruction->is(Opcode::kConditional);
+}
+
+bool LosesSharding(const Instruction* instruction, Sharding remaining) {
+  return !instruction->sharding().empty() &&
+         instruction->sharding() != remaining;
+}
+
 bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
                                      bool layouts_fixed) {
-  if (IsPlumbing(instruction->opcode()) || instruction->is(Opcode::kWhile) ||
-      instruction->is(Opcode::kConditional))
+  if (IsPlumbing(instruction->opcode()) || IsControlFlow(instruction))
     return false;
   const auto is_special = [&](const Instruction* value) {
     return value->shape().is_dynamic() ||
@@ -26,12 +37,6 @@ bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
 }
 
 }  // namespace
-
-bool Rewriter::IsDerived(const Instruction* instruction) const {
-  return IsTentative(instruction) &&
-         tentatives_[instruction->id() - first_tentative_id_].original ==
-             nullptr;
-}
 
 bool Rewriter::Poll() {
   // Reading the clock costs about as much as trying a rule.
@@ -88,6 +93,20 @@ bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
   return true;
 }
 
+bool Rewriter::MayInline(const Instruction* caller) {
+  return !(IsControlFlow(caller) && call_graph_.HasSideEffect(caller)) &&
+         MayRemove(caller, caller, /*inlined=*/true);
+}
+
+bool Rewriter::MayEnter(const Instruction* value, const Instruction* caller) {
+  return absl::c_all_of(ledger_.Unpinned(HintsForCallees(context(), caller)),
+                        [&](const Attribute& hint) {
+                          return value->attributes()
+                              .Find(hint.key.view())
+                              .has_value();
+                        });
+}
+
 bool Rewriter::MayStandIn(const Instruction* value,
                           const Instruction* old_value) const {
   if (value->shape() == old_value->shape()) return true;
@@ -117,26 +136,93 @@ bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
   return MayStandIn(replacement, root_);
 }
 
-bool Rewriter::MayReplace(const Instruction* replacement,
-                          Instructions absorbed) {
-  if (root_->has_control_edges() || root_->is(Opcode::kParameter) ||
-      !KeepsLayoutsAndSizes(replacement, absorbed))
+// The sharding that `value` has of its own once the rewrite is committed.
+Sharding Rewriter::ShardingToBe(const Instruction* value) const {
+  const Instruction* original = OriginalOf(value);
+  if (original == nullptr || original->sharding().empty())
+    return value->sharding();
+  return DeriveAnnotations(original->annotations(), original->shape(),
+                           value->shape())
+      .sharding;
+}
+
+bool Rewriter::KeepsShardings(const Instruction* replacement,
+                              Instructions absorbed) const {
+  Sharding remaining = ShardingToBe(replacement);
+  if (remaining.empty() && IsTentative(replacement))
+    remaining = root_->sharding();
+  if (remaining.empty() && root_->sharding().empty() && absorbed.empty())
+    return true;
+  // XLA wants one sharding on a loop or a conditional and on what its callees
+  // return, so neither may gain one.
+  if (IsControlFlow(replacement) && remaining != ShardingToBe(replacement))
     return false;
-  const auto loses_sharding = [&](const Instruction* instruction,
-                                  Sharding remaining) {
-    return !instruction->sharding().empty() &&
-           instruction->sharding() != remaining;
-  };
-  if (!IsTentative(replacement) &&
-      loses_sharding(root_, replacement->sharding()))
+  if (root_->is_root() && remaining != root_->sharding() &&
+      absl::c_any_of(call_graph_.CallersOf(root_->parent()), IsControlFlow))
     return false;
-  const Sharding remaining =
-      IsTentative(replacement) ? root_->sharding() : replacement->sharding();
-  for (const Instruction* instruction : absorbed) {
-    if (instruction->has_control_edges() ||
-        loses_sharding(instruction, remaining))
+  return !LosesSharding(root_, remaining) &&
+         absl::c_none_of(absorbed, [&](const Instruction* instruction) {
+           return LosesSharding(instruction, remaining);
+         });
+}
+
+bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
+  const auto [instruction, original, scope] = copy;
+  // Whatever its shape, a copy need not have what the root's stand-in will.
+  const bool root_answers = replacement != nullptr &&
+                            original->parent() == root_->parent() &&
+                            original->sharding() == root_->sharding();
+  if (!root_answers && LosesSharding(original, ShardingToBe(instruction)))
+    return false;
+  if (scope != nullptr)
+    return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original);
+  const bool enters_root =
+      (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
+      original->parent() == root_->parent() &&
+      instruction->parent() != root_->parent();
+  return !enters_root || original == root_ || MayEnter(original, root_);
+}
+
+bool Rewriter::MayBypassAll() {
+  if (bypassed_.empty()) return true;
+  absl::flat_hash_set<const Instruction*> copied_elsewhere;
+  for (const Tentative& tentative : tentatives_) {
+    if (!tentative.instruction->is_erased())
+      copied_elsewhere.insert(tentative.original);
+  }
+  return absl::c_all_of(bypassed_, [&](const Bypass& bypass) {
+    return copied_elsewhere.contains(bypass.original) ||
+           (!LosesSharding(bypass.original, ShardingToBe(bypass.stand_in)) &&
+            MayRemove(bypass.original, root_));
+  });
+}
+
+// What any rewrite must respect. `replacement` is null if the root stays.
+bool Rewriter::MayCommit(const Instruction* replacement) {
+  // The two ends of a transfer find each other by the loops around them.
+  if (replacement != nullptr && IsControlFlow(root_) &&
+      call_graph_.Holds(root_, CallGraph::kSendOrRecv))
+    return false;
+  for (const Tentative& tentative : tentatives_) {
+    if (tentative.original != nullptr && !tentative.instruction->is_erased() &&
+        !MayCopy(tentative, replacement))
       return false;
   }
+  return MayBypassAll();
+}
+
+bool Rewriter::MayReplace(const Instruction* replacement,
+                          Instructions absorbed) {
+  // What follows such an instruction may rely on running after it.
+  const auto orders_work = [&](const Instruction* instruction) {
+    return instruction->has_control_edges() ||
+           call_graph_.HasSideEffect(instruction);
+  };
+  if (root_->has_control_edges() || root_->is(Opcode::kParameter) ||
+      absl::c_any_of(absorbed, orders_work) ||
+      !KeepsLayoutsAndSizes(replacement, absorbed) ||
+      !KeepsShardings(replacement, absorbed) || !MayCommit(replacement))
+    return false;
 
   bool derives = false;
   bool moves_root = false;
@@ -145,14 +231,13 @@ bool Rewriter::MayReplace(const Instruction* replacement,
     derives |= tentative.original == nullptr;
     moves_root |= tentative.original == root_;
   }
-  const auto may_remove = [&](const Instruction* instruction) {
-    return MayRemove(instruction, root_);
-  };
-  if (!absl::c_all_of(bypassed_, may_remove)) return false;
   if (derives && !absorbed.empty()) return MayAbsorb(root_, absorbed);
-  return MayRemove(root_, root_,
-                   /*inlined=*/root_->is(Opcode::kCall) && !moves_root) &&
-         absl::c_all_of(absorbed, may_remove);
+  const bool inlined =
+      (root_->is(Opcode::kCall) || IsControlFlow(root_)) && !moves_root;
+  return MayRemove(root_, root_, inlined) &&
+         absl::c_all_of(absorbed, [&](const Instruction* instruction) {
+           return MayRemove(instruction, root_);
+         });
 }
 
 }  // namespace hlopipe

@@ -5,15 +5,28 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "passes/core/instruction_index.h"
+#include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
+namespace {
+
+// Whether it gives a sharding to a value that is there without it.
+bool ConstrainsLiveValue(const Instruction* instruction) {
+  return IsShardingConstraint(instruction) &&
+         (!instruction->operand(0)->has_one_use() ||
+          instruction->operand(0)->is(Opcode::kParameter));
+}
+
+}  // namespace
 
 bool Rewriter::IsDead(const Instruction* instruction) const {
   return instruction->num_uses() == 0 && !instruction->is_erased() &&
          !instruction->is_root() && !instruction->is(Opcode::kParameter) &&
          !instruction->has_control_edges() &&
-         !call_graph_.HasSideEffect(instruction) &&
+         (!call_graph_.HasSideEffect(instruction) ||
+          WaivesSideEffect(instruction)) &&
+         !ConstrainsLiveValue(instruction) &&
          !EndsLiveAsyncOperation(instruction);
 }
 
@@ -41,7 +54,11 @@ void Rewriter::Release(Instruction* value) {
     return;
   }
   // Rules that need a sole user, or an unused result, may apply now.
-  if (value->num_uses() == 1) Journal(value->first_use()->user());
+  if (value->num_uses() == 1) {
+    Instruction* user = value->first_use()->user();
+    Journal(user);
+    if (IsShardingConstraint(user) && IsDead(user)) dead_.push_back(user);
+  }
   if (!value->callees().empty() && value->shape().is_tuple()) Journal(value);
 }
 
@@ -85,6 +102,7 @@ void Rewriter::EraseReleased(Instructions eliminated) {
   while (!dead_computations_.empty()) {
     Computation* computation = dead_computations_.back();
     dead_computations_.pop_back();
+    if (computation->is_erased()) continue;
     while (computation->last() != nullptr)
       EraseOne(computation->last(), /*eliminated=*/false);
     module_.Erase(computation);

@@ -75,17 +75,9 @@ void Rewriter::MergeAnnotations(Instruction* survivor, Instruction* duplicate) {
 void Rewriter::UnshareCallees(Instruction* caller,
                               const Instruction* duplicate) {
   for (size_t i = 0; i < caller->callees().size(); ++i) {
-    if (caller->callee(i) != duplicate->callee(i)) UnshareCallee(caller, i);
+    if (caller->callee(i) != duplicate->callee(i))
+      GiveOwnCallee(caller, i, {nullptr, {}});
   }
-}
-
-void Rewriter::UnshareCallee(Instruction* caller, size_t index) {
-  if (caller->callee(index)->num_callers() == 1) return;
-  Begin(caller, rule_);
-  Computation* copy = CopyComputation(caller->callee(index));
-  Commit();
-  SetCallee(caller, index, copy);
-  Finish();
 }
 
 void Rewriter::MergeBodies(absl::Span<Computation* const> survivors,
@@ -94,39 +86,46 @@ void Rewriter::MergeBodies(absl::Span<Computation* const> survivors,
   ForEachPair(survivors, duplicates, [&](Instruction* a, Instruction* b) {
     // What other callers share must gain nothing.
     if (kind == BodyMerge::kSurvivorsChange) UnshareCallees(a, b);
-    if (!IsPlumbing(a->opcode())) {
+    if (!IsPlumbing(a->opcode()) ||
+        (a->attributes() == b->attributes() && !a->attributes().empty()))
       MergeAnnotations(a, b);
-    } else if (a->attributes() == b->attributes()) {
-      MarkCarried(b);
-    }
     return true;
   });
 }
 
-bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
-  Begin(duplicate, rule_);
+Rewriter::BodyMerge Rewriter::CheckMerge(const Instruction* survivor,
+                                         const Instruction* duplicate) {
+  // One value could not end up in the fusions of both.
+  const auto must_fuse = [](const Instruction* instruction) {
+    return instruction->attributes().Find("MUST_FUSE").has_value();
+  };
   if (survivor->sharding() != duplicate->sharding() ||
       survivor->has_control_edges() || duplicate->has_control_edges() ||
-      !MayStandIn(survivor, duplicate) || !IsWithinLimit())
-    return false;
-  if (!MayRemove(survivor, duplicate) || !MayRemove(duplicate, duplicate))
-    return false;
+      !MayStandIn(survivor, duplicate) || !MayRemove(survivor, duplicate) ||
+      !MayRemove(duplicate, duplicate))
+    return BodyMerge::kBlocked;
   if (KeptAttributes(survivor) != KeptAttributes(duplicate)) {
     ledger_.RecordBlocked(duplicate, KeptAttributes(survivor),
                           KeptAttributes(duplicate));
-    return false;
+    return BodyMerge::kBlocked;
   }
-  const bool has_bodies = !survivor->callees().empty();
-  const BodyMerge bodies =
-      has_bodies
-          ? CheckBodies(duplicate, survivor->callees(), duplicate->callees())
-          : BodyMerge::kSurvivorsStay;
+  if (must_fuse(survivor) || must_fuse(duplicate)) return BodyMerge::kBlocked;
+  return survivor->callees().empty()
+             ? BodyMerge::kSurvivorsStay
+             : CheckBodies(duplicate, survivor->callees(),
+                           duplicate->callees());
+}
+
+bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
+  Begin(duplicate, rule_);
+  if (!IsWithinLimit()) return false;
+  const BodyMerge bodies = CheckMerge(survivor, duplicate);
   if (bodies == BodyMerge::kBlocked) return false;
 
   Announce(duplicate);
   if (bodies == BodyMerge::kSurvivorsChange)
     UnshareCallees(survivor, duplicate);
-  if (has_bodies)
+  if (!survivor->callees().empty())
     MergeBodies(survivor->callees(), duplicate->callees(), bodies);
   MergeAnnotations(survivor, duplicate);
   Redirect(duplicate, survivor);

@@ -76,8 +76,8 @@ class Driver {
         first_new_id_(rewriter.module().instruction_id_limit()),
         rewrites_left_(
             10'000 +
-            100 * static_cast<int64_t>(rewriter.module().instruction_count())) {
-  }
+            100 * static_cast<int64_t>(rewriter.module().instruction_count())),
+        states_(rewriter.driver_states()) {}
 
   absl::Status Run() {
     const size_t changes = rewriter_.journal().size() - journal_position_;
@@ -190,7 +190,7 @@ class Driver {
   const uint32_t first_new_id_;
   int64_t rewrites_left_;
   absl::btree_set<std::string_view> last_rules_;
-  std::vector<uint8_t> states_;
+  std::vector<uint8_t>& states_;
   std::deque<Instruction*> new_ones_;
   std::deque<Instruction*> old_ones_;
 };
@@ -212,6 +212,7 @@ class RulePass : public Pass {
 
   std::string_view name() const override { return name_; }
   bool is_idempotent() const override { return true; }
+  bool is_incremental() const override { return true; }
 
   absl::Status Run(Rewriter& rewriter) const override {
     for (int i = 0; i < kNumOpcodes; ++i) {

@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -211,7 +212,7 @@ class Fusion : public Pass {
 bool MayBeInFusion(const Instruction* instruction) {
   return !instruction->has_control_edges() &&
          !instruction->has_own_side_effect() &&
-         !instruction->shape().is_dynamic() &&
+         !instruction->shape().is_dynamic() && !IsOffloadedUpdate(instruction) &&
          !instruction->properties().Has(Field::kBackendConfig);
 }
 

@@ -53,7 +53,8 @@ std::unique_ptr<Pass> MakeFusion(FusionCost should_fuse = DefaultFusionCost(),
                                  std::vector<Opcode> reductions = {
                                      Opcode::kReduce});
 
-// `defuser`: replaces every fusion by its members.
+// `defuser`: replaces every fusion by its members. They gain only the hints
+// that were put on the fusion itself: those whose key no member has.
 std::unique_ptr<Pass> MakeDefuser();
 
 void RegisterFusionPasses(PassRegistry& registry);

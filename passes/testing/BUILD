@@ -82,6 +82,20 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "random_markers",
+    testonly = True,
+    srcs = ["random_markers.cc"],
+    hdrs = ["random_markers.h"],
+    deps = [
+        "//hlo/builder:emitter",
+        "//hlo/ir",
+        "//hlo/text:parts",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
     name = "shrink",
     testonly = True,
     srcs = ["shrink.cc"],

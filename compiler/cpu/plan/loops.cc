@@ -216,7 +216,7 @@ class CheapLoopCopier : public Pass {
       if (user->operand(i) != loop) continue;
       rewriter.Begin(user, "copy-cheap-loop");
       if (copy == nullptr)
-        copy = rewriter.CopyBody(loop->callee(), loop->operands());
+        copy = rewriter.CopyBody(loop->callee(), loop->operands(), loop);
       if (!rewriter.ReplaceOperand(i, copy)) return;
     }
   }

@@ -1,0 +1,67 @@
+#include "passes/core/markers.h"
+
+#include <initializer_list>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+
+namespace hlopipe {
+namespace {
+
+using enum Opcode;
+
+bool Calls(const Instruction* instruction,
+           std::initializer_list<std::string_view> targets) {
+  return instruction->is(kCustomCall) &&
+         absl::c_linear_search(targets,
+                               instruction->Get(field::kCustomCallTarget));
+}
+
+bool SaysUnreduced(const Instruction* instruction) {
+  return absl::StrContains(instruction->sharding().text(), "unreduced") ||
+         absl::StrContains(
+             instruction->attributes().Find("xla.sdy.sharding").value_or(""),
+             "unreduced");
+}
+
+}  // namespace
+
+bool IsShardingConstraint(const Instruction* instruction) {
+  return Calls(instruction, {"Sharding"}) && instruction->num_operands() == 1;
+}
+
+bool IsManualBoundary(const Instruction* instruction) {
+  return Calls(instruction,
+               {"SPMDFullToShardShape", "SPMDShardToFullShape",
+                "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape"});
+}
+
+bool IsMemoryTransfer(const Instruction* instruction) {
+  return Calls(instruction, {"MoveToHost", "MoveToDevice", "PinToDevice",
+                             "PinToDeviceSram", "annotate_device_placement"});
+}
+
+bool IsOffloadedUpdate(const Instruction* instruction) {
+  if (!instruction->is(kDynamicUpdateSlice)) return false;
+  const Instruction* update = instruction->operand(1);
+  while (update->is(kReshape) || update->is(kBitcast) || update->is(kCopy))
+    update = update->operand(0);
+  return IsMemoryTransfer(update);
+}
+
+bool IsUnreducedDot(const Instruction* instruction) {
+  if (!instruction->is(kDot)) return false;
+  const Instruction* user =
+      instruction->has_one_use() ? instruction->first_use()->user() : nullptr;
+  return SaysUnreduced(instruction) ||
+         (user != nullptr && IsShardingConstraint(user) && SaysUnreduced(user));
+}
+
+bool WaivesSideEffect(const Instruction* instruction) {
+  return Calls(instruction, {"tpu_custom_call"}) &&
+         instruction->attributes().Find("xla_allow_dce_side_effecting_op") ==
+             "true";
+}
+
+}  // namespace hlopipe

@@ -1,0 +1,34 @@
+// Instructions that mean more to a later stage of XLA than the value that they
+// give. That stage finds them by their form, so passes must leave it.
+
+#ifndef HLOPIPE_PASSES_CORE_MARKERS_H_
+#define HLOPIPE_PASSES_CORE_MARKERS_H_
+
+#include "hlo/ir/instruction.h"
+
+namespace hlopipe {
+
+// The custom call `Sharding`. It constrains its operand even if nothing uses
+// its result.
+bool IsShardingConstraint(const Instruction* instruction);
+
+// A custom call that enters or leaves a manual region, in which every array is
+// the part that one device has.
+bool IsManualBoundary(const Instruction* instruction);
+
+// A custom call that puts its operand into the host's or the device's memory.
+bool IsMemoryTransfer(const Instruction* instruction);
+
+// A `dynamic-update-slice` that stores the result of such a transfer, and so
+// has its whole buffer offloaded.
+bool IsOffloadedUpdate(const Instruction* instruction);
+
+// A dot of which each device is to keep its own partial sums.
+bool IsUnreducedDot(const Instruction* instruction);
+
+// A kernel whose author lets it go when it is unused, despite its side effect.
+bool WaivesSideEffect(const Instruction* instruction);
+
+}  // namespace hlopipe
+
+#endif  // HLOPIPE_PASSES_CORE_MARKERS_H_
