@@ -164,7 +164,7 @@ TEST(Cancellation, LeavesAModuleThatMeansTheSameAndCanBeFinished) {
     ASSERT_EQ(status.code(), StatusCode::kCancelled) << status;
     ++cancelled;
     ASSERT_OK(VerifyModule(*module));
-    EXPECT_OK(CheckSameValues(*original, *module, Numerics::kStrict, seed, 1));
+    EXPECT_OK(CheckSameValues(*original, *module, Tolerance::kNone, seed, 1));
     EXPECT_OK(compiler.Run(*module));
   }
   EXPECT_GT(cancelled, 50);

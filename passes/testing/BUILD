@@ -1,12 +1,18 @@
-load("//bazel:cc.bzl", "hlopipe_cc_library")
+load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//:passes_layer"])
 
 hlopipe_cc_library(
     name = "same_values",
     testonly = True,
-    srcs = ["same_values.cc"],
-    hdrs = ["same_values.h"],
+    srcs = [
+        "same_values.cc",
+        "stand_ins.cc",
+    ],
+    hdrs = [
+        "same_values.h",
+        "stand_ins.h",
+    ],
     deps = [
         "//hlo/base:status",
         "//hlo/eval:arguments",
@@ -15,9 +21,14 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/text:printer",
         "//passes/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 
@@ -56,6 +67,16 @@ hlopipe_cc_library(
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "pass_fixture_test",
+    srcs = ["pass_fixture_test.cc"],
+    deps = [
+        ":pass_fixture",
+        "//passes/core",
+        "@com_google_absl//absl/strings",
     ],
 )
 

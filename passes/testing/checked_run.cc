@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -40,9 +41,14 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed, pipeline.Run(module, options));
   if (!changed) return false;
 
-  if (checks.same_values)
-    HLOPIPE_RETURN_IF_ERROR(
-        CheckSameValues(*original, module, options.numerics));
+  if (checks.same_values) {
+    const absl::Status same = CheckSameValues(
+        *original, module,
+        options.numerics == Numerics::kStrict ? Tolerance::kNone
+                                              : Tolerance::kRounding);
+    if (checks.needs_values || !absl::IsFailedPrecondition(same))
+      HLOPIPE_RETURN_IF_ERROR(same);
+  }
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> reparsed,
                            ParseModule(PrintModule(module)));
   if (!checks.fixed_point) return true;

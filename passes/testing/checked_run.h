@@ -16,6 +16,9 @@ namespace hlopipe {
 struct Checks {
   bool same_values = true;
   bool fixed_point = true;
+  // Whether it is an error if the module can be evaluated on no arguments, as
+  // when it loops for ever. A generator of modules cannot promise that it can.
+  bool needs_values = true;
 };
 
 // Returns whether the module changed, or an error unless: no rewrite is

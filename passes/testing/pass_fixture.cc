@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -61,6 +62,10 @@ void Run(std::string_view passes, std::string_view hlo,
   const absl::StatusOr<bool> changed =
       RunChecked(pipeline, *run.module, run_options,
                  {options.compare_values, options.expect_fixed_point});
+  ASSERT_FALSE(absl::IsFailedPrecondition(changed.status()))
+      << changed.status().message()
+      << "\nA test that expects to compare none sets `.compare_values = "
+         "false`.";
   ASSERT_OK(changed) << "\nafter " << passes << ":\n"
                      << run.text().substr(0, 10'000);
   run.changed = *changed;

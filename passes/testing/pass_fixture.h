@@ -9,7 +9,8 @@
 //
 // Besides what the test expects, RunPasses fails it unless the result verifies,
 // prints and parses again, computes the same values, obeys the attribute
-// contract, and is left alone by a second run.
+// contract, and is left alone by a second run. A custom call, an outfeed or the
+// like counts as an unknown function, which must get the operands that it did.
 
 #ifndef HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_
 #define HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_
@@ -29,7 +30,8 @@ namespace hlopipe {
 struct PassRunOptions {
   std::string_view policies;  // As for --attr-policy.
   Numerics numerics = Numerics::kDefault;
-  // For passes that change precision on purpose.
+  // A run that can compare no values fails. False is for such a module, and for
+  // a pass that changes values on purpose or knows what a custom call means.
   bool compare_values = true;
   // For those that may do more each time, like a partial unrolling.
   bool expect_fixed_point = true;

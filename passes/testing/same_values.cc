@@ -3,11 +3,18 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <random>
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arguments.h"
@@ -15,6 +22,7 @@
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/text/printer.h"
+#include "passes/testing/stand_ins.h"
 
 namespace hlopipe {
 namespace {
@@ -23,65 +31,152 @@ constexpr EvaluationLimits kLimits = {.max_work = int64_t{1} << 24,
                                       .max_bytes = int64_t{1} << 28};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Literal RandomArray(Shape shape, bool awkward, std::mt19937_64& random) {
-  const double float_extremes[] = {
-      std::nan(""), kInfinity, -kInfinity, -0.0, 0, 1, -1};
-  const double integer_extremes[] = {kInfinity, -kInfinity, -1, 0, 1};
-  return GenerateArray(shape, [&](Literal& parts, int64_t i) {
+// Draws the arrays of one round after another.
+class RandomArrays {
+ public:
+  // Floats are eighths, whose sums and products are mostly exact. With
+  // `full_precision`, two rounds in four use every bit, so that rounding shows.
+  RandomArrays(uint64_t seed, bool full_precision)
+      : random_(seed), full_precision_(full_precision) {}
+
+  void NextRound() { ++round_; }
+
+  absl::StatusOr<Literal> Draw(Shape shape) {
+    if (absl::c_linear_search(shape.dims(), kUnboundedSize))
+      return Unimplemented("a ", shape, " has no bound");
+    // A splat costs nothing in many operations.
+    const bool is_large = shape.ByteSize() > kLimits.max_work;
+    const bool awkward = round_ % 2 == 1 && !IsComplex(shape.type());
+    const Literal drawn = GenerateArray(
+        is_large ? Shape::Scalar(shape.context(), shape.type()) : shape,
+        [&](Literal& parts, int64_t i) { Set(parts, i, awkward); });
+    return is_large ? drawn.Splat(shape.dims()) : drawn;
+  }
+
+ private:
+  void Set(Literal& parts, int64_t i, bool awkward) {
+    const double float_extremes[] = {
+        std::nan(""), kInfinity, -kInfinity, -0.0, 0, 1, -1};
+    const double integer_extremes[] = {kInfinity, -kInfinity, -1, 0, 1};
     const ElementType type = parts.type();
-    if (awkward && !IsComplex(shape.type()) && random() % 3 == 0) {
+    if (awkward && random_() % 3 == 0) {
       parts.SetDouble(
           i, IsFloat(type)
-                 ? float_extremes[random() % std::size(float_extremes)]
-                 : integer_extremes[random() % std::size(integer_extremes)]);
-    } else if (IsFloat(type)) {
-      // Eighths, whose sums and products are mostly exact.
-      parts.SetDouble(i, (static_cast<int>(random() % 65) - 32) / 8.0);
-    } else {
+                 ? float_extremes[random_() % std::size(float_extremes)]
+                 : integer_extremes[random_() % std::size(integer_extremes)]);
+    } else if (!IsFloat(type)) {
       parts.SetInt(i, type == ElementType::kPred
-                          ? random() % 2
-                          : static_cast<int>(random() % 17) - 8);
+                          ? random_() % 2
+                          : static_cast<int>(random_() % 17) - 8);
+    } else if (full_precision_ && round_ % 4 >= 2) {
+      parts.SetDouble(i, std::ldexp(random_() >> 11, -50) - 4);
+    } else {
+      parts.SetDouble(i, (static_cast<int>(random_() % 65) - 32) / 8.0);
     }
-  });
+  }
+
+  std::mt19937_64 random_;
+  const bool full_precision_;
+  int round_ = 0;
+};
+
+Literal WithoutNegativeZeros(const Literal& value) {
+  if (value.is_tuple()) {
+    std::vector<Literal> elements;
+    for (const Literal& element : value.elements())
+      elements.push_back(WithoutNegativeZeros(element));
+    return Literal::Tuple(std::move(elements));
+  }
+  const ElementType type = ComponentType(value.type());
+  if (!IsFloat(type) || value.element_count() == 0) return value;
+  Literal parts = Literal::FromBytes(
+      type, {std::ssize(value.bytes()) / ByteWidth(type)}, value.bytes());
+  for (int64_t i = 0; i < parts.element_count(); ++i) {
+    if (parts.GetDouble(i) == 0) parts.SetDouble(i, 0);
+  }
+  return Literal::FromBytes(value.type(), value.dims(), parts.bytes());
+}
+
+std::string Abbreviated(const Literal& value) {
+  if (!value.is_tuple())
+    return value.element_count() > 256 ? "{...}" : PrintLiteral(value);
+  const auto append = [](std::string* text, const Literal& element) {
+    *text += Abbreviated(element);
+  };
+  return absl::StrCat("(", absl::StrJoin(value.elements(), ", ", append), ")");
+}
+
+// `compare` gets what `reference` gives, and the arguments.
+absl::Status CompareRounds(
+    const Computation* entry, RandomArrays& arrays, int rounds,
+    RunFunction reference,
+    absl::FunctionRef<absl::Status(const Literal&, absl::Span<const Literal>)>
+        compare) {
+  absl::Status obstacle;
+  bool compared = false;
+  for (int round = 0; round < rounds; ++round, arrays.NextRound()) {
+    const absl::StatusOr<std::vector<Literal>> arguments =
+        MakeArguments(entry, [&](Shape shape) { return arrays.Draw(shape); });
+    const absl::StatusOr<Literal> want =
+        arguments.ok() ? reference(*arguments) : arguments.status();
+    obstacle.Update(want.status());
+    if (!want.ok()) continue;
+    const absl::Status status = compare(*want, *arguments);
+    if (!status.ok())
+      return Internal(status.message(), ", for the arguments ",
+                      Abbreviated(Literal::Tuple(*arguments)).substr(0, 2000));
+    compared = true;
+  }
+  return compared ? absl::OkStatus()
+                  : absl::FailedPreconditionError(absl::StrCat(
+                        "no values were compared: ", obstacle.message()));
 }
 
 }  // namespace
 
+absl::Status CheckWithin(Tolerance tolerance, const Literal& want,
+                         const Literal& got) {
+  if (tolerance == Tolerance::kRounding)
+    return CheckClose(want, got, Closeness::kByElement);
+  if (want == got) return absl::OkStatus();
+  return tolerance == Tolerance::kNone
+             ? CheckClose(want, got, Closeness::kExact)
+             : CheckClose(WithoutNegativeZeros(want), WithoutNegativeZeros(got),
+                          Closeness::kExact);
+}
+
 absl::Status CheckSameValues(const Module& before, const Module& after,
-                             Numerics numerics, uint64_t seed, int rounds) {
-  return CheckSameValues(
-      before,
+                             Tolerance tolerance, uint64_t seed, int rounds) {
+  RandomArrays arrays(seed, tolerance != Tolerance::kRounding);
+  std::optional<StandIns> stand_ins;
+  return CompareRounds(
+      before.entry(), arrays, rounds,
       [&](absl::Span<const Literal> arguments) {
-        return EvaluateModule(after, arguments);
+        stand_ins.emplace([&](Shape shape) { return arrays.Draw(shape); },
+                          [&](const Literal& a, const Literal& b) {
+                            return CheckWithin(tolerance, a, b).ok();
+                          },
+                          kLimits);
+        return stand_ins->Record(before, arguments);
       },
-      numerics == Numerics::kStrict ? Closeness::kExact : Closeness::kByElement,
-      seed, rounds);
+      [&](const Literal& want, absl::Span<const Literal> arguments) {
+        const absl::StatusOr<Literal> got = stand_ins->Replay(after, arguments);
+        return got.ok() ? CheckWithin(tolerance, want, *got) : got.status();
+      });
 }
 
 absl::Status CheckSameValues(const Module& before, RunFunction after,
                              Closeness closeness, uint64_t seed, int rounds) {
-  for (const Instruction* parameter : before.entry()->parameters()) {
-    if (parameter->shape().is_dynamic() ||
-        parameter->shape().ByteSize() > kLimits.max_work)
-      return absl::OkStatus();
-  }
-  std::mt19937_64 random(seed);
-  for (int round = 0; round < rounds; ++round) {
-    const absl::StatusOr<std::vector<Literal>> arguments =
-        MakeArguments(before.entry(), [&](Shape shape) {
-          return RandomArray(shape, /*awkward=*/round % 2 == 1, random);
-        });
-    if (!arguments.ok()) continue;
-    const absl::StatusOr<Literal> want =
-        EvaluateModule(before, *arguments, kLimits);
-    if (!want.ok()) continue;
-    HLOPIPE_ASSIGN_OR_RETURN(const Literal got, after(*arguments));
-    const absl::Status status = CheckClose(*want, got, closeness);
-    if (!status.ok())
-      return Internal(status.message(), ", for the arguments ",
-                      PrintLiteral(Literal::Tuple(*arguments)).substr(0, 2000));
-  }
-  return absl::OkStatus();
+  RandomArrays arrays(seed, /*full_precision=*/false);
+  return CompareRounds(
+      before.entry(), arrays, rounds,
+      [&](absl::Span<const Literal> arguments) {
+        return EvaluateModule(before, arguments, kLimits);
+      },
+      [&](const Literal& want, absl::Span<const Literal> arguments) {
+        const absl::StatusOr<Literal> got = after(arguments);
+        return got.ok() ? CheckClose(want, *got, closeness) : got.status();
+      });
 }
 
 }  // namespace hlopipe

@@ -9,22 +9,34 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/eval/closeness.h"
+#include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
-#include "passes/core/options.h"
 
 namespace hlopipe {
 
+// How two results may differ, besides in which NaN they hold.
+enum class Tolerance {
+  kNone,
+  kSignOfZero,
+  kRounding,  // And the sign of a zero; see Closeness::kByElement.
+};
+
+// The error describes the first difference.
+absl::Status CheckWithin(Tolerance tolerance, const Literal& want,
+                         const Literal& got);
+
 // Runs both modules on the same seeded arguments, ordinary ones and awkward
 // ones (NaN, infinities, -0, integer extremes), and describes the first
-// difference. Under strict numerics the bits must be equal, but for those of a
-// NaN; otherwise floats may differ by rounding and in the sign of a zero.
-// Arguments on which `before` cannot be evaluated prove nothing, and are passed
-// over.
+// difference in their results or side effects. Custom calls and the like get
+// stand-ins (stand_ins.h). Arguments on which `before` still cannot be
+// evaluated prove nothing; if that is all of them, the error is
+// FailedPrecondition.
 absl::Status CheckSameValues(const Module& before, const Module& after,
-                             Numerics numerics, uint64_t seed = 0,
+                             Tolerance tolerance, uint64_t seed = 0,
                              int rounds = 4);
 
 // The same against another way to run the program, such as a backend.
+// There are no stand-ins.
 using RunFunction = absl::FunctionRef<absl::StatusOr<Literal>(
     absl::Span<const Literal> arguments)>;
 absl::Status CheckSameValues(const Module& before, RunFunction after,

@@ -33,7 +33,8 @@ absl::Status Try(const Module& module, const Pipeline& pipeline,
                  std::string_view policies, Numerics numerics) {
   RunOptions options = {.numerics = numerics};
   HLOPIPE_RETURN_IF_ERROR(options.policies.Parse(policies));
-  return RunChecked(pipeline, *CloneModule(module), std::move(options))
+  return RunChecked(pipeline, *CloneModule(module), std::move(options),
+                    {.needs_values = false})
       .status();
 }
 
