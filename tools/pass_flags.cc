@@ -54,8 +54,8 @@ void PassFlags::AddTo(CommandLine& command_line) {
                 "leave these out, wherever they stand")
       .Flag("attr-policy=PAIRS", &policies_,
             "KEY=keep|union|root|pin,... or a file of these")
-      .RareFlag("numerics=default|strict", &numerics_,
-                "strict allows only bit-exact rewrites");
+      .RareFlag("numerics=strict|default|fast", &numerics_,
+                "strict keeps every bit; fast may round differently");
 }
 
 void PassFlags::ListFiles(RunFiles& files) const {
@@ -78,8 +78,7 @@ absl::StatusOr<Pipeline> PassFlags::MakePipeline(
 
 absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
   RunOptions options = {.policies = default_policies_,
-                        .numerics = numerics_ == "strict" ? Numerics::kStrict
-                                                          : Numerics::kDefault};
+                        .numerics = NumericsNamed(numerics_).value_or(Numerics::kDefault)};
   for (const std::string& value : policies_)
     HLOPIPE_RETURN_IF_ERROR(AddPolicies(value, options.policies));
   return options;

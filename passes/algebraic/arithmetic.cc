@@ -11,6 +11,7 @@
 #include "passes/algebraic/integer_range.h"
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
+#include "passes/core/analyses.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -23,6 +24,11 @@ bool IsNormal(ElementType type, double number) {
   const double rounded = Literal::FromDouble(type, number).GetDouble();
   return std::isfinite(rounded) &&
          std::abs(rounded) >= std::ldexp(1.0, 1 - Info(type).exponent_bias);
+}
+
+bool IsPowerOfTwo(double number) {
+  int exponent = 0;
+  return std::frexp(number, &exponent) == 0.5;
 }
 
 // Of an integer splat, in a type whose arithmetic wraps.
@@ -39,10 +45,17 @@ bool ConstantToRight(Instruction* root, Rewriter& rewriter) {
   Instruction* lhs = root->operand(0);
   Instruction* rhs = root->operand(1);
   return ConstantOf(lhs) != nullptr && ConstantOf(rhs) == nullptr &&
+         OperandsCommute(root) &&
          rewriter.Replace(rewriter.Copy(root, {rhs, lhs}));
 }
 
-// x + 0, x * 1, x & ~0, max(x, -inf), x << 0, ... => x
+// x + 0, x - 0 => x
+bool AddZero(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+  return MayDropIdentity(root->opcode(), root->operand(1), analyses) &&
+         rewriter.Replace(root->operand(0));
+}
+
+// x * 1, x & ~0, max(x, -inf), x << 0, ... => x
 bool RightIdentity(Instruction* root, Rewriter& rewriter) {
   return IsIdentityOf(root->opcode(), root->operand(1)) &&
          rewriter.Replace(root->operand(0));
@@ -61,8 +74,10 @@ bool TimesMinusOne(Instruction* root, Rewriter& rewriter) {
 }
 
 // 0 - x => -x
-bool ZeroMinus(Instruction* root, Rewriter& rewriter) {
-  return IsSplatOf(root->operand(0), 0) && root->type() != ElementType::kPred &&
+bool ZeroMinus(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+  // The difference is 0 + -x.
+  return root->type() != ElementType::kPred &&
+         MayDropIdentity(kAdd, root->operand(0), analyses) &&
          rewriter.Replace(rewriter.Unary(kNegate, root->operand(1)));
 }
 
@@ -112,10 +127,11 @@ bool CancelSigns(Instruction* root, Rewriter& rewriter) {
 }
 
 // -(x - y) => y - x
-bool NegateDifference(Instruction* root, Rewriter& rewriter) {
+bool NegateDifference(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* difference = root->operand(0);
   return IsSole(difference, kSubtract) &&
          root->type() != ElementType::kF8E8M0FNU &&
+         analyses.MayChangeSignOfZero() &&
          rewriter.Replace(rewriter.Binary(kSubtract, difference->operand(1),
                                           difference->operand(0)),
                           {difference});
@@ -134,7 +150,8 @@ bool AddConstants(Instruction* root, Rewriter& rewriter) {
   if (!inner->is(kAdd) && !inner->is(kSubtract)) return false;
   const Literal* a = SplatOf(inner->operand(1));
   const Literal* b = SplatOf(root->operand(1));
-  if (a == nullptr || b == nullptr) return false;
+  if (a == nullptr || b == nullptr || !MayRound(rewriter, {inner}))
+    return false;
   const int sign_a = inner->is(kAdd) ? 1 : -1;
   const int sign_b = root->is(kAdd) ? 1 : -1;
   const ElementType type = root->type();
@@ -175,7 +192,8 @@ bool MultiplyConstants(Instruction* root, Rewriter& rewriter) {
   if (!inner->is(kMultiply)) return false;
   const Literal* a = SplatOf(inner->operand(1));
   const Literal* b = SplatOf(root->operand(1));
-  if (a == nullptr || b == nullptr) return false;
+  if (a == nullptr || b == nullptr || !MayRound(rewriter, {inner}))
+    return false;
   const ElementType type = root->type();
   Literal product;
   if (IsInteger(type)) {
@@ -224,7 +242,8 @@ bool CommonFactor(Instruction* root, Rewriter& rewriter) {
   return false;
 }
 
-// x / c => x * (1 / c), where that is a normal number
+// x / c => x * (1 / c), where that is a normal number. It rounds as the
+// quotient does only if c is a power of two.
 bool DivideByConstant(Instruction* root, Rewriter& rewriter) {
   const Instruction* divisor = root->operand(1);
   const Literal* c = ConstantOf(divisor);
@@ -233,11 +252,14 @@ bool DivideByConstant(Instruction* root, Rewriter& rewriter) {
   if (c == nullptr || !IsWideFloat(type) ||
       ConstantOf(root->operand(0)) != nullptr)
     return false;
+  const bool may_round = MayRound(rewriter);
   Literal inverse =
       Literal::Uninitialized(type, c->is_splat() ? Dims() : c->dims());
   for (int64_t i = 0; i < inverse.element_count(); ++i) {
     const double element = c->GetDouble(i);
-    if (!IsNormal(type, element) || !IsNormal(type, 1 / element)) return false;
+    if (!IsNormal(type, element) || !IsNormal(type, 1 / element) ||
+        !(may_round || IsPowerOfTwo(std::abs(element))))
+      return false;
     inverse.SetDouble(i, 1 / element);
   }
   Instruction* factor = c->is_splat()
@@ -252,7 +274,7 @@ bool DivideByConstant(Instruction* root, Rewriter& rewriter) {
 bool DivideByRoot(Instruction* root, Rewriter& rewriter) {
   Instruction* divisor = root->operand(1);
   if (!(IsSole(divisor, kSqrt) || IsSole(divisor, kRsqrt)) ||
-      !IsWideFloat(root->type()))
+      !IsWideFloat(root->type()) || !MayRound(rewriter, {divisor}))
     return false;
   Instruction* inverse =
       rewriter.Unary(divisor->is(kSqrt) ? kRsqrt : kSqrt, divisor->operand(0));
@@ -298,6 +320,8 @@ bool SmallPower(Instruction* root, Rewriter& rewriter) {
   Instruction* x = root->operand(0);
   const double power = exponent->GetDouble();
   if (power == 0) return ReplaceBySplat(rewriter, Literal::FromInt(type, 1));
+  // A library's power is not rounded as exactly as a product or a quotient.
+  if (!MayRound(rewriter)) return false;
   if (power == 2) return rewriter.Replace(rewriter.Binary(kMultiply, x, x));
   if (power != -1 || IsInteger(type)) return false;
   Instruction* one =
@@ -352,33 +376,33 @@ std::vector<Rule> ArithmeticRules() {
       {"constant-to-right",
        {kAdd, kMultiply, kMaximum, kMinimum, kAnd, kOr, kXor},
        ConstantToRight},
-      {"add-zero", {kAdd, kSubtract}, RightIdentity, Rule::kInexact},
-      {"power-of-one", {kPower}, RightIdentity, Rule::kInexact},
+      WithAnalyses("add-zero", {kAdd, kSubtract}, AddZero, Rule::kAsksAboutZeros),
+      {"power-of-one", {kPower}, RightIdentity},
       {"right-identity",
        {kMultiply, kDivide, kMaximum, kMinimum, kAnd, kOr, kXor, kShiftLeft,
         kShiftRightArithmetic, kShiftRightLogical},
        RightIdentity},
       {"times-zero", {kMultiply}, TimesZero},
       {"times-minus-one", {kMultiply, kDivide}, TimesMinusOne},
-      {"zero-minus", {kSubtract}, ZeroMinus, Rule::kInexact},
+      WithAnalyses("zero-minus", {kSubtract}, ZeroMinus, Rule::kAsksAboutZeros),
       {"cancel-self", {kSubtract, kXor, kRemainder}, CancelSelf},
       {"subtract-addend", {kSubtract}, SubtractAddend},
       {"add-subtrahend", {kAdd}, AddSubtrahend},
       {"add-negation", {kAdd, kSubtract}, AddNegation},
       {"cancel-signs", {kMultiply, kDivide}, CancelSigns},
       {"involution", {kNegate, kNot}, Involution},
-      {"negate-difference", {kNegate}, NegateDifference, Rule::kInexact},
+      WithAnalyses("negate-difference", {kNegate}, NegateDifference, Rule::kAsksAboutZeros),
       {"negate-factor", {kNegate, kMultiply}, NegateFactor},
-      {"add-constants", {kAdd, kSubtract}, AddConstants, Rule::kInexact},
+      {"add-constants", {kAdd, kSubtract}, AddConstants},
       {"add-to-minuend", {kAdd, kSubtract}, AddToMinuend},
-      {"multiply-constants", {kMultiply}, MultiplyConstants, Rule::kInexact},
+      {"multiply-constants", {kMultiply}, MultiplyConstants},
       {"common-factor", {kAdd, kSubtract}, CommonFactor},
-      {"divide-by-constant", {kDivide}, DivideByConstant, Rule::kInexact},
-      {"divide-by-root", {kDivide}, DivideByRoot, Rule::kInexact},
+      {"divide-by-constant", {kDivide}, DivideByConstant},
+      {"divide-by-root", {kDivide}, DivideByRoot},
       {"small-remainder", {kRemainder}, SmallRemainder},
       {"remainder-of-one", {kRemainder}, RemainderOfOne},
       {"divide-by-power-of-two", {kDivide, kRemainder}, DivideByPowerOfTwo},
-      {"small-power", {kPower}, SmallPower, Rule::kInexact},
+      {"small-power", {kPower}, SmallPower},
       {"abs-of-non-negative", {kAbs}, AbsOfNonNegative},
       {"abs-of-negation", {kAbs}, AbsOfNegation},
       {"square-of-abs", {kMultiply}, SquareOfAbs},

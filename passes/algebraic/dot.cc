@@ -10,6 +10,7 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
+#include "passes/core/analyses.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -58,7 +59,7 @@ Instruction* Spread(Rewriter& rewriter, const DotOperand& operand,
 }
 
 // dot(x, y) => broadcast(x) * broadcast(y), where each sum has one term
-bool DotToMultiply(Instruction* root, Rewriter& rewriter) {
+bool DotToMultiply(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   for (int64_t dim : root->Get(field::kLhsContractingDims)) {
     if (root->operand(0)->shape().dim(dim) != 1) return false;
   }
@@ -68,6 +69,10 @@ bool DotToMultiply(Instruction* root, Rewriter& rewriter) {
       root->properties().Has(Field::kDotAlgorithm) ||
       absl::c_any_of(root->Get(field::kOperandPrecision),
                      [](Precision p) { return p != Precision::kDefault; }))
+    return false;
+  // A sum starts from +0. Complex products have more than one formula.
+  if ((IsComplex(root->type()) && !MayRound(rewriter)) ||
+      !analyses.MayChangeSignOfZero())
     return false;
   const int64_t batch_rank = std::ssize(lhs.batch);
   Instruction* x = Spread(rewriter, lhs, batch_rank);
@@ -112,7 +117,7 @@ bool TransposeOfDot(Instruction* root, Rewriter& rewriter) {
 std::vector<Rule> DotRules() {
   return {
       {"sum-of-no-products", {kDot, kConvolution}, SumOfNoProducts},
-      {"dot-to-multiply", {kDot}, DotToMultiply, Rule::kInexact},
+      WithAnalyses("dot-to-multiply", {kDot}, DotToMultiply, Rule::kAsksAboutZeros),
       {"transpose-of-dot", {kTranspose}, TransposeOfDot},
   };
 }

@@ -7,8 +7,10 @@
 // - A rule that rebuilds an operand asks that nothing else needs it.
 //
 // No rule relies on a value being finite, an intermediate one included, and the
-// only NaN bits that count are those that make it a NaN. A rule that may change
-// rounding or the sign of a zero is marked Rule::kInexact.
+// only NaN bits that count are those that make it a NaN. Beyond that
+// (docs/numerics.md), a rule that reorders the terms of a reduction is marked
+// Rule::kInexact, one that may change the sign of a zero asks
+// Analyses::MayChangeSignOfZero, and one that rounds differently asks MayRound.
 
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_FAMILIES_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_FAMILIES_H_

@@ -8,6 +8,8 @@
 #include "absl/container/inlined_vector.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
+#include "passes/algebraic/replace.h"
+#include "passes/core/analyses.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -110,10 +112,10 @@ bool ScatterNothing(Instruction* root, Rewriter& rewriter) {
 }
 
 // scatter(x, i, u) => x, where u is the identity of the operation
-bool ScatterIdentity(Instruction* root, Rewriter& rewriter) {
+bool ScatterIdentity(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   if (root->num_operands() != 3) return false;
   const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
-  return opcode && IsIdentityOf(*opcode, root->operand(2)) &&
+  return opcode && MayDropIdentity(*opcode, root->operand(2), analyses) &&
          rewriter.Replace(root->operand(0));
 }
 
@@ -124,7 +126,7 @@ std::vector<Rule> GatherRules() {
       {"gather-one-window", {kGather}, GatherOneWindow},
       {"gather-even-steps", {kGather}, GatherEvenSteps},
       {"scatter-nothing", {kScatter}, ScatterNothing},
-      {"scatter-identity", {kScatter}, ScatterIdentity, Rule::kInexact},
+      WithAnalyses("scatter-identity", {kScatter}, ScatterIdentity, Rule::kAsksAboutZeros),
   };
 }
 

@@ -1,5 +1,7 @@
 #include "passes/algebraic/match.h"
 
+#include <cmath>
+#include <complex>
 #include <optional>
 #include <vector>
 
@@ -43,6 +45,15 @@ bool IsIdentityOf(Opcode opcode, const Instruction* value) {
     default:
       return false;
   }
+}
+
+bool ChangesSignOfZero(Opcode opcode, const Instruction* identity) {
+  const ElementType type = identity->type();
+  if ((opcode != kAdd && opcode != kSubtract) || IsDiscrete(type)) return false;
+  const std::complex<double> zero = SplatOf(identity)->GetComplex();
+  const bool harmless_sign = opcode == kAdd;
+  return std::signbit(zero.real()) != harmless_sign ||
+         (IsComplex(type) && std::signbit(zero.imag()) != harmless_sign);
 }
 
 std::optional<Opcode> ReducerOpcode(const Computation* reducer) {

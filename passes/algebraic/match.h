@@ -36,6 +36,10 @@ inline bool IsWideFloat(ElementType type) {
 // sign of a zero.
 bool IsIdentityOf(Opcode opcode, const Instruction* value);
 
+// Whether `opcode(x, identity)` turns a zero x into the other one. Of the float
+// zeros only -0 can be added, and only +0 subtracted, without that.
+bool ChangesSignOfZero(Opcode opcode, const Instruction* identity);
+
 // The opcode of a computation that is just one commutative, associative
 // operation on its two parameters.
 std::optional<Opcode> ReducerOpcode(const Computation* reducer);

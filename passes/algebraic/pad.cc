@@ -12,6 +12,7 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
+#include "passes/core/analyses.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -133,7 +134,7 @@ std::optional<int64_t> DifferingDim(const Instruction* a,
 }
 
 // pad(x, 0) + pad(y, 0) => pad(concatenate(x, y), 0), where y starts as x ends
-bool SumOfPads(Instruction* root, Rewriter& rewriter) {
+bool SumOfPads(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* first = root->operand(0);
   Instruction* second = root->operand(1);
   for (const Instruction* pad : {first, second}) {
@@ -147,7 +148,8 @@ bool SumOfPads(Instruction* root, Rewriter& rewriter) {
     return pad->Get(field::kPadding)[*dim];
   };
   if (edges(first).low > edges(second).low) std::swap(first, second);
-  if (edges(first).high + edges(second).low != root->shape().dim(*dim))
+  if (edges(first).high + edges(second).low != root->shape().dim(*dim) ||
+      !analyses.MayChangeSignOfZero())
     return false;
   const absl::Span<const PaddingDim> old = first->Get(field::kPadding);
   std::vector<PaddingDim> padding(old.begin(), old.end());
@@ -165,7 +167,7 @@ std::vector<Rule> PadRules() {
       {"pad-to-slice", {kPad}, PadToSlice},
       {"pad-of-padding", {kPad}, PadOfPadding},
       {"pad-of-pad", {kPad}, PadOfPad},
-      {"sum-of-pads", {kAdd}, SumOfPads, Rule::kInexact},
+      WithAnalyses("sum-of-pads", {kAdd}, SumOfPads, Rule::kAsksAboutZeros),
       {"pad-into-reduce-window",
        {kReduceWindow},
        PadIntoReduceWindow,

@@ -9,6 +9,8 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
+#include "passes/algebraic/replace.h"
+#include "passes/core/analyses.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -24,6 +26,12 @@ std::optional<Opcode> MonoidOf(const Instruction* reduction) {
                  reduction->callee()->root()->type() == reduction->type()
              ? opcode
              : std::nullopt;
+}
+
+// Whether the reduction of one element may be that element.
+bool MayDropInitialValue(const Instruction* reduction, Analyses& analyses) {
+  const std::optional<Opcode> opcode = MonoidOf(reduction);
+  return opcode && MayDropIdentity(*opcode, reduction->operand(1), analyses);
 }
 
 // The root's reduction, of another array.
@@ -42,10 +50,10 @@ bool ReduceNothing(Instruction* root, Rewriter& rewriter) {
 }
 
 // reduce(x, identity) => reshape(x), over dimensions of size 1
-bool ReduceToReshape(Instruction* root, Rewriter& rewriter) {
+bool ReduceToReshape(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* x = root->operand(0);
   return x->shape().element_count() == root->shape().element_count() &&
-         !x->shape().is_empty_array() && MonoidOf(root) &&
+         !x->shape().is_empty_array() && MayDropInitialValue(root, analyses) &&
          rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
 }
 
@@ -54,6 +62,10 @@ bool ReduceOfReduce(Instruction* root, Rewriter& rewriter) {
   Instruction* inner = root->operand(0);
   if (!IsSole(inner, kReduce) || !MonoidOf(root) ||
       MonoidOf(inner) != MonoidOf(root))
+    return false;
+  // The inner results were rounded, unless they are among its elements.
+  if (MonoidOf(root) != kMaximum && MonoidOf(root) != kMinimum &&
+      !MayRound(rewriter, {inner}))
     return false;
   // The root's reducer takes over the work of the other, but not its hints.
   if (inner->callee()->root()->attributes() !=
@@ -127,21 +139,21 @@ bool ReduceOfRepeats(Instruction* root, Rewriter& rewriter) {
 }
 
 // reduce-window(x, identity) => slice(x), where each window is one element
-bool UnitWindow(Instruction* root, Rewriter& rewriter) {
+bool UnitWindow(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* x = root->operand(0);
   absl::InlinedVector<SliceDim, 6> slice;
   for (const WindowDim& dim : root->Get(field::kWindow)) {
     if (dim != WindowDim{.stride = dim.stride}) return false;
     slice.push_back({0, x->shape().dim(std::ssize(slice)), dim.stride});
   }
-  return MonoidOf(root) && rewriter.Replace(rewriter.Slice(x, slice));
+  return MayDropInitialValue(root, analyses) && rewriter.Replace(rewriter.Slice(x, slice));
 }
 
 // sum(-x) => -sum(x)
-bool SumOfNegation(Instruction* root, Rewriter& rewriter) {
+bool SumOfNegation(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* negation = root->operand(0);
   if (!IsSole(negation, kNegate) || MonoidOf(root) != kAdd ||
-      rewriter.layouts_fixed())
+      rewriter.layouts_fixed() || !analyses.MayChangeSignOfZero())
     return false;
   Instruction* sum =
       rewriter.Copy(root, {negation->operand(0), root->operand(1)});
@@ -153,13 +165,13 @@ bool SumOfNegation(Instruction* root, Rewriter& rewriter) {
 std::vector<Rule> ReduceRules() {
   return {
       {"reduce-nothing", {kReduce}, ReduceNothing},
-      {"reduce-to-reshape", {kReduce}, ReduceToReshape, Rule::kInexact},
-      {"reduce-of-reduce", {kReduce}, ReduceOfReduce, Rule::kInexact},
+      WithAnalyses("reduce-to-reshape", {kReduce}, ReduceToReshape, Rule::kAsksAboutZeros),
+      {"reduce-of-reduce", {kReduce}, ReduceOfReduce},
       {"reduce-of-transpose", {kReduce}, ReduceOfTranspose, Rule::kInexact},
       {"reduce-of-reshape", {kReduce}, ReduceOfReshape, Rule::kInexact},
-      {"sum-of-negation", {kReduce}, SumOfNegation, Rule::kInexact},
+      WithAnalyses("sum-of-negation", {kReduce}, SumOfNegation, Rule::kAsksAboutZeros),
       {"reduce-of-repeats", {kReduce}, ReduceOfRepeats},
-      {"unit-window", {kReduceWindow}, UnitWindow, Rule::kInexact},
+      WithAnalyses("unit-window", {kReduceWindow}, UnitWindow, Rule::kAsksAboutZeros),
   };
 }
 

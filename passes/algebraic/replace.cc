@@ -18,6 +18,13 @@ bool MayMove(Rewriter& rewriter, const Instruction* instruction) {
 
 }  // namespace
 
+bool MayDropIdentity(Opcode opcode, const Instruction* identity,
+                     Analyses& analyses) {
+  return IsIdentityOf(opcode, identity) &&
+         (!ChangesSignOfZero(opcode, identity) ||
+          analyses.MayChangeSignOfZero());
+}
+
 bool ReplaceBySplat(Rewriter& rewriter, const Literal& scalar,
                     Instructions matched) {
   return rewriter.Replace(

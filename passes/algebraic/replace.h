@@ -6,9 +6,15 @@
 
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
+#include "passes/core/analyses.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe::algebraic {
+
+// Whether `identity` is one for `opcode`, and the numerics let the root do
+// without `opcode(x, identity)`. For a rule with Rule::kAsksAboutZeros.
+bool MayDropIdentity(Opcode opcode, const Instruction* identity,
+                     Analyses& analyses);
 
 // Replaces the root by an array that is `scalar` everywhere.
 bool ReplaceBySplat(Rewriter& rewriter, const Literal& scalar,

@@ -8,7 +8,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/btree_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -29,6 +28,8 @@ using ::testing::Contains;
 using ::testing::Not;
 
 constexpr int kTermSize = 64;
+constexpr Numerics kLevels[] = {Numerics::kStrict, Numerics::kDefault,
+                                Numerics::kFast};
 
 std::vector<RuleCase> AllCases() {
   std::vector<RuleCase> cases;
@@ -36,13 +37,7 @@ std::vector<RuleCase> AllCases() {
     cases.push_back(
         {rule, TermsToHlo({std::string(term)}, type, kTermSize), expected});
   }
-  for (const auto table : {MovementCases, IndexingCases, ReductionCases}) {
-    for (RuleCase& row : table()) {
-      if (!absl::StrContains(row.hlo, "ENTRY"))
-        row.hlo = absl::StrCat("ENTRY main {", row.hlo, "\n}");
-      cases.push_back(std::move(row));
-    }
-  }
+  for (RuleCase& row : ModuleCases()) cases.push_back(std::move(row));
   return cases;
 }
 
@@ -73,7 +68,7 @@ TEST(RulesTest, DoWhatTheCasesSay) {
   for (const auto& [rule, hlo, expected] : AllCases()) {
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
     ASSERT_TRUE(passes.contains(rule));
-    const PassRun run = RunPasses(passes.at(rule), hlo);
+    const PassRun run = RunPasses(passes.at(rule), hlo, {.numerics = Numerics::kFast});
     if (expected == kDoesNotFire) {
       EXPECT_THAT(run.rules, Not(Contains(rule)));
     } else {
@@ -84,11 +79,11 @@ TEST(RulesTest, DoWhatTheCasesSay) {
 }
 
 // The fixture compares the values, and runs the passes a second time.
-TEST(RulesTest, SettleInThePipelineAndAreBitExactWhenStrict) {
+TEST(RulesTest, SettleInThePipelineAtEachLevel) {
   for (const RuleCase& row : AllCases()) {
     SCOPED_TRACE(absl::StrCat(row.rule, "\n", row.hlo));
-    RunPasses("default", row.hlo);
-    RunPasses("default", row.hlo, {.numerics = Numerics::kStrict});
+    for (Numerics numerics : kLevels)
+      RunPasses("default", row.hlo, {.numerics = numerics});
   }
 }
 
@@ -102,8 +97,8 @@ TEST(RulesTest, KeepValuesInEveryType) {
       const auto module = ParseModule(hlo);
       if (!module.ok() || !VerifyModule(**module).ok()) continue;
       SCOPED_TRACE(absl::StrCat(row.term, " in ", type));
-      RunPasses("algsimp", hlo);
-      RunPasses("algsimp", hlo, {.numerics = Numerics::kStrict});
+      for (Numerics numerics : kLevels)
+        RunPasses("algsimp", hlo, {.numerics = numerics});
     }
   }
 }
@@ -131,7 +126,7 @@ TEST(RulesTest, DeclareAllThatTheyAbsorb) {
     if (expected == kDoesNotFire || rule == "compare-ranges") continue;
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
     const PassRun run =
-        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=union"});
+        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=union", .numerics = Numerics::kFast});
     EXPECT_THAT(run.rules, Contains(rule));
     EXPECT_THAT(run.events(), Not(testing::HasSubstr("dead")));
   }
@@ -142,7 +137,7 @@ TEST(RulesTest, LeavePinnedWorkAlone) {
   for (const auto& [rule, hlo, expected] : AllCases()) {
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
     EXPECT_FALSE(
-        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=pin"})
+        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=pin", .numerics = Numerics::kFast})
             .changed);
   }
 }

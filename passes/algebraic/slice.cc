@@ -9,6 +9,8 @@
 #include "passes/algebraic/dims.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
+#include "passes/core/analyses.h"
+#include "passes/core/guards.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -100,43 +102,36 @@ bool SliceOfTranspose(Instruction* root, Rewriter& rewriter) {
   return rewriter.Replace(rewriter.Transpose(x, order), {transpose});
 }
 
-// slice(concatenate(..., x, ...)) => slice(x), where it lies within x
-bool SliceOfConcatenate(Instruction* root, Rewriter& rewriter) {
-  if (!IsSliceOf(root, kConcatenate)) return false;
-  Instruction* concatenate = root->operand(0);
-  const int64_t dim = concatenate->dimensions()[0];
+// slice(concatenate(..., x, ...)), slice(pad(x, v)) => slice(x), within x
+bool SliceOfPiece(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+  Instruction* whole = root->operand(0);
   SliceVector slice = TightSlice(root);
-  for (Instruction* x : concatenate->operands()) {
-    const int64_t size = x->shape().dim(dim);
-    if (slice[dim].start < size) {
-      return slice[dim].limit <= size &&
-             rewriter.Replace(rewriter.Slice(x, slice), {concatenate});
-    }
-    slice[dim].start -= size;
-    slice[dim].limit -= size;
-  }
-  return false;
+  Instruction* piece = analyses.pieces().Find(whole, slice);
+  // `Replace` would read all the operands of `whole` again for each slice.
+  return piece != nullptr && !IsOpaque(root) &&
+         rewriter.ReplaceUnguarded(rewriter.Slice(piece, slice), {whole});
 }
 
-// slice(pad(x, v)) => slice(x) within x, and broadcast(v) outside it
-bool SliceOfPad(Instruction* root, Rewriter& rewriter) {
+bool SliceOfConcatenate(Instruction* root, Rewriter& rewriter,
+                        Analyses& analyses) {
+  return IsSliceOf(root, kConcatenate) &&
+         SliceOfPiece(root, rewriter, analyses);
+}
+
+// slice(pad(x, v)) => broadcast(v) outside x, and else as above
+bool SliceOfPad(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   if (!IsSliceOf(root, kPad)) return false;
   Instruction* pad = root->operand(0);
-  Instruction* x = pad->operand(0);
-  SliceVector slice = TightSlice(root);
-  bool is_within = true;
-  for (int64_t i = 0; i < x->shape().rank(); ++i) {
-    const auto [low, high, interior] = pad->Get(field::kPadding)[i];
-    const int64_t end = pad->shape().dim(i) - high;
-    SliceDim& dim = slice[i];
-    if (dim.limit <= low || dim.start >= end) {
+  const SliceVector slice = TightSlice(root);
+  for (int64_t i = 0; i < pad->shape().rank(); ++i) {
+    const PaddingDim padding = pad->Get(field::kPadding)[i];
+    if (slice[i].limit <= padding.low ||
+        slice[i].start >= pad->shape().dim(i) - padding.high) {
       return rewriter.Replace(
           rewriter.Broadcast(pad->operand(1), root->shape().dims()), {pad});
     }
-    is_within &= interior == 0 && dim.start >= low && dim.limit <= end;
-    dim = {dim.start - low, dim.limit - low, dim.stride};
   }
-  return is_within && rewriter.Replace(rewriter.Slice(x, slice), {pad});
+  return SliceOfPiece(root, rewriter, analyses);
 }
 
 }  // namespace
@@ -148,8 +143,8 @@ std::vector<Rule> SliceRules() {
       {"slice-of-broadcast", {kSlice}, SliceOfBroadcast},
       {"slice-of-reshape", {kSlice}, SliceOfReshape},
       {"slice-of-transpose", {kSlice}, SliceOfTranspose},
-      {"slice-of-concatenate", {kSlice}, SliceOfConcatenate},
-      {"slice-of-pad", {kSlice}, SliceOfPad},
+      WithAnalyses("slice-of-concatenate", {kSlice}, SliceOfConcatenate),
+      WithAnalyses("slice-of-pad", {kSlice}, SliceOfPad),
   };
 }
 

@@ -16,6 +16,7 @@
 #include "passes/cleanup/computation_comparer.h"
 #include "passes/cleanup/regions.h"
 #include "passes/core/instruction_index.h"
+#include "passes/core/match.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -174,7 +175,7 @@ class Sweep {
 
   // Swapping float operands may change which NaN comes out.
   bool Commutes(const Instruction* instruction) const {
-    return IsCommutative(instruction->opcode()) &&
+    return OperandsCommute(instruction) &&
            !(rewriter_.strict_numerics() &&
              IsFloat(ComponentType(instruction->type())));
   }

@@ -39,6 +39,7 @@ hlopipe_cc_test(
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//passes/testing:pass_fixture",
+        "//passes/testing:random_module",
         "@com_google_absl//absl/strings",
     ],
 )

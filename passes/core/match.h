@@ -53,6 +53,14 @@ inline bool IsSplatOf(const Instruction* value, double number) {
 // dimensions may differ.
 bool AreSame(const Instruction* a, const Instruction* b);
 
+// Whether swapping its two operands changes at most which NaN comes out. The
+// order of complex numbers has no place for a NaN, nor for -0.
+inline bool OperandsCommute(const Instruction* value) {
+  return IsCommutative(value->opcode()) &&
+         !(IsComplex(value->type()) &&
+           (value->is(Opcode::kMaximum) || value->is(Opcode::kMinimum)));
+}
+
 namespace match {
 namespace internal {
 
@@ -159,7 +167,7 @@ auto Op(Opcode opcode, Patterns&&... operands) {
     if constexpr (sizeof...(Patterns) == 2) {
       const auto swapped =
           std::tie(std::get<1>(patterns), std::get<0>(patterns));
-      if (IsCommutative(opcode) &&
+      if (OperandsCommute(value) &&
           internal::MatchOperands<0>(value, swapped, trail, rest))
         return true;
     }

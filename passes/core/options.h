@@ -18,10 +18,21 @@
 
 namespace hlopipe {
 
+// What a rewrite may change in floats; see docs/numerics.md.
 enum class Numerics {
-  kDefault,  // A rewrite may change rounding and the sign of a zero.
-  kStrict,   // Only bit-exact rewrites.
+  // As kStrict, and also the order of the terms within one reduction, and the
+  // sign of a zero where nothing can turn that into another value.
+  kDefault,
+  kStrict,  // Only which NaN comes out.
+  kFast,    // Also rounding, and the sign of any zero.
 };
+
+inline constexpr std::string_view kNumericsNames = "strict|default|fast";
+std::string_view Name(Numerics numerics);
+std::optional<Numerics> NumericsNamed(std::string_view name);
+
+// kFast if it has the hint `fast_math="true"`, else that of the run.
+Numerics NumericsOf(const Instruction* instruction, Numerics of_run);
 
 // One step in the history of an instruction.
 struct Change {

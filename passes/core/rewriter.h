@@ -51,6 +51,8 @@ class Rewriter final : public Emitter {
 
   const Module& module() const { return module_; }
   const CallGraph& call_graph() const { return call_graph_; }
+  // The run's. An instruction may have its own; see NumericsOf.
+  Numerics numerics() const { return options_.numerics; }
   bool strict_numerics() const {
     return options_.numerics == Numerics::kStrict;
   }

@@ -24,13 +24,16 @@ bool LosesSharding(const Instruction* instruction, Sharding remaining) {
          instruction->sharding() != remaining;
 }
 
+bool IsSpecial(Shape shape, bool layouts_fixed) {
+  return shape.is_dynamic() || (layouts_fixed && !shape.has_default_layout());
+}
+
 bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
                                      bool layouts_fixed) {
   if (IsPlumbing(instruction->opcode()) || IsControlFlow(instruction))
     return false;
   const auto is_special = [&](const Instruction* value) {
-    return value->shape().is_dynamic() ||
-           (layouts_fixed && !value->shape().has_default_layout());
+    return IsSpecial(value->shape(), layouts_fixed);
   };
   return is_special(instruction) ||
          absl::c_any_of(instruction->operands(), is_special);
@@ -121,7 +124,14 @@ bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
   const auto is_special = [&](const Instruction* instruction) {
     return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed_);
   };
-  if (absl::c_any_of(absorbed, is_special)) return false;
+  // A concatenate may be absorbed as often as it has operands, so those are not
+  // read each time. Their layouts mean nothing to it, and its sizes are theirs.
+  for (const Instruction* instruction : absorbed) {
+    if (instruction->is(Opcode::kConcatenate)
+            ? IsSpecial(instruction->shape(), layouts_fixed_)
+            : is_special(instruction))
+      return false;
+  }
   for (const Tentative& tentative : tentatives_) {
     if (tentative.original == nullptr && !tentative.instruction->is_erased() &&
         is_special(tentative.instruction))

@@ -17,12 +17,35 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "passes/core/analyses.h"
 #include "passes/core/instruction_index.h"
 
 namespace hlopipe {
 namespace {
 
-using RulesByOpcode = std::array<std::vector<const Rule*>, kNumOpcodes>;
+// Rules, filed by the opcodes of their roots.
+struct RuleTable {
+  void Add(const Rule* rule) {
+    const auto file = [&](Opcode opcode) {
+      by_opcode[static_cast<int>(opcode)].push_back(rule);
+      opcodes.insert(opcode);
+    };
+    absl::c_for_each(rule->opcodes, file);
+    for (int i = 0; rule->opcodes.empty() && i < kNumOpcodes; ++i)
+      file(static_cast<Opcode>(i));
+  }
+
+  bool HasRootsIn(const Module& module) const {
+    for (int i = 0; i < kNumOpcodes; ++i) {
+      if (!by_opcode[i].empty() && module.Count(static_cast<Opcode>(i)) > 0)
+        return true;
+    }
+    return false;
+  }
+
+  std::array<std::vector<const Rule*>, kNumOpcodes> by_opcode;
+  OpcodeSet opcodes;
+};
 
 // How many levels of users hear of a change. The journal has the first already.
 constexpr int kReach = 2;
@@ -66,11 +89,12 @@ bool TouchesFloats(const Instruction* root) {
 
 class Driver {
  public:
-  Driver(const RulesByOpcode& rules, const OpcodeSet& opcodes,
+  Driver(const RuleTable& rules, const RuleTable& zero_rules,
          Rewriter& rewriter)
       : rules_(rules),
-        opcodes_(opcodes),
+        zero_rules_(zero_rules),
         rewriter_(rewriter),
+        analyses_(rewriter),
         journal_position_(rewriter.journal_position_of_last_run().value_or(
             rewriter.journal().size())),
         first_new_id_(rewriter.module().instruction_id_limit()),
@@ -81,8 +105,11 @@ class Driver {
 
   absl::Status Run() {
     const size_t changes = rewriter_.journal().size() - journal_position_;
-    if (!rewriter_.journal_position_of_last_run() ||
-        changes * kSweepAdvantage > rewriter_.module().instruction_count()) {
+    const int64_t rewrites_before = rewriter_.rewrite_count();
+    const bool sweeps =
+        !rewriter_.journal_position_of_last_run() ||
+        changes * kSweepAdvantage > rewriter_.module().instruction_count();
+    if (sweeps) {
       journal_position_ += changes;
       states_.assign(first_new_id_, kAwaitsSweep);
       for (const Computation* computation :
@@ -91,6 +118,18 @@ class Driver {
           HLOPIPE_RETURN_IF_ERROR(Sweep(computation));
       }
     }
+    HLOPIPE_RETURN_IF_ERROR(Settle());
+    const bool has_current_answers =
+        sweeps && (!analyses_.refused_zeros() ||
+                   rewriter_.rewrite_count() == rewrites_before);
+    return has_current_answers ? absl::OkStatus() : AskAgainAboutZeros();
+  }
+
+ private:
+  // Of an instruction in the queue, kQueued plus the levels of users to tell.
+  enum State : uint8_t { kIdle, kQueued, kAwaitsSweep = 255 };
+
+  absl::Status Settle() {
     do {
       HLOPIPE_RETURN_IF_ERROR(Drain(/*only_new=*/false));
       rewriter_.JournalCallers();
@@ -98,9 +137,30 @@ class Driver {
     return absl::OkStatus();
   }
 
- private:
-  // Of an instruction in the queue, kQueued plus the levels of users to tell.
-  enum State : uint8_t { kIdle, kQueued, kAwaitsSweep = 255 };
+  // Whether the sign of a zero matters depends on users at any distance, so the
+  // journal does not tell a root when it has ceased to.
+  absl::Status AskAgainAboutZeros() {
+    if (rewriter_.numerics() != Numerics::kDefault ||
+        !zero_rules_.HasRootsIn(rewriter_.module()))
+      return absl::OkStatus();
+    int64_t rewrites_before = 0;
+    do {
+      rewrites_before = rewriter_.rewrite_count();
+      analyses_.ForgetZeros();
+      for (const Computation* computation :
+           IndexOf(rewriter_).ComputationsInPostOrder()) {
+        if (rewriter_.call_graph().IsSealed(computation)) continue;
+        for (Instruction* root :
+             IndexOf(rewriter_).Find(computation, zero_rules_.opcodes)) {
+          if (rewriter_.ShouldStop()) return absl::OkStatus();
+          Visit(root, zero_rules_);
+        }
+      }
+      HLOPIPE_RETURN_IF_ERROR(Settle());
+    } while (analyses_.refused_zeros() &&
+             rewriter_.rewrite_count() != rewrites_before);
+    return absl::OkStatus();
+  }
 
   absl::Status Sweep(const Computation* computation) {
     InstructionIndex& index = IndexOf(rewriter_);
@@ -112,9 +172,9 @@ class Driver {
         if (*unswept < first_new_id_) states_[*unswept] = kIdle;
       } while (*unswept++ != last);
     };
-    for (Instruction* root : index.Find(computation, opcodes_)) {
+    for (Instruction* root : index.Find(computation, rules_.opcodes)) {
       if (rewriter_.ShouldStop()) break;
-      if (root->id() >= first_new_id_ || !Visit(root)) continue;
+      if (root->id() >= first_new_id_ || !Visit(root, rules_)) continue;
       mark_swept_through(root->id());
       HLOPIPE_RETURN_IF_ERROR(Drain(/*only_new=*/true));
     }
@@ -155,18 +215,19 @@ class Driver {
       if (instruction->is_erased() ||
           rewriter_.call_graph().IsSealed(instruction->parent()))
         continue;
-      Visit(instruction);
+      Visit(instruction, rules_);
       if (reach == 0 || instruction->is_erased()) continue;
       for (Instruction* user : instruction->users()) Push(user, reach - 1);
     }
   }
 
-  bool Visit(Instruction* root) {
+  bool Visit(Instruction* root, const RuleTable& table) {
     const std::vector<const Rule*>& rules =
-        rules_[static_cast<int>(root->opcode())];
+        table.by_opcode[static_cast<int>(root->opcode())];
     if (rules.empty()) return false;
     const bool skip_inexact =
-        rewriter_.strict_numerics() && TouchesFloats(root);
+        rewriter_.strict_numerics() && TouchesFloats(root) &&
+        NumericsOf(root, Numerics::kStrict) == Numerics::kStrict;
     std::optional<bool> needs_any_shape;
     for (const Rule* rule : rules) {
       if (skip_inexact && (rule->traits & Rule::kInexact)) continue;
@@ -175,7 +236,10 @@ class Driver {
         if (*needs_any_shape) continue;
       }
       rewriter_.Begin(root, rule->name);
-      if (!rule->apply(root, rewriter_)) continue;
+      const bool fired =
+          rule->apply ? rule->apply(root, rewriter_)
+                      : rule->apply_with_analyses(root, rewriter_, analyses_);
+      if (!fired) continue;
       if (--rewrites_left_ < 100) last_rules_.insert(rule->name);
       return true;
     }
@@ -183,9 +247,10 @@ class Driver {
     return false;
   }
 
-  const RulesByOpcode& rules_;
-  const OpcodeSet& opcodes_;  // Those that have rules.
+  const RuleTable& rules_;
+  const RuleTable& zero_rules_;  // Those with kAsksAboutZeros.
   Rewriter& rewriter_;
+  Analyses analyses_;
   size_t journal_position_;
   const uint32_t first_new_id_;
   int64_t rewrites_left_;
@@ -200,13 +265,8 @@ class RulePass : public Pass {
   RulePass(std::string_view name, std::vector<Rule> rules)
       : name_(name), rules_(std::move(rules)) {
     for (const Rule& rule : rules_) {
-      for (Opcode opcode : rule.opcodes)
-        by_opcode_[static_cast<int>(opcode)].push_back(&rule);
-      if (!rule.opcodes.empty()) continue;
-      for (std::vector<const Rule*>& list : by_opcode_) list.push_back(&rule);
-    }
-    for (int i = 0; i < kNumOpcodes; ++i) {
-      if (!by_opcode_[i].empty()) opcodes_.insert(static_cast<Opcode>(i));
+      all_.Add(&rule);
+      if (rule.traits & Rule::kAsksAboutZeros) about_zeros_.Add(&rule);
     }
   }
 
@@ -215,22 +275,25 @@ class RulePass : public Pass {
   bool is_incremental() const override { return true; }
 
   absl::Status Run(Rewriter& rewriter) const override {
-    for (int i = 0; i < kNumOpcodes; ++i) {
-      if (!by_opcode_[i].empty() &&
-          rewriter.module().Count(static_cast<Opcode>(i)) > 0)
-        return Driver(by_opcode_, opcodes_, rewriter).Run();
-    }
-    return absl::OkStatus();
+    if (!all_.HasRootsIn(rewriter.module())) return absl::OkStatus();
+    return Driver(all_, about_zeros_, rewriter).Run();
   }
 
  private:
   std::string_view name_;
   std::vector<Rule> rules_;
-  RulesByOpcode by_opcode_;
-  OpcodeSet opcodes_;
+  RuleTable all_, about_zeros_;
 };
 
 }  // namespace
+
+bool MayRound(const Rewriter& rewriter, Instructions matched) {
+  const auto may_round = [&](const Instruction* instruction) {
+    return NumericsOf(instruction, rewriter.numerics()) == Numerics::kFast ||
+           !TouchesFloats(instruction);
+  };
+  return may_round(rewriter.root()) && absl::c_all_of(matched, may_round);
+}
 
 std::unique_ptr<Pass> MakeRulePass(std::string_view name,
                                    std::vector<Rule> rules) {

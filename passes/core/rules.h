@@ -34,15 +34,20 @@
 
 namespace hlopipe {
 
+class Analyses;
+
 struct Rule {
   enum Trait {
-    // On floats it may change rounding or the sign of a zero, so strict
-    // numerics
-    // keep it from roots that take or give them.
+    // On floats it is not bit-exact, so strict numerics keep it from roots that
+    // take or give them. It does run by default: that suits a rule which only
+    // reorders a sum, or whose pass is asked for by name. One that rounds
+    // differently without being asked calls MayRound instead.
     kInexact = 1 << 0,
     // It also holds for dynamic dimensions, and where float operands differ in
     // precision. Other rules see no root with either.
     kAnyShape = 1 << 1,
+    // For built-in rules: it calls Analyses::MayChangeSignOfZero.
+    kAsksAboutZeros = 1 << 2,
   };
 
   std::string_view name;
@@ -51,7 +56,15 @@ struct Rule {
   // The rewrite has begun. Returns whether it was done.
   std::function<bool(Instruction* root, Rewriter& rewriter)> apply;
   int traits = 0;
+  // For built-in rules: in place of `apply`.
+  bool (*apply_with_analyses)(Instruction* root, Rewriter& rewriter,
+                              Analyses& analyses) = nullptr;
 };
+
+// Whether a rewrite may round differently from the root and from `matched`, the
+// instructions whose work it takes over: each has the numerics kFast, or
+// neither takes nor gives floats.
+bool MayRound(const Rewriter& rewriter, Instructions matched = {});
 
 // Rules are tried in the order given. Names must outlive the pass.
 std::unique_ptr<Pass> MakeRulePass(std::string_view name,

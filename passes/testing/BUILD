@@ -43,8 +43,12 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/text:parser",
         "//hlo/text:printer",
+        "//passes:builtin",
         "//passes/check",
         "//passes/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
     ],
 )

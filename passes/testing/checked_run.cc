@@ -1,9 +1,12 @@
 #include "passes/testing/checked_run.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "absl/algorithm/container.h"
+#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
@@ -11,6 +14,7 @@
 #include "hlo/ir/clone.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
+#include "passes/builtin.h"
 #include "passes/check/contract_checker.h"
 #include "passes/testing/same_values.h"
 
@@ -28,6 +32,38 @@ class FirstRewrite : public Instrumentation {
   std::string description;
 };
 
+// Finds out how much the rewrites that were made may have changed a result. It
+// goes by docs/numerics.md, and not by what the rules say of themselves.
+class Leeway : public Instrumentation {
+ public:
+  explicit Leeway(Numerics numerics) : numerics_(numerics) {}
+
+  void OnRewrite(std::string_view pass, std::string_view rule,
+                 const Instruction* root) override {
+    const Numerics numerics = NumericsOf(root, numerics_);
+    if (numerics == Numerics::kStrict) return;
+    const bool rounds =
+        numerics == Numerics::kFast || RoundsByDefault(pass, rule);
+    tolerance = std::max(
+        tolerance, rounds ? Tolerance::kRounding : Tolerance::kSignOfZero);
+  }
+
+  Tolerance tolerance = Tolerance::kNone;
+
+ private:
+  static bool RoundsByDefault(std::string_view pass, std::string_view rule) {
+    static constexpr std::string_view kAskedForByName[] = {
+        "batchnorm_expander", "dot_decomposer", "float-normalization-bf16",
+        "logistic-expander", "simplify-fp-conversions"};
+    static const absl::NoDestructor<PassRegistry> kBuiltIn(BuiltInPasses());
+    return rule == "reduce-of-transpose" ||
+           absl::c_linear_search(kAskedForByName, pass) ||
+           !kBuiltIn->entries().contains(std::string(pass));
+  }
+
+  const Numerics numerics_;
+};
+
 }  // namespace
 
 absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
@@ -37,15 +73,14 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
   if (options.audit == nullptr) options.audit = &own_audit;
   ContractChecker checker(*options.audit, options.policies);
   options.instrumentation.push_back(&checker);
+  Leeway leeway(options.numerics);
+  options.instrumentation.push_back(&leeway);
   options.fail_on_ill_formed_rewrite = true;
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed, pipeline.Run(module, options));
   if (!changed) return false;
 
   if (checks.same_values) {
-    const absl::Status same = CheckSameValues(
-        *original, module,
-        options.numerics == Numerics::kStrict ? Tolerance::kNone
-                                              : Tolerance::kRounding);
+    const absl::Status same = CheckSameValues(*original, module, leeway.tolerance);
     if (checks.needs_values || !absl::IsFailedPrecondition(same))
       HLOPIPE_RETURN_IF_ERROR(same);
   }

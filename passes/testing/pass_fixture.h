@@ -11,6 +11,8 @@
 // prints and parses again, computes the same values, obeys the attribute
 // contract, and is left alone by a second run. A custom call, an outfeed or the
 // like counts as an unknown function, which must get the operands that it did.
+// Values may differ as docs/numerics.md allows: by default a built-in pass is
+// held to every bit but a zero's sign, and one of your own may round.
 
 #ifndef HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_
 #define HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_

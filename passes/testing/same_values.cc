@@ -148,15 +148,19 @@ absl::Status CheckWithin(Tolerance tolerance, const Literal& want,
 absl::Status CheckSameValues(const Module& before, const Module& after,
                              Tolerance tolerance, uint64_t seed, int rounds) {
   RandomArrays arrays(seed, tolerance != Tolerance::kRounding);
+  const auto same_operands = [&](const Instruction* user, const Literal& a,
+                                 const Literal& b) {
+    // An unknown function may tell the zeros apart; a collective does not.
+    const bool exactly =
+        tolerance == Tolerance::kSignOfZero && !IsCollective(user->opcode());
+    return CheckWithin(exactly ? Tolerance::kNone : tolerance, a, b).ok();
+  };
   std::optional<StandIns> stand_ins;
   return CompareRounds(
       before.entry(), arrays, rounds,
       [&](absl::Span<const Literal> arguments) {
         stand_ins.emplace([&](Shape shape) { return arrays.Draw(shape); },
-                          [&](const Literal& a, const Literal& b) {
-                            return CheckWithin(tolerance, a, b).ok();
-                          },
-                          kLimits);
+                          same_operands, kLimits);
         return stand_ins->Record(before, arguments);
       },
       [&](const Literal& want, absl::Span<const Literal> arguments) {

@@ -14,7 +14,8 @@
 
 namespace hlopipe {
 
-// How two results may differ, besides in which NaN they hold.
+// How two results may differ, besides in which NaN they hold. Each allows
+// what those before it do.
 enum class Tolerance {
   kNone,
   kSignOfZero,

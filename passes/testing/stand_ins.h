@@ -29,7 +29,9 @@ namespace hlopipe {
 class StandIns {
  public:
   using ArrayMaker = std::function<absl::StatusOr<Literal>(Shape)>;
-  using Equality = std::function<bool(const Literal&, const Literal&)>;
+  // Whether an instruction gets the same operands in both tuples.
+  using Equality =
+      std::function<bool(const Instruction*, const Literal&, const Literal&)>;
 
   StandIns(ArrayMaker make_array, Equality same, const EvaluationLimits& limits)
       : make_array_(std::move(make_array)),

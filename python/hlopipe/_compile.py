@@ -12,7 +12,7 @@ from hlopipe._module import Module, read, read_file
 
 Passes = str | Sequence[str]
 Policies = str | Mapping[str, Literal["keep", "union", "root", "pin"]]
-Numerics = Literal["default", "strict"]
+Numerics = Literal["strict", "default", "fast"]
 
 
 def optimize(
@@ -31,7 +31,8 @@ def optimize(
             HloModuleProto; or what `jax.jit(f).lower(...)` returns.
         passes: As in "call-inliner,fix(algsimp,cse)", or a list of such. "none" only reads and verifies.
         policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
-        numerics: "strict" allows only bit-exact rewrites.
+        numerics: "strict" allows only bit-exact rewrites, "default" also those that reorder one sum or harmlessly
+            change the sign of a zero, and "fast" those that round differently.
         allow_unknown: Keeps opcodes and fields that hlopipe does not know.
         timeout: In seconds.
 

@@ -249,7 +249,7 @@ TEST(CApiTest, RefusesBadOptionsAndKeepsTheOldOnes) {
   EXPECT_THAT(set("passes", "algsimpl"), HasSubstr("'algsimp'"));
   EXPECT_THAT(set("attr-policy", "layer=union,x=y"), HasSubstr("attr-policy"));
   EXPECT_EQ(set("numerics", ""),
-            "3: numerics: '' is not one of default|strict");
+            "3: numerics: '' is not one of strict|default|fast");
   EXPECT_EQ(set("in-place", "1"), "3: in-place: '1' is not one of true|false");
   EXPECT_THAT(set("format", "mlir"), HasSubstr("auto|hlo"));
   EXPECT_EQ(Take(hlopipe_options_set_deadline(options.get(), NAN)),

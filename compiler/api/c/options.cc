@@ -33,16 +33,10 @@ absl::Status CheckChoice(Value value, std::string_view choices) {
   return InvalidArgument("'", value, "' is not one of ", choices);
 }
 
-template <typename T>
-absl::Status Choose(Value value, std::string_view choices, T first, T second,
-                    T& setting) {
-  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, choices));
-  setting = choices.starts_with(value) ? first : second;
-  return absl::OkStatus();
-}
-
 absl::Status Switch(Value value, bool& setting, bool if_true = true) {
-  return Choose(value, "true|false", if_true, !if_true, setting);
+  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, "true|false"));
+  setting = (value == "true") == if_true;
+  return absl::OkStatus();
 }
 
 absl::Status Assign(Value value, std::string& setting) {
@@ -58,6 +52,12 @@ absl::Status Append(Value value, std::vector<std::string>& setting) {
 absl::Status SetFormat(Options& options, Value value) {
   HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kFormatNames));
   return Assign(value, options.load.format);
+}
+
+absl::Status SetNumerics(Options& options, Value value) {
+  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kNumericsNames));
+  options.run.numerics = NumericsNamed(value).value_or(Numerics::kDefault);
+  return absl::OkStatus();
 }
 
 absl::Status SetPasses(Options& options, Value value) {
@@ -87,7 +87,7 @@ constexpr Setter kSetters[] = {
     {"signature", [](Options& o, Value v) { return Assign(v, o.load.graph.signature); }},
     {"passes", SetPasses},
     {"attr-policy", AddPolicies},
-    {"numerics", [](Options& o, Value v) { return Choose(v, "default|strict", Numerics::kDefault, Numerics::kStrict, o.run.numerics); }},
+    {"numerics", SetNumerics},
     {"in-place", [](Options& o, Value v) { return Switch(v, o.in_place); }},
     {"elide-constants", [](Options& o, Value v) { return Switch(v, o.print.large_constants, false); }},
     {"hide-metadata", [](Options& o, Value v) { return Switch(v, o.print.metadata, false); }},

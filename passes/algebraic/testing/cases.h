@@ -1,4 +1,5 @@
-// The tables that say what each rule does, and where it must do nothing.
+// The tables that say what each rule does, and where it must do nothing,
+// under fast numerics.
 
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_TESTING_CASES_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_TESTING_CASES_H_
@@ -30,6 +31,9 @@ std::vector<TermCase> ElementwiseCases();
 std::vector<RuleCase> MovementCases();
 std::vector<RuleCase> IndexingCases();
 std::vector<RuleCase> ReductionCases();
+
+// The last three, each as a whole module.
+std::vector<RuleCase> ModuleCases();
 
 }  // namespace hlopipe::algebraic
 

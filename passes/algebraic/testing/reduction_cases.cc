@@ -63,6 +63,12 @@ std::vector<RuleCase> ReductionCases() {
         a = f32[3] reduce(x, one), dimensions={0}, to_apply=sum
         b = f32[] reduce(a, one), dimensions={0}, to_apply=sum)"),
        kDoesNotFire},
+      {"reduce-of-reduce", WithReducers(R"(
+        x = f32[2,3,4] parameter(0)
+        low = f32[] constant(-inf)
+        a = f32[3,4] reduce(x, low), dimensions={0}, to_apply=max
+        b = f32[3] reduce(a, low), dimensions={1}, to_apply=max)"),
+       "reduce(x, -inf)"},
       {"reduce-of-transpose", WithReducers(R"(
         x = f32[2,3,4] parameter(0)
         zero = f32[] constant(0)
@@ -220,6 +226,14 @@ std::vector<RuleCase> ReductionCases() {
             dim_labels=b0f_0io->b0f
         t = f32[5,2,3] transpose(c), dimensions={2,0,1})",
        "convolution(x, k)"},
+      {"pad-into-convolution", R"(
+        x = f32[1,4,1] parameter(0)
+        k = f32[2,1,1] constant({{{-3}}, {{0.1}}})
+        zero = f32[] constant(0)
+        p = f32[1,7,1] pad(x, zero), padding=0_0x1_2x0_0
+        c = f32[1,6,1] convolution(p, k), window={size=2},
+            dim_labels=b0f_0io->b0f)",
+       "convolution(x, {{{-3}}, {{0.1}}})"},
       {"pad-into-convolution", R"(
         x = s32[1,4,3] parameter(0)
         k = s32[2,3,5] parameter(1)

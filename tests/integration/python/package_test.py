@@ -57,7 +57,7 @@ class OptimizeTest(unittest.TestCase):
             (r"\./-", Path("-"), {}),
             ("did you mean 'algsimp'", TWINS, {"passes": "algsimpl"}),
             ("attr-policy: .*merge", TWINS, {"policies": {"layer": "merge"}}),
-            ("numerics: 'fast'", TWINS, {"numerics": "fast"}),
+            ("numerics: 'loose'", TWINS, {"numerics": "loose"}),
             ("not a number", TWINS, {"timeout": float("nan")}),
         ]:
             with self.subTest(message), self.assertRaisesRegex(hlopipe.Error, f"(?i){message}"):
