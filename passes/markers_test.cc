@@ -73,13 +73,14 @@ TEST(Effects, StayInTheLoopThatOrdersThem) {
 }
 
 TEST(Effects, StayInTheConditionalThatOrdersThem) {
-  EXPECT_EQ(Left(kConditional, "default", absl::Substitute(R"(
+  EXPECT_EQ(Left(kConditional, "default",
+                 absl::Substitute(R"(
     f { v = f32[4] parameter(0)
         ROOT $0 }
     ENTRY main { x = f32[4] parameter(0)
       yes = pred[] constant(true)
       ROOT c = f32[4] conditional(yes, x, x), true_computation=f, false_computation=f })",
-                                                           kLogs)),
+                                  kLogs)),
             1);
 }
 
@@ -160,24 +161,30 @@ TEST(Regions, ShareNoConstants) {
 }
 
 TEST(Regions, KeepTheirWorkInTheLoop) {
-  for (std::string_view target : {"f", "SPMDFullToShardShape", "MoveToDevice"}) {
+  for (std::string_view target :
+       {"f", "SPMDFullToShardShape", "MoveToDevice"}) {
     const std::string work = absl::Substitute(R"(wave = f32[4] sine(w)
       part = f32[4] custom-call(v), custom_call_target="$0"
-      next = f32[4] add(part, wave))", target);
-    EXPECT_EQ(RunPasses("while-loop-invariant-code-motion", Loop({.work = work})).changed,
-              target == "f");
+      next = f32[4] add(part, wave))",
+                                              target);
+    EXPECT_EQ(
+        RunPasses("while-loop-invariant-code-motion", Loop({.work = work}))
+            .changed,
+        target == "f");
   }
 }
 
 TEST(Offloading, KeepsItsUpdate) {
   for (std::string_view target : {"f", "MoveToHost"}) {
-    EXPECT_EQ(Left(kDynamicUpdateSlice, "default,fusion", absl::Substitute(R"(
+    EXPECT_EQ(Left(kDynamicUpdateSlice, "default,fusion",
+                   absl::Substitute(R"(
       x = f32[1,8] parameter(0)
       zero = f32[] constant(0)
       buffer = f32[4,8] broadcast(zero), dimensions={}
       i = s32[] constant(0)
       away = f32[1,8] custom-call(x), custom_call_target="$0"
-      ROOT stored = f32[4,8] dynamic-update-slice(buffer, away, i, i))", target)),
+      ROOT stored = f32[4,8] dynamic-update-slice(buffer, away, i, i))",
+                                    target)),
               target == "MoveToHost");
   }
 }
@@ -190,7 +197,8 @@ TEST(KnownKeys, KeepALoopsElements) {
     const std::string hint =
         absl::StrCat(", frontend_attributes={", key, "=\"true\"}");
     EXPECT_FALSE(
-        RunPasses("default", Loop({.on_loop = hint}), {.policies = "*=root"}).changed);
+        RunPasses("default", Loop({.on_loop = hint}), {.policies = "*=root"})
+            .changed);
   }
 }
 
@@ -215,11 +223,16 @@ TEST(KnownKeys, KeepWhatMustFuseApart) {
 TEST(Shardings, OfALoopOrItsReadersStay) {
   for (int trips : {1, 5}) {
     for (const LoopParts& parts :
-         {LoopParts{.trips = trips,
-                    .on_loop = ", sharding={{replicated},{replicated},{devices=[2]<=[2]}}",
-                    .result = 2},
-          LoopParts{.trips = trips, .on_reader = ", sharding={devices=[2]<=[2]}", .result = 2}}) {
-      EXPECT_THAT(RunPasses(kLoopPasses, Loop(parts)).text(), HasSubstr("devices=[2]"));
+         {LoopParts{
+              .trips = trips,
+              .on_loop =
+                  ", sharding={{replicated},{replicated},{devices=[2]<=[2]}}",
+              .result = 2},
+          LoopParts{.trips = trips,
+                    .on_reader = ", sharding={devices=[2]<=[2]}",
+                    .result = 2}}) {
+      EXPECT_THAT(RunPasses(kLoopPasses, Loop(parts)).text(),
+                  HasSubstr("devices=[2]"));
     }
   }
 }
@@ -265,8 +278,9 @@ TEST(Fusions, LoseTheOperandsOfUnusedResults) {
 
 TEST(Origins, FollowTheElementsOfALoop) {
   EXPECT_THAT(
-      RunPasses("default",
-                Loop({.on_loop = R"(, origin={({"l" {0}}, {"l" {1}}, {"l" {2}})})"}))
+      RunPasses(
+          "default",
+          Loop({.on_loop = R"(, origin={({"l" {0}}, {"l" {1}}, {"l" {2}})})"}))
           .text(),
       HasSubstr(R"(origin={({"l" {0}}, {"l" {1}})})"));
 }
@@ -277,8 +291,10 @@ TEST(Origins, NameTheCallThatTheyLeft) {
         ROOT s = f32[4] sine(p), origin={{"s"}} }
     ENTRY main { x = f32[4] parameter(0)
       ROOT c = f32[4] call(x), to_apply=f$0 })";
-  EXPECT_THAT(RunPasses("default", absl::Substitute(kModule, R"(, origin={{"c"}})")).text(),
-              HasSubstr(R"(origin={{"c/s"}})"));
+  EXPECT_THAT(
+      RunPasses("default", absl::Substitute(kModule, R"(, origin={{"c"}})"))
+          .text(),
+      HasSubstr(R"(origin={{"c/s"}})"));
   EXPECT_THAT(RunPasses("default", absl::Substitute(kModule, "")).text(),
               Not(HasSubstr("origin")));
 }

@@ -28,7 +28,8 @@ std::string Fusion(std::string_view hints) {
 
 TEST(Defusing, SpreadsOnlyTheFusionsOwnHints) {
   const PassRun run = RunPasses("defuser", Fusion(R"(unit="a",stage="1")"));
-  EXPECT_EQ(run.expression(), R"(cosine{stage="1"}(sine{stage="1",unit="a"}(x)))");
+  EXPECT_EQ(run.expression(),
+            R"(cosine{stage="1"}(sine{stage="1",unit="a"}(x)))");
   EXPECT_EQ(run.events(), "");
 }
 
@@ -46,11 +47,14 @@ TEST(Fusing, LeavesNoTraceInAScope) {
     ENTRY main { x = f32[4] parameter(0)
       a = f32[4] call(x), to_apply=f, frontend_attributes={unit="vector"}
       ROOT b = f32[4] call(a), to_apply=f })";
-  const PassRunOptions options = {.policies = "unit=union", .expect_fixed_point = false};
-  EXPECT_EQ(RunPasses("fusion,call-inliner,defuser", kModule, options).expression(),
-            RunPasses("call-inliner", kModule, options).expression());
-  EXPECT_EQ(RunPasses("fusion,call-inliner", kModule, options).AttributesOf(kFusion),
-            R"({unit="matrix"} {unit="matrix,vector"})");
+  const PassRunOptions options = {.policies = "unit=union",
+                                  .expect_fixed_point = false};
+  EXPECT_EQ(
+      RunPasses("fusion,call-inliner,defuser", kModule, options).expression(),
+      RunPasses("call-inliner", kModule, options).expression());
+  EXPECT_EQ(
+      RunPasses("fusion,call-inliner", kModule, options).AttributesOf(kFusion),
+      R"({unit="matrix"} {unit="matrix,vector"})");
 }
 
 TEST(Inlining, TellsWhenTheIdOfAGroupIsCopied) {
@@ -59,7 +63,8 @@ TEST(Inlining, TellsWhenTheIdOfAGroupIsCopied) {
         ROOT t = f32[4] tanh(p), frontend_attributes={_scheduling_group_id="1"} }
     ENTRY main { x = f32[4] parameter(0)
       a = f32[4] call(x), to_apply=f
-      ROOT b = f32[4] call(a), to_apply=f })").events(),
+      ROOT b = f32[4] call(a), to_apply=f })")
+                .events(),
             "duplicated _scheduling_group_id=1");
 }
 
@@ -109,7 +114,8 @@ TEST(Uniting, KeepsEveryLabelOfALongList) {
     absl::SubstituteAndAppend(&hlo, R"(
       k$0 = f32[] constant(0.5), frontend_attributes={layer="l$0"}
       b$0 = f32[2] broadcast(k$0), dimensions={}
-      x$1 = f32[2] add(x$0, b$0))", i, i + 1);
+      x$1 = f32[2] add(x$0, b$0))",
+                              i, i + 1);
   }
   const PassRun run = RunPasses("cse", hlo, {.policies = "layer=union"});
   EXPECT_EQ(run.module->Count(kConstant), 1);

@@ -77,8 +77,9 @@ absl::StatusOr<Pipeline> PassFlags::MakePipeline(
 }
 
 absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
-  RunOptions options = {.policies = default_policies_,
-                        .numerics = NumericsNamed(numerics_).value_or(Numerics::kDefault)};
+  RunOptions options = {
+      .policies = default_policies_,
+      .numerics = NumericsNamed(numerics_).value_or(Numerics::kDefault)};
   for (const std::string& value : policies_)
     HLOPIPE_RETURN_IF_ERROR(AddPolicies(value, options.policies));
   return options;

@@ -36,7 +36,8 @@ absl::Status SelectFlags::Check(const OutputFlags& output) const {
   return absl::OkStatus();
 }
 
-absl::Status SelectFlags::ApplyExtract(Module& module, const AttributePolicies& policies) const {
+absl::Status SelectFlags::ApplyExtract(
+    Module& module, const AttributePolicies& policies) const {
   if (!extract_) return absl::OkStatus();
   const Selector selector = absl::StrContains(*extract_, '=')
                                 ? Selector::ByAttribute(*extract_)

@@ -26,7 +26,8 @@ class SelectFlags {
   bool has_extract() const { return extract_.has_value(); }
 
   // Does nothing without `--extract`.
-  absl::Status ApplyExtract(Module& module, const AttributePolicies& policies) const;
+  absl::Status ApplyExtract(Module& module,
+                            const AttributePolicies& policies) const;
   // Needs `--filter`.
   absl::Status WriteFiltered(const Module& module, const PrintOptions& options,
                              Output& output) const;

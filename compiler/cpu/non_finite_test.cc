@@ -73,7 +73,8 @@ TEST(NonFiniteTest, LargeConvolutions) {
       {"8,1,2,64", "3,3,64,32", "8,1,2,32", "size=3x3 pad=1_1x1_1",
        "b01f_01io->b01f"},
       {"2,32,200", "32,16,3", "2,32,99",
-       "size=3 stride=2 pad=3_-1 rhs_dilate=2", "bf0_oi0->bf0, "
+       "size=3 stride=2 pad=3_-1 rhs_dilate=2",
+       "bf0_oi0->bf0, "
        "feature_group_count=2"},
       {"2,5,6,16", "3,3,16,16", "2,10,14,16",
        "size=3x3 pad=2_1x-1_1 lhs_dilate=2x3 rhs_reversal=1x0",
@@ -117,10 +118,10 @@ TEST(NonFiniteTest, TriangularSolves) {
       {"3,7", "transpose_a=NO_TRANSPOSE"}};
   for (const char* type : {"f32", "c64"}) {
     for (const auto& [dims, fields] : kCases)
-      ExpectSameAsInterpreter(absl::Substitute(
-          "a = $0[7,7] parameter(0) b = $0[$1] parameter(1) "
-          "x = $0[$1] triangular-solve(a, b), $2",
-          type, dims, fields));
+      ExpectSameAsInterpreter(
+          absl::Substitute("a = $0[7,7] parameter(0) b = $0[$1] parameter(1) "
+                           "x = $0[$1] triangular-solve(a, b), $2",
+                           type, dims, fields));
   }
 }
 

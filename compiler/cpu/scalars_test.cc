@@ -153,8 +153,8 @@ TEST(ScalarsTest, FastSinesAreFiniteWhereTheAngleIs) {
                           Closeness::kByElement);
   ASSERT_OK_AND_ASSIGN(
       CpuExecutable executable,
-      CompileText(absl::StrCat("main { x = f32[] parameter(0) y = f32[] sine(x)",
-                               kFastMath, " }")));
+      CompileText(absl::StrCat(
+          "main { x = f32[] parameter(0) y = f32[] sine(x)", kFastMath, " }")));
   ASSERT_OK_AND_ASSIGN(const Literal sine,
                        executable.Run({Literal::Scalar(1e30f)}));
   EXPECT_LE(std::abs(sine.GetComplex()), 1);

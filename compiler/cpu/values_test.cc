@@ -109,8 +109,9 @@ TEST(ValuesTest, LongProgram) {
     absl::StrAppend(&branches, i == 0 ? "" : ", ", i == 140 ? "long" : "same");
     operands += ", looped";
   }
-  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
-                       ParseAndVerify(absl::Substitute(R"(
+  ASSERT_OK_AND_ASSIGN(
+      const std::unique_ptr<Module> module,
+      ParseAndVerify(absl::Substitute(R"(
     same { x = s32[3] parameter(0) }
     long { x0 = s32[3] parameter(0) $0 }
     body { x0 = s32[3] parameter(0) $0 }
@@ -131,13 +132,15 @@ TEST(ValuesTest, LongProgram) {
       which = s32[] constant(140)
       chosen = s32[3] conditional(which$2), branch_computations={$3}
       all = tuple(chosen, product, x1)
-    })", steps, kSteps, operands, branches)));
+    })",
+                                      steps, kSteps, operands, branches)));
   EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
   ASSERT_OK_AND_ASSIGN(const CpuFiles files,
                        CompileAheadOfTime(*module, CpuFormat::kLlvm, {"net"}));
   EXPECT_THAT(files.code, testing::HasSubstr("@piece.5("));
   EXPECT_THAT(files.code,
-              testing::HasSubstr("@net(ptr %0, ptr %1, ptr %2, ptr %3, ptr %4, ptr %5)"));
+              testing::HasSubstr(
+                  "@net(ptr %0, ptr %1, ptr %2, ptr %3, ptr %4, ptr %5)"));
 }
 
 // HLOPIPE_RANDOM_MODULES makes it a long run.

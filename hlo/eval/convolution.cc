@@ -114,11 +114,11 @@ Literal EvaluateConvolution(const Operation& op) {
       batch_groups > 1 ? output.dims()[0] * strides[0] : features;
   const int64_t depth = window.size() * features, columns = outputs / groups;
   // With finite weights, a term of 0 is as good as none.
-  const bool skips_zeros =
-      absl::c_any_of(
-          window_dims,
-          [](const WindowDim& dim) { return dim.base_dilation > 1; }) &&
-      !IsFinite(kernel);
+  const bool skips_zeros = absl::c_any_of(window_dims,
+                                          [](const WindowDim& dim) {
+                                            return dim.base_dilation > 1;
+                                          }) &&
+                           !IsFinite(kernel);
 
   const Dims positions = output.dims().first(output.rank() - 1);
   const int64_t total_rows = output.element_count() / outputs;
@@ -135,12 +135,13 @@ Literal EvaluateConvolution(const Operation& op) {
     }
     for (int64_t group = 0; group < groups; ++group) {
       LayOutWindows(offsets, input, group * group_stride, features, windows);
-      const MatrixProduct product = {.rows = rows,
-                  .depth = depth,
-                  .columns = columns,
-                  .lhs = {0, depth},
-                  .rhs = {group * columns, outputs},
-                  .sum = {first * outputs + group * columns, outputs}};
+      const MatrixProduct product = {
+          .rows = rows,
+          .depth = depth,
+          .columns = columns,
+          .lhs = {0, depth},
+          .rhs = {group * columns, outputs},
+          .sum = {first * outputs + group * columns, outputs}};
       if (skips_zeros) {
         AddExistingTerms(product, offsets, features, windows, kernel, output);
       } else {

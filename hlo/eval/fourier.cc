@@ -71,7 +71,8 @@ class Transform {
       const size_t step = padded_ / (2 * half);
       for (size_t first = 0; first < padded_; first += 2 * half) {
         for (size_t k = 0; k < half; ++k) {
-          const Complex odd = PlainProduct(signal[first + half + k], roots_[k * step]);
+          const Complex odd =
+              PlainProduct(signal[first + half + k], roots_[k * step]);
           signal[first + half + k] = signal[first + k] - odd;
           signal[first + k] += odd;
         }

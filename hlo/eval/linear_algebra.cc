@@ -63,9 +63,9 @@ template <typename T>
 void SolveAll(const Literal& a, Triangle triangle, Literal& b) {
   const int64_t n = a.dims().back(), columns = b.dims().back();
   for (int64_t batch = 0; batch < a.element_count() / (n * n); ++batch) {
-    SolveBySubstitution<T>({a.stored<T>().data() + batch * n * n, n}, triangle,
-                           n, columns,
-                           {b.mutable_data<T>() + batch * n * columns, columns});
+    SolveBySubstitution<T>(
+        {a.stored<T>().data() + batch * n * n, n}, triangle, n, columns,
+        {b.mutable_data<T>() + batch * n * columns, columns});
   }
 }
 

@@ -93,7 +93,8 @@ void PutInScope(Instruction* outermost, AttributeSet outermost_hints,
         stack.emplace_back(member, inner);
     }
     Annotations annotations = instruction->annotations();
-    annotations.attributes = hints.OverlaidWith(context, annotations.attributes);
+    annotations.attributes =
+        hints.OverlaidWith(context, annotations.attributes);
     module.SetAnnotations(instruction, annotations);
   }
 }
@@ -225,11 +226,14 @@ void ForgetOldEntry(ModuleConfig& config) {
 
 }  // namespace
 
-absl::Status Extract(const Selector& selector, Module& module,
- absl::FunctionRef<bool(std::string_view key)> stays_on_caller) {
+absl::Status Extract(
+    const Selector& selector, Module& module,
+    absl::FunctionRef<bool(std::string_view key)> stays_on_caller) {
   const std::vector<Instruction*> matches = OutermostMatches(selector, module);
   if (matches.empty()) return selector.NoMatch(module);
-  module.SetEntry(EntryBuilder(selector, EnclosingHints(module, stays_on_caller), module).Build(matches));
+  module.SetEntry(
+      EntryBuilder(selector, EnclosingHints(module, stays_on_caller), module)
+          .Build(matches));
   EraseUncalledComputations(module);
   ForgetOldEntry(module.mutable_config());
   return WithContext(VerifyModule(module),

@@ -28,8 +28,9 @@ namespace hlopipe {
 // or if the matches cannot stand alone, like half of an asynchronous pair; the
 // module is then of no further use.
 // Keys for which `stays_on_caller` holds are not passed on.
-absl::Status Extract(const Selector& selector, Module& module,
-                     absl::FunctionRef<bool(std::string_view key)> stays_on_caller);
+absl::Status Extract(
+    const Selector& selector, Module& module,
+    absl::FunctionRef<bool(std::string_view key)> stays_on_caller);
 
 }  // namespace hlopipe
 

@@ -53,7 +53,8 @@ std::string Extracted(const Selector& selector,
                       std::string_view text = kModule) {
   const std::unique_ptr<Module> module = ParseModule(text).value();
   const auto is_pinned = [](std::string_view key) { return key == "pinned"; };
-  if (const absl::Status status = Extract(selector, *module, is_pinned); !status.ok())
+  if (const absl::Status status = Extract(selector, *module, is_pinned);
+      !status.ok())
     return std::string(status.message());
   const std::string printed = PrintModule(*module, kBrief);
   EXPECT_OK(ParseModule(printed).status());

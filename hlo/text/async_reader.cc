@@ -66,11 +66,11 @@ void ModuleReader::WrapInAsyncComputation(Draft& draft) {
       module_.AddComputation(FreshComputationName("async_wrapped"));
   module_.SetExecutionThread(wrapper, all.Get(field::kAsyncExecutionThread));
   BindParameters(wrapper, parameters);
-  Instruction* root = module_.AddInstruction(
-      wrapper,
-      {*draft.wrapped, result, wrapper->parameters(), inner.Build(),
-       draft.callees},
-      Name(*draft.wrapped));
+  Instruction* root =
+      module_.AddInstruction(wrapper,
+                             {*draft.wrapped, result, wrapper->parameters(),
+                              inner.Build(), draft.callees},
+                             Name(*draft.wrapped));
   module_.SetAnnotations(
       root, {draft.annotations.metadata, draft.annotations.attributes});
   module_.SetRoot(wrapper, root);

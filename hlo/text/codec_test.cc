@@ -36,8 +36,9 @@ TEST(Codec, PrintsBackShardings) {
        R"({devices=[2,2,2]<=[4,2]T(1,0) last_tile_dims={manual, replicated} shard_like 2 metadata={{op_name="a"}, {}}})",
        "{mesh['a'=2,'b'=4], [{'a'}, {'b':(1)2, ?}], replicated={'b':(2)2}}",
        R"({mesh['a'=2], device_ids=(1,0), [{?}], unreduced={'a'}, metadata={{op_name="x"}}})",
-       "{mesh['a'=2,'b'=2], [{'b'}], unreduced=max{'a'}}", "{mesh['a'=2], unreduced=min}", "{mesh[], replicated}", "{mesh['a'=2], manual}",
-       "{maximal_mesh[device_id=5]}"});
+       "{mesh['a'=2,'b'=2], [{'b'}], unreduced=max{'a'}}",
+       "{mesh['a'=2], unreduced=min}", "{mesh[], replicated}",
+       "{mesh['a'=2], manual}", "{maximal_mesh[device_id=5]}"});
 }
 
 TEST(Codec, PrintsBackTheOtherValues) {

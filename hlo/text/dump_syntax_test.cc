@@ -54,15 +54,15 @@ TEST(DumpSyntax, DefaultsAreNotPrinted) {
 }
 
 TEST(DumpSyntax, ACompactElementIsOneInstructionOfItsComputation) {
-  EXPECT_EQ(Reprint(R"(HloModule m
+  EXPECT_EQ(
+      Reprint(R"(HloModule m
 f { p = (f32[], s32[]) parameter(0)
     n = s32[] negate(%p#1) }
 e { p = (f32[], (s32[], f32[])) parameter(0)
     a = f32[] add(%p#1#1, f32[] p#0)
     b = f32[] add(%p#0, %p#1#1) })",
-                    {.canonical_names = true,
-                     .style = PrintOptions::Style::kShort}),
-            R"(HloModule m
+              {.canonical_names = true, .style = PrintOptions::Style::kShort}),
+      R"(HloModule m
 
 computation.0 {
   parameter.0 = (f32[], s32[]) parameter(0)
@@ -112,8 +112,8 @@ TEST(DumpSyntax, ALongEmptyArrayHasAValueAndAShortText) {
   constexpr std::string_view kTuple = "( s32[900000000000,0] {...}, s32[] 1 )";
   ASSERT_OK_AND_ASSIGN(const Literal tuple, ParseLiteral(kTuple));
   EXPECT_EQ(PrintLiteral(tuple), kTuple);
-  ASSERT_OK_AND_ASSIGN(
-      auto module, ParseModule("x = s32[3,900000000,0,2] constant({...})"));
+  ASSERT_OK_AND_ASSIGN(auto module,
+                       ParseModule("x = s32[3,900000000,0,2] constant({...})"));
   ASSERT_NE(module->entry()->root()->literal(), nullptr);
   EXPECT_THAT(PrintModule(*module), HasSubstr("constant({...})"));
 }

@@ -140,7 +140,7 @@ class ModuleReader {
   Properties ReadConstantValue(Shape shape);
   Instruction* ReadOperand(Scope& scope);
   Instruction* ReadElementIndices(Scope& scope, const char* start,
-                              Instruction* value);
+                                  Instruction* value);
   Instruction* FindInstruction(const Scope& scope, std::string_view name);
   void CheckArity(Opcode opcode, std::string_view spelling, size_t operands);
   void CheckCompleteness(const Draft& draft);

@@ -108,9 +108,9 @@ ShapeOr InferAsyncDone(const Operation& op) {
   const Shape state = op.operand(0);
   if (!Matches(state.element(0), operands) ||
       !IsPrefix(state.element(1), result))
-    return op.Blame(0, absl::StrCat("must start with ", operands, " and ",
-                                    result, ", like computation ",
-                                    callee->name()));
+    return op.Blame(0,
+                    absl::StrCat("must start with ", operands, " and ", result,
+                                 ", like computation ", callee->name()));
   return Matches(state.element(1), result) ? state.element(1) : result;
 }
 

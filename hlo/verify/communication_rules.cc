@@ -84,8 +84,10 @@ absl::Status ExpectResized(const Operation& op, Shape results, bool grows) {
         "the result must have one array for each operand, but is ", results);
   if (count < arrays.size() &&
       !Matches(op.operand(count), arrays[count], Types::kAnyPrecision))
-    return op.Blame(count, absl::StrCat("only orders the collective, and cannot "
-                                        "become ", arrays[count]));
+    return op.Blame(count,
+                    absl::StrCat("only orders the collective, and cannot "
+                                 "become ",
+                                 arrays[count]));
   int64_t factor = 0;
   for (size_t i = 0; i < count; ++i) {
     HLOPIPE_RETURN_IF_ERROR(op.ExpectRankAtLeast(i, dimension + 1));

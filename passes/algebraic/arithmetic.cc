@@ -127,7 +127,8 @@ bool CancelSigns(Instruction* root, Rewriter& rewriter) {
 }
 
 // -(x - y) => y - x
-bool NegateDifference(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+bool NegateDifference(Instruction* root, Rewriter& rewriter,
+                      Analyses& analyses) {
   Instruction* difference = root->operand(0);
   return IsSole(difference, kSubtract) &&
          root->type() != ElementType::kF8E8M0FNU &&
@@ -376,7 +377,8 @@ std::vector<Rule> ArithmeticRules() {
       {"constant-to-right",
        {kAdd, kMultiply, kMaximum, kMinimum, kAnd, kOr, kXor},
        ConstantToRight},
-      WithAnalyses("add-zero", {kAdd, kSubtract}, AddZero, Rule::kAsksAboutZeros),
+      WithAnalyses("add-zero", {kAdd, kSubtract}, AddZero,
+                   Rule::kAsksAboutZeros),
       {"power-of-one", {kPower}, RightIdentity},
       {"right-identity",
        {kMultiply, kDivide, kMaximum, kMinimum, kAnd, kOr, kXor, kShiftLeft,
@@ -391,7 +393,8 @@ std::vector<Rule> ArithmeticRules() {
       {"add-negation", {kAdd, kSubtract}, AddNegation},
       {"cancel-signs", {kMultiply, kDivide}, CancelSigns},
       {"involution", {kNegate, kNot}, Involution},
-      WithAnalyses("negate-difference", {kNegate}, NegateDifference, Rule::kAsksAboutZeros),
+      WithAnalyses("negate-difference", {kNegate}, NegateDifference,
+                   Rule::kAsksAboutZeros),
       {"negate-factor", {kNegate, kMultiply}, NegateFactor},
       {"add-constants", {kAdd, kSubtract}, AddConstants},
       {"add-to-minuend", {kAdd, kSubtract}, AddToMinuend},

@@ -117,7 +117,8 @@ bool TransposeOfDot(Instruction* root, Rewriter& rewriter) {
 std::vector<Rule> DotRules() {
   return {
       {"sum-of-no-products", {kDot, kConvolution}, SumOfNoProducts},
-      WithAnalyses("dot-to-multiply", {kDot}, DotToMultiply, Rule::kAsksAboutZeros),
+      WithAnalyses("dot-to-multiply", {kDot}, DotToMultiply,
+                   Rule::kAsksAboutZeros),
       {"transpose-of-dot", {kTranspose}, TransposeOfDot},
   };
 }

@@ -112,7 +112,8 @@ bool ScatterNothing(Instruction* root, Rewriter& rewriter) {
 }
 
 // scatter(x, i, u) => x, where u is the identity of the operation
-bool ScatterIdentity(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+bool ScatterIdentity(Instruction* root, Rewriter& rewriter,
+                     Analyses& analyses) {
   if (root->num_operands() != 3) return false;
   const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
   return opcode && MayDropIdentity(*opcode, root->operand(2), analyses) &&
@@ -126,7 +127,8 @@ std::vector<Rule> GatherRules() {
       {"gather-one-window", {kGather}, GatherOneWindow},
       {"gather-even-steps", {kGather}, GatherEvenSteps},
       {"scatter-nothing", {kScatter}, ScatterNothing},
-      WithAnalyses("scatter-identity", {kScatter}, ScatterIdentity, Rule::kAsksAboutZeros),
+      WithAnalyses("scatter-identity", {kScatter}, ScatterIdentity,
+                   Rule::kAsksAboutZeros),
   };
 }
 

@@ -50,7 +50,8 @@ bool ReduceNothing(Instruction* root, Rewriter& rewriter) {
 }
 
 // reduce(x, identity) => reshape(x), over dimensions of size 1
-bool ReduceToReshape(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+bool ReduceToReshape(Instruction* root, Rewriter& rewriter,
+                     Analyses& analyses) {
   Instruction* x = root->operand(0);
   return x->shape().element_count() == root->shape().element_count() &&
          !x->shape().is_empty_array() && MayDropInitialValue(root, analyses) &&
@@ -146,7 +147,8 @@ bool UnitWindow(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
     if (dim != WindowDim{.stride = dim.stride}) return false;
     slice.push_back({0, x->shape().dim(std::ssize(slice)), dim.stride});
   }
-  return MayDropInitialValue(root, analyses) && rewriter.Replace(rewriter.Slice(x, slice));
+  return MayDropInitialValue(root, analyses) &&
+         rewriter.Replace(rewriter.Slice(x, slice));
 }
 
 // sum(-x) => -sum(x)
@@ -165,13 +167,16 @@ bool SumOfNegation(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
 std::vector<Rule> ReduceRules() {
   return {
       {"reduce-nothing", {kReduce}, ReduceNothing},
-      WithAnalyses("reduce-to-reshape", {kReduce}, ReduceToReshape, Rule::kAsksAboutZeros),
+      WithAnalyses("reduce-to-reshape", {kReduce}, ReduceToReshape,
+                   Rule::kAsksAboutZeros),
       {"reduce-of-reduce", {kReduce}, ReduceOfReduce},
       {"reduce-of-transpose", {kReduce}, ReduceOfTranspose, Rule::kInexact},
       {"reduce-of-reshape", {kReduce}, ReduceOfReshape, Rule::kInexact},
-      WithAnalyses("sum-of-negation", {kReduce}, SumOfNegation, Rule::kAsksAboutZeros),
+      WithAnalyses("sum-of-negation", {kReduce}, SumOfNegation,
+                   Rule::kAsksAboutZeros),
       {"reduce-of-repeats", {kReduce}, ReduceOfRepeats},
-      WithAnalyses("unit-window", {kReduceWindow}, UnitWindow, Rule::kAsksAboutZeros),
+      WithAnalyses("unit-window", {kReduceWindow}, UnitWindow,
+                   Rule::kAsksAboutZeros),
   };
 }
 

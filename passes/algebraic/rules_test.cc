@@ -68,7 +68,8 @@ TEST(RulesTest, DoWhatTheCasesSay) {
   for (const auto& [rule, hlo, expected] : AllCases()) {
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
     ASSERT_TRUE(passes.contains(rule));
-    const PassRun run = RunPasses(passes.at(rule), hlo, {.numerics = Numerics::kFast});
+    const PassRun run =
+        RunPasses(passes.at(rule), hlo, {.numerics = Numerics::kFast});
     if (expected == kDoesNotFire) {
       EXPECT_THAT(run.rules, Not(Contains(rule)));
     } else {
@@ -126,7 +127,8 @@ TEST(RulesTest, DeclareAllThatTheyAbsorb) {
     if (expected == kDoesNotFire || rule == "compare-ranges") continue;
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
     const PassRun run =
-        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=union", .numerics = Numerics::kFast});
+        RunPasses(passes.at(rule), WithTags(hlo),
+                  {.policies = "k=union", .numerics = Numerics::kFast});
     EXPECT_THAT(run.rules, Contains(rule));
     EXPECT_THAT(run.events(), Not(testing::HasSubstr("dead")));
   }
@@ -136,9 +138,9 @@ TEST(RulesTest, LeavePinnedWorkAlone) {
   const auto passes = PassOfEachRule();
   for (const auto& [rule, hlo, expected] : AllCases()) {
     SCOPED_TRACE(absl::StrCat(rule, "\n", hlo));
-    EXPECT_FALSE(
-        RunPasses(passes.at(rule), WithTags(hlo), {.policies = "k=pin", .numerics = Numerics::kFast})
-            .changed);
+    EXPECT_FALSE(RunPasses(passes.at(rule), WithTags(hlo),
+                           {.policies = "k=pin", .numerics = Numerics::kFast})
+                     .changed);
   }
 }
 

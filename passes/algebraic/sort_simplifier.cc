@@ -62,14 +62,14 @@ void DropUnreadOperands(Instruction* sort, Rewriter& rewriter) {
   // A sharding has a part for each element, and a backend config may have.
   if (needed.empty() || needed.size() == sort->num_operands() ||
       !sort->sharding().empty() || sort->shape().is_dynamic() ||
- SaysMoreThanItsValue(sort))
+      SaysMoreThanItsValue(sort))
     return;
   rewriter.Begin(sort, "drop-unread-operands");
   std::vector<Instruction*> operands;
   for (size_t i : needed) operands.push_back(sort->operand(i));
   Computation* comparator = NarrowComparator(sort->callee(), needed, rewriter);
-  Instruction* sorted =
-      rewriter.Emit({Opcode::kSort, {}, operands, sort->properties(), {comparator}});
+  Instruction* sorted = rewriter.Emit(
+      {Opcode::kSort, {}, operands, sort->properties(), {comparator}});
   // Unsorted operands fill the places that nothing reads.
   std::vector<Instruction*> elements(sort->operands().begin(),
                                      sort->operands().end());

@@ -14,7 +14,8 @@ bool EmptyResult(Instruction* root, Rewriter& rewriter) {
   const Shape shape = root->shape();
   if (!shape.is_empty_array() || shape.is_dynamic() || root->is(kConstant) ||
       root->is(kParameter) || IsBarrier(root->opcode()) ||
-      rewriter.call_graph().Holds(root, CallGraph::kSideEffect | CallGraph::kDeviceDependent))
+      rewriter.call_graph().Holds(
+          root, CallGraph::kSideEffect | CallGraph::kDeviceDependent))
     return false;
   return rewriter.Replace(
       rewriter.Constant(Literal::Uninitialized(shape.type(), shape.dims())));

@@ -32,7 +32,8 @@ void ContractChecker::OnRewrite(std::string_view pass, std::string_view rule,
                                 const Instruction* root) {
   FinishRewrite();
   if (violation_.ok())
-    rewrite_ = std::make_unique<RewriteCheck>(root, audit_, policies_, *vetted_);
+    rewrite_ =
+        std::make_unique<RewriteCheck>(root, audit_, policies_, *vetted_);
 }
 
 void ContractChecker::OnChange(const Change& change) {

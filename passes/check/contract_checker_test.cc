@@ -1,5 +1,5 @@
-// Each test puts a fault into the Rewriter, by a hook that tampers with its work
-// before the checker sees it.
+// Each test puts a fault into the Rewriter, by a hook that tampers with its
+// work before the checker sees it.
 
 #include "passes/check/contract_checker.h"
 
@@ -57,7 +57,8 @@ class ContractCheckerTest : public testing::Test, public Instrumentation {
     };
   }
 
-  void OnRewrite(std::string_view, std::string_view, const Instruction*) override {
+  void OnRewrite(std::string_view, std::string_view,
+                 const Instruction*) override {
     if (on_rewrite_) on_rewrite_();
   }
   void OnChange(const Change& change) override {
@@ -145,7 +146,8 @@ constexpr std::string_view kNegations = R"(ENTRY main {
 TEST_F(ContractCheckerTest, SeesAShardingGo) {
   EXPECT_OK(Run("algsimp", kNegations));
   Blind("n", [](Annotations& annotations) { annotations.sharding = {}; });
-  EXPECT_ERROR(Run("algsimp", kNegations), "n lost its sharding {devices=[2]<=[2]}");
+  EXPECT_ERROR(Run("algsimp", kNegations),
+               "n lost its sharding {devices=[2]<=[2]}");
 }
 
 TEST_F(ContractCheckerTest, SeesAHintLeakOntoAStandIn) {
@@ -190,7 +192,8 @@ TEST_F(ContractCheckerTest, SeesAWrongShape) {
   on_rewrite_ = [&] {
     module_->SetShape(Named("e"), Named("e")->shape().WithDims({3}));
   };
-  EXPECT_ERROR(Run("algsimp", kNegations), "left a module that does not verify");
+  EXPECT_ERROR(Run("algsimp", kNegations),
+               "left a module that does not verify");
 }
 
 }  // namespace

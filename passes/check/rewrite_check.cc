@@ -115,8 +115,10 @@ absl::Status RewriteCheck::MergeInto(Hints& merged,
       if (policies_.Of(key) == Policy::kKeep &&
           !(theirs.contains(key) && merged.contains(key) &&
             theirs.at(key) == merged.at(key))) {
-        return ContractViolation(absorbed, "was merged with an instruction "
-                                 "that differs from it in ", Describe(key, labels));
+        return ContractViolation(absorbed,
+                                 "was merged with an instruction "
+                                 "that differs from it in ",
+                                 Describe(key, labels));
       }
     }
   }
@@ -142,8 +144,9 @@ absl::Status RewriteCheck::Expect(const Instruction* instruction,
   }
   for (const auto& [key, labels] : wanted) {
     if (!has.contains(key) || has.at(key) != labels)
-      return ContractViolation(instruction, "should have ", Describe(key, labels),
-                               ", but has ", instruction->attributes().ToString());
+      return ContractViolation(instruction, "should have ",
+                               Describe(key, labels), ", but has ",
+                               instruction->attributes().ToString());
   }
   vetted_.Accept(instruction, instruction->annotations());
   return absl::OkStatus();
@@ -213,7 +216,8 @@ absl::Status RewriteCheck::FollowCopied(const Instruction* result,
     return ContractViolation(original, "left ", scope->name(),
                              ", which ordered its side effect");
   if (!had.metadata.empty() && result->metadata() != had.metadata)
-    return ContractViolation(result, "lacks the metadata of ", original->name());
+    return ContractViolation(result, "lacks the metadata of ",
+                             original->name());
   if (!result->sharding().empty() && result->sharding() != had.sharding)
     return ContractViolation(result, "has a sharding without a source");
   copies_.push_back({result, original});
@@ -228,7 +232,8 @@ absl::Status RewriteCheck::FollowCopied(const Instruction* result,
       owed_.push_back({Event::kOverridden, result, key});
   }
   if (result->is(kFusion)) {
-    for (const auto& [key, labels] : MeantForCallees(original)) outer.erase(key);
+    for (const auto& [key, labels] : MeantForCallees(original))
+      outer.erase(key);
     // It sums up its members, of which some may gain these labels.
     Hints has = HintsOf(result->attributes());
     for (auto [key, labels] : outer) {
@@ -271,9 +276,10 @@ absl::Status RewriteCheck::CheckShardings() {
                              ", which ", link.instruction->name(), " lacks");
   };
   const Sharding of_root = vetted_.Of(root_).sharding;
-  const Instruction* stand_in = user_ != nullptr ? user_->operand(operand_index_)
-                                : was_result_    ? root_->parent()->root()
-                                                 : nullptr;
+  const Instruction* stand_in = user_ != nullptr
+                                    ? user_->operand(operand_index_)
+                                : was_result_ ? root_->parent()->root()
+                                              : nullptr;
   if (stand_in != nullptr && stand_in != root_) {
     HLOPIPE_RETURN_IF_ERROR(check_kept({stand_in, root_}));
     for (const Instruction* absorbed : absorbed_)
@@ -327,7 +333,8 @@ absl::Status RewriteCheck::CheckScopes() {
 }
 
 absl::Status RewriteCheck::CheckEvents() {
-  absl::flat_hash_set<std::tuple<Event, std::string_view, std::string_view>> seen;
+  absl::flat_hash_set<std::tuple<Event, std::string_view, std::string_view>>
+      seen;
   for (const AuditEvent& event :
        absl::MakeConstSpan(audit_.events()).subspan(first_event_))
     seen.emplace(event.kind, event.instruction, event.key);
@@ -355,7 +362,8 @@ absl::Status RewriteCheck::CheckEvents() {
       if (carried_.contains(std::pair(erased, key))) continue;
       const bool is_dead = was_told(Event::kDead, erased, key);
       if (!is_dead && !was_told(Event::kEliminated, erased, key))
-        return ContractViolation(erased, "vanished with ", Describe(key, {value}),
+        return ContractViolation(erased, "vanished with ",
+                                 Describe(key, {value}),
                                  ", without an audit event");
       if (!is_dead && policies_.Of(key) == Policy::kPin &&
           !GoesWithCall(key, value))

@@ -43,7 +43,8 @@ absl::Status VettedAnnotations::CompareWith(const Module& module) const {
           entries_[instruction->id()].live == nullptr)
         return ContractViolation(instruction, "appeared outside any rewrite");
       if (instruction->annotations() != Of(instruction)) {
-        return ContractViolation(instruction, "changed outside any rewrite, from ",
+        return ContractViolation(instruction,
+                                 "changed outside any rewrite, from ",
                                  Describe(Of(instruction)), " to ",
                                  Describe(instruction->annotations()));
       }

@@ -108,7 +108,8 @@ class Sweep {
   // To unite a thousand labels one at a time writes the growing list a thousand
   // times. So once a list is long its duplicates wait, and so do their users,
   // which would otherwise leave them dead.
-  bool ShouldWait(const Instruction* first, const Instruction* duplicate) const {
+  bool ShouldWait(const Instruction* first,
+                  const Instruction* duplicate) const {
     constexpr size_t kLongValue = 256;
     const auto is_long = [](const Attribute& attribute) {
       return attribute.value.view().size() > kLongValue;
@@ -118,8 +119,9 @@ class Sweep {
     };
     return (first->attributes() != duplicate->attributes() &&
             absl::c_any_of(first->attributes(), is_long)) ||
-           (!waiting_.empty() && (waiting_for_.contains(first->id()) ||
-                                  absl::c_any_of(duplicate->operands(), waits)));
+           (!waiting_.empty() &&
+            (waiting_for_.contains(first->id()) ||
+             absl::c_any_of(duplicate->operands(), waits)));
   }
 
   bool Merge(Instruction* first, Instruction* duplicate) {
@@ -136,9 +138,8 @@ class Sweep {
 
   // Neighbours first, so that each label is written a few times only.
   void MergeInPairs(std::vector<Instruction*> group) {
-    std::erase_if(group, [](const Instruction* member) {
-      return member->is_erased();
-    });
+    std::erase_if(
+        group, [](const Instruction* member) { return member->is_erased(); });
     for (size_t stride = 1; stride < group.size(); stride *= 2) {
       for (size_t i = 0; i + stride < group.size(); i += 2 * stride)
         rewriter_.Merge(group[i], group[i + stride]);

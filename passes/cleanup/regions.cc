@@ -20,7 +20,8 @@ Regions::Regions(const Computation* computation, const CallGraph& call_graph) {
 }
 
 uint32_t Regions::Find(uint32_t id) const {
-  while (parents_.at(id) != id) id = parents_.at(id) = parents_.at(parents_.at(id));
+  while (parents_.at(id) != id)
+    id = parents_.at(id) = parents_.at(parents_.at(id));
   return id;
 }
 

@@ -1,6 +1,6 @@
 // The parts of a computation between its `domain`s and the boundaries of its
-// manual regions. Each part is placed on devices by itself, so two may not share
-// a constant, an iota or a device id.
+// manual regions. Each part is placed on devices by itself, so two may not
+// share a constant, an iota or a device id.
 
 #ifndef HLOPIPE_PASSES_CLEANUP_REGIONS_H_
 #define HLOPIPE_PASSES_CLEANUP_REGIONS_H_

@@ -84,7 +84,8 @@ bool DropUnusedResults(Instruction* root, Rewriter& rewriter) {
     return false;
   // These may refer to results by number, or to the callee by what it returns.
   const auto is_plain = [](Field field) {
- return field == Field::kFusionKind || field == Field::kOriginalValue; };
+    return field == Field::kFusionKind || field == Field::kOriginalValue;
+  };
   if (!absl::c_all_of(root->properties().fields(), is_plain) ||
       root->Get(field::kFusionKind) == FusionKind::kCustom)
     return false;

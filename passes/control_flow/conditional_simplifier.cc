@@ -75,9 +75,8 @@ std::vector<bool> NeededElements(const Computation* branch,
 }
 
 bool MayNarrow(const Instruction* argument, const Instruction* parameter) {
-  if (!argument->is(Opcode::kTuple) ||
-      !argument->sharding().empty() || !parameter->sharding().empty() ||
-      parameter->has_control_edges())
+  if (!argument->is(Opcode::kTuple) || !argument->sharding().empty() ||
+      !parameter->sharding().empty() || parameter->has_control_edges())
     return false;
   for (const Instruction* user : parameter->users()) {
     if (user->has_control_edges()) return false;
@@ -97,7 +96,8 @@ bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
   for (size_t i = 0; i < branches.size(); ++i) {
     const Computation* branch = branches[i];
     Instruction*& argument = operands[i + 1];
-    const std::vector<bool> read = NeededElements(branch, rewriter.call_graph());
+    const std::vector<bool> read =
+        NeededElements(branch, rewriter.call_graph());
     if (!absl::c_linear_search(read, false) ||
         !MayNarrow(argument, branch->parameter(0)))
       continue;

@@ -79,7 +79,8 @@ bool Unroll(Instruction* root, Rewriter& rewriter, int64_t max_trips) {
   // One copy of a body that nothing else calls only takes its place.
   const bool grows = trips > 1 || (trips == 1 && body->num_callers() > 1);
   if (!trips || *trips > max_trips ||
-      (grows && !MayRepeat(body, *trips, rewriter)) || !rewriter.MayInline(root))
+      (grows && !MayRepeat(body, *trips, rewriter)) ||
+      !rewriter.MayInline(root))
     return false;
   const bool is_sharded = !root->operand(0)->sharding().empty() ||
                           !body->root()->sharding().empty();
@@ -88,7 +89,7 @@ bool Unroll(Instruction* root, Rewriter& rewriter, int64_t max_trips) {
     // Without the tuples between iterations, an inner loop sees its bounds.
     const auto read_directly =
         [&](Instruction* original,
-           Instructions operands) -> std::optional<Instruction*> {
+            Instructions operands) -> std::optional<Instruction*> {
       const bool reads_state = original->is(Opcode::kGetTupleElement) &&
                                original->operand(0)->is(Opcode::kParameter) &&
                                operands[0]->is(Opcode::kTuple);

@@ -19,9 +19,13 @@ namespace {
 // Whether a backend config holds whatever the order of the loop's elements: it
 // is JSON, and only counts trips. Other members may name elements by number.
 bool IgnoresElements(std::string_view config) {
-  constexpr std::string_view kKnownMembers[] = {
-      "init",            "knownInitStep",    "knownTripCount", "known_init_step",
-      "known_trip_count", "n", "step"};
+  constexpr std::string_view kKnownMembers[] = {"init",
+                                                "knownInitStep",
+                                                "knownTripCount",
+                                                "known_init_step",
+                                                "known_trip_count",
+                                                "n",
+                                                "step"};
   if (config.empty()) return true;
   const std::vector<std::string_view> pieces = absl::StrSplit(config, '"');
   // Odd pieces are strings, and a colon follows those that name a member.

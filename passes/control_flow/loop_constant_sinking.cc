@@ -52,8 +52,8 @@ std::vector<bool> SinkableElements(const Loop& loop, Rewriter& rewriter) {
 }
 
 // Takes from `constant` the elements that may change. It supposes that none
-// does, runs one iteration, and then follows each that did to all that it feeds.
-// So elements that keep each other constant are found at once.
+// does, runs one iteration, and then follows each that did to all that it
+// feeds. So elements that keep each other constant are found at once.
 void RuleOutChanging(const Loop& loop, std::vector<bool>& constant,
                      Rewriter& rewriter) {
   KnownValues state;
@@ -92,7 +92,8 @@ void RuleOutChanging(const Loop& loop, std::vector<bool>& constant,
     const Instruction* value = changing.back();
     changing.pop_back();
     if (values.erase(value->id()) == 0) continue;
-    for (const Use* use = value->first_use(); use != nullptr; use = use->next()) {
+    for (const Use* use = value->first_use(); use != nullptr;
+         use = use->next()) {
       if (use->user()->is_root()) {
         rule_out(use->operand_index());
       } else {

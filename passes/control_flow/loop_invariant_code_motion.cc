@@ -65,7 +65,8 @@ bool HoistInvariants(Instruction* root, Rewriter& rewriter) {
   std::vector<const Instruction*> worth_hoisting;
   for (const Instruction* instruction : loop->body()->instructions()) {
     const std::optional<int64_t> element = Loop::ElementReadBy(instruction);
-    if (element ? !loop->IsPassedThrough(*element) || !instruction->sharding().empty()
+    if (element ? !loop->IsPassedThrough(*element) ||
+                      !instruction->sharding().empty()
                 : !absl::c_all_of(instruction->operands(), is_invariant) ||
                       !MayMove(instruction, rewriter))
       continue;

@@ -49,7 +49,8 @@ bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
 
 // Whether the initial value will do for the element after the loop.
 bool MayBypass(const Loop& loop, int64_t element, const Rewriter& rewriter) {
-  return loop.IsPassedThrough(element) && loop.next(element)->shape().is_array() &&
+  return loop.IsPassedThrough(element) &&
+         loop.next(element)->shape().is_array() &&
          loop.next(element)->sharding().empty() &&
          !rewriter.call_graph().HasSideEffect(loop.instruction());
 }
@@ -71,7 +72,8 @@ bool UnusedState(Instruction* root, Rewriter& rewriter) {
   std::vector<bool> is_result = UsedElements(root);
   for (int64_t i = 0; i < loop->size(); ++i) {
     if (MayBypass(*loop, i, rewriter)) is_result[i] = false;
-    if (has_effects && HoldsToken(root->shape().element(i))) is_result[i] = true;
+    if (has_effects && HoldsToken(root->shape().element(i)))
+      is_result[i] = true;
     if (is_result[i]) needed.push_back(loop->next(i));
   }
   const std::vector<bool> is_read =
@@ -138,7 +140,9 @@ bool RepeatedState(Instruction* root, Rewriter& rewriter) {
   absl::flat_hash_map<std::pair<const void*, int64_t>, int64_t> firsts;
   for (int64_t i = 0; i < loop->size(); ++i) {
     const int64_t next =
-        loop->IsPassedThrough(i) && loop->next(i)->sharding().empty() ? -1 : int64_t{loop->next(i)->id()};
+        loop->IsPassedThrough(i) && loop->next(i)->sharding().empty()
+            ? -1
+            : int64_t{loop->next(i)->id()};
     edit.source[i] = firsts.try_emplace({IdentityOf(loop->initial(i)), next}, i)
                          .first->second;
     repeats |= edit.source[i] != i;

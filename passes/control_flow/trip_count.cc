@@ -85,7 +85,9 @@ std::optional<int64_t> CountedTrips(const Loop& loop, int side) {
 class Simulation {
  public:
   Simulation(const Loop& loop, const CallGraph& call_graph)
-      : loop_(loop), call_graph_(call_graph), needed_(loop.DependenciesOf({loop.condition()->root()})) {
+      : loop_(loop),
+        call_graph_(call_graph),
+        needed_(loop.DependenciesOf({loop.condition()->root()})) {
     for (int64_t i = 0; i < loop.size(); ++i) {
       const Instruction* initial = loop.initial(i);
       if (needed_.elements[i] && initial != nullptr &&

@@ -43,11 +43,13 @@ AttributeLedger::Parts AttributeLedger::PartsOf(AttributeSet set) {
     const Policy policy = policies_.Of(pair.first);
     (policy == Policy::kPin ? pinned : unpinned).push_back(pair);
     if (policy == Policy::kKeep) kept.push_back(pair);
-    if (policy == Policy::kPin || NamesGroup(pair.first)) unique.push_back(pair);
+    if (policy == Policy::kPin || NamesGroup(pair.first))
+      unique.push_back(pair);
   }
   return entry->second = {AttributeSet::Get(context_, pinned),
                           AttributeSet::Get(context_, kept),
-                          AttributeSet::Get(context_, unpinned), AttributeSet::Get(context_, unique)};
+                          AttributeSet::Get(context_, unpinned),
+                          AttributeSet::Get(context_, unique)};
 }
 
 AttributeSet AttributeLedger::Merge(AttributeSet root, AttributeSet absorbed) {

@@ -79,7 +79,8 @@ constexpr std::string_view kPinnedPrefixes[] = {
     "composite.", "xla.sdy."};
 
 std::optional<Policy> BuiltInPolicy(std::string_view key) {
-  if (NamesGroup(key) || absl::c_linear_search(kKeptKeys, key)) return Policy::kKeep;
+  if (NamesGroup(key) || absl::c_linear_search(kKeptKeys, key))
+    return Policy::kKeep;
   const auto is_prefix = [&](std::string_view prefix) {
     return key.starts_with(prefix);
   };

@@ -69,7 +69,7 @@ class CallGraph {
 
  private:
   struct Node {
-    std::vector<Instruction*> callers;  // Former ones too, until it is read.
+    std::vector<Instruction*> callers;     // Former ones too, until it is read.
     std::array<uint32_t, 8> holders = {};  // How many have each Content.
     uint8_t contents = 0;
     bool sealed = false;

@@ -30,7 +30,7 @@ bool SaysMoreThanItsValue(const Instruction* instruction) {
   return properties.Has(Field::kBackendConfig) ||
          properties.Has(Field::kResultAccuracy) ||
          properties.Has(Field::kUnknownFields) ||
- IsOffloadedUpdate(instruction) || IsUnreducedDot(instruction);
+         IsOffloadedUpdate(instruction) || IsUnreducedDot(instruction);
 }
 
 bool IsOpaque(const Instruction* instruction) {

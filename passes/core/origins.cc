@@ -31,7 +31,8 @@ std::optional<std::string> FirstName(const Node& node) {
 
 void PrefixNames(Node& node, std::string_view caller) {
   if (node.array)
-    node.array->instruction = absl::StrCat(caller, "/", node.array->instruction);
+    node.array->instruction =
+        absl::StrCat(caller, "/", node.array->instruction);
   for (Node& element : node.elements) PrefixNames(element, caller);
 }
 
@@ -51,8 +52,7 @@ std::string OriginOutside(const Instruction* original,
     return ToText(origin);
   const std::optional<std::string> name = FirstName(outer.root);
   // A value in a loop or a map is one of many by that name.
-  if (!name ||
-      !(caller->is(Opcode::kCall) || caller->is(Opcode::kConditional)))
+  if (!name || !(caller->is(Opcode::kCall) || caller->is(Opcode::kConditional)))
     return "";
   PrefixNames(origin.root, *name);
   return ToText(origin);

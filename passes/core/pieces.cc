@@ -147,8 +147,9 @@ Instruction* Pieces::Find(Instruction* whole, Region& region) {
 
   size_t index = 0;
   if (whole->is(kConcatenate)) {
-    index = absl::c_upper_bound(top.ends, region[whole->dimensions()[0]].start) -
-            top.ends.begin();
+    index =
+        absl::c_upper_bound(top.ends, region[whole->dimensions()[0]].start) -
+        top.ends.begin();
   }
   const Link link = LinkToOperand(top, index);
   if (!link.Holds(region)) return nullptr;

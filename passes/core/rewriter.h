@@ -13,7 +13,8 @@
 // absorbed instructions, redirects the root's users, and erases what that
 // leaves dead. Or it refuses, and undoes everything: if a policy forbids the
 // rewrite, or if it would lose a sharding, a control dependency, the order of
-// side effects or a fixed layout. So a pass only decides what is mathematically right.
+// side effects or a fixed layout. So a pass only decides what is mathematically
+// right.
 //
 // Tentative instructions count as users: ask `has_one_use` before making any.
 
@@ -189,7 +190,8 @@ class Rewriter final : public Emitter {
   // Journals the callers of the computations that changed.
   void JournalCallers();
   // A byte for each instruction, which outlasts the run of a pass so that a run
-  // with little to do need not make its own. Zero between runs, where it counts.
+  // with little to do need not make its own. Zero between runs, where it
+  // counts.
   std::vector<uint8_t>& driver_states() { return driver_states_; }
   // Runs a pass, and returns the first error of its rewrites, if it has none.
   absl::Status Run(const Pass& pass);

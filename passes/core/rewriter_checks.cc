@@ -102,12 +102,11 @@ bool Rewriter::MayInline(const Instruction* caller) {
 }
 
 bool Rewriter::MayEnter(const Instruction* value, const Instruction* caller) {
-  return absl::c_all_of(ledger_.Unpinned(HintsForCallees(context(), caller)),
-                        [&](const Attribute& hint) {
-                          return value->attributes()
-                              .Find(hint.key.view())
-                              .has_value();
-                        });
+  return absl::c_all_of(
+      ledger_.Unpinned(HintsForCallees(context(), caller)),
+      [&](const Attribute& hint) {
+        return value->attributes().Find(hint.key.view()).has_value();
+      });
 }
 
 bool Rewriter::MayStandIn(const Instruction* value,
@@ -186,10 +185,9 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
     return false;
   if (scope != nullptr)
     return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original);
-  const bool enters_root =
-      (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
-      original->parent() == root_->parent() &&
-      instruction->parent() != root_->parent();
+  const bool enters_root = (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
+                           original->parent() == root_->parent() &&
+                           instruction->parent() != root_->parent();
   return !enters_root || original == root_ || MayEnter(original, root_);
 }
 

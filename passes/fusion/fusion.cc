@@ -212,7 +212,8 @@ class Fusion : public Pass {
 bool MayBeInFusion(const Instruction* instruction) {
   return !instruction->has_control_edges() &&
          !instruction->has_own_side_effect() &&
-         !instruction->shape().is_dynamic() && !IsOffloadedUpdate(instruction) &&
+         !instruction->shape().is_dynamic() &&
+         !IsOffloadedUpdate(instruction) &&
          !instruction->properties().Has(Field::kBackendConfig);
 }
 

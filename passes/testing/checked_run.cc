@@ -80,7 +80,8 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
   if (!changed) return false;
 
   if (checks.same_values) {
-    const absl::Status same = CheckSameValues(*original, module, leeway.tolerance);
+    const absl::Status same =
+        CheckSameValues(*original, module, leeway.tolerance);
     if (checks.needs_values || !absl::IsFailedPrecondition(same))
       HLOPIPE_RETURN_IF_ERROR(same);
   }

@@ -83,7 +83,8 @@ class Marker : public Emitter {
     for (Instruction* instruction : InstructionsOnArrays(module_)) {
       if (instruction->is(kParameter) && instruction->shape().is_tuple())
         module_.SetAnnotations(
-            instruction, {instruction->metadata(), {}, instruction->sharding()});
+            instruction,
+            {instruction->metadata(), {}, instruction->sharding()});
     }
   }
 
@@ -94,21 +95,27 @@ class Marker : public Emitter {
   }
 
   Instruction* Add(const InstructionSpec& spec) override {
-    Instruction* added = module_.AddInstruction(computation_, spec, {}, before_);
+    Instruction* added =
+        module_.AddInstruction(computation_, spec, {}, before_);
     module_.SetAnnotations(
         added, {Metadata::Get(context(), {.op_name = added->name()}), hints_});
     return added;
   }
 
-  Computation* NewComputation(Instructions arguments,
-                              absl::FunctionRef<Instruction*(Instructions)> body) {
+  Computation* NewComputation(
+      Instructions arguments,
+      absl::FunctionRef<Instruction*(Instructions)> body) {
     Computation* const outer = std::exchange(
         computation_, module_.AddComputation(module_.FreshName("marked")));
     Instruction* const before = std::exchange(before_, nullptr);
     std::vector<Instruction*> parameters;
     for (const Instruction* argument : arguments) {
-      parameters.push_back(Emit({kParameter, argument->shape(), {},
-          Properties::Of(context(), field::kParameterNumber, parameters.size())}));
+      parameters.push_back(
+          Emit({kParameter,
+                argument->shape(),
+                {},
+                Properties::Of(context(), field::kParameterNumber,
+                               parameters.size())}));
     }
     module_.SetParameters(computation_, parameters);
     module_.SetRoot(computation_, body(parameters));
@@ -122,11 +129,13 @@ class Marker : public Emitter {
   void WrapSome(Instruction* (Marker::*wrap)(Instruction*)) {
     for (Instruction* value : InstructionsOnArrays(module_)) {
       if (!value->shape().is_array() || value->shape().is_scalar()) continue;
-      const bool is_update = value->has_one_use() &&
-                             value->first_use()->user()->is(kDynamicUpdateSlice);
+      const bool is_update =
+          value->has_one_use() &&
+          value->first_use()->user()->is(kDynamicUpdateSlice);
       if (!OneIn(is_update ? 2 : 14)) continue;
       std::vector<std::pair<Instruction*, size_t>> uses;
-      for (const Use* use = value->first_use(); use != nullptr; use = use->next())
+      for (const Use* use = value->first_use(); use != nullptr;
+           use = use->next())
         uses.emplace_back(use->user(), use->operand_index());
       computation_ = value->parent();
       before_ = value->next();
@@ -138,8 +147,11 @@ class Marker : public Emitter {
   }
 
   Instruction* CustomCall(std::string_view target, Instruction* value,
-                          std::string_view sharding = {}, bool has_effect = false) {
-    Instruction* call = Emit({kCustomCall, value->shape(), {value},
+                          std::string_view sharding = {},
+                          bool has_effect = false) {
+    Instruction* call = Emit({kCustomCall,
+                              value->shape(),
+                              {value},
                               PropertiesBuilder(context())
                                   .Set(field::kCustomCallTarget, target)
                                   .Set(field::kHasSideEffect, has_effect)
@@ -154,20 +166,27 @@ class Marker : public Emitter {
 
   Instruction* Effect(Instruction* value) {
     if (OneIn(2)) return CustomCall("log", value, {}, /*has_effect=*/true);
-    Emit({kOutfeed, {}, {value, Emit({kAfterAll})},
+    Emit({kOutfeed,
+          {},
+          {value, Emit({kAfterAll})},
           Properties::Of(context(), field::kOutfeedShape, value->shape())});
     return value;
   }
 
   Instruction* Transfer(Instruction* value) {
     const Properties channel = NewChannel();
-    Emit({kSendDone, {}, {Emit({kSend, {}, {value, Emit({kAfterAll})}, channel})}, channel});
+    Emit({kSendDone,
+          {},
+          {Emit({kSend, {}, {value, Emit({kAfterAll})}, channel})},
+          channel});
     return value;
   }
 
   Instruction* Collective(Instruction* value) {
     Instruction* received = Emit(
-        {kCollectiveBroadcast, {}, {value},
+        {kCollectiveBroadcast,
+         {},
+         {value},
          PropertiesBuilder(context(), OneIn(2) ? NewChannel() : Properties())
              .Set(field::kReplicaGroups, "{{0,1}}")
              .Build()});
@@ -187,18 +206,23 @@ class Marker : public Emitter {
   }
 
   Instruction* Domain(Instruction* value) {
-    return Emit({kDomain, {}, {value},
-                 Properties::Of(context(), field::kDomain,
-                     R"({kind="sharding", entry={maximal device=1}, exit={maximal device=0}})")});
+    return Emit(
+        {kDomain,
+         {},
+         {value},
+         Properties::Of(
+             context(), field::kDomain,
+             R"({kind="sharding", entry={maximal device=1}, exit={maximal device=0}})")});
   }
 
   Instruction* ManualRegion(Instruction* value) {
-    Instruction* part = CustomCall(
-        "SPMDFullToShardShape", CustomCall("Sharding", value, "{replicated}"),
-        "{manual}");
+    Instruction* part =
+        CustomCall("SPMDFullToShardShape",
+                   CustomCall("Sharding", value, "{replicated}"), "{manual}");
     Instruction* result = Binary(kMaximum, part, Splat(value->shape(), 1));
     return CustomCall("SPMDShardToFullShape",
-                      CustomCall("Sharding", result, "{manual}"), "{replicated}");
+                      CustomCall("Sharding", result, "{manual}"),
+                      "{replicated}");
   }
 
   Instruction* Offload(Instruction* value) {
@@ -228,7 +252,8 @@ class Marker : public Emitter {
     AttributeSet::Entry hint;
     if (instruction->is(kWhile) && OneIn(3)) {
       hint = {OneOf({"xla_preserve_tuple_indices", "inlineable",
-                     "skip-simplify-while-loops_trip-count-one"}), "true"};
+                     "skip-simplify-while-loops_trip-count-one"}),
+              "true"};
     } else if (instruction->is(kCall) && OneIn(2)) {
       hint = {"inlineable", OneOf({"true", "false", "xla_early", "xla_late"})};
     } else if (OneIn(instruction->callees().empty() ? 25 : 5)) {
@@ -245,7 +270,8 @@ class Marker : public Emitter {
   std::string AnySharding(Shape shape) {
     if (shape.is_tuple()) {
       std::vector<std::string> leaves;
-      for (Shape element : shape.elements()) leaves.push_back(AnySharding(element));
+      for (Shape element : shape.elements())
+        leaves.push_back(AnySharding(element));
       return absl::StrCat("{", absl::StrJoin(leaves, ", "), "}");
     }
     if (shape.rank() == 0 || OneIn(2))
@@ -277,8 +303,10 @@ class Marker : public Emitter {
 
   void Set(Instruction* instruction, FieldKey<std::string_view> key,
            std::string_view value) {
-    module_.SetProperties(instruction,
-        PropertiesBuilder(context(), instruction->properties()).Set(key, value).Build());
+    module_.SetProperties(
+        instruction, PropertiesBuilder(context(), instruction->properties())
+                         .Set(key, value)
+                         .Build());
   }
 
   void GiveBackendConfig(Instruction* instruction) {
@@ -302,8 +330,8 @@ class Marker : public Emitter {
         !OneIn(instruction->shape().is_tuple() ? 1 : 3))
       return;
     Set(instruction, field::kOriginalValue,
-        ToText(OriginalValue{
-            .root = OriginTree(instruction->name(), instruction->shape(), {})}));
+        ToText(OriginalValue{.root = OriginTree(instruction->name(),
+                                                instruction->shape(), {})}));
   }
 
   Module& module_;

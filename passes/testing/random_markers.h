@@ -1,7 +1,7 @@
 // Strews a random module with what passes must respect besides values: side
 // effects and their order, collectives, device ids, channels, domains, manual
-// regions, host offloading, XLA's own hints, shardings, origins, backend configs
-// and fusions of several results.
+// regions, host offloading, XLA's own hints, shardings, origins, backend
+// configs and fusions of several results.
 
 #ifndef HLOPIPE_PASSES_TESTING_RANDOM_MARKERS_H_
 #define HLOPIPE_PASSES_TESTING_RANDOM_MARKERS_H_

@@ -125,8 +125,9 @@ absl::StatusOr<Literal> StandIns::StandIn(const Instruction* instruction,
                                           bool has_effect) {
   const Literal given = Literal::Tuple({operands.begin(), operands.end()});
   std::vector<Call>& calls = calls_[Describe(instruction)];
-  auto call = absl::c_find_if(
-      calls, [&](const Call& known) { return same_(instruction, known.operands, given); });
+  auto call = absl::c_find_if(calls, [&](const Call& known) {
+    return same_(instruction, known.operands, given);
+  });
   if (call == calls.end()) {
     HLOPIPE_ASSIGN_OR_RETURN(Literal result, MakeUp(instruction->shape()));
     call = calls.insert(calls.end(), {given, std::move(result)});

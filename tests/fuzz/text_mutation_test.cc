@@ -19,8 +19,8 @@ namespace {
 TEST(TextMutationTest, ChangedTextIsRefusedOrRoundTrips) {
   ASSERT_OK_AND_ASSIGN(const Input seed,
                        Input::Read("hlo/text/testdata/dump_syntax.hlo"));
-  constexpr std::string_view kPieces[] = {"",  "#0", "#1", "(",   ")",   "()",
-                                          ",", "0",  "1",  "x, ", ", x", ", ()"};
+  constexpr std::string_view kPieces[] = {
+      "", "#0", "#1", "(", ")", "()", ",", "0", "1", "x, ", ", x", ", ()"};
   std::mt19937 random(1);
   for (int round = 0; round < 5000; ++round) {
     std::string text(seed.contents());

@@ -112,7 +112,9 @@ def landmarks(dtype: str, few: bool) -> Any:
         parts = [0.0, -0.0, 1, -2] if few else [0.0, -0.0, 1e-5, 0.5, 1, -1, 2, -2, 30, -100]
         return np.array([complex(real, imaginary) for real in parts for imaginary in parts], dtype)
     huge = {f16: 6e4, f64: 1e300}.get(dtype, 1e38)
-    magnitudes = [0.0, 0.5, 1, 2, 3, 6, huge, INF] + ([] if few else [10 / huge, 1e-4, 1.5, 2.5, 10.75, 80, 89, 200, 1e4])
+    magnitudes = [0.0, 0.5, 1, 2, 3, 6, huge, INF] + (
+        [] if few else [10 / huge, 1e-4, 1.5, 2.5, 10.75, 80, 89, 200, 1e4]
+    )
     return np.array([*magnitudes, *(-float(value) for value in magnitudes), NAN]).astype(numpy_type(dtype))
 
 

@@ -17,10 +17,10 @@ using enum Opcode;
 
 bool IgnoresAnOperand(const Instruction* fusion) {
   return fusion->is(kFusion) &&
-         absl::c_any_of(fusion->callee()->parameters(),
-                        [](const Instruction* parameter) {
-                          return parameter->num_uses() == 0 && !parameter->is_root();
-                        });
+         absl::c_any_of(
+             fusion->callee()->parameters(), [](const Instruction* parameter) {
+               return parameter->num_uses() == 0 && !parameter->is_root();
+             });
 }
 
 bool Fits(const OriginalValue::Node& node, Shape shape) {
@@ -43,7 +43,8 @@ bool MisnamesItsCounter(const Instruction* loop) {
 bool DisagreesWithItsCallees(const Instruction* caller) {
   if (!caller->is(kWhile) && !caller->is(kConditional)) return false;
   Sharding common = caller->sharding();
-  for (const Computation* callee : caller->callees().subspan(caller->is(kWhile))) {
+  for (const Computation* callee :
+       caller->callees().subspan(caller->is(kWhile))) {
     const Sharding of_result = callee->root()->sharding();
     if (common.empty()) common = of_result;
     if (!of_result.empty() && of_result != common) return true;
@@ -61,7 +62,8 @@ bool SharesAConstantWithTheOutside(const Instruction* work) {
          !(splat->has_one_use() && splat->operand(0)->has_one_use());
 }
 
-const Instruction* Find(const Module& module, bool (*flaw)(const Instruction*)) {
+const Instruction* Find(const Module& module,
+                        bool (*flaw)(const Instruction*)) {
   for (const Computation* computation : module.computations()) {
     for (const Instruction* instruction : computation->instructions()) {
       if (flaw(instruction)) return instruction;

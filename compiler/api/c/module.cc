@@ -37,7 +37,7 @@ const hlopipe_options& OrDefaults(const hlopipe_options* options) {
 // Makes a handle of what `read` gives for those options.
 template <typename Read>
 absl::Status ReadInto(hlopipe_module** handle, const hlopipe_options& options,
-                        const Read& read) {
+                      const Read& read) {
   Audit audit;
   LoadOptions load = options.load;
   load.audit = &audit;
@@ -150,7 +150,8 @@ hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(module);
   return ErrorOfGuarded([&] {
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
-    *clone = new hlopipe_module{CloneModule(Unwrap(module)), module->unreported};
+    *clone =
+        new hlopipe_module{CloneModule(Unwrap(module)), module->unreported};
     return absl::OkStatus();
   });
 }

@@ -225,9 +225,10 @@ class Complex {
   }
   Word IsHuge() const {
     const auto is_huge = [&](Value part) {
-      return Word(b_, b_.Make<arith::CmpFOp>(
-                          arith::CmpFPredicate::OGE, b_.Make<math::AbsFOp>(part),
-                          b_.Float(part.getType(), 0x1p1023)));
+      return Word(b_,
+                  b_.Make<arith::CmpFOp>(arith::CmpFPredicate::OGE,
+                                         b_.Make<math::AbsFOp>(part),
+                                         b_.Float(part.getType(), 0x1p1023)));
     };
     const Word real = is_huge(b_.Make<complex::ReOp>(value_));
     return real | is_huge(b_.Make<complex::ImOp>(value_));

@@ -168,7 +168,8 @@ Fold SumOfProducts(Elements& elements, const Instruction* instruction,
   }
   FinishAs(fold, b, {type}, {instruction->type()});
   const auto zero = [=, &b] {
- return Values{b.Scalar(Literal::FromInt(type, 0))}; };
+    return Values{b.Scalar(Literal::FromInt(type, 0))};
+  };
   fold.first = zero;
   fold.next = [=, &elements, &b](const Index& position, const Index& step,
                                  const Values& state) {
@@ -280,7 +281,7 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
         offset.insert(offset.begin(), {out_feature, in_feature});
         return Factors{LinearizeInOrder(source, input, order.input),
                        LinearizeInOrder(offset, kernel, order.kernel), exists,
- pads_with_zeros};
+                       pads_with_zeros};
       });
 }
 

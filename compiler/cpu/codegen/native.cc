@@ -176,7 +176,7 @@ absl::StatusOr<std::string> EmitObject(llvm::Module& module,
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
     absl::Span<const ExternalConstant> constants,
- std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
+    std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
                            MakeMachine(request.target_cpu));
   module.setTargetTriple(machine->getTargetTriple());

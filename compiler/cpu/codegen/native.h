@@ -23,7 +23,7 @@ namespace hlopipe::cpu_internal {
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
     absl::Span<const ExternalConstant> constants,
- std::optional<unsigned> arguments_in_array, const CodeRequest& request);
+    std::optional<unsigned> arguments_in_array, const CodeRequest& request);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -33,7 +33,8 @@ class Outliner {
         b_(host.getContext()),
         types_(host.getContext()),
         pointer_(mlir::LLVM::LLVMPointerType::get(host.getContext())),
-        failure_((*host.getOps<mlir::memref::AllocaOp>().begin()).getResult()) {}
+        failure_((*host.getOps<mlir::memref::AllocaOp>().begin()).getResult()) {
+  }
 
   std::optional<unsigned> Run() {
     Block& body = host_.front();

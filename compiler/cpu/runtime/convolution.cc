@@ -183,10 +183,9 @@ Convolution Spread(const Convolution& c, const float* input, float* spread) {
         for (int64_t k = 0; k < axes[2].inputs; ++k) {
           const int64_t y = axes[1].PlaceOf(j), z = axes[2].PlaceOf(k);
           if (y < 0 || z < 0) continue;
-          const float* from = input + batch * c.input.strides[0] +
-                              i * axes[0].input_stride +
-                              j * axes[1].input_stride +
-                              k * axes[2].input_stride;
+          const float* from =
+              input + batch * c.input.strides[0] + i * axes[0].input_stride +
+              j * axes[1].input_stride + k * axes[2].input_stride;
           float* row = to + (y * axes[2].spread + z) * features;
           for (int64_t f = 0; f < features; ++f)
             row[f] = from[f * c.input.strides[1]];

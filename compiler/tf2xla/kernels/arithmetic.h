@@ -47,8 +47,8 @@ XlaOp NegateIf(XlaOp negate, XlaOp x);
 // x times 1 where `mask` holds, and times 0 elsewhere: unlike a select, this
 // makes NaN of what is not finite there.
 XlaOp TimesMask(XlaOp x, XlaOp mask);
-// The point at `fraction` of the way, which is exactly `from` if `to` equals it.
-// `fraction` lies along `dimensions`, as in Mul.
+// The point at `fraction` of the way, which is exactly `from` if `to` equals
+// it. `fraction` lies along `dimensions`, as in Mul.
 XlaOp Interpolated(XlaOp from, XlaOp to, XlaOp fraction, Dims dimensions = {});
 // Floats with +0 in place of -0.
 XlaOp WithoutNegativeZero(XlaOp x);

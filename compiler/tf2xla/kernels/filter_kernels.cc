@@ -3,25 +3,25 @@
 
 #include <cstdint>
 #include <numbers>
+#include <string_view>
 #include <utility>
 #include <vector>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/element_type.h"
-#include "absl/strings/match.h"
-#include "compiler/tf2xla/kernels/indexing.h"
-#include "hlo/builder/helpers.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -102,7 +102,8 @@ absl::StatusOr<Spans> MakeSpans(const KernelContext& ctx, int64_t axis,
   const XlaOp starts =
       Select(is_seen, Clamp(0, Ceil(centers - reach - 0.5), size - 1), 0);
   return Spans{
-      Mul(weights, Select(is_seen & Gt(Abs(totals), 1e-35), 1 / totals, 0), {0}),
+      Mul(weights, Select(is_seen & Gt(Abs(totals), 1e-35), 1 / totals, 0),
+          {0}),
       ConvertElementType(starts, ElementType::kS32),
       ConvertElementType(Min(Ceil(reach) * 2 + 1, size), ElementType::kS32)};
 }

@@ -1,8 +1,8 @@
 // Ops that read an array at the places that another gives.
 
 #include <algorithm>
-#include <string_view>
 #include <cstdint>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"

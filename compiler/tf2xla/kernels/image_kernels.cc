@@ -77,7 +77,8 @@ absl::StatusOr<XlaOp> Resample(XlaOp x, int64_t dimension, int64_t size,
   const DimVector table_dims = {dimension, dimension + 1};
   if (options.interpolation == Interpolation::kArea) {
     // Pixels outside the area count for nothing, even if they are not finite.
-    taps = Select(BroadcastInDim(Ne(weights, 0), taps.dims(), table_dims), taps, 0);
+    taps = Select(BroadcastInDim(Ne(weights, 0), taps.dims(), table_dims), taps,
+                  0);
   }
   return SumOver(Mul(taps, weights, table_dims), {dimension + 1});
 }

@@ -40,7 +40,7 @@ XlaComputation Combine(XlaBuilder* builder, ElementType type,
       return CreateScalarAddComputation(type, builder);
     case Combiner::kSubtract:
       return builder->ScalarComputation(
- type == ElementType::kPred ? Opcode::kXor : Opcode::kSubtract, type);
+          type == ElementType::kPred ? Opcode::kXor : Opcode::kSubtract, type);
     case Combiner::kMultiply:
       return CreateScalarMultiplyComputation(type, builder);
     case Combiner::kDivide:

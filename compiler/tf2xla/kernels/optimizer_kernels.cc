@@ -116,8 +116,8 @@ void AdagradDualAveraging(Step& step) {
   const XlaOp sum = step.state[1] + gradient;
   const XlaOp squares = step.state[2] + Square(gradient);
   step.state = {
-      -rate * Shrunk(sum, l1, count) / (l2 * count * rate + Sqrt(squares)),
-      sum, squares};
+      -rate * Shrunk(sum, l1, count) / (l2 * count * rate + Sqrt(squares)), sum,
+      squares};
 }
 
 void Adadelta(Step& step) {
@@ -206,7 +206,8 @@ void Ftrl(Step& step) {
   const XlaOp quadratic = scaled ? norm + l2 * 2 * rate : norm / rate + l2 * 2;
   const XlaOp threshold = scaled ? l1 * rate : l1;
   const XlaOp optimum = (Sign(linear) * threshold - linear) / quadratic;
-  step.state = {Select(Gt(Abs(linear), threshold), optimum, 0), squares, linear};
+  step.state = {Select(Gt(Abs(linear), threshold), optimum, 0), squares,
+                linear};
 }
 
 struct Optimizer {

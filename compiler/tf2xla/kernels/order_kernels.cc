@@ -1,7 +1,7 @@
 // Ops that sort elements, or find their rank among others.
 
-#include <cstdint>
 #include <bit>
+#include <cstdint>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -103,7 +103,8 @@ XlaOp Bisect(XlaOp rows, XlaOp values, ElementType type, Follows follows) {
                          XlaBuilder*) -> std::vector<XlaOp> {
     const XlaOp half = state[kLength] / 2;
     const XlaOp middle = state[kFirst] + half;
-    const XlaOp element = GatherAlong(state[kRows], middle, 1, /*batch_dims=*/1);
+    const XlaOp element =
+        GatherAlong(state[kRows], middle, 1, /*batch_dims=*/1);
     const XlaOp after =
         Gt(state[kLength], 0) & follows(state[kValues], element);
     return {Select(after, middle + 1, state[kFirst]),
@@ -137,10 +138,14 @@ Kernel Searching(Follows follows) {
 void AddOrderKernels(KernelRegistry& kernels) {
   kernels.Add("InTopK", LowerInTopK);
   kernels.Add("InTopKV2", LowerInTopK);
-  kernels.Add("LowerBound", Searching([](XlaOp value, XlaOp element) { return Lt(element, value); }));
+  kernels.Add("LowerBound", Searching([](XlaOp value, XlaOp element) {
+                return Lt(element, value);
+              }));
   kernels.Add("NthElement", LowerNthElement);
   kernels.Add("TopKV2", LowerTopK);
-  kernels.Add("UpperBound", Searching([](XlaOp value, XlaOp element) { return Not(Lt(value, element)); }));
+  kernels.Add("UpperBound", Searching([](XlaOp value, XlaOp element) {
+                return Not(Lt(value, element));
+              }));
   kernels.Add("XlaKeyValueSort", LowerSort);
   kernels.Add("XlaSort", LowerSort);
 }

@@ -12,10 +12,10 @@
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/field.h"
-#include "hlo/builder/helpers.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {

@@ -96,7 +96,8 @@ absl::Status LowerMaxPool(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window, ReadWindow(ctx, x.dims()));
   HLOPIPE_ASSIGN_OR_RETURN(const bool channels_first, ChannelsFirst(ctx));
   const bool over_channels = window[channels_first ? 1 : x.rank() - 1].size > 1;
-  return ctx.Return(WindowMax(over_channels ? x : MaximumCandidates(x), window));
+  return ctx.Return(
+      WindowMax(over_channels ? x : MaximumCandidates(x), window));
 }
 
 // Of tied elements, the first gets the gradient in an image, and all in a
@@ -158,10 +159,12 @@ absl::Status LowerMaxPoolGradGrad(KernelContext& ctx) {
   HLOPIPE_RETURN_IF_ERROR(
       ExpectDims(maxima, OutputDims(x.dims(), window), "orig_output"));
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(gradient, x.dims(), "the gradient"));
-  const XlaOp both = WindowArgMax(RaisedTo(MinValue(ctx.builder(), x.type()), x),
-                                  window, 0, ElementType::kS64);
-  const XlaOp picked = GatherAlong(Reshape(gradient, {x.shape().element_count()}),
-                                   GetTupleElement(both, 1), 0);
+  const XlaOp both =
+      WindowArgMax(RaisedTo(MinValue(ctx.builder(), x.type()), x), window, 0,
+                   ElementType::kS64);
+  const XlaOp picked =
+      GatherAlong(Reshape(gradient, {x.shape().element_count()}),
+                  GetTupleElement(both, 1), 0);
   return ctx.Return(Select(Eq(GetTupleElement(both, 0), maxima), picked, 0));
 }
 

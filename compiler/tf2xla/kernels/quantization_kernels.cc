@@ -103,8 +103,9 @@ absl::Status LowerFakeQuantGradient(KernelContext& ctx) {
   if (ctx.num_outputs() == 1) return ctx.Return(TimesMask(dy, inside));
   const XlaOp unset = IsUnset(ctx);
   const auto total_where = [&](XlaOp mask) {
-    return Select(unset, 0,
-                  SumOver(TimesMask(dy, mask), Sequence(x.rank() - unset.rank())));
+    return Select(
+        unset, 0,
+        SumOver(TimesMask(dy, mask), Sequence(x.rank() - unset.rank())));
   };
   return ctx.Return({TimesMask(dy, inside | BroadcastTo(unset, x.dims())),
                      total_where(Lt(x, min)), total_where(Gt(x, max))});
@@ -180,7 +181,8 @@ absl::Status LowerQuantizeAndDequantize(KernelContext& ctx) {
   const bool half_up = ctx.HasAttr("round_mode") &&
                        ctx.Attr<std::string_view>("round_mode") == "HALF_UP";
   return ReturnRounded(
-      ctx, (half_up ? Floor(scaled + 0.5) : RoundNearestEven(scaled)) * spread(grid.step));
+      ctx, (half_up ? Floor(scaled + 0.5) : RoundNearestEven(scaled)) *
+               spread(grid.step));
 }
 
 }  // namespace

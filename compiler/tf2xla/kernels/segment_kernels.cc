@@ -96,8 +96,9 @@ SegmentFunction ExtremeOrZero(Combiner combiner) {
                     const Segments& segments) -> absl::StatusOr<XlaOp> {
     const XlaOp initial = (combiner == Combiner::kMax ? MinValue : MaxValue)(
         data.builder(), data.type());
-    HLOPIPE_ASSIGN_OR_RETURN(const XlaOp reduced,
- ReduceSegmentsFrom(initial, data, segments, combiner));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const XlaOp reduced,
+        ReduceSegmentsFrom(initial, data, segments, combiner));
     HLOPIPE_ASSIGN_OR_RETURN(const XlaOp sizes, Sizes(segments));
     return Select(BroadcastInDim(Gt(sizes, 0), reduced.dims(), {0}), reduced,
                   0);

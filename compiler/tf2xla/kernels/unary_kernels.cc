@@ -34,9 +34,8 @@ XlaOp SignOf(XlaOp x) { return Sign(WithoutNegativeZero(x)); }
 // TensorFlow takes the negative real axis from above, whatever the sign of the
 // imaginary zero.
 XlaOp ReciprocalRoot(XlaOp x) {
-  return Rsqrt(IsComplex(x.type())
-                   ? Complex(Real(x), WithoutNegativeZero(Imag(x)))
-                   : x);
+  return Rsqrt(
+      IsComplex(x.type()) ? Complex(Real(x), WithoutNegativeZero(Imag(x))) : x);
 }
 
 // Clears the bits of the mantissa that `type` has no room for.
@@ -57,7 +56,8 @@ absl::Status LowerCast(KernelContext& ctx) {
   if (const ElementType part = ComponentType(type);
       ctx.Attr<bool>("Truncate") && IsFloat(part)) {
     if (IsComplex(x.type())) {
-      x = Complex(TruncateMantissa(Real(x), part), TruncateMantissa(Imag(x), part));
+      x = Complex(TruncateMantissa(Real(x), part),
+                  TruncateMantissa(Imag(x), part));
     } else if (IsFloat(x.type())) {
       x = TruncateMantissa(x, part);
     }

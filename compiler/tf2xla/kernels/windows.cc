@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "hlo/builder/helpers.h"
@@ -14,7 +15,6 @@
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -90,9 +90,9 @@ XlaOp WindowReduce(XlaOps operands, XlaOps identities,
 XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
   // As in TensorFlow, a NaN neither gives way nor takes over.
   const Shape scalar = x.builder()->MakeShape(x.type());
-  const XlaComputation select =
-      BuildComputation(x.builder(), "not_less", {scalar, scalar},
-                       [](XlaOps p, XlaBuilder*) { return Not(Lt(p[0], p[1])); });
+  const XlaComputation select = BuildComputation(
+      x.builder(), "not_less", {scalar, scalar},
+      [](XlaOps p, XlaBuilder*) { return Not(Lt(p[0], p[1])); });
   const XlaComputation add = CreateScalarAddComputation(x.type(), x.builder());
   return WithWindow(Opcode::kSelectAndScatter, {x, gradient, ScalarLike(x, 0)},
                     window, {&select, &add});
