@@ -3,12 +3,19 @@ load("//bazel:cc.bzl", "hlopipe_cc_binary", "hlopipe_cc_library", "hlopipe_cc_te
 hlopipe_cc_library(
     name = "random_trial",
     testonly = True,
-    srcs = ["random_trial.cc"],
+    srcs = [
+"marker_rules.cc",
+"marker_rules.h",
+"random_trial.cc",
+],
     hdrs = ["random_trial.h"],
     deps = [
         "//hlo/base:status",
         "//hlo/ir",
-        "//hlo/text:parser",
+        "//hlo/text:parts",
+"//hlo/text:parser",
+"//passes/testing:random_markers",
+"@com_google_absl//absl/algorithm:container",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
         "//passes:builtin",

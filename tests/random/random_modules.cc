@@ -24,7 +24,23 @@ struct Flags {
   std::vector<std::string> passes;
   std::vector<std::string> opcodes;
   std::string keep = ".";
+  std::string samples;
 };
+
+// XLA's verifier takes far longer to start than a trial takes, so it is given
+// only two outputs: that of `default`, and another that the seed picks.
+absl::Status Write(const RandomTrial::Sample& sample, int64_t seed,
+                   const std::string& folder) {
+  const std::string stem = absl::StrCat(folder, "/", seed);
+  HLOPIPE_RETURN_IF_ERROR(WriteFile(stem + ".input.hlo", sample.input));
+  for (size_t i = 0; i < sample.outputs.size(); ++i) {
+    const auto& [passes, text] = sample.outputs[i];
+    if (passes != "default" && i != seed % sample.outputs.size()) continue;
+    HLOPIPE_RETURN_IF_ERROR(
+        WriteFile(absl::StrCat(stem, ".output.", passes, ".hlo"), text));
+  }
+  return absl::OkStatus();
+}
 
 absl::Status Run(const Flags& flags) {
   std::vector<Opcode> opcodes;
@@ -39,7 +55,11 @@ absl::Status Run(const Flags& flags) {
   for (int64_t seed = flags.first;
        seed < flags.first + flags.count && failed < flags.max_failures;
        ++seed) {
-    const absl::Status status = trial.Run(seed, opcodes);
+    RandomTrial::Sample sample;
+    const bool sampled = !flags.samples.empty();
+    const absl::Status status =
+        trial.Run(seed, opcodes, sampled ? &sample : nullptr);
+    if (sampled) HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
     ++(status.ok() ? passed : failed);
     if (status.ok()) continue;
     const std::string path = absl::StrCat(flags.keep, "/seed_", seed, ".hlo");
@@ -71,7 +91,9 @@ int main(int argc, char** argv) {
             "a pipeline to try, instead of each pass; repeatable")
       .Flag("opcode=NAME", &flags.opcodes,
             "an opcode to draw, instead of all; repeatable")
-      .Flag("keep=FOLDER", &flags.keep, "where failures are written");
+      .Flag("keep=FOLDER", &flags.keep, "where failures are written")
+      .Flag("samples=FOLDER", &flags.samples,
+            "where each module and two of its outputs are written");
   return hlopipe::RunTool(command_line, argc, argv,
                           [&] { return hlopipe::Run(flags); });
 }

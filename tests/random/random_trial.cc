@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,7 +21,9 @@
 #include "hlo/verify/verifier.h"
 #include "passes/builtin.h"
 #include "passes/testing/checked_run.h"
+#include "passes/testing/random_markers.h"
 #include "passes/testing/shrink.h"
+#include "tests/random/marker_rules.h"
 
 namespace hlopipe {
 namespace {
@@ -28,14 +31,36 @@ namespace {
 constexpr std::string_view kPolicies[] = {"*=root", "probe=pin",
                                           "*=root,layer=union,probe=pin",
                                           "layer=union", "*=root"};
+// The lengths of these lists and the periods in Draw share no factor, so that
+// seeds meet every combination.
+constexpr Numerics kNumerics[] = {Numerics::kStrict, Numerics::kDefault,
+                                  Numerics::kFast};
 
-absl::Status Try(const Module& module, const Pipeline& pipeline,
-                 std::string_view policies, Numerics numerics) {
-  RunOptions options = {.numerics = numerics};
-  HLOPIPE_RETURN_IF_ERROR(options.policies.Parse(policies));
-  return RunChecked(pipeline, *CloneModule(module), std::move(options),
-                    {.needs_values = false})
-      .status();
+// What a seed picks besides the module.
+struct Settings {
+  explicit Settings(uint64_t seed)
+      : numerics(kNumerics[seed % std::size(kNumerics)]),
+        policies(kPolicies[seed % std::size(kPolicies)]) {}
+  Settings(Numerics numerics, std::string_view policies)
+      : numerics(numerics), policies(policies) {}
+
+  Numerics numerics;
+  std::string_view policies;
+};
+
+// Gives the module after the pipeline, or null if that changes nothing.
+absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
+                                            const Pipeline& pipeline,
+                                            const Settings& settings) {
+  RunOptions options = {.numerics = settings.numerics};
+  HLOPIPE_RETURN_IF_ERROR(options.policies.Parse(settings.policies));
+  std::unique_ptr<Module> result = CloneModule(module);
+  HLOPIPE_ASSIGN_OR_RETURN(const bool changed,
+                           RunChecked(pipeline, *result, std::move(options),
+                                      {.needs_values = false}));
+  if (!changed) return nullptr;
+  HLOPIPE_RETURN_IF_ERROR(CheckMarkers(module, *result));
+  return result;
 }
 
 std::string_view Setting(std::string_view file, std::string_view prefix) {
@@ -63,29 +88,40 @@ absl::StatusOr<RandomTrial> RandomTrial::Create(
   return trial;
 }
 
-absl::Status RandomTrial::Run(uint64_t seed,
-                              const std::vector<Opcode>& opcodes) const {
-  const Numerics numerics =
-      seed % 2 == 0 ? Numerics::kStrict : Numerics::kDefault;
-  const std::string_view policies = kPolicies[seed % std::size(kPolicies)];
-  const std::unique_ptr<Module> module =
-      RandomModule(seed, {.numerics = numerics, .opcodes = opcodes});
+absl::StatusOr<std::unique_ptr<Module>> RandomTrial::Draw(
+    uint64_t seed, const std::vector<Opcode>& opcodes) const {
+  std::unique_ptr<Module> module = RandomModule(
+      seed, {.numerics = Settings(seed).numerics, .opcodes = opcodes});
+  if (seed % 2 == 1) AddRandomMarkers(*module, seed);
   HLOPIPE_RETURN_IF_ERROR(WithContext(
       VerifyModule(*module),
       absl::StrCat("seed ", seed, " gives a module that does not verify")));
   if (seed % 7 == 0) HLOPIPE_RETURN_IF_ERROR(fusion_.Run(*module).status());
+  return module;
+}
+
+absl::Status RandomTrial::Run(uint64_t seed, const std::vector<Opcode>& opcodes,
+                              Sample* sample) const {
+  const Settings settings(seed);
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
+                           Draw(seed, opcodes));
+  if (sample != nullptr) sample->input = PrintModule(*module);
   for (const auto& [passes, pipeline] : pipelines_) {
-    if (Try(*module, pipeline, policies, numerics).ok()) continue;
+    const auto result = Try(*module, pipeline, settings);
+    if (result.ok()) {
+      if (sample != nullptr && *result != nullptr)
+        sample->outputs.emplace_back(passes, PrintModule(**result));
+      continue;
+    }
     const std::unique_ptr<Module> shrunk =
         Shrink(*module, [&](const Module& smaller) {
-          return !Try(smaller, pipeline, policies, numerics).ok();
+          return !Try(smaller, pipeline, settings).ok();
         });
     const std::string problem = absl::StrReplaceAll(
-        Try(*shrunk, pipeline, policies, numerics).message(), {{"\n", " "}});
-    return Internal(
-        "// passes: ", passes, "\n// policies: ", policies,
-        "\n// numerics: ", numerics == Numerics::kStrict ? "strict" : "default",
-        "\n// seed ", seed, ": ", problem, "\n", PrintModule(*shrunk));
+        Try(*shrunk, pipeline, settings).status().message(), {{"\n", " "}});
+    return Internal("// passes: ", passes, "\n// policies: ", settings.policies,
+                    "\n// numerics: ", Name(settings.numerics), "\n// seed ",
+                    seed, ": ", problem, "\n", PrintModule(*shrunk));
   }
   return absl::OkStatus();
 }
@@ -96,9 +132,11 @@ absl::Status RandomTrial::Replay(std::string_view file) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            ParseModule(file));
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
-  return Try(*module, pipeline, Setting(file, "// policies: "),
-             Setting(file, "// numerics: ") == "strict" ? Numerics::kStrict
-                                                        : Numerics::kDefault);
+  const std::optional<Numerics> numerics =
+      NumericsNamed(Setting(file, "// numerics: "));
+  if (!numerics) return InvalidArgument("the file names no numerics");
+  return Try(*module, pipeline, {*numerics, Setting(file, "// policies: ")})
+      .status();
 }
 
 }  // namespace hlopipe

@@ -4,6 +4,7 @@
 #define HLOPIPE_TESTS_RANDOM_RANDOM_TRIAL_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,16 +24,25 @@ class RandomTrial {
   static absl::StatusOr<RandomTrial> Create(
       std::vector<std::string> pipelines = {});
 
+  // The text of a module, and of what each pipeline that changed it made of it.
+  struct Sample {
+    std::string input;
+    std::vector<std::pair<std::string, std::string>> outputs;
+  };
+
   // The seed picks the module, the numerics and the policies. An error holds
   // the shrunk module as a file that Replay reads.
-  absl::Status Run(uint64_t seed,
-                   const std::vector<Opcode>& opcodes = {}) const;
+  absl::Status Run(uint64_t seed, const std::vector<Opcode>& opcodes = {},
+                   Sample* sample = nullptr) const;
 
   // For a file that begins with the lines `// passes: ...`, `// policies: ...`
-  // and `// numerics: default|strict`.
+  // and `// numerics: ...`.
   static absl::Status Replay(std::string_view file);
 
  private:
+  absl::StatusOr<std::unique_ptr<Module>> Draw(
+      uint64_t seed, const std::vector<Opcode>& opcodes) const;
+
   std::vector<std::pair<std::string, Pipeline>> pipelines_;
   Pipeline fusion_;  // Gives some of the modules fusions to begin with.
 };
