@@ -22,8 +22,8 @@ size_t MainOperand(const Instruction* value) {
   const auto is_smaller = [](const Instruction* a, const Instruction* b) {
     return a->shape().element_count() < b->shape().element_count();
   };
-  return absl::c_max_element(value->operands(), is_smaller) -
-         value->operands().begin();
+  const Instructions operands = value->operands();
+  return absl::c_max_element(operands, is_smaller) - operands.begin();
 }
 
 // Whether a rewrite that may look through `outer` may do so through `inner`.
