@@ -54,7 +54,7 @@ std::string DescribeLowering(const Audit& audit, std::string_view node) {
       absl::StrAppend(&lines, "wins over its caller's \"",
                       absl::Utf8SafeCEscape(event.values[1]), "\"\n");
     } else if (event.kind == AuditEvent::Kind::kDuplicated) {
-      absl::StrAppend(&lines, "duplicated, as its function is called again\n");
+      absl::StrAppend(&lines, "duplicated, as the node is lowered again\n");
     } else if (event.kind == AuditEvent::Kind::kDead) {
       absl::StrAppend(&lines, "dead, as the fetches do not need the node\n");
     } else {

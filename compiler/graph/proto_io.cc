@@ -8,8 +8,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
@@ -40,12 +38,6 @@ absl::Status ParseProto(std::string_view name, std::string_view contents,
     return ResourceExhausted(name, ": a protocol buffer cannot exceed 2 GB");
   }
   if (is_text.value_or(LooksLikeText(contents))) {
-    // Protobuf ends a comment only at a line feed, and would skip all the rest
-    // of a file whose lines end in carriage returns.
-    std::string with_line_feeds;
-    if (!absl::StrContains(contents, '\n'))
-      contents = with_line_feeds =
-          absl::StrReplaceAll(contents, {{"\r", "\n"}});
     const absl::Status status = ParseTextMessage(contents, *message);
     return status.ok() ? status : InvalidArgument(name, ":", status.message());
   }

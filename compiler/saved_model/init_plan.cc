@@ -10,6 +10,7 @@
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
+#include "compiler/graph/attr_slice.h"
 #include "compiler/graph/proto/collection.pb.h"
 #include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/tensor_id.h"
@@ -46,6 +47,15 @@ absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph) {
                            " ops, not one");
   }
   return "";
+}
+
+// TensorFlow notes on a call which of its resources the function only reads.
+bool OnlyReads(const tf::NodeDef& node, int input) {
+  const tf::AttrValue* inputs =
+      AttrSlice(node).Find("_read_only_resource_inputs");
+  return absl::c_linear_search(kReadingOps, node.op()) ||
+         (inputs != nullptr &&
+          absl::c_linear_search(inputs->list().i(), input));
 }
 
 // Whether the op gets the variable itself at that input, and not its value.
@@ -121,7 +131,7 @@ void InitPlan::FindWriters(int variable, const OpRegistryInterface& ops) {
     handles.pop_back();
     for (const auto [node, input] : consumers_[handle]) {
       const std::string_view op = nodes_[node].op();
-      if (input == kControlSlot || absl::c_linear_search(kReadingOps, op) ||
+      if (input == kControlSlot || OnlyReads(nodes_[node], input) ||
           !(is_resource || TakesReference(ops.Find(op), input)))
         continue;
       if (!absl::c_linear_search(kForwardingOps, op)) {

@@ -108,6 +108,11 @@ void Activation::ShardOutputs(int id, Region& region) {
     const Sharding sharding = node.output_shardings.size() == outputs.size()
                                   ? node.output_shardings[i]
                                   : node.sharding;
+    // That of a handle is meant for the variable.
+    if (auto* const* resource = std::get_if<Resource*>(&outputs[i]);
+        resource != nullptr && node.role == Role::kIdentity &&
+        !sharding.empty())
+      (*resource)->sharding = sharding;
     auto* array = std::get_if<XlaOp>(&outputs[i]);
     if (auto* list = std::get_if<ListPtr>(&outputs[i])) {
       has_array = true;
@@ -160,6 +165,7 @@ absl::Status Activation::LowerNode(int id, Region& region) {
   for (size_t i = 0; i < node.inputs.size(); ++i)
     inputs.push_back(Use(node.inputs[i], node.input_types[i], region));
   const int entry = entries_.empty() ? HintLedger::kNoEntry : *entries_[id];
+  lowering_.ledger().CountRun(entry);
   HLOPIPE_RETURN_IF_ERROR(NodeContext(lowering_, region, node, name_, depth_,
                                       entry, inputs, OutputsOf(id))
                               .Lower());

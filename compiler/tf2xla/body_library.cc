@@ -51,6 +51,16 @@ constexpr std::pair<std::string_view, Role> kRoles[] = {
     {"_While", Role::kWhile},
 };
 
+constexpr std::string_view kShardingAttr = "_XlaSharding";
+
+// As in TensorFlow, that of an XlaSharding op's signature comes first.
+std::string_view ShardingAttrOf(const tf::NodeDef& node) {
+  constexpr std::string_view kOwn = "sharding";
+  const tf::AttrValue* own =
+      node.op() == "XlaSharding" ? AttrSlice(node).Find(kOwn) : nullptr;
+  return own != nullptr && !own->s().empty() ? kOwn : kShardingAttr;
+}
+
 // The depth is bounded by that of a parsed proto.
 void Substitute(const AttrSlice& values, AttrValueMap& attrs) {
   for (auto& [name, value] : attrs) {
@@ -126,6 +136,40 @@ class BodyLibrary::Reader {
   }
   void SetArguments(NameRangeMap ranges) { arguments_ = std::move(ranges); }
 
+  // TensorFlow moves the attributes of a placeholder to the argument that it
+  // becomes. If they matter here, a node that passes the argument on gets them.
+  // This must come before any other node is needed.
+  absl::Status AnnotateArgument(const std::string& name,
+                                const AttrValueMap& attrs) {
+    if (!attrs.contains(kShardingAttr) &&
+        !attrs.contains(kXlaFrontendAttributesAttrName))
+      return absl::OkStatus();
+    const OpInfo identity = library_.LookUp("IdentityN");
+    if (!identity.is_supported()) return absl::OkStatus();
+    tf::NodeDef& def = library_.argument_defs_.emplace_back();
+    def.set_name(name);
+    def.set_op("_Arg");
+    *def.mutable_attr() = attrs;
+    BodyNode node = {.def = &def,
+                     .op = identity.op,
+                     .kernel = identity.kernel,
+                     .role = identity.role,
+                     .first_value = body_.num_values};
+    const auto [begin, end] = arguments_.at(name);
+    for (int i = begin; i < end; ++i) {
+      node.inputs.push_back({Body::kArguments, i});
+      node.input_types.push_back(body_.TypeOf(node.inputs.back()));
+    }
+    node.output_types = node.input_types;
+    HLOPIPE_RETURN_IF_ERROR(
+        WithNodeContext(library_.ReadAnnotations(node), def));
+    body_.num_values += node.output_types.size();
+    node_of_argument_.emplace(def.name(), body_.nodes.size());
+    body_.nodes.push_back(std::move(node));
+    first_unconnected_ = body_.nodes.size();
+    return absl::OkStatus();
+  }
+
   // The number that the node has in the body.
   absl::StatusOr<int> Need(int position) {
     if (node_at_[position] != kUnseen) return node_at_[position];
@@ -157,6 +201,11 @@ class BodyLibrary::Reader {
     if (const auto argument = arguments_.find(id.node);
         argument != arguments_.end() && id.output.empty()) {
       range = argument->second;
+      if (const auto own = node_of_argument_.find(id.node);
+          own != node_of_argument_.end()) {
+        node = own->second;
+        range = {0, body_.nodes[node].output_types.size()};
+      }
     } else {
       HLOPIPE_ASSIGN_OR_RETURN(const int position, defs_.LookUp(id.node));
       HLOPIPE_ASSIGN_OR_RETURN(node, Need(position));
@@ -176,7 +225,7 @@ class BodyLibrary::Reader {
 
   // Adds all that the nodes so far need, and schedules them.
   absl::Status Finish() {
-    for (int node = 1; node < body_.nodes.size(); ++node) {
+    for (int node = first_unconnected_; node < body_.nodes.size(); ++node) {
       const tf::NodeDef& def = *body_.nodes[node].def;
       HLOPIPE_RETURN_IF_ERROR(WithNodeContext(Connect(node), def));
     }
@@ -312,6 +361,8 @@ class BodyLibrary::Reader {
   // By position and output, the argument that takes its place.
   absl::flat_hash_map<int, absl::flat_hash_map<int, int>> fed_;
   NameRangeMap arguments_;
+  absl::flat_hash_map<std::string_view, int> node_of_argument_;
+  int first_unconnected_ = Body::kArguments + 1;
   absl::flat_hash_map<int, NameRangeMap> output_ranges_;
 };
 
@@ -335,12 +386,12 @@ BodyLibrary::OpInfo BodyLibrary::LookUp(std::string_view op) {
 
 absl::Status BodyLibrary::ReadAnnotations(BodyNode& node) {
   const AttrSlice attrs(*node.def);
-  if (constexpr std::string_view kName = "_XlaSharding";
-      HasNodeAttr(attrs, kName)) {
+  if (const std::string_view name = ShardingAttrOf(*node.def);
+      HasNodeAttr(attrs, name)) {
     HLOPIPE_ASSIGN_OR_RETURN(const auto sharding,
-                             GetAttr<std::string_view>(attrs, kName));
+                             GetAttr<std::string_view>(attrs, name));
     HLOPIPE_RETURN_IF_ERROR(
-        attrs.AttrError(kName, ReadSharding(context_, sharding, node)));
+        attrs.AttrError(name, ReadSharding(context_, sharding, node)));
   }
   const tf::AttrValue* bytes = attrs.Find(kXlaFrontendAttributesAttrName);
   if (bytes == nullptr) return absl::OkStatus();
@@ -415,6 +466,12 @@ absl::Status BodyLibrary::ReadFunction(const tf::FunctionDef& function,
                            NodeIndex::Make(function.node_def()));
   Reader reader(*this, defs, signature.name(), std::move(argument_types), body);
   reader.SetArguments(std::move(arguments));
+  for (int i = 0; i < signature.input_arg_size(); ++i) {
+    const auto attrs = function.arg_attr().find(i);
+    if (attrs == function.arg_attr().end()) continue;
+    HLOPIPE_RETURN_IF_ERROR(reader.AnnotateArgument(
+        signature.input_arg(i).name(), attrs->second.attr()));
+  }
 
   // As in TensorFlow, what has state runs even if no result needs it.
   for (int i = 0; i < defs.size(); ++i) {

@@ -91,6 +91,8 @@ class BodyLibrary {
   int depth_ = 0;
   // Copies of functions, with values in the place of their attributes.
   std::deque<tf::FunctionDef> instances_;
+  // Made up for the arguments of functions that have hints or a sharding.
+  std::deque<tf::NodeDef> argument_defs_;
   absl::flat_hash_map<std::string_view, OpInfo> ops_;
   absl::flat_hash_map<std::string_view, AttributeSet> hints_;
   absl::btree_map<std::string, UnsupportedOp> unsupported_;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,12 +18,6 @@ namespace hlopipe::internal {
 namespace {
 
 using Kind = AuditEvent::Kind;
-
-// Whether the key's value is an id, which a copy of the node would join.
-bool NamesGroup(std::string_view key) {
-  return key == "_scheduling_group_id" || key == "mosaic_fusion_group" ||
-         key == "xla.sdy.sharding_group_id";
-}
 
 void Record(Audit& audit, Kind kind, std::string_view node,
             std::string_view key, const std::vector<std::string_view>& values) {
@@ -41,10 +36,7 @@ HintLedger::HintLedger(Audit* audit, const AttributePolicies& policies)
 
 int HintLedger::Enter(const Node& node) {
   if (!is_open() || node.annotations.attributes.empty()) return kNoEntry;
-  const bool is_new =
-      node.own.empty() || entered_.emplace(node.function, node.name).second;
-  // Only a function is lowered more than once.
-  const bool is_repeated = !is_new && !node.function.empty();
+  if (!node.own.empty()) entered_.emplace(node.function, node.name);
   const std::string_view name = node.annotations.metadata.fields().op_name;
   for (const Attribute& hint : node.own) {
     const std::string_view key = hint.key.view();
@@ -52,15 +44,16 @@ int HintLedger::Enter(const Node& node) {
     if (const std::optional<std::string_view> outer = node.inherited.Find(key);
         outer && *outer != value)
       Record(*audit_, Kind::kOverridden, name, key, {value, *outer});
-    if (is_repeated && (policies_.Of(key) == Policy::kPin || NamesGroup(key)))
-      Record(*audit_, Kind::kDuplicated, name, key, {value});
   }
-  entries_.push_back({node.annotations.metadata, node.annotations.attributes,
-                      node.own, node.caller});
+  entries_.push_back({node});
   return entries_.size() - 1;
 }
 
-void HintLedger::ReportEliminated(const Module& module) {
+void HintLedger::CountRun(int entry) {
+  if (entry != kNoEntry) ++entries_[entry].runs;
+}
+
+HintLedger::EntryKeys HintLedger::SettledKeys(const Module& module) const {
   absl::flat_hash_set<std::pair<Metadata, std::string_view>> in_module;
   for (const Computation* computation : module.computations()) {
     for (const Instruction* instruction : computation->instructions()) {
@@ -68,47 +61,71 @@ void HintLedger::ReportEliminated(const Module& module) {
         in_module.emplace(instruction->metadata(), hint.key.view());
     }
   }
-  // The keys of each entry that have reached an instruction, or that a node of
-  // its function has a value for, which then has its own event. Callers come
-  // before their functions' nodes.
-  absl::flat_hash_set<std::pair<int, std::string_view>> settled;
+  EntryKeys settled;
+  // Callers come before their functions' nodes.
   for (int i = std::ssize(entries_) - 1; i >= 0; --i) {
-    const Entry& entry = entries_[i];
-    for (const Attribute& hint : entry.all) {
+    const Node& node = entries_[i].node;
+    for (const Attribute& hint : node.annotations.attributes) {
       const std::string_view key = hint.key.view();
-      if (in_module.contains({entry.metadata, key})) settled.emplace(i, key);
-      if (entry.own.Find(key) || settled.contains({i, key}))
-        settled.emplace(entry.caller, key);
+      if (in_module.contains({node.annotations.metadata, key}))
+        settled.emplace(i, key);
+      if (node.own.Find(key) || settled.contains({i, key}))
+        settled.emplace(node.caller, key);
     }
   }
+  return settled;
+}
+
+void HintLedger::ReportEntered(const Module& module) {
+  const EntryKeys settled = SettledKeys(module);
+  // By function, node and key, the hints that have their first copy.
+  absl::flat_hash_set<
+      std::tuple<std::string_view, std::string_view, std::string_view>>
+      placed;
   for (int i = 0; i < entries_.size(); ++i) {
-    for (const Attribute& hint : entries_[i].own) {
-      if (settled.contains({i, hint.key.view()})) continue;
-      Record(*audit_, Kind::kEliminated, entries_[i].metadata.fields().op_name,
-             hint.key.view(), {hint.value.view()});
+    const auto& [node, runs] = entries_[i];
+    const std::string_view name = node.annotations.metadata.fields().op_name;
+    for (const Attribute& hint : node.own) {
+      const std::string_view key = hint.key.view();
+      if (!settled.contains({i, key})) {
+        Record(*audit_, Kind::kEliminated, name, key, {hint.value.view()});
+      } else if (policies_.Of(key) == Policy::kPin || NamesGroup(key)) {
+        const bool is_first =
+            placed.emplace(node.function, node.name, key).second;
+        if (!is_first || runs > 1)
+          Record(*audit_, Kind::kDuplicated, name, key, {hint.value.view()});
+      }
     }
   }
 }
 
-void HintLedger::ReportIfDead(std::string_view function,
-                              const tf::NodeDef& node) {
-  if (entered_.contains({function, node.name()})) return;
+void HintLedger::ReportIfDead(std::string_view function, std::string_view node,
+                              const AttrSlice& attrs) {
+  if (entered_.contains({function, node})) return;
   // A node that is not needed may be malformed.
-  const auto hints = GetFrontendAttributesFromNodeDef(AttrSlice(node));
+  const auto hints = GetFrontendAttributesFromNodeDef(attrs);
   if (!hints.ok() || !hints->has_value()) return;
   const std::string name =
-      absl::StrCat(function, function.empty() ? "" : "/", node.name());
+      absl::StrCat(function, function.empty() ? "" : "/", node);
   for (const std::string_view key : SortedKeys((*hints)->map()))
     Record(*audit_, Kind::kDead, name, key, {(*hints)->map().at(key)});
 }
 
 void HintLedger::Close(const tf::GraphDef& graph, const Module& module) {
   if (!is_open()) return;
-  if (!entries_.empty()) ReportEliminated(module);
-  for (const tf::NodeDef& node : graph.node()) ReportIfDead("", node);
+  if (!entries_.empty()) ReportEntered(module);
+  for (const tf::NodeDef& node : graph.node())
+    ReportIfDead("", node.name(), node);
   for (const tf::FunctionDef& function : graph.library().function()) {
+    const tf::OpDef& signature = function.signature();
+    for (int i = 0; i < signature.input_arg_size(); ++i) {
+      const auto attrs = function.arg_attr().find(i);
+      if (attrs == function.arg_attr().end()) continue;
+      ReportIfDead(signature.name(), signature.input_arg(i).name(),
+                   &attrs->second.attr());
+    }
     for (const tf::NodeDef& node : function.node_def())
-      ReportIfDead(function.signature().name(), node);
+      ReportIfDead(signature.name(), node.name(), node);
   }
 }
 

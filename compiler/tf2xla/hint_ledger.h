@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "compiler/graph/attr_slice.h"
 #include "compiler/graph/proto/graph.pb.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/instruction.h"
@@ -46,21 +47,28 @@ class HintLedger {
   };
   // Gives the node's entry.
   int Enter(const Node& node);
+  // The node's kernel is run, which happens twice if both the condition and the
+  // body of a TF1 loop need it.
+  void CountRun(int entry);
 
   // Reports the hints of entered nodes that no instruction of `module` has as
-  // `eliminated`, and those of the graph's other nodes as `dead`.
+  // `eliminated`, further copies of pinned ones and of group ids as
+  // `duplicated`, and those of the graph's other nodes as `dead`.
   void Close(const tf::GraphDef& graph, const Module& module);
 
  private:
   struct Entry {
-    Metadata metadata;
-    AttributeSet all;
-    AttributeSet own;
-    int caller;
+    Node node;
+    int runs = 0;
   };
+  using EntryKeys = absl::flat_hash_set<std::pair<int, std::string_view>>;
 
-  void ReportEliminated(const Module& module);
-  void ReportIfDead(std::string_view function, const tf::NodeDef& node);
+  // The keys of each entry that have reached an instruction, or that a node of
+  // its function has a value for, which then has its own event.
+  EntryKeys SettledKeys(const Module& module) const;
+  void ReportEntered(const Module& module);
+  void ReportIfDead(std::string_view function, std::string_view node,
+                    const AttrSlice& attrs);
 
   Audit* const audit_;
   const AttributePolicies& policies_;

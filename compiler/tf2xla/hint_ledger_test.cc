@@ -106,5 +106,29 @@ TEST(HintLedgerTest, APinnedHintOrAGroupInAFunctionThatIsCalledTwice) {
                                    "duplicated y/y _scheduling_group_id=3"));
 }
 
+TEST(HintLedgerTest, ACopyThatLeavesNoInstructionIsNoDuplicate) {
+  EXPECT_THAT(Events(R"(
+                def f(x: float) -> (y: float) {
+                  y = Neg(x) @MUST_FUSE=1
+                }
+                unused = f(x)
+                y = f(x, ^unused))"),
+              ElementsAre("eliminated unused/y MUST_FUSE=1"));
+}
+
+TEST(HintLedgerTest, AGroupInBothTheConditionAndTheBodyOfATf1Loop) {
+  EXPECT_THAT(Events(R"(
+                enter = Enter(x) frame_name=f
+                merge = Merge(enter, next)
+                both = Neg(merge) @_scheduling_group_id=1
+                less = Less(both, merge)
+                cond = LoopCond(less)
+                switch = Switch(merge, cond) T=float
+                step = Mul(switch:1, both) @_scheduling_group_id=2
+                next = NextIteration(step) T=float
+                y = Exit(switch))"),
+              ElementsAre("duplicated both _scheduling_group_id=1"));
+}
+
 }  // namespace
 }  // namespace hlopipe

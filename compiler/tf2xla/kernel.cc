@@ -79,6 +79,13 @@ XlaOp Array(const NodeContext& node, int i) {
   return array.ok() ? *array : node.builder()->ReportError(array.status());
 }
 
+XlaOp WithVariableSharding(XlaOp value, const Resource& variable,
+                           const NodeContext& node) {
+  if (!variable.sharding.empty() && !variable.sharding.Suits(value.shape()))
+    node.lowering().WarnOfUnfitSharding(variable.name);
+  return WithSharding(value, variable.sharding, node.region());
+}
+
 absl::StatusOr<Resource*> Variable(const NodeContext& node, int i) {
   HLOPIPE_ASSIGN_OR_RETURN(Resource * resource,
                            node.InputAs<Resource*>(i, "a variable"));
@@ -189,7 +196,7 @@ absl::StatusOr<XlaComputation> KernelContext::FunctionAttr(
                            node_.FunctionNamedBy(name));
   internal::Region& region = node_.region().AddChild(
       name, std::make_shared<internal::Slots>(), node_.Inheritable());
-  region.SetReadOnly();
+  region.SetStateless();
   XlaBuilder* sub = &region.builder();
   internal::Values parameters;
   for (const Shape shape : arguments)
@@ -213,8 +220,10 @@ absl::StatusOr<XlaComputation> KernelContext::FunctionAttr(
 absl::StatusOr<XlaOp> KernelContext::ReadVariable(int i) const {
   HLOPIPE_ASSIGN_OR_RETURN(Resource * variable, Variable(node_, i));
   const internal::Value value = node_.region().Read(*variable);
-  if (const auto* array = std::get_if<XlaOp>(&value))
-    return node_.region().Capture(*array);
+  if (const auto* array = std::get_if<XlaOp>(&value)) {
+    return node_.region().Capture(
+        WithVariableSharding(*array, *variable, node_));
+  }
   return InvalidArgument("the variable '", variable->name,
                          "' has no value; name it in the config");
 }
@@ -227,13 +236,11 @@ absl::Status KernelContext::AssignVariable(int i, XlaOp value) const {
                            variable->variable_type, ", but gets ", shape);
   }
   const Sharding own = node_.node().sharding;
-  const Sharding sharding = own.empty() ? variable->sharding : own;
-  if (!sharding.empty() && !sharding.Suits(shape)) {
-    node_.lowering().WarnOfUnfitSharding(own.empty() ? variable->name
-                                                     : node_.name());
-  }
-  node_.region().Write(*variable,
-                       WithSharding(value, sharding, node_.region()));
+  if (!own.empty() && !own.Suits(shape))
+    node_.lowering().WarnOfUnfitSharding(node_.name());
+  node_.region().Write(
+      *variable, own.empty() ? WithVariableSharding(value, *variable, node_)
+                             : WithSharding(value, own, node_.region()));
   return absl::OkStatus();
 }
 

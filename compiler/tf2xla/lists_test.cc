@@ -79,6 +79,19 @@ TEST(TensorListTest, RefusesWhatHasNoStaticShape) {
   });
 }
 
+TEST(TensorListTest, AnEmptyListIsNotLeftEmptyByAScatter) {
+  ExpectGraphs({{R"(
+      x = Placeholder() dtype=float
+      at = Placeholder() dtype=int32
+      any = Const(s32[] -1)
+      empty = EmptyTensorList(any, any) element_dtype=float
+      list = TensorListScatterIntoExistingList(empty, x, at)
+      all = TensorListStack(list, any) element_dtype=float)",
+                 {"x = f32[2] {1,2}", "at = s32[2] {1,0}"},
+                 {"all"},
+                 "the list has no bound"}});
+}
+
 TEST(TensorListTest, AFullListGrowsOrIsRefused) {
   ExpectGraphs({
       With(R"(

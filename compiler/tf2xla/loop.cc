@@ -25,7 +25,6 @@ Loop::Loop(Region& outer, std::string_view name, const Annotations& plumbing)
       condition_(
           outer.AddChild(absl::StrCat(name, "_condition"), slots_, plumbing)),
       body_(outer.AddChild(absl::StrCat(name, "_body"), slots_, plumbing)) {
-  condition_.SetReadOnly();
   condition_.SetLoopBody(body_);
   for (Region* region : {&condition_, &body_})
     region->OnFirstUse([this](Resource& resource) { CarryResource(resource); });

@@ -25,6 +25,7 @@
 #include "hlo/builder/ops.h"
 #include "hlo/eval/evaluator.h"
 #include "passes/core/attribute_policy.h"
+#include "passes/core/audit.h"
 
 namespace hlopipe {
 namespace {
@@ -35,9 +36,7 @@ using ::testing::UnorderedElementsAre;
 constexpr char kX[] = "x = Placeholder() dtype=float\n";
 
 // "opcode op_name {attributes}sharding", for all but plumbing.
-std::multiset<std::string> Work(const GraphCase& test,
-                                const LowerOptions& options = {}) {
-  const LoweredGraph lowered = LowerCase(test, options).value();
+std::multiset<std::string> Work(const LoweredGraph& lowered) {
   std::multiset<std::string> work;
   for (const Computation* computation : lowered.module->computations()) {
     for (const Instruction* i : computation->instructions()) {
@@ -48,6 +47,11 @@ std::multiset<std::string> Work(const GraphCase& test,
     }
   }
   return work;
+}
+
+std::multiset<std::string> Work(const GraphCase& test,
+                                const LowerOptions& options = {}) {
+  return Work(LowerCase(test, options).value());
 }
 
 TEST(ScopeTest, EachInstructionHasItsNodesHintsAndNoOthers) {
@@ -115,6 +119,48 @@ TEST(ShardingTest, ANodeThatOnlyPassesAValueOnLeavesAMarker) {
                   R"(custom-call same {a="1"}{maximal device=2})",
                   "custom-call both {}{replicated}",
                   "custom-call both {}{maximal device=3}", "add y {}"));
+}
+
+TEST(ShardingTest, AnXlaShardingOpMayHaveItInItsSignature) {
+  EXPECT_THAT(Work({absl::StrCat(kX, R"(
+                      y = XlaSharding(x) sharding=\x08\x01\x22\x01\x02)"),
+                    {"x = f32[] 2"},
+                    {"y"}}),
+              ElementsAre("custom-call y {}{maximal device=2}"));
+}
+
+TEST(ShardingTest, TheArgumentsOfAFunctionKeepTheirs) {
+  ASSERT_OK_AND_ASSIGN(tf::GraphDef graph,
+                       internal::ParseGraphText(R"(
+      def f(a: float, v: resource, b: float) -> (y: float) {
+        read = ReadVariableOp(v) dtype=float
+        y = AddN(a, read, b)
+      }
+      x = Const(f32[] 1)
+      v = VarHandleOp() dtype=float shape=[]
+      assign = AssignVariableOp(v, x)
+      y = f(x, v, x, ^assign)
+      for_a = NoOp() _XlaSharding=\x08\x01\x22\x01\x02 @of=a
+      for_v = NoOp() _XlaSharding=\x08\x01\x22\x01\x03
+      for_b = NoOp() @of=b)",
+                                                BuiltinOps()));
+  auto& arguments =
+      *graph.mutable_library()->mutable_function(0)->mutable_arg_attr();
+  for (int i = 0; i < 3; ++i)
+    arguments[i].mutable_attr()->swap(
+        *graph.mutable_node(4 + i)->mutable_attr());
+  tf::Config config;
+  config.add_fetch()->mutable_id()->set_node_name("y");
+  Audit audit;
+  ASSERT_OK_AND_ASSIGN(const LoweredGraph lowered,
+                       LowerGraph(graph, config, {.audit = &audit}));
+  EXPECT_THAT(
+      Work(lowered),
+      testing::IsSupersetOf({R"(custom-call y/a {of="a"}{maximal device=2})",
+                             "custom-call y/read {}{maximal device=3}"}));
+  ASSERT_EQ(audit.events().size(), 1);
+  EXPECT_EQ(audit.events()[0].kind, AuditEvent::Kind::kEliminated);
+  EXPECT_EQ(audit.events()[0].instruction, "y/b");
 }
 
 TEST(ShardingTest, OneThatFitsNoResultIsReported) {

@@ -24,7 +24,7 @@ Region& Region::AddChild(std::string_view name, std::shared_ptr<Slots> slots,
       new Region(this, builder_->CreateSubBuilder(name), constants_));
   child.slots_ = std::move(slots);
   child.plumbing_ = plumbing;
-  child.is_read_only_ = is_read_only_;
+  child.is_stateless_ = is_stateless_;
   child.builder_->SetAnnotations(plumbing);
   return child;
 }

@@ -44,10 +44,10 @@ class Region {
 
   XlaBuilder& builder() const { return *builder_; }
 
-  // Whether it, or a region around it, has no way to give a resource's state
-  // back, as the condition of a loop has not.
-  bool is_read_only() const { return is_read_only_; }
-  void SetReadOnly() { is_read_only_ = true; }
+  // Whether it, or a region around it, is a reducer or a comparator, which has
+  // no access to resources.
+  bool is_stateless() const { return is_stateless_; }
+  void SetStateless() { is_stateless_ = true; }
   // Null for the entry.
   Region* parent() const { return parent_; }
   // Null unless this is the condition of a loop.
@@ -94,7 +94,7 @@ class Region {
   ConstantEvaluator& constants_;
   std::vector<std::unique_ptr<Region>> children_;
   Annotations plumbing_;
-  bool is_read_only_ = false;
+  bool is_stateless_ = false;
   Region* loop_body_ = nullptr;
   std::shared_ptr<Slots> slots_;
   // Stand for the elements of the parameter until the region is closed.

@@ -79,7 +79,7 @@ struct Resource {
   Value initial;
   // Of a variable; kInvalid for a TensorArray or a stack.
   ElementType variable_type = ElementType::kInvalid;
-  // Of a variable: what each value that it is assigned gets.
+  // Of a variable: what each value that is assigned or read gets.
   Sharding sharding;
   // Some branch gives it its first value, and another does not.
   bool may_be_unassigned = false;

@@ -48,7 +48,7 @@ def save_session(folder: str, how: str, use_resource: bool, with_strings: bool) 
 
 
 def save_objects(folder: str) -> None:
-    """A resource of a TF2 model adds to a variable when it is initialized."""
+    """When they are initialized, one resource of a TF2 model adds to a variable, and a table only reads it."""
 
     class Bump(tf.saved_model.experimental.TrackableResource):
         def __init__(self, variable: Any) -> None:
@@ -61,11 +61,21 @@ def save_objects(folder: str) -> None:
         def _initialize(self) -> Any:
             self.variable.assign_add([10.0, 20.0])
 
+    class Copy(Bump):
+        def _create_resource(self) -> Any:
+            return tf.raw_ops.HashTableV2(key_dtype="int64", value_dtype="float32", shared_name="copy")
+
+        def _initialize(self) -> Any:
+            keys = tf.constant([1, 2], "int64")
+            tf.raw_ops.LookupTableImportV2(table_handle=self.resource_handle, keys=keys, values=self.variable)
+
     model = tf.Module()
     model.weights = tf.Variable([3.0, 4.0])
     model.bump = Bump(model.weights)
+    model.unchanged = tf.Variable([5.0, 6.0])
+    model.copy = Copy(model.unchanged)
     model.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [1]), 0)
-    serve = tf.function(lambda x: {"y": x * model.weights}, autograph=False)
+    serve = tf.function(lambda x: {"y": x * model.weights + model.unchanged}, autograph=False)
     tf.saved_model.save(model, folder, serve.get_concrete_function(tf.TensorSpec([2], name="x")))
 
 

@@ -46,6 +46,13 @@ def push_onto_full(tf: Any, x: Any, i: Any) -> Any:
     return ops.contents(*(ops.push(ops.push(items, x[i]), -x[i]) for items in full))
 
 
+def gradient_of_a_push(tf: Any, x: Any, i: Any) -> Any:
+    ops = Lists(tf)
+    items = ops.of(x)
+    (before, _), (after, _) = ops.contents(items, ops.push(items, x[i] * 3))
+    return tf.gradients([tf.sin(before), after * after], x)
+
+
 def write_past_the_end(tf: Any, x: Any, i: Any) -> Any:
     ops, raw = Lists(tf), tf.raw_ops
     popped = ops.pop(ops.pop(ops.pop(ops.of(x))[0])[0])[0]
@@ -109,5 +116,12 @@ def growing_array_and_stack(tf: Any, x: Any, i: Any) -> Any:
 
 
 def cases() -> list[Case]:
-    builds = (push_onto_full, write_past_the_end, length_at_run_time, declared_shapes, growing_array_and_stack)
+    builds = (
+        push_onto_full,
+        gradient_of_a_push,
+        write_past_the_end,
+        length_at_run_time,
+        declared_shapes,
+        growing_array_and_stack,
+    )
     return [graph(build, F(4, 2), V(1, i32)) for build in builds]

@@ -57,6 +57,22 @@ def seeded() -> list[Case]:
 
         return tf.while_loop(lambda i, _: i < n, step, (0, tf.zeros([6], i32)), parallel_iterations=1)
 
+    def nested_in_a_condition(tf: Any, n: Any) -> Any:
+        """Two loops run equally long, and end since their conditions get new numbers."""
+
+        def count() -> Any:
+            def goes_on(k: Any) -> Any:
+                def add(i: Any, total: Any) -> Any:
+                    return i + 1, total + tf.random.uniform([], seed=1)
+
+                total = tf.while_loop(lambda i, _: i < n, add, (0, 0.0), parallel_iterations=1)[1]
+                return tf.logical_and(total < 1.8, k < 5000)
+
+            return tf.while_loop(goes_on, lambda k: [k + 1], [0], parallel_iterations=1)[0]
+
+        first, second = count(), count()
+        return tf.equal(first, second), first > 0, first < 5000
+
     def seeded_dropout(tf: Any, x: Any) -> Any:
         tf.compat.v1.set_random_seed(3)
         return tf.nn.dropout(x, 0.5), tf.nn.dropout(x, 0.5)
@@ -71,6 +87,7 @@ def seeded() -> list[Case]:
         graph(equal_seeds, F(2, 4)),
         graph(seeded_loop, F(2, 4), V(5, i32)),
         graph(seeded_condition, V(6, i32)),
+        graph(nested_in_a_condition, V(2, i32)),
         graph(seeded_dropout, F(4, 5)),
     ]
 

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/builder/ops.h"
@@ -54,21 +56,43 @@ XlaOp Position(Region& region, Resource& counter) {
 }
 
 // Gives the first of the counter's next `blocks`, and moves it past them.
-XlaOp Take(NodeContext& ctx, Resource& counter, uint64_t blocks) {
-  const auto advance = [&](Region& region) {
-    XlaBuilder* builder = &region.builder();
+XlaOp Take(const NodeContext& ctx, Region& region, Resource& counter,
+           uint64_t blocks) {
+  const auto advance = [&](Region& writer) {
+    XlaBuilder* builder = &writer.builder();
     XlaScopedAnnotationsAssignment scope(builder, WithoutSharding(ctx));
-    const XlaOp before = Position(region, counter);
-    region.Write(counter, before + ConstantR0(builder, blocks));
+    const XlaOp before = Position(writer, counter);
+    writer.Write(counter, before + ConstantR0(builder, blocks));
     return before;
   };
-  Region& region = ctx.region();
   if (region.loop_body() == nullptr) return advance(region);
   // A condition cannot write, but it runs once before the loop and once after
   // each iteration, so the counter is moved on there, ahead of time.
   advance(*region.parent());
   advance(*region.loop_body());
-  return Position(region, counter) - ConstantR0(ctx.builder(), blocks);
+  XlaScopedAnnotationsAssignment scope(&region.builder(), WithoutSharding(ctx));
+  return Position(region, counter) - ConstantR0(&region.builder(), blocks);
+}
+
+// The node's counter. As a resource, it is carried through the loops around the
+// node. It cannot leave a loop's condition, so for what is nested in one, each
+// evaluation of that starts a counter of its own, far from the last.
+Resource& MakeCounter(NodeContext& ctx) {
+  std::vector<Region*> conditions;
+  for (Region* outer = ctx.region().parent(); outer != nullptr;
+       outer = outer->parent()) {
+    if (outer->loop_body() != nullptr) conditions.push_back(outer);
+  }
+  const auto add = [&](Region* home, XlaOp start) {
+    return &ctx.lowering().AddResource({std::string(ctx.name()), home, start});
+  };
+  Resource* counter = add(&ctx.lowering().entry(), StartOfRun(ctx));
+  uint64_t stride = kRunStride;
+  for (Region* condition : std::views::reverse(conditions)) {
+    stride *= kRunStride;
+    counter = add(condition, Take(ctx, *condition, *counter, stride));
+  }
+  return *counter;
 }
 
 }  // namespace
@@ -76,13 +100,9 @@ XlaOp Take(NodeContext& ctx, Resource& counter, uint64_t blocks) {
 std::optional<RandomBits> ReserveSeededBits(NodeContext& ctx, uint64_t blocks) {
   const auto seed = static_cast<uint64_t>(ctx.Attr<int64_t>("seed"));
   const auto seed2 = static_cast<uint64_t>(ctx.Attr<int64_t>("seed2"));
-  const Region* body = ctx.region().loop_body();
-  const Region& writer = body != nullptr ? *body : ctx.region();
-  if ((seed == 0 && seed2 == 0) || writer.is_read_only()) return std::nullopt;
-  // As a resource, the counter is carried through the loops around the node.
-  Resource& counter = ctx.lowering().AddResource(
-      {std::string(ctx.name()), &ctx.lowering().entry(), StartOfRun(ctx)});
-  const XlaOp now = Take(ctx, counter, blocks);
+  if ((seed == 0 && seed2 == 0) || ctx.region().is_stateless())
+    return std::nullopt;
+  const XlaOp now = Take(ctx, ctx.region(), MakeCounter(ctx), blocks);
   XlaBuilder* builder = ctx.builder();
   return RandomBits(
       RngAlgorithm::kPhilox,

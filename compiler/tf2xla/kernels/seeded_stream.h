@@ -17,7 +17,7 @@
 namespace hlopipe::kernels {
 
 // Reserves so many blocks of 128 bits for this time that the node runs. Nullopt
-// if it has no seed, or is where no state can be kept.
+// if it has no seed, or is in a reducer or a comparator.
 std::optional<RandomBits> ReserveSeededBits(internal::NodeContext& ctx,
                                             uint64_t blocks);
 

@@ -1,5 +1,6 @@
 // TensorLists: lists as values.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -105,9 +106,13 @@ absl::Status LowerScatter(NodeContext& ctx) {
 absl::Status LowerScatterInto(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1);
-  // Indices that are known only at run time are taken to lie inside the list.
-  return Give(ctx, SetItems(ctx, *list, x[1], x[0],
-                            {.grows = ctx.TryConstantInput(2).has_value()}));
+  // Indices that are known only at run time are taken to lie inside the list,
+  // if it has an inside.
+  const std::optional<Literal> length =
+      ctx.lowering().TryEvaluate(list->length);
+  const bool grows =
+      ctx.TryConstantInput(2).has_value() || (length && length->GetInt() == 0);
+  return Give(ctx, SetItems(ctx, *list, x[1], x[0], {.grows = grows}));
 }
 
 absl::Status LowerSetItem(NodeContext& ctx) {
@@ -208,14 +213,20 @@ absl::Status LowerAddN(NodeContext& ctx) {
     HLOPIPE_ASSIGN_OR_RETURN(lists.emplace_back(), ListInput(ctx, i));
     if (!lists[i]->is_pending()) dims = lists[i]->element_dims;
   }
+  // They have one length, but popping may have left some with rows to spare.
+  const ListPtr& smallest =
+      *std::ranges::min_element(lists, {}, &TensorList::capacity);
   XlaOp sum;
   for (const ListPtr& list : lists) {
-    HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, Rows(ctx, *list, dims));
+    HLOPIPE_ASSIGN_OR_RETURN(XlaOp rows, Rows(ctx, *list, dims));
+    if (list->capacity > smallest->capacity)
+      rows = SliceInDim(rows, 0, smallest->capacity, 1, 0);
+    HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
     if (sum.valid() && sum.dims() != rows.dims())
       return InvalidArgument("lists in ", sum.shape(), " and ", rows.shape());
     sum = sum.valid() ? sum + rows : rows;
   }
-  return ctx.ReturnValues({WithLeaves(lists[0], {lists[0]->length, sum})});
+  return ctx.ReturnValues({WithLeaves(smallest, {smallest->length, sum})});
 }
 
 }  // namespace

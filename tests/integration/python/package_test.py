@@ -143,6 +143,11 @@ class LowerTest(unittest.TestCase):
         for shape, text in ([], "(f32[])"), ([0], "(f32[0])"):
             self.assertEqual(str(hlopipe.lower(DENSE, feeds={"scaled": shape}, fetches="relu").entry.root.shape), text)
 
+    def test_the_audit_has_the_events_of_lowering_once(self):
+        module = hlopipe.lower(DENSE, fetches="scaled")
+        self.assertEqual(module.audit, (hlopipe.AuditEvent("lower", "dead", "relu", "unit", ("vector",)),))
+        self.assertEqual(hlopipe.optimize(module, "none").audit, module.audit)
+
     def test_errors_name_the_node(self):
         self.assertRaisesRegex(hlopipe.Error, "rleu", lambda: hlopipe.lower(DENSE, fetches="rleu"))
 
