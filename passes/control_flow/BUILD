@@ -33,6 +33,7 @@ hlopipe_cc_test(
     deps = [
         ":control_flow",
         "//hlo/text:parser",
+        "//passes:builtin",
         "//passes/testing:pass_fixture",
         "@com_google_absl//absl/strings",
     ],

@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
 #include "hlo/text/parser.h"
+#include "passes/builtin.h"
 #include "passes/control_flow/trip_count.h"
 #include "passes/testing/pass_fixture.h"
 
@@ -191,6 +192,33 @@ TEST(LoopUnroller, CopiesTheBodyUpToItsLimit) {
       R"(tanh{pipeline="on",unit="vector"}(tanh{pipeline="on",unit="vector"}(x)))");
   EXPECT_NE(run.events().find("duplicated unit=vector"), std::string::npos);
   EXPECT_FALSE(RunPasses("while-loop-unroller{max=1}", hlo).changed);
+}
+
+TEST(LoopUnroller, KeepsTheWholeModuleUnderItsLimit) {
+  // Unrolled, each of three loops would have 400,000 instructions.
+  std::string chain = "next_v = f32[2] tanh(t0)";
+  for (int i = 0; i < 200; ++i) {
+    chain = absl::StrCat("t", i, " = f32[2] tanh(",
+                         i == 199 ? "v" : absl::StrCat("t", i + 1), ")\n",
+                         chain);
+  }
+  const std::string loop = LoopText{.limit = "2000", .body = chain}.str();
+  const std::string_view entry =
+      std::string_view(loop).substr(loop.find("ENTRY"));
+  std::string hlo = loop.substr(0, loop.find("ENTRY"));
+  for (const char* name : {"a", "b", "c"})
+    hlo += absl::StrReplaceAll(entry, {{"ENTRY main", name}});
+  hlo += R"(ENTRY main {
+    x = f32[2] parameter(0)
+    p = f32[2] call(x, x), to_apply=a
+    q = f32[2] call(p, x), to_apply=b
+    ROOT r = f32[2] call(q, x), to_apply=c })";
+  ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(hlo));
+  ASSERT_OK_AND_ASSIGN(const Pipeline unroller,
+                       BuiltInPasses().Parse("while-loop-unroller{max=2000}"));
+  ASSERT_OK(unroller.Run(*module));
+  EXPECT_EQ(module->Count(Opcode::kWhile), 1);
+  EXPECT_LT(module->instruction_count(), 1 << 20);
 }
 
 TEST(TripCountAnnotator, AddsToTheBackendConfig) {
