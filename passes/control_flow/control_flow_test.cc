@@ -120,13 +120,15 @@ TEST(LoopSimplifier, TakesWhatIsPassedThroughFromBeforeTheLoop) {
 }
 
 TEST(LoopSimplifier, DoesSoEvenIfTheLoopReadsIt) {
-  const PassRun run =
-      RunPasses("simplify-while-loops",
-                LoopText{.body = "next_v = f32[2] add(v, w)",
-                         .next_w = "w",
-                         .result = "f32[2] get-tuple-element(loop), index=2"}
-                    .str(),
-                {.policies = "pipeline=pin"});
+  const std::string hlo =
+      LoopText{.body = "next_v = f32[2] add(v, w)",
+               .result = "f32[2] get-tuple-element(loop), index=2"}
+          .str();
+  // The config keeps the loop's state from being pruned instead.
+  const PassRun run = RunPasses(
+      "simplify-while-loops",
+      absl::StrReplaceAll(
+          hlo, {{"body=body", R"(body=body, backend_config={"a":1})"}}));
   EXPECT_EQ(run.expression(), "y");
   EXPECT_TRUE(run.rules.contains("passed-through-result"));
 }
@@ -162,14 +164,20 @@ TEST(LoopSimplifier, MergesTwinCountersIfThePoliciesAllow) {
 }
 
 TEST(LoopConstantSinking, TheConstantKeepsItsOwnAttributes) {
-  const PassRun run = RunPasses(
-      "while-loop-constant-sinking",
-      LoopText{.body = "next_v = f32[2] add(v, w)",
-               .initial_w =
-                   R"(f32[2] constant({1, 2}), frontend_attributes={k="c"})"}
-          .str());
+  const auto sink = [](std::string_view hints) {
+    const std::string constant = absl::StrCat(
+        "f32[2] constant({1, 2}), frontend_attributes={", hints, "}");
+    return RunPasses(
+        "while-loop-constant-sinking",
+        LoopText{.body = "next_v = f32[2] add(v, w)", .initial_w = constant}
+            .str());
+  };
+  const PassRun run = sink(R"(k="c",pipeline="off")");
   EXPECT_EQ(StateOf(run), kTwoElements);
-  EXPECT_EQ(run.AttributesOf(Opcode::kConstant), R"({k="c"} {} {} {})");
+  EXPECT_EQ(run.AttributesOf(Opcode::kConstant),
+            R"({k="c",pipeline="off"} {} {} {})");
+  // Inside the loop, this one would come under `pipeline="on"`.
+  EXPECT_EQ(StateOf(sink(R"(k="c")")), kThreeElements);
 }
 
 TEST(LoopInvariantCodeMotion, HoistsUnderTheLoopsAttributes) {

@@ -56,7 +56,7 @@ TEST(Pipeline, DoesNotReadTheWholeModuleForEachLinkOfAChain) {
   registry.Add("shorten", "", []() -> std::unique_ptr<Pass> {
     return std::make_unique<Shorten>();
   });
-  registry.Add("scan", "", [&]() -> std::unique_ptr<Pass> {
+  registry.Add("scan", "", {}, [&](const PassOptionValues&) {
     return std::make_unique<Scan>(sizes);
   });
   ASSERT_OK_AND_ASSIGN(const Pipeline pipeline,

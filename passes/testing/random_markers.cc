@@ -66,10 +66,11 @@ class Marker : public Emitter {
     ModuleConfig& config = module_.mutable_config();
     config.settings = {{"replica_count", "2"}, {"num_partitions", "2"}};
     config.is_spmd = true;
+    // Manual regions come last, so that nothing else is put inside one.
     for (const auto wrap :
          {&Marker::Effect, &Marker::Transfer, &Marker::Collective,
-          &Marker::DeviceId, &Marker::Domain, &Marker::ManualRegion,
-          &Marker::Offload, &Marker::Constraint, &Marker::WideFusion}) {
+          &Marker::DeviceId, &Marker::Domain,
+          &Marker::Offload, &Marker::Constraint, &Marker::WideFusion, &Marker::ManualRegion}) {
       if (OneIn(5)) WrapSome(wrap);
     }
     for (const auto mark : {&Marker::GiveKnownKey, &Marker::GiveSharding,
