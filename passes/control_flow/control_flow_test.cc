@@ -206,9 +206,9 @@ TEST(LoopUnroller, KeepsTheWholeModuleUnderItsLimit) {
   // Unrolled, each of three loops would have 400,000 instructions.
   std::string chain = "next_v = f32[2] tanh(t0)";
   for (int i = 0; i < 200; ++i) {
-    chain = absl::StrCat("t", i, " = f32[2] tanh(",
-                         i == 199 ? "v" : absl::StrCat("t", i + 1), ")\n",
-                         chain);
+    chain =
+        absl::StrCat("t", i, " = f32[2] tanh(",
+                     i == 199 ? "v" : absl::StrCat("t", i + 1), ")\n", chain);
   }
   const std::string loop = LoopText{.limit = "2000", .body = chain}.str();
   const std::string_view entry =

@@ -67,6 +67,10 @@ void Rewriter::MergeAnnotations(Instruction* survivor, Instruction* duplicate) {
   merged.attributes = ledger_.Merge(merged.attributes, duplicate->attributes());
   if (merged.metadata.empty() && survivor->parent() == duplicate->parent())
     merged.metadata = duplicate->metadata();
+  // With another key it may enter scopes that it could not.
+  if (merged.attributes.size() != survivor->attributes().size()) {
+    for (Instruction* user : survivor->users()) Journal(user);
+  }
   module_.SetAnnotations(survivor, merged);
   MarkCarried(duplicate);
   Notify({Change::Kind::kMerged, survivor, {duplicate}});

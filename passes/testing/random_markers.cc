@@ -69,8 +69,8 @@ class Marker : public Emitter {
     // Manual regions come last, so that nothing else is put inside one.
     for (const auto wrap :
          {&Marker::Effect, &Marker::Transfer, &Marker::Collective,
-          &Marker::DeviceId, &Marker::Domain,
-          &Marker::Offload, &Marker::Constraint, &Marker::WideFusion, &Marker::ManualRegion}) {
+          &Marker::DeviceId, &Marker::Domain, &Marker::Offload,
+          &Marker::Constraint, &Marker::WideFusion, &Marker::ManualRegion}) {
       if (OneIn(5)) WrapSome(wrap);
     }
     for (const auto mark : {&Marker::GiveKnownKey, &Marker::GiveSharding,
