@@ -61,6 +61,7 @@ hlopipe_cc_test(
         "//passes/testing:pass_fixture",
         "//passes/testing:same_values",
         "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/strings",
     ],

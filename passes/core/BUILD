@@ -38,6 +38,7 @@ hlopipe_cc_test(
         ":core",
         "//hlo/text:parser",
         "//hlo/text:printer",
+        "//hlo/verify:verifier",
         "//passes/testing:pass_fixture",
         "//passes/testing:random_module",
         "@com_google_absl//absl/strings",

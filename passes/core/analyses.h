@@ -29,8 +29,8 @@ class Analyses {
   bool MayChangeSignOfZero() {
     const Instruction* root = rewriter_.root();
     if (!IsFloat(ComponentType(root->type()))) return true;
-    const Numerics numerics = NumericsOf(root, rewriter_.numerics());
-    if (numerics != Numerics::kDefault) return numerics == Numerics::kFast;
+    if (NumericsOf(root, rewriter_.numerics()) == Numerics::kStrict)
+      return false;
     if (!zero_signs_) zero_signs_.emplace(rewriter_.module());
     refused_zeros_ |= zero_signs_->MatterIn(root);
     return !zero_signs_->MatterIn(root);

@@ -140,9 +140,7 @@ class Driver {
   // Whether the sign of a zero matters depends on users at any distance, so the
   // journal does not tell a root when it has ceased to.
   absl::Status AskAgainAboutZeros() {
-    if (rewriter_.numerics() != Numerics::kDefault ||
-        !zero_rules_.HasRootsIn(rewriter_.module()))
-      return absl::OkStatus();
+    if (!zero_rules_.HasRootsIn(rewriter_.module())) return absl::OkStatus();
     int64_t rewrites_before = 0;
     do {
       rewrites_before = rewriter_.rewrite_count();

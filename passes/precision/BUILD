@@ -20,6 +20,9 @@ hlopipe_cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":precision",
+        "//hlo/text:parser",
+        "//hlo/verify:verifier",
         "//passes/testing:pass_fixture",
+        "@com_google_absl//absl/strings",
     ],
 )

@@ -1,6 +1,10 @@
+#include <string>
 #include <string_view>
 
+#include "absl/strings/substitute.h"
 #include "gtest/gtest.h"
+#include "hlo/text/parser.h"
+#include "hlo/verify/verifier.h"
 #include "passes/testing/pass_fixture.h"
 
 namespace hlopipe {
@@ -15,6 +19,31 @@ TEST(Bf16Normalization, WidensArithmeticBitForBitAndLeavesMovement) {
   EXPECT_EQ(
       run.expression(),
       R"(convert{k="v"}(multiply{k="v"}(convert{k="v"}(x), convert{k="v"}(reverse(x)))))");
+}
+
+TEST(Bf16Normalization, KeepsEveryBitOfEveryValue) {
+  constexpr std::string_view kAllValues = R"(ENTRY main {
+    i = u16[65536] iota(), iota_dimension=0
+    square = u16[65536] multiply(i, i)
+    j = u16[65536] add(square, i)
+    x = bf16[65536] bitcast-convert(i)
+    y = bf16[65536] bitcast-convert(j)
+    r = bf16[65536] $0($1) })";
+  int widened = 0;
+  for (int i = 0; i < kNumOpcodes; ++i) {
+    const auto opcode = static_cast<Opcode>(i);
+    if (!IsElementwise(opcode)) continue;
+    for (std::string_view operands : {"x", "x, y"}) {
+      const std::string hlo = absl::Substitute(kAllValues, opcode, operands);
+      const auto module = ParseModule(hlo);
+      if (!module.ok() || !VerifyModule(**module).ok()) continue;
+      SCOPED_TRACE(hlo);
+      widened += RunPasses("float-normalization-bf16", hlo,
+                           {.numerics = Numerics::kStrict})
+                     .changed;
+    }
+  }
+  EXPECT_GT(widened, 30);
 }
 
 TEST(Bf16Normalization, WidensDotsAndTuplesOfResults) {

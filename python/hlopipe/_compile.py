@@ -32,7 +32,7 @@ def optimize(
         passes: As in "call-inliner,fix(algsimp,cse)", or a list of such. "none" only reads and verifies.
         policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
         numerics: "strict" allows only bit-exact rewrites, "default" also those that reorder one sum or harmlessly
-            change the sign of a zero, and "fast" those that round differently.
+            change the sign of a zero, and "fast" also those that round differently.
         allow_unknown: Keeps opcodes and fields that hlopipe does not know.
         timeout: In seconds.
 

@@ -102,6 +102,15 @@ TEST(CApiTest, FollowsPoliciesAndNumerics) {
   const OwnedModule strict = Lower();
   Optimize(strict, MakeOptions({{"numerics", "strict"}}));
   EXPECT_THAT(Opcodes(strict), HasSubstr("add"));
+
+  const OwnedModule quotient = Read(R"(ENTRY main {
+    x = f32[] parameter(0)
+    c = f32[] constant(41)
+    d = f32[] divide(x, c) })");
+  Optimize(quotient, MakeOptions({{"numerics", "default"}}));
+  EXPECT_THAT(Opcodes(quotient), HasSubstr("divide"));
+  Optimize(quotient, MakeOptions({{"numerics", "fast"}}));
+  EXPECT_THAT(Opcodes(quotient), HasSubstr("multiply"));
 }
 
 TEST(CApiTest, PrintsEveryFormat) {

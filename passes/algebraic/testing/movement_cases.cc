@@ -183,6 +183,11 @@ std::vector<RuleCase> MovementCases() {
         b = f32[3,2] broadcast(c), dimensions={1}
         d = f32[3,2] divide(x, b))",
        "multiply(x, broadcast({0.5, 0.25}))"},
+      {"divide-by-constant", R"(
+        x = f32[3] parameter(0)
+        c = f32[3] constant({2, 10, 4})
+        d = f32[3] divide(x, c))",
+       "multiply(x, {0.5, 0.1, 0.25})"},
       {"bitcast-of-bitcast", R"(
         x = f32[3] parameter(0)
         a = s32[3] bitcast-convert(x)

@@ -75,6 +75,12 @@ std::vector<RuleCase> ReductionCases() {
         t = f32[4,2,3] transpose(x), dimensions={2,0,1}
         r = f32[4,3] reduce(t, zero), dimensions={1}, to_apply=sum)"),
        "transpose(reduce(x, 0))"},
+      {"reduce-of-transpose", WithReducers(R"(
+        x = f32[3,4] parameter(0)
+        zero = f32[] constant(0)
+        t = f32[4,3] transpose(x), dimensions={1,0}
+        r = f32[] reduce(t, zero), dimensions={0,1}, to_apply=sum)"),
+       "reduce(x, 0)"},
       {"reduce-of-reshape", WithReducers(R"(
         x = f32[2,3,4] parameter(0)
         zero = f32[] constant(0)

@@ -49,6 +49,11 @@ class OptimizeTest(unittest.TestCase):
         self.assertEqual([event.kind for event in merged.audit], ["blocked", "united"])
         self.assertEqual(merged.audit[1], hlopipe.AuditEvent("cse", "united", "b", "layer", ("1", "2", "1,2")))
 
+    def test_rounds_differently_only_if_asked(self):
+        quotient = "ENTRY e { x = f32[] parameter(0) c = f32[] constant(41) d = f32[] divide(x, c) }"
+        self.assertIn("divide", opcodes(hlopipe.optimize(quotient)))
+        self.assertIn("multiply", opcodes(hlopipe.optimize(quotient, numerics="fast")))
+
     def test_errors_have_the_message_of_the_library(self):
         for message, program, options in [
             (r"<input>:1:28: error: .*y", "ENTRY e { x = f32[] negate(y) }", {}),
