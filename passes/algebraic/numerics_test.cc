@@ -78,19 +78,22 @@ Literal Values(ElementType type, uint64_t seed, bool summable) {
       values.SetDouble(i, specials[i < 32 ? 1 : random() % (i < 256 ? 2 : 8)]);
     } else if (summable) {
       values.SetDouble(i, static_cast<int>(random() % 9) - 4);
-    } else if (BitWidth(type) > 16 && i % 2 == 0) {
+    } else if (BitWidth(type) > 16 && i / 256 % 2 == 0) {
       values.SetDouble(i, std::ldexp(random() >> 11, -50) - 4);
     } else {
       // An odd factor permutes the low bits.
       const uint64_t bits = BitWidth(type) > 16 ? random() : i * odd;
       std::copy_n(reinterpret_cast<const char*>(&bits), ByteWidth(type),
                   values.mutable_data() + i * ByteWidth(type));
+      // No level promises which NaN comes out, and power(x, 0) tells a
+      // signalling one from a quiet one.
+      if (std::isnan(values.GetDouble(i))) values.SetDouble(i, std::nan(""));
     }
   }
   return values;
 }
 
-// The first elements from `start` on, of the values of a parameter.
+// The values of a parameter from `start` on, as many as the shape holds.
 Literal Argument(Shape shape, int64_t parameter, int64_t start, bool summable) {
   if (!IsFloat(shape.type())) {
     return GenerateArray(shape, [&](Literal& parts, int64_t i) {
@@ -116,7 +119,7 @@ struct Difference {
   std::string example;
 };
 
-// Goes through `count` values of the first parameter.
+// Goes through at least `count` values of the first parameter.
 Difference Compare(const Module& before, const Module& after, int64_t count,
                    bool summable) {
   Difference difference;
@@ -147,8 +150,7 @@ Difference Compare(const Module& before, const Module& after, int64_t count,
 // The largest differences that a rule has made.
 struct Findings {
   absl::btree_map<Numerics, Difference> by_level;
-  // At any level, once the result went into an rsqrt, where before it was only
-  // a zero's sign.
+  // Where only a zero's sign changed: with an rsqrt of the result as the root.
   Difference before_rsqrt;
   // By default, on values whose sum is the same in any order.
   Difference in_exact_sums;
@@ -176,7 +178,7 @@ class Trial {
       findings.fired_in.insert(type);
       if (const std::string text = PrintModule(*after); text != last) {
         last = text;
-        // No more is to be learnt there.
+        // One example of rounding is enough.
         if (level == Numerics::kFast &&
             findings.by_level[level].size == Tolerance::kRounding)
           return;
@@ -184,7 +186,7 @@ class Trial {
       }
       Keep(difference, findings.by_level[level]);
       if (difference.size == Tolerance::kSignOfZero)
-        TryBeforeRsqrt(before, level, count);
+        TryBeforeRsqrt(before, level);
       if (difference.size == Tolerance::kRounding &&
           level == Numerics::kDefault)
         Keep(Compare(before, *after, 4 * kSpecialCount, /*summable=*/true),
@@ -206,7 +208,7 @@ class Trial {
     return copy;
   }
 
-  void TryBeforeRsqrt(const Module& module, Numerics level, int64_t count) {
+  void TryBeforeRsqrt(const Module& module, Numerics level) {
     const std::unique_ptr<Module> before = CloneModule(module);
     Computation* entry = before->entry();
     before->SetRoot(
@@ -214,7 +216,7 @@ class Trial {
                                               entry->root()->shape(),
                                               {entry->root()}}));
     if (const std::unique_ptr<Module> after = Rewritten(*before, level))
-      Keep(Compare(*before, *after, count, /*summable=*/false),
+      Keep(Compare(*before, *after, kSpecialCount, /*summable=*/false),
            findings.before_rsqrt);
   }
 
@@ -272,8 +274,8 @@ Findings Measure(const Rule& rule, std::string_view cases_of) {
       const std::string negative = absl::StrReplaceAll(
           hlo, {{"] constant(0)", "] constant(-0.0)"},
                 {"constant({0, 0})", "constant({-0.0, -0.0})"}});
-      for (const std::string& each : {hlo, negative})
-        trial.Try(each, type, OnlyMoves(hlo) ? kSpecialCount : count);
+      trial.Try(hlo, type, OnlyMoves(hlo) ? kSpecialCount : count);
+      trial.Try(negative, type, kSpecialCount);
     }
   }
   return trial.findings;

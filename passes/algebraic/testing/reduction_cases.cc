@@ -239,7 +239,7 @@ std::vector<RuleCase> ReductionCases() {
         p = f32[1,7,1] pad(x, zero), padding=0_0x1_2x0_0
         c = f32[1,6,1] convolution(p, k), window={size=2},
             dim_labels=b0f_0io->b0f)",
-       "convolution(x, {{{-3}}, {{0.1}}})"},
+       "convolution(x, { { { -3 } }, { { 0.1 } } })"},
       {"pad-into-convolution", R"(
         x = s32[1,4,3] parameter(0)
         k = s32[2,3,5] parameter(1)
