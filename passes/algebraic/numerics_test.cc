@@ -49,9 +49,10 @@ using ::testing::IsEmpty;
 
 // For a term's first number. The others take the first kFewConstants.
 constexpr std::string_view kConstants[] = {
-    "0",   "-0.0",  "1",     "-1",    "3",    "0.1",  "inf",
-    "nan", "-inf",  "2",     "-0.25", "41",   "6e-8", "32768",
-    "255", "65504", "1e-40", "1e-8",  "3e38", "1.7014118346046923e38"};
+    "0",     "-0.0",  "1",    "-1",    "3",
+    "0.1",   "inf",   "nan",  "-inf",  "2",
+    "-0.25", "41",    "6e-8", "32768", "255",
+    "65504", "1e-40", "1e-8", "3e38",  "1.7014118346046923e38"};
 constexpr size_t kFewConstants = 8;
 
 // The arguments start with this many of a few special values, so that those
@@ -138,10 +139,10 @@ Difference Compare(const Module& before, const Module& after, int64_t count,
     const absl::Status same = CheckWithin(difference.size, want, got);
     if (same.ok()) continue;
     const absl::Status close = CheckWithin(Tolerance::kSignOfZero, want, got);
-    difference = {
-        close.ok() ? Tolerance::kSignOfZero : Tolerance::kRounding,
-        absl::StrCat((close.ok() ? same : close).message(), " in\n",
-                     PrintModule(before), "which became\n", PrintModule(after))};
+    difference = {close.ok() ? Tolerance::kSignOfZero : Tolerance::kRounding,
+                  absl::StrCat((close.ok() ? same : close).message(), " in\n",
+                               PrintModule(before), "which became\n",
+                               PrintModule(after))};
     if (!close.ok()) break;
   }
   return difference;
@@ -212,9 +213,9 @@ class Trial {
     const std::unique_ptr<Module> before = CloneModule(module);
     Computation* entry = before->entry();
     before->SetRoot(
-        entry, before->AddInstruction(entry, {Opcode::kRsqrt,
-                                              entry->root()->shape(),
-                                              {entry->root()}}));
+        entry,
+        before->AddInstruction(
+            entry, {Opcode::kRsqrt, entry->root()->shape(), {entry->root()}}));
     if (const std::unique_ptr<Module> after = Rewritten(*before, level))
       Keep(Compare(*before, *after, kSpecialCount, /*summable=*/false),
            findings.before_rsqrt);
@@ -359,10 +360,10 @@ TEST(NumericsTest, NoticesRulesOnTooStrictALevel) {
                           "reduce-of-transpose", "reduce-to-reshape",
                           "scatter-identity", "sum-of-negation", "sum-of-pads",
                           "unit-window", "zero-minus"));
-  EXPECT_THAT(RulesThatBreak(Numerics::kDefault, Numerics::kFast),
-              ElementsAre("add-constants", "divide-by-constant",
-                          "divide-by-root", "multiply-constants",
-                          "reduce-of-reduce", "small-power"));
+  EXPECT_THAT(
+      RulesThatBreak(Numerics::kDefault, Numerics::kFast),
+      ElementsAre("add-constants", "divide-by-constant", "divide-by-root",
+                  "multiply-constants", "reduce-of-reduce", "small-power"));
 }
 
 TEST(NumericsTest, NoticesARuleThatDoesNotAskAboutZeros) {

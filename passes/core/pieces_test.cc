@@ -28,10 +28,10 @@ std::string RandomChain(uint64_t seed) {
     const int interior = below(30) == 0 && size < 100 ? 1 : 0;
     std::string step;
     if (kind < 3) {
-      step = absl::Substitute(
-          kind == 2 ? "concatenate(u$0, c$0), dimensions={0}"
-                    : "concatenate(c$0, u$0), dimensions={0}",
-          i);
+      step =
+          absl::Substitute(kind == 2 ? "concatenate(u$0, c$0), dimensions={0}"
+                                     : "concatenate(c$0, u$0), dimensions={0}",
+                           i);
       size += 2;
     } else if (kind == 3) {
       step = absl::Substitute("pad(c$0, v), padding=$1_$2_$3", i, low, high,

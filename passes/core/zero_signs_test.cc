@@ -135,10 +135,15 @@ TEST(ZeroSignsTest, KnowWhatEachElementwiseOperationDoes) {
   for (int i = 0; i < kNumOpcodes; ++i) {
     const auto opcode = static_cast<Opcode>(i);
     if (!IsElementwise(opcode)) continue;
-    for (const auto& [number, operands] :
-         {std::pair(0, "v"), {0, "v, v"}, {0, "v, y"}, {0, "y, v"},
-          {0, "v, c"}, {3, "v, c"}, {-3, "v, c"}, {-3, "c, v"},
-          {3, "y, v, c"}}) {
+    for (const auto& [number, operands] : {std::pair(0, "v"),
+                                           {0, "v, v"},
+                                           {0, "v, y"},
+                                           {0, "y, v"},
+                                           {0, "v, c"},
+                                           {3, "v, c"},
+                                           {-3, "v, c"},
+                                           {-3, "c, v"},
+                                           {3, "y, v, c"}}) {
       for (std::string_view type : {"f32", "c64"}) {
         for (const std::string& last :
              {std::string(), absl::StrCat("s = ", type, "[1024] rsqrt(r)")}) {
