@@ -46,6 +46,22 @@ std::optional<XlaOp> RemakeOutside(XlaOp array, Lowering& lowering,
   return ConstantLiteral(&outer.builder(), *literal);
 }
 
+// Whether the branches save values for the gradient of a loop around them. That
+// gets their selector from a stack too, so it cannot rule a branch out, and
+// only a push tells it the shape of what it pops.
+bool PushOnStacks(const Body& body, const SwitchedBranches& branches) {
+  const auto pushes = [&](const Step& step) {
+    if (const int* node = std::get_if<int>(&step))
+      return body.nodes[*node].def->op() == "StackPushV2";
+    const auto* inner =
+        std::get_if<std::shared_ptr<const SwitchedBranches>>(&step);
+    return inner != nullptr && PushOnStacks(body, **inner);
+  };
+  return absl::c_any_of(branches.blocks, [&](const Block& block) {
+    return absl::c_any_of(block, pushes);
+  });
+}
+
 }  // namespace
 
 Activation::Activation(Lowering& lowering, const Body& body,
@@ -249,7 +265,8 @@ absl::Status Activation::LowerBranches(const SwitchedBranches& branches,
   HLOPIPE_RETURN_IF_ERROR(At(branches.anchor, selector.status()));
   const int count = branches.blocks.size();
   Values results;
-  if (const std::optional<Literal> known = lowering_.TryEvaluate(*selector)) {
+  if (const std::optional<Literal> known = lowering_.TryEvaluate(*selector);
+      known && !PushOnStacks(body_, branches)) {
     HLOPIPE_ASSIGN_OR_RETURN(
         results,
         LowerBranch(branches, BranchTaken(known->GetInt(), count), region));

@@ -91,6 +91,10 @@ def nested_conds_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return bounded_loop(tf, x, lambda i, v: nested(tf, v * 0.3, tf.logical_or(p, i > 1), tf.logical_and(q, i < 1)))
 
 
+def constant_predicate_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return bounded_loop(tf, x, lambda _, v: nested(tf, v * 0.3, p, tf.constant(True)))
+
+
 def loop_in_a_cond(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return tf.cond(p, lambda: bounded_loop(tf, x, lambda _, v: tf.sin(v)), lambda: x * x)
 
@@ -98,9 +102,8 @@ def loop_in_a_cond(tf: Any, x: Any, p: Any, q: Any) -> Any:
 def cases() -> list[Case]:
     orders = {
         **dict.fromkeys((plain, nested, shared_predicate, nested_on_one_predicate, two_results), 2),
-        **dict.fromkeys(
-            (computed_shape, constant_predicate, cond_in_a_loop, nested_conds_in_a_loop, loop_in_a_cond), 1
-        ),
+        **dict.fromkeys((computed_shape, constant_predicate, loop_in_a_cond), 1),
+        **dict.fromkeys((cond_in_a_loop, nested_conds_in_a_loop, constant_predicate_in_a_loop), 1),
         gradient_in_a_loop: 0,
     }
     return [
