@@ -59,6 +59,7 @@ hlopipe_cc_library(
         "//hlo/proto",
         "//hlo/text:parser",
         "//hlo/verify:verifier",
+        "//hlo/verify:xla_constraints",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

@@ -20,6 +20,7 @@
 #include "hlo/text/parser.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/verifier.h"
+#include "hlo/verify/xla_constraints.h"
 
 namespace hlopipe {
 namespace {
@@ -82,6 +83,16 @@ ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
   return LoadGraph(file, options);
 }
 
+absl::Status Verify(const Module& module, Format format,
+                    const LoadOptions& options) {
+  HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
+  // A fork of XLA may have other rules than the ones that we know.
+  if (options.allow_unknown ||
+      (format.content != Content::kHloText && !format.is_hlo_proto()))
+    return absl::OkStatus();
+  return CheckXlaConstraints(module);
+}
+
 ModuleOr LoadSavedModel(std::string_view folder, const LoadOptions& options,
                         LoadTimes* times) {
   Stopwatch stopwatch;
@@ -123,7 +134,8 @@ ModuleOr LoadModule(const Input& input, const LoadOptions& options,
                            Read(input, *format, options, source_map));
   const double read = stopwatch.Lap();
   if (options.verify) {
-    if (const absl::Status status = VerifyModule(*module); !status.ok()) {
+    if (const absl::Status status = Verify(*module, *format, options);
+        !status.ok()) {
       return format->content == Content::kHloText
                  ? source_map.Locate(status, input.contents())
                  : WithContext(status, input.name());

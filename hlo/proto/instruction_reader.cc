@@ -32,6 +32,7 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
+#include "hlo/text/legacy.h"
 #include "hlo/text/sharding_parts.h"
 
 namespace hlopipe::internal {
@@ -238,6 +239,15 @@ absl::StatusOr<Opcode> InstructionReader::ReadOpcode(std::string_view name) {
     return InvalidArgument("'", absl::CEscape(name), "' is not an opcode");
   }
   if (const std::optional<Opcode> opcode = OpcodeNamed(name)) return *opcode;
+  if (const auto legacy = text_internal::LegacyOpcodeNamed(name)) {
+    if (legacy->direction) {
+      AppendWireBytes(Proto::kComparisonDirectionFieldNumber,
+                      Info(Field::kDirection)
+                          .enum_names[static_cast<size_t>(*legacy->direction)],
+                      &other_fields_);
+    }
+    return legacy->opcode;
+  }
   HLOPIPE_RETURN_IF_ERROR(
       losses_.AllowUnknown(absl::StrCat("opcode '", name, "'")));
   return Opcode::kUnknown;
@@ -369,6 +379,10 @@ absl::StatusOr<Properties> InstructionReader::ReadFields(Opcode opcode) {
     proto.clear_backend_config_payload();
   }
   Normalize(opcode, proto);
+  // The rest of that message is known, so it would go unnoticed below.
+  if (opcode == Opcode::kCustomCall && proto.precision_config().algorithm() != 0)
+    HLOPIPE_RETURN_IF_ERROR(
+        losses_.DropUnknown("field 'algorithm' of a custom-call"));
   PropertiesBuilder properties(module_.context());
   HLOPIPE_RETURN_IF_ERROR(
       TakeFields(opcode, operands_, proto, module_.context(), properties));

@@ -30,6 +30,8 @@ class LossPolicy {
  public:
   explicit LossPolicy(const ProtoReadOptions& options) : options_(options) {}
 
+  const ProtoReadOptions& options() const { return options_; }
+
   // An error, unless unknown things are allowed. The caller then keeps it.
   absl::Status AllowUnknown(std::string_view what) const;
   // Likewise, for something that cannot be kept.

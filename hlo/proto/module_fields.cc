@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "hlo/base/errors.h"
@@ -15,6 +16,7 @@
 #include "hlo/io/wire.h"
 #include "hlo/ir/module_config.h"
 #include "hlo/proto/annotations.h"
+#include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
 #include "hlo/text/aliasing.h"
 #include "hlo/text/codec.h"
@@ -45,8 +47,7 @@ absl::Status ReadDebugAttributes(const Proto& proto, ModuleConfig& config,
   DebugAttributeTable table;
   for (const auto& entry : proto.debug_attributes()) {
     DebugAttributeTable::Entry& added = table.entries.emplace_back();
-    added.array = {entry.original_array().instruction_name(),
-                   ToVector(entry.original_array().shape_index())};
+    added.array = OriginalArrayFromProto(entry.original_array());
     for (const LogProto& log : entry.debug_attributes()) {
       // XLA uses the other modes, and the sharding, only outside this table.
       int mode = log.log_mode();
@@ -71,11 +72,9 @@ absl::Status WriteDebugAttributes(std::string_view text, Proto& proto) {
   HLOPIPE_ASSIGN_OR_RETURN(const auto table,
                            FromText<DebugAttributeTable>(text));
   for (const auto& [array, logs] : table.entries) {
-    HLOPIPE_RETURN_IF_ERROR(
-        CheckUtf8(array.instruction, "a name in debug_attributes"));
     auto* entry = proto.add_debug_attributes();
-    entry->mutable_original_array()->set_instruction_name(array.instruction);
-    CopyTo(array.index, entry->mutable_original_array()->mutable_shape_index());
+    HLOPIPE_RETURN_IF_ERROR(
+        OriginalArrayToProto(array, *entry->mutable_original_array()));
     for (const DebugAttributeTable::Log& log : logs) {
       LogProto* added = entry->add_debug_attributes();
       added->set_log_mode(static_cast<LogProto::DebugLogModeProto>(log.mode));
@@ -134,9 +133,13 @@ absl::Status WriteSetting(const ModuleConfig::Setting& setting,
     return WriteDebugAttributes(setting.value, proto);
   } else if (setting.key == kAutoSpmdKey) {
     proto.set_use_auto_spmd_partitioning(true);
-  } else if (setting.key == "origin_recovery_table") {
-    return Unimplemented(
-        "an origin_recovery_table from text cannot be written to a proto");
+  } else if (setting.key == kRecoveryKey) {
+    HLOPIPE_ASSIGN_OR_RETURN(const auto table,
+                             FromText<OriginRecoveryTable>(setting.value));
+    return WithContext(
+        RecoveryTableToProto(table, options,
+                             *proto.mutable_original_value_recovery_table()),
+        kRecoveryKey);
   } else if (options.warn) {
     options.warn(absl::StrCat(
         setting.key, " is left out: an HloModuleProto has no field for it"));
@@ -238,6 +241,7 @@ void ClearFieldsWithText(Proto& proto) {
   proto.clear_stack_frame_index();
   proto.clear_frontend_attributes();
   proto.clear_debug_attributes();
+  proto.clear_original_value_recovery_table();
   proto.clear_payloads();
   proto.clear_dynamic_parameter_binding();
 }
@@ -263,6 +267,10 @@ absl::Status ReadModuleFields(Proto proto, Module& module, LossPolicy& losses) {
                     "host_program_shape"));
   }
   HLOPIPE_RETURN_IF_ERROR(ReadSettings(proto, config));
+  const absl::StatusOr<OriginRecoveryTable> recovery = RecoveryTableFromProto(
+      proto.original_value_recovery_table(), losses.options());
+  if (!recovery.ok()) return WithContext(recovery.status(), kRecoveryKey);
+  HLOPIPE_RETURN_IF_ERROR(AddSetting(kRecoveryKey, *recovery, config));
   HLOPIPE_RETURN_IF_ERROR(ReadDebugAttributes(proto, config, losses));
   HLOPIPE_RETURN_IF_ERROR(
       ReadStackFrames(proto.stack_frame_index(), config.stack_frames));

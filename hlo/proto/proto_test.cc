@@ -134,6 +134,11 @@ TEST(ProtoTest, HoldsWhatDumpsOf2026Have) {
   EXPECT_TRUE(Named(proto, "sent").has_dynamic_root());
   EXPECT_EQ(Named(proto, "x").sharding().named_sharding().reduction_op(),
             xla::NamedShardingProto::MAX);
+  const auto& recoveries = proto.original_value_recovery_table().entries();
+  ASSERT_EQ(recoveries.size(), 2);
+  EXPECT_EQ(recoveries[0].old_original_array().instruction_name(), "gone");
+  EXPECT_EQ(Named(recoveries[0].recovery_module(), "q").opcode(), "negate");
+  EXPECT_FALSE(recoveries[1].has_recovery_module());
   ASSERT_EQ(proto.debug_attributes_size(), 2);
   EXPECT_EQ(proto.debug_attributes(0).debug_attributes(0).callback_id(), 5);
   EXPECT_EQ(proto.debug_attributes(1).debug_attributes(0).log_mode(),
@@ -163,6 +168,46 @@ TEST(ProtoTest, ATopKIsStableUnlessItSaysOtherwise) {
   ASSERT_OK_AND_ASSIGN(const auto module,
                        ParseModule("x = f32[4] parameter(0) t = topk(x), k=1"));
   EXPECT_TRUE(Named(ToProto(*module), "t").is_stable());
+}
+
+TEST(ProtoTest, ReadsTheComparisonsOfOldXla) {
+  EXPECT_THAT(
+      Reprint(TextProto(Scalar("less-than", "operand_ids: [1, 1]"))).value(),
+      HasSubstr("compare(%p, %p), direction=LT"));
+}
+
+TEST(ProtoTest, ASideOfADomainMayHaveNoSharding) {
+  ASSERT_OK_AND_ASSIGN(
+      const auto module,
+      ReadModuleProto(
+          TextProto(Scalar("domain", "operand_ids: 1 domain_exit_sharding {}")),
+          kTextModule));
+  EXPECT_THAT(PrintModule(*module), HasSubstr("entry={replicated}, exit={}"));
+  EXPECT_FALSE(Named(ToProto(*module), "x").has_domain_entry_sharding());
+}
+
+TEST(ProtoTest, TheAlgorithmOfACustomCallIsNotLostSilently) {
+  EXPECT_ERROR(Reprint(TextProto(Scalar(
+                   "custom-call",
+                   "precision_config { algorithm: ALG_DOT_F32_F32_F32 }"))),
+               "unknown field 'algorithm' of a custom-call");
+}
+
+TEST(ProtoTest, ChannelZeroStaysAChannel) {
+  ASSERT_OK_AND_ASSIGN(auto module, ParseModule(R"(e {
+      x = f32[2] parameter(0)
+      a = f32[2] all-to-all(x), dimensions={0}, channel_id=0
+      b = f32[2] all-to-all(a), dimensions={0}, channel_id=1
+      c = f32[2] all-to-all(b), dimensions={0} })"));
+  const xla::HloModuleProto proto = ToProto(*module);
+  EXPECT_EQ(Named(proto, "a").channel_id(), 2);
+  EXPECT_EQ(Named(proto, "b").channel_id(), 1);
+  EXPECT_EQ(Named(proto, "c").channel_id(), 0);
+  ASSERT_OK_AND_ASSIGN(module, ParseModule(R"(e {
+      t = token[] after-all()
+      r = (f32[], u32[], token[]) recv(t), channel_id=0, is_host_transfer=true
+  })"));
+  EXPECT_ERROR(WriteModuleProto(*module), "a host's channel_id=0");
 }
 
 TEST(ProtoTest, NamesBecomeUniqueInTheModule) {
@@ -278,6 +323,9 @@ TEST(ProtoTest, RefusesBadModuleFields) {
        "earlier frame 1"},
       {"debug_attributes { debug_attributes { log_mode: GUARANTEED } }",
        "unknown log_mode 4 in debug_attributes"},
+      {"original_value_recovery_table { entries { recovery_module { "
+       "original_value_recovery_table { entries {} } } } }",
+       "a table of its own"},
       {"computations { name: 'e' }", "used twice"},
       {"\n novel: 1", "error: unknown field \"novel\""},
       {"\n\tid: x", "\n\tid: x\n\t    ^"},

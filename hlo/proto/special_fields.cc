@@ -15,6 +15,7 @@
 #include "hlo/ir/limits.h"
 #include "hlo/proto/devices.h"
 #include "hlo/proto/messages.h"
+#include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
 #include "hlo/text/aliasing.h"
 #include "hlo/text/codec.h"
@@ -225,21 +226,32 @@ absl::Status PutSparsity(const SparsityConfig& config, Proto& proto) {
   return absl::OkStatus();
 }
 
-// What text calls the entry, the proto calls the exit.
+// What text calls the entry, the proto calls the exit. XLA prints a side without
+// a sharding as `{}`.
 Found<ShardingDomain> GetDomain(const FieldSource& source) {
-  ShardingDomain domain;
-  HLOPIPE_ASSIGN_OR_RETURN(
-      domain.entry,
-      ShardingPartsFromProto(source.proto.domain_exit_sharding()));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      domain.exit,
-      ShardingPartsFromProto(source.proto.domain_entry_sharding()));
+  const Proto& proto = source.proto;
+  const ShardingParts none = {.type = ShardingParts::Type::kTuple};
+  ShardingDomain domain = {none, none};
+  if (proto.has_domain_exit_sharding()) {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        domain.entry, ShardingPartsFromProto(proto.domain_exit_sharding()));
+  }
+  if (proto.has_domain_entry_sharding()) {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        domain.exit, ShardingPartsFromProto(proto.domain_entry_sharding()));
+  }
   return domain;
 }
 
 absl::Status PutDomain(const ShardingDomain& domain, Proto& proto) {
-  HLOPIPE_RETURN_IF_ERROR(ShardingPartsToProto(
-      domain.entry, *proto.mutable_domain_exit_sharding()));
+  const auto is_none = [](const ShardingParts& side) {
+    return side.type == ShardingParts::Type::kTuple && side.elements.empty();
+  };
+  if (!is_none(domain.entry)) {
+    HLOPIPE_RETURN_IF_ERROR(ShardingPartsToProto(
+        domain.entry, *proto.mutable_domain_exit_sharding()));
+  }
+  if (is_none(domain.exit)) return absl::OkStatus();
   return ShardingPartsToProto(domain.exit,
                               *proto.mutable_domain_entry_sharding());
 }
@@ -284,10 +296,8 @@ Found<OriginalValue> GetOrigin(const FieldSource& source) {
       node = &node->elements[index];
     }
     *node = {};
-    if (leaf.has_original_array()) {
-      node->array = {leaf.original_array().instruction_name(),
-                     ToVector(leaf.original_array().shape_index())};
-    }
+    if (leaf.has_original_array())
+      node->array = OriginalArrayFromProto(leaf.original_array());
   }
   return value;
 }
@@ -305,10 +315,7 @@ absl::Status PutLeaves(const OriginalValue::Node& node, DimVector index,
   auto* leaf = proto.add_elements();
   CopyTo(index, leaf->mutable_shape_index());
   if (!node.array) return absl::OkStatus();
-  leaf->mutable_original_array()->set_instruction_name(node.array->instruction);
-  CopyTo(node.array->index,
-         leaf->mutable_original_array()->mutable_shape_index());
-  return CheckUtf8(node.array->instruction, "its origin");
+  return OriginalArrayToProto(*node.array, *leaf->mutable_original_array());
 }
 
 absl::Status PutOrigin(const OriginalValue& value, Proto& proto) {

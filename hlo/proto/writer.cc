@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -84,6 +85,7 @@ class ModuleWriter {
         module_.ComputationsInPostOrder();
     AssignIds(computations);
     AssignNames();
+    ReplaceChannelZero(options);
     std::string fields;
     AppendWireBytes(ModuleProto::kNameFieldNumber,
                     SanitizedName(module_.name()), &fields);
@@ -124,6 +126,8 @@ class ModuleWriter {
       computation_ids_[computation->id()] = ++last_computation;
       for (const Instruction* instruction : computation->instructions()) {
         instruction_ids_[instruction->id()] = ++last_instruction;
+        if (instruction->properties().Has(Field::kChannelId))
+          channels_.insert(instruction->Get(field::kChannelId));
         if (instruction->is(Opcode::kFusion))
           is_fused_[instruction->callee()->id()] = true;
       }
@@ -141,6 +145,17 @@ class ModuleWriter {
       for (const Instruction* instruction : computation->instructions()) {
         assign(instruction_names, instruction);
       }
+    }
+  }
+
+  // To a proto 0 is no channel, and without one a collective would speak to
+  // other devices.
+  void ReplaceChannelZero(const ProtoWriteOptions& options) {
+    if (!channels_.contains(0)) return;
+    while (channels_.contains(channel_for_zero_)) ++channel_for_zero_;
+    if (options.warn) {
+      options.warn(absl::StrCat("channel_id=0 becomes ", channel_for_zero_,
+                                ": in a proto, 0 means no channel"));
     }
   }
 
@@ -237,6 +252,12 @@ class ModuleWriter {
                       return SerializeFields(instruction, bytes);
                     }));
     out.append(fields);
+    if (channel_for_zero_ != 0 && instruction.Get(field::kChannelId) == 0) {
+      // The host knows its transfers by their numbers.
+      if (instruction.Get(field::kIsHostTransfer))
+        return InvalidArgument("a proto cannot hold a host's channel_id=0");
+      AppendWireNumber(Proto::kChannelIdFieldNumber, channel_for_zero_, &out);
+    }
     HLOPIPE_RETURN_IF_ERROR(AppendLiteral(instruction, out));
     return AppendAnnotations(instruction.annotations(), out);
   }
@@ -333,6 +354,8 @@ class ModuleWriter {
   std::vector<uint32_t> instruction_ids_;
   std::vector<uint32_t> computation_ids_;
   std::vector<bool> is_fused_;
+  absl::flat_hash_set<int64_t> channels_;
+  int64_t channel_for_zero_ = 0;
   absl::flat_hash_map<const void*, std::string>
       renamed_;  // Nearly always empty.
 

@@ -112,13 +112,19 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "legacy",
+    srcs = ["legacy.cc"],
+    hdrs = ["legacy.h"],
+    visibility = ["//hlo/proto:__pkg__"],
+    deps = ["//hlo/ir"],
+)
+
+hlopipe_cc_library(
     name = "parser",
     srcs = [
         "async_reader.cc",
         "attribute_reader.cc",
         "instruction_reader.cc",
-        "legacy.cc",
-        "legacy.h",
         "module_reader.cc",
         "module_reader.h",
         "name_table.h",
@@ -132,6 +138,7 @@ hlopipe_cc_library(
     ],
     visibility = ["//:hlo_layer"],
     deps = [
+        ":legacy",
         ":lexical",
         ":parts",
         ":syntax",

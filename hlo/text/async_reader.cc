@@ -20,7 +20,11 @@
 namespace hlopipe::text_internal {
 namespace {
 
-bool Takes(Opcode opcode, Field field) {
+// Whether a field of `opcode-start` belongs to `opcode`, not to the start.
+bool GoesInside(Opcode opcode, Field field) {
+  // XLA's text has no aliases on a call.
+  if (opcode == Opcode::kCall && field == Field::kOutputToOperandAliasing)
+    return false;
   return absl::c_any_of(Info(opcode).fields, [&](const FieldUse& use) {
     return use.field == field;
   });
@@ -43,11 +47,14 @@ void ModuleReader::WrapInAsyncComputation(Draft& draft) {
   }
   const Properties all = draft.properties.Build();
   PropertiesBuilder inner(context_, all);
+  inner.Clear(Field::kOriginalValue);  // It describes the start's tuple.
   for (const FieldUse& use : Info(Opcode::kAsyncStart).fields) {
-    if (!Takes(*draft.wrapped, use.field)) inner.Clear(use.field);
+    if (!GoesInside(*draft.wrapped, use.field)) inner.Clear(use.field);
   }
-  for (const FieldUse& use : Info(*draft.wrapped).fields)
-    draft.properties.Clear(use.field);
+  for (const FieldUse& use : Info(*draft.wrapped).fields) {
+    if (GoesInside(*draft.wrapped, use.field))
+      draft.properties.Clear(use.field);
+  }
 
   std::vector<Shape> parameters = ShapesOf(draft.operands);
   Shape result = draft.shape.element(1);

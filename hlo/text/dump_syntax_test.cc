@@ -33,8 +33,8 @@ TEST(DumpSyntax, VerifiesAndPrintsBack) {
   EXPECT_EQ(Reprint(text, kBare), text);
   EXPECT_THAT(
       text,
-      StartsWith(
-          R"(HloModule dump_syntax, debug_attributes={{"n"}:({log_mode=default,callback_id=5},{op_id=1}), )"
+      HasSubstr(
+          R"({"same" {0}} : {"n"}}, debug_attributes={{"n"}:({log_mode=default,callback_id=5},{op_id=1}), )"
           R"({"t" {1}}:({log_mode=fusion_debugger,partitioned=true})})"));
   EXPECT_THAT(text, HasSubstr("is_stable=false, sharding={{devices=[2]<=[2]}, "
                               "{devices=[2]<=[2]}}\n"));
@@ -49,6 +49,10 @@ TEST(DumpSyntax, DefaultsAreNotPrinted) {
   EXPECT_EQ(ReprintLine("x = f32[] copy(p), "
                         "sharding={mesh['a'=2], [], unreduced=sum{'0'}}"),
             "x = f32[] copy(p), sharding={mesh['a'=2], unreduced}");
+  EXPECT_EQ(
+      ReprintLine("x = f32[] copy(p), "
+                  "sharding={mesh['a'=2,'b'=2], unreduced{'b'}}"),
+      "x = f32[] copy(p), sharding={mesh['a'=2,'b'=2], [], unreduced={'b'}}");
   EXPECT_THAT(Reprint("HloModule old:\ne { x = f32[] parameter(0) }"),
               StartsWith("HloModule old\n"));
 }
@@ -89,6 +93,19 @@ TEST(DumpSyntax, AWrappedInstructionGetsWhatIsBoundLate) {
   EXPECT_THAT(text, HasSubstr("ROOT call = (f32[4], f32[]) "
                               "call(async_param.0, async_param.1), "
                               "to_apply=pair\n"));
+}
+
+TEST(DumpSyntax, AStartKeepsWhatDescribesItsOwnTuple) {
+  const std::string text = Reprint(R"(HloModule m
+f { a = f32[] parameter(0) }
+e { x = f32[] parameter(0)
+    s = ((f32[]), f32[]) call-start(x), to_apply=f, origin={(({"x"}), {"s"})},
+        output_to_operand_aliasing={{1}: (0, {})} })",
+                                   kBare);
+  EXPECT_THAT(text, HasSubstr("call(async_param.0), to_apply=f\n"));
+  EXPECT_THAT(text, HasSubstr("calls=async_wrapped, "
+                              "output_to_operand_aliasing={{1}: (0, {})}, "
+                              "origin="));
 }
 
 TEST(DumpSyntax, RefusesWhatDoesNotAddUp) {

@@ -89,20 +89,20 @@ void ReadNamedDimension(Scanner& scanner, NamedSharding& named) {
 // Indexed by NamedSharding::Reduction.
 constexpr std::string_view kReductions[] = {"sum", "max", "min"};
 
-// `manual`, `manual={'x'}`, `unreduced=max` or `unreduced=max{'x'}`
+// `manual`, `manual={'x'}`, `unreduced{'x'}`, `unreduced=max` or
+// `unreduced=max{'x'}`
 void ReadAxisSet(Scanner& scanner, NamedSharding& named) {
   for (const AxisSet& set : kAxisSets) {
     if (!scanner.EatWord(set.key)) continue;
     std::vector<MeshAxisRef>& axes = named.*set.axes;
     axes.clear();
-    bool is_listed = scanner.Eat('=');
-    if (is_listed && set.axes == &NamedSharding::unreduced_axes &&
-        scanner.Peek() != '{') {
+    const bool has_value = scanner.Eat('=');
+    const bool is_unreduced = set.axes == &NamedSharding::unreduced_axes;
+    if (is_unreduced && has_value && scanner.Peek() != '{') {
       named.reduction =
           static_cast<NamedSharding::Reduction>(scanner.Enum(kReductions));
-      is_listed = scanner.Peek() == '{';
     }
-    if (is_listed) {
+    if (is_unreduced ? scanner.Peek() == '{' : has_value) {
       axes = ReadAxes(scanner, named.mesh);
     } else if (set.axes != &NamedSharding::replicated_axes) {
       // The word alone stands for the whole mesh.

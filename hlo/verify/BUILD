@@ -72,12 +72,39 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "xla_constraints",
+    srcs = [
+        "alias_checks.cc",
+        "alias_checks.h",
+        "device_checks.cc",
+        "device_checks.h",
+        "xla_constraints.cc",
+    ],
+    hdrs = ["xla_constraints.h"],
+    deps = [
+        ":ordering_operand",
+        ":rules",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//hlo/text:parts",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 hlopipe_cc_test(
     name = "verify_test",
     srcs = glob(["*_test.cc"]),
     deps = [
         ":shape_inference",
         ":verifier",
+        ":xla_constraints",
         "//hlo/ir",
         "//hlo/text:parser",
         "@com_google_absl//absl/container:flat_hash_set",

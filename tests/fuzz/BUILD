@@ -10,6 +10,7 @@ hlopipe_fuzzer(
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
+        "//hlo/verify:xla_constraints",
         "@com_google_absl//absl/status",
     ],
 )

@@ -12,6 +12,7 @@
 #include "hlo/text/printer.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/verifier.h"
+#include "hlo/verify/xla_constraints.h"
 
 namespace hlopipe {
 namespace {
@@ -42,6 +43,8 @@ void Check(std::string_view text) {
                    message);
   }
   const bool verifies = map.Locate(VerifyModule(**module), text).ok();
+  // It may refuse, but must not crash.
+  if (verifies) map.Locate(CheckXlaConstraints(**module), text).IgnoreError();
   using enum PrintOptions::Style;
   for (const PrintOptions::Style style : {kLong, kShort, kCanonical})
     CheckReprint(**module, verifies, {.style = style});

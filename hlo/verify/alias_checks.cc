@@ -1,0 +1,133 @@
+#include "hlo/verify/alias_checks.h"
+
+#include <cstdint>
+#include <iterator>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/ir/computation.h"
+#include "hlo/ir/error_site.h"
+#include "hlo/ir/field.h"
+#include "hlo/ir/module_config.h"
+#include "hlo/ir/shape.h"
+#include "hlo/text/aliasing.h"
+#include "hlo/text/codec.h"
+#include "hlo/verify/operation.h"
+
+namespace hlopipe::verify_internal {
+namespace {
+
+using Index = std::vector<int64_t>;
+
+ShapeOr ElementAt(const Instruction* value, Dims index) {
+  Shape shape = value->shape();
+  for (const int64_t i : index) {
+    if (!shape.is_tuple() || i < 0 || i >= std::ssize(shape.elements()))
+      return InvalidArgument("'", value->name(), "' is ", value->shape(),
+                             ", which has no element ", Braced(index));
+    shape = shape.element(i);
+  }
+  return shape;
+}
+
+// The arrays of the entry's parameters and result that are spoken for.
+class Claims {
+ public:
+  explicit Claims(const Computation* entry) : entry_(entry) {}
+
+  absl::Status Result(std::string_view key, const Index& index) {
+    return Claim(key, kResult, entry_->root(), index);
+  }
+
+  absl::Status Parameter(std::string_view key, int64_t number,
+                         const Index& index) {
+    if (number < 0 || number >= std::ssize(entry_->parameters()))
+      return InvalidArgument(key, ": computation ", entry_->name(),
+                             " has no parameter ", number);
+    return Claim(key, number, entry_->parameter(number), index);
+  }
+
+ private:
+  static constexpr int64_t kResult = -1;
+
+  absl::Status Claim(std::string_view key, int64_t number,
+                     const Instruction* value, const Index& index) {
+    const ShapeOr element = ElementAt(value, index);
+    absl::Status status = element.status();
+    if (status.ok() && element->is_tuple()) {
+      status = InvalidArgument("element ", Braced(index), " of '",
+                               value->name(), "' is a tuple, not an array");
+    } else if (status.ok() && !claimed_.emplace(number, index).second) {
+      status = InvalidArgument("element ", Braced(index), " of '",
+                               value->name(), "' already has an alias");
+    }
+    return status.ok() ? status
+                       : AtInstruction(WithContext(status, key), value);
+  }
+
+  const Computation* entry_;
+  absl::flat_hash_set<std::pair<int64_t, Index>> claimed_;
+};
+
+// These change a shape in place, and XLA lets them.
+bool MayAliasOtherShapes(const Instruction* instruction) {
+  const std::string_view target = instruction->Get(field::kCustomCallTarget);
+  return target == "Pin" || target == "Unpin" ||
+         instruction->attributes()
+             .Find("xla_skip_custom_call_alias_shape_check").has_value();
+}
+
+}  // namespace
+
+absl::Status CheckEntryAliases(const Module& module) {
+  Claims claims(module.entry());
+  for (const auto& [key, value] : module.config().settings) {
+    if (key == "input_output_alias") {
+      HLOPIPE_ASSIGN_OR_RETURN(const auto aliasing,
+                               FromText<InputOutputAliasing>(value));
+      for (const InputOutputAliasing::Entry& alias : aliasing.entries) {
+        HLOPIPE_RETURN_IF_ERROR(claims.Result(key, alias.output_index));
+        HLOPIPE_RETURN_IF_ERROR(
+            claims.Parameter(key, alias.parameter, alias.parameter_index));
+      }
+    } else if (key == "buffer_donor") {
+      HLOPIPE_ASSIGN_OR_RETURN(const auto donors,
+                               FromText<BufferDonors>(value));
+      for (const BufferDonors::Entry& donor : donors.entries) {
+        HLOPIPE_RETURN_IF_ERROR(
+            claims.Parameter(key, donor.parameter, donor.parameter_index));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckOperandAliases(const Instruction* instruction) {
+  HLOPIPE_ASSIGN_OR_RETURN(const auto aliasing,
+                           FromText<OperandAliasing>(instruction->Get(
+                               field::kOutputToOperandAliasing)));
+  for (const OperandAliasing::Entry& alias : aliasing.entries) {
+    if (alias.operand < 0 ||
+        alias.operand >= std::ssize(instruction->operands()))
+      return InvalidArgument("has no operand ", alias.operand, " to alias");
+    HLOPIPE_ASSIGN_OR_RETURN(const Shape output,
+                             ElementAt(instruction, alias.output_index));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const Shape input,
+        ElementAt(instruction->operand(alias.operand), alias.operand_index));
+    if (!Matches(output, input) && !MayAliasOtherShapes(instruction))
+      return AtOperand(InvalidArgument("a result of ", output,
+                                       " cannot alias an operand of ", input),
+                       alias.operand);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hlopipe::verify_internal
