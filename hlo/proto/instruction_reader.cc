@@ -380,7 +380,8 @@ absl::StatusOr<Properties> InstructionReader::ReadFields(Opcode opcode) {
   }
   Normalize(opcode, proto);
   // The rest of that message is known, so it would go unnoticed below.
-  if (opcode == Opcode::kCustomCall && proto.precision_config().algorithm() != 0)
+  if (opcode == Opcode::kCustomCall &&
+      proto.precision_config().algorithm() != 0)
     HLOPIPE_RETURN_IF_ERROR(
         losses_.DropUnknown("field 'algorithm' of a custom-call"));
   PropertiesBuilder properties(module_.context());

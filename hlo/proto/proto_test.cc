@@ -193,6 +193,15 @@ TEST(ProtoTest, TheAlgorithmOfACustomCallIsNotLostSilently) {
                "unknown field 'algorithm' of a custom-call");
 }
 
+TEST(ProtoTest, ACustomCallMayHaveDimensionsWithoutALabel) {
+  ASSERT_OK_AND_ASSIGN(
+      const auto module,
+      ParseModule(R"(x = f32[] custom-call(), custom_call_target="conv",
+                     dim_labels=?b01f_0?1io->b01?f)"));
+  EXPECT_THAT(Reprint(WriteModuleProto(*module).value(), kBinaryModule).value(),
+              HasSubstr("dim_labels=?b01f_0?1io->b01?f"));
+}
+
 TEST(ProtoTest, ChannelZeroStaysAChannel) {
   ASSERT_OK_AND_ASSIGN(auto module, ParseModule(R"(e {
       x = f32[2] parameter(0)

@@ -39,10 +39,9 @@ absl::StatusOr<std::string> ModuleToText(const xla::HloModuleProto& proto,
 absl::Status ModuleFromText(const std::string& text,
                             const ProtoWriteOptions& options,
                             xla::HloModuleProto& proto) {
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const auto module,
-      ParseModule(text,
-                  {.file_name = "<recovery module>", .allow_unknown = true}));
+  HLOPIPE_ASSIGN_OR_RETURN(const auto module,
+                           ParseModule(text, {.file_name = "<recovery module>",
+                                              .allow_unknown = true}));
   if (absl::c_any_of(module->config().settings,
                      [](const ModuleConfig::Setting& setting) {
                        return setting.key == kRecoveryKey;

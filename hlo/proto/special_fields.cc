@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -26,6 +27,14 @@ namespace hlopipe::internal {
 namespace {
 
 using Proto = xla::HloInstructionProto;
+
+// A custom call may leave some without a label, `?`, as cuDNN's vectorized
+// convolutions do.
+bool AreDistinctDimensions(Dims dims) {
+  return absl::c_all_of(dims, [&](int64_t dim) {
+    return dim >= 0 && dim < kMaxRank && absl::c_count(dims, dim) == 1;
+  });
+}
 
 absl::Status ReadDimLabels(Field, const FieldSource& source,
                            PropertiesBuilder& properties) {
@@ -50,10 +59,10 @@ absl::Status ReadDimLabels(Field, const FieldSource& source,
       12;  // Text has a digit for a spatial dimension.
   for (const Dims dims : {Dims(input), Dims(kernel), Dims(output)}) {
     if (dims.size() != input.size() || dims.size() > kMaxLabels ||
-        !IsPermutation(dims)) {
+        !AreDistinctDimensions(dims)) {
       return InvalidArgument(
-          "the input, the kernel and the output must each name their ",
-          input.size(), " dimensions once, and have at most ", kMaxLabels);
+          "the input, the kernel and the output must each name ", input.size(),
+          " different dimensions, and at most ", kMaxLabels);
     }
   }
   properties.Set(field::kDimLabels, {input, kernel, output});
@@ -226,8 +235,8 @@ absl::Status PutSparsity(const SparsityConfig& config, Proto& proto) {
   return absl::OkStatus();
 }
 
-// What text calls the entry, the proto calls the exit. XLA prints a side without
-// a sharding as `{}`.
+// What text calls the entry, the proto calls the exit. XLA prints a side
+// without a sharding as `{}`.
 Found<ShardingDomain> GetDomain(const FieldSource& source) {
   const Proto& proto = source.proto;
   const ShardingParts none = {.type = ShardingParts::Type::kTuple};

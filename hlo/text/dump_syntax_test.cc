@@ -95,6 +95,12 @@ TEST(DumpSyntax, AWrappedInstructionGetsWhatIsBoundLate) {
                               "to_apply=pair\n"));
 }
 
+TEST(DumpSyntax, IsAsLenientAsXla) {
+  EXPECT_EQ(ReprintLine("x = f32[] copy(p), sharding={mesh['a'=2] [{'a'}]}"),
+            "x = f32[] copy(p), sharding={mesh['a'=2], [{'a'}]}");
+  EXPECT_EQ(ReprintLine("x = f32[] copy(f32[<=4] p)"), "x = f32[] copy(p)");
+}
+
 TEST(DumpSyntax, AStartKeepsWhatDescribesItsOwnTuple) {
   const std::string text = Reprint(R"(HloModule m
 f { a = f32[] parameter(0) }

@@ -53,6 +53,13 @@ bool FitsIn(Shape shape, int64_t& budget) {
          });
 }
 
+// As in XLA, the shape in front of an operand need not say what is dynamic.
+bool Describes(Shape written, Shape actual) {
+  return Compatible(written, actual) ||
+         (written.type() == actual.type() && written.dims() == actual.dims() &&
+          absl::c_equal(written.elements(), actual.elements(), Describes));
+}
+
 ComparisonType OwnOrder(ElementType type) {
   if (IsFloat(type) || IsComplex(type)) return ComparisonType::kFloat;
   return IsSigned(type) ? ComparisonType::kSigned : ComparisonType::kUnsigned;
@@ -230,7 +237,7 @@ Instruction* ModuleReader::ReadOperand(Scope& scope) {
     operand = ReadElementIndices(scope, start, operand);
     spelling = {name.data(), scanner_.position()};
   }
-  if (declared && scanner_.ok() && !Compatible(declared, operand->shape())) {
+  if (declared && scanner_.ok() && !Describes(declared, operand->shape())) {
     scanner_.Refuse(start, "'", spelling, "' is ", operand->shape(), ", not ",
                     declared);
   }

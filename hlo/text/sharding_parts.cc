@@ -117,7 +117,9 @@ void ReadAxisSet(Scanner& scanner, NamedSharding& named) {
 void ReadNamed(Scanner& scanner, ShardingParts& parts) {
   NamedSharding& named = parts.named.emplace();
   named.mesh = ReadMesh(scanner);
-  while (scanner.Eat(',')) {
+  // The comma after the mesh is optional.
+  for (bool more = scanner.Eat(',') || scanner.Peek() != '}';
+       more && scanner.ok(); more = scanner.Eat(',')) {
     if (scanner.Peek() == '[') {
       scanner.List('[', ']', [&] { ReadNamedDimension(scanner, named); });
     } else if (scanner.EatWord("metadata")) {

@@ -81,7 +81,8 @@ bool MayAliasOtherShapes(const Instruction* instruction) {
   const std::string_view target = instruction->Get(field::kCustomCallTarget);
   return target == "Pin" || target == "Unpin" ||
          instruction->attributes()
-             .Find("xla_skip_custom_call_alias_shape_check").has_value();
+             .Find("xla_skip_custom_call_alias_shape_check")
+             .has_value();
 }
 
 }  // namespace

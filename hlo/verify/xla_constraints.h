@@ -1,5 +1,6 @@
 // What XLA's verifier demands beyond VerifyModule. The evaluator and the passes
-// rely on none of it, but a backend does, so files are checked as they are read.
+// rely on none of it, but a backend does, so files are checked as they are
+// read.
 //
 //   HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
 //   HLOPIPE_RETURN_IF_ERROR(CheckXlaConstraints(module));
