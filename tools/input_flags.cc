@@ -24,7 +24,7 @@ void InputFlags::AddTo(CommandLine& command_line) {
       .RareFlag(absl::StrCat("format=", kFormatNames), &options_.format,
                 "what INPUT is; auto goes by its contents")
       .RareFlag("allow-unknown", &options_.allow_unknown,
-                "keep opcodes and fields that hlopipe does not know")
+                "keep unknown opcodes and fields; waive XLA's further checks")
       .Flag("config=FILE", &options_.graph.config,
             "a graph's feeds and fetches, as a tf2xla Config")
       .Flag("feed=NAME[:1x224x224x3]", &options_.graph.feeds,

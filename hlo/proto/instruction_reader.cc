@@ -355,6 +355,8 @@ absl::StatusOr<Properties> InstructionReader::ReadProperties(
   }
   if (opcode == Opcode::kUnknown)
     return with(field::kUnknownOpcode, parts.opcode);
+  if (opcode == Opcode::kOutfeed && !properties.Has(Field::kOutfeedShape))
+    return with(field::kOutfeedShape, operands_[0]->shape());  // As in text.
   if (opcode == Opcode::kCompare && properties.Get(field::kComparisonType) ==
                                         NaturalOrder(operands_[0]->type())) {
     return with(field::kComparisonType, ComparisonType::kDefault);

@@ -295,7 +295,7 @@ TEST(ProtoTest, ErrorsNameTheInstruction) {
       {Scalar("fft", "operand_ids: 1 fft_type: 9"), "fft_type cannot be 9"},
       {Scalar("convolution",
               "operand_ids: [1, 1] convolution_dimension_numbers {}"),
-       "dimensions once"},
+       "different dimensions"},
       {Scalar("constant", "sharding { type: MAXIMAL }"), "one device"},
       {Scalar("constant", "frontend_attributes { map { key: 'a b' } }"),
        "key \"a b\""},

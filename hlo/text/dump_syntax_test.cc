@@ -65,7 +65,7 @@ f { p = (f32[], s32[]) parameter(0)
 e { p = (f32[], (s32[], f32[])) parameter(0)
     a = f32[] add(%p#1#1, f32[] p#0)
     b = f32[] add(%p#0, %p#1#1) })",
-              {.canonical_names = true, .style = PrintOptions::Style::kShort}),
+              {.style = PrintOptions::Style::kShort, .canonical_names = true}),
       R"(HloModule m
 
 computation.0 {
