@@ -47,6 +47,7 @@ struct LoadOptions {
   // Without it the module may be printed, but not optimized or run.
   bool verify = true;
   // Keeps unknown opcodes and fields, as opaque instructions with side effects.
+  // Also waives XLA's checks of aliases, devices, fusions, starts and origins.
   bool allow_unknown = false;
   // Hears of what the input holds beside the program, and is left out.
   std::function<void(std::string_view message)> warn;

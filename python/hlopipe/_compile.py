@@ -33,7 +33,7 @@ def optimize(
         policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
         numerics: "strict" allows only bit-exact rewrites, "default" also those that reorder one sum or harmlessly
             change the sign of a zero, and "fast" also those that round differently.
-        allow_unknown: Keeps opcodes and fields that hlopipe does not know.
+        allow_unknown: Keeps opcodes and fields that hlopipe does not know, and waives XLA's further checks.
         timeout: In seconds.
 
     Raises:

@@ -106,7 +106,8 @@ void hlopipe_options_free(hlopipe_options* options);
  *   format           "auto", which goes by the contents, or "hlo", "pb",
  *                    "pbtxt", "graph-pb" or "graph-pbtxt"
  *   input-name       what messages call an input that is given as bytes
- *   allow-unknown    switch: keep opcodes and fields that hlopipe does not know
+ *   allow-unknown    switch: keep unknown opcodes and fields, and waive XLA's
+ *                    further checks
  *   feed +           "NAME[:OUTPUT][:TYPE][:1x224x224x3]": a tensor of a graph
  *                    that becomes a parameter; by default, its placeholders
  *   fetch +          "NAME[:OUTPUT]": a tensor that becomes a result; by
