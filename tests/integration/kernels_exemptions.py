@@ -12,15 +12,20 @@ from kernels_running import np
 
 NOT_FINITE = "(infinities|nans)"
 
-# Patterns of the runs that are not made.
-RUNS = {
+# Patterns of the runs that cannot be made.
+IMPOSSIBLE = {
     "There is no kernel of arrays to sweep": [
+        r"^(classic|list|random)\.",
         r"\.(Stateless\w+|\w+_moments|dropout|shuffled)\.",
         r"value\.(functional|frames|optional|effects|tensor_lists|tensor_arrays|stack)\.",
     ],
     "TensorFlow crashes": [
         rf"CropAndResizeGrad\w+\..* {NOT_FINITE} in x[12]",
     ],
+}
+
+# Patterns of the runs that are not compared.
+RUNS = {
     "TensorFlow returns memory that it did not write": [
         r"(Conv2D|DepthwiseConv2dNative)_gradients\.\d+ empty[167]",
         r"FusedBatchNorm(V\d)?\.\d+ empty",
@@ -111,7 +116,11 @@ def any_of(table: dict[str, list[str]]) -> re.Pattern[str]:
     return re.compile("|".join(pattern for patterns in table.values() for pattern in patterns))
 
 
-EXEMPT_RUN, ANY_SIGN = any_of(RUNS), any_of(SIGNS_OF_ZEROS)
+IMPOSSIBLE_RUN, EXEMPT_RUN, ANY_SIGN = any_of(IMPOSSIBLE), any_of(RUNS), any_of(SIGNS_OF_ZEROS)
+
+
+def cannot_run(run: str) -> bool:
+    return IMPOSSIBLE_RUN.search(run) is not None
 
 
 def is_exempt(run: str) -> bool:

@@ -98,6 +98,13 @@ def build(name: str, case: Case, replace: Callable[[Operand], Operand] = lambda 
     return Built(name, case, graph, feeds, [tensor.name for tensor in outputs])
 
 
+def rebuilt(built: Built, graph_def: Any) -> Built:
+    """With an edited copy of its graph."""
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(graph_def, name="")
+    return dataclasses.replace(built, graph=graph)
+
+
 def plain_session(graph: Any) -> Any:
     """Runs each node's own kernel: nothing is rewritten."""
     config = tf.compat.v1.ConfigProto(inter_op_parallelism_threads=-1, intra_op_parallelism_threads=1)

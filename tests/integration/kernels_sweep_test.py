@@ -10,16 +10,18 @@ values instead. Wherever TensorFlow returns a value, hlo-run must return it too,
 import argparse
 import dataclasses
 import pathlib
+import random
 import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from kernels_case import Case, V, op
-from kernels_exemptions import is_exempt, signs_of_zeros_count, without_exempt
+from kernels_exemptions import cannot_run, is_exempt, signs_of_zeros_count, without_exempt
 from kernels_running import (
     PASSES,
     REFUSALS,
@@ -32,12 +34,13 @@ from kernels_running import (
     np,
     op_registry,
     plain_session,
+    rebuilt,
     run_program,
     tf,
     widened,
     write_program,
 )
-from kernels_variants import TYPES, awkward_feeds, grid, variants
+from kernels_variants import TYPES, attribute_variants, awkward_feeds, grid, variants
 
 ELEMENTWISE = """
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil ComplexAbs Conj Cos Cosh Digamma Elu Erf Erfc
@@ -59,6 +62,27 @@ WIDE_OUTPUTS = {"float64": "complex128", "complex128": "float64"}
 # A multiple of the elements in any vector register.
 VECTOR = 64
 
+# A sample always has these variants, and one in so many of the others.
+ALWAYS_SAMPLED = re.compile(r"given|float32|complex64|int32|.*=.*")
+SAMPLING = 4
+
+
+@dataclasses.dataclass(frozen=True)
+class Choice:
+    """Which runs to make."""
+
+    # Of the sample; None for all.
+    seed: int | None
+    exempt_too: bool
+
+    def takes(self, name: str, variant: str) -> bool:
+        if self.seed is None or ALWAYS_SAMPLED.fullmatch(variant):
+            return True
+        return random.Random(f"{self.seed} {name} {variant}").randrange(SAMPLING) == 0
+
+    def allows(self, run: str) -> bool:
+        return not cannot_run(run) and (self.exempt_too or not is_exempt(run))
+
 
 @dataclasses.dataclass
 class Trial:
@@ -79,13 +103,13 @@ def stacked(runs: list[list[Any]]) -> list[Any]:
     return [np.stack(arrays) for arrays in zip(*runs, strict=True)]
 
 
-def trial_of(name: str, built: Built) -> Trial | None:
+def trial_of(name: str, built: Built, choice: Choice) -> Trial | None:
     """None if TensorFlow returns nothing for any feed."""
     labels, inputs, outputs = [], [], []
     with plain_session(built.graph) as session:
         run = session.make_callable(built.fetches, list(built.feeds))
         for kind, feeds in awkward_feeds(built.feeds, np.random.default_rng(zlib.crc32(name.encode()))):
-            if is_exempt(f"{name} {kind}"):
+            if not choice.allows(f"{name} {kind}"):
                 continue
             try:
                 outputs.append([np.array(value) for value in run(*feeds.values())])
@@ -101,11 +125,16 @@ def trial_of(name: str, built: Built) -> Trial | None:
     return Trial(name, built.graph.as_graph_def(), built.fetches, built.case.tol, labels, feeds, stacked(outputs))
 
 
-def case_trials(name: str, case: Case, with_variants: bool) -> Iterator[Trial]:
-    for variant, ways in [("given", [lambda operand: operand]), *(variants(case) if with_variants else [])]:
-        for replace in [] if is_exempt(f"{name} {variant} plain") else ways:
+def case_trials(name: str, case: Case, choice: Choice) -> Iterator[Trial]:
+    given = build(name, case)
+    makers: list[tuple[str, list[Callable[[], Built]]]] = [("given", [lambda: given])]
+    if name.endswith(".1"):
+        makers += [(label, [partial(build, name, case, way) for way in ways]) for label, ways in variants(case)]
+        makers += [(label, [partial(rebuilt, given, edited)]) for label, edited in attribute_variants(given.graph)]
+    for variant, ways in makers:
+        for make in ways if choice.takes(name, variant) and choice.allows(f"{name} {variant} plain") else []:
             try:
-                trial = trial_of(f"{name} {variant}", build(name, case, replace))
+                trial = trial_of(f"{name} {variant}", make(), choice)
             except REFUSALS:
                 continue
             if trial:
@@ -113,9 +142,9 @@ def case_trials(name: str, case: Case, with_variants: bool) -> Iterator[Trial]:
                 break
 
 
-def grid_trial(name: str, op_type: str, dtype: str, **attrs: Any) -> Trial | None:
+def grid_trial(name: str, op_type: str, operands: list[Any], **attrs: Any) -> Trial | None:
     """Leaves out the combinations that TensorFlow refuses, such as an integer's division by zero."""
-    operands = without_exempt(name, grid(dtype, len(op_registry.get(op_type).input_arg)))
+    dtype = operands[0].dtype.name
     try:
         single = build(name, op(op_type, *(V(operand[:1], dtype) for operand in operands), **attrs))
     except REFUSALS:
@@ -140,28 +169,33 @@ def grid_trial(name: str, op_type: str, dtype: str, **attrs: Any) -> Trial | Non
     return Trial(name, built.graph.as_graph_def(), built.fetches, tolerance, ["grid"], feeds, expected, alternative)
 
 
-def grid_trials(name: str, op_type: str, **attrs: Any) -> Iterator[Trial]:
-    has_output_type = any(attr.name == "Tout" for attr in op_registry.get(op_type).attr)
+def grid_trials(name: str, op_type: str, choice: Choice, **attrs: Any) -> Iterator[Trial]:
+    signature = op_registry.get(op_type)
+    has_output_type = any(attr.name == "Tout" for attr in signature.attr)
     for dtype in TYPES:
+        if not choice.takes(name, dtype) or not choice.allows(f"{name} {dtype} grid"):
+            continue
+        operands = grid(dtype, len(signature.input_arg))
+        if not choice.exempt_too:
+            operands = without_exempt(f"{name} {dtype}", operands)
         output = {"Tout": WIDE_OUTPUTS[dtype]} if has_output_type and dtype in WIDE_OUTPUTS else {}
-        if not is_exempt(f"{name} {dtype} grid") and (
-            trial := grid_trial(f"{name} {dtype}", op_type, dtype, **attrs, **output)
-        ):
+        if trial := grid_trial(f"{name} {dtype}", op_type, operands, **attrs, **output):
             yield trial
 
 
-def all_groups() -> Iterator[tuple[str, Iterator[Trial]]]:
+def all_groups(choice: Choice) -> Iterator[tuple[str, Iterator[Trial]]]:
     """The trials of a group share a run of hlo-run."""
     elementwise = ELEMENTWISE.split()
     for op_type in elementwise:
-        yield f"grid.{op_type}.1", grid_trials(f"grid.{op_type}.1", op_type)
+        yield f"grid.{op_type}.1", grid_trials(f"grid.{op_type}.1", op_type, choice)
     for dtype in TYPES:
         for truncate in (False, True):
             name = f"grid.Cast.{dtype}{'_truncated' if truncate else ''}"
-            yield name, grid_trials(name, "Cast", DstT=dtype, Truncate=truncate)
+            yield name, grid_trials(name, "Cast", choice, DstT=dtype, Truncate=truncate)
     for name, case in all_cases():
-        if not case.jit and case.build not in elementwise and case.build != "Cast":
-            yield name, case_trials(name, case, with_variants=name.endswith(".1"))
+        on_grid = case.build == "Cast" or (case.build in elementwise and not case.attrs)
+        if not case.jit and not on_grid and choice.allows(f"{name} given plain"):
+            yield name, case_trials(name, case, choice)
 
 
 def add_runs(graph_def: Any, trial: Trial, scope: str) -> None:

@@ -1,12 +1,13 @@
-"""What the sweep makes of the cases: other element types, empty operands, and awkward values."""
+"""What the sweep makes of the cases: other element types, empty operands, other attributes, and awkward values."""
 
+import copy
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from kernels_case import INF, NAN, Case, Operand, bf16, c64, c128, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
-from kernels_running import np, tf
+from kernels_running import np, op_registry, tf
 
 FLOATS = (f16, bf16, f32, f64)
 INTEGERS = (i8, i16, i32, i64, u8, u16, u32, u64)
@@ -71,6 +72,41 @@ def variants(case: Case) -> Iterator[tuple[str, list[Replacement]]]:
     rng = np.random.default_rng(0)
     for size in sorted({dim for operand in operands for dim in np.shape(operand.draw(rng))} - {0}):
         yield f"empty{size}", [emptying(size)]
+
+
+def other_values(signature: Any, attr: Any, value: Any) -> list[tuple[str, Any]]:
+    """For one attribute of a node: values to try, each after its field of `AttrValue`."""
+    allowed = attr.allowed_values.list
+    if attr.type == "type":
+        follows_inputs = any(arg.type_attr == attr.name for arg in signature.input_arg)
+        dtypes = [] if follows_inputs else [dtype for dtype in allowed.type if tf.as_dtype(dtype).name in TYPES]
+        return [("type", dtype) for dtype in dtypes if dtype != value.type]
+    if attr.type == "list(int)" and len(value.list.i) > 1:
+        first, second, *rest = value.list.i
+        return [("list", {"i": [first, second + 1, *rest]})]
+    return {
+        "bool": [("b", not value.b)],
+        "float": [("f", value.f * 1.5 + 0.25)],
+        "int": [("i", value.i + 1), ("i", value.i - 1)],
+        "string": [("s", text) for text in allowed.s if text != value.s],
+    }.get(attr.type, [])
+
+
+def attribute_variants(graph: Any) -> Iterator[tuple[str, Any]]:
+    """Copies of the graph in which one attribute differs, in the first node of an op. A kernel must not ignore it."""
+    graph_def = graph.as_graph_def()
+    firsts = {node.op: index for index, node in reversed(list(enumerate(graph_def.node)))}
+    for op_type, index in sorted(firsts.items()):
+        signature = op_registry.get(op_type)
+        counts = {arg.number_attr for arg in (*signature.input_arg, *signature.output_arg)}
+        for attr in signature.attr:
+            if attr.name in counts:
+                continue
+            value = graph_def.node[index].attr.get(attr.name, attr.default_value)
+            for number, (field, other) in enumerate(other_values(signature, attr, value)):
+                edited = copy.deepcopy(graph_def)
+                edited.node[index].attr[attr.name].CopyFrom(type(value)(**{field: other}))
+                yield f"{op_type}.{attr.name}=other{number}", edited
 
 
 def sprinkled(values: Any, choices: list[Any], share: float, rng: Any) -> Any:
