@@ -50,6 +50,14 @@ reference_test(
     script = "compare_jax_test.py",
 )
 
+filegroup(
+    name = "kernel_cases",
+    srcs = glob(
+        ["kernels_*.py"],
+        exclude = ["kernels_*test.py"],
+    ),
+)
+
 reference_test(
     name = "kernels_test",
     timeout = "long",
@@ -57,15 +65,26 @@ reference_test(
         "$(rootpath //tools:hlo-run)",
         "$(rootpath //docs:tensorflow-ops.md)",
     ],
-    data = glob(
-        ["kernels_*.py"],
-        exclude = ["kernels_test.py"],
-    ) + [
+    data = [
+        ":kernel_cases",
         "//docs:tensorflow-ops.md",
         "//tools:hlo-run",
     ],
     reference = "tensorflow",
     script = "kernels_test.py",
+)
+
+# A sample; `--test_arg=--all` runs the whole.
+reference_test(
+    name = "kernels_sweep_test",
+    timeout = "long",
+    args = ["$(rootpath //tools:hlo-run)"],
+    data = [
+        ":kernel_cases",
+        "//tools:hlo-run",
+    ],
+    reference = "tensorflow",
+    script = "kernels_sweep_test.py",
 )
 
 reference_test(

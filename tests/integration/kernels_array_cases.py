@@ -169,6 +169,7 @@ def scatters() -> list[Case]:
         *(op(name, F(3, 2), repeated, F(3)) for name in updates),
         op("ScatterNd", strays, F(3), [3, 2], bad_indices_policy="IGNORE"),
         *(op(name, F(3, 2), strays, F(3), bad_indices_policy="IGNORE") for name in (*updates, "TensorScatterUpdate")),
+        op("TensorScatterUpdate", F(3, 2), repeated, F(3)),
         op("TensorScatterSub", N(3, 2, dt=i64), distinct, N(2, 1, 2, dt=i64)),
         op("TensorScatterUpdate", B(3, 4), distinct, B(2, 1, 4)),
         # TensorFlow's kernels overwrite their input, so it must not be the feed.

@@ -1,7 +1,9 @@
 """What kernels_sweep_test.py leaves out, and why.
 
-A run is named `TABLE.OP.NUMBER VARIANT FEEDS`, as in `nn.MaxPool.2 float16 nans in x0`. The variant is `given`, an
-element type, or `emptyN`. Elementwise ops are in the table `grid`.
+A run is named `TABLE.OP.NUMBER VARIANT FEEDS`, as in `nn.MaxPool.1 float16 nans in x0`. The variant is `given`, an
+element type, `emptyN`, or `OP.ATTRIBUTE=otherN`. Elementwise ops are in the table `grid`.
+
+docs/lowering.md tells users of these differences.
 """
 
 import re
@@ -14,7 +16,7 @@ NOT_FINITE = "(infinities|nans)"
 
 # Patterns of the runs that cannot be made.
 IMPOSSIBLE = {
-    "There is no kernel of arrays to sweep": [
+    "The case is about control flow, lists or random numbers, and its feeds steer it": [
         r"^(classic|list|random)\.",
         r"\.(Stateless\w+|\w+_moments|dropout|shuffled)\.",
         r"value\.(functional|frames|optional|effects|tensor_lists|tensor_arrays|stack)\.",
@@ -22,74 +24,89 @@ IMPOSSIBLE = {
     "TensorFlow crashes": [
         rf"CropAndResizeGrad\w+\..* {NOT_FINITE} in x[12]",
     ],
+    "The slice ends outside the array, so its size depends on the feed": [
+        r"strided_slice\.1[45] .* (strays|extremes)",
+    ],
 }
 
 # Patterns of the runs that are not compared.
 RUNS = {
     "TensorFlow returns memory that it did not write": [
-        r"(Conv2D|DepthwiseConv2dNative)_gradients\.\d+ empty[167]",
-        r"FusedBatchNorm(V\d)?\.\d+ empty",
-        r"RFFT(\dD)?\.\d+ empty",
+        r"Empty\.init=",
+        r"(Conv2D|DepthwiseConv2dNative)_gradients\.1 empty[67]",
+        r"FusedBatchNorm(V\d)?\.1 (empty|\w+\.is_training=)",  # In the outputs that are scratch space.
+        r"RFFT(\dD)?\.1 empty",
+        rf"Cholesky\..* (ties|{NOT_FINITE})",  # Above the diagonal; `lower_factor` has the rest.
+    ],
+    "Any order or sign is right": [
+        r"TopKV2\.sorted=",
+        r"(eigen|singular)_products\.1 BatchMatMulV2\.adj_",
     ],
     "TensorFlow contradicts its own documentation": [
         r"Round\.1 int",  # It gives zeros; tf.round does not call the kernel on integers.
         r"Cast\.complex64_truncated float64",  # It clears bits of the exponent.
-        r"_FusedMatMul\.\d+ empty4",  # It drops the bias.
+        r"_FusedMatMul\.1 empty4",  # It drops the bias.
+        r"DepthwiseConv2dNativeBackprop\w+\.dilations=",  # It ignores them.
+        r"nn\.MaxPool\.1 MaxPool\.strides=",  # It ignores those in space when it pools channels.
     ],
-    "The input is malformed, and TensorFlow skips its checks because something is empty; hlopipe refuses it": [
-        r"(StridedSliceUpdate|StridedSliceAssign|ResizeNearestNeighborGrad|ScaleAndTranslateGrad)\.\d+ empty",
-        r"(Conv2D\w*|DepthwiseConv2dNative_gradients|Dilation2D)\.\d+ empty[23]",
+    "The shapes do not fit, which TensorFlow does not check and hlopipe refuses": [
+        r"(TensorStridedSliceUpdate\.1 empty5|ResourceStridedSliceAssign\.1 empty4)",
+        r"(ResizeNearestNeighborGrad|ScaleAndTranslateGrad)\.1 empty",
+        r"(Conv2D\w*|DepthwiseConv2dNative_gradients|Dilation2D)\.1 empty[23]",
+        r"AvgPool(3D)?Grad\.padding=|ResourceGather\.batch_dims=",
+    ],
+    "The maxima that the gradient is given are those of other windows": [
+        r"MaxPool(3D)?GradGrad\.ksize=",
     ],
     "TensorFlow sorts by `<`, which C++ leaves undefined for NaN": [
         r"(TopKV2|NthElement)\..* nans",
     ],
-    "Whether TensorFlow's maximum keeps a NaN depends on its place in a vector register or in the order of the work": [
+    "Whether TensorFlow's maximum keeps a NaN depends on its place among the numbers; hlopipe's always does": [
         r"\.(Unsorted)?Segment(Max|Min)\..* nans",
-        r"(CumulativeLogsumexp|RGBToHSV|QuantizeAndDequantizeV[24])\..* nans",
-        r"MaxPool\.2 .* nans",
+        r"(CumulativeLogsumexp|RGBToHSV|MaxPool3D_gradients|nn\.MaxPool\.1)\b.* nans",
+        r"QuantizeAndDequantizeV(2\.1|4\.1|3\.range_given=)\D.* nans",  # Those that find the range.
     ],
     "TensorFlow converts a NaN to an integer, which C++ leaves undefined": [
         rf"Adjust(Hue|Saturation)\..* {NOT_FINITE}",
-        rf"FakeQuant.* {NOT_FINITE} in x[12]",
-        rf"ScaleAndTranslate\w*\..* {NOT_FINITE} in x[123]",
+        rf"ScaleAndTranslate\w*\..* {NOT_FINITE} in x[23]",
     ],
-    "Which results meet a number that is not finite, times zero, depends on the algorithm": [
-        rf"(Conv2D_gradients\..* {NOT_FINITE} in x1|Conv2DBackpropInput\..* {NOT_FINITE} in x0)",
-        rf"(LRN|LRN_gradients|ScaleAndTranslateGrad)\..* {NOT_FINITE}",
-        rf"Resize(Bilinear|Bicubic)\.1[012] .* {NOT_FINITE}",
-        rf"(Cholesky|Lu|Qr|MatrixSolve|LogMatrixDeterminant|eigen_products|IRFFT)\..* {NOT_FINITE}",
-        r"(FusedBatchNormGrad\w*|batch_norm)\.\d+ empty",
+    "Both give results that are not finite, but how far those spread depends on the algorithm": [
+        r"DepthwiseConv2dNative_gradients\.[56] given infinities in x1",
+        rf"(LRN|LRN_gradients|ScaleAndTranslateGrad)\..* {NOT_FINITE} in x0",
+        rf"(lower_factor|Qr|eigen_products)\..* {NOT_FINITE}",
+        r"(MatrixSolve|IRFFT)\..* infinities",
     ],
     "The matrix is singular, so the result is rounding noise or not unique": [
         r"(MatrixSolve|Qr)\..* ties",
     ],
     "TensorFlow rounds each partial sum, in an order of its own, and loses more than the tolerance": [
-        r"(Conv[23]D|DepthwiseConv2dNative)_gradients\.\d+ b?float16",
-        r"ResizeArea\..* extremes",
+        r"(Conv[23]D|DepthwiseConv2dNative)_gradients\.1 b?float16",
     ],
-    "The slice ends outside the array, so its size is not known at compile time": [
-        r"strided_slice\.1[45] .* (strays|extremes)",
+    "Huge pixels cancel, and leave only their rounding errors": [
+        r"(ResizeArea|CropAndResize)\..* extremes in x0",
     ],
 }
 
 # Patterns of the runs in which the sign of a zero is not compared.
 SIGNS_OF_ZEROS = {
-    "Which of two zeros is the maximum differs between TensorFlow's types and its vector and scalar code": [
+    "Which of two zeros is TensorFlow's maximum depends on their order, and on their type": [
         r"\.(Maximum|Minimum|Relu6?|Max|Min|NthElement|RGBToHSV|AdjustHue|AdjustSaturation|Dilation2D)\.",
-        r"(Segment|Scatter|ScatterNd)(Max|Min)\.|MaxPool",
+        r"(Segment|Scatter|ScatterNd)(Max|Min)\.|MaxPool|QuantizeAndDequantize",
     ],
     "The sign of a sum of zeros depends on the order of the terms, and on whether it starts from +0": [
         r"(Segment(Sum|Mean|SqrtN)|AccumulateNV2|BatchMatMul\w*|Einsum|IRFFT\w*|ResizeBicubic)\.",
         r"\.(Lu|Qr|SelfAdjointEigV2|eigen_products|singular_products)\.",
     ],
-    "TensorFlow's vector code keeps the sign of x, and its scalar code does not": [
+    "TensorFlow keeps the sign of x in some types, and not in others": [
         r"Xlog1py",
     ],
 }
 
 
 def fits(x: Any, dtype: str) -> Any:
-    return (x.real > np.iinfo(dtype).min - 1.0) & (x.real < np.iinfo(dtype).max + 1.0)
+    """Narrow integers are made from an int32."""
+    limits = np.iinfo(dtype if np.iinfo(dtype).bits >= 32 else "int32")
+    return (x.real > limits.min - 1.0) & (x.real < limits.max + 1.0)
 
 
 def is_huge(x: Any) -> Any:
@@ -98,17 +115,15 @@ def is_huge(x: Any) -> Any:
 
 # For elementwise ops: the operands that are left out.
 OPERANDS: dict[str, Callable[..., Any]] = {
-    # C++ leaves undefined the conversion of a float that the integer type cannot hold.
+    # C++ leaves undefined the conversion of a float that the integer type cannot hold, and processors differ.
     **{
         rf"Cast\.{dtype}(_truncated)? (b?float|complex)": lambda x, dtype=dtype: ~fits(x, dtype)
         for dtype in ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
     },
     # C++ leaves a complex 0 to the power of 0 to the library.
     r"Pow\.1 complex": lambda x, y: (x == 0) & (y == 0),
-    # Terms of the series overflow, so no digit of TensorFlow's result is right.
-    r"Igammac?\.": lambda a, x: is_huge(a) & is_huge(x),
-    r"Polygamma\.": lambda n, x: is_huge(n),
-    r"Betainc\.": lambda a, b, x: (is_huge(a) | is_huge(b)) & (x != 0) & (x != 1),
+    # The function is near 0.5 there, and TensorFlow overflows to 0, 1 or NaN.
+    r"Igammac?\.": lambda a, x: is_huge(a) & (a == x),
 }
 
 

@@ -31,7 +31,7 @@ SAMPLINGS: list[dict[str, Any]] = [{}, {"align_corners": True}, {"half_pixel_cen
 
 def images() -> list[Case]:
     image, colours = F(2, 3, 4, 2), F(2, 3, 4, 3, lo=0, hi=1)
-    sizes = ([6, 8], [5, 3], [1, 4], [3, 13])
+    sizes = ([6, 8], [5, 3], [1, 4], [3, 13], [3, 4])
     resizes = ("ResizeBilinear", "ResizeNearestNeighbor", "ResizeBicubic")
     greys = V([[[0, 0, 0], [0.5, 0.5, 0.5], [1, 1, 0], [0.2, 0.7, 0.7], [1, 0, 1]]])
     return [
@@ -40,6 +40,8 @@ def images() -> list[Case]:
         *(op("ResizeArea", F(1, 5, 7, 2), size, **sampling) for size in sizes for sampling in SAMPLINGS[:2]),
         *(op(t + "Grad", F(2, 5, 3, 2), image, **s) for t in ("ResizeBilinear", "ResizeBicubic") for s in SAMPLINGS),
         *(op("ResizeNearestNeighborGrad", F(2, 5, 3, 2), [3, 4], **sampling) for sampling in SAMPLINGS),
+        *(op(t + "Grad", F(2, 3, n, 2), image) for t in ("ResizeBilinear", "ResizeBicubic") for n in (4, 7)),
+        op("ResizeArea", image, [3, 2]),
         op("ResizeBilinearGrad", F(1, 4, 4, 1), F(1, 2, 2, 1, dt=f16)),
         op("ResizeNearestNeighbor", V([[[[1], [INF], [2]]]]), [2, 5]),
         op("ResizeBilinear", V([[[[1], [2], [3], [4], [INF]]]]), [1, 2]),
@@ -106,12 +108,18 @@ def positive_definite(*shape: int, dt: str = f32) -> Operand:
     return Operand(draw, dt)
 
 
+def lower_factor(tf: Any, x: Any) -> Any:
+    """Of a matrix that is not positive definite, TensorFlow writes only this triangle."""
+    return tf.linalg.band_part(tf.linalg.cholesky(x), -1, 0)
+
+
 def linear_algebra() -> list[Case]:
     flags = (False, True)
     matrices = (F(2, 4, 4, dt=f64), F(3, 3, dt=c128), V([[0, 2], [1, 0]]), F(1, 1), F(2, 0, 0))
     square = positive_definite(2, 3, 3, dt=c64)
     return [
         *(op("Cholesky", positive_definite(2, 4, 4, dt=dt)) for dt in (f32, f64, c64)),
+        graph(lower_factor, V([[[1, 2], [2, 1]], [[4, 2], [2, 3]]])),
         *(op("MatrixTriangularSolve", square, F(2, 3, 2, dt=c64), lower=lo, adjoint=a) for lo in flags for a in flags),
         op("MatrixTriangularSolve", positive_definite(2, 1, 3, 3), F(4, 3, 2)),
         *(op(t, x) for t in ("MatrixInverse", "MatrixDeterminant", "LogMatrixDeterminant") for x in matrices),

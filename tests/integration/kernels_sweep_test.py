@@ -1,10 +1,11 @@
 """Compares hlopipe's TensorFlow kernels with TensorFlow's CPU kernels on awkward inputs.
 
-    python kernels_sweep_test.py HLO_RUN [--only REGEX] [--keep FOLDER]
+    python kernels_sweep_test.py HLO_RUN [--all | --seed N] [--exempt] [--only REGEX] [--keep FOLDER]
 
-Each case of kernels_test.py is run on ties, zeros, infinities, NaNs, extreme integers and stray indices, and the first
-cases of each op also on every element type and on empty operands. Elementwise ops get every combination of a list of
-values instead. Wherever TensorFlow returns a value, hlo-run must return it too, but for what kernels_exemptions.py lists.
+Each case of kernels_test.py is run on ties, zeros, infinities, NaNs, extreme integers and stray indices. The first case
+of each op also has variants: every element type, empty operands, and another value of each attribute. Elementwise ops
+get every combination of a list of values instead. Wherever TensorFlow returns a value, hlo-run must return it too, but
+for what kernels_exemptions.py lists. Without --all, only a sample of the element types and empty operands is run.
 """
 
 import argparse
@@ -62,6 +63,9 @@ WIDE_OUTPUTS = {"float64": "complex128", "complex128": "float64"}
 # A multiple of the elements in any vector register.
 VECTOR = 64
 
+# So many runs share a process of hlo-run, which takes longer to start than to make one.
+BATCH = 400
+
 # A sample always has these variants, and one in so many of the others.
 ALWAYS_SAMPLED = re.compile(r"given|float32|complex64|int32|.*=.*")
 SAMPLING = 4
@@ -96,6 +100,7 @@ class Trial:
     feeds: dict[str, Any]
     expected: list[Any]
     # Of an elementwise op: the results of TensorFlow's scalar code, where `expected` has those of its vector code.
+    # Where the two disagree, TensorFlow has no one value to compare with.
     alternative: Any = None
 
 
@@ -103,16 +108,19 @@ def stacked(runs: list[list[Any]]) -> list[Any]:
     return [np.stack(arrays) for arrays in zip(*runs, strict=True)]
 
 
-def trial_of(name: str, built: Built, choice: Choice) -> Trial | None:
-    """None if TensorFlow returns nothing for any feed."""
+def trial_of(name: str, make: Callable[[], Built], choice: Choice) -> Trial | None:
+    """None if TensorFlow refuses the graph, or its plain feeds."""
+    try:
+        built = make()
+    except REFUSALS:
+        return None
     labels, inputs, outputs = [], [], []
     with plain_session(built.graph) as session:
-        run = session.make_callable(built.fetches, list(built.feeds))
         for kind, feeds in awkward_feeds(built.feeds, np.random.default_rng(zlib.crc32(name.encode()))):
             if not choice.allows(f"{name} {kind}"):
                 continue
             try:
-                outputs.append([np.array(value) for value in run(*feeds.values())])
+                outputs.append([np.array(value) for value in session.run(built.fetches, feeds)])
             except REFUSALS:
                 if kind == "plain":
                     return None
@@ -133,11 +141,7 @@ def case_trials(name: str, case: Case, choice: Choice) -> Iterator[Trial]:
         makers += [(label, [partial(rebuilt, given, edited)]) for label, edited in attribute_variants(given.graph)]
     for variant, ways in makers:
         for make in ways if choice.takes(name, variant) and choice.allows(f"{name} {variant} plain") else []:
-            try:
-                trial = trial_of(f"{name} {variant}", make(), choice)
-            except REFUSALS:
-                continue
-            if trial:
+            if trial := trial_of(f"{name} {variant}", make, choice):
                 yield trial
                 break
 
@@ -184,7 +188,7 @@ def grid_trials(name: str, op_type: str, choice: Choice, **attrs: Any) -> Iterat
 
 
 def all_groups(choice: Choice) -> Iterator[tuple[str, Iterator[Trial]]]:
-    """The trials of a group share a run of hlo-run."""
+    """The trials of each case."""
     elementwise = ELEMENTWISE.split()
     for op_type in elementwise:
         yield f"grid.{op_type}.1", grid_trials(f"grid.{op_type}.1", op_type, choice)
@@ -239,6 +243,7 @@ def wrong_elements(got: Any, want: Any, tolerance: float | None, signs: bool) ->
 
 
 def judge(trial: Trial, outputs: list[Any], passes: str) -> Iterator[str]:
+    # The default passes may change the sign of a zero.
     signs = passes == PASSES[0] and signs_of_zeros_count(trial.name)
     for index, (got, want) in enumerate(zip(outputs, trial.expected, strict=True)):
         if message := misfit(got, want):
@@ -256,6 +261,7 @@ def judge(trial: Trial, outputs: list[Any], passes: str) -> Iterator[str]:
                 yield f"{trial.name} {label}: output {index}: at {' and '.join(map(str, at))} {found}"
 
 
+@np.errstate(all="ignore")
 def check(hlo_run: str, folder: pathlib.Path, trials: list[Trial]) -> list[str]:
     graph_def = tf.compat.v1.GraphDef(versions=trials[0].graph_def.versions)
     feeds, fetches = {}, []
@@ -264,44 +270,61 @@ def check(hlo_run: str, folder: pathlib.Path, trials: list[Trial]) -> list[str]:
         feeds |= {f"t{i}/{name}": values for name, values in trial.feeds.items()}
         fetches += [f"t{i}/result{index}" for index in range(len(trial.fetches))]
     write_program(folder, graph_def, feeds, fetches)
+    failures: dict[str, list[str]] = {}
     for passes in PASSES:
         outputs = run_program(hlo_run, folder, passes)
         if isinstance(outputs, str):
             if len(trials) == 1:
                 return [f"{trials[0].name}: {outputs} ({passes})"]
-            alone = [failure for i, trial in enumerate(trials) for failure in check(hlo_run, folder / str(i), [trial])]
-            return alone or [f"{folder.name}: {outputs} ({passes})"]
+            halves = {"a": trials[: len(trials) // 2], "b": trials[len(trials) // 2 :]}
+            apart = [failure for part, half in halves.items() for failure in check(hlo_run, folder / part, half)]
+            return apart or [f"{trials[0].name} to {trials[-1].name}, together: {outputs} ({passes})"]
         results = iter(outputs)
-        failures = [
-            f"{failure} ({passes})"
-            for trial in trials
-            for failure in judge(trial, [next(results) for _ in trial.fetches], passes)
-        ]
-        if failures:
-            return failures
-    return []
+        for trial in trials:
+            found = [f"{failure} ({passes})" for failure in judge(trial, [next(results) for _ in trial.fetches], passes)]
+            failures[trial.name] = failures.get(trial.name) or found
+    return [failure for found in failures.values() for failure in found]
 
 
+def batches(trials: Iterator[Trial]) -> Iterator[list[Trial]]:
+    batch: list[Trial] = []
+    for trial in trials:
+        batch.append(trial)
+        if sum(len(member.labels) for member in batch) >= BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+@np.errstate(all="ignore")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("hlo_run")
+    parser.add_argument("--all", action="store_true", help="run every variant")
+    parser.add_argument("--seed", type=int, default=0, help="choose the sample")
+    parser.add_argument("--exempt", action="store_true", help="also make the exempt runs, to see how they differ")
     parser.add_argument("--only", default="", help="run the cases whose names match")
-    parser.add_argument("--keep", type=pathlib.Path, help="leave each case's files in this folder")
+    parser.add_argument("--keep", type=pathlib.Path, help="leave each batch's files in this folder")
     args = parser.parse_args()
-    np.seterr(all="ignore")
 
     failures, checks, runs = [], [], 0
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
-        for name, group in all_groups():
-            if not re.search(args.only, name) or is_exempt(f"{name} given plain"):
-                continue
-            if trials := list(group):
-                runs += sum(len(trial.labels) for trial in trials)
-                checks.append(pool.submit(check, args.hlo_run, (args.keep or pathlib.Path(scratch)) / name, trials))
-            else:
-                failures.append(f"{name}: TensorFlow refuses every variant")
+
+    def chosen_trials() -> Iterator[Trial]:
+        for name, group in all_groups(Choice(None if args.all else args.seed, args.exempt)):
+            if re.search(args.only, name):
+                trials = list(group)
+                if not trials:
+                    failures.append(f"{name}: TensorFlow refuses every variant")
+                yield from trials
+
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
+        root = args.keep or pathlib.Path(scratch)
+        for number, batch in enumerate(batches(chosen_trials())):
+            runs += sum(len(trial.labels) for trial in batch)
+            checks.append(pool.submit(check, args.hlo_run, root / str(number), batch))
         failures += [failure for outcome in checks for failure in outcome.result()]
-    print(*failures, f"{len(checks)} cases, {runs} runs, {len(failures)} failures", sep="\n")
+    print(*failures, f"{runs} runs, {len(failures)} failures", sep="\n")
     sys.exit(1 if failures or not checks else 0)
 
 

@@ -128,7 +128,10 @@ def awkward_feeds(feeds: dict[str, Any], rng: Any) -> Iterator[tuple[str, dict[s
     for name, values in feeds.items():
         kinds: list[tuple[str, list[Any], float]] = []
         if values.dtype.name in FLOATS:
-            kinds = [("infinities", [INF, -INF], 0.1), ("infinities", [-INF], 0.8), ("nans", [NAN], 0.2)]
+            kinds = [("infinities", [INF, -INF], 0.1), ("infinities", [-INF], 0.8), ("infinities", [INF], 0.5)]
+            kinds += [("nans", [NAN], 0.2)]
+        elif values.dtype.name in (c64, c128):
+            kinds = [("nans", [complex(NAN, 1), complex(1, NAN)], 0.2)]
         elif values.dtype.name in INTEGERS:
             least, most = np.iinfo(values.dtype).min, np.iinfo(values.dtype).max
             kinds = [("extremes", [least, most], 0.5), ("strays", [100], 0), ("strays", [max(least, -1)], 0)]

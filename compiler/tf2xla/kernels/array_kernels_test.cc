@@ -211,6 +211,10 @@ TEST(ArrayKernelsTest, OptimizersAndXlaOps) {
        {kVector, kVector},
        {},
        "not a serialized DotDimensionNumbers"},
+      {R"(XlaDot dimension_numbers="" precision_config="\x10\x06")",
+       {kVector, kVector},
+       {},
+       "an algorithm"},
   });
 }
 

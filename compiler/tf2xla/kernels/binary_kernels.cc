@@ -81,7 +81,7 @@ Kernel Equality(Direction direction) {
 absl::Status LowerApproximateEqual(KernelContext& ctx) {
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(1), ctx.Input(0).dims(), "y"));
   return ctx.Return(
-      Lt(Abs(ctx.Input(0) - ctx.Input(1)), ctx.Attr<float>("tolerance")));
+      Le(Abs(ctx.Input(0) - ctx.Input(1)), ctx.Attr<float>("tolerance")));
 }
 
 absl::Status LowerAddN(KernelContext& ctx) {

@@ -29,7 +29,6 @@ constexpr ElementType kF32 = ElementType::kF32;
 struct Tap {
   XlaOp index;
   XlaOp weight;
-  double slope;  // Of the weight, as the pixel moves.
 };
 
 // Where crops lie along one axis. Arrays are [boxes, height, width].
@@ -66,12 +65,12 @@ Axis MakeAxis(XlaOp boxes, int64_t axis, Dims image, Dims crops, bool nearest) {
   };
   std::vector<Tap> taps;
   if (nearest) {
-    taps = {{index(Round(place)), FullLike(place, 1), 0}};
+    taps = {{index(Round(place)), FullLike(place, 1)}};
   } else {
     const XlaOp below = Floor(place);
     const XlaOp fraction = place - below;
-    taps = {{index(below), 1 - fraction, -1},
-            {index(Ceil(place)), fraction, 1}};
+    taps = {{index(below), 1 - fraction},
+            {index(Ceil(place)), fraction}};
   }
   return {taps, Ge(place, 0) & Le(place, last), last - by_end, by_end};
 }
@@ -145,10 +144,12 @@ absl::Status LowerImageGradient(KernelContext& ctx) {
                            SizesInput(ctx, 3, "the image size"));
   HLOPIPE_ASSIGN_OR_RETURN(const Crops crops,
                            ReadCrops(ctx, 1, dims, dy.dims()));
-  XlaOp sum = Broadcast(ScalarLike(dy, 0), dims);
+  XlaOp sum = Broadcast(Widen(Zero(ctx.builder(), ctx.OutputType())), dims);
   for (const Tap& row : crops.rows.taps) {
+    const XlaOp of_row = Mul(dy, row.weight, {0, 1, 2});
     for (const Tap& column : crops.columns.taps) {
-      const XlaOp share = Mul(dy, row.weight * column.weight, {0, 1, 2});
+      const XlaOp share =
+          ConvertElementType(Mul(of_row, column.weight, {0, 1, 2}), sum.type());
       HLOPIPE_ASSIGN_OR_RETURN(
           sum, ScatterNd(sum, crops.Indices(row, column),
                          crops.Masked(share, 0), Combiner::kAdd));
@@ -162,18 +163,25 @@ absl::Status LowerBoxesGradient(KernelContext& ctx) {
   const XlaOp image = ctx.Input(1);
   HLOPIPE_ASSIGN_OR_RETURN(const Crops crops,
                            ReadCrops(ctx, 2, image.dims(), dy.dims()));
-  XlaOp down = ScalarLike(dy, 0);
-  XlaOp across = down;
+  // At the top left, the top right, the bottom left and the bottom right.
+  std::vector<XlaOp> corners;
   for (const Tap& row : crops.rows.taps) {
     for (const Tap& column : crops.columns.taps) {
       HLOPIPE_ASSIGN_OR_RETURN(const XlaOp pixels,
                                GatherNd(image, crops.Indices(row, column)));
-      const XlaOp effect =
-          SumOver(crops.Masked(ConvertElementType(pixels, kF32) * dy, 0), {3});
-      down = down + effect * column.weight * row.slope;
-      across = across + effect * row.weight * column.slope;
+      corners.push_back(ConvertElementType(pixels, kF32));
     }
   }
+  // Of a move along one axis, from the slopes at the two taps of the other.
+  const auto effect = [&](XlaOp first, XlaOp second, const Axis& other) {
+    const XlaOp slope = Mul(first, other.taps[0].weight, {0, 1, 2}) +
+                        Mul(second, other.taps[1].weight, {0, 1, 2});
+    return SumOver(crops.Masked(slope * dy, 0), {3});
+  };
+  const XlaOp down =
+      effect(corners[2] - corners[0], corners[3] - corners[1], crops.columns);
+  const XlaOp across =
+      effect(corners[1] - corners[0], corners[3] - corners[2], crops.rows);
   return ctx.Return(SumOver(
       StackLast({down * crops.rows.by_start, across * crops.columns.by_start,
                  down * crops.rows.by_end, across * crops.columns.by_end}),

@@ -61,7 +61,7 @@ absl::StatusOr<XlaOp> Resample(XlaOp x, int64_t dimension, int64_t size,
   const int64_t input = x.dim(dimension);
   HLOPIPE_ASSIGN_OR_RETURN(const Resampling resampling,
                            MakeResampling(input, size, options));
-  if (size == input) return x;
+  if (resampling.taps == 1 && size == input) return x;
   if (size % input == 0 && Repeats(resampling, size / input))
     return Collapse(RepeatAfter(x, dimension, size / input),
                     {dimension, dimension + 1});
@@ -91,7 +91,7 @@ absl::StatusOr<XlaOp> ResampleGradient(XlaOp dy, int64_t dimension,
   HLOPIPE_RETURN_IF_ERROR(builder->first_error());
   HLOPIPE_ASSIGN_OR_RETURN(const Resampling resampling,
                            MakeResampling(size, dy.dim(dimension), options));
-  if (size == dy.dim(dimension)) return dy;
+  if (resampling.taps == 1 && size == dy.dim(dimension)) return dy;
   DimVector dims(dy.dims().begin(), dy.dims().end());
   dims[dimension] = size;
   const XlaOp indices = Table(builder, resampling.indices, resampling.taps);
@@ -130,6 +130,11 @@ Kernel Resizing(Interpolation interpolation, decltype(&Resample) resample) {
     if (interpolation != Interpolation::kNearest)
       x = ConvertElementType(x, ElementType::kF32);
     const ResizeOptions options = ReadOptions(ctx, interpolation);
+    // Only here does TensorFlow copy. Elsewhere a weight of zero makes NaN of a
+    // neighbour that is not finite, even along an axis that keeps its size.
+    if (interpolation == Interpolation::kBilinear &&
+        size == Pick(x.dims(), {1, 2}))
+      return ReturnRounded(ctx, x);
     HLOPIPE_ASSIGN_OR_RETURN(x, resample(x, 2, size[1], options));
     HLOPIPE_ASSIGN_OR_RETURN(x, resample(x, 1, size[0], options));
     return ReturnRounded(ctx, x);

@@ -97,8 +97,8 @@ XlaOp GammaTail(XlaOp a, XlaOp x, bool upper) {
                                        head, {a, head}, UpperGammaTerm),
              scale / a * LowerGammaSeries(is_defined & ~is_far, a, x));
   const XlaOp near = Select(IsInf(x) | IsInf(a), 0, tail);
-  return Select(is_defined, Select(upper ? is_far : ~is_far, near, 1 - near),
-                kNan);
+  const XlaOp is_wanted = upper ? is_far | IsInf(x) : ~is_far;
+  return Select(is_defined, Select(is_wanted, near, 1 - near), kNan);
 }
 
 // Didonato and Morris's fraction. The parameters are a, b, x and

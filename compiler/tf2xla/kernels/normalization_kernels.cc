@@ -114,8 +114,9 @@ absl::Status LowerBatchNormGrad(KernelContext& ctx) {
   const XlaOp inverse_deviation =
       Rsqrt(ctx.Input(4) + ctx.Attr<float>("epsilon"));
   const XlaOp offset_gradient = SumOver(dy, channels.others);
-  const XlaOp scale_gradient =
-      SumOver(dy * centered, channels.others) * inverse_deviation;
+  XlaOp scale_gradient = SumOver(dy * centered, channels.others);
+  // Without samples it is zero, though their variance is NaN.
+  if (channels.samples > 0) scale_gradient = scale_gradient * inverse_deviation;
   XlaOp dx = dy;
   if (ctx.Attr<bool>("is_training")) {
     // What reaches x through the mean and the variance.

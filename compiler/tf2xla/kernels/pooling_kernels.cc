@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -21,6 +22,7 @@
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
@@ -91,11 +93,23 @@ absl::Status LowerAvgPoolGrad(KernelContext& ctx) {
       WindowSum(DivideByCounts(Widen(gradient), input, window), transposed));
 }
 
+// TensorFlow pads a volume with the lowest finite number, and keeps a maximum of
+// -inf elsewhere.
+XlaOp VolumeMax(XlaOp x, WindowDims window) {
+  PaddingConfig padding;
+  for (WindowDim& along : window) {
+    padding.push_back({.low = std::exchange(along.padding_low, 0),
+                       .high = std::exchange(along.padding_high, 0)});
+  }
+  return WindowMax(Pad(x, LowestFinite(x), padding), window);
+}
+
 absl::Status LowerMaxPool(KernelContext& ctx) {
   const XlaOp x = ctx.Input(0);
   HLOPIPE_ASSIGN_OR_RETURN(const WindowDims window, ReadWindow(ctx, x.dims()));
+  if (x.rank() == 5) return ctx.Return(VolumeMax(x, window));
   HLOPIPE_ASSIGN_OR_RETURN(const bool channels_first, ChannelsFirst(ctx));
-  const bool over_channels = window[channels_first ? 1 : x.rank() - 1].size > 1;
+  const bool over_channels = window[channels_first ? 1 : 3].size > 1;
   return ctx.Return(
       WindowMax(over_channels ? x : MaximumCandidates(x), window));
 }

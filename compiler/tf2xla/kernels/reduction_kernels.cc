@@ -93,7 +93,7 @@ XlaOp WindowLogSumExp(XlaOp x, WindowView window) {
   const XlaComputation log_add = BuildComputation(
       x.builder(), "log_add_exp", {scalar, scalar}, [](XlaOps p, XlaBuilder*) {
         const XlaOp larger = Max(p[0], p[1]);
-        return Select(IsInf(larger), larger,
+        return Select(Eq(larger, -kInfinity), larger,
                       larger + Log1p(Exp(Min(p[0], p[1]) - larger)));
       });
   return WindowReduce({x}, {ScalarLike(x, -kInfinity)}, log_add, window);

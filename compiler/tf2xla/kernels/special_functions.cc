@@ -126,6 +126,9 @@ XlaOp BernoulliSeries(XlaOp z, double (*divisor)(int)) {
 // pi * x, less a multiple of pi, without losing x's digits.
 XlaOp ReducedAngle(XlaOp x) { return (x - RoundNearestEven(x)) * pi; }
 
+// Infinity is, as all floats that are large enough are.
+XlaOp IsEven(XlaOp x) { return Eq(Floor(x * 0.5) * 2, x); }
+
 }  // namespace
 
 XlaOp ArcCos(XlaOp x) {
@@ -249,15 +252,13 @@ XlaOp Zeta(XlaOp s, XlaOp q) {
                      scale * (1 / (s - 1) + (correction * s / z + 0.5) / z));
   for (int k = terms - 1; k >= 0; --k) sum = sum + Pow(q + k, exponent);
   const XlaOp pole = Le(q, 0) & Eq(q, Floor(q));
-  sum = Select(
-      pole, Select(Eq(s % ScalarLike(s, 2), 0), kInfinity, FullLike(s, kNan)),
-      sum);
+  sum = Select(pole, Select(IsEven(s), kInfinity, FullLike(s, kNan)), sum);
   return Select(Lt(s, 1), kNan, Select(Eq(s, 1), kInfinity, sum));
 }
 
 XlaOp Polygamma(XlaOp n, XlaOp x) {
   const XlaOp magnitude = Exp(Lgamma(n + 1)) * Zeta(n + 1, x);
-  const XlaOp higher = NegateIf(Eq(n % ScalarLike(n, 2), 0), magnitude);
+  const XlaOp higher = NegateIf(~IsEven(n + 1), magnitude);
   return Select(Lt(n, 0) | Ne(n, Floor(n)), kNan,
                 Select(Eq(n, 0), Digamma(x), higher));
 }

@@ -40,6 +40,7 @@ XlaOp ReciprocalRoot(XlaOp x) {
 
 // Clears the bits of the mantissa that `type` has no room for.
 XlaOp TruncateMantissa(XlaOp x, ElementType type) {
+  if (!IsFloat(x.type())) return x;
   const int excess = Info(x.type()).mantissa_bits - Info(type).mantissa_bits;
   if (excess <= 0) return x;
   const ElementType bits = IntegerType(BitWidth(x.type()), /*is_signed=*/true);
@@ -49,19 +50,26 @@ XlaOp TruncateMantissa(XlaOp x, ElementType type) {
       BitcastConvertType(BitcastConvertType(x, bits) & mask, x.type()));
 }
 
+// Whether a cast to that type of floats heeds `Truncate`. TensorFlow's always
+// rounds to bf16, unless it starts from f32.
+bool CanTruncate(ElementType from, ElementType to) {
+  return IsFloat(to) && (to != ElementType::kBF16 || from == ElementType::kF32);
+}
+
 absl::Status LowerCast(KernelContext& ctx) {
   XlaOp x = ctx.Input(0);
   const ElementType type = ctx.OutputType();
   if (!IsArrayType(type)) return Unimplemented("DstT is not a type of numbers");
   if (const ElementType part = ComponentType(type);
-      ctx.Attr<bool>("Truncate") && IsFloat(part)) {
-    if (IsComplex(x.type())) {
-      x = Complex(TruncateMantissa(Real(x), part),
-                  TruncateMantissa(Imag(x), part));
-    } else if (IsFloat(x.type())) {
-      x = TruncateMantissa(x, part);
-    }
+      ctx.Attr<bool>("Truncate") && CanTruncate(x.type(), part)) {
+    x = IsComplex(x.type()) ? Complex(TruncateMantissa(Real(x), part),
+                                      TruncateMantissa(Imag(x), part))
+                            : TruncateMantissa(x, part);
   }
+  // HLO would saturate. In TensorFlow a narrow integer wraps: 256.0 is 0 in u8.
+  if (IsFloat(ComponentType(x.type())) && IsInteger(type) &&
+      BitWidth(type) < 32)
+    x = ConvertElementType(x, ElementType::kS32);
   return ctx.Return(ConvertElementType(x, type));
 }
 

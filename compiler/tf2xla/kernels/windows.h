@@ -15,7 +15,7 @@ using WindowView = absl::Span<const WindowDim>;
 XlaOp WindowSum(XlaOp x, WindowView window);
 XlaOp WindowProduct(XlaOp x, WindowView window);
 XlaOp WindowMax(XlaOp x, WindowView window);
-// TensorFlow's maximum over space starts from the lowest finite number, and
+// TensorFlow's maximum over an image starts from the lowest finite number, and
 // takes only what is greater. This puts that number in place of NaN and -inf.
 XlaOp MaximumCandidates(XlaOp x);
 // With any reducer. Several operands give a tuple.

@@ -46,6 +46,8 @@ DimVector ToDims(const google::protobuf::RepeatedField<int64_t>& values) {
 absl::StatusOr<std::vector<Precision>> ReadPrecision(const KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const auto config, MessageAttr<xla::PrecisionConfig>(
                                                   ctx, "precision_config"));
+  if (config.algorithm() != xla::PrecisionConfig::ALG_UNSET)
+    return Unimplemented("an algorithm in 'precision_config' is not supported");
   std::vector<Precision> precision;
   for (const int value : config.operand_precision()) {
     if (!xla::PrecisionConfig::Precision_IsValid(value))
