@@ -33,10 +33,10 @@ IMPOSSIBLE = {
 RUNS = {
     "TensorFlow returns memory that it did not write": [
         r"Empty\.init=",
-        r"(Conv2D|DepthwiseConv2dNative)_gradients\.1 empty[67]",
+        r"(Conv2D|DepthwiseConv2dNative)_gradients\.1 empty[167]",
         r"FusedBatchNorm(V\d)?\.1 (empty|\w+\.is_training=)",  # In the outputs that are scratch space.
         r"RFFT(\dD)?\.1 empty",
-        rf"Cholesky\..* (ties|{NOT_FINITE})",  # Above the diagonal; `lower_factor` has the rest.
+        rf"Cholesky\..* (ties|zeros|{NOT_FINITE})",  # Above the diagonal; `lower_factor` has the rest.
     ],
     "Any order or sign is right": [
         r"TopKV2\.sorted=",
@@ -55,6 +55,13 @@ RUNS = {
         r"(Conv2D\w*|DepthwiseConv2dNative_gradients|Dilation2D)\.1 empty[23]",
         r"AvgPool(3D)?Grad\.padding=|ResourceGather\.batch_dims=",
     ],
+    "TensorFlow does not check the index, and reads a row of another batch": [
+        r"ResourceGather\.2 given strays",
+    ],
+    "The factorization fails, and where TensorFlow gives NaN for real numbers it gives 0 for complex ones": [
+        r"lower_factor\.1 complex",
+        r"(Svd\.1 complex\d+|singular_products\.(1 complex\d+|(3|4|10) given)) nans",
+    ],
     "The maxima that the gradient is given are those of other windows": [
         r"MaxPool(3D)?GradGrad\.ksize=",
     ],
@@ -71,16 +78,19 @@ RUNS = {
         rf"ScaleAndTranslate\w*\..* {NOT_FINITE} in x[23]",
     ],
     "Both give results that are not finite, but how far those spread depends on the algorithm": [
-        r"DepthwiseConv2dNative_gradients\.[56] given infinities in x1",
+        rf"DepthwiseConv2dNative_gradients\.[56] given {NOT_FINITE} in x1",
         rf"(LRN|LRN_gradients|ScaleAndTranslateGrad)\..* {NOT_FINITE} in x0",
         rf"(lower_factor|Qr|eigen_products)\..* {NOT_FINITE}",
-        r"(MatrixSolve|IRFFT)\..* infinities",
+        r"(Lu|MatrixSolve|IRFFT)\..* infinities",
     ],
     "The matrix is singular, so the result is rounding noise or not unique": [
         r"(MatrixSolve|Qr)\..* ties",
     ],
     "TensorFlow rounds each partial sum, in an order of its own, and loses more than the tolerance": [
         r"(Conv[23]D|DepthwiseConv2dNative)_gradients\.1 b?float16",
+    ],
+    "The result is an f64, but has only the precision of the weights, which are f32": [
+        r"CropAndResizeGradImage\.T=other1",
     ],
     "Huge pixels cancel, and leave only their rounding errors": [
         r"(ResizeArea|CropAndResize)\..* extremes in x0",
@@ -94,7 +104,7 @@ SIGNS_OF_ZEROS = {
         r"(Segment|Scatter|ScatterNd)(Max|Min)\.|MaxPool|QuantizeAndDequantize",
     ],
     "The sign of a sum of zeros depends on the order of the terms, and on whether it starts from +0": [
-        r"(Segment(Sum|Mean|SqrtN)|AccumulateNV2|BatchMatMul\w*|Einsum|IRFFT\w*|ResizeBicubic)\.",
+        r"(Segment(Sum|Mean|SqrtN)|AccumulateNV2|batch_norm|BatchMatMul\w*|Einsum|IRFFT\w*|ResizeBicubic)\.",
         r"\.(Lu|Qr|SelfAdjointEigV2|eigen_products|singular_products)\.",
     ],
     "TensorFlow keeps the sign of x in some types, and not in others": [

@@ -307,6 +307,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the cases whose names match")
     parser.add_argument("--keep", type=pathlib.Path, help="leave each batch's files in this folder")
     args = parser.parse_args()
+    np.set_printoptions(linewidth=sys.maxsize)
 
     failures, checks, runs = [], [], 0
 

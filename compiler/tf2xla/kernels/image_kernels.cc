@@ -132,7 +132,7 @@ Kernel Resizing(Interpolation interpolation, decltype(&Resample) resample) {
     const ResizeOptions options = ReadOptions(ctx, interpolation);
     // Only here does TensorFlow copy. Elsewhere a weight of zero makes NaN of a
     // neighbour that is not finite, even along an axis that keeps its size.
-    if (interpolation == Interpolation::kBilinear &&
+    if (interpolation == Interpolation::kBilinear && resample == Resample &&
         size == Pick(x.dims(), {1, 2}))
       return ReturnRounded(ctx, x);
     HLOPIPE_ASSIGN_OR_RETURN(x, resample(x, 2, size[1], options));

@@ -110,7 +110,7 @@ XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,
     added.push_back(along + 1);
   }
   const XlaOp distance = Abs(Sub(maxima, x, OtherDims(maxima.rank(), added)));
-  return SumOver(TimesMask(gradient, Lt(distance, kClose)), added);
+  return SumOver(Select(Lt(distance, kClose), gradient, 0), added);
 }
 
 XlaOp Patches(XlaOp x, XlaOp padding, WindowView window) {
