@@ -3,7 +3,7 @@
 A run is named `TABLE.OP.NUMBER VARIANT FEEDS`, as in `nn.MaxPool.1 float16 nans in x0`. The variant is `given`, an
 element type, `emptyN`, or `OP.ATTRIBUTE=otherN`. Elementwise ops are in the table `grid`.
 
-docs/lowering.md tells users of these differences.
+The differences that a user may meet are also in docs/lowering.md, under "Values".
 """
 
 import re

@@ -281,7 +281,9 @@ def check(hlo_run: str, folder: pathlib.Path, trials: list[Trial]) -> list[str]:
             return apart or [f"{trials[0].name} to {trials[-1].name}, together: {outputs} ({passes})"]
         results = iter(outputs)
         for trial in trials:
-            found = [f"{failure} ({passes})" for failure in judge(trial, [next(results) for _ in trial.fetches], passes)]
+            found = [
+                f"{failure} ({passes})" for failure in judge(trial, [next(results) for _ in trial.fetches], passes)
+            ]
             failures[trial.name] = failures.get(trial.name) or found
     return [failure for found in failures.values() for failure in found]
 

@@ -69,8 +69,7 @@ Axis MakeAxis(XlaOp boxes, int64_t axis, Dims image, Dims crops, bool nearest) {
   } else {
     const XlaOp below = Floor(place);
     const XlaOp fraction = place - below;
-    taps = {{index(below), 1 - fraction},
-            {index(Ceil(place)), fraction}};
+    taps = {{index(below), 1 - fraction}, {index(Ceil(place)), fraction}};
   }
   return {taps, Ge(place, 0) & Le(place, last), last - by_end, by_end};
 }

@@ -93,8 +93,8 @@ absl::Status LowerAvgPoolGrad(KernelContext& ctx) {
       WindowSum(DivideByCounts(Widen(gradient), input, window), transposed));
 }
 
-// TensorFlow pads a volume with the lowest finite number, and keeps a maximum of
-// -inf elsewhere.
+// TensorFlow pads a volume with the lowest finite number, and keeps a maximum
+// of -inf elsewhere.
 XlaOp VolumeMax(XlaOp x, WindowDims window) {
   PaddingConfig padding;
   for (WindowDim& along : window) {
