@@ -63,7 +63,7 @@ RUNS = {
         r"(Svd\.1 complex\d+|singular_products\.(1 complex\d+|(3|4|10) given)) nans",
     ],
     "The maxima that the gradient is given are those of other windows": [
-        r"MaxPool(3D)?GradGrad\.ksize=",
+        r"MaxPool(3D)?GradGrad\.ksize=|MaxPool3D\.strides=",
     ],
     "TensorFlow sorts by `<`, which C++ leaves undefined for NaN": [
         r"(TopKV2|NthElement)\..* nans",
