@@ -158,6 +158,9 @@ TEST(ScalarsTest, FastSinesAreFiniteWhereTheAngleIs) {
   ASSERT_OK_AND_ASSIGN(const Literal sine,
                        executable.Run({Literal::Scalar(1e30f)}));
   EXPECT_LE(std::abs(sine.GetComplex()), 1);
+  ASSERT_OK_AND_ASSIGN(const Literal tiny,
+                       executable.Run({Literal::Scalar(-1e-20f)}));
+  EXPECT_NEAR(tiny.GetComplex().real(), -1e-20, 1e-25);
 }
 
 // Around each value of the narrowest floats, and each tie between two.

@@ -27,6 +27,8 @@ hlopipe_cc_library(
         "signature.cc",
         "signature.h",
         "stablehlo.cc",
+        "type_rules.cc",
+        "type_rules.h",
         "types.cc",
         "types.h",
     ],

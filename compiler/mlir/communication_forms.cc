@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -40,6 +41,21 @@ void SetChannel(Translation& t, Channel type) {
                    ", type = ", static_cast<int>(type), ">"));
 }
 
+// Only a broadcast may leave devices out.
+absl::Status CheckMembers(const Translation& t, const DeviceGroups& groups) {
+  std::vector<int64_t> devices = groups.devices;
+  std::erase(devices, -1);
+  absl::c_sort(devices);
+  if (absl::c_adjacent_find(devices) != devices.end())
+    return NoForm("replica_groups that name a device twice");
+  if (!devices.empty() && devices.back() >= std::ssize(devices) &&
+      !t.hlo()->is(Opcode::kCollectiveBroadcast))
+    return NoForm("replica_groups that leave out a device");
+  if (devices.empty() && t.Get(field::kUseGlobalDeviceIds))
+    return NoForm("use_global_device_ids without replica_groups");
+  return absl::OkStatus();
+}
+
 // Says who takes part.
 absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
   HLOPIPE_RETURN_IF_ERROR(t.Refuse({Field::kHasDynamicRoot}));
@@ -55,6 +71,7 @@ absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
       t.hlo()->is(Opcode::kAllReduce) || t.hlo()->is(Opcode::kAllReduceStart);
   if (!is_all_reduce && absl::c_linear_search(groups.devices, -1))
     return NoForm("its replica_groups of different sizes");
+  HLOPIPE_RETURN_IF_ERROR(CheckMembers(t, groups));
   t.Set("replica_groups",
         MatrixAttr(t.builder(), groups.devices, groups.group_size));
   return absl::OkStatus();
@@ -63,7 +80,14 @@ absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
 absl::Status SetParticipants(Translation& t) {
   HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups,
                            ListDeviceGroups(t.Get(field::kReplicaGroups)));
-  return SetParticipants(t, groups);
+  HLOPIPE_RETURN_IF_ERROR(SetParticipants(t, groups));
+  for (const int64_t d : t.hlo()->dimensions()) {
+    for (const Instruction* operand : t.hlo()->operands()) {
+      if (operand->shape().dim(d) == 0)
+        return NoForm("gathering or scattering along an empty dimension");
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status EmitCollective(Translation& t) {
@@ -91,6 +115,11 @@ absl::Status EmitAllToAll(Translation& t) {
     if (t.hlo()->num_operands() == 1) return NoForm("a tuple of one array");
     t.SetOp("mhlo.all_to_all");
   } else {
+    const int64_t size = t.hlo()->operand(0)->shape().dim(dimensions[0]);
+    if (groups.group_size == 0 ||
+        (size != kUnboundedSize && size % groups.group_size != 0))
+      return NoForm("splitting ", size, " elements among ", groups.group_size,
+                    " devices");
     t.SetInt("split_dimension", dimensions[0]);
     t.SetInt("concat_dimension", dimensions[0]);
     t.SetInt("split_count", groups.group_size);
@@ -217,6 +246,13 @@ absl::Status EmitAsyncStart(Translation& t) {
   if (!IsFullyBound(t.hlo()->spec()))
     return NoForm("operands or results that are bound later");
   const Computation* callee = t.hlo()->callee();
+  std::vector<Shape> parameters;
+  for (const Instruction* parameter : callee->parameters())
+    parameters.push_back(parameter->shape());
+  if (t.TypeOf(t.shape().element(0)) !=
+          t.TypeOf(Shape::Tuple(t.shape().context(), parameters)) ||
+      t.TypeOf(t.shape().element(1)) != t.TypeOf(callee->root()->shape()))
+    return NoForm("a state of other shapes than ", callee->name(), " has");
   t.Set("called_computation", t.exporter().Function(callee, Tuples::kWhole));
   t.Set("execution_thread", ThreadAttr(t.builder(), callee));
   return t.DefineWhole(t.Create(t.AllOperands(), Bundle(t))->getResult(0));

@@ -156,26 +156,41 @@ void SetIndexing(Translation& t, std::string_view name, std::string_view kind,
                    "index_vector_dim = ", t.Get(field::kIndexVectorDim), ">"));
 }
 
+// The pairs of batching dimensions. StableHLO wants them in the operand's
+// order.
+struct Batching {
+  Batching(Dims of_operand, Dims of_indices) {
+    DimVector order = Sequence(std::ssize(of_operand));
+    std::ranges::sort(order, {}, [&](int64_t i) { return of_operand[i]; });
+    operand = Pick(of_operand, order);
+    indices = Pick(of_indices, order);
+  }
+
+  DimVector operand, indices;
+};
+
 absl::Status EmitGather(Translation& t) {
+  const Batching batching(t.Get(field::kOperandBatchingDims),
+                          t.Get(field::kStartIndicesBatchingDims));
   SetIndexing(
       t, "dimension_numbers", "gather",
       NamedLists({{"offset_dims", t.Get(field::kOffsetDims)},
                   {"collapsed_slice_dims", t.Get(field::kCollapsedSliceDims)},
-                  {"operand_batching_dims", t.Get(field::kOperandBatchingDims)},
-                  {"start_indices_batching_dims",
-                   t.Get(field::kStartIndicesBatchingDims)},
+                  {"operand_batching_dims", batching.operand},
+                  {"start_indices_batching_dims", batching.indices},
                   {"start_index_map", t.Get(field::kStartIndexMap)}}));
   return t.Emit();
 }
 
 absl::Status EmitScatter(Translation& t) {
+  const Batching batching(t.Get(field::kInputBatchingDims),
+                          t.Get(field::kScatterIndicesBatchingDims));
   SetIndexing(
       t, "scatter_dimension_numbers", "scatter",
       NamedLists({{"update_window_dims", t.Get(field::kUpdateWindowDims)},
                   {"inserted_window_dims", t.Get(field::kInsertedWindowDims)},
-                  {"input_batching_dims", t.Get(field::kInputBatchingDims)},
-                  {"scatter_indices_batching_dims",
-                   t.Get(field::kScatterIndicesBatchingDims)},
+                  {"input_batching_dims", batching.operand},
+                  {"scatter_indices_batching_dims", batching.indices},
                   {"scatter_dims_to_operand_dims",
                    t.Get(field::kScatterDimsToOperandDims)}}));
   return t.Emit();

@@ -13,6 +13,7 @@
 #include "compiler/mlir/forms.h"
 #include "compiler/mlir/precision.h"
 #include "compiler/mlir/signature.h"
+#include "compiler/mlir/type_rules.h"
 #include "compiler/mlir/types.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -22,6 +23,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OperationSupport.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -62,6 +64,9 @@ absl::Status Exporter::Run() {
   pending_.push_back({module_.entry(), Tuples::kFlat, main});
   for (; !pending_.empty(); pending_.pop_front())
     HLOPIPE_RETURN_IF_ERROR(WriteFunction(pending_.front()));
+  const mlir::SymbolTable functions(*result_);
+  for (const auto& [op, source] : sources_)
+    HLOPIPE_RETURN_IF_ERROR(Blame(CheckTypeRules(op, functions), source));
   return DescribeModule(module_, *result_, main);
 }
 
@@ -89,7 +94,7 @@ mlir::Operation* Exporter::Create(
     state.addAttribute(kFrontendAttributes, hints);
   }
   for (int i = 0; i < num_regions; ++i) state.addRegion();
-  return builder_.create(state);
+  return sources_.emplace_back(builder_.create(state), source).first;
 }
 
 void Exporter::Terminate(const Instruction* source, std::string_view name,

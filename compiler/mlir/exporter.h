@@ -122,6 +122,7 @@ class Exporter {
 
   std::vector<Result*> results_;  // By instruction id.
   std::deque<Result> kept_;
+  std::vector<std::pair<mlir::Operation*, const Instruction*>> sources_;
 
   absl::flat_hash_map<std::pair<uint32_t, Tuples>, mlir::FlatSymbolRefAttr>
       functions_;

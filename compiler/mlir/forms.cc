@@ -1,8 +1,10 @@
 #include "compiler/mlir/forms.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -54,10 +56,11 @@ mlir::Attribute FieldAttr(const Translation& t, const CopiedField& copied) {
         return builder.getI64IntegerAttr(t.Get(KeyOf<Dims>(field))[0]);
       return IntsAttr(builder, t.Get(KeyOf<Dims>(field)));
     default:
-      return builder.getIntegerAttr(
-          builder.getIntegerType(copied.spelling == CopiedField::kI32 ? 32
-                                                                      : 64),
-          t.Get(KeyOf<int64_t>(field)));
+      const int64_t value = t.Get(KeyOf<int64_t>(field));
+      if (copied.spelling != CopiedField::kI32)
+        return builder.getI64IntegerAttr(value);
+      return builder.getI32IntegerAttr(static_cast<int32_t>(
+          std::min<int64_t>(value, std::numeric_limits<int32_t>::max())));
   }
 }
 

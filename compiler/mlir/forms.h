@@ -34,7 +34,7 @@ absl::Status EmitOp(Translation& t);
 struct CopiedField {
   enum Spelling : uint8_t {
     kPlain,     // As suits the kind of the field.
-    kI32,       // An integer, in 32 bits.
+    kI32,       // An integer, saturated to 32 bits.
     kOnlyItem,  // A list of one integer, as that integer.
   };
 

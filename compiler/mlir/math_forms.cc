@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -17,9 +18,11 @@
 #include "compiler/mlir/exporter.h"
 #include "compiler/mlir/forms.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "llvm/ADT/SmallVector.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -106,7 +109,25 @@ absl::Status EmitDot(Translation& t) {
   return t.Emit();
 }
 
+// A list of sizes for each index of the batch, and of the dimensions that have
+// the role of the ragged one and come before it; or one list for all.
+bool HasFittingGroupSizes(const Translation& t) {
+  const Dims lhs = t.hlo()->operand(0)->shape().dims(),
+             sizes = t.hlo()->operand(2)->shape().dims(),
+             batch = t.Get(field::kLhsBatchDims),
+             summed = t.Get(field::kLhsContractingDims);
+  const int64_t ragged = t.Get(field::kLhsRaggedDims)[0];
+  const DimVector free = OtherDims(std::ssize(lhs), batch, summed);
+  DimVector leading = JoinDims(
+      {batch, absl::c_linear_search(summed, ragged) ? summed : Dims(free)});
+  leading.erase(absl::c_find(leading, ragged), leading.end());
+  return sizes.size() == 1 ||
+         absl::c_equal(Pick(lhs, leading), sizes.first(sizes.size() - 1));
+}
+
 absl::Status EmitRaggedDot(Translation& t) {
+  if (!HasFittingGroupSizes(t))
+    return NoForm("group sizes of ", t.hlo()->operand(2)->shape());
   HLOPIPE_RETURN_IF_ERROR(t.Refuse({Field::kDotAlgorithm}));
   HLOPIPE_RETURN_IF_ERROR(SetPrecisions(t, "mhlo"));
   t.SetDialectAttr(
@@ -145,6 +166,28 @@ std::string DimLabels(Dims dims, std::string_view letters) {
   return absl::StrCat("[", absl::StrJoin(labels, ", "), "]");
 }
 
+// Unlike those of a dot, they must have one type.
+Values ConvolutionOperands(Translation& t) {
+  Values operands = t.AllOperandLeaves();
+  if (mlir::getElementTypeOrSelf(operands[0]) ==
+      mlir::getElementTypeOrSelf(operands[1]))
+    return operands;
+  const Shape lhs = t.hlo()->operand(0)->shape(),
+              rhs = t.hlo()->operand(1)->shape();
+  ElementType common = t.shape().type();
+  if (ConvertsExactly(lhs.type(), rhs.type())) {
+    common = rhs.type();
+  } else if (ConvertsExactly(rhs.type(), lhs.type())) {
+    common = lhs.type();
+  } else if (IsFloat(common) && BitWidth(common) < 32) {
+    common = ElementType::kF32;
+  }
+  return t.exporter().Convert(
+      t.hlo(), operands,
+      Shape::Tuple(lhs.context(),
+                   {lhs.WithElementType(common), rhs.WithElementType(common)}));
+}
+
 absl::Status EmitConvolution(Translation& t) {
   HLOPIPE_RETURN_IF_ERROR(
       t.Refuse({Field::kDotAlgorithm, Field::kSparsityConfig}));
@@ -161,7 +204,7 @@ absl::Status EmitConvolution(Translation& t) {
                    absl::StrCat("conv<", DimLabels(dims.input, "bf"), "x",
                                 DimLabels(dims.kernel, "oi"), "->",
                                 DimLabels(dims.output, "bf"), ">"));
-  return t.Emit();
+  return t.Emit(ConvolutionOperands(t));
 }
 
 absl::Status EmitReduceWindow(Translation& t) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -175,6 +176,17 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
        "replica_groups=[1,1000000000]<=[1000000000]",
        "more than 1048576 devices"},
       {"f32[<=2,<=8] reshape(x)", "one dynamic dimension"},
+      {"token[] after-all(x)", "an operand that is not a token"},
+      {"f32[<=4,4] opt-barrier(x)", "a dimension that changes"},
+      {"f32[<=4,4,2] broadcast(x), dimensions={0,1}",
+       "a dimension that changes"},
+      {"(f32[<=4,4]) tuple(x), frontend_attributes={k=1}",
+       "a dimension that changes"},
+      {"f32[4] rng-get-and-update-state(), delta=1", "array of u64"},
+      {"f32[4,4] all-to-all(x), dimensions={0}, replica_groups={{0,1,2}}",
+       "splitting 4 elements among 3 devices"},
+      {"f32[8,4] all-gather(x), dimensions={0}, replica_groups={{1,2}}",
+       "leave out a device"},
   };
   for (const auto& [instruction, message] : kCases) {
     const absl::Status status =
@@ -183,6 +195,35 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
             .status();
     EXPECT_THAT(status.message(), HasSubstr(message));
     EXPECT_EQ(GetErrorSite(status).instruction_id, 1) << message;
+  }
+}
+
+TEST(StableHloTest, RefusesTypesThatOnlyHloAllows) {
+  constexpr std::string_view kStart = R"(
+    sum { a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) }
+    same { a = f32[<=4] parameter(0) }
+    ENTRY main {
+      x = f32[4] parameter(0)  i = s32[4] parameter(1)  none = f32[0] parameter(2)
+      t = token[] after-all()  pair = (f32[4], token[]) tuple(x, t)
+      y = )";
+  const std::pair<std::string_view, std::string_view> kCases[] = {
+      {"(f32[4], s32[4]) all-reduce(x, i), to_apply=sum", "than its reducer"},
+      {"s32[2] reduce-scatter(i), dimensions={0}, to_apply=sum",
+       "than its reducer"},
+      {"f32[0] all-gather(none), dimensions={0}", "an empty dimension"},
+      {"f32[<=4] call(x), to_apply=same", "a dimension that changes"},
+      {"(f32[4], token[]) copy(pair)", "a token among its data"},
+      {"token[] outfeed(pair, t)", "a token among its data"},
+      {"(f32[<=4], token[]) infeed(t)", "a dynamic dimension among its data"},
+      {"(f32[4], token[]) add-dependency(pair, t)", "its tuple operand"},
+      {"(s32[4], pred[4]) rng-bit-generator(i), algorithm=rng_default",
+       "integers or floats"},
+  };
+  for (const auto& [instruction, message] : kCases) {
+    const absl::Status status =
+        Export(absl::StrCat(kStart, instruction, "}")).status();
+    EXPECT_THAT(status.message(), HasSubstr("'y' in main")) << instruction;
+    EXPECT_THAT(status.message(), HasSubstr(message));
   }
 }
 

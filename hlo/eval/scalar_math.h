@@ -48,8 +48,34 @@ T Multiply(T x, T y) {
   }
 }
 
+inline bool IsNan(Complex z) {
+  return std::isnan(z.real()) || std::isnan(z.imag());
+}
+
+// Smith's method, as in the compiled code. Where `/` overflows in one part, it
+// may make NaN of the other.
+inline Complex ComplexQuotient(Complex x, Complex y) {
+  const auto safe_scale = [](Complex z) {
+    return std::fmax(std::abs(z.real()), std::abs(z.imag())) >= 0x1p1023 ? 0.5
+                                                                         : 1.0;
+  };
+  const double above = safe_scale(x), below = safe_scale(y);
+  x *= above;
+  y *= below;
+  const double a = x.real(), b = x.imag(), c = y.real(), d = y.imag();
+  const bool is_steep = std::abs(c) < std::abs(d);
+  const double ratio = is_steep ? c / d : d / c;
+  const Complex quotient =
+      is_steep ? Complex(a * ratio + b, b * ratio - a) / (d + ratio * c)
+               : Complex(a + b * ratio, b - a * ratio) / (c + ratio * d);
+  // `/` has the rules for zeros and infinities.
+  if (std::isnan(quotient.real()) && std::isnan(quotient.imag())) return x / y;
+  return quotient * (below / above);
+}
+
 template <typename T>
 T Divide(T x, T y) {
+  if constexpr (std::is_same_v<T, Complex>) return ComplexQuotient(x, y);
   if constexpr (std::is_integral_v<T>) {
     if (y == 0) return ~T{0};
     if (std::is_signed_v<T> && y == ~T{0}) return Negate(x);
@@ -62,6 +88,7 @@ T Divide(T x, T y) {
 template <typename T>
 T Maximum(T x, T y) {
   if constexpr (std::is_same_v<T, Complex>) {
+    if (IsNan(x) || IsNan(y)) return IsNan(x) ? x : y;
     return std::pair(x.real(), x.imag()) > std::pair(y.real(), y.imag()) ? x
                                                                          : y;
   } else if constexpr (std::is_floating_point_v<T>) {
@@ -192,7 +219,7 @@ inline Complex ComplexLog1p(Complex z) {
 inline Complex ComplexAtan2(Complex y, Complex x) {
   const Complex i(0, 1);
   const Complex size = std::sqrt(Multiply(x, x) + Multiply(y, y));
-  return Multiply(-i, std::log((x + Multiply(i, y)) / size));
+  return Multiply(-i, std::log(Divide(x + Multiply(i, y), size)));
 }
 
 }  // namespace hlopipe::eval_internal::scalar

@@ -60,6 +60,22 @@ ENTRY main {
 }
 """
 
+# StableHLO wants one type for the operands of a convolution, and sorted batching dimensions.
+STRICTER = """
+ENTRY main {
+  x = u8[1,2,1] constant({{{200}, {100}}})
+  narrow = s8[2,1,1] constant({{{-1}}, {{3}}})
+  wide = s16[2,1,1] constant({{{300}}, {{-1}}})
+  first = s32[1,1,1] convolution(x, narrow), window={size=2}, dim_labels=b0f_0io->b0f
+  second = s32[1,1,1] convolution(x, wide), window={size=2}, dim_labels=b0f_0io->b0f
+  table = s32[2,2,2] constant({{{0, 1}, {2, 3}}, {{4, 5}, {6, 7}}})
+  indices = s32[2,2] constant({{0, 1}, {1, 0}})
+  picked = s32[2,2] gather(table, indices), offset_dims={}, collapsed_slice_dims={2}, start_index_map={2},
+    operand_batching_dims={1,0}, start_indices_batching_dims={0,1}, index_vector_dim=2, slice_sizes={1,1,1}
+  ROOT all = tuple(first, second, picked)
+}
+"""
+
 # XLA folds tuples away, and gives no hints to what it makes of these.
 UNTAGGED = {"constant", "get-tuple-element", "parameter", "tuple"}
 # What comes back as something else.
@@ -144,6 +160,11 @@ class StableHloTest(unittest.TestCase):
         difference, total = run(MIXED, np.float32([1001, -1000]))
         self.assertEqual(difference.tolist(), [1, -2000])
         self.assertEqual(total, 1)
+
+    def test_what_stablehlo_is_stricter_about(self):
+        first, second, picked = run(STRICTER)
+        self.assertEqual((first.item(), second.item()), (100, 59900))
+        self.assertEqual(picked.tolist(), [[0, 5], [3, 6]])
 
     def test_any_instruction_may_have_another_precision(self):
         exported = 0

@@ -128,6 +128,14 @@ Value SmallAngle(Builder& b, Value x) {
       f32, b.Make<arith::MulFOp>(rest, b.Float(f64, 2 * kPi)));
 }
 
+// The polynomial would give a tiny negative angle a sine of the wrong sign.
+Value Sine(Builder& b, Value x) {
+  const Value angle = SmallAngle(b, x);
+  const Value sine = b.create<math::SinOp>(b.Make<math::AbsFOp>(angle));
+  return b.create<arith::MulFOp>(
+      sine, b.Make<math::CopySignOp>(b.Float(x.getType(), 1), angle));
+}
+
 // These become polynomials, which vectorize.
 Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
   switch (opcode) {
@@ -146,7 +154,7 @@ Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
     case kCos:
       return is_fast ? b.Make<math::CosOp>(SmallAngle(b, x)) : Value();
     case kSin:
-      return is_fast ? b.Make<math::SinOp>(SmallAngle(b, x)) : Value();
+      return is_fast ? Sine(b, x) : Value();
     default:
       return {};
   }
@@ -172,14 +180,13 @@ class Complex {
   }
   Complex operator-() const { return Apply(kNegate, *this); }
 
-  // MLIR's division adds up the parts of each operand, which may overflow.
+  // As `/`, which adds up the parts of each operand, and so overflows on a huge
+  // one.
   Complex Quotient(Complex divisor) const {
-    const Type f64 = b_.getF64Type();
-    const Word is_huge = IsHuge();
-    const Value scale = b_.Select(is_huge | divisor.IsHuge(),
-                                  b_.Float(f64, 0.5), b_.Float(f64, 1));
-    const Complex dividend = Scaled(scale);
-    return dividend / divisor.Scaled(scale);
+    const Value above = SafeScale(), below = divisor.SafeScale();
+    const Complex dividend = Scaled(above);
+    const Complex quotient = dividend / divisor.Scaled(below);
+    return quotient.Scaled(Real(kDivide, below, above));
   }
 
   Complex Power(Complex exponent) const {
@@ -204,14 +211,27 @@ class Complex {
                           Constant(1), power)};
   }
 
-  // MLIR's is the more exact near 0, and is wrong at -1.
+  Complex Expm1() const {
+    const Value x = b_.create<complex::ReOp>(value_),
+                y = b_.create<complex::ImOp>(value_);
+    const Value grown = Real(kExpm1, x), cosine = Real(kCos, y),
+                half_sine = Real(kSin, Real(kDivide, y, Number(2)));
+    const Value drop =
+        Real(kMultiply, Real(kAdd, half_sine, half_sine), half_sine);
+    const Value real = Real(kSubtract, Real(kMultiply, grown, cosine), drop);
+    const Value size = Real(kExp, x);
+    const Value imaginary = Real(kMultiply, size, Real(kSin, y));
+    const Value is_real =
+        b_.create<arith::CmpFOp>(arith::CmpFPredicate::OEQ, y, Number(0));
+    return OfParts(real, b_.Select(is_real, y, imaginary));
+  }
+
   Complex Log1p() const {
     const Value size = Apply(kAbs, *this);
-    const Value is_small = b_.create<arith::CmpFOp>(
-        arith::CmpFPredicate::OLT, size, b_.Float(size.getType(), 0.5));
+    const Value is_small =
+        b_.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, size, Number(0.5));
     return {b_, b_.If(
-                    is_small,
-                    [&] { return Values{b_.Make<complex::Log1pOp>(value_)}; },
+                    is_small, [&] { return Values{SmallLog1p()}; },
                     [&] {
                       return Values{(*this + Constant(1, -0.0)).Call("clog")};
                     })[0]};
@@ -223,23 +243,40 @@ class Complex {
                                   {value_, rhs.value_},
                                   arith::FastMathFlags::none)};
   }
-  Word IsHuge() const {
-    const auto is_huge = [&](Value part) {
-      return Word(b_,
-                  b_.Make<arith::CmpFOp>(arith::CmpFPredicate::OGE,
-                                         b_.Make<math::AbsFOp>(part),
-                                         b_.Float(part.getType(), 0x1p1023)));
-    };
-    const Word real = is_huge(b_.Make<complex::ReOp>(value_));
-    return real | is_huge(b_.Make<complex::ImOp>(value_));
+  Value Number(double value) const { return b_.Float(b_.getF64Type(), value); }
+  Value Real(Opcode opcode, Value x, Value y = {}) const {
+    return FloatArithmetic(b_, opcode, x, y, arith::FastMathFlags::none);
+  }
+  Complex OfParts(Value real, Value imaginary) const {
+    return {b_, b_.Make<complex::CreateOp>(value_.getType(), real, imaginary)};
+  }
+
+  // It never adds 1 to the real part, which would round that away.
+  Complex SmallLog1p() const {
+    const Value x = b_.create<complex::ReOp>(value_),
+                y = b_.create<complex::ImOp>(value_);
+    const Value square = Real(kMultiply, x, x);
+    const Value norm = Real(kAdd, square, Real(kMultiply, y, y));
+    const Value twice = Real(kLog1p, Real(kAdd, Real(kAdd, x, x), norm));
+    const Value angle = Real(kAtan2, y, Real(kAdd, x, Number(1)));
+    return OfParts(Real(kDivide, twice, Number(2)), angle);
+  }
+
+  // A half if the sum of the parts might overflow, and else 1.
+  Value SafeScale() const {
+    const Value limit = Number(0x1p1023), half = Number(0.5);
+    Value scale = Number(1);
+    for (const Value part :
+         {b_.Make<complex::ReOp>(value_), b_.Make<complex::ImOp>(value_)})
+      scale = b_.Select(b_.Make<arith::CmpFOp>(arith::CmpFPredicate::OGE,
+                                               Real(kAbs, part), limit),
+                        half, scale);
+    return scale;
   }
   Complex Scaled(Value factor) const {
-    const Value real =
-        b_.create<arith::MulFOp>(b_.Make<complex::ReOp>(value_), factor);
-    return {b_, b_.Make<complex::CreateOp>(
-                    value_.getType(), real,
-                    b_.Make<arith::MulFOp>(b_.Make<complex::ImOp>(value_),
-                                           factor))};
+    const Value real = Real(kMultiply, b_.Make<complex::ReOp>(value_), factor);
+    return OfParts(real,
+                   Real(kMultiply, b_.Make<complex::ImOp>(value_), factor));
   }
   Word Equals(Complex rhs) const {
     return {b_, b_.Make<complex::EqualOp>(value_, rhs.value_)};
@@ -253,13 +290,14 @@ Value ComplexFunction(Builder& b, Opcode opcode, Complex x, Complex y) {
   const Complex one = x.Constant(1), i = x.Constant(0, 1);
   switch (opcode) {
     case kAtan2:
-      return -i * ((y + i * x) / (y * y + x * x).Call("csqrt")).Call("clog");
+      return -i *
+             (y + i * x).Quotient((y * y + x * x).Call("csqrt")).Call("clog");
     case kCbrt:
       return x.Power(x.Constant(1.0 / 3));
     case kDivide:
       return x / y;
     case kExpm1:
-      return b.create<complex::Expm1Op>(x);
+      return x.Expm1();
     case kLog1p:
       return x.Log1p();
     case kLogistic:

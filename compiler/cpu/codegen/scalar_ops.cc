@@ -113,7 +113,7 @@ Value EmitElementwise(Builder& b, const Instruction* instruction,
       return finish(
           EmitArithmetic(
               b, kMinimum, type,
-              {EmitArithmetic(b, kMaximum, type, {x[1], x[0]}, flags), x[2]},
+              {EmitArithmetic(b, kMaximum, type, {x[0], x[1]}, flags), x[2]},
               flags),
           type);
     case kCompare:
@@ -157,9 +157,14 @@ Value EmitArithmetic(Builder& b, Opcode opcode, ElementType type,
   if (IsComplex(type) && (opcode == kMaximum || opcode == kMinimum)) {
     const Direction direction =
         opcode == kMaximum ? Direction::kGt : Direction::kLt;
+    const Value x = operands[0], y = operands[1];
+    const Word x_is_nan(b,
+                        EmitComparison(b, Direction::kNe, false, type, x, x)),
+        y_is_number(b, EmitComparison(b, Direction::kEq, false, type, y, y));
     return b.Select(
-        EmitComparison(b, direction, false, type, operands[0], operands[1]),
-        operands[0], operands[1]);
+        x_is_nan |
+            (y_is_number & EmitComparison(b, direction, false, type, x, y)),
+        x, y);
   }
   if (IsComplex(type))
     return ComplexArithmetic(b, opcode, type, operands, flags);

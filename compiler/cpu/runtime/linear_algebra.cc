@@ -138,6 +138,12 @@ void Cholesky(const Triangles& t, const T* matrices, T* factors) {
       std::copy_n(matrices + batch * n * n + first, t.lower ? i + 1 : n - i,
                   factor + first);
     }
+    // Entries off the diagonal must be finite. LAPACK misses those under an
+    // infinite pivot.
+    bool is_definite = true;
+    for (int64_t i = 0; i + 1 < n; ++i)
+      is_definite &= std::all_of(factor + i * (n + 1) + 1,
+                                 factor + (i + 1) * (n + 1), IsFinite<T>);
     // LAPACK is column-major, and so sees the other triangle.
     char triangle = t.lower ? 'U' : 'L';
     blasint size = n, failed = 0;
@@ -145,8 +151,8 @@ void Cholesky(const Triangles& t, const T* matrices, T* factors) {
                     &failed);
     // It takes a pivot that is NaN for a positive one.
     for (int64_t i = 0; i < n; ++i)
-      failed |= std::isnan(std::real(factor[i * n + i]));
-    if (failed)
+      is_definite &= !std::isnan(std::real(factor[i * n + i]));
+    if (failed || !is_definite)
       std::fill_n(factor, n * n, T(std::numeric_limits<Real>::quiet_NaN()));
   });
 }
