@@ -98,7 +98,7 @@ TEST(ValuesTest, ConcatenateOfManyOperands) {
 
 // Its entry, its loop's body and its branches are each cut into pieces.
 TEST(ValuesTest, LongProgram) {
-  constexpr int kSteps = 150;
+  constexpr int kSteps = 200;
   std::string steps, branches, operands;
   for (int i = 0; i < kSteps; ++i) {
     absl::SubstituteAndAppend(
@@ -126,7 +126,8 @@ TEST(ValuesTest, LongProgram) {
       x0 = s32[3] parameter(0)
       m = f32[400,400] parameter(1)
       large = f32[400,400] tanh(m)
-      product = f32[400,400] dot(large, m), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      narrow = f32[400,16] slice(m), slice={[0:400], [0:16]}
+      product = f32[400,16] dot(large, narrow), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       $0
       looped = s32[3] while(x$1), condition=test, body=body
       which = s32[] constant(140)

@@ -125,14 +125,6 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
        "rhs_contracting_dims={1}",
        "scaled-dot 'y' in main: StableHLO has no form for this opcode"},
       {"pred[4,4,4] bitcast-convert(x)", "no form for the bits of a pred"},
-      {"f32[4,4] collective-broadcast(x, s32[1] constant({0})), "
-       "has_dynamic_root=true",
-       "no form for its has_dynamic_root"},
-      {"(f32[8,4], f32[]) all-gather(x, f32[] constant(0)), dimensions={0}",
-       "no form for its last operand, which only orders it"},
-      {"((f32[4,4]), ()) add-start(x)  u = ((f32[4,4], f32[4,4]), ()) "
-       "add-update(y, x)  d = f32[4,4] add-done(u)",
-       "no form for operands or results that are bound later"},
       {"s1[4,4] convert(x), metadata={op_name=\"a/b\"}",
        "convert 'y' in main (from a/b): StableHLO has no type for s1[4,4]"},
       {"f32[4] custom-call(x), custom_call_target=\"c\", window={size=1}",
@@ -182,7 +174,7 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
        "a dimension that changes"},
       {"(f32[<=4,4]) tuple(x), frontend_attributes={k=1}",
        "a dimension that changes"},
-      {"f32[4] rng-get-and-update-state(), delta=1", "array of u64"},
+      {"u64[4] rng-get-and-update-state(), delta=1", "two u64"},
       {"f32[4,4] all-to-all(x), dimensions={0}, replica_groups={{0,1,2}}",
        "splitting 4 elements among 3 devices"},
       {"f32[8,4] all-gather(x), dimensions={0}, replica_groups={{1,2}}",
@@ -198,7 +190,7 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
   }
 }
 
-TEST(StableHloTest, RefusesTypesThatOnlyHloAllows) {
+TEST(StableHloTest, RefusesOperandsThatOnlyHloAllows) {
   constexpr std::string_view kStart = R"(
     sum { a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) }
     same { a = f32[<=4] parameter(0) }
@@ -218,6 +210,14 @@ TEST(StableHloTest, RefusesTypesThatOnlyHloAllows) {
       {"(f32[4], token[]) add-dependency(pair, t)", "its tuple operand"},
       {"(s32[4], pred[4]) rng-bit-generator(i), algorithm=rng_default",
        "integers or floats"},
+      {"f32[4] collective-broadcast(x, s32[1] constant({0})), "
+       "has_dynamic_root=true",
+       "no form for its has_dynamic_root"},
+      {"(f32[8], f32[]) all-gather(x, f32[] constant(0)), dimensions={0}",
+       "no form for its last operand, which only orders it"},
+      {"((f32[4]), ()) add-start(x)  u = ((f32[4], f32[4]), ()) "
+       "add-update(y, x)  d = f32[4] add-done(u)",
+       "no form for operands or results that are bound later"},
   };
   for (const auto& [instruction, message] : kCases) {
     const absl::Status status =

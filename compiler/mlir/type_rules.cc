@@ -53,9 +53,9 @@ bool GivesStaticNumbers(Operation* op) {
            !element.isInteger(1);
   });
 }
-bool GivesStaticWords(Operation* op) {
+bool GivesTwoWords(Operation* op) {
   const Type type = op->getResult(0).getType();
-  return IsStaticArray(type) &&
+  return IsStaticArray(type) && AsArray(type).getNumElements() == 2 &&
          AsArray(type).getElementType().isUnsignedInteger(64);
 }
 
@@ -116,8 +116,8 @@ constexpr struct {
     {"mhlo.copy", TakesArrays, kTokenAsData},
     {"mhlo.domain", TakesNoTuple, "its tuple operand"},
     {"mhlo.stochastic_convert", KeepsSizes, kChangedDimension},
-    {"mhlo.xla.rng_get_and_update_state", GivesStaticWords,
-     "a state that is not a static array of u64"},
+    {"mhlo.xla.rng_get_and_update_state", GivesTwoWords,
+     "a state other than two u64"},
     {"stablehlo.after_all", TakesTokens, "an operand that is not a token"},
     {"stablehlo.all_reduce", FitsItsReducer, kOtherReducer},
     {"stablehlo.all_to_all", KeepsTypes, kChangedDimension},

@@ -52,6 +52,23 @@ inline bool IsNan(Complex z) {
   return std::isnan(z.real()) || std::isnan(z.imag());
 }
 
+// C's rules for a divisor of 0 and for one infinite operand; else NaN.
+inline Complex QuotientAtALimit(Complex x, Complex y) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto is_finite = [](Complex z) {
+    return std::isfinite(z.real()) && std::isfinite(z.imag());
+  };
+  const auto direction = [](Complex z) {
+    return Complex(std::copysign(std::isinf(z.real()), z.real()),
+                   std::copysign(std::isinf(z.imag()), z.imag()));
+  };
+  if (y == 0.0) return x * std::copysign(kInfinity, y.real());
+  if (is_finite(y)) return PlainProduct(direction(x), std::conj(y)) * kInfinity;
+  if (is_finite(x) && direction(y) != 0.0)
+    return PlainProduct(x, std::conj(direction(y))) * 0.0;
+  return {std::nan(""), std::nan("")};
+}
+
 // Smith's method, as in the compiled code. Where `/` overflows in one part, it
 // may make NaN of the other.
 inline Complex ComplexQuotient(Complex x, Complex y) {
@@ -68,8 +85,8 @@ inline Complex ComplexQuotient(Complex x, Complex y) {
   const Complex quotient =
       is_steep ? Complex(a * ratio + b, b * ratio - a) / (d + ratio * c)
                : Complex(a + b * ratio, b - a * ratio) / (c + ratio * d);
-  // `/` has the rules for zeros and infinities.
-  if (std::isnan(quotient.real()) && std::isnan(quotient.imag())) return x / y;
+  if (std::isnan(quotient.real()) && std::isnan(quotient.imag()))
+    return QuotientAtALimit(x, y);
   return quotient * (below / above);
 }
 
