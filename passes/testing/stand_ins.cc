@@ -35,6 +35,7 @@ std::string Describe(const Instruction* instruction) {
 absl::StatusOr<Literal> StandIns::Record(const Module& module,
                                          absl::Span<const Literal> arguments) {
   steps_left_ = kMaxSteps;
+  had_custom_calls_ = module.Count(kCustomCall) > 0;
   return RunModule(module, arguments);
 }
 
@@ -43,7 +44,10 @@ absl::StatusOr<Literal> StandIns::Replay(const Module& module,
   replaying_ = true;
   steps_left_ = kReplayFactor * kMaxSteps;
   limits_ = {};
-  if (calls_.empty()) return EvaluateModule(module, arguments);
+  // The evaluator skips a custom call that nothing needs, but may not see that
+  // once its users are fused.
+  if (calls_.empty() && !had_custom_calls_)
+    return EvaluateModule(module, arguments);
   HLOPIPE_ASSIGN_OR_RETURN(Literal result, RunModule(module, arguments));
   for (const auto& [description, calls] : calls_) {
     for (const Call& call : calls) {

@@ -69,6 +69,7 @@ class StandIns {
   const Equality same_;
   EvaluationLimits limits_;
   bool replaying_ = false;
+  bool had_custom_calls_ = false;
   int64_t steps_left_ = 0;
   // By a description of the function.
   absl::btree_map<std::string, std::vector<Call>> calls_;
