@@ -24,7 +24,7 @@ enum class Numerics {
   // sign of a zero where nothing can turn that into another value.
   kDefault,
   kStrict,  // Only which NaN comes out.
-  kFast,    // Also rounding, and the sign of any zero.
+  kFast,    // As kDefault, and also rounding.
 };
 
 inline constexpr std::string_view kNumericsNames = "strict|default|fast";
