@@ -108,6 +108,33 @@ TEST(Effects, KeepTheTokensThatTheyWaitFor) {
             "(f32[4], token[])");
 }
 
+TEST(Effects, KeepTheUnreadInputsThatMayFollowOthers) {
+  constexpr std::string_view kLogged = R"(y = f32[4] custom-call(x),
+      custom_call_target="first", custom_call_has_side_effect=true)";
+  const auto size_of_state = [](const std::string& hlo) {
+    const PassRun run = RunPasses("default", hlo);
+    return run.module->entry()->root()->operand(0)->shape().elements().size();
+  };
+  const std::string loop = Loop({.work = kLogs});
+  EXPECT_EQ(size_of_state(loop), 2);
+  EXPECT_EQ(size_of_state(absl::StrReplaceAll(
+                loop, {{"y = f32[4] parameter(1)", kLogged}})),
+            3);
+  EXPECT_THAT(RunPasses("default", absl::StrCat(R"(
+    f { s = (f32[4], f32[4]) parameter(0)
+        v = f32[4] get-tuple-element(s), index=0
+        ROOT )",
+                                                kLogs, R"( }
+    ENTRY main { x = f32[4] parameter(0)
+      p = pred[] parameter(1)
+      )",
+                                                kLogged, R"(
+      t = (f32[4], f32[4]) tuple(x, y)
+      ROOT c = f32[4] conditional(p, t, t), true_computation=f, false_computation=f })"))
+                  .expression(),
+              HasSubstr("tuple(x, custom-call(x))"));
+}
+
 TEST(Effects, OfAnUnusedBroadcastOrAWaivedKernel) {
   const PassRun run = RunPasses("dce", R"(HloModule m, replica_count=2
     ENTRY main { ROOT x = f32[4] parameter(0)
@@ -124,6 +151,28 @@ TEST(Channels, AreNotRepeatedFromACallee) {
                  Loop({.work = "next = f32[4] call(v), to_apply=pass",
                        .callees = R"(pass { p = f32[4] parameter(0)
     ROOT q = f32[4] collective-permute(p), channel_id=1, source_target_pairs={{0,1},{1,0}} })"})),
+            1);
+}
+
+TEST(Channels, AreNotCopiedFromASharedCallee) {
+  EXPECT_EQ(Left(kSend, "default", R"(
+    post { v = f32[] parameter(0)
+      token = token[] after-all()
+      out = (f32[], u32[], token[]) send(v, token), channel_id=7
+      done = token[] send-done(out), channel_id=7
+      ROOT w = f32[] sine(v) }
+    ENTRY main { x = f32[] parameter(0)
+      a = f32[] call(x), to_apply=post
+      ROOT b = f32[] call(a), to_apply=post })"),
+            1);
+  EXPECT_EQ(Left(kAllGather, "default", R"(
+    f { s = (f32[1], f32[1]) parameter(0)
+      v = f32[1] get-tuple-element(s), index=0
+      ROOT w = f32[1] all-gather(v), channel_id=7, dimensions={0}, replica_groups={{0}} }
+    ENTRY main { x = f32[1] parameter(0)
+      p = pred[] parameter(1)
+      t = (f32[1], f32[1]) tuple(x, x)
+      ROOT c = f32[1] conditional(p, t, t), true_computation=f, false_computation=f })"),
             1);
 }
 
@@ -187,6 +236,14 @@ TEST(Offloading, KeepsItsUpdate) {
                                     target)),
               target == "MoveToHost");
   }
+}
+
+TEST(Offloading, KeepsACopyToAnotherMemory) {
+  EXPECT_EQ(Left(kCopy, "default", R"(
+    k = f32[2] constant({1, 2})
+    host = f32[2]{0:S(5)} copy(k)
+    ROOT back = f32[2]{0} copy(host))"),
+            2);
 }
 
 TEST(KnownKeys, KeepALoopsElements) {
@@ -262,6 +319,41 @@ TEST(Shardings, ConstrainALiveValueEvenIfUnused) {
   EXPECT_EQ(Left(kCustomCall, "default", absl::Substitute(kModule, "x")), 0);
 }
 
+TEST(Shardings, ConstrainWhatWouldBeAbsorbedOrBypassed) {
+  EXPECT_EQ(Left(kCustomCall, "default", R"(
+    x = f32[4,2] parameter(0)
+    n = f32[8] reshape(x)
+    c = f32[8] custom-call(n), custom_call_target="Sharding", sharding={devices=[2]<=[2]}
+    ROOT r = f32[2,4] reshape(n))"),
+            1);
+  EXPECT_EQ(Left(kCustomCall, "default",
+                 Loop({.work = R"(next = f32[4] sine(v)
+    c = f32[4] custom-call(w), custom_call_target="Sharding", sharding={devices=[2]<=[2]})",
+                       .result = 2})),
+            1);
+}
+
+TEST(Fusions, KeepAResultWhoseMemberWouldStay) {
+  const auto changes = [](std::string_view second) {
+    return RunPasses("default", absl::StrCat(R"(
+      f { p = f32[4] parameter(0)
+        a = f32[4] sine(p)
+        b = f32[4] )",
+                                             second, R"(
+        ROOT t = (f32[4], f32[4]) tuple(a, b) }
+      ENTRY main { x = f32[4] parameter(0)
+        u = (f32[4], f32[4]) fusion(x), kind=kLoop, calls=f, frontend_attributes={k="1"}
+        ROOT g = f32[4] get-tuple-element(u), index=0 })"))
+        .changed;
+  };
+  EXPECT_TRUE(changes("cosine(p)"));
+  EXPECT_FALSE(changes("cosine(p), control-predecessors={a}"));
+  EXPECT_FALSE(changes(
+      R"(custom-call(p), custom_call_target="log", custom_call_has_side_effect=true)"));
+  // Without this member, the fusion's hint would be meant for the sine.
+  EXPECT_FALSE(changes(R"(cosine(p), frontend_attributes={k="1"})"));
+}
+
 TEST(Fusions, LoseTheOperandsOfUnusedResults) {
   const PassRun run = RunPasses("dce", R"(
     f { p = f32[4] parameter(0)
@@ -310,6 +402,33 @@ TEST(Origins, GoOnlyToTheInstructionWithThatValue) {
   ASSERT_TRUE(root->is(kTranspose));
   EXPECT_EQ(root->Get(field::kOriginalValue), R"({{"s"}})");
   EXPECT_EQ(root->operand(0)->Get(field::kOriginalValue), "");
+}
+
+TEST(Origins, KeepNothingFromMerging) {
+  const PassRun run = RunPasses("cse", R"(
+    x = f32[4] parameter(0)
+    a = f32[4] sine(x), origin={{"first"}}
+    b = f32[4] sine(x), origin={{"second"}}
+    ROOT r = f32[4] add(a, b))");
+  EXPECT_EQ(run.module->Count(kSin), 1);
+  EXPECT_THAT(run.text(), HasSubstr("first"));
+}
+
+TEST(Nests, AreInlinedFromTheOutsideIn) {
+  constexpr int kDepth = 100;
+  std::string hlo = "f0 { ROOT p = f32[] parameter(0) }";
+  for (int i = 1; i <= kDepth; ++i) {
+    absl::SubstituteAndAppend(&hlo, R"(
+      $2 f$0 { p = f32[] parameter(0)
+        y = f32[] sine(p)
+        yes = pred[] constant(true)
+        ROOT c = f32[] conditional(yes, y, y), true_computation=f$1, false_computation=f0 })",
+                              i, i - 1, i == kDepth ? "ENTRY" : "");
+  }
+  const PassRun run = RunPasses("simplify-conditional", hlo);
+  EXPECT_EQ(run.module->Count(kConditional), 0);
+  // Ids count all instructions that there ever were.
+  EXPECT_LT(run.module->instruction_id_limit(), 10 * kDepth);
 }
 
 TEST(BackendConfigs, ThatMayNameElementsKeepThem) {

@@ -33,6 +33,19 @@ TEST(Defusing, SpreadsOnlyTheFusionsOwnHints) {
   EXPECT_EQ(run.events(), "");
 }
 
+TEST(Defusing, DoesNotSpreadTheHintOfANestedMember) {
+  EXPECT_EQ(RunPasses("defuser", R"(
+    inner { p = f32[4] parameter(0)
+      ROOT a = f32[4] sine(p), frontend_attributes={k="1"} }
+    outer { p = f32[4] parameter(0)
+      i = f32[4] fusion(p), kind=kLoop, calls=inner
+      ROOT b = f32[4] rsqrt(i) }
+    ENTRY main { x = f32[4] parameter(0)
+      ROOT u = f32[4] fusion(x), kind=kLoop, calls=outer, frontend_attributes={k="1"} })")
+                .expression(),
+            R"(rsqrt(sine{k="1"}(x)))");
+}
+
 TEST(Defusing, TellsOfAValueThatNoMemberHas) {
   const PassRun run = RunPasses("defuser", Fusion(R"(unit="b")"));
   EXPECT_EQ(run.expression(), R"(cosine(sine{unit="a"}(x)))");

@@ -1,5 +1,8 @@
 #include "hlo/ir/derive.h"
 
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
@@ -55,13 +58,20 @@ AttributeSet HintsForCallees(Context& context, const Instruction* caller) {
   AttributeSet hints = caller->attributes();
   if (!caller->is(Opcode::kFusion)) return hints;
   AttributeSet last_seen;
-  for (const Instruction* member : caller->callee()->instructions()) {
-    if (hints.empty()) break;
-    if (IsPlumbing(member->opcode()) || member->attributes() == last_seen)
-      continue;
-    last_seen = member->attributes();
-    for (const Attribute& attribute : last_seen)
-      hints = hints.Without(context, attribute.key.view());
+  absl::flat_hash_set<const Computation*> nested;
+  for (std::vector<const Computation*> bodies = {caller->callee()};
+       !bodies.empty() && !hints.empty();) {
+    const Computation* body = bodies.back();
+    bodies.pop_back();
+    for (const Instruction* member : body->instructions()) {
+      if (member->is(Opcode::kFusion) && nested.insert(member->callee()).second)
+        bodies.push_back(member->callee());
+      if (IsPlumbing(member->opcode()) || member->attributes() == last_seen)
+        continue;
+      last_seen = member->attributes();
+      for (const Attribute& attribute : last_seen)
+        hints = hints.Without(context, attribute.key.view());
+    }
   }
   return hints;
 }

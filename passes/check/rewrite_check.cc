@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
@@ -32,6 +33,21 @@ bool Calls(const Instruction* caller, const Computation* callee) {
 
 bool IsControlFlow(const Instruction* instruction) {
   return instruction->is(kWhile) || instruction->is(kConditional);
+}
+
+// What does work in a fusion, and in the fusions among those.
+std::vector<const Instruction*> MembersOf(const Instruction* fusion) {
+  std::vector<const Instruction*> all = {fusion};
+  absl::flat_hash_set<const Computation*> bodies;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (!all[i]->is(kFusion) || !bodies.insert(all[i]->callee()).second)
+      continue;
+    for (const Instruction* member : all[i]->callee()->instructions()) {
+      if (!IsPlumbing(member->opcode())) all.push_back(member);
+    }
+  }
+  all.erase(all.begin());
+  return all;
 }
 
 }  // namespace
@@ -77,8 +93,7 @@ RewriteCheck::Hints RewriteCheck::MeantForCallees(
     const Instruction* caller) const {
   Hints hints = UnpinnedHintsOf(caller);
   if (!caller->is(kFusion)) return hints;
-  for (const Instruction* member : caller->callee()->instructions()) {
-    if (IsPlumbing(member->opcode())) continue;
+  for (const Instruction* member : MembersOf(caller)) {
     for (const Attribute& attribute : vetted_.Of(member).attributes)
       hints.erase(attribute.key.view());
   }
@@ -96,7 +111,7 @@ const RewriteCheck::Hints& RewriteCheck::ScopeAround(
   for (auto [key, labels] : UnpinnedHintsOf(scope)) {
     // The rest only sum up the members of a fusion, if they are true.
     if (!entry->second.contains(key)) {
-      for (const Instruction* member : scope->callee()->instructions()) {
+      for (const Instruction* member : MembersOf(scope)) {
         for (std::string_view label : Labels(UnpinnedHintsOf(member)[key]))
           labels.erase(label);
       }

@@ -98,8 +98,13 @@ bool Fold(Instruction* root, Rewriter& rewriter) {
       !rewriter.call_graph().IsPredictable(root) || ReadsPlacedConstant(root) ||
       root->properties().Has(Field::kBackendConfig))
     return false;
-  // After layout assignment a copy is there for its buffer.
-  if (root->is(Opcode::kCopy) && rewriter.layouts_fixed()) return false;
+  // After layout assignment a copy is there for its buffer. Before, it may move
+  // a value to another memory.
+  if (root->is(Opcode::kCopy) &&
+      (rewriter.layouts_fixed() ||
+       root->shape().layout().details !=
+           root->operand(0)->shape().layout().details))
+    return false;
 
   Size read;
   for (const Instruction* operand : root->operands()) {

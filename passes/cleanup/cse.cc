@@ -17,6 +17,7 @@
 #include "passes/cleanup/regions.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/match.h"
+#include "passes/core/origins.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -186,6 +187,13 @@ class Sweep {
                                      : instruction->shape().WithDefaultLayout();
   }
 
+  // Of two origins either stays true, and the survivor keeps its own.
+  Properties ComparedFields(const Instruction* instruction) const {
+    return HasOrigin(instruction)
+               ? WithOrigin(rewriter_.context(), instruction->properties(), "")
+               : instruction->properties();
+  }
+
   size_t HashOf(const Instruction* instruction) const {
     constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
     uint64_t inputs = regions_.Of(instruction);
@@ -200,14 +208,14 @@ class Sweep {
     for (const Computation* callee : instruction->callees())
       inputs = inputs * kOddMultiplier + comparer_.Hash(callee);
     return absl::HashOf(inputs, instruction->opcode(),
-                        ComparedShape(instruction), instruction->properties(),
+                        ComparedShape(instruction), ComparedFields(instruction),
                         instruction->sharding());
   }
 
   bool SameValue(const Instruction* a, const Instruction* b) const {
     if (a->opcode() != b->opcode() || ComparedShape(a) != ComparedShape(b) ||
-        a->properties() != b->properties() || a->sharding() != b->sharding() ||
-        regions_.Of(a) != regions_.Of(b))
+        ComparedFields(a) != ComparedFields(b) ||
+        a->sharding() != b->sharding() || regions_.Of(a) != regions_.Of(b))
       return false;
     const auto same = [&](const Instruction* x, const Instruction* y) {
       return ValueNumber(x) == ValueNumber(y);

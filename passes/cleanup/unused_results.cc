@@ -1,36 +1,54 @@
 #include "passes/cleanup/unused_results.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
+#include "passes/core/markers.h"
 
 namespace hlopipe {
 namespace {
 
-// By parameter: whether the `kept` results or an effect depend on it.
-std::vector<bool> NeededParameters(const Computation* callee,
-                                   const std::vector<bool>& kept,
-                                   const CallGraph& call_graph) {
+using InstructionSet = absl::flat_hash_set<const Instruction*>;
+
+InstructionSet NeededFor(const Computation* callee,
+                         const std::vector<bool>& kept_results) {
   const std::vector<Instruction*> results =
-      OnlyKept(callee->root()->operands(), kept);
-  absl::flat_hash_set<const Instruction*> needed(results.begin(),
-                                                 results.end());
+      OnlyKept(callee->root()->operands(), kept_results);
+  InstructionSet needed(results.begin(), results.end());
   for (const Instruction* instruction = callee->last(); instruction != nullptr;
        instruction = instruction->previous()) {
-    if (instruction->has_control_edges() ||
-        call_graph.HasSideEffect(instruction))
-      needed.insert(instruction);
     if (needed.contains(instruction))
       needed.insert(instruction->operands().begin(),
                     instruction->operands().end());
   }
-  std::vector<bool> is_needed;
-  for (const Instruction* parameter : callee->parameters())
-    is_needed.push_back(needed.contains(parameter));
-  return is_needed;
+  return needed;
+}
+
+// Whether a fusion can do with the `needed` members alone. XLA allows it no
+// member without users, and its hints must go on summing up its members: a key
+// that none of them has would be meant for all.
+bool MayLoseTheRest(const Instruction* fusion, const InstructionSet& needed,
+                    const CallGraph& call_graph) {
+  absl::flat_hash_set<std::pair<InternedString, InternedString>> kept, lost;
+  for (const Instruction* member : fusion->callee()->instructions()) {
+    const bool is_needed = needed.contains(member);
+    if (!is_needed &&
+        (member->has_control_edges() || call_graph.HasSideEffect(member) ||
+         IsShardingConstraint(member) || member->is(Opcode::kFusion)))
+      return false;
+    if (IsPlumbing(member->opcode())) continue;
+    for (const auto& [key, value] : member->attributes()) {
+      if (fusion->attributes().Find(key.view()))
+        (is_needed ? kept : lost).emplace(key, value);
+    }
+  }
+  return absl::c_all_of(lost,
+                        [&](const auto& hint) { return kept.contains(hint); });
 }
 
 Computation* Narrowed(const Computation* callee,
@@ -108,7 +126,10 @@ bool DropUnusedResults(Instruction* root, Rewriter& rewriter) {
     std::vector<bool> parameters(callee->parameters().size(), true);
     // A fusion may have no unused parameter.
     if (root->is(Opcode::kFusion)) {
-      parameters = NeededParameters(callee, used, rewriter.call_graph());
+      const InstructionSet needed = NeededFor(callee, used);
+      if (!MayLoseTheRest(root, needed, rewriter.call_graph())) return false;
+      for (size_t i = 0; i < parameters.size(); ++i)
+        parameters[i] = needed.contains(callee->parameter(i));
       operands = OnlyKept(root->operands(), parameters);
     }
     callees.push_back(Narrowed(callee, parameters, used, rewriter));

@@ -65,12 +65,12 @@ bool PassedThroughResult(Instruction* root, Rewriter& rewriter) {
 // By element of a branch's argument: whether it reads it, or its side effects
 // wait for it.
 std::vector<bool> NeededElements(const Computation* branch,
+                                 const Instruction* argument,
                                  const CallGraph& call_graph) {
-  const Instruction* parameter = branch->parameter(0);
-  std::vector<bool> needed = UsedElements(parameter);
+  std::vector<bool> needed = UsedElements(branch->parameter(0));
   if (!call_graph.HasSideEffect(branch)) return needed;
   for (size_t i = 0; i < needed.size(); ++i)
-    needed[i] = needed[i] || HoldsToken(parameter->shape().element(i));
+    needed[i] = needed[i] || MayOrderEffects(argument->operand(i));
   return needed;
 }
 
@@ -96,11 +96,10 @@ bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
   for (size_t i = 0; i < branches.size(); ++i) {
     const Computation* branch = branches[i];
     Instruction*& argument = operands[i + 1];
+    if (!MayNarrow(argument, branch->parameter(0))) continue;
     const std::vector<bool> read =
-        NeededElements(branch, rewriter.call_graph());
-    if (!absl::c_linear_search(read, false) ||
-        !MayNarrow(argument, branch->parameter(0)))
-      continue;
+        NeededElements(branch, argument, rewriter.call_graph());
+    if (!absl::c_linear_search(read, false)) continue;
     const DimVector new_indices = IndicesAmongKept(read);
     const auto renumber =
         [&](Instruction* original,
@@ -134,20 +133,16 @@ bool UnreadArguments(Instruction* root, Rewriter& rewriter) {
 }  // namespace
 
 std::unique_ptr<Pass> MakeConditionalSimplifier() {
-  return MakeRulePass("simplify-conditional", {
-                                                  {"known-branch",
-                                                   {Opcode::kConditional},
-                                                   KnownBranch,
-                                                   Rule::kAnyShape},
-                                                  {"unread-arguments",
-                                                   {Opcode::kConditional},
-                                                   UnreadArguments,
-                                                   Rule::kAnyShape},
-                                                  {"common-result",
-                                                   {Opcode::kGetTupleElement},
-                                                   PassedThroughResult,
-                                                   Rule::kAnyShape},
-                                              });
+  using enum Opcode;
+  constexpr int kAnyShape = Rule::kAnyShape;
+  return MakeRulePass(
+      "simplify-conditional",
+      {{"known-branch",
+        {kConditional},
+        KnownBranch,
+        kAnyShape | Rule::kInlines},
+       {"unread-arguments", {kConditional}, UnreadArguments, kAnyShape},
+       {"common-result", {kGetTupleElement}, PassedThroughResult, kAnyShape}});
 }
 
 }  // namespace hlopipe

@@ -12,6 +12,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "passes/cleanup/unused_results.h"
+#include "passes/core/match.h"
 
 namespace hlopipe {
 namespace {
@@ -183,9 +184,10 @@ LoopEdit::LoopEdit(const Loop& loop) : source(loop.size()), sunk(loop.size()) {
   absl::c_iota(source, 0);
 }
 
-bool HoldsToken(Shape shape) {
-  return shape.is_tuple() ? absl::c_any_of(shape.elements(), HoldsToken)
-                          : !shape.is_array();
+bool MayOrderEffects(const Instruction* input) {
+  return input == nullptr || !input->shape().is_array() ||
+         !(input->is(Opcode::kParameter) || Loop::ElementReadBy(input) ||
+           ConstantOf(input) != nullptr);
 }
 
 bool MayRebuild(const Loop& loop, const Rewriter& rewriter) {

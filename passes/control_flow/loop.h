@@ -72,9 +72,10 @@ struct LoopEdit {
   std::vector<std::pair<const Instruction*, Instruction*>> hoisted;
 };
 
-// Whether it is a token, or a tuple with one. Side effects wait for those even
-// where nothing reads them.
-bool HoldsToken(Shape shape);
+// Whether the side effects of a loop or a conditional may have to wait for this
+// input, read or not: it is or holds a token, or may come from another effect.
+// Null stands for an input that cannot be told.
+bool MayOrderEffects(const Instruction* input);
 
 // Whether the loop says nothing about its elements that a rebuilt one would
 // lose or make false.

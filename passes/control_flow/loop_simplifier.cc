@@ -11,6 +11,7 @@
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop.h"
 #include "passes/control_flow/trip_count.h"
+#include "passes/core/markers.h"
 #include "passes/core/rules.h"
 
 namespace hlopipe {
@@ -55,7 +56,8 @@ bool MayBypass(const Loop& loop, int64_t element, const Rewriter& rewriter) {
          !rewriter.call_graph().HasSideEffect(loop.instruction());
 }
 
-// Drops the elements on which no result, no test and no side effect depends.
+// Drops the elements on which no result, no test, no side effect and no
+// sharding constraint depends.
 bool UnusedState(Instruction* root, Rewriter& rewriter) {
   const std::optional<Loop> loop = Loop::Of(root);
   if (!loop || !MayRebuild(*loop, rewriter)) return false;
@@ -64,7 +66,8 @@ bool UnusedState(Instruction* root, Rewriter& rewriter) {
     for (const Instruction* instruction : computation->instructions()) {
       if (rewriter.call_graph().HasSideEffect(instruction) ||
           instruction->has_control_edges() ||
-          instruction->is(Opcode::kAsyncDone))
+          instruction->is(Opcode::kAsyncDone) ||
+          (IsShardingConstraint(instruction) && instruction->num_uses() == 0))
         needed.push_back(instruction);
     }
   }
@@ -72,8 +75,7 @@ bool UnusedState(Instruction* root, Rewriter& rewriter) {
   std::vector<bool> is_result = UsedElements(root);
   for (int64_t i = 0; i < loop->size(); ++i) {
     if (MayBypass(*loop, i, rewriter)) is_result[i] = false;
-    if (has_effects && HoldsToken(root->shape().element(i)))
-      is_result[i] = true;
+    if (has_effects && MayOrderEffects(loop->initial(i))) is_result[i] = true;
     if (is_result[i]) needed.push_back(loop->next(i));
   }
   const std::vector<bool> is_read =
@@ -159,7 +161,7 @@ std::unique_ptr<Pass> MakeLoopSimplifier() {
           {"runs-at-most-once",
            {Opcode::kWhile},
            RunsAtMostOnce,
-           Rule::kAnyShape},
+           Rule::kAnyShape | Rule::kInlines},
           {"unused-state", {Opcode::kWhile}, UnusedState, Rule::kAnyShape},
           {"twin-counters", {Opcode::kWhile}, TwinCounters, Rule::kAnyShape},
           {"repeated-state", {Opcode::kWhile}, RepeatedState, Rule::kAnyShape},

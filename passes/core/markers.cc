@@ -1,5 +1,6 @@
 #include "passes/core/markers.h"
 
+#include <cstddef>
 #include <initializer_list>
 #include <string_view>
 
@@ -29,6 +30,17 @@ bool SaysUnreduced(const Instruction* instruction) {
 
 bool IsShardingConstraint(const Instruction* instruction) {
   return Calls(instruction, {"Sharding"}) && instruction->num_operands() == 1;
+}
+
+bool HasUnusedConstraint(const Instruction* value) {
+  constexpr size_t kManyUses = 16;
+  return value->num_uses() > 1 && value->num_uses() < kManyUses &&
+         absl::c_any_of(
+             value->users(),
+             [](const Instruction* user) {
+               return user->num_uses() == 0 && !user->is_root() &&
+                      IsShardingConstraint(user);
+             });
 }
 
 bool IsManualBoundary(const Instruction* instruction) {

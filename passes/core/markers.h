@@ -11,6 +11,9 @@ namespace hlopipe {
 // The custom call `Sharding`. It constrains its operand even if nothing uses
 // its result.
 bool IsShardingConstraint(const Instruction* instruction);
+// Whether one that nothing uses gives the value its sharding. Of a value with
+// many users it says no, since one rewrite will not end that.
+bool HasUnusedConstraint(const Instruction* value);
 
 // A custom call that enters or leaves a manual region, in which every array is
 // the part that one device has.

@@ -9,6 +9,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
+#include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -171,7 +172,8 @@ bool Rewriter::KeepsShardings(const Instruction* replacement,
     return false;
   return !LosesSharding(root_, remaining) &&
          absl::c_none_of(absorbed, [&](const Instruction* instruction) {
-           return LosesSharding(instruction, remaining);
+           return LosesSharding(instruction, remaining) ||
+                  HasUnusedConstraint(instruction);
          });
 }
 
@@ -182,6 +184,14 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
                             original->parent() == root_->parent() &&
                             original->sharding() == root_->sharding();
   if (!root_answers && LosesSharding(original, ShardingToBe(instruction)))
+    return false;
+  // A channel belongs to one instruction, which a shared callee would keep. But
+  // XLA too inlines collectives from calls, and JAX counts on it.
+  const bool leaves_call = scope != nullptr && scope->is(Opcode::kCall);
+  if (replacement != nullptr && original->parent() != root_->parent() &&
+      original->parent()->num_callers() > 1 &&
+      call_graph_.Holds(
+          original, leaves_call ? CallGraph::kSendOrRecv : CallGraph::kChannel))
     return false;
   if (scope != nullptr)
     return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original);

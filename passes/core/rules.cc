@@ -31,6 +31,7 @@ struct RuleTable {
       opcodes.insert(opcode);
     };
     absl::c_for_each(rule->opcodes, file);
+    inlines |= (rule->traits & Rule::kInlines) != 0;
     for (int i = 0; rule->opcodes.empty() && i < kNumOpcodes; ++i)
       file(static_cast<Opcode>(i));
   }
@@ -45,6 +46,7 @@ struct RuleTable {
 
   std::array<std::vector<const Rule*>, kNumOpcodes> by_opcode;
   OpcodeSet opcodes;
+  bool inlines = false;
 };
 
 // How many levels of users hear of a change. The journal has the first already.
@@ -112,9 +114,12 @@ class Driver {
     if (sweeps) {
       journal_position_ += changes;
       states_.assign(first_new_id_, kAwaitsSweep);
-      for (const Computation* computation :
-           IndexOf(rewriter_).ComputationsInPostOrder()) {
-        if (!rewriter_.call_graph().IsSealed(computation))
+      std::vector<Computation*> order =
+          IndexOf(rewriter_).ComputationsInPostOrder();
+      if (rules_.inlines) absl::c_reverse(order);
+      for (const Computation* computation : order) {
+        if (!computation->is_erased() &&
+            !rewriter_.call_graph().IsSealed(computation))
           HLOPIPE_RETURN_IF_ERROR(Sweep(computation));
       }
     }

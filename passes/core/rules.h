@@ -48,6 +48,9 @@ struct Rule {
     kAnyShape = 1 << 1,
     // For built-in rules: it calls Analyses::MayChangeSignOfZero.
     kAsksAboutZeros = 1 << 2,
+    // It copies a callee into its caller. Its pass then visits callers first,
+    // so that what is nested deep is not copied once for each level.
+    kInlines = 1 << 3,
   };
 
   std::string_view name;

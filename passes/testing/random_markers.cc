@@ -241,9 +241,13 @@ class Marker : public Emitter {
     Instruction* const operands[] = {value, Splat(value->shape(), 1)};
     Computation* body = NewComputation(operands, [&](Instructions values) {
       Instruction* first = Unary(kCopy, values[0]);
-      return Tuple({first, Binary(kMaximum, values[0], values[1])});
+      // A hint of that result alone, which the fusion then sums up.
+      if (OneIn(3)) hints_ = hints_.With(context(), "unit", "second");
+      Instruction* second = Binary(kMaximum, values[0], values[1]);
+      if (OneIn(4)) second = CustomCall("log", second, {}, /*has_effect=*/true);
+      return Tuple({first, second});
     });
-    if (OneIn(2)) hints_ = hints_.With(context(), "unit", "own");
+    if (OneIn(3)) hints_ = hints_.With(context(), "unit", "own");
     return GetTupleElement(Emit({kFusion, {}, operands, {}, {body}}), 0);
   }
 

@@ -15,12 +15,21 @@ namespace {
 
 using enum Opcode;
 
-bool IgnoresAnOperand(const Instruction* fusion) {
+bool HasUnusedMember(const Instruction* fusion) {
   return fusion->is(kFusion) &&
-         absl::c_any_of(
-             fusion->callee()->parameters(), [](const Instruction* parameter) {
-               return parameter->num_uses() == 0 && !parameter->is_root();
-             });
+         absl::c_any_of(fusion->callee()->instructions(),
+                        [](const Instruction* member) {
+                          return member->num_uses() == 0 && !member->is_root();
+                        });
+}
+
+// random_markers.cc gives a fusion this hint only to sum up a member's.
+bool SumsUpALostMember(const Instruction* fusion) {
+  const auto has_hint = [](const Instruction* instruction) {
+    return instruction->attributes().Find("unit") == "second";
+  };
+  return fusion->is(kFusion) && has_hint(fusion) &&
+         absl::c_none_of(fusion->callee()->instructions(), has_hint);
 }
 
 bool Fits(const OriginalValue::Node& node, Shape shape) {
@@ -79,7 +88,8 @@ absl::Status CheckMarkers(const Module& before, const Module& after) {
     bool (*is_in)(const Instruction*);
     std::string_view complaint;
   } kFlaws[] = {
-      {IgnoresAnOperand, "has an unused parameter"},
+      {HasUnusedMember, "has an unused parameter or member"},
+      {SumsUpALostMember, "kept the hint of a member that it lost"},
       {HasUnfitOrigin, "has an origin that does not fit its shape"},
       {MisnamesItsCounter, "has a stale backend config"},
       {DisagreesWithItsCallees, "is sharded otherwise than its callees"},

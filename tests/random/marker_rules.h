@@ -9,10 +9,11 @@
 
 namespace hlopipe {
 
-// Fails if `after` has a flaw that `before` has not: an unused parameter of a
-// fusion, an origin that does not fit its shape, a loop whose backend config
-// names another counter, a loop or a conditional that is sharded otherwise than
-// its callees' results, or a constant on both sides of a boundary.
+// Fails if `after` has a flaw that `before` has not: a fusion with an unused
+// member or the hint of a lost one, an origin that does not fit its shape, a
+// loop whose backend config names another counter, a loop or a conditional that
+// is sharded otherwise than its callees' results, or a constant on both sides
+// of a boundary.
 absl::Status CheckMarkers(const Module& before, const Module& after);
 
 }  // namespace hlopipe
