@@ -16,6 +16,7 @@ hlopipe_cc_library(
         "//hlo/text:parts",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
+        "//hlo/verify:xla_constraints",
         "//passes:builtin",
         "//passes/core",
         "//passes/testing:checked_run",

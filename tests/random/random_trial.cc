@@ -19,6 +19,7 @@
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
 #include "hlo/verify/verifier.h"
+#include "hlo/verify/xla_constraints.h"
 #include "passes/builtin.h"
 #include "passes/testing/checked_run.h"
 #include "passes/testing/random_markers.h"
@@ -60,6 +61,8 @@ absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
                                       {.needs_values = false}));
   if (!changed) return nullptr;
   HLOPIPE_RETURN_IF_ERROR(CheckMarkers(module, *result));
+  if (CheckXlaConstraints(module).ok())
+    HLOPIPE_RETURN_IF_ERROR(CheckXlaConstraints(*result));
   return result;
 }
 
