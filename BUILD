@@ -76,6 +76,8 @@ API_HEADERS = [
     "//passes/core:options.h",
     "//passes/core:pass.h",
     "//passes/core:pipeline.h",
+    "//passes/core:pass_options.h",
+    "//passes/core:refusal.h",
     "//passes/core:registry.h",
     "//passes/core:rewriter.h",
     "//passes/core:rules.h",

@@ -30,8 +30,7 @@ int main() {
     if (entry.factory == nullptr) continue;
     const auto append = [](std::string* out,
                            const hlopipe::PassOption& option) {
-      absl::StrAppend(out, "`", option.name, "=", option.default_value,
-                      "`: ", option.summary);
+      absl::StrAppend(out, "`", option.ToString(), "`: ", option.summary);
     };
     std::cout << "| `" << name << "` | "
               << (absl::c_linear_search(in_default, name) ? "yes" : "") << " | "

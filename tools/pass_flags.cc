@@ -51,9 +51,9 @@ void PassFlags::AddTo(CommandLine& command_line) {
             absl::StrCat("a,b{n=1},fix(c,d), or none; without it: ",
                          default_passes_))
       .RareFlag("xla_disable_hlo_passes=LIST", &disabled_,
-                "leave these out, wherever they stand")
+                "leave out these passes, or rules as PASS/RULE")
       .Flag("attr-policy=PAIRS", &policies_,
-            "KEY=keep|union|root|pin,... or a file of these")
+            "KEY=keep|union|root|pin|agree,... or a file of these")
       .RareFlag("numerics=strict|default|fast", &numerics_,
                 "strict keeps every bit; fast may round differently");
 }
@@ -66,9 +66,11 @@ void PassFlags::ListFiles(RunFiles& files) const {
 absl::StatusOr<Pipeline> PassFlags::MakePipeline(
     const PassRegistry& registry) const {
   const std::vector<std::string> disabled = CommaSeparated(disabled_);
-  for (const std::string& pass : disabled)
-    HLOPIPE_RETURN_IF_ERROR(
-        CheckPassName(registry, "--xla_disable_hlo_passes", pass));
+  for (const std::string& name : disabled) {
+    if (const absl::Status known = registry.CheckName(name); !known.ok())
+      return UsageError(
+          absl::StrCat("--xla_disable_hlo_passes: ", known.message()));
+  }
   absl::StatusOr<Pipeline> pipeline =
       registry.Parse(passes(), {disabled.begin(), disabled.end()});
   if (!pipeline.ok())
@@ -87,7 +89,10 @@ absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
 
 PassFlags PassFlags::OnlyPass(std::string_view pass) const {
   PassFlags only = *this;
-  only.disabled_.clear();
+  only.disabled_ = CommaSeparated(disabled_);
+  std::erase_if(only.disabled_, [&](std::string_view name) {
+    return !name.starts_with(absl::StrCat(pass, "/"));
+  });
   const size_t start = passes().find(absl::StrCat(pass, "{"));
   only.passes_ =
       start == std::string::npos
@@ -111,10 +116,9 @@ std::string ListPasses(const PassRegistry& registry) {
   for (const auto& [name, entry] : registry.entries()) {
     absl::StrAppendFormat(&list, "%-36s %s\n", name, entry.summary);
     for (const PassOption& option : entry.options)
-      absl::StrAppendFormat(
-          &list, "  %-34s %s\n",
-          absl::StrCat("{", option.name, "=", option.default_value, "}"),
-          option.summary);
+      absl::StrAppendFormat(&list, "  %-34s %s\n",
+                            absl::StrCat("{", option.ToString(), "}"),
+                            option.summary);
     if (!entry.pipeline.empty())
       absl::StrAppend(&list, "  = ", entry.pipeline, "\n");
   }

@@ -1,8 +1,10 @@
 #include "passes/check/history.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -23,6 +25,10 @@ using Kind = Change::Kind;
 constexpr size_t kMaxSteps = 40;
 constexpr size_t kMaxNames = 8;
 
+std::string Actor(std::string_view pass, std::string_view rule) {
+  return rule.empty() ? std::string(pass) : absl::StrCat(pass, " (", rule, ")");
+}
+
 }  // namespace
 
 History::History(const Module& module) {
@@ -42,13 +48,28 @@ History::Life& History::LifeOf(const Instruction* instruction) {
 
 void History::OnRewrite(std::string_view pass, std::string_view rule,
                         const Instruction* root) {
-  rewrites_.push_back(
-      {rule.empty() ? std::string(pass) : absl::StrCat(pass, " (", rule, ")"),
-       root});
+  rewrites_.push_back({Actor(pass, rule), root});
+}
+
+void History::OnRefusal(std::string_view pass, std::string_view rule,
+                        const Instruction* root, const Refusal& refusal) {
+  std::vector<Attempt>& refused = LifeOf(root).refused;
+  Attempt attempt = {Actor(pass, rule), refusal};
+  if (refused.size() < kMaxSteps && !absl::c_linear_search(refused, attempt))
+    refused.push_back(std::move(attempt));
+}
+
+bool History::IsFromInput(const Life& life) const {
+  return life.gains.empty() || steps_[life.gains[0]].kind == Kind::kMerged ||
+         steps_[life.gains[0]].kind == Kind::kDecided;
 }
 
 void History::OnChange(const Change& change) {
-  Step step = {change.kind, rewrites_.size() - 1, change.result};
+  Step step = {change.kind,
+               rewrites_.size() - 1,
+               change.result,
+               {},
+               std::string(change.key)};
   // Those that a forwarded value skips have a step of their own if they go.
   const size_t told =
       change.kind == Kind::kForwarded ? 1 : change.sources.size();
@@ -84,6 +105,13 @@ std::string History::Describe(const Step& step) const {
     case Kind::kForwarded:
       return absl::StrCat(rewrite.by, " replaced ", sources[0], " by ", result,
                           ", which inherits nothing from it");
+    case Kind::kWrapped:
+      return absl::StrCat(rewrite.by, " made ", result, " when it outlined ",
+                          sources[0]);
+    case Kind::kDecided:
+      return absl::StrCat(rewrite.by, " decided on ",
+                          step.key.empty() ? "the sharding" : step.key, " of ",
+                          result);
     case Kind::kErased:
       return absl::StrCat(
           rewrite.by, " erased ", result,
@@ -117,11 +145,19 @@ std::vector<std::string> History::StepsOf(
 std::string History::TraceAttribute(const Instruction* instruction,
                                     std::string_view key) const {
   std::vector<std::string_view> passes;
+  std::string start = " in the input";
   for (size_t before = steps_.size();;) {
     const Life& life = lives_[instruction->id()];
-    const bool is_from_input =
-        life.gains.empty() || steps_[life.gains[0]].kind == Kind::kMerged;
-    if (is_from_input && life.first_attributes.Find(key)) break;
+    const auto decision =
+        std::find_if(life.gains.rbegin(), life.gains.rend(), [&](size_t index) {
+          return index < before && steps_[index].key == key;
+        });
+    if (decision != life.gains.rend()) {
+      start =
+          absl::StrCat(" as set by ", rewrites_[steps_[*decision].rewrite].by);
+      break;
+    }
+    if (IsFromInput(life) && life.first_attributes.Find(key)) break;
     // The first step that brought the key; a root's or an original's value
     // wins.
     const auto has_key = [&](const Source& source) {
@@ -136,7 +172,7 @@ std::string History::TraceAttribute(const Instruction* instruction,
     passes.push_back(rewrites_[steps_[before].rewrite].by);
   }
   absl::c_reverse(passes);
-  return absl::StrCat("from ", instruction->name(), " in the input",
+  return absl::StrCat("from ", instruction->name(), start,
                       passes.empty() ? "" : ", through ",
                       absl::StrJoin(passes, ", then "));
 }
@@ -151,13 +187,15 @@ std::string History::Explain(const Life& life) const {
                        ? "gone"
                        : absl::StrCat("in ", instruction->parent()->name()),
                    "\n");
-  if (life.gains.empty() || steps_[life.gains[0]].kind == Kind::kMerged)
-    absl::StrAppend(&text, "  it was in the input\n");
+  if (IsFromInput(life)) absl::StrAppend(&text, "  it was in the input\n");
   for (const std::string& line : StepsOf(instruction))
     absl::StrAppend(&text, "  ", line, "\n");
   for (size_t index : absl::MakeConstSpan(life.uses).last(
            std::min(life.uses.size(), kMaxSteps)))
     absl::StrAppend(&text, "  ", Describe(steps_[index]), "\n");
+  for (const auto& [by, refusal] : life.refused)
+    absl::StrAppend(&text, "  ", by, " was refused: ", refusal.ToString(),
+                    "\n");
   for (const Attribute& attribute : instruction->attributes()) {
     absl::StrAppend(&text, "  ", attribute.key.view(), "=\"",
                     absl::Utf8SafeCEscape(attribute.value.view()),

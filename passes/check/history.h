@@ -1,10 +1,10 @@
 // Remembers what passes did to each instruction, to tell afterwards where one
 // and its attributes came from, or why it is gone.
 //
-//   History history(*module);
-//   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, {.instrumentation =
-//   {&history}}).status()); absl::StatusOr<std::string> story =
-//   history.Explain("multiply.7");
+//     History history(*module);
+//     const RunOptions options = {.instrumentation = {&history}};
+//     HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
+//     absl::StatusOr<std::string> story = history.Explain("multiply.7");
 //
 // The module must outlive it.
 
@@ -31,6 +31,8 @@ class History : public Instrumentation {
   void OnRewrite(std::string_view pass, std::string_view rule,
                  const Instruction* root) override;
   void OnChange(const Change& change) override;
+  void OnRefusal(std::string_view pass, std::string_view rule,
+                 const Instruction* root, const Refusal& refusal) override;
 
   // For the instructions of that name, or else of that op_name, in the module
   // or gone from it. NotFound suggests the nearest name.
@@ -51,10 +53,17 @@ class History : public Instrumentation {
     size_t rewrite;
     const Instruction* result;
     std::vector<Source> sources;
+    std::string key;  // Of a decision.
   };
   struct Rewrite {
     std::string by;  // "pass" or "pass (rule)".
     const Instruction* root;
+  };
+  struct Attempt {
+    std::string by;
+    Refusal refusal;
+
+    bool operator==(const Attempt&) const = default;
   };
   struct Life {
     const Instruction* instruction = nullptr;
@@ -63,9 +72,11 @@ class History : public Instrumentation {
         gains;  // The steps that made it, or merged others into it.
     std::vector<size_t>
         uses;  // Those that took from it, replaced it or erased it.
+    std::vector<Attempt> refused;
   };
 
   Life& LifeOf(const Instruction* instruction);
+  bool IsFromInput(const Life& life) const;
   std::string Describe(const Step& step) const;
   std::string TraceAttribute(const Instruction* instruction,
                              std::string_view key) const;

@@ -127,9 +127,11 @@ absl::Status RewriteCheck::MergeInto(Hints& merged,
   const Hints theirs = UnpinnedHintsOf(absorbed);
   for (const Hints* hints : {&theirs, &std::as_const(merged)}) {
     for (const auto& [key, labels] : *hints) {
-      if (policies_.Of(key) == Policy::kKeep &&
-          !(theirs.contains(key) && merged.contains(key) &&
-            theirs.at(key) == merged.at(key))) {
+      const bool both_have = theirs.contains(key) && merged.contains(key);
+      const bool must_be_equal =
+          policies_.Of(key) == Policy::kKeep ||
+          (policies_.Of(key) == Policy::kAgree && both_have);
+      if (must_be_equal && !(both_have && theirs.at(key) == merged.at(key))) {
         return ContractViolation(absorbed,
                                  "was merged with an instruction "
                                  "that differs from it in ",
@@ -178,6 +180,10 @@ absl::Status RewriteCheck::Follow(const Change& change) {
       return FollowCopied(result, change.sources);
     case Change::Kind::kMerged:
       return FollowMerged(result, change.sources);
+    case Change::Kind::kWrapped:
+      return FollowWrapped(result, change.sources);
+    case Change::Kind::kDecided:
+      return FollowDecided(result, change.key);
     case Change::Kind::kForwarded:
       for (const Instruction* source : change.sources)
         forwards_.push_back({result, source});
@@ -206,7 +212,10 @@ absl::Status RewriteCheck::FollowDerived(const Instruction* result,
     for (const auto& [key, labels] : inherited_) carried_.emplace(root_, key);
     for (const Instruction* absorbed : sources.subspan(1)) {
       absorbed_.push_back(absorbed);
-      if (!IsPlumbing(absorbed->opcode()))
+      const bool belongs_to_root = absorbed->is(kBroadcast) &&
+                                   !root_->is(kBroadcast) &&
+                                   vetted_.Of(absorbed).attributes.empty();
+      if (!IsPlumbing(absorbed->opcode()) && !belongs_to_root)
         HLOPIPE_RETURN_IF_ERROR(MergeInto(inherited_, absorbed));
     }
   }
@@ -272,6 +281,39 @@ absl::Status RewriteCheck::FollowMerged(const Instruction* result,
   Hints merged = UnpinnedHintsOf(result);
   HLOPIPE_RETURN_IF_ERROR(MergeInto(merged, sources[0]));
   return Expect(result, merged);
+}
+
+absl::Status RewriteCheck::FollowWrapped(const Instruction* result,
+                                         Sources sources) {
+  if (!result->sharding().empty() &&
+      result->sharding() != vetted_.Of(sources[0]).sharding)
+    return ContractViolation(result, "has a sharding without a source");
+  Hints common = result->is(kCall) ? UnpinnedHintsOf(sources[0]) : Hints();
+  for (const Instruction* member : sources) {
+    std::erase_if(common, [&](const auto& hint) {
+      return vetted_.Of(member).attributes.Find(hint.first) !=
+             vetted_.Of(sources[0]).attributes.Find(hint.first);
+    });
+  }
+  NoteMade(result);
+  return Expect(result, common);
+}
+
+absl::Status RewriteCheck::FollowDecided(const Instruction* result,
+                                         std::string_view key) {
+  const Annotations had = vetted_.Of(result);
+  if (result->metadata() != had.metadata ||
+      (!key.empty() && result->sharding() != had.sharding))
+    return ContractViolation(result, "changed in more than was decided");
+  Hints wanted = HintsOf(had.attributes);
+  if (const Hints has = HintsOf(result->attributes()); has.contains(key)) {
+    const auto [own_key, labels] = *has.find(key);
+    wanted[own_key] = labels;
+    owed_.push_back({Event::kSet, result, own_key});
+  } else if (const auto removed = wanted.extract(key)) {
+    owed_.push_back({Event::kRemoved, result, removed.key()});
+  }
+  return Expect(result, wanted);
 }
 
 // --- The rewrite as a whole.

@@ -63,6 +63,8 @@ class RewriteCheck {
   absl::Status FollowDerived(const Instruction* result, Sources sources);
   absl::Status FollowCopied(const Instruction* result, Sources sources);
   absl::Status FollowMerged(const Instruction* result, Sources sources);
+  absl::Status FollowWrapped(const Instruction* result, Sources sources);
+  absl::Status FollowDecided(const Instruction* result, std::string_view key);
 
   absl::Status CheckShardings();
   absl::Status CheckScopes();

@@ -103,6 +103,10 @@ class Sweep {
     for (const Computation* callee : instruction->callees())
       refined = absl::HashOf(refined, comparer_.HashWithAttributes(callee));
     Instruction* peer = FindOrInsert(peers_, {refined, instruction});
+    if (peer == instruction || Merge(peer, instruction)) return;
+    const AttributeSet agreed = rewriter_.AgreedAttributes(instruction);
+    if (agreed.empty()) return;
+    peer = FindOrInsert(peers_, {absl::HashOf(refined, agreed), instruction});
     if (peer != instruction) Merge(peer, instruction);
   }
 
@@ -239,7 +243,7 @@ class Sweep {
   absl::Span<Instruction*> nearby_;
   Table firsts_{0, EntryHash(), EntryEq{this}};
   // Of those that could not merge with it, the first with each set of kept
-  // attributes.
+  // attributes, and of attributes that must agree.
   Table peers_{0, EntryHash(), EntryEq{this}};
   absl::flat_hash_map<uint32_t, uint32_t> same_as_;
   // Duplicates that are merged after the walk, and the same by their first.

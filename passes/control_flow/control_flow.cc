@@ -28,7 +28,7 @@ void RegisterControlFlowPasses(PassRegistry& registry) {
                "Replaces short loops by copies of their bodies.",
                {{"max", 16, "the most iterations to unroll"}},
                [](const PassOptionValues& options) {
-                 return MakeLoopUnroller(options.at("max"));
+                 return MakeLoopUnroller(options.Number("max"));
                });
 }
 

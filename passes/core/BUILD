@@ -37,10 +37,16 @@ hlopipe_cc_test(
     deps = [
         ":core",
         "//hlo/text:parser",
+        "//hlo/text:parts",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
+        "//passes:builtin",
+        "//passes/check",
+        "//passes/testing:checked_run",
         "//passes/testing:pass_fixture",
+        "//passes/testing:random_markers",
         "//passes/testing:random_module",
+        "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/strings",
     ],
 )

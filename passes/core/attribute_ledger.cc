@@ -36,20 +36,38 @@ std::string UnionOf(std::string_view a, std::string_view b) {
 AttributeLedger::Parts AttributeLedger::PartsOf(AttributeSet set) {
   const auto [entry, is_new] = parts_.try_emplace(set);
   if (!is_new) return entry->second;
-  std::vector<AttributeSet::Entry> pinned, kept, unpinned, unique;
+  std::vector<AttributeSet::Entry> pinned, kept, agreed, unpinned, unique;
   for (const Attribute& attribute : set) {
     const AttributeSet::Entry pair = {attribute.key.view(),
                                       attribute.value.view()};
     const Policy policy = policies_.Of(pair.first);
     (policy == Policy::kPin ? pinned : unpinned).push_back(pair);
     if (policy == Policy::kKeep) kept.push_back(pair);
+    if (policy == Policy::kAgree) agreed.push_back(pair);
     if (policy == Policy::kPin || NamesGroup(pair.first))
       unique.push_back(pair);
   }
   return entry->second = {AttributeSet::Get(context_, pinned),
                           AttributeSet::Get(context_, kept),
+                          AttributeSet::Get(context_, agreed),
                           AttributeSet::Get(context_, unpinned),
                           AttributeSet::Get(context_, unique)};
+}
+
+bool AttributeLedger::MayMerge(const Instruction* root, AttributeSet ours,
+                               AttributeSet theirs) {
+  if (ours == theirs) return true;
+  AttributeSet our_terms = Kept(ours), their_terms = Kept(theirs);
+  for (const Attribute& attribute : Agreed(ours)) {
+    const std::string_view key = attribute.key.view();
+    if (const std::optional<std::string_view> value = theirs.Find(key)) {
+      our_terms = our_terms.With(context_, key, attribute.value.view());
+      their_terms = their_terms.With(context_, key, *value);
+    }
+  }
+  if (our_terms == their_terms) return true;
+  RecordBlocked(root, our_terms, their_terms);
+  return false;
 }
 
 AttributeSet AttributeLedger::Merge(AttributeSet root, AttributeSet absorbed) {
@@ -119,6 +137,14 @@ void AttributeLedger::RecordDefusing(const Instruction* fusion,
                           LabelsOf(policies_.Of(key), attribute.value.view())))
       Record(Kind::kEliminated, fusion, key, {attribute.value.view()});
   }
+}
+
+void AttributeLedger::RecordDecision(const Instruction* instruction,
+                                     std::string_view key,
+                                     std::optional<std::string_view> value) {
+  if (recording())
+    Record(value ? Kind::kSet : Kind::kRemoved, instruction, key,
+           {value, instruction->attributes().Find(key)});
 }
 
 void AttributeLedger::RecordBlocked(const Instruction* root, AttributeSet ours,

@@ -28,12 +28,16 @@ class AttributeLedger {
 
   void set_pass(std::string_view pass) { pass_ = pass; }
 
-  // The attributes of a set whose policy is `pin`, `keep`, or not `pin`.
+  // The attributes of a set whose policy is `pin`, `keep`, `agree`, or not
+  // `pin`.
   AttributeSet Pinned(AttributeSet set) {
     return set.empty() ? set : PartsOf(set).pinned;
   }
   AttributeSet Kept(AttributeSet set) {
     return set.empty() ? set : PartsOf(set).kept;
+  }
+  AttributeSet Agreed(AttributeSet set) {
+    return set.empty() ? set : PartsOf(set).agreed;
   }
   AttributeSet Unpinned(AttributeSet set) {
     return set.empty() ? set : PartsOf(set).unpinned;
@@ -43,7 +47,11 @@ class AttributeLedger {
     return set.empty() ? set : PartsOf(set).unique;
   }
 
-  // For sets whose `Kept` parts are equal. The events are about `absorbed`.
+  // Whether `keep` and `agree` let the sets merge. If not, the audit blames the
+  // rewrite of `root`.
+  bool MayMerge(const Instruction* root, AttributeSet ours,
+                AttributeSet theirs);
+  // For sets that may. The events are about `absorbed`.
   AttributeSet Merge(AttributeSet root, AttributeSet absorbed);
   void RecordMerge(AttributeSet root, const Instruction* absorbed);
 
@@ -56,6 +64,9 @@ class AttributeLedger {
   // One `eliminated` for each attribute of a dissolved fusion that is neither
   // among those that it `passed_on` nor what its members have.
   void RecordDefusing(const Instruction* fusion, AttributeSet passed_on);
+  // A `set` or a `removed`, before the pass's decision takes effect.
+  void RecordDecision(const Instruction* instruction, std::string_view key,
+                      std::optional<std::string_view> value);
   // One for each key on which the sets differ, unless `root` had one for it.
   void RecordBlocked(const Instruction* root, AttributeSet ours,
                      AttributeSet theirs);
@@ -64,6 +75,7 @@ class AttributeLedger {
   struct Parts {
     AttributeSet pinned;
     AttributeSet kept;
+    AttributeSet agreed;
     AttributeSet unpinned;
     AttributeSet unique;
   };

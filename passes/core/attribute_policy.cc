@@ -18,7 +18,8 @@ namespace hlopipe {
 namespace {
 
 // Indexed by Policy.
-constexpr std::string_view kPolicyNames[] = {"keep", "union", "root", "pin"};
+constexpr std::string_view kPolicyNames[] = {"keep", "union", "root", "pin",
+                                             "agree"};
 
 // XLA's keys that label a piece of work, and whose value names a group.
 constexpr std::string_view kGroupKeys[] = {
@@ -101,8 +102,8 @@ absl::Status ParsePair(std::string_view text, AttributePolicies& policies) {
   const auto* found = absl::c_find(kPolicyNames, name);
   if (found == std::end(kPolicyNames)) {
     return InvalidArgument("the policy of '", key,
-                           "' must be keep, union, root or pin, not '", name,
-                           "'", DidYouMean(name, kPolicyNames));
+                           "' must be keep, union, root, pin or agree, not '",
+                           name, "'", DidYouMean(name, kPolicyNames));
   }
   policies.Set(key, static_cast<Policy>(found - kPolicyNames));
   return absl::OkStatus();

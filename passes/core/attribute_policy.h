@@ -20,6 +20,7 @@ enum class Policy {
   kUnion,  // Values are comma-separated sets; merge them.
   kRoot,   // The root's value wins; a key that it lacks is taken over.
   kPin,    // About this very instruction: it is never rewritten.
+  kAgree,  // Merge only equal values; a missing key takes the other's.
 };
 
 class AttributePolicies {

@@ -12,7 +12,8 @@ namespace hlopipe {
 
 std::string_view Name(AuditEvent::Kind kind) {
   constexpr std::string_view kNames[] = {
-      "eliminated", "dead", "overridden", "united", "duplicated", "blocked"};
+      "eliminated", "dead",    "overridden", "united",
+      "duplicated", "blocked", "set",        "removed"};
   return kNames[static_cast<int>(kind)];
 }
 

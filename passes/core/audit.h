@@ -27,6 +27,8 @@ struct AuditEvent {
     kUnited,      // Values are the two sets, then their union.
     kDuplicated,  // A pinned attribute, or the id of a group, was copied.
     kBlocked,     // A rewrite was not done: values are those that differ.
+    kSet,         // A pass set it: values are the new one, then any old one.
+    kRemoved,     // A pass removed it.
   };
 
   std::string pass;

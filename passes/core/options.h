@@ -15,6 +15,7 @@
 #include "hlo/ir/module.h"
 #include "passes/core/attribute_policy.h"
 #include "passes/core/audit.h"
+#include "passes/core/refusal.h"
 
 namespace hlopipe {
 
@@ -44,11 +45,17 @@ struct Change {
     kForwarded,  // `result` stands in for sources[0], past the rest, and took
                  // nothing over.
     kErased,     // `result` is gone.
+    kWrapped,    // `result` is a new call of the outlined `sources`, or passes
+                 // values to or from one. It has only hints that all of them
+                 // have, and at most the sharding of sources[0].
+    kDecided,    // The pass set or removed the hint `key` of `result`, or its
+                 // sharding if `key` is empty.
   };
 
   Kind kind;
   Instruction* result;
   absl::Span<Instruction* const> sources;
+  std::string_view key;
 };
 
 // Timing, dumps and checks are written as these; a pass contains none of them.
@@ -76,6 +83,11 @@ class Instrumentation {
                          const Instruction* /*root*/) {}
   // The parts of the rewrite that OnRewrite announced last.
   virtual void OnChange(const Change& /*change*/) {}
+  // A rewrite of `root` was not done, or the pass was told that it would not
+  // be.
+  virtual void OnRefusal(std::string_view /*pass*/, std::string_view /*rule*/,
+                         const Instruction* /*root*/,
+                         const Refusal& /*refusal*/) {}
 };
 
 struct RunOptions {
@@ -86,8 +98,6 @@ struct RunOptions {
   std::vector<Instrumentation*> instrumentation;
   // Refuses every rewrite after this many, to find a faulty one by bisection.
   std::optional<int64_t> rewrite_limit;
-  // An ill-formed rewrite is always undone. This makes it an error too.
-  bool fail_on_ill_formed_rewrite = false;
   // Ends the run between two rewrites, so the module stays valid and means what
   // it did. It must outlive the run.
   const Cancellation* cancellation = nullptr;

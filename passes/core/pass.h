@@ -12,6 +12,7 @@
 #define HLOPIPE_PASSES_CORE_PASS_H_
 
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 
@@ -35,6 +36,10 @@ class Pass {
   // Whether a later run costs in proportion to what has changed, rather than to
   // the module. Such passes may take many turns before the others get theirs.
   virtual bool is_incremental() const { return false; }
+
+  // Of a pass that is a list of rules. One is disabled before the first run.
+  virtual std::vector<std::string_view> RuleNames() const { return {}; }
+  virtual void DisableRule(std::string_view /*name*/) {}
 };
 
 }  // namespace hlopipe

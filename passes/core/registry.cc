@@ -1,18 +1,15 @@
 #include "passes/core/registry.h"
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -31,31 +28,9 @@ std::vector<std::string_view> KeysOf(const Map& map) {
   return keys;
 }
 
-absl::StatusOr<PassOptionValues> ParseOptions(std::string_view pass,
-                                              const PassRegistry::Entry& entry,
-                                              std::string_view text) {
-  PassOptionValues values;
-  for (const PassOption& option : entry.options)
-    values[option.name] = option.default_value;
-  for (std::string_view item :
-       absl::StrSplit(text, absl::ByAnyChar(", "), absl::SkipEmpty())) {
-    const std::pair<std::string_view, std::string_view> pair =
-        absl::StrSplit(item, absl::MaxSplits('=', 1));
-    const auto [name, value] = pair;
-    const auto found = values.find(name);
-    if (values.empty()) return InvalidArgument(pass, " takes no options");
-    if (found == values.end())
-      return InvalidArgument(pass, " has no option '", name, "'; it takes ",
-                             absl::StrJoin(KeysOf(values), ", "));
-    if (name == item || value == "true" || value == "false") {
-      found->second = value != "false";
-    } else if (!absl::SimpleAtoi(value, &found->second) || found->second < 0) {
-      return InvalidArgument("option '", name, "' of ", pass,
-                             " must be true, false or a number from 0, not '",
-                             value, "'");
-    }
-  }
-  return values;
+absl::Status UnknownPass(const PassRegistry& registry, std::string_view name) {
+  return NotFound("unknown pass '", name, "'",
+                  DidYouMean(name, KeysOf(registry.entries())));
 }
 
 class PipelineParser {
@@ -111,20 +86,24 @@ class PipelineParser {
       return Consume(")") ? absl::OkStatus() : Expected("')'");
     }
     const auto found = registry_.entries().find(name);
-    if (found == registry_.entries().end())
-      return NotFound("unknown pass '", name, "'",
-                      DidYouMean(name, KeysOf(registry_.entries())));
+    if (found == registry_.entries().end()) return UnknownPass(registry_, name);
     const PassRegistry::Entry& entry = found->second;
     std::string_view options;
     if (Consume("{")) {
       options = TakeUntil("}");
       if (!Consume("}")) return Expected("'}'");
     }
-    HLOPIPE_ASSIGN_OR_RETURN(const PassOptionValues values,
-                             ParseOptions(name, entry, options));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const PassOptionValues values,
+        PassOptionValues::Parse(name, entry.options, options));
     if (disabled_.contains(name)) return absl::OkStatus();
     if (entry.factory != nullptr) {
-      pipeline.Add(entry.factory(values));
+      std::unique_ptr<Pass> pass = entry.factory(values);
+      for (std::string_view rule : disabled_) {
+        if (absl::ConsumePrefix(&rule, name) && absl::ConsumePrefix(&rule, "/"))
+          pass->DisableRule(rule);
+      }
+      pipeline.Add(std::move(pass));
       return absl::OkStatus();
     }
     HLOPIPE_ASSIGN_OR_RETURN(
@@ -163,6 +142,23 @@ absl::StatusOr<Pipeline> PassRegistry::Parse(
     std::string_view text,
     const absl::flat_hash_set<std::string>& disabled) const {
   return PipelineParser(*this, disabled, text).ParseAll(/*depth=*/0);
+}
+
+absl::Status PassRegistry::CheckName(std::string_view name) const {
+  if (entries_.contains(name)) return absl::OkStatus();
+  const std::string_view pass = name.substr(0, name.find('/'));
+  const auto found = entries_.find(pass);
+  if (found == entries_.end()) return UnknownPass(*this, pass);
+  const Entry& entry = found->second;
+  std::unique_ptr<Pass> instance;
+  if (entry.factory != nullptr)
+    instance = entry.factory(*PassOptionValues::Parse(pass, entry.options, ""));
+  const std::vector<std::string_view> rules =
+      instance != nullptr ? instance->RuleNames()
+                          : std::vector<std::string_view>();
+  const std::string_view rule = name.substr(pass.size() + 1);
+  if (absl::c_linear_search(rules, rule)) return absl::OkStatus();
+  return NotFound(pass, " has no rule '", rule, "'", DidYouMean(rule, rules));
 }
 
 }  // namespace hlopipe

@@ -1,14 +1,12 @@
 // Passes by name, and the text that assembles them into a pipeline.
 //
-//   PassRegistry registry = BuiltInPasses();
-//   registry.Add("my-pass", "Does what my backend needs.", MakeMyPass);
-//   absl::StatusOr<Pipeline> pipeline =
-//   registry.Parse("default,my-pass,fix(cse,dce),while-loop-unroller{max=8}");
+//     PassRegistry registry = BuiltInPasses();
+//     registry.Add("my-pass", "Does what my backend needs.", MakeMyPass);
+//     const auto pipeline = registry.Parse("default,my-pass,fix(cse,dce)");
 
 #ifndef HLOPIPE_PASSES_CORE_REGISTRY_H_
 #define HLOPIPE_PASSES_CORE_REGISTRY_H_
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,21 +15,13 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "passes/core/pass.h"
+#include "passes/core/pass_options.h"
 #include "passes/core/pipeline.h"
 
 namespace hlopipe {
-
-// A number or a switch that a pass takes in braces: `{max=8}`, `{max=8,all}`.
-struct PassOption {
-  std::string name;
-  int64_t default_value;
-  std::string summary;
-};
-
-// Every declared option by name. Values are not negative; a switch is 0 or 1.
-using PassOptionValues = absl::btree_map<std::string, int64_t>;
 
 class PassRegistry {
  public:
@@ -57,10 +47,13 @@ class PassRegistry {
   }
 
   // Names, `name{option=value}` and `fix(...)`, separated by commas. `none` is
-  // no pass. Passes named in `disabled` are left out, wherever they stand.
+  // no pass. What `disabled` names, a pass or one rule as `pass/rule`, is left
+  // out wherever it stands.
   absl::StatusOr<Pipeline> Parse(
       std::string_view text,
       const absl::flat_hash_set<std::string>& disabled = {}) const;
+  // Fails, and suggests the nearest, unless `name` is a pass or `pass/rule`.
+  absl::Status CheckName(std::string_view name) const;
 
  private:
   absl::btree_map<std::string, Entry> entries_;

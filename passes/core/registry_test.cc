@@ -1,6 +1,7 @@
 #include "passes/core/registry.h"
 
 #include <memory>
+#include <random>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,7 +54,7 @@ absl::StatusOr<std::string> Runs(
   PassRegistry registry;
   registry.Add("restless", "", {{"times", 2, ""}},
                [](const PassOptionValues& values) {
-                 return std::make_unique<Restless>(values.at("times"));
+                 return std::make_unique<Restless>(values.Number("times"));
                });
   registry.AddPipeline("settle", "", "fix(restless)");
   registry.AddPipeline("itself", "", "itself");
@@ -91,6 +92,43 @@ TEST(PassRegistry, SaysWhatIsWrongWithAPipeline) {
   EXPECT_ERROR(Runs("itself"), "nested deeper");
 }
 
+TEST(PassOptions, AreNumbersWordsAndLists) {
+  const PassOption declared[] = {{"max", 16, ""},
+                                 {"key", "stage", ""},
+                                 {"ops", PassOption::List{"dot"}, ""}};
+  const auto parse = [&](std::string_view text) {
+    return PassOptionValues::Parse("mine", declared, text);
+  };
+  ASSERT_OK_AND_ASSIGN(const auto defaults, parse(""));
+  EXPECT_EQ(defaults.Text("key"), "stage");
+  EXPECT_EQ(defaults.List("ops"), PassOption::List{"dot"});
+  ASSERT_OK_AND_ASSIGN(const auto given, parse("ops=[a, b],key=unit max=2"));
+  EXPECT_EQ(given.List("ops"), (PassOption::List{"a", "b"}));
+  EXPECT_EQ(given.Text("key"), "unit");
+  EXPECT_EQ(given.Number("max"), 2);
+  EXPECT_EQ(parse("ops=a")->List("ops"), PassOption::List{"a"});
+  EXPECT_EQ(parse("ops=[]")->List("ops"), PassOption::List{});
+  EXPECT_EQ(declared[2].ToString(), "ops=[dot]");
+  EXPECT_ERROR(parse("ops=[a,b"), "a list, as in [a,b], not '[a,b'");
+  EXPECT_ERROR(parse("key"), "option 'key' of mine must be a word");
+}
+
+TEST(PassOptions, AnyTextEndsInValuesOrAnError) {
+  const PassOption declared[] = {
+      {"n", 0, ""}, {"t", "", ""}, {"l", PassOption::List{}, ""}};
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    std::string text(random() % 9, ' ');
+    for (char& letter : text) letter = "ntl==[], 1"[random() % 10];
+    const auto values = PassOptionValues::Parse("mine", declared, text);
+    accepted += values.ok();
+    ASSERT_TRUE(values.ok() || absl::IsInvalidArgument(values.status()))
+        << text;
+  }
+  EXPECT_GT(accepted, 1000);
+}
+
 TEST(AttributePolicies, ReadPairsAndFiles) {
   AttributePolicies policies;
   ASSERT_OK(policies.Parse(
@@ -100,9 +138,10 @@ TEST(AttributePolicies, ReadPairsAndFiles) {
   EXPECT_EQ(policies.Of("other"), Policy::kRoot);
   EXPECT_EQ(policies.Of("grad_x"), Policy::kKeep);
   EXPECT_EQ(policies.Of("_xla_send_recv_pipeline"), Policy::kPin);
-  EXPECT_ERROR(policies.Parse("a=keep\nb=unoin"),
-               "line 2: the policy of 'b' must be keep, union, root or pin, "
-               "not 'unoin'; did you mean 'union'?");
+  EXPECT_ERROR(
+      policies.Parse("a=keep\nb=unoin"),
+      "line 2: the policy of 'b' must be keep, union, root, pin or agree, "
+      "not 'unoin'; did you mean 'union'?");
   ASSERT_OK(policies.Parse("# old line ends\rlayer=pin\r"));
   EXPECT_EQ(policies.Of("layer"), Policy::kPin);
   EXPECT_ERROR(policies.Parse("layer"), "'layer' is not KEY=POLICY");

@@ -1,5 +1,5 @@
-// Ending and undoing rewrites. Making instructions, the checks, the
-// annotations, erasing and merging each have a file of their own.
+// Ending and undoing rewrites of one root. The Rewriter's other jobs each have
+// a file of their own, which rewriter.h names.
 
 #include "passes/core/rewriter.h"
 
@@ -21,6 +21,8 @@
 
 namespace hlopipe {
 namespace {
+
+using enum Refusal::Reason;
 
 ProgramShape ProgramShapeOf(const Computation* computation) {
   ProgramShape shape = {.result = computation->root()->shape()};
@@ -65,17 +67,7 @@ InstructionIndex& IndexOf(Rewriter& rewriter) {
 }
 
 bool Rewriter::Replace(Instruction* replacement, Instructions matched) {
-  const auto has_effect = [&](const Computation* callee) {
-    return call_graph_.HasSideEffect(callee);
-  };
-  // An identity may change how often a reducer or a comparator runs.
-  const bool applies_effects = absl::c_any_of(root_->callees(), has_effect) &&
-                               !root_->is(Opcode::kCall) &&
-                               !root_->is(Opcode::kFusion) &&
-                               !root_->is(Opcode::kCustomCall);
-  if (applies_effects || SaysMoreThanItsValue(root_) ||
-      ReadsPlacedConstant(root_) || absl::c_any_of(matched, IsOpaque))
-    return Refuse();
+  if (!FollowsFromItsValue(root_, matched)) return Refuse();
   return ReplaceUnguarded(replacement, WithoutConstants(matched));
 }
 
@@ -84,28 +76,35 @@ bool Rewriter::ReplaceUnguarded(Instruction* replacement,
   if (replacement == root_ ||
       !IsWellFormed(root_->shape(), replacement->shape()))
     return Refuse();
-  DropUnusedTentatives(replacement);
-  if (!IsWithinLimit() || !MayReplace(replacement, absorbed)) return Refuse();
+  DropUnusedTentatives({replacement});
+  if (!IsWithinLimit(root_) || !MayReplace(replacement, absorbed))
+    return Refuse();
 
   Instruction* root = root_;
-  const bool is_new = IsTentative(replacement);
-  if (IsDerived(replacement) && replacement->shape().is_array() &&
-      !IsPlumbing(replacement->opcode()))
-    module_.SetShape(replacement, root->shape());
   Announce(root);
   Commit(absorbed);
-  if (is_new && replacement->sharding().empty()) {
-    module_.SetAnnotations(
-        replacement,
-        {replacement->metadata(), replacement->attributes(), root->sharding()});
-  }
-  if (is_new && HasOrigin(root)) GiveOrigin(replacement, OriginOfStandIn(root));
+  TakePlaceOf(root, replacement);
   AccountForRoot(replacement, absorbed);
   Redirect(root, replacement);
   Erase(root, absorbed);
   if (IsDead(replacement)) Erase(replacement);
   Finish();
   return true;
+}
+
+// A new replacement gets the layout, the sharding and the origin of the value.
+void Rewriter::TakePlaceOf(const Instruction* old_value,
+                           Instruction* replacement) {
+  if (!IsTentative(replacement)) return;
+  if (IsDerived(replacement) && replacement->shape().is_array() &&
+      !IsPlumbing(replacement->opcode()))
+    module_.SetShape(replacement, old_value->shape());
+  if (replacement->sharding().empty()) {
+    module_.SetAnnotations(replacement,
+                           {replacement->metadata(), replacement->attributes(),
+                            old_value->sharding()});
+  }
+  if (HasOrigin(old_value)) GiveOrigin(replacement, OriginOfStandIn(old_value));
 }
 
 bool Rewriter::ReplaceElements(Instruction* replacement, Dims new_indices) {
@@ -121,16 +120,17 @@ bool Rewriter::ReplaceElements(Instruction* replacement, Dims new_indices) {
                            " lacks"));
     const Shape element =
         exists ? replacement->shape().element(index) : user->shape();
-    if (!IsWellFormed(user->shape(), element) ||
-        (layouts_fixed_ && element != user->shape()))
-      return Refuse();
+    if (!IsWellFormed(user->shape(), element)) return Refuse();
+    if (layouts_fixed_ && element != user->shape())
+      return Deny(kLayout, user) || Refuse();
   }
-  DropUnusedTentatives(replacement);
+  DropUnusedTentatives({replacement});
+  if (root_->has_control_edges()) return Deny(kOrder, root_) || Refuse();
   // A tuple's sharding lists its elements.
-  if (!IsWithinLimit() || root_->has_control_edges() ||
-      root_->sharding().kind() == Sharding::Kind::kTuple ||
-      !MayRemove(root_, root_) || !KeepsShardings(replacement, {}) ||
-      !MayCommit(replacement))
+  if (root_->sharding().kind() == Sharding::Kind::kTuple)
+    return Deny(kSharding, root_) || Refuse();
+  if (!IsWithinLimit(root_) || !MayRemove(root_, root_) ||
+      !KeepsShardings(replacement, {}) || !MayCommit(replacement))
     return Refuse();
 
   Instruction* root = root_;
@@ -158,11 +158,10 @@ bool Rewriter::ReplaceOperand(size_t index, Instruction* value) {
   Instruction* old_value = root_->operand(index);
   if (value == old_value || !IsWellFormed(old_value->shape(), value->shape()))
     return Refuse();
-  DropUnusedTentatives(value);
-  if (!IsWithinLimit() ||
-      (layouts_fixed_ && value->shape() != old_value->shape()) ||
-      !MayCommit(nullptr))
-    return Refuse();
+  DropUnusedTentatives({value});
+  if (layouts_fixed_ && value->shape() != old_value->shape())
+    return Deny(kLayout, old_value) || Refuse();
+  if (!IsWithinLimit(root_) || !MayCommit(nullptr)) return Refuse();
   Announce(root_);
   Commit({});
   module_.SetOperand(root_, index, value);
@@ -177,7 +176,7 @@ bool Rewriter::ReplaceCallee(size_t index, Computation* callee) {
   if (callee == root_->callee(index) ||
       !IsWellFormed(root_->callee(index)->root()->shape(),
                     callee->root()->shape()) ||
-      !IsWithinLimit() || !MayCommit(nullptr))
+      !IsWithinLimit(root_) || !MayCommit(nullptr))
     return Refuse();
   Announce(root_);
   Commit({});
@@ -188,7 +187,7 @@ bool Rewriter::ReplaceCallee(size_t index, Computation* callee) {
 
 bool Rewriter::ReplaceProperties(Properties properties) {
   Refuse();
-  if (properties == root_->properties() || !IsWithinLimit()) return false;
+  if (properties == root_->properties() || !IsWithinLimit(root_)) return false;
   Announce(root_);
   module_.SetProperties(root_, properties);
   Journal(root_);
@@ -197,7 +196,7 @@ bool Rewriter::ReplaceProperties(Properties properties) {
 
 bool Rewriter::EraseIfDead(Instruction* instruction) {
   Begin(instruction, rule_);
-  if (!IsDead(instruction) || !IsWithinLimit()) return false;
+  if (!IsDead(instruction) || !IsWithinLimit(root_)) return false;
   Announce(instruction);
   Erase(instruction);
   return true;
@@ -205,7 +204,7 @@ bool Rewriter::EraseIfDead(Instruction* instruction) {
 
 bool Rewriter::EraseIfDead(Computation* computation) {
   Begin(nullptr);
-  if (!IsDead(computation) || !IsWithinLimit()) return false;
+  if (!IsDead(computation) || !IsWithinLimit(computation->root())) return false;
   Announce(computation->root());
   Release(computation);
   EraseReleased();
@@ -243,7 +242,7 @@ void Rewriter::ForgetTentatives() {
   first_tentative_id_ = module_.instruction_id_limit();
 }
 
-void Rewriter::DropUnusedTentatives(const Instruction* result) {
+void Rewriter::DropUnusedTentatives(Instructions results) {
   for (auto it = tentatives_.rbegin(); it != tentatives_.rend(); ++it) {
     Instruction* instruction = it->instruction;
     // The call graph does not know new computations yet, so their callers stay.
@@ -251,8 +250,8 @@ void Rewriter::DropUnusedTentatives(const Instruction* result) {
         instruction->callees(),
         [&](const Computation* callee) { return IsTentative(callee->root()); });
     // Whether a constraint is dead depends on users that are still to come.
-    if (instruction != result && !calls_new &&
-        !IsShardingConstraint(instruction) && IsDead(instruction))
+    if (!calls_new && !IsShardingConstraint(instruction) &&
+        IsDead(instruction) && !absl::c_linear_search(results, instruction))
       module_.Erase(instruction);
   }
 }

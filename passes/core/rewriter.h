@@ -3,10 +3,10 @@
 //
 // A rewrite is a transaction on one instruction, its root:
 //
-//   rewriter.Begin(outer);  // reshape(reshape(x))
-//   Instruction* merged = rewriter.Reshape(inner->operand(0),
-//   outer->shape().dims()); return rewriter.Replace(merged,
-//   /*absorbed=*/{inner});
+//     rewriter.Begin(outer);  // reshape(reshape(x))
+//     Instruction* x = inner->operand(0);
+//     Instruction* merged = rewriter.Reshape(x, outer->shape().dims());
+//     return rewriter.Replace(merged, /*matched=*/{inner});
 //
 // What the Emitter's methods make stands before the root, and is tentative.
 // `Replace` gives it the annotations of the root, merged with those of the
@@ -30,6 +30,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -38,6 +39,7 @@
 #include "passes/core/attribute_ledger.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/options.h"
+#include "passes/core/refusal.h"
 
 namespace hlopipe {
 
@@ -67,6 +69,7 @@ class Rewriter final : public Emitter {
     if (!tentatives_.empty() || !bypassed_.empty()) Refuse();
     root_ = root;
     rule_ = rule;
+    refusal_.reset();
   }
   Instruction* root() const { return root_; }
 
@@ -110,6 +113,10 @@ class Rewriter final : public Emitter {
 
   // --- Ending it. Each returns whether it was done.
 
+  // Why the last one was not, or why a question below was answered with no.
+  // Nothing if there was nothing to change.
+  const std::optional<Refusal>& refusal() const { return refusal_; }
+
   // `matched` are the other instructions whose work `replacement` takes over,
   // in operand order, whether or not they have other users. They are absorbed,
   // but for constants and their broadcasts. If `replacement` is an existing
@@ -123,6 +130,12 @@ class Rewriter final : public Emitter {
   // Without those last refusals, for a rewrite that answers for such things
   // itself. All of `absorbed` are absorbed. The contract holds as ever.
   bool ReplaceUnguarded(Instruction* replacement, Instructions absorbed = {});
+  // Replaces each of `roots` by the new instruction in the same place of
+  // `replacements`, as when two collectives become one. The root that was begun
+  // must be the last of them in the computation. The others are absorbed, and
+  // what reads them moves behind the new instructions, which may not need it.
+  bool ReplaceSeveral(Instructions roots, Instructions replacements,
+                      Instructions matched = {});
   // For a root that only get-tuple-elements use, and a new `replacement` with
   // other elements: what was element i is now element new_indices[i].
   bool ReplaceElements(Instruction* replacement, Dims new_indices);
@@ -140,6 +153,19 @@ class Rewriter final : public Emitter {
   bool Merge(Instruction* survivor, Instruction* duplicate);
   // The same for two such computations, at all callers of `duplicate`.
   bool Merge(Computation* survivor, Computation* duplicate);
+  // Moves `members`, of one computation and in any order, into a new one, and
+  // returns its call; null if refused. The members keep their annotations, and
+  // the call gets the hints that all of them have, so inlining undoes this. No
+  // path or control dependency may leave the members and come back.
+  Instruction* Outline(Instructions members, std::string_view name);
+  // A pass may decide. The audit says `set` or `removed`.
+  bool SetHint(Instruction* instruction, std::string_view key,
+               std::string_view value);
+  bool RemoveHint(Instruction* instruction, std::string_view key);
+  // An empty sharding removes it.
+  bool SetSharding(Instruction* instruction, Sharding sharding);
+  // Makes `first` run before `second`, which moves behind it if need be.
+  bool AddControlEdge(Instruction* first, Instruction* second);
   // Erases it, and what that leaves dead, if nothing needs it.
   bool EraseIfDead(Instruction* instruction);
   bool EraseIfDead(Computation* computation);
@@ -152,9 +178,13 @@ class Rewriter final : public Emitter {
   bool IsPinned(const Instruction* instruction) {
     return !ledger_.Pinned(instruction->attributes()).empty();
   }
-  // Instructions that are not pinned may merge if these are equal.
+  // Instructions that are not pinned may merge if the first are equal, and the
+  // second differ in no key that both have.
   AttributeSet KeptAttributes(const Instruction* instruction) {
     return ledger_.Kept(instruction->attributes());
+  }
+  AttributeSet AgreedAttributes(const Instruction* instruction) {
+    return ledger_.Agreed(instruction->attributes());
   }
   // Whether the policies let `root` absorb these. If not, the audit says so.
   // For a pass that chooses what to absorb; `Replace` asks for itself.
@@ -219,12 +249,14 @@ class Rewriter final : public Emitter {
     Instruction* caller;
     Scope scope;  // Null, unless the members are to get something from it.
   };
+  using InstructionSet = absl::flat_hash_set<const Instruction*>;
   enum class BodyMerge { kBlocked, kSurvivorsStay, kSurvivorsChange };
 
   // rewriter.cc
   bool Refuse();
   void ForgetTentatives();
-  void DropUnusedTentatives(const Instruction* result);
+  void DropUnusedTentatives(Instructions results);
+  void TakePlaceOf(const Instruction* old_value, Instruction* replacement);
   void Announce(const Instruction* root);
   void Finish();
   void Redirect(Instruction* old_value, Instruction* new_value);
@@ -253,21 +285,46 @@ class Rewriter final : public Emitter {
   void AnnotateCopy(const Tentative& copy, const Scope& scope);
   AttributeSet EnterFusion(const Tentative& fusion, const Scope& scope,
                            AttributeSet attributes);
+  void Register(Instruction* instruction);
   void AccountForRoot(Instruction* replacement, Instructions absorbed);
   void GiveOrigin(Instruction* replacement, const std::string& origin);
 
+  // rewriter_decide.cc
+  bool Decide(Instruction* instruction, std::string_view key,
+              std::optional<std::string_view> value);
+  void Annotate(Instruction* instruction, const Annotations& annotations,
+                std::string_view key);
+
+  // rewriter_several.cc
+  std::vector<Instruction*> StretchOf(Instructions instructions);
+  std::optional<std::vector<Instruction*>> ReadersToMove(
+      Instructions old_values, Instructions stretch);
+  void MoveBehindRoot(Instructions instructions);
+  bool MayOutline(const Instruction* member, const InstructionSet& members);
+  void CommitOutline(Instructions members, Instructions results,
+                     Instructions stand_ins, const Instruction* call);
+
   // rewriter_checks.cc
+  // Notes why the rewrite of `root` is not done, and returns false.
+  bool Deny(const Instruction* root, Refusal::Reason reason,
+            const Instruction* cause);
+  bool Deny(Refusal::Reason reason, const Instruction* cause) {
+    return Deny(root_, reason, cause);
+  }
+  bool Fail(const absl::Status& error);
+  bool MayMergeHints(const Instruction* root, AttributeSet hints,
+                     const Instruction* other);
+  bool FollowsFromItsValue(const Instruction* root, Instructions matched);
   bool Poll();
-  bool IsWithinLimit();
+  bool IsWithinLimit(const Instruction* root);
   bool IsWellFormed(Shape wanted, Shape given);
   bool MayRemove(const Instruction* instruction, const Instruction* blamed,
                  bool inlined = false);
   bool MayStandIn(const Instruction* value, const Instruction* old_value) const;
   bool KeepsLayoutsAndSizes(const Instruction* replacement,
-                            Instructions absorbed) const;
+                            Instructions absorbed);
   Sharding ShardingToBe(const Instruction* value) const;
-  bool KeepsShardings(const Instruction* replacement,
-                      Instructions absorbed) const;
+  bool KeepsShardings(const Instruction* replacement, Instructions absorbed);
   bool MayCopy(const Tentative& copy, const Instruction* replacement);
   bool MayBypassAll();
   bool MayCommit(const Instruction* replacement);
@@ -325,6 +382,7 @@ class Rewriter final : public Emitter {
   // The rewrite in progress.
   Instruction* root_ = nullptr;
   std::string_view rule_;
+  std::optional<Refusal> refusal_;
   // Where instructions go, if not before the root.
   Computation* new_computation_ = nullptr;
   uint32_t first_tentative_id_ = 0;

@@ -131,9 +131,7 @@ void Rewriter::Commit(Instructions absorbed, Scope scope) {
         bodies_to_copy_.push_back({instruction, {nullptr, {}}});
       Notify({Change::Kind::kDerived, instruction, sources});
     }
-    call_graph_.Add(instruction);
-    index_->Add(instruction);
-    Journal(instruction);
+    Register(instruction);
   }
   for (const auto [original, stand_in] : bypassed_) {
     if (IsCarried(original) || stand_in->is_erased()) continue;
@@ -144,6 +142,12 @@ void Rewriter::Commit(Instructions absorbed, Scope scope) {
   if (inlines_root && !inherited && root_->is(Opcode::kFusion))
     ledger_.RecordDefusing(root_, ScopeOf(root_).hints);
   if (inlines_root || inherited) MarkCarried(root_);
+}
+
+void Rewriter::Register(Instruction* instruction) {
+  call_graph_.Add(instruction);
+  index_->Add(instruction);
+  Journal(instruction);
 }
 
 void Rewriter::AccountForRoot(Instruction* replacement, Instructions absorbed) {

@@ -9,11 +9,14 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
+#include "passes/core/guards.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
 namespace {
+
+using enum Refusal::Reason;
 
 bool IsControlFlow(const Instruction* instruction) {
   return instruction->is(Opcode::kWhile) ||
@@ -40,7 +43,30 @@ bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
          absl::c_any_of(instruction->operands(), is_special);
 }
 
+// JAX tags no broadcast. Without hints one belongs to its user, as a constant
+// does, unless that is a broadcast too.
+bool BelongsTo(const Instruction* user, const Instruction* value) {
+  return value->is(Opcode::kBroadcast) && value->attributes().empty() &&
+         !user->is(Opcode::kBroadcast);
+}
+
 }  // namespace
+
+bool Rewriter::Deny(const Instruction* root, Refusal::Reason reason,
+                    const Instruction* cause) {
+  refusal_ = {reason, cause};
+  for (Instrumentation* hooks : options_.instrumentation)
+    hooks->OnRefusal(pass_, rule_, root, *refusal_);
+  return false;
+}
+
+bool Rewriter::Fail(const absl::Status& error) {
+  failure_.Update(AtInstruction(
+      Internal("ill-formed rewrite of ", root_->name(),
+               rule_.empty() ? "" : " by rule ", rule_, ": ", error.message()),
+      root_));
+  return Deny(kIllFormed, root_);
+}
 
 bool Rewriter::Poll() {
   // Reading the clock costs about as much as trying a rule.
@@ -50,23 +76,32 @@ bool Rewriter::Poll() {
   return !stop_.ok();
 }
 
-bool Rewriter::IsWithinLimit() {
-  return !ShouldStop() &&
-         (!options_.rewrite_limit || rewrite_count_ < *options_.rewrite_limit);
+bool Rewriter::IsWithinLimit(const Instruction* root) {
+  return (!ShouldStop() && (!options_.rewrite_limit ||
+                            rewrite_count_ < *options_.rewrite_limit)) ||
+         Deny(root, kStopped, root);
 }
 
 bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
   if (!Compatible(wanted, given))
     ReportError(Internal(given, " cannot take the place of ", wanted));
-  if (status().ok()) return true;
-  if (options_.fail_on_ill_formed_rewrite) {
-    failure_.Update(
-        AtInstruction(Internal("ill-formed rewrite of ", root_->name(),
-                               rule_.empty() ? "" : " by rule ", rule_, ": ",
-                               status().message()),
-                      root_));
-  }
-  return false;
+  return status().ok() || Fail(status());
+}
+
+// Whether an identity of values tells the whole story.
+bool Rewriter::FollowsFromItsValue(const Instruction* root,
+                                   Instructions matched) {
+  const auto has_effect = [&](const Computation* callee) {
+    return call_graph_.HasSideEffect(callee);
+  };
+  // An identity may change how often a reducer or a comparator runs.
+  if (absl::c_any_of(root->callees(), has_effect) && !root->is(Opcode::kCall) &&
+      !root->is(Opcode::kFusion) && !root->is(Opcode::kCustomCall))
+    return Deny(kOrder, root);
+  if (SaysMoreThanItsValue(root)) return Deny(kSaysMore, root);
+  if (ReadsPlacedConstant(root)) return Deny(kSharding, root);
+  const auto opaque = absl::c_find_if(matched, IsOpaque);
+  return opaque == matched.end() || Deny(kSaysMore, *opaque);
 }
 
 bool Rewriter::MayRemove(const Instruction* instruction,
@@ -80,34 +115,42 @@ bool Rewriter::MayRemove(const Instruction* instruction,
     }
   }
   ledger_.RecordBlocked(blamed, pinned, {});
-  return pinned.empty();
+  return pinned.empty() || Deny(blamed, kPinned, instruction);
+}
+
+bool Rewriter::MayMergeHints(const Instruction* root, AttributeSet hints,
+                             const Instruction* other) {
+  return ledger_.MayMerge(root, hints, other->attributes()) ||
+         Deny(root, kHintsDiffer, other);
 }
 
 bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
   if (!MayRemove(root, root)) return false;
-  const AttributeSet kept = KeptAttributes(root);
+  AttributeSet hints = root->attributes();
   for (const Instruction* instruction : absorbed) {
     if (!MayRemove(instruction, root)) return false;
-    if (IsPlumbing(instruction->opcode()) ||
-        KeptAttributes(instruction) == kept)
+    if (IsPlumbing(instruction->opcode()) || BelongsTo(root, instruction))
       continue;
-    ledger_.RecordBlocked(root, kept, KeptAttributes(instruction));
-    return false;
+    if (!MayMergeHints(root, hints, instruction)) return false;
+    // The absorbed must agree with each other too.
+    hints = ledger_.Merge(hints, AgreedAttributes(instruction));
   }
   return true;
 }
 
 bool Rewriter::MayInline(const Instruction* caller) {
-  return !(IsControlFlow(caller) && call_graph_.HasSideEffect(caller)) &&
-         MayRemove(caller, caller, /*inlined=*/true);
+  if (IsControlFlow(caller) && call_graph_.HasSideEffect(caller))
+    return Deny(caller, kOrder, caller);
+  return MayRemove(caller, caller, /*inlined=*/true);
 }
 
 bool Rewriter::MayEnter(const Instruction* value, const Instruction* caller) {
-  return absl::c_all_of(
-      ledger_.Unpinned(HintsForCallees(context(), caller)),
-      [&](const Attribute& hint) {
-        return value->attributes().Find(hint.key.view()).has_value();
-      });
+  const auto has = [&](const Attribute& hint) {
+    return value->attributes().Find(hint.key.view()).has_value();
+  };
+  return absl::c_all_of(ledger_.Unpinned(HintsForCallees(context(), caller)),
+                        has) ||
+         Deny(caller, kGainsHint, value);
 }
 
 bool Rewriter::MayStandIn(const Instruction* value,
@@ -120,7 +163,7 @@ bool Rewriter::MayStandIn(const Instruction* value,
 }
 
 bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
-                                    Instructions absorbed) const {
+                                    Instructions absorbed) {
   const auto is_special = [&](const Instruction* instruction) {
     return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed_);
   };
@@ -130,20 +173,20 @@ bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
     if (instruction->is(Opcode::kConcatenate)
             ? IsSpecial(instruction->shape(), layouts_fixed_)
             : is_special(instruction))
-      return false;
+      return Deny(kLayout, instruction);
   }
   for (const Tentative& tentative : tentatives_) {
     if (tentative.original == nullptr && !tentative.instruction->is_erased() &&
         is_special(tentative.instruction))
-      return false;
+      return Deny(kLayout, root_);
   }
   // A constant can be had in any layout.
   if (IsDerived(replacement) && replacement->shape().is_array() &&
       !IsPlumbing(replacement->opcode())) {
     return !layouts_fixed_ || root_->shape().has_default_layout() ||
-           replacement->is(Opcode::kConstant);
+           replacement->is(Opcode::kConstant) || Deny(kLayout, root_);
   }
-  return MayStandIn(replacement, root_);
+  return MayStandIn(replacement, root_) || Deny(kLayout, root_);
 }
 
 // The sharding that `value` has of its own once the rewrite is committed.
@@ -157,7 +200,7 @@ Sharding Rewriter::ShardingToBe(const Instruction* value) const {
 }
 
 bool Rewriter::KeepsShardings(const Instruction* replacement,
-                              Instructions absorbed) const {
+                              Instructions absorbed) {
   Sharding remaining = ShardingToBe(replacement);
   if (remaining.empty() && IsTentative(replacement))
     remaining = root_->sharding();
@@ -166,15 +209,16 @@ bool Rewriter::KeepsShardings(const Instruction* replacement,
   // XLA wants one sharding on a loop or a conditional and on what its callees
   // return, so neither may gain one.
   if (IsControlFlow(replacement) && remaining != ShardingToBe(replacement))
-    return false;
+    return Deny(kSharding, root_);
   if (root_->is_root() && remaining != root_->sharding() &&
       absl::c_any_of(call_graph_.CallersOf(root_->parent()), IsControlFlow))
-    return false;
-  return !LosesSharding(root_, remaining) &&
-         absl::c_none_of(absorbed, [&](const Instruction* instruction) {
-           return LosesSharding(instruction, remaining) ||
-                  HasUnusedConstraint(instruction);
-         });
+    return Deny(kSharding, root_);
+  if (LosesSharding(root_, remaining)) return Deny(kSharding, root_);
+  for (const Instruction* instruction : absorbed) {
+    if (LosesSharding(instruction, remaining) || HasUnusedConstraint(instruction))
+      return Deny(kSharding, instruction);
+  }
+  return true;
 }
 
 bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
@@ -184,7 +228,7 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
                             original->parent() == root_->parent() &&
                             original->sharding() == root_->sharding();
   if (!root_answers && LosesSharding(original, ShardingToBe(instruction)))
-    return false;
+    return Deny(kSharding, original);
   // A channel belongs to one instruction, which a shared callee would keep. But
   // XLA too inlines collectives from calls, and JAX counts on it.
   const bool leaves_call = scope != nullptr && scope->is(Opcode::kCall);
@@ -192,9 +236,10 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
       original->parent()->num_callers() > 1 &&
       call_graph_.Holds(
           original, leaves_call ? CallGraph::kSendOrRecv : CallGraph::kChannel))
-    return false;
+    return Deny(kPlace, original);
   if (scope != nullptr)
-    return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original);
+    return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original) ||
+           Deny(kOrder, original);
   const bool enters_root = (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
                            original->parent() == root_->parent() &&
                            instruction->parent() != root_->parent();
@@ -209,9 +254,10 @@ bool Rewriter::MayBypassAll() {
       copied_elsewhere.insert(tentative.original);
   }
   return absl::c_all_of(bypassed_, [&](const Bypass& bypass) {
-    return copied_elsewhere.contains(bypass.original) ||
-           (!LosesSharding(bypass.original, ShardingToBe(bypass.stand_in)) &&
-            MayRemove(bypass.original, root_));
+    if (copied_elsewhere.contains(bypass.original)) return true;
+    return LosesSharding(bypass.original, ShardingToBe(bypass.stand_in))
+               ? Deny(kSharding, bypass.original)
+               : MayRemove(bypass.original, root_);
   });
 }
 
@@ -220,7 +266,7 @@ bool Rewriter::MayCommit(const Instruction* replacement) {
   // The two ends of a transfer find each other by the loops around them.
   if (replacement != nullptr && IsControlFlow(root_) &&
       call_graph_.Holds(root_, CallGraph::kSendOrRecv))
-    return false;
+    return Deny(kOrder, root_);
   for (const Tentative& tentative : tentatives_) {
     if (tentative.original != nullptr && !tentative.instruction->is_erased() &&
         !MayCopy(tentative, replacement))
@@ -236,9 +282,12 @@ bool Rewriter::MayReplace(const Instruction* replacement,
     return instruction->has_control_edges() ||
            call_graph_.HasSideEffect(instruction);
   };
-  if (root_->has_control_edges() || root_->is(Opcode::kParameter) ||
-      absl::c_any_of(absorbed, orders_work) ||
-      !KeepsLayoutsAndSizes(replacement, absorbed) ||
+  if (root_->has_control_edges()) return Deny(kOrder, root_);
+  if (root_->is(Opcode::kParameter)) return Deny(kPlace, root_);
+  for (const Instruction* instruction : absorbed) {
+    if (orders_work(instruction)) return Deny(kOrder, instruction);
+  }
+  if (!KeepsLayoutsAndSizes(replacement, absorbed) ||
       !KeepsShardings(replacement, absorbed) || !MayCommit(replacement))
     return false;
 

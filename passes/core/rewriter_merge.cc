@@ -12,6 +12,8 @@
 namespace hlopipe {
 namespace {
 
+using enum Refusal::Reason;
+
 // Calls `visit` with the instructions that correspond to each other in each
 // pair of computations, and then in their callees, until it returns false.
 // `visit` may give the first instruction other callees.
@@ -50,10 +52,7 @@ Rewriter::BodyMerge Rewriter::CheckBodies(
       survivors, duplicates, [&](const Instruction* a, const Instruction* b) {
         if (!MayRemove(a, blamed) || !MayRemove(b, blamed)) return false;
         if (IsPlumbing(a->opcode())) return true;
-        if (KeptAttributes(a) != KeptAttributes(b)) {
-          ledger_.RecordBlocked(blamed, KeptAttributes(a), KeptAttributes(b));
-          return false;
-        }
+        if (!MayMergeHints(blamed, a->attributes(), b)) return false;
         if (ledger_.Merge(a->attributes(), b->attributes()) != a->attributes())
           result = BodyMerge::kSurvivorsChange;
         return true;
@@ -103,17 +102,22 @@ Rewriter::BodyMerge Rewriter::CheckMerge(const Instruction* survivor,
   const auto must_fuse = [](const Instruction* instruction) {
     return instruction->attributes().Find("MUST_FUSE").has_value();
   };
-  if (survivor->sharding() != duplicate->sharding() ||
-      survivor->has_control_edges() || duplicate->has_control_edges() ||
-      !MayStandIn(survivor, duplicate) || !MayRemove(survivor, duplicate) ||
-      !MayRemove(duplicate, duplicate))
+  const auto blocked = [&](Refusal::Reason reason, const Instruction* cause) {
+    Deny(duplicate, reason, cause);
     return BodyMerge::kBlocked;
-  if (KeptAttributes(survivor) != KeptAttributes(duplicate)) {
-    ledger_.RecordBlocked(duplicate, KeptAttributes(survivor),
-                          KeptAttributes(duplicate));
-    return BodyMerge::kBlocked;
+  };
+  if (survivor->sharding() != duplicate->sharding())
+    return blocked(kSharding, duplicate);
+  for (const Instruction* either : {survivor, duplicate}) {
+    if (either->has_control_edges()) return blocked(kOrder, either);
   }
-  if (must_fuse(survivor) || must_fuse(duplicate)) return BodyMerge::kBlocked;
+  if (!MayStandIn(survivor, duplicate)) return blocked(kLayout, duplicate);
+  if (!MayRemove(survivor, duplicate) || !MayRemove(duplicate, duplicate))
+    return BodyMerge::kBlocked;
+  if (!ledger_.MayMerge(duplicate, survivor->attributes(),
+                        duplicate->attributes()) ||
+      must_fuse(survivor) || must_fuse(duplicate))
+    return blocked(kHintsDiffer, survivor);
   return survivor->callees().empty()
              ? BodyMerge::kSurvivorsStay
              : CheckBodies(duplicate, survivor->callees(),
@@ -122,7 +126,7 @@ Rewriter::BodyMerge Rewriter::CheckMerge(const Instruction* survivor,
 
 bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
   Begin(duplicate, rule_);
-  if (!IsWithinLimit()) return false;
+  if (!IsWithinLimit(duplicate)) return false;
   const BodyMerge bodies = CheckMerge(survivor, duplicate);
   if (bodies == BodyMerge::kBlocked) return false;
 
@@ -139,7 +143,8 @@ bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
 
 bool Rewriter::Merge(Computation* survivor, Computation* duplicate) {
   Begin(nullptr, rule_);
-  if (survivor == duplicate || duplicate == module_.entry() || !IsWithinLimit())
+  if (survivor == duplicate || duplicate == module_.entry() ||
+      !IsWithinLimit(duplicate->root()))
     return false;
   const BodyMerge bodies =
       CheckBodies(duplicate->root(), {survivor}, {duplicate});

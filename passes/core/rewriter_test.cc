@@ -196,9 +196,8 @@ TEST(Rewriter, UndoesAnIllFormedRewrite) {
       "wrong-size", {Opcode::kAbs}, [](Instruction* root, Rewriter& rewriter) {
         return rewriter.Replace(rewriter.Reshape(root->operand(0), {3}));
       }};
-  EXPECT_ERROR(RunRule(*module, rule, {.fail_on_ill_formed_rewrite = true}),
+  EXPECT_ERROR(RunRule(*module, rule),
                "pass faulty: ill-formed rewrite of o by rule wrong-size");
-  EXPECT_EQ(RunRule(*module, rule), absl::StatusOr<bool>(false));
   EXPECT_EQ(PrintModule(*module), before);
 }
 

@@ -267,10 +267,7 @@ class RulePass : public Pass {
  public:
   RulePass(std::string_view name, std::vector<Rule> rules)
       : name_(name), rules_(std::move(rules)) {
-    for (const Rule& rule : rules_) {
-      all_.Add(&rule);
-      if (rule.traits & Rule::kAsksAboutZeros) about_zeros_.Add(&rule);
-    }
+    FileRules();
   }
 
   std::string_view name() const override { return name_; }
@@ -282,7 +279,26 @@ class RulePass : public Pass {
     return Driver(all_, about_zeros_, rewriter).Run();
   }
 
+  std::vector<std::string_view> RuleNames() const override {
+    std::vector<std::string_view> names;
+    for (const Rule& rule : rules_) names.push_back(rule.name);
+    return names;
+  }
+
+  void DisableRule(std::string_view name) override {
+    std::erase_if(rules_, [&](const Rule& rule) { return rule.name == name; });
+    FileRules();
+  }
+
  private:
+  void FileRules() {
+    all_ = about_zeros_ = {};
+    for (const Rule& rule : rules_) {
+      all_.Add(&rule);
+      if (rule.traits & Rule::kAsksAboutZeros) about_zeros_.Add(&rule);
+    }
+  }
+
   std::string_view name_;
   std::vector<Rule> rules_;
   RuleTable all_, about_zeros_;

@@ -1,14 +1,13 @@
 // Passes that are a list of local rules, and the worklist that drives them.
 //
-//   // -(-x) => x
-//   bool DoubleNegation(Instruction* root, Rewriter& rewriter) {
-//     Instruction* inner = root->operand(0);
-//     return inner->is(Opcode::kNegate) && rewriter.Replace(inner->operand(0),
-//     {inner});
-//   }
+//     // -(-x) => x
+//     bool DoubleNegation(Instruction* root, Rewriter& rewriter) {
+//       Instruction* inner = root->operand(0);
+//       return inner->is(kNegate) &&
+//              rewriter.Replace(inner->operand(0), {inner});
+//     }
 //
-//   MakeRulePass("my-pass", {{"double-negation", {Opcode::kNegate},
-//   DoubleNegation}});
+//     MakeRulePass("mine", {{"double-negation", {kNegate}, DoubleNegation}});
 //
 // Every instruction is visited once, callees and operands first. After that
 // only the neighbours of a change are, in this run and in later ones. So a rule

@@ -121,10 +121,14 @@ class Group {
         absl::c_count_if(producer->operands(), [&](const Instruction* operand) {
           return !reads_.contains(operand->id()) && !IsCopiedIn(operand);
         });
-    if (rewriter_.MayAbsorb(root_, {producer}) &&
+    must_agree_.push_back(producer);
+    const bool joins =
+        rewriter_.MayAbsorb(root_, must_agree_) &&
         should_fuse_({producer, members_, operand_count_ - 1 + new_operands,
-                      is_recomputed}))
-      AddMember(producer, is_recomputed);
+                      is_recomputed});
+    if (joins) AddMember(producer, is_recomputed);
+    if (!joins || rewriter_.AgreedAttributes(producer).empty())
+      must_agree_.pop_back();
   }
 
   Instruction* CopyMembers(Instructions operands, Instructions parameters) {
@@ -151,8 +155,9 @@ class Group {
   const FusionCost& should_fuse_;
   Rewriter& rewriter_;
   std::vector<Instruction*> members_;
-  std::vector<Instruction*> read_;   // What members read, members too.
-  std::vector<Instruction*> ready_;  // What only members read.
+  std::vector<Instruction*> must_agree_;  // Members with such hints.
+  std::vector<Instruction*> read_;        // What members read, members too.
+  std::vector<Instruction*> ready_;       // What only members read.
   absl::flat_hash_map<uint32_t, Reads> reads_;
   int64_t operand_count_ = 0;
 };
@@ -239,7 +244,7 @@ void RegisterFusionPasses(PassRegistry& registry) {
                 {"max-operands", 64, "the most operands of a fusion"}},
                [](const PassOptionValues& options) {
                  return MakeFusion(DefaultFusionCost(
-                     options.at("max"), options.at("max-operands")));
+                     options.Number("max"), options.Number("max-operands")));
                });
 }
 

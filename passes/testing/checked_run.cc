@@ -75,7 +75,6 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
   options.instrumentation.push_back(&checker);
   Leeway leeway(options.numerics);
   options.instrumentation.push_back(&leeway);
-  options.fail_on_ill_formed_rewrite = true;
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed, pipeline.Run(module, options));
   if (!changed) return false;
 

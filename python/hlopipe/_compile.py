@@ -11,7 +11,7 @@ from hlopipe._library import Error, Options, c, check, encode
 from hlopipe._module import Module, read, read_file
 
 Passes = str | Sequence[str]
-Policies = str | Mapping[str, Literal["keep", "union", "root", "pin"]]
+Policies = str | Mapping[str, Literal["keep", "union", "root", "pin", "agree"]]
 Numerics = Literal["strict", "default", "fast"]
 
 

@@ -52,10 +52,11 @@ bool SwapOperands(Instruction* root, Rewriter& rewriter) {
 Compiler FaultyCompiler() {
   Compiler compiler;
   PassRegistry& registry = compiler.passes();
-  registry.Add("refuse-tanh", "Fails on a tanh.", {{"armed", 0, "really"}},
-               [](const PassOptionValues& values) {
-                 return std::make_unique<RefuseTanh>(values.at("armed") != 0);
-               });
+  registry.Add(
+      "refuse-tanh", "Fails on a tanh.", {{"armed", 0, "really"}},
+      [](const PassOptionValues& values) {
+        return std::make_unique<RefuseTanh>(values.Number("armed") != 0);
+      });
   compiler.AddRules("swap-forever", "Never settles.",
                     {{"swap", {Opcode::kMultiply}, SwapOperands}});
   compiler.AddInstrumentation(

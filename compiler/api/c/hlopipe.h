@@ -115,7 +115,7 @@ void hlopipe_options_free(hlopipe_options* options);
  *   signature        which of a SavedModel's to lower, if not serving_default
  * Optimizing:
  *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
- *   attr-policy +    "KEY=keep|union|root|pin,..."; lowering heeds it too
+ *   attr-policy +    "KEY=keep|union|root|pin|agree,..."; for lowering too
  *   numerics         "strict", "default" or "fast"; see docs/numerics.md
  *   in-place         switch: XLA has assigned layouts and inserted its copies,
  *                    so loops and updates overwrite their operands. Passes then
