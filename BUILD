@@ -89,6 +89,7 @@ INTERNAL_HEADERS = [
     "//hlo/ir:fields.inc",
     "//hlo/ir:opcodes.inc",
     "//passes/core:attribute_ledger.h",
+    "//passes/core:pass_context.h",
 ]
 
 # What is installed. They include no other header of ours.

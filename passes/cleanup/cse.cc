@@ -258,11 +258,12 @@ class Cse : public Pass {
 
   absl::Status Run(Rewriter& rewriter) const override {
     const Module& module = rewriter.module();
-    const auto last_run = rewriter.journal_position_of_last_run();
+    const auto last_run =
+        rewriter.pass_context().journal_position_of_last_run();
     std::vector<bool> changed(module.computation_id_limit(), !last_run);
-    for (size_t i = last_run.value_or(rewriter.journal().size());
-         i < rewriter.journal().size(); ++i)
-      changed[rewriter.journal()[i]->parent()->id()] = true;
+    for (size_t i = last_run.value_or(rewriter.pass_context().journal().size());
+         i < rewriter.pass_context().journal().size(); ++i)
+      changed[rewriter.pass_context().journal()[i]->parent()->id()] = true;
 
     ComputationComparer comparer(rewriter);
     std::vector<Instruction*> nearby;

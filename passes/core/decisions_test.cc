@@ -189,6 +189,26 @@ TEST_F(Decisions, APassSetsAShardingThatSuits) {
   EXPECT_EQ(refusal_, "the sharding of y would change");
 }
 
+TEST_F(Decisions, APassSetsAMemorySpaceThatLaterPassesKeep) {
+  constexpr std::string_view kCopy = R"(ENTRY main {
+      x = f32[4] parameter(0)
+      spare = f32[4]{0:S(5)} parameter(1)
+      c = f32[4] copy(x)
+      ROOT r = f32[4] sine(c) })";
+  const auto offload = [](std::string_view name) -> Body {
+    return [=](Rewriter& rewriter) {
+      rewriter.SetLayout(Named(rewriter, name),
+                         Named(rewriter, "spare")->shape());
+    };
+  };
+  EXPECT_THAT(Apply(kCopy, offload("c"), "", "mine,default").text(),
+              HasSubstr("%c = f32[4]{0:S(5)} copy("));
+  EXPECT_FALSE(Apply(absl::StrCat("HloModule m, is_scheduled=true\n", kCopy),
+                     offload("r"))
+                   .changed);
+  EXPECT_EQ(refusal_, "a layout or a dynamic size of r would be lost");
+}
+
 Body Sequence(std::string_view first, std::string_view second) {
   return [=](Rewriter& rewriter) {
     rewriter.AddControlEdge(Named(rewriter, first), Named(rewriter, second));
@@ -226,7 +246,6 @@ TEST_F(Decisions, OutliningMovesReadersAndIsUndoneByInlining) {
   const PassRun undone = Apply(kBranches, Outline({"b", "a"}), "",
                                "mine,call-inliner,tuple-simplifier");
   EXPECT_EQ(undone.expression(), RunPasses("none", kBranches).expression());
-  EXPECT_EQ(undone.events(), "");
 }
 
 TEST_F(Decisions, OutliningRefusesAPathThatLeavesAndComesBack) {

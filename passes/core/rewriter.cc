@@ -4,7 +4,6 @@
 #include "passes/core/rewriter.h"
 
 #include <cstddef>
-#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -36,34 +35,26 @@ ProgramShape ProgramShapeOf(const Computation* computation) {
 Rewriter::Rewriter(Module& module, const RunOptions& options)
     : Emitter(module.context()),
       module_(module),
-      options_(options),
+      run_(module, options),
       ledger_(module.context(), options.policies, options.audit),
-      call_graph_(module),
-      index_(std::make_unique<InstructionIndex>(module)),
       layouts_fixed_(module.config().is_scheduled ||
                      module.Count(Opcode::kBitcast) > 0),
       first_tentative_id_(module.instruction_id_limit()) {}
 
-Rewriter::~Rewriter() = default;
-
 absl::Status Rewriter::Run(const Pass& pass) {
-  pass_ = pass.name();
-  ledger_.set_pass(pass_);
-  const auto last_run = last_runs_.find(&pass);
-  last_run_ = last_run == last_runs_.end() ? std::nullopt
-                                           : std::optional(last_run->second);
+  run_.BeginPass(pass);
+  ledger_.set_pass(pass.name());
   absl::Status status = pass.Run(*this);
   Begin(nullptr);
-  JournalCallers();
-  last_runs_[&pass] = journal_.size();
   status.Update(std::exchange(failure_, absl::OkStatus()));
-  // What a pass makes of being refused is beside the point.
-  return stop_.ok() ? status : stop_;
+  // What a pass makes of being stopped is beside the point.
+  const absl::Status stop = run_.EndPass(pass);
+  return stop.ok() ? status : stop;
 }
 
 InstructionIndex& IndexOf(Rewriter& rewriter) {
   rewriter.Begin(nullptr);
-  return *rewriter.index_;
+  return rewriter.pass_context().index();
 }
 
 bool Rewriter::Replace(Instruction* replacement, Instructions matched) {
@@ -81,7 +72,7 @@ bool Rewriter::ReplaceUnguarded(Instruction* replacement,
     return Refuse();
 
   Instruction* root = root_;
-  Announce(root);
+  run_.Announce(rule_, root);
   Commit(absorbed);
   TakePlaceOf(root, replacement);
   AccountForRoot(replacement, absorbed);
@@ -134,7 +125,7 @@ bool Rewriter::ReplaceElements(Instruction* replacement, Dims new_indices) {
     return Refuse();
 
   Instruction* root = root_;
-  Announce(root);
+  run_.Announce(rule_, root);
   Commit({});
   if (IsTentative(replacement) && HasOrigin(root)) {
     GiveOrigin(replacement,
@@ -162,10 +153,10 @@ bool Rewriter::ReplaceOperand(size_t index, Instruction* value) {
   if (layouts_fixed_ && value->shape() != old_value->shape())
     return Deny(kLayout, old_value) || Refuse();
   if (!IsWithinLimit(root_) || !MayCommit(nullptr)) return Refuse();
-  Announce(root_);
+  run_.Announce(rule_, root_);
   Commit({});
   module_.SetOperand(root_, index, value);
-  Journal(root_);
+  run_.Journal(root_);
   Release(old_value);
   EraseReleased();
   Finish();
@@ -178,7 +169,7 @@ bool Rewriter::ReplaceCallee(size_t index, Computation* callee) {
                     callee->root()->shape()) ||
       !IsWithinLimit(root_) || !MayCommit(nullptr))
     return Refuse();
-  Announce(root_);
+  run_.Announce(rule_, root_);
   Commit({});
   SetCallee(root_, index, callee);
   Finish();
@@ -188,16 +179,16 @@ bool Rewriter::ReplaceCallee(size_t index, Computation* callee) {
 bool Rewriter::ReplaceProperties(Properties properties) {
   Refuse();
   if (properties == root_->properties() || !IsWithinLimit(root_)) return false;
-  Announce(root_);
+  run_.Announce(rule_, root_);
   module_.SetProperties(root_, properties);
-  Journal(root_);
+  run_.Journal(root_);
   return true;
 }
 
 bool Rewriter::EraseIfDead(Instruction* instruction) {
   Begin(instruction, rule_);
   if (!IsDead(instruction) || !IsWithinLimit(root_)) return false;
-  Announce(instruction);
+  run_.Announce(rule_, instruction);
   Erase(instruction);
   return true;
 }
@@ -205,7 +196,7 @@ bool Rewriter::EraseIfDead(Instruction* instruction) {
 bool Rewriter::EraseIfDead(Computation* computation) {
   Begin(nullptr);
   if (!IsDead(computation) || !IsWithinLimit(computation->root())) return false;
-  Announce(computation->root());
+  run_.Announce(rule_, computation->root());
   Release(computation);
   EraseReleased();
   return true;
@@ -220,8 +211,8 @@ void Rewriter::Schedule(Computation* computation, Instructions order) {
     module_.Move(instruction, next);
     next = instruction->next();
   }
-  index_->Reordered(computation);
-  if (changed) Announce(computation->root());
+  run_.index().Reordered(computation);
+  if (changed) run_.Announce(rule_, computation->root());
 }
 
 bool Rewriter::Refuse() {
@@ -256,12 +247,6 @@ void Rewriter::DropUnusedTentatives(Instructions results) {
   }
 }
 
-void Rewriter::Announce(const Instruction* root) {
-  ++rewrite_count_;
-  for (Instrumentation* hooks : options_.instrumentation)
-    hooks->OnRewrite(pass_, rule_, root);
-}
-
 void Rewriter::Finish() {
   for (Computation* computation : tentative_computations_) Release(computation);
   for (const auto [instruction, original, scope] : tentatives_) {
@@ -283,9 +268,9 @@ void Rewriter::Finish() {
 }
 
 void Rewriter::Redirect(Instruction* old_value, Instruction* new_value) {
-  for (Instruction* user : old_value->users()) Journal(user);
+  for (Instruction* user : old_value->users()) run_.Journal(user);
   if (old_value->is_root()) {
-    Journal(new_value);
+    run_.Journal(new_value);
     // Without an entry layout, the root's own tells callers what they get.
     if (old_value->parent() == module_.entry() &&
         new_value->shape() != old_value->shape() &&
@@ -300,47 +285,15 @@ void Rewriter::SetCallee(Instruction* caller, size_t index,
                          Computation* callee) {
   Computation* old_callee = caller->callee(index);
   module_.SetCallee(caller, index, callee);
-  call_graph_.CalleeChanged(caller, callee, journal_);
-  index_->CalleeChanged();
-  Journal(caller);
+  run_.CalleeChanged(caller, callee);
   Release(old_callee);
   EraseReleased();
-}
-
-void Rewriter::Journal(Instruction* instruction) {
-  journal_.push_back(instruction);
-  MarkChanged(instruction->parent());
-}
-
-void Rewriter::MarkChanged(Computation* computation) {
-  if (computation->id() >= computation_changed_.size())
-    computation_changed_.resize(2 * size_t{computation->id()} + 1);
-  if (computation_changed_[computation->id()]) return;
-  computation_changed_[computation->id()] = true;
-  changed_computations_.push_back(computation);
-}
-
-void Rewriter::JournalCallers() {
-  // The list grows meanwhile: a changed callee changes its callers'
-  // computations.
-  for (size_t i = 0; i < changed_computations_.size(); ++i) {
-    for (Instruction* caller : call_graph_.CallersOf(changed_computations_[i]))
-      Journal(caller);
-  }
-  for (const Computation* computation : changed_computations_)
-    computation_changed_[computation->id()] = false;
-  changed_computations_.clear();
-}
-
-void Rewriter::Notify(const Change& change) {
-  for (Instrumentation* hooks : options_.instrumentation)
-    hooks->OnChange(change);
 }
 
 void Rewriter::MarkCarried(const Instruction* instruction) {
   if (instruction->id() >= carried_.size())
     carried_.resize(2 * size_t{module_.instruction_id_limit()});
-  carried_[instruction->id()] = rewrite_count_;
+  carried_[instruction->id()] = rewrite_count();
 }
 
 }  // namespace hlopipe

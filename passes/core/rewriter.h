@@ -23,13 +23,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -39,26 +37,23 @@
 #include "passes/core/attribute_ledger.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/options.h"
+#include "passes/core/pass_context.h"
 #include "passes/core/refusal.h"
 
 namespace hlopipe {
 
-class InstructionIndex;
 class Pass;
 
 class Rewriter final : public Emitter {
  public:
   // Both must outlive it, and nothing else may change the module meanwhile.
   Rewriter(Module& module, const RunOptions& options);
-  ~Rewriter() override;
 
   const Module& module() const { return module_; }
-  const CallGraph& call_graph() const { return call_graph_; }
+  const CallGraph& call_graph() const { return run_.call_graph(); }
   // The run's. An instruction may have its own; see NumericsOf.
-  Numerics numerics() const { return options_.numerics; }
-  bool strict_numerics() const {
-    return options_.numerics == Numerics::kStrict;
-  }
+  Numerics numerics() const { return run_.options().numerics; }
+  bool strict_numerics() const { return numerics() == Numerics::kStrict; }
   // Layouts have been assigned, and are part of what the program means.
   bool layouts_fixed() const { return layouts_fixed_; }
 
@@ -164,6 +159,9 @@ class Rewriter final : public Emitter {
   bool RemoveHint(Instruction* instruction, std::string_view key);
   // An empty sharding removes it.
   bool SetSharding(Instruction* instruction, Sharding sharding);
+  // `shape` is the instruction's, with another order of dimensions, other tiles
+  // or another memory space.
+  bool SetLayout(Instruction* instruction, Shape shape);
   // Makes `first` run before `second`, which moves behind it if need be.
   bool AddControlEdge(Instruction* first, Instruction* second);
   // Erases it, and what that leaves dead, if nothing needs it.
@@ -203,32 +201,17 @@ class Rewriter final : public Emitter {
   // Whether the run has been cancelled or is past its deadline. All rewrites
   // are then refused and the run fails, so a pass may as well return. Cheap
   // enough to ask for each instruction.
-  bool ShouldStop() { return options_.cancellation != nullptr && Poll(); }
+  bool ShouldStop() { return run_.ShouldStop(); }
 
   // --- For drivers.
 
   // Counts up with every rewrite.
-  int64_t rewrite_count() const { return rewrite_count_; }
-  // Every instruction that was made, or whose operands, users, attributes or
-  // callees' bodies changed, in order, with repeats and erased ones.
-  const std::vector<Instruction*>& journal() const { return journal_; }
-  // Where the journal stood when the running pass last ended; none on its first
-  // run.
-  std::optional<size_t> journal_position_of_last_run() const {
-    return last_run_;
-  }
-  // Journals the callers of the computations that changed.
-  void JournalCallers();
-  // A byte for each instruction, which outlasts the run of a pass so that a run
-  // with little to do need not make its own. Zero between runs, where it
-  // counts.
-  std::vector<uint8_t>& driver_states() { return driver_states_; }
+  int64_t rewrite_count() const { return run_.rewrite_count(); }
+  PassContext& pass_context() { return run_; }
   // Runs a pass, and returns the first error of its rewrites, if it has none.
   absl::Status Run(const Pass& pass);
 
  private:
-  friend InstructionIndex& IndexOf(Rewriter& rewriter);
-
   struct Tentative {
     Instruction* instruction;
     Instruction* original = nullptr;  // Of a copy.
@@ -257,13 +240,9 @@ class Rewriter final : public Emitter {
   void ForgetTentatives();
   void DropUnusedTentatives(Instructions results);
   void TakePlaceOf(const Instruction* old_value, Instruction* replacement);
-  void Announce(const Instruction* root);
   void Finish();
   void Redirect(Instruction* old_value, Instruction* new_value);
   void SetCallee(Instruction* caller, size_t index, Computation* callee);
-  void Journal(Instruction* instruction);
-  void MarkChanged(Computation* computation);
-  void Notify(const Change& change);
   void MarkCarried(const Instruction* instruction);
 
   // rewriter_copy.cc
@@ -285,7 +264,6 @@ class Rewriter final : public Emitter {
   void AnnotateCopy(const Tentative& copy, const Scope& scope);
   AttributeSet EnterFusion(const Tentative& fusion, const Scope& scope,
                            AttributeSet attributes);
-  void Register(Instruction* instruction);
   void AccountForRoot(Instruction* replacement, Instructions absorbed);
   void GiveOrigin(Instruction* replacement, const std::string& origin);
 
@@ -315,7 +293,6 @@ class Rewriter final : public Emitter {
   bool MayMergeHints(const Instruction* root, AttributeSet hints,
                      const Instruction* other);
   bool FollowsFromItsValue(const Instruction* root, Instructions matched);
-  bool Poll();
   bool IsWithinLimit(const Instruction* root);
   bool IsWellFormed(Shape wanted, Shape given);
   bool MayRemove(const Instruction* instruction, const Instruction* blamed,
@@ -366,18 +343,15 @@ class Rewriter final : public Emitter {
   }
   bool IsCarried(const Instruction* instruction) const {
     return instruction->id() < carried_.size() &&
-           carried_[instruction->id()] == static_cast<uint32_t>(rewrite_count_);
+           carried_[instruction->id()] ==
+               static_cast<uint32_t>(rewrite_count());
   }
 
   Module& module_;
-  const RunOptions& options_;
+  PassContext run_;
   AttributeLedger ledger_;
-  CallGraph call_graph_;
-  const std::unique_ptr<InstructionIndex> index_;
   const bool layouts_fixed_;
-  absl::Status failure_;
-  absl::Status stop_;  // What the cancellation said last.
-  uint32_t polls_ = 0;
+  absl::Status failure_;  // The first ill-formed rewrite of the running pass.
 
   // The rewrite in progress.
   Instruction* root_ = nullptr;
@@ -392,13 +366,6 @@ class Rewriter final : public Emitter {
   std::vector<BodyToCopy> bodies_to_copy_;
   bool is_copying_bodies_ = false;
 
-  std::string_view pass_;
-  int64_t rewrite_count_ = 0;
-  std::vector<Instruction*> journal_;
-  std::optional<size_t> last_run_;
-  absl::flat_hash_map<const Pass*, size_t> last_runs_;
-  std::vector<Computation*> changed_computations_;
-  std::vector<bool> computation_changed_;
   // By instruction: the number of the last rewrite that carried its attributes
   // elsewhere, and so may erase it without loss.
   std::vector<uint32_t> carried_;
@@ -406,7 +373,6 @@ class Rewriter final : public Emitter {
   std::vector<Instruction*> copies_;
   std::vector<Instruction*> dead_;
   std::vector<Computation*> dead_computations_;
-  std::vector<uint8_t> driver_states_;
 };
 
 }  // namespace hlopipe

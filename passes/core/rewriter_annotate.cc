@@ -8,7 +8,6 @@
 
 #include "absl/container/inlined_vector.h"
 #include "hlo/ir/derive.h"
-#include "passes/core/instruction_index.h"
 #include "passes/core/match.h"
 #include "passes/core/origins.h"
 #include "passes/core/rewriter.h"
@@ -97,9 +96,9 @@ void Rewriter::AnnotateCopy(const Tentative& copy, const Scope& scope) {
                    ledger_.Unique(original->attributes()));
   MarkCarried(original);
   Instruction* const sources[] = {original, copy.scope};
-  Notify({Change::Kind::kCopied,
-          instruction,
-          {sources, copy.scope != nullptr ? size_t{2} : size_t{1}}});
+  run_.Notify({Change::Kind::kCopied,
+               instruction,
+               {sources, copy.scope != nullptr ? size_t{2} : size_t{1}}});
 }
 
 // `scope` may say beforehand which hints copies get from that instruction.
@@ -129,25 +128,19 @@ void Rewriter::Commit(Instructions absorbed, Scope scope) {
       if (instruction->is(Opcode::kFusion) ||
           instruction->is(Opcode::kAsyncStart))
         bodies_to_copy_.push_back({instruction, {nullptr, {}}});
-      Notify({Change::Kind::kDerived, instruction, sources});
+      run_.Notify({Change::Kind::kDerived, instruction, sources});
     }
-    Register(instruction);
+    run_.Added(instruction);
   }
   for (const auto [original, stand_in] : bypassed_) {
     if (IsCarried(original) || stand_in->is_erased()) continue;
-    Notify({Change::Kind::kForwarded, stand_in, {original}});
+    run_.Notify({Change::Kind::kForwarded, stand_in, {original}});
     ledger_.Record(Kind::kEliminated, original, original->attributes());
     MarkCarried(original);
   }
   if (inlines_root && !inherited && root_->is(Opcode::kFusion))
     ledger_.RecordDefusing(root_, ScopeOf(root_).hints);
   if (inlines_root || inherited) MarkCarried(root_);
-}
-
-void Rewriter::Register(Instruction* instruction) {
-  call_graph_.Add(instruction);
-  index_->Add(instruction);
-  Journal(instruction);
 }
 
 void Rewriter::AccountForRoot(Instruction* replacement, Instructions absorbed) {
@@ -157,7 +150,7 @@ void Rewriter::AccountForRoot(Instruction* replacement, Instructions absorbed) {
                    ledger_.Pinned(root_->attributes()));
     return;
   }
-  Notify({Change::Kind::kForwarded, replacement, Joined(root_, absorbed)});
+  run_.Notify({Change::Kind::kForwarded, replacement, Joined(root_, absorbed)});
   ledger_.Record(Kind::kEliminated, root_, root_->attributes());
   MarkCarried(root_);
 }

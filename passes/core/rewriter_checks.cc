@@ -1,11 +1,8 @@
 // Which rewrites the Rewriter refuses.
 
-#include <cstdint>
-
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
-#include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
@@ -55,8 +52,7 @@ bool BelongsTo(const Instruction* user, const Instruction* value) {
 bool Rewriter::Deny(const Instruction* root, Refusal::Reason reason,
                     const Instruction* cause) {
   refusal_ = {reason, cause};
-  for (Instrumentation* hooks : options_.instrumentation)
-    hooks->OnRefusal(pass_, rule_, root, *refusal_);
+  run_.Notify(rule_, root, *refusal_);
   return false;
 }
 
@@ -68,18 +64,8 @@ bool Rewriter::Fail(const absl::Status& error) {
   return Deny(kIllFormed, root_);
 }
 
-bool Rewriter::Poll() {
-  // Reading the clock costs about as much as trying a rule.
-  constexpr uint32_t kPollsPerCheck = 16;
-  if (stop_.ok() && polls_++ % kPollsPerCheck == 0)
-    stop_ = options_.cancellation->Check();
-  return !stop_.ok();
-}
-
 bool Rewriter::IsWithinLimit(const Instruction* root) {
-  return (!ShouldStop() && (!options_.rewrite_limit ||
-                            rewrite_count_ < *options_.rewrite_limit)) ||
-         Deny(root, kStopped, root);
+  return !run_.AllowsNoMoreRewrites() || Deny(root, kStopped, root);
 }
 
 bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
@@ -92,7 +78,7 @@ bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
 bool Rewriter::FollowsFromItsValue(const Instruction* root,
                                    Instructions matched) {
   const auto has_effect = [&](const Computation* callee) {
-    return call_graph_.HasSideEffect(callee);
+    return call_graph().HasSideEffect(callee);
   };
   // An identity may change how often a reducer or a comparator runs.
   if (absl::c_any_of(root->callees(), has_effect) && !root->is(Opcode::kCall) &&
@@ -139,7 +125,7 @@ bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
 }
 
 bool Rewriter::MayInline(const Instruction* caller) {
-  if (IsControlFlow(caller) && call_graph_.HasSideEffect(caller))
+  if (IsControlFlow(caller) && call_graph().HasSideEffect(caller))
     return Deny(caller, kOrder, caller);
   return MayRemove(caller, caller, /*inlined=*/true);
 }
@@ -211,11 +197,12 @@ bool Rewriter::KeepsShardings(const Instruction* replacement,
   if (IsControlFlow(replacement) && remaining != ShardingToBe(replacement))
     return Deny(kSharding, root_);
   if (root_->is_root() && remaining != root_->sharding() &&
-      absl::c_any_of(call_graph_.CallersOf(root_->parent()), IsControlFlow))
+      absl::c_any_of(call_graph().CallersOf(root_->parent()), IsControlFlow))
     return Deny(kSharding, root_);
   if (LosesSharding(root_, remaining)) return Deny(kSharding, root_);
   for (const Instruction* instruction : absorbed) {
-    if (LosesSharding(instruction, remaining) || HasUnusedConstraint(instruction))
+    if (LosesSharding(instruction, remaining) ||
+        HasUnusedConstraint(instruction))
       return Deny(kSharding, instruction);
   }
   return true;
@@ -234,11 +221,11 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
   const bool leaves_call = scope != nullptr && scope->is(Opcode::kCall);
   if (replacement != nullptr && original->parent() != root_->parent() &&
       original->parent()->num_callers() > 1 &&
-      call_graph_.Holds(
+      call_graph().Holds(
           original, leaves_call ? CallGraph::kSendOrRecv : CallGraph::kChannel))
     return Deny(kPlace, original);
   if (scope != nullptr)
-    return !IsControlFlow(scope) || !call_graph_.HasSideEffect(original) ||
+    return !IsControlFlow(scope) || !call_graph().HasSideEffect(original) ||
            Deny(kOrder, original);
   const bool enters_root = (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
                            original->parent() == root_->parent() &&
@@ -265,7 +252,7 @@ bool Rewriter::MayBypassAll() {
 bool Rewriter::MayCommit(const Instruction* replacement) {
   // The two ends of a transfer find each other by the loops around them.
   if (replacement != nullptr && IsControlFlow(root_) &&
-      call_graph_.Holds(root_, CallGraph::kSendOrRecv))
+      call_graph().Holds(root_, CallGraph::kSendOrRecv))
     return Deny(kOrder, root_);
   for (const Tentative& tentative : tentatives_) {
     if (tentative.original != nullptr && !tentative.instruction->is_erased() &&
@@ -280,7 +267,7 @@ bool Rewriter::MayReplace(const Instruction* replacement,
   // What follows such an instruction may rely on running after it.
   const auto orders_work = [&](const Instruction* instruction) {
     return instruction->has_control_edges() ||
-           call_graph_.HasSideEffect(instruction);
+           call_graph().HasSideEffect(instruction);
   };
   if (root_->has_control_edges()) return Deny(kOrder, root_);
   if (root_->is(Opcode::kParameter)) return Deny(kPlace, root_);

@@ -1,4 +1,4 @@
-// Rewrites that change no value: a pass sets a hint or a sharding.
+// Rewrites that change no value: a pass sets a hint, a sharding or a layout.
 
 #include <optional>
 #include <string_view>
@@ -69,7 +69,7 @@ bool Rewriter::Decide(Instruction* instruction, std::string_view key,
       instruction->shape().is_tuple())
     return Deny(Refusal::Reason::kPlace, instruction);
   if (!IsWithinLimit(instruction)) return false;
-  Announce(instruction);
+  run_.Announce(rule_, instruction);
   ledger_.RecordDecision(instruction, key, value);
   annotations.attributes =
       value ? annotations.attributes.With(context(), key, *value)
@@ -88,23 +88,44 @@ bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding) {
       return Fail(InvalidArgument("sharding ", sharding.text(),
                                   " does not suit ", shape));
     if (const Instruction* other =
-            SharedOtherwise(instruction, sharding, call_graph_))
+            SharedOtherwise(instruction, sharding, call_graph()))
       return Deny(Refusal::Reason::kSharding, other);
   }
   if (!IsWithinLimit(instruction)) return false;
-  Announce(instruction);
+  run_.Announce(rule_, instruction);
   Annotate(instruction,
            {instruction->metadata(), instruction->attributes(), sharding}, "");
+  return true;
+}
+
+bool Rewriter::SetLayout(Instruction* instruction, Shape shape) {
+  Begin(instruction, rule_);
+  if (shape == instruction->shape() ||
+      !IsWellFormed(instruction->shape(), shape))
+    return Refuse();
+  // Once layouts are fixed, these must have those of their neighbours.
+  const auto passes_layouts_on = [](const Instruction* value) {
+    return IsPlumbing(value->opcode()) || IsBarrier(value->opcode()) ||
+           value->is(Opcode::kBitcast) || !value->callees().empty();
+  };
+  if (layouts_fixed_ &&
+      (instruction->is_root() || passes_layouts_on(instruction) ||
+       absl::c_any_of(instruction->users(), passes_layouts_on)))
+    return Deny(Refusal::Reason::kLayout, instruction);
+  if (!IsWithinLimit(instruction)) return false;
+  run_.Announce(rule_, instruction);
+  module_.SetShape(instruction, shape);
+  run_.Journal(instruction);
   return true;
 }
 
 void Rewriter::Annotate(Instruction* instruction,
                         const Annotations& annotations, std::string_view key) {
   module_.SetAnnotations(instruction, annotations);
-  Notify({Change::Kind::kDecided, instruction, {}, key});
+  run_.Notify({Change::Kind::kDecided, instruction, {}, key});
   // What a policy or a sharding blocked may be possible now.
-  Journal(instruction);
-  for (Instruction* user : instruction->users()) Journal(user);
+  run_.Journal(instruction);
+  for (Instruction* user : instruction->users()) run_.Journal(user);
 }
 
 }  // namespace hlopipe

@@ -4,7 +4,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
-#include "passes/core/instruction_index.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
@@ -24,7 +23,7 @@ bool Rewriter::IsDead(const Instruction* instruction) const {
   return instruction->num_uses() == 0 && !instruction->is_erased() &&
          !instruction->is_root() && !instruction->is(Opcode::kParameter) &&
          !instruction->has_control_edges() &&
-         (!call_graph_.HasSideEffect(instruction) ||
+         (!call_graph().HasSideEffect(instruction) ||
           WaivesSideEffect(instruction)) &&
          !ConstrainsLiveValue(instruction) &&
          !EndsLiveAsyncOperation(instruction);
@@ -35,7 +34,7 @@ bool Rewriter::EndsLiveAsyncOperation(const Instruction* instruction) const {
   while (instruction->is(Opcode::kAsyncDone) ||
          instruction->is(Opcode::kAsyncUpdate)) {
     instruction = instruction->operand(0);
-    if (call_graph_.HasSideEffect(instruction) ||
+    if (call_graph().HasSideEffect(instruction) ||
         instruction->has_control_edges() || !instruction->has_one_use())
       return true;
   }
@@ -56,17 +55,18 @@ void Rewriter::Release(Instruction* value) {
   // Rules that need a sole user, or an unused result, may apply now.
   if (value->num_uses() == 1) {
     Instruction* user = value->first_use()->user();
-    Journal(user);
+    run_.Journal(user);
     if (IsShardingConstraint(user) && IsDead(user)) dead_.push_back(user);
   }
-  if (!value->callees().empty() && value->shape().is_tuple()) Journal(value);
+  if (!value->callees().empty() && value->shape().is_tuple())
+    run_.Journal(value);
 }
 
 void Rewriter::Release(Computation* computation) {
   if (IsDead(computation)) {
     dead_computations_.push_back(computation);
   } else if (computation->num_callers() == 1) {
-    MarkChanged(computation);
+    run_.MarkChanged(computation);
   }
 }
 
@@ -75,9 +75,8 @@ void Rewriter::EraseOne(Instruction* instruction, bool eliminated) {
     ledger_.Record(
         eliminated ? AuditEvent::Kind::kEliminated : AuditEvent::Kind::kDead,
         instruction, instruction->attributes());
-  Notify({Change::Kind::kErased, instruction});
-  call_graph_.Remove(instruction, journal_);
-  index_->Remove(instruction);
+  run_.Notify({Change::Kind::kErased, instruction});
+  run_.WillErase(instruction);
   module_.Erase(instruction);
   for (Computation* callee : instruction->callees()) Release(callee);
 }
@@ -95,7 +94,7 @@ void Rewriter::EraseReleased(Instructions eliminated) {
     Instruction* instruction = dead_.back();
     dead_.pop_back();
     if (instruction->is_erased()) continue;
-    MarkChanged(instruction->parent());
+    run_.MarkChanged(instruction->parent());
     EraseOne(instruction, absl::c_binary_search(sorted, instruction));
     for (Instruction* operand : instruction->operands()) Release(operand);
   }

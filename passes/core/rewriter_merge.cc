@@ -68,11 +68,11 @@ void Rewriter::MergeAnnotations(Instruction* survivor, Instruction* duplicate) {
     merged.metadata = duplicate->metadata();
   // With another key it may enter scopes that it could not.
   if (merged.attributes.size() != survivor->attributes().size()) {
-    for (Instruction* user : survivor->users()) Journal(user);
+    for (Instruction* user : survivor->users()) run_.Journal(user);
   }
   module_.SetAnnotations(survivor, merged);
   MarkCarried(duplicate);
-  Notify({Change::Kind::kMerged, survivor, {duplicate}});
+  run_.Notify({Change::Kind::kMerged, survivor, {duplicate}});
 }
 
 void Rewriter::UnshareCallees(Instruction* caller,
@@ -130,7 +130,7 @@ bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
   const BodyMerge bodies = CheckMerge(survivor, duplicate);
   if (bodies == BodyMerge::kBlocked) return false;
 
-  Announce(duplicate);
+  run_.Announce(rule_, duplicate);
   if (bodies == BodyMerge::kSurvivorsChange)
     UnshareCallees(survivor, duplicate);
   if (!survivor->callees().empty())
@@ -150,9 +150,9 @@ bool Rewriter::Merge(Computation* survivor, Computation* duplicate) {
       CheckBodies(duplicate->root(), {survivor}, {duplicate});
   if (bodies == BodyMerge::kBlocked) return false;
 
-  Announce(duplicate->root());
+  run_.Announce(rule_, duplicate->root());
   MergeBodies({survivor}, {duplicate}, bodies);
-  const auto callers = call_graph_.CallersOf(duplicate);
+  const auto callers = call_graph().CallersOf(duplicate);
   for (Instruction* caller : std::vector(callers.begin(), callers.end())) {
     for (size_t i = 0; i < caller->callees().size(); ++i) {
       if (caller->callee(i) == duplicate) SetCallee(caller, i, survivor);

@@ -95,7 +95,7 @@ void Rewriter::MoveBehindRoot(Instructions instructions) {
   if (instructions.empty()) return;
   Instruction* const next = root_->next();
   for (Instruction* instruction : instructions) module_.Move(instruction, next);
-  index_->Reordered(root_->parent());
+  run_.index().Reordered(root_->parent());
 }
 
 bool Rewriter::AddControlEdge(Instruction* first, Instruction* second) {
@@ -111,11 +111,11 @@ bool Rewriter::AddControlEdge(Instruction* first, Instruction* second) {
     if (!to_move.empty() && to_move.back() == first) return Deny(kCycle, first);
     to_move.insert(to_move.begin(), second);
   }
-  Announce(first);
+  run_.Announce(rule_, first);
   MoveBehindRoot(to_move);
   module_.AddControlEdge(first, second);
-  Journal(first);
-  Journal(second);
+  run_.Journal(first);
+  run_.Journal(second);
   return true;
 }
 
@@ -157,7 +157,7 @@ bool Rewriter::ReplaceSeveral(Instructions roots, Instructions replacements,
       !MayReplace(replacements[own], absorbed))
     return Refuse();
 
-  Announce(root_);
+  run_.Announce(rule_, root_);
   Commit(absorbed);
   MoveBehindRoot(*readers);
   for (size_t i = 0; i < roots.size(); ++i)
@@ -179,7 +179,7 @@ bool Rewriter::MayOutline(const Instruction* member,
   const auto continues_outside = [&](const Instruction* user) {
     return ContinuesItsOperand(user) && is_outside(user);
   };
-  if (member->is(kParameter) || call_graph_.IsSealed(member->parent()) ||
+  if (member->is(kParameter) || call_graph().IsSealed(member->parent()) ||
       (ContinuesItsOperand(member) && is_outside(member->operand(0))) ||
       absl::c_any_of(member->users(), continues_outside))
     return Deny(kPlace, member);
@@ -246,7 +246,7 @@ Instruction* Rewriter::Outline(Instructions members, std::string_view name) {
     Refuse();
     return nullptr;
   }
-  Announce(root_);
+  run_.Announce(rule_, root_);
   CommitOutline(ordered, results, stand_ins, call);
   MoveBehindRoot(*readers);
   for (size_t i = 0; i < results.size(); ++i)
@@ -283,9 +283,9 @@ void Rewriter::CommitOutline(Instructions members, Instructions results,
             context(), ledger_.Unpinned(root_->attributes()), members);
       }
       module_.SetAnnotations(instruction, annotations);
-      Notify({Change::Kind::kWrapped, instruction, sources});
+      run_.Notify({Change::Kind::kWrapped, instruction, sources});
     }
-    Register(instruction);
+    run_.Added(instruction);
   }
 }
 

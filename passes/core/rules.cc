@@ -96,20 +96,21 @@ class Driver {
       : rules_(rules),
         zero_rules_(zero_rules),
         rewriter_(rewriter),
+        run_(rewriter.pass_context()),
         analyses_(rewriter),
-        journal_position_(rewriter.journal_position_of_last_run().value_or(
-            rewriter.journal().size())),
+        journal_position_(run_.journal_position_of_last_run().value_or(
+            run_.journal().size())),
         first_new_id_(rewriter.module().instruction_id_limit()),
         rewrites_left_(
             10'000 +
             100 * static_cast<int64_t>(rewriter.module().instruction_count())),
-        states_(rewriter.driver_states()) {}
+        states_(run_.driver_states()) {}
 
   absl::Status Run() {
-    const size_t changes = rewriter_.journal().size() - journal_position_;
+    const size_t changes = run_.journal().size() - journal_position_;
     const int64_t rewrites_before = rewriter_.rewrite_count();
     const bool sweeps =
-        !rewriter_.journal_position_of_last_run() ||
+        !run_.journal_position_of_last_run() ||
         changes * kSweepAdvantage > rewriter_.module().instruction_count();
     if (sweeps) {
       journal_position_ += changes;
@@ -137,8 +138,8 @@ class Driver {
   absl::Status Settle() {
     do {
       HLOPIPE_RETURN_IF_ERROR(Drain(/*only_new=*/false));
-      rewriter_.JournalCallers();
-    } while (journal_position_ < rewriter_.journal().size());
+      run_.JournalCallers();
+    } while (journal_position_ < run_.journal().size());
     return absl::OkStatus();
   }
 
@@ -200,7 +201,7 @@ class Driver {
   // all.
   absl::Status Drain(bool only_new) {
     while (true) {
-      for (const auto& journal = rewriter_.journal();
+      for (const auto& journal = run_.journal();
            journal_position_ < journal.size(); ++journal_position_) {
         Push(journal[journal_position_], kReach);
       }
@@ -253,6 +254,7 @@ class Driver {
   const RuleTable& rules_;
   const RuleTable& zero_rules_;  // Those with kAsksAboutZeros.
   Rewriter& rewriter_;
+  PassContext& run_;
   Analyses analyses_;
   size_t journal_position_;
   const uint32_t first_new_id_;

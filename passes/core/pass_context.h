@@ -1,0 +1,101 @@
+// What the passes of one run share: the options, the analyses that outlast a
+// pass, and the journal, from which a pass learns what has changed since it
+// last ran. The Rewriter owns it and keeps it up to date. Internal: it is
+// installed only because rewriter.h includes it.
+
+#ifndef HLOPIPE_PASSES_CORE_PASS_CONTEXT_H_
+#define HLOPIPE_PASSES_CORE_PASS_CONTEXT_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "hlo/ir/module.h"
+#include "passes/core/call_graph.h"
+#include "passes/core/options.h"
+#include "passes/core/refusal.h"
+
+namespace hlopipe {
+
+class InstructionIndex;
+class Pass;
+
+class PassContext {
+ public:
+  // Both must outlive it.
+  PassContext(const Module& module, const RunOptions& options);
+  ~PassContext();
+
+  const RunOptions& options() const { return options_; }
+  const CallGraph& call_graph() const { return call_graph_; }
+  InstructionIndex& index() { return *index_; }
+
+  void BeginPass(const Pass& pass);
+  // Returns what has stopped the run, if anything has.
+  absl::Status EndPass(const Pass& pass);
+
+  // Whether the run has been cancelled or is past its deadline.
+  bool ShouldStop() { return options_.cancellation != nullptr && Poll(); }
+  // The same, or it has made as many rewrites as it may.
+  bool AllowsNoMoreRewrites() {
+    return ShouldStop() || (options_.rewrite_limit &&
+                            rewrite_count_ >= *options_.rewrite_limit);
+  }
+
+  // --- What has changed.
+
+  int64_t rewrite_count() const { return rewrite_count_; }
+  // Every instruction that was made, or whose operands, users, attributes or
+  // callees' bodies changed, in order, with repeats and erased ones.
+  const std::vector<Instruction*>& journal() const { return journal_; }
+  // Where the journal stood when the running pass last ended; none on its first
+  // run.
+  std::optional<size_t> journal_position_of_last_run() const {
+    return last_run_;
+  }
+  // Journals the callers of the computations that changed.
+  void JournalCallers();
+  // A byte for each instruction, which outlasts the run of a pass so that a run
+  // with little to do need not make its own. Zero between runs, where it
+  // counts.
+  std::vector<uint8_t>& driver_states() { return driver_states_; }
+
+  // --- How the Rewriter reports. The hooks hear of the first three.
+
+  void Announce(std::string_view rule, const Instruction* root);
+  void Notify(const Change& change);
+  void Notify(std::string_view rule, const Instruction* root,
+              const Refusal& refusal);
+  void Added(Instruction* instruction);
+  void WillErase(const Instruction* instruction);
+  void CalleeChanged(Instruction* caller, const Computation* callee);
+  void Journal(Instruction* instruction);
+  void MarkChanged(Computation* computation);
+
+ private:
+  bool Poll();
+
+  const RunOptions& options_;
+  CallGraph call_graph_;
+  const std::unique_ptr<InstructionIndex> index_;
+  absl::Status stop_;  // What the cancellation said last.
+  uint32_t polls_ = 0;
+
+  std::string_view pass_;
+  int64_t rewrite_count_ = 0;
+  std::vector<Instruction*> journal_;
+  std::optional<size_t> last_run_;
+  absl::flat_hash_map<const Pass*, size_t> last_runs_;
+  std::vector<Computation*> changed_computations_;
+  std::vector<bool> computation_changed_;
+  std::vector<uint8_t> driver_states_;
+};
+
+}  // namespace hlopipe
+
+#endif  // HLOPIPE_PASSES_CORE_PASS_CONTEXT_H_
