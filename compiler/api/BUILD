@@ -111,6 +111,7 @@ QUOTED = [
     "//examples/backend:backend_test.cc",
     "//examples/backend:main.cc",
     "//examples/backend:opt_main.cc",
+    "//examples/stages:stages_opt.cc",
 ]
 
 sh_test(

@@ -50,6 +50,13 @@ reference_test(
     script = "compare_jax_test.py",
 )
 
+reference_test(
+    name = "stages_jax_test",
+    data = ["//examples/stages:sources"],
+    reference = "jax",
+    script = "stages_jax_test.py",
+)
+
 filegroup(
     name = "kernel_cases",
     srcs = glob(

@@ -29,6 +29,8 @@ sh_test(
         "//examples/backend",
         "//examples/backend:backend-opt",
         "//examples/backend:model.pbtxt",
+        "//examples/stages:model.hlo",
+        "//examples/stages:stages-opt",
         "//tools:hlo-opt",
         "//tools:hlo-translate",
     ],

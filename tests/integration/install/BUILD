@@ -43,6 +43,19 @@
     ]
 ]
 
+sh_test(
+    name = "stages_test",
+    srcs = ["stages_test.sh"],
+    args = ["$(rootpath //packaging:small_archive)"],
+    data = [
+        "scratch.sh",
+        "unpack.sh",
+        "//examples:dense.pbtxt",
+        "//examples/stages:sources",
+        "//packaging:small_archive",
+    ],
+)
+
 # Each finds the tools in tools/ of its runfiles, and takes no `args`.
 COMMAND_LINE_TESTS = [
     "//tests/docs:commands_test",
