@@ -81,6 +81,7 @@ API_HEADERS = [
     "//passes/core:registry.h",
     "//passes/core:rewriter.h",
     "//passes/core:rules.h",
+    "//passes/core:stage.h",
 ]
 
 # Installed only because the others include them.

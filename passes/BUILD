@@ -9,6 +9,7 @@ hlopipe_cc_library(
     hdrs = ["builtin.h"],
     deps = [
         "//passes/algebraic",
+        "//passes/alias:drop_donations",
         "//passes/cleanup",
         "//passes/control_flow",
         "//passes/core",

@@ -1,6 +1,7 @@
 #include "passes/builtin.h"
 
 #include "passes/algebraic/algebraic.h"
+#include "passes/alias/drop_donations.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/core/registry.h"
@@ -16,6 +17,7 @@ PassRegistry BuiltInPasses() {
   RegisterAlgebraicPasses(registry);
   RegisterCleanupPasses(registry);
   RegisterControlFlowPasses(registry);
+  RegisterDropDonations(registry);
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
   RegisterPrecisionPasses(registry);

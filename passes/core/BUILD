@@ -9,7 +9,10 @@ hlopipe_cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
-    implementation_deps = ["//hlo/text:parts"],
+    implementation_deps = [
+        "//hlo/text:parts",
+        "//passes/alias",
+    ],
     deps = [
         "//hlo/base:cancellation",
         "//hlo/base:status",

@@ -16,6 +16,7 @@
 #include "passes/core/attribute_policy.h"
 #include "passes/core/audit.h"
 #include "passes/core/refusal.h"
+#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -101,6 +102,9 @@ struct RunOptions {
   // Ends the run between two rewrites, so the module stays valid and means what
   // it did. It must outlive the run.
   const Cancellation* cancellation = nullptr;
+  // What the caller knows, if the module does not show it (StageOf). From
+  // kBuffered on, its instructions work in place, and the run keeps that safe.
+  Stage stage = Stage::kValues;
 };
 
 }  // namespace hlopipe

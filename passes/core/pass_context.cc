@@ -1,5 +1,6 @@
 #include "passes/core/pass_context.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "hlo/base/cancellation.h"
+#include "passes/alias/buffer_uses.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/pass.h"
 
@@ -16,7 +18,10 @@ namespace hlopipe {
 PassContext::PassContext(const Module& module, const RunOptions& options)
     : options_(options),
       call_graph_(module),
-      index_(std::make_unique<InstructionIndex>(module)) {}
+      index_(std::make_unique<InstructionIndex>(module)),
+      stage_(std::max(options.stage, StageOf(module))),
+      unknown_buffer_use_(works_in_place() ? FindUnknownBufferUse(module)
+                                           : nullptr) {}
 
 PassContext::~PassContext() = default;
 

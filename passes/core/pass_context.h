@@ -6,6 +6,7 @@
 #ifndef HLOPIPE_PASSES_CORE_PASS_CONTEXT_H_
 #define HLOPIPE_PASSES_CORE_PASS_CONTEXT_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,6 +20,7 @@
 #include "passes/core/call_graph.h"
 #include "passes/core/options.h"
 #include "passes/core/refusal.h"
+#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -34,6 +36,15 @@ class PassContext {
   const RunOptions& options() const { return options_; }
   const CallGraph& call_graph() const { return call_graph_; }
   InstructionIndex& index() { return *index_; }
+
+  // Inferred when the run begins. It never goes back.
+  Stage stage() const { return stage_; }
+  void AdvanceTo(Stage stage) { stage_ = std::max(stage_, stage); }
+  // A schedule alone does not say so: hlo-memory-scheduler inserts no copies.
+  bool works_in_place() const { return options_.stage >= Stage::kBuffered; }
+  // If it does: an instruction that the alias analysis cannot follow, or null.
+  // Then no rewrite is known to be safe.
+  const Instruction* unknown_buffer_use() const { return unknown_buffer_use_; }
 
   void BeginPass(const Pass& pass);
   // Returns what has stopped the run, if anything has.
@@ -83,6 +94,8 @@ class PassContext {
   const RunOptions& options_;
   CallGraph call_graph_;
   const std::unique_ptr<InstructionIndex> index_;
+  Stage stage_;
+  const Instruction* const unknown_buffer_use_;
   absl::Status stop_;  // What the cancellation said last.
   uint32_t polls_ = 0;
 

@@ -74,7 +74,10 @@ class Pipeline::Runner {
     absl::Status status = rewriter_.Run(pass);
     const bool changed = rewriter_.rewrite_count() != before;
     if (changed) busy_passes_.insert(pass.name());
-    settled_at = pass.is_idempotent() ? rewriter_.rewrite_count() : before;
+    // The copies that follow a pass in a buffered module are news to it too.
+    const bool is_settled =
+        pass.is_idempotent() && !rewriter_.pass_context().works_in_place();
+    settled_at = is_settled ? rewriter_.rewrite_count() : before;
     // Hooks nest: the last to see a pass begin is the first to see it end.
     for (auto hooks = options_.instrumentation.rbegin();
          status.ok() && hooks != options_.instrumentation.rend(); ++hooks)

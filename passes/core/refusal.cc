@@ -29,6 +29,8 @@ std::string Refusal::ToString() const {
       return absl::StrCat(name, " must stay where and as it is");
     case Reason::kCycle:
       return absl::StrCat(name, " would depend on itself");
+    case Reason::kBuffers:
+      return absl::StrCat("the buffers of ", name, " have been arranged");
     case Reason::kStopped:
       return "the run has been stopped";
     case Reason::kIllFormed:

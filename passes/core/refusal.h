@@ -24,6 +24,7 @@ struct Refusal {
     kSaysMore,     // It has a backend config or the like, which would be lost.
     kPlace,        // It must stay where and as it is, as a parameter must.
     kCycle,        // It would depend on itself.
+    kBuffers,      // The module works in place, and it may have a part in that.
     kStopped,      // The run is cancelled, or past its limit of rewrites.
     kIllFormed,    // The pass is at fault, and fails.
   };

@@ -3,7 +3,9 @@
 
 #include "passes/core/rewriter.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -37,18 +39,22 @@ Rewriter::Rewriter(Module& module, const RunOptions& options)
       module_(module),
       run_(module, options),
       ledger_(module.context(), options.policies, options.audit),
-      layouts_fixed_(module.config().is_scheduled ||
-                     module.Count(Opcode::kBitcast) > 0),
       first_tentative_id_(module.instruction_id_limit()) {}
 
 absl::Status Rewriter::Run(const Pass& pass) {
   run_.BeginPass(pass);
   ledger_.set_pass(pass.name());
+  const int64_t before = rewrite_count();
   absl::Status status = pass.Run(*this);
   Begin(nullptr);
   status.Update(std::exchange(failure_, absl::OkStatus()));
   // What a pass makes of being stopped is beside the point.
   const absl::Status stop = run_.EndPass(pass);
+  if (run_.works_in_place() && rewrite_count() != before) InsertCopies();
+  // The next pass must see the stage that another pipeline would.
+  const Stage shown = std::max(run_.options().stage, StageOf(module_));
+  if (shown < stage()) MarkAsLaidOut(module_);
+  run_.AdvanceTo(shown);
   return stop.ok() ? status : stop;
 }
 
@@ -112,7 +118,7 @@ bool Rewriter::ReplaceElements(Instruction* replacement, Dims new_indices) {
     const Shape element =
         exists ? replacement->shape().element(index) : user->shape();
     if (!IsWellFormed(user->shape(), element)) return Refuse();
-    if (layouts_fixed_ && element != user->shape())
+    if (layouts_fixed() && element != user->shape())
       return Deny(kLayout, user) || Refuse();
   }
   DropUnusedTentatives({replacement});
@@ -150,7 +156,7 @@ bool Rewriter::ReplaceOperand(size_t index, Instruction* value) {
   if (value == old_value || !IsWellFormed(old_value->shape(), value->shape()))
     return Refuse();
   DropUnusedTentatives({value});
-  if (layouts_fixed_ && value->shape() != old_value->shape())
+  if (layouts_fixed() && value->shape() != old_value->shape())
     return Deny(kLayout, old_value) || Refuse();
   if (!IsWithinLimit(root_) || !MayCommit(nullptr)) return Refuse();
   run_.Announce(rule_, root_);
@@ -164,6 +170,7 @@ bool Rewriter::ReplaceOperand(size_t index, Instruction* value) {
 }
 
 bool Rewriter::ReplaceCallee(size_t index, Computation* callee) {
+  if (IsKeptForBuffers(root_)) return Deny(kBuffers, root_) || Refuse();
   if (callee == root_->callee(index) ||
       !IsWellFormed(root_->callee(index)->root()->shape(),
                     callee->root()->shape()) ||
@@ -204,6 +211,11 @@ bool Rewriter::EraseIfDead(Computation* computation) {
 
 void Rewriter::Schedule(Computation* computation, Instructions order) {
   Begin(nullptr);
+  if (const Instruction* unknown = run_.unknown_buffer_use()) {
+    Deny(computation->root(), kBuffers, unknown);
+    return;
+  }
+  run_.AdvanceTo(Stage::kScheduled);
   bool changed = !std::exchange(module_.mutable_config().is_scheduled, true);
   Instruction* next = computation->first();
   for (Instruction* instruction : order) {

@@ -39,6 +39,7 @@
 #include "passes/core/options.h"
 #include "passes/core/pass_context.h"
 #include "passes/core/refusal.h"
+#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -54,8 +55,9 @@ class Rewriter final : public Emitter {
   // The run's. An instruction may have its own; see NumericsOf.
   Numerics numerics() const { return run_.options().numerics; }
   bool strict_numerics() const { return numerics() == Numerics::kStrict; }
+  Stage stage() const { return run_.stage(); }
   // Layouts have been assigned, and are part of what the program means.
-  bool layouts_fixed() const { return layouts_fixed_; }
+  bool layouts_fixed() const { return stage() >= Stage::kLaidOut; }
 
   // --- Making a rewrite.
 
@@ -167,9 +169,11 @@ class Rewriter final : public Emitter {
   // Erases it, and what that leaves dead, if nothing needs it.
   bool EraseIfDead(Instruction* instruction);
   bool EraseIfDead(Computation* computation);
-  // Reorders a computation, and marks the module as scheduled. `order` holds
+  // Reorders a computation, and advances the stage to kScheduled. `order` holds
   // each instruction once, after its operands and control predecessors.
   void Schedule(Computation* computation, Instructions order);
+  // Removes the module's `input_output_alias` and `buffer_donor`.
+  bool DropDonations();
 
   // --- Questions.
 
@@ -209,6 +213,7 @@ class Rewriter final : public Emitter {
   int64_t rewrite_count() const { return run_.rewrite_count(); }
   PassContext& pass_context() { return run_; }
   // Runs a pass, and returns the first error of its rewrites, if it has none.
+  // In a buffered module it then inserts the copies that those made necessary.
   absl::Status Run(const Pass& pass);
 
  private:
@@ -232,6 +237,7 @@ class Rewriter final : public Emitter {
     Instruction* caller;
     Scope scope;  // Null, unless the members are to get something from it.
   };
+  class CopyInserter;
   using InstructionSet = absl::flat_hash_set<const Instruction*>;
   enum class BodyMerge { kBlocked, kSurvivorsStay, kSurvivorsChange };
 
@@ -281,6 +287,10 @@ class Rewriter final : public Emitter {
   bool MayOutline(const Instruction* member, const InstructionSet& members);
   void CommitOutline(Instructions members, Instructions results,
                      Instructions stand_ins, const Instruction* call);
+
+  // rewriter_buffers.cc
+  bool IsKeptForBuffers(const Instruction* instruction) const;
+  void InsertCopies();
 
   // rewriter_checks.cc
   // Notes why the rewrite of `root` is not done, and returns false.
@@ -350,7 +360,6 @@ class Rewriter final : public Emitter {
   Module& module_;
   PassContext run_;
   AttributeLedger ledger_;
-  const bool layouts_fixed_;
   absl::Status failure_;  // The first ill-formed rewrite of the running pass.
 
   // The rewrite in progress.

@@ -65,6 +65,8 @@ bool Rewriter::Fail(const absl::Status& error) {
 }
 
 bool Rewriter::IsWithinLimit(const Instruction* root) {
+  if (const Instruction* unknown = run_.unknown_buffer_use())
+    return Deny(root, kBuffers, unknown);
   return !run_.AllowsNoMoreRewrites() || Deny(root, kStopped, root);
 }
 
@@ -92,6 +94,7 @@ bool Rewriter::FollowsFromItsValue(const Instruction* root,
 
 bool Rewriter::MayRemove(const Instruction* instruction,
                          const Instruction* blamed, bool inlined) {
+  if (IsKeptForBuffers(instruction)) return Deny(blamed, kBuffers, instruction);
   AttributeSet pinned = ledger_.Pinned(instruction->attributes());
   if (pinned.empty()) return true;
   if (inlined) {
@@ -144,20 +147,20 @@ bool Rewriter::MayStandIn(const Instruction* value,
   if (value->shape() == old_value->shape()) return true;
   // Tiles and memory spaces are asked for on purpose, even before layout
   // assignment.
-  return !layouts_fixed_ &&
+  return !layouts_fixed() &&
          value->shape().layout().details == old_value->shape().layout().details;
 }
 
 bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
                                     Instructions absorbed) {
   const auto is_special = [&](const Instruction* instruction) {
-    return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed_);
+    return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed());
   };
   // A concatenate may be absorbed as often as it has operands, so those are not
   // read each time. Their layouts mean nothing to it, and its sizes are theirs.
   for (const Instruction* instruction : absorbed) {
     if (instruction->is(Opcode::kConcatenate)
-            ? IsSpecial(instruction->shape(), layouts_fixed_)
+            ? IsSpecial(instruction->shape(), layouts_fixed())
             : is_special(instruction))
       return Deny(kLayout, instruction);
   }
@@ -169,7 +172,7 @@ bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
   // A constant can be had in any layout.
   if (IsDerived(replacement) && replacement->shape().is_array() &&
       !IsPlumbing(replacement->opcode())) {
-    return !layouts_fixed_ || root_->shape().has_default_layout() ||
+    return !layouts_fixed() || root_->shape().has_default_layout() ||
            replacement->is(Opcode::kConstant) || Deny(kLayout, root_);
   }
   return MayStandIn(replacement, root_) || Deny(kLayout, root_);
@@ -255,8 +258,9 @@ bool Rewriter::MayCommit(const Instruction* replacement) {
       call_graph().Holds(root_, CallGraph::kSendOrRecv))
     return Deny(kOrder, root_);
   for (const Tentative& tentative : tentatives_) {
-    if (tentative.original != nullptr && !tentative.instruction->is_erased() &&
-        !MayCopy(tentative, replacement))
+    if (tentative.instruction->is_erased()) continue;
+    if (IsKeptForBuffers(tentative.instruction)) return Deny(kBuffers, root_);
+    if (tentative.original != nullptr && !MayCopy(tentative, replacement))
       return false;
   }
   return MayBypassAll();

@@ -108,7 +108,7 @@ bool Rewriter::SetLayout(Instruction* instruction, Shape shape) {
     return IsPlumbing(value->opcode()) || IsBarrier(value->opcode()) ||
            value->is(Opcode::kBitcast) || !value->callees().empty();
   };
-  if (layouts_fixed_ &&
+  if (layouts_fixed() &&
       (instruction->is_root() || passes_layouts_on(instruction) ||
        absl::c_any_of(instruction->users(), passes_layouts_on)))
     return Deny(Refusal::Reason::kLayout, instruction);

@@ -146,6 +146,13 @@ bool Rewriter::Merge(Computation* survivor, Computation* duplicate) {
   if (survivor == duplicate || duplicate == module_.entry() ||
       !IsWithinLimit(duplicate->root()))
     return false;
+  // A computation that runs in place has the buffers of its one caller.
+  for (const Computation* either : {survivor, duplicate}) {
+    for (const Instruction* caller : call_graph().CallersOf(either)) {
+      if (IsKeptForBuffers(caller))
+        return Deny(duplicate->root(), kBuffers, caller);
+    }
+  }
   const BodyMerge bodies =
       CheckBodies(duplicate->root(), {survivor}, {duplicate});
   if (bodies == BodyMerge::kBlocked) return false;

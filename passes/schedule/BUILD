@@ -2,14 +2,31 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//:passes_layer"])
 
+# Apart, since the Rewriter needs it through the alias analysis.
+hlopipe_cc_library(
+    name = "liveness",
+    srcs = ["liveness.cc"],
+    hdrs = ["liveness.h"],
+    deps = [
+        "//hlo/ir",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/numeric:int128",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 hlopipe_cc_library(
     name = "schedule",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "buffer_assignment.cc",
+        "scheduler.cc",
+    ],
+    hdrs = [
+        "buffer_assignment.h",
+        "scheduler.h",
+    ],
     deps = [
+        ":liveness",
         "//hlo/base:status",
         "//hlo/ir",
         "//passes/core",

@@ -27,7 +27,6 @@ hlopipe_cc_library(
     hdrs = ["hlopipe.h"],
     visibility = ["//visibility:private"],
     deps = [
-        ":in_place",
         "//compiler/api",
         "//compiler/api:load",
         "//hlo/base:cancellation",
@@ -52,21 +51,6 @@ hlopipe_cc_library(
         "@com_google_absl//absl/types:span",
     ],
     alwayslink = True,
-)
-
-hlopipe_cc_library(
-    name = "in_place",
-    srcs = ["in_place.cc"],
-    hdrs = ["in_place.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        "//hlo/ir",
-        "//passes/core",
-        "@com_google_absl//absl/algorithm:container",
-        "@com_google_absl//absl/container:flat_hash_set",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/status",
-    ],
 )
 
 config_setting(

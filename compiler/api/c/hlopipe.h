@@ -119,7 +119,7 @@ void hlopipe_options_free(hlopipe_options* options);
  *   numerics         "strict", "default" or "fast"; see docs/numerics.md
  *   in-place         switch: XLA has assigned layouts and inserted its copies,
  *                    so loops and updates overwrite their operands. Passes then
- *                    change no layout, and nothing that such work depends on.
+ *                    change no layout, and add the copies that keep this safe.
  * Printing:
  *   elide-constants  switch: {...} for constants of more than ten elements
  *   hide-metadata    switch

@@ -16,7 +16,6 @@
 #include "compiler/api/c/errors.h"
 #include "compiler/api/c/handles.h"
 #include "compiler/api/c/hlopipe.h"
-#include "compiler/api/c/in_place.h"
 #include "compiler/api/c/options.h"
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/release.h"
@@ -63,15 +62,11 @@ void MarkAsLost(hlopipe_module& handle) {
 absl::Status Optimize(Module& module, const hlopipe_options& options,
                       Audit* audit) {
   HLOPIPE_RETURN_IF_ERROR(options.cancellation->Check());
-  const Compiler compiler;
-  const auto run = [&](const RunOptions& run_options) {
-    return compiler.Run(module, options.passes, run_options).status();
-  };
   RunOptions run_options = options.run;
   run_options.audit = audit;
   run_options.cancellation = options.cancellation.get();
-  return options.in_place ? GuardInPlaceWork(module, run_options, run)
-                          : run(run_options);
+  if (options.in_place) run_options.stage = Stage::kBuffered;
+  return Compiler().Run(module, options.passes, run_options).status();
 }
 
 absl::StatusOr<std::string> PrintAs(const Module& module,

@@ -14,6 +14,7 @@
 #include "hlo/ir/dim_lists.h"
 #include "passes/builtin.h"
 #include "passes/core/pipeline.h"
+#include "passes/core/stage.h"
 #include "passes/fusion/fusion.h"
 #include "passes/schedule/scheduler.h"
 
@@ -66,7 +67,7 @@ absl::Status SpellOutBitcast(Module& module, Instruction* bitcast) {
 // Drops what was decided for another backend: layouts, shardings and the
 // schedule.
 absl::Status DropPlacement(Module& module) {
-  module.mutable_config().is_scheduled = false;
+  ForgetStage(module);
   module.mutable_config().entry_layout.reset();
   for (const Computation* computation : module.computations()) {
     // Backwards, so that the operand of a bitcast still has its layout.
