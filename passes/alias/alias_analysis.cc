@@ -20,8 +20,8 @@ using enum Opcode;
 // One leaf that an instruction makes. They are numbered like the buffers of
 // Liveness, to which nothing works in place.
 struct Value {
-  int64_t same_as;   // Itself, unless a loop or a call only passes it on.
-  int64_t first;     // The first value in its buffer.
+  int64_t same_as;    // Itself, unless a loop or a call only passes it on.
+  int64_t first;      // The first value in its buffer.
   int64_t next = -1;  // The one that overwrites it.
   bool is_array = true;
   bool is_writable = true;

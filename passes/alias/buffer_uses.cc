@@ -98,11 +98,10 @@ void AddUsesOfMembers(const Computation* body, std::vector<BufferUse>& uses) {
 // False of any fusion.
 bool OnlyReadsByItself(const Instruction* instruction) {
   constexpr Opcode kReaders[] = {
-      kBitcast,      kBitcastConvert, kBroadcast, kConcatenate,
-      kConstant,     kConvolution,    kCopy,      kDot,
-      kDynamicSlice, kFft,            kGather,    kIota,
-      kPad,          kReduce,         kReshape,   kReduceWindow,
-      kReverse,      kSlice,          kTranspose};
+      kBitcast,      kBitcastConvert, kBroadcast, kConcatenate,  kConstant,
+      kConvolution,  kCopy,           kDot,       kDynamicSlice, kFft,
+      kGather,       kIota,           kPad,       kReduce,       kReshape,
+      kReduceWindow, kReverse,        kSlice,     kTranspose};
   const Opcode opcode = instruction->opcode();
   return IsElementwise(opcode) || IsPlumbing(opcode) ||
          absl::c_linear_search(kReaders, opcode);

@@ -4,13 +4,14 @@
         jax.jit(f)(x)
 
 XLA offers a module just before it schedules it: after it has fused, assigned layouts and inserted the copies that let
-loops and updates overwrite their operands. So passes change no layout, and nothing that such work depends on.
+loops and updates overwrite their operands. So passes change no layout, and add the copies that keep this safe.
 """
 
 from __future__ import annotations
 
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Sequence
 
 import jax
@@ -24,6 +25,8 @@ from hlopipe._module import Module, read
 __all__ = ["Registration", "register"]
 
 _CACHE_FLAG = "jax_enable_compilation_cache"
+# XLA used to forget the donations of a module that it got back. This is the first release that is sure to have the fix.
+_KEEPS_DONATIONS = jax.__version_info__ >= (0, 12)
 
 
 class _Caches:
@@ -78,6 +81,19 @@ class Registration:
         return next((transform(proto) for transform in self._transforms), None)
 
 
+def _without_donations(module: Module, proto: bytes, options: Options) -> tuple[Module, bytes]:
+    """Else the program could overwrite an argument that its caller still owns."""
+    module = module._optimized(options)
+    dropped = module.to_proto()
+    if dropped != proto:
+        warnings.warn(
+            f"{module.name}: with JAX {jax.__version__}, a function that passes have changed does not reuse the memory "
+            "of its donated arguments",
+            stacklevel=1,
+        )
+    return module, dropped
+
+
 def register(
     passes: Passes = "default",
     *,
@@ -100,8 +116,8 @@ def register(
         Error: An option is wrong.
     """
 
-    def make_options() -> Options:
-        options = pass_options(passes, policies, numerics, timeout)
+    def make_options(pipeline: Passes = passes) -> Options:
+        options = pass_options(pipeline, policies, numerics, timeout)
         options.set("in-place", True)
         options.set("allow-unknown", True)
         return options
@@ -112,11 +128,13 @@ def register(
         before = module.to_proto()
         module = module._optimized(options)
         options.warn()
+        after = module.to_proto()
+        is_changed = after != before
+        if is_changed and not _KEEPS_DONATIONS:
+            module, after = _without_donations(module, after, make_options("drop-donations"))
         if on_module is not None:
             on_module(module)
-        after = module.to_proto()
-        # XLA forgets the donations of a module that it gets back. Passes never change one that has any.
-        return None if after == before else after
+        return after if is_changed else None
 
     make_options()  # Reports a mistake now.
     return Registration(transform, platforms)

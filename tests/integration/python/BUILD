@@ -1,6 +1,7 @@
 load("//tests/integration:references.bzl", "reference_test")
 
 DATA = [
+    "jax_programs.py",
     "support.py",
     "//:VERSION",
     "//docs:python.md",

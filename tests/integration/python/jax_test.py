@@ -1,6 +1,8 @@
 """The installed package in one process with JAX, and its passes inside XLA."""
 
+import os
 import unittest
+import warnings
 from pathlib import Path
 
 import jax  # Before hlopipe. One test has the other order.
@@ -8,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 from jax.experimental.xla_metadata import set_xla_metadata
+from jax_programs import random_program
 from support import DENSE, check_manual, opcodes, run_python
 
 import hlopipe
@@ -70,8 +73,7 @@ class RegisterTest(unittest.TestCase):
     def test_keeps_scatters_in_their_fusions(self):
         self.assert_same_values(lambda x, y: (x.at[np.array([0, 2])].add(y[:2]), x), "defuser,default")
 
-    def test_keeps_donation(self):
-        self.assert_same_values(lambda x, y: (y.T * 1, x.at[0].set(y[1])), "defuser,default", donate_argnums=(0, 1))
+    def test_keeps_the_donations_of_a_function_that_stays_as_it_is(self):
         with hlopipe.jax.register():
             compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(X).compile()
         self.assertIn("input_output_alias={ {}: (0, {}, may-alias) }", compiled.as_text())
@@ -126,6 +128,104 @@ class RegisterTest(unittest.TestCase):
         self.assertRaisesRegex(hlopipe.Error, "algsimpl", hlopipe.jax.register, "algsimpl")
         with hlopipe.jax.register(timeout=0), self.assertRaisesRegex(Exception, "ran out of time"):
             jax.jit(jnp.sin)(X)
+
+
+def adam_step(weights, moments, batch):
+    def loss(weights):
+        hidden, _ = jax.lax.scan(lambda h, w: (jnp.tanh(negate_twice(h) @ w), None), batch, weights["layers"])
+        return jnp.mean((hidden @ weights["out"].T * 1 - batch) ** 2)
+
+    value, gradients = jax.value_and_grad(loss)(weights)
+    first = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, moments[0], gradients)
+    second = jax.tree.map(lambda v, g: 0.99 * v + 0.01 * g * g, moments[1], gradients)
+    weights = jax.tree.map(lambda w, m, v: w * 1 - 0.01 * m / (jnp.sqrt(v) + 1e-3), weights, first, second)
+    return weights, (first, second), value
+
+
+DONATING = FUNCTIONS | {
+    "swapped": lambda x, y: (negate_twice(y), x * 1),
+    "swapped and changed": lambda x, y: (y.T * 1 + 1, negate_twice(x)[::-1]),
+    "passed through": lambda x, y: (x, negate_twice(y) + x),
+    "returned twice": lambda x, y: (x * 1, negate_twice(x), y),
+    "updated": lambda x, y: (x.at[0].set(y[1] * 1), y.at[np.array([0, 2])].add(negate_twice(x)[:2])),
+    "updated and read": lambda x, y: ((x * 1).at[0].set(0) @ negate_twice(x), y + 1),
+    "updated and dropped": lambda x, y: (jnp.sin(x.at[0].set(y[0]) @ y) * 1, y + 1),
+}
+# Passes, and XLA's options. In the last two, XLA has left all identities to the passes.
+PIPELINES = [("defuser,default", {}), ("default", UNSIMPLIFIED), ("default,hlo-memory-scheduler,cse", UNSIMPLIFIED)]
+
+
+def forms(module):
+    return sorted(i.opcode for computation in module.computations for i in computation.instructions)
+
+
+class DonationTest(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", ".*donated")
+
+    def compile(self, function, arguments, donated, passes, options):
+        """Returns the function as compiled with the passes, and whether those changed it."""
+        jitted = jax.jit(function, donate_argnums=donated, compiler_options=options)
+        given, left = [], []
+        with hlopipe.jax.register("none", on_module=given.append):
+            plain = jitted.lower(*arguments).compile()
+        with hlopipe.jax.register(passes, on_module=left.append):
+            ours = jitted.lower(*arguments).compile()
+        return ours, forms(given[-1]) != forms(left[-1]) and plain.as_text() != ours.as_text()
+
+    def check(self, function, arguments, donated, passes, options):
+        """Compares with a run without a registration, and returns whether the passes changed the module."""
+        expected = jax.jit(function, compiler_options=options)(*arguments)
+        ours, is_changed = self.compile(function, arguments, donated, passes, options)
+        arrays = [jax.device_put(argument, may_alias=False) for argument in arguments]
+        for actual, wanted in zip(jax.tree.leaves(ours(*arrays)), jax.tree.leaves(expected), strict=True):
+            tolerance = 0 if actual.dtype == np.int32 else 1e-5
+            np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance)
+        for array, argument in zip(arrays, arguments, strict=True):
+            if not array.is_deleted():
+                np.testing.assert_array_equal(array, argument, "an argument was overwritten")
+        return is_changed
+
+    def test_training(self):
+        weights = {"layers": np.stack([X, Y, X.T]) / 2, "out": Y}
+        moments = (jax.tree.map(np.zeros_like, weights),) * 2
+
+        def train(step):
+            state, losses = jax.device_put((weights, moments), may_alias=False), []
+            for _ in range(5):
+                *state, loss = step(*state, X)
+                losses.append(loss)
+            self.assertLess(losses[-1], losses[0])
+            return state, losses
+
+        expected = train(jax.jit(adam_step, donate_argnums=(0, 1)))
+        for passes, options in PIPELINES:
+            with self.subTest(passes):
+                ours, is_changed = self.compile(adam_step, (weights, moments, X), (0, 1), passes, options)
+                self.assertTrue(is_changed)
+                jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-4, atol=1e-6), train(ours), expected)
+
+    def test_gives_the_same_values(self):
+        for name, function in DONATING.items():
+            with self.subTest(name):
+                changes = [self.check(function, (X, Y), (0, 1), *pipeline) for pipeline in PIPELINES[:2]]
+                self.assertIn(True, changes)
+
+    def test_random_programs(self):
+        """HLOPIPE_SEEDS=FIRST:END tries others."""
+        seeds = range(*map(int, os.environ.get("HLOPIPE_SEEDS", "0:24").split(":")))
+        changed = 0
+        for seed in seeds:
+            with self.subTest(seed=seed):
+                changed += self.check(*random_program(seed), *PIPELINES[seed % len(PIPELINES)])
+        self.assertGreater(changed, len(seeds) * 0.6)
+
+    def test_warns_if_xla_forgets_the_donations(self):
+        jitted = jax.jit(lambda x: negate_twice(x) + 1, donate_argnums=0, compiler_options=UNSIMPLIFIED)
+        with hlopipe.jax.register(), self.assertWarnsRegex(UserWarning, "does not reuse the memory of its donated"):
+            text = jitted.lower(X).compile().as_text()
+        self.assertNotIn("negate(", text)
 
 
 class PackageTest(unittest.TestCase):
