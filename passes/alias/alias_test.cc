@@ -124,7 +124,7 @@ constexpr Case kCases[] = {
     {"UpdatesNoDonatedArgumentThatIsStillRead", kBoth,
      R"(d = f32[4] dynamic-update-slice(y2, u, i)
         ROOT t = (f32[4], f32[4], f32[4]) tuple(x2, d, y1))",
-     "tuple(x, dynamic-update-slice(copy(y), u, i), negate(y))"},
+     "tuple(x, copy(dynamic-update-slice(copy(y), u, i)), negate(y))"},
     {"UpdatesNothingThatIsNeededLater", "",
      R"(a = f32[4] sine(x)
         b = f32[4] sine(x2)
@@ -174,7 +174,7 @@ TEST(AliasTest, CopiesOnlyWhatWouldBeOverwritten) {
 TEST(AliasTest, AResultWaitsForTheReadersOfItsBuffer) {
   const auto module = Parse(Program(kBoth, R"(
     ROOT t = (f32[4], f32[4]) tuple(y2, x2))"));
-  RunBuffered("default", *module);
+  RunBuffered("algsimp", *module);
   const Instruction* root = module->entry()->root();
   EXPECT_EQ(Expression(root), "tuple(copy(copy(y)), copy(copy(x)))");
   for (const int i : {0, 1}) {

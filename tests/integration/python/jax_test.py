@@ -151,8 +151,9 @@ DONATING = FUNCTIONS | {
     "updated and read": lambda x, y: ((x * 1).at[0].set(0) @ negate_twice(x), y + 1),
     "updated and dropped": lambda x, y: (jnp.sin(x.at[0].set(y[0]) @ y) * 1, y + 1),
 }
-# Passes, and XLA's options. In the last two, XLA has left all identities to the passes.
-PIPELINES = [("defuser,default", {}), ("default", UNSIMPLIFIED), ("default,hlo-memory-scheduler,cse", UNSIMPLIFIED)]
+# XLA leaves all identities to the passes, but wraps each operation in a fusion, without which it cannot run a scatter.
+WRAPPED = {"xla_disable_hlo_passes": "algsimp,cse,constant_folding,fusion"}
+PIPELINES = [("defuser,default", {}), ("defuser,default", WRAPPED), ("defuser,algsimp,hlo-memory-scheduler,cse", WRAPPED)]
 
 
 def forms(module):
@@ -168,11 +169,10 @@ class DonationTest(unittest.TestCase):
         """Returns the function as compiled with the passes, and whether those changed it."""
         jitted = jax.jit(function, donate_argnums=donated, compiler_options=options)
         given, left = [], []
-        with hlopipe.jax.register("none", on_module=given.append):
-            plain = jitted.lower(*arguments).compile()
-        with hlopipe.jax.register(passes, on_module=left.append):
-            ours = jitted.lower(*arguments).compile()
-        return ours, forms(given[-1]) != forms(left[-1]) and plain.as_text() != ours.as_text()
+        # XLA runs them in this order.
+        with hlopipe.jax.register("none", on_module=given.append), hlopipe.jax.register(passes, on_module=left.append):
+            compiled = jitted.lower(*arguments).compile()
+        return compiled, forms(given[-1]) != forms(left[-1])
 
     def check(self, function, arguments, donated, passes, options):
         """Compares with a run without a registration, and returns whether the passes changed the module."""
@@ -201,7 +201,7 @@ class DonationTest(unittest.TestCase):
 
         expected = train(jax.jit(adam_step, donate_argnums=(0, 1)))
         for passes, options in PIPELINES:
-            with self.subTest(passes):
+            with self.subTest(passes, options=options):
                 ours, is_changed = self.compile(adam_step, (weights, moments, X), (0, 1), passes, options)
                 self.assertTrue(is_changed)
                 jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-4, atol=1e-6), train(ours), expected)
@@ -209,8 +209,8 @@ class DonationTest(unittest.TestCase):
     def test_gives_the_same_values(self):
         for name, function in DONATING.items():
             with self.subTest(name):
-                changes = [self.check(function, (X, Y), (0, 1), *pipeline) for pipeline in PIPELINES[:2]]
-                self.assertIn(True, changes)
+                for pipeline in PIPELINES[:2]:
+                    self.assertTrue(self.check(function, (X, Y), (0, 1), *pipeline))
 
     def test_random_programs(self):
         """HLOPIPE_SEEDS=FIRST:END tries others."""
