@@ -68,9 +68,10 @@ constexpr std::string_view kCallees = R"(
 // `x2` is `x` in disguise, and `y2` is `y`.
 std::string Program(std::string_view aliases, std::string_view entry,
                     std::string_view body = "") {
-  return absl::StrCat(
-      "HloModule m, input_output_alias={", aliases, "}", kCallees,
-      body.empty() ? "" : absl::StrCat(R"(
+  return absl::StrCat("HloModule m, input_output_alias={", aliases, "}",
+                      kCallees,
+                      body.empty() ? ""
+                                   : absl::StrCat(R"(
         body {
           s = (s32[], f32[4], f32[4]) parameter(0)
           j = s32[] get-tuple-element(s), index=0
@@ -78,8 +79,8 @@ std::string Program(std::string_view aliases, std::string_view entry,
           b = f32[4] get-tuple-element(s), index=2
           one = s32[] constant(1)
           k = s32[] add(j, one))",
-                                       "\n", body, "}"),
-      R"(
+                                                  "\n", body, "}"),
+                      R"(
       ENTRY e {
         x = f32[4] parameter(0)
         y = f32[4] parameter(1)
@@ -89,7 +90,7 @@ std::string Program(std::string_view aliases, std::string_view entry,
         x2 = f32[4] negate(x1)
         y1 = f32[4] negate(y)
         y2 = f32[4] negate(y1))",
-      "\n", entry, "}");
+                      "\n", entry, "}");
 }
 
 struct Case {
@@ -106,8 +107,7 @@ constexpr Case kCases[] = {
      R"(c = f32[4] copy(x2)
         ROOT d = f32[4] dynamic-update-slice(c, u, i))",
      "dynamic-update-slice(copy(x), u, i)"},
-    {"UpdatesNoArgument", "",
-     "ROOT d = f32[4] dynamic-update-slice(x2, u, i)",
+    {"UpdatesNoArgument", "", "ROOT d = f32[4] dynamic-update-slice(x2, u, i)",
      "dynamic-update-slice(copy(x), u, i)"},
     {"SeesTheUpdateInAFusion", "",
      "ROOT d = f32[4] fusion(x2, u, i), kind=kLoop, calls=update",

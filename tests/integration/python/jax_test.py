@@ -153,7 +153,11 @@ DONATING = FUNCTIONS | {
 }
 # XLA leaves all identities to the passes, but wraps each operation in a fusion, without which it cannot run a scatter.
 WRAPPED = {"xla_disable_hlo_passes": "algsimp,cse,constant_folding,fusion"}
-PIPELINES = [("defuser,default", {}), ("defuser,default", WRAPPED), ("defuser,algsimp,hlo-memory-scheduler,cse", WRAPPED)]
+PIPELINES = [
+    ("defuser,default", {}),
+    ("defuser,default", WRAPPED),
+    ("defuser,algsimp,hlo-memory-scheduler,cse", WRAPPED),
+]
 
 
 def forms(module):
