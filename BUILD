@@ -44,6 +44,7 @@ package_group(
 API_HEADERS = [
     "//compiler/api:hlopipe.h",
     "//compiler/api:load_options.h",
+    "//compiler/api:warnings.h",
     "//compiler/tf2xla:kernel.h",
     "//compiler/tf2xla:lower_options.h",
     "//hlo/base:cancellation.h",
@@ -53,6 +54,7 @@ API_HEADERS = [
     "//hlo/builder:helpers.h",
     "//hlo/builder:ops.h",
     "//hlo/builder:xla_builder.h",
+    "//hlo/eval:evaluator.h",
     "//hlo/text:printer.h",
     "//hlo/verify:verifier.h",
     "//hlo/ir:attribute_set.h",
@@ -82,6 +84,39 @@ API_HEADERS = [
     "//passes/core:rewriter.h",
     "//passes/core:rules.h",
     "//passes/core:stage.h",
+    "//passes/schedule:buffer_assignment.h",
+    "//passes/schedule:liveness.h",
+]
+
+# These also include protobuf; see docs/graphs.md.
+GRAPH_HEADERS = [
+    "//compiler/graph:attr_scope.h",
+    "//compiler/graph:attr_slice.h",
+    "//compiler/graph:attr_value.h",
+    "//compiler/graph:data_type.h",
+    "//compiler/graph:frontend_attributes.h",
+    "//compiler/graph:function_library.h",
+    "//compiler/graph:graph.h",
+    "//compiler/graph:node_builder.h",
+    "//compiler/graph:node_def_util.h",
+    "//compiler/graph:op_registry.h",
+    "//compiler/graph:op_spec.h",
+    "//compiler/graph:proto_io.h",
+    "//compiler/graph:tag.h",
+    "//compiler/graph:tensor.h",
+    "//compiler/graph:tensor_id.h",
+    "//compiler/graph:tensor_shape.h",
+    "//compiler/graph:transform.h",
+    "//compiler/graph:transform_context.h",
+    "//compiler/graph:transform_handlers.h",
+    "//compiler/graph/proto:checkpoint.pb.h",
+    "//compiler/graph/proto:collection.pb.h",
+    "//compiler/graph/proto:graph.pb.h",
+    "//compiler/graph/proto:meta_graph.pb.h",
+    "//compiler/graph/proto:object_graph.pb.h",
+    "//compiler/graph/proto:tensor.pb.h",
+    "//hlo/proto:annotations.pb.h",
+    "//hlo/proto:shape.pb.h",
 ]
 
 # Installed only because the others include them.
@@ -101,6 +136,12 @@ filegroup(
 )
 
 filegroup(
+    name = "graph_headers",
+    srcs = GRAPH_HEADERS,
+    visibility = ["//visibility:public"],
+)
+
+filegroup(
     name = "testing_headers",
     srcs = ["//passes/testing:pass_fixture.h"],
     visibility = ["//visibility:public"],
@@ -111,7 +152,26 @@ cc_library(
     name = "hlopipe",
     hdrs = API_HEADERS,
     visibility = ["//visibility:public"],
-    deps = ["//compiler/api"],
+    deps = [
+        "//compiler/api",
+        "//hlo/eval:evaluator",
+        "//passes/schedule",
+    ],
+)
+
+# Building, tagging and copying TensorFlow graphs.
+cc_library(
+    name = "graph",
+    hdrs = GRAPH_HEADERS,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":hlopipe",
+        "//compiler/graph",
+        "//compiler/graph:node_builder",
+        "//compiler/graph:proto_io",
+        "//compiler/graph:tag",
+        "//compiler/graph:transform",
+    ],
 )
 
 # HloOptMain.

@@ -5,20 +5,17 @@ hlopipe_cc_binary(
     srcs = ["build_graph.cc"],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//compiler/graph",
-        "//compiler/graph:node_builder",
-        "//compiler/graph:tensor",
-        "//compiler/graph/proto:config",
-        "//compiler/graph/proto:graph",
-        "//compiler/tf2xla:lower_graph",
-        "//hlo/base:status",
-        "//hlo/text:printer",
+        "//:graph",
+        "//:hlopipe",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
     ],
 )
 
-exports_files(["dense.pbtxt"])
+exports_files([
+    "build_graph.cc",
+    "dense.pbtxt",
+])
 
 cc_binary(
     name = "lower",

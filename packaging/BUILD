@@ -35,6 +35,37 @@ cc_binary(
 )
 
 objects(
+    name = "graph_objects",
+    deps = [
+        "//:graph",
+        "//:hlo_opt",
+    ],
+)
+
+# The graph headers have protobuf's types in them, so their user and the lowering must share one protobuf, and
+# libhlopipe_cxx.so hides its own. This is all of that library again, with the graphs, on the shared libprotobuf.
+# It stands first on a program's link line, and takes the other's place.
+cc_binary(
+    name = "libhlopipe_graph.so",
+    srcs = [":graph_objects"],
+    additional_linker_inputs = ["cxx_exports.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location cxx_exports.lds)",
+        "-Wl,-soname,libhlopipe_graph.so",
+        "-Wl,-Bsymbolic-functions",
+        "-Wl,--no-undefined",
+        "-lprotobuf",
+        "-lutf8_validity",
+    ],
+    linkshared = True,
+    # Not //:graph, which would bring the static protobuf.
+    deps = [
+        "@com_googlesource_code_re2//:re2",
+        "@zlib",
+    ],
+)
+
+objects(
     name = "testing_objects",
     testonly = True,
     without = ["//:hlo_opt"],
@@ -56,6 +87,7 @@ HEADERS = [
 
 LIBRARIES = [
     ":libhlopipe_cxx.so",
+    ":libhlopipe_graph.so",
     ":libhlopipe_testing.a",
     "//compiler/api/c:libhlopipe.so",
 ]
@@ -65,6 +97,7 @@ PACKAGE_FILES = [
     "hlopipe-config-version.cmake",
     "hlopipe.pc",
     "hlopipe-cxx.pc",
+    "hlopipe-graph.pc",
     "hlopipe-testing.pc",
 ]
 
@@ -79,6 +112,7 @@ archive(
     testonly = True,
     basename = "hlopipe-small",
     c_header = "//compiler/api/c:hlopipe.h",
+    graph_headers = ["//:graph_headers"],
     headers = HEADERS,
     libraries = LIBRARIES,
     package_files = PACKAGE_FILES,
@@ -91,6 +125,7 @@ archive(
     basename = "hlopipe",
     c_header = "//compiler/api/c:hlopipe.h",
     compression = 1,
+    graph_headers = ["//:graph_headers"],
     headers = HEADERS,
     libraries = LIBRARIES + ["//compiler/cpu/runtime:libhlopipe_cpu_runtime.so"],
     package_files = PACKAGE_FILES + ["hlopipe-cpu-runtime.pc"],

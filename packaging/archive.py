@@ -4,6 +4,7 @@
     include/hlopipe.h             the C API
     include/hlopipe/              the C++ headers, under their paths in the repository
     include/hlopipe/third_party/  the headers of abseil and googletest
+    include/hlopipe/graph/        those of the graph library and of protobuf, which other programs must not find
     lib/                          our libraries, cmake/hlopipe/ and pkgconfig/
     lib/hlopipe/                  the libraries of others, and linker scripts that list them
     lib/hlopipe/gcc/              the libstdc++ that the tools and the C++ libraries were built with
@@ -24,11 +25,16 @@ from bundle import Bundle
 from licenses import ROOT
 from packages import PackagingError
 
-THIRD_PARTY_HEADERS = ["absl", "gmock", "gtest"]
+# By the folder of include/hlopipe that they go to.
+THIRD_PARTY_HEADERS = {
+    "third_party": ["absl/**/*", "gmock/**/*", "gtest/**/*"],
+    "graph": ["google/protobuf/**/*.h", "google/protobuf/**/*.inc", "utf8_*.h"],
+}
 # The libraries that those headers call. A program needs few of them, and a linker script lets the linker choose.
 LINKER_SCRIPTS = {
     "hlopipe_abseil.ld": ["libabsl_*.so"],
     "hlopipe_googletest.ld": ["libgmock_main.so", "libgmock.so", "libgtest.so"],
+    "hlopipe_protobuf.ld": ["libprotobuf.so", "libutf8_validity.so"],
 }
 
 
@@ -57,11 +63,14 @@ def add_headers(options: argparse.Namespace, bundle: Bundle, include: Path) -> N
     install(options.c_header, include / options.c_header.name)
     for header in options.headers:
         install(header, include / "hlopipe" / header)
+    for header in options.graph_headers:
+        is_generated = header.is_relative_to(options.generated_folder)
+        path = header.relative_to(options.generated_folder) if is_generated else header
+        install(header, include / "hlopipe/graph" / path)
     source = bundle.prefix / "include"
-    for folder in THIRD_PARTY_HEADERS:
-        for header in (source / folder).rglob("*"):
-            if header.is_file():
-                bundle.copy(header, include / "hlopipe/third_party" / header.relative_to(source))
+    for folder, patterns in THIRD_PARTY_HEADERS.items():
+        for header in (file for pattern in patterns for file in source.glob(pattern) if file.is_file()):
+            bundle.copy(header, include / "hlopipe" / folder / header.relative_to(source))
 
 
 def add_package_files(files: list[Path], version: str, lib: Path) -> None:
@@ -93,9 +102,9 @@ def pack(options: argparse.Namespace, root: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--compression", type=int, required=True)
-    for name in "prefix", "output", "c-header":
+    for name in "prefix", "output", "c-header", "generated-folder":
         parser.add_argument(f"--{name}", type=Path, required=True)
-    for name in "tools", "libraries", "headers", "package-files":
+    for name in "tools", "libraries", "headers", "graph-headers", "package-files":
         parser.add_argument(f"--{name}", type=Path, nargs="+", required=True)
     options = parser.parse_args()
     try:

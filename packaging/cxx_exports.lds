@@ -1,4 +1,4 @@
-/* libhlopipe_cxx.so keeps its protobuf to itself, so that a program may have another. */
+/* Only our own symbols. So libhlopipe_cxx.so keeps its protobuf to itself, and a program may have another. */
 {
   global: _Z*7hlopipe*;
   local: *;

@@ -1,6 +1,7 @@
 # find_package(hlopipe) defines:
 #
 #   hlopipe::hlopipe      the C++ API, with abseil
+#   hlopipe::graph        the same with TensorFlow graphs, and protobuf
 #   hlopipe::opt          HloOptMain, for an hlo-opt of your own
 #   hlopipe::testing      the fixture for testing passes, with googletest and its main
 #   hlopipe::c            the C API
@@ -33,6 +34,15 @@ function(_hlopipe_import root)
     INTERFACE_INCLUDE_DIRECTORIES "${root}/include/hlopipe;${root}/include/hlopipe/third_party"
     INTERFACE_LINK_DIRECTORIES "${root}/lib/hlopipe;${libstdcxx_folder}"
     INTERFACE_LINK_LIBRARIES -l:hlopipe_abseil.ld)
+
+  # It holds all of hlopipe::hlopipe too, and must stand before that in whichever order a program names the two.
+  add_library(hlopipe::graph SHARED IMPORTED)
+  set_target_properties(hlopipe::graph PROPERTIES
+    IMPORTED_LOCATION "${root}/lib/libhlopipe_graph.so"
+    IMPORTED_SONAME libhlopipe_graph.so
+    INTERFACE_INCLUDE_DIRECTORIES "${root}/include/hlopipe/graph"
+    INTERFACE_LINK_OPTIONS "LINKER:--push-state,--no-as-needed;${root}/lib/libhlopipe_graph.so;LINKER:--pop-state"
+    INTERFACE_LINK_LIBRARIES "hlopipe::hlopipe;-l:hlopipe_protobuf.ld")
 
   add_library(hlopipe::opt INTERFACE IMPORTED)
   set_target_properties(hlopipe::opt PROPERTIES INTERFACE_LINK_LIBRARIES hlopipe::hlopipe)

@@ -19,6 +19,7 @@ BORROWED_TEXTS = {
 MISSING_TEXTS = {
     "libgcc": ["GPL-3", "LGPL-2.1"],
     "libgfortran5": ["GPL-3"],
+    "libprotobuf": ["notices.h"],
     "libprotobuf-static": ["notices.h"],
     "libstdcxx": ["GPL-3"],
 }

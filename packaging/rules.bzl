@@ -30,13 +30,15 @@ def _archive_impl(ctx):
     args.add_all("--tools", ctx.files.tools)
     args.add_all("--libraries", ctx.files.libraries)
     args.add_all("--headers", ctx.files.headers)
+    args.add_all("--graph-headers", ctx.files.graph_headers)
+    args.add("--generated-folder", ctx.bin_dir.path)
     args.add("--c-header", ctx.file.c_header)
     args.add_all("--package-files", ctx.files.package_files)
     ctx.actions.run(
         executable = ctx.var["prefix"] + "/bin/python",
         arguments = [args],
-        inputs = ctx.files.tools + ctx.files.libraries + ctx.files.headers + ctx.files.package_files +
-                 [ctx.file.c_header, ctx.file._script, ctx.file._version] + ctx.files._bundler,
+        inputs = ctx.files.tools + ctx.files.libraries + ctx.files.headers + ctx.files.graph_headers +
+                 ctx.files.package_files + [ctx.file.c_header, ctx.file._script, ctx.file._version] + ctx.files._bundler,
         outputs = [output],
         # It would fill the disk cache, and it reads licences that are not among its inputs.
         execution_requirements = {"no-cache": "1"},
@@ -52,6 +54,7 @@ archive = rule(
         "basename": attr.string(mandatory = True),
         "c_header": attr.label(allow_single_file = True, mandatory = True),
         "compression": attr.int(default = 6, doc = "gzip's level."),
+        "graph_headers": attr.label_list(allow_files = True, doc = "Those that need protobuf."),
         "headers": attr.label_list(allow_files = True),
         "libraries": attr.label_list(allow_files = True),
         "package_files": attr.label_list(allow_files = [".cmake", ".pc"]),

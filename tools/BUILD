@@ -131,11 +131,11 @@ hlopipe_cc_library(
     hdrs = ["output_flags.h"],
     deps = [
         ":flags",
+        "//compiler/api:output_warnings",
         "//hlo/io:output",
         "//hlo/ir",
         "//hlo/proto",
         "//hlo/text:printer",
-        "//hlo/view:coloring",
         "//hlo/view:dot",
         "//hlo/view:html",
         "//passes/check",

@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "compiler/api/output_warnings.h"
 #include "hlo/io/output.h"
 #include "hlo/proto/writer.h"
 #include "hlo/text/printer.h"
-#include "hlo/view/coloring.h"
 #include "hlo/view/dot.h"
 #include "hlo/view/html.h"
 #include "passes/check/history.h"
@@ -46,15 +46,9 @@ PrintOptions OutputFlags::print_options() const {
 }
 
 void OutputFlags::WarnAbout(const Module& module) const {
-  if (format_ == "hlo") {
-    for (const std::string& field : FieldsThatTextLacks(module))
-      PrintWarning(program_,
-                   field + " is left out: HLO text has no syntax for it");
-  }
-  if (color_by_.empty()) return;
-  if (const absl::Status status = CheckColorKey(module, color_by_);
-      !status.ok())
-    PrintWarning(program_, status.message());
+  const auto warn = std::bind_front(PrintWarning, program_);
+  if (format_ == "hlo") WarnOfWhatTextLacks(module, warn);
+  WarnOfUnusedColorKey(module, color_by_, warn);
 }
 
 absl::Status OutputFlags::Write(const Module& module, std::string_view format,

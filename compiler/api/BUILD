@@ -7,9 +7,13 @@ hlopipe_cc_library(
     name = "api",
     srcs = ["hlopipe.cc"],
     hdrs = ["hlopipe.h"],
-    implementation_deps = ["//hlo/base:out_of_memory"],
+    implementation_deps = [
+        ":output_warnings",
+        "//hlo/base:out_of_memory",
+    ],
     deps = [
         ":load",
+        ":warnings",
         "//compiler/graph:op_registry",
         "//compiler/tf2xla:kernel",
         "//compiler/tf2xla/kernels:builtin_kernels",
@@ -43,6 +47,8 @@ hlopipe_cc_library(
         "load_options.h",
     ],
     deps = [
+        ":warnings",
+        "//compiler/graph",
         "//compiler/graph:graph_file",
         "//compiler/graph:op_registry",
         "//compiler/graph:proto_io",
@@ -66,20 +72,45 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "warnings",
+    srcs = ["warnings.cc"],
+    hdrs = ["warnings.h"],
+    deps = ["@com_google_absl//absl/strings"],
+)
+
+hlopipe_cc_library(
+    name = "output_warnings",
+    srcs = ["output_warnings.cc"],
+    hdrs = ["output_warnings.h"],
+    deps = [
+        ":warnings",
+        "//hlo/ir",
+        "//hlo/proto",
+        "//hlo/view:coloring",
+        "@com_google_absl//absl/status",
+    ],
+)
+
 hlopipe_cc_test(
     name = "api_test",
     srcs = [
         "cancellation_test.cc",
+        "graph_test.cc",
         "hlopipe_test.cc",
         "load_test.cc",
     ],
     deps = [
         ":api",
         ":load",
+        "//compiler/graph",
+        "//compiler/graph:node_builder",
+        "//hlo/eval:evaluator",
         "//hlo/io:output",
         "//hlo/proto",
         "//hlo/text:parser",
         "//passes/check",
+        "//passes/schedule",
         "//passes/testing:pass_fixture",
         "//passes/testing:random_module",
         "//passes/testing:same_values",
@@ -97,8 +128,11 @@ sh_test(
         "$(rootpaths //:public_headers)",
         "--",
         "$(rootpaths //:testing_headers)",
+        "--",
+        "$(rootpaths //:graph_headers)",
     ],
     data = [
+        "//:graph_headers",
         "//:public_headers",
         "//:testing_headers",
     ],
@@ -120,4 +154,17 @@ sh_test(
     srcs = ["manual_test.sh"],
     args = ["$(rootpath %s)" % file for file in ["//docs:embedding.md"] + QUOTED],
     data = ["//docs:embedding.md"] + QUOTED,
+)
+
+GRAPH_MANUAL_FILES = [
+    "//docs:graphs.md",
+    "//examples:build_graph.cc",
+]
+
+sh_test(
+    name = "graph_manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in GRAPH_MANUAL_FILES],
+    data = GRAPH_MANUAL_FILES,
 )

@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load.h"
+#include "compiler/api/output_warnings.h"
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/op_spec.h"
 #include "compiler/tf2xla/kernels/builtin_kernels.h"
@@ -76,18 +77,22 @@ absl::Status CheckKernel(std::string_view op, const Kernel& kernel) {
   return InvalidArgument("the kernel of '", op, "' is an empty function");
 }
 
-absl::StatusOr<std::string> Render(const Module& module, OutputFormat format) {
+absl::StatusOr<std::string> Render(const Module& module, OutputFormat format,
+                                   const OutputOptions& options) {
   switch (format) {
     case OutputFormat::kText:
-      return PrintModule(module);
+      WarnOfWhatTextLacks(module, options.warn);
+      return PrintModule(module, options.text);
     case OutputFormat::kProto:
-      return WriteModuleProto(module);
+      return WriteModuleProto(module, {.warn = options.warn});
     case OutputFormat::kTextProto:
-      return WriteModuleProto(module, {.as_text = true});
+      return WriteModuleProto(module, {.as_text = true, .warn = options.warn});
     case OutputFormat::kDot:
-      return RenderDot(module);
+      WarnOfUnusedColorKey(module, options.color_by, options.warn);
+      return RenderDot(module, options.color_by);
     case OutputFormat::kHtml:
-      return RenderHtml(module);
+      WarnOfUnusedColorKey(module, options.color_by, options.warn);
+      return RenderHtml(module, {.color_by = options.color_by});
   }
   return InvalidArgument("there is no output format ",
                          static_cast<int>(format));
@@ -161,6 +166,11 @@ ModuleOr Compiler::LoadBytes(std::string bytes, const LoadOptions& options,
   });
 }
 
+ModuleOr Compiler::Lower(const Graph& graph, const LoadOptions& options) const {
+  return Guarded<std::unique_ptr<Module>>(
+      [&] { return LoadWith(*this, graph, options); });
+}
+
 absl::StatusOr<bool> Compiler::Run(Module& module, std::string_view passes,
                                    const RunOptions& options) const {
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline, Guarded<Pipeline>([&] {
@@ -185,9 +195,10 @@ absl::StatusOr<bool> Compiler::Run(Module& module, const Pipeline& pipeline,
   return Guarded<bool>(run, [&] { Abandon(module, options.audit); });
 }
 
-absl::StatusOr<std::string> Print(const Module& module, OutputFormat format) {
+absl::StatusOr<std::string> Print(const Module& module, OutputFormat format,
+                                  const OutputOptions& options) {
   HLOPIPE_RETURN_IF_ERROR(CheckHasEntry(module));
-  return Guarded<std::string>([&] { return Render(module, format); });
+  return Guarded<std::string>([&] { return Render(module, format, options); });
 }
 
 }  // namespace hlopipe

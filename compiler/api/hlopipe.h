@@ -26,6 +26,7 @@
 #include "absl/status/statusor.h"
 // IWYU pragma: begin_exports
 #include "compiler/api/load_options.h"
+#include "compiler/api/warnings.h"
 #include "compiler/tf2xla/kernel.h"
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
@@ -44,6 +45,8 @@
 // IWYU pragma: end_exports
 
 namespace hlopipe {
+
+class Graph;
 
 class Compiler {
  public:
@@ -85,6 +88,10 @@ class Compiler {
   absl::StatusOr<std::unique_ptr<Module>> LoadBytes(
       std::string bytes, const LoadOptions& options = {},
       std::string_view name = "<input>") const;
+  // The same for a graph in memory; see docs/graphs.md. The module does not
+  // refer to it.
+  absl::StatusOr<std::unique_ptr<Module>> Lower(
+      const Graph& graph, const LoadOptions& options = {}) const;
 
   // Runs passes, written as for hlo-opt's --passes, on a module that verifies.
   // Returns whether it changed. After an error the module is as the last
@@ -100,6 +107,7 @@ class Compiler {
 
   const PassRegistry& passes() const;
   const AttributePolicies& policies() const;
+  // For a Graph, so that it knows the ops that were added.
   const OpRegistryInterface& ops() const;
   const KernelRegistry& kernels() const;
 
@@ -110,16 +118,25 @@ class Compiler {
 };
 
 enum class OutputFormat {
-  kText,       // HLO text. PrintModule has options for it.
+  kText,       // HLO text.
   kProto,      // An HloModuleProto.
   kTextProto,  // The same in protobuf's text format.
   kDot,        // A picture for Graphviz.
   kHtml,       // A page to explore it in.
 };
 
+struct OutputOptions {
+  PrintOptions text;
+  // The key whose values colour a picture. By default, the most frequent one.
+  std::string color_by;
+  // Hears of what the format has no place for, and of an unused `color_by`.
+  WarningHandler warn = WarnOnStandardError;
+};
+
 // Fails for want of memory, or where a proto cannot hold what the module has.
 absl::StatusOr<std::string> Print(const Module& module,
-                                  OutputFormat format = OutputFormat::kText);
+                                  OutputFormat format = OutputFormat::kText,
+                                  const OutputOptions& options = {});
 
 }  // namespace hlopipe
 

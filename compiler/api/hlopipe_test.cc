@@ -1,7 +1,9 @@
 #include "compiler/api/hlopipe.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numbers>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -10,10 +12,13 @@
 
 #include "absl/base/config.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
+#include "hlo/eval/evaluator.h"
+#include "passes/schedule/buffer_assignment.h"
 #include "passes/testing/pass_fixture.h"
 
 #ifdef ABSL_HAVE_ADDRESS_SANITIZER
@@ -103,6 +108,71 @@ TEST(Compiler, PrintsWhatItLoadsAgain) {
   }
   EXPECT_THAT(Print(*module, OutputFormat::kDot).value(), HasSubstr("digraph"));
   EXPECT_THAT(Print(*module, OutputFormat::kHtml).value(), HasSubstr("<html"));
+}
+
+// A module with a field that only a proto can hold.
+std::unique_ptr<Module> ModuleWithDeviceType() {
+  const auto module = Compiler().LoadBytes(kTwins).value();
+  const std::string proto = Print(*module, OutputFormat::kTextProto).value();
+  return Compiler().LoadBytes(proto + R"(device_type: "gpu")").value();
+}
+
+TEST(Warnings, ReachOneHandlerFromReadingAndPrinting) {
+  std::vector<std::string> warnings;
+  const WarningHandler warn = [&](std::string_view message) {
+    warnings.emplace_back(message);
+  };
+  ASSERT_OK(Compiler().LoadBytes(kTwins,
+                                 {.warn = warn, .graph = {.fetches = {"y"}}}));
+  const auto module = ModuleWithDeviceType();
+  EXPECT_OK(Print(*module, OutputFormat::kText, {.warn = warn}));
+  EXPECT_OK(Print(*module, OutputFormat::kProto, {.warn = warn}));
+  EXPECT_OK(
+      Print(*module, OutputFormat::kDot, {.color_by = "layre", .warn = warn}));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("do not apply"),
+                                    HasSubstr("device_type is left out"),
+                                    HasSubstr("layre")));
+}
+
+TEST(Warnings, GoToStandardErrorUnlessSilenced) {
+  const auto module = ModuleWithDeviceType();
+  testing::internal::CaptureStderr();
+  EXPECT_OK(Print(*module));
+  EXPECT_OK(Print(*module, OutputFormat::kText, {.warn = nullptr}));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "hlopipe: warning: device_type is left out: HLO text has no syntax "
+            "for it\n");
+}
+
+absl::StatusOr<double> FirstElement(const Module& module) {
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const Literal result,
+      EvaluateModule(module, {Literal::Vector<float>({1, 2})}));
+  return result.GetDouble(0);
+}
+
+absl::StatusOr<int64_t> PlaceTemporaries(const Module& module,
+                                         std::vector<std::string>& places) {
+  const auto place = [&](const Instruction* value, int64_t offset) {
+    places.push_back(absl::StrCat(value->name(), "@", offset));
+  };
+  HLOPIPE_ASSIGN_OR_RETURN(const auto assignment,
+                           BufferAssignment::Of(module, /*alignment=*/64));
+  const Frame& frame = assignment.FrameOf(module.entry());
+  for (size_t i = 0; i < frame.offsets.size(); ++i) {
+    const Buffer& buffer = frame.liveness.buffers()[i];
+    if (buffer.kind == Buffer::Kind::kTemporary)
+      place(buffer.definition, frame.offsets[i]);
+  }
+  return frame.bytes;
+}
+
+TEST(Compiler, ItsModulesCanBeEvaluatedAndGivenMemory) {
+  ASSERT_OK_AND_ASSIGN(const auto module, Compiler().LoadBytes(kTwins));
+  EXPECT_NEAR(FirstElement(*module).value(), std::numbers::pi / 4, 1e-6);
+  std::vector<std::string> places;
+  EXPECT_EQ(PlaceTemporaries(*module, places).value(), 128);
+  EXPECT_THAT(places, ElementsAre("a@0", "b@64"));
 }
 
 TEST(Compiler, ErrorsNameThePlace) {

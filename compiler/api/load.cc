@@ -145,4 +145,12 @@ ModuleOr LoadModule(const Input& input, const LoadOptions& options,
   return module;
 }
 
+ModuleOr LoadModule(const Graph& graph, const LoadOptions& options) {
+  HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options.cancellation));
+  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                           LoadGraph(graph, options));
+  if (options.verify) HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
+  return module;
+}
+
 }  // namespace hlopipe

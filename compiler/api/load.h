@@ -1,7 +1,6 @@
 // Turns a file into a verified module, whatever form the program has in it.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-//   LoadModule("model.hlo"));
+//   HLOPIPE_ASSIGN_OR_RETURN(auto module, LoadModule("model.hlo"));
 //
 // An error names the place in the input. Safe to call from several threads.
 
@@ -18,6 +17,8 @@
 
 namespace hlopipe {
 
+class Graph;
+
 // In seconds. Reading includes lowering.
 struct LoadTimes {
   double read = 0;
@@ -33,6 +34,10 @@ absl::StatusOr<std::unique_ptr<Module>> LoadModule(
 absl::StatusOr<std::unique_ptr<Module>> LoadModule(
     const Input& input, const LoadOptions& options = {},
     LoadTimes* times = nullptr);
+
+// The same for a graph in memory.
+absl::StatusOr<std::unique_ptr<Module>> LoadModule(const Graph& graph,
+                                                   const LoadOptions& options);
 
 }  // namespace hlopipe
 

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/graph/graph.h"
 #include "compiler/graph/graph_file.h"
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/config.pb.h"
@@ -62,27 +63,28 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
   return config;
 }
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
-    const GraphFile& file, const LoadOptions& load_options) {
+// `owner` keeps `meta_graph` alive. `folder` is empty unless it is a
+// SavedModel.
+absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
+    const tf::MetaGraphDef& meta_graph, std::shared_ptr<const void> owner,
+    std::string_view folder, const LoadOptions& load_options) {
   const GraphLoadOptions& options = load_options.graph;
   HLOPIPE_ASSIGN_OR_RETURN(const tf::Config config,
-                           MakeConfig(file.meta_graph(), options));
+                           MakeConfig(meta_graph, options));
   LowerOptions lowering = options.lowering;
-  lowering.owner = file.owner();
+  lowering.owner = std::move(owner);
   lowering.audit = load_options.audit;
   lowering.warn = load_options.warn;
   lowering.cancellation = load_options.cancellation;
-  SavedVariables variables(file.meta_graph(), file.folder(), lowering);
-  if (file.kind() == GraphFileKind::kSavedModel &&
-      lowering.variable_value == nullptr) {
+  SavedVariables variables(meta_graph, folder, lowering);
+  if (!folder.empty() && lowering.variable_value == nullptr) {
     lowering.variable_value = [&](std::string_view node) {
       return variables.ValueOf(node);
     };
   }
-  HLOPIPE_ASSIGN_OR_RETURN(LoweredGraph lowered,
-                           LowerGraph(file.graph_def(), config, lowering));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      LoweredGraph lowered,
+      LowerGraph(meta_graph.graph_def(), config, lowering));
   if (options.weights != nullptr) {
     std::vector<Literal> values;
     for (Weight& weight : lowered.weights)
@@ -92,6 +94,22 @@ absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
     options.weights(first, std::move(values));
   }
   return std::move(lowered.module);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
+    const GraphFile& file, const LoadOptions& load_options) {
+  return LowerMetaGraph(file.meta_graph(), file.owner(), file.folder(),
+                        load_options);
+}
+
+absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
+    const Graph& graph, const LoadOptions& load_options) {
+  // The module shares the tensors of this copy, so the graph may change or go.
+  HLOPIPE_ASSIGN_OR_RETURN(tf::MetaGraphDef copy, graph.ToMetaGraphDef());
+  const auto owner = std::make_shared<const tf::MetaGraphDef>(std::move(copy));
+  return LowerMetaGraph(*owner, owner, /*folder=*/"", load_options);
 }
 
 }  // namespace hlopipe

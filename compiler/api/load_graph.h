@@ -11,10 +11,13 @@
 
 namespace hlopipe {
 
+class Graph;
 class GraphFile;
 
 absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
     const GraphFile& file, const LoadOptions& load_options);
+absl::StatusOr<std::unique_ptr<Module>> LoadGraph(
+    const Graph& graph, const LoadOptions& load_options);
 
 }  // namespace hlopipe
 

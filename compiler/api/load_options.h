@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/api/warnings.h"
 #include "compiler/tf2xla/lower_options.h"
 #include "hlo/base/cancellation.h"
 #include "hlo/ir/literal.h"
@@ -50,7 +51,7 @@ struct LoadOptions {
   // Also waives XLA's checks of aliases, devices, fusions, starts and origins.
   bool allow_unknown = false;
   // Hears of what the input holds beside the program, and is left out.
-  std::function<void(std::string_view message)> warn;
+  WarningHandler warn = WarnOnStandardError;
   // For a TensorFlow graph.
   GraphLoadOptions graph;
   // Heeded while HLO is read and while a graph is lowered.

@@ -3,8 +3,8 @@
 //   FrontendAttributeScope layer(&graph, {{"layer", "1"}, {"unit", "mxu"}});
 //   ...  // layer=1, unit=mxu
 //   {
-//     FrontendAttributeScope inner(&graph, {{"layer", "2"}, {"unit",
-//     std::nullopt}});
+//     FrontendAttributeScope inner(&graph,
+//                                  {{"layer", "2"}, {"unit", std::nullopt}});
 //     ...  // layer=2
 //   }
 //

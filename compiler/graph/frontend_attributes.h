@@ -1,8 +1,9 @@
 // The hints of a node, which the lowering puts on each of its instructions.
 // They are stored as a serialized FrontendAttributes in one string attribute.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(auto hints,
-//   GetFrontendAttributesFromNodeDef(node)); if (hints) Use(hints->map());
+//   HLOPIPE_ASSIGN_OR_RETURN(
+//       auto hints, GetFrontendAttributesFromNodeDef(node));
+//   if (hints) Use(hints->map());
 //
 // A key that HLO text could not hold (see IsValidAttributeKey) is refused in
 // both directions.

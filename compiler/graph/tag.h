@@ -1,8 +1,7 @@
 // Sets and removes hints on the nodes of a graph and of its functions.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(
-//       int count, TagNodes({.match = "^dense/", .set = {{"unit", "mxu"}}},
-//       &def));
+//   const TagOptions options = {.match = "^dense/", .set = {{"unit", "mxu"}}};
+//   HLOPIPE_ASSIGN_OR_RETURN(int count, TagNodes(options, &graph_def));
 
 #ifndef HLOPIPE_COMPILER_GRAPH_TAG_H_
 #define HLOPIPE_COMPILER_GRAPH_TAG_H_

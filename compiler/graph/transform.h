@@ -3,10 +3,9 @@
 //   // A second tower that reads `other_image` where the first reads `image`.
 //   HLOPIPE_ASSIGN_OR_RETURN(
 //       TransformResult tower,
-//       CopyWithInputReplacements(graph, NodesInScope(graph, "tower0"),
-//                                 {{image, other_image}}, &graph,
-//                                 {.src_scope = "tower0", .dst_scope =
-//                                 "tower1"}));
+//       CopyWithInputReplacements(
+//           graph, NodesInScope(graph, "tower0"), {{image, other_image}},
+//           &graph, {.src_scope = "tower0", .dst_scope = "tower1"}));
 //   OutputTensor other_logits = tower.Transformed(logits);
 //
 // The nodes may come in any order and form cycles. A copied loop gets a frame

@@ -1,5 +1,10 @@
 load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
+exports_files(
+    ["evaluator.h"],
+    visibility = ["//:__pkg__"],
+)
+
 hlopipe_cc_library(
     name = "evaluator",
     srcs = glob(

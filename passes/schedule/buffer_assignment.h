@@ -1,9 +1,9 @@
 // Gives the temporaries of a module their places in one block of memory, so
 // that those that are live together do not overlap.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(const BufferAssignment assignment,
-//   BufferAssignment::Of(module)); const Frame& frame =
-//   assignment.FrameOf(module.entry()); char* scratch = Allocate(frame.bytes);
+//   HLOPIPE_ASSIGN_OR_RETURN(auto assignment, BufferAssignment::Of(module));
+//   const Frame& frame = assignment.FrameOf(module.entry());
+//   char* scratch = Allocate(frame.bytes);
 //
 // Each computation has a frame, as on a stack, which holds its temporaries and,
 // while it calls them, the frames of its callees. Parameters, constants and

@@ -6,13 +6,10 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
-#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "compiler/api/c/errors.h"
 #include "compiler/api/c/handles.h"
 #include "compiler/api/c/hlopipe.h"
@@ -20,10 +17,6 @@
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/release.h"
 #include "hlo/ir/clone.h"
-#include "hlo/proto/writer.h"
-#include "hlo/view/coloring.h"
-#include "hlo/view/dot.h"
-#include "hlo/view/html.h"
 
 namespace hlopipe::c_api {
 namespace {
@@ -72,25 +65,22 @@ absl::Status Optimize(Module& module, const hlopipe_options& options,
 absl::StatusOr<std::string> PrintAs(const Module& module,
                                     std::string_view format,
                                     const hlopipe_options& options) {
-  const auto& warn = options.load.warn;
-  if (format == "hlo") {
-    const std::vector<std::string> lost = FieldsThatTextLacks(module);
-    if (!lost.empty() && warn != nullptr)
-      warn(absl::StrCat("HLO text cannot hold ", absl::StrJoin(lost, ", ")));
-    return PrintModule(module, options.print);
+  using enum OutputFormat;
+  constexpr std::pair<std::string_view, OutputFormat> kFormats[] = {
+      {"hlo", kText},
+      {"pb", kProto},
+      {"pbtxt", kTextProto},
+      {"dot", kDot},
+      {"html", kHtml}};
+  for (const auto& [name, value] : kFormats) {
+    if (name != format) continue;
+    return Print(module, value,
+                 {.text = options.print,
+                  .color_by = options.color_by,
+                  .warn = options.load.warn});
   }
-  if (format == "pb" || format == "pbtxt")
-    return WriteModuleProto(module, {.as_text = format != "pb", .warn = warn});
-  if (format != "dot" && format != "html") {
-    return InvalidArgument("the format '", format,
-                           "' is not one of hlo|pb|pbtxt|dot|html");
-  }
-  if (!options.color_by.empty() && warn != nullptr) {
-    const absl::Status status = CheckColorKey(module, options.color_by);
-    if (!status.ok()) warn(status.message());
-  }
-  return format == "dot" ? RenderDot(module, options.color_by)
-                         : RenderHtml(module, {.color_by = options.color_by});
+  return InvalidArgument("the format '", format,
+                         "' is not one of hlo|pb|pbtxt|dot|html");
 }
 
 }  // namespace

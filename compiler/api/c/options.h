@@ -13,7 +13,7 @@
 
 struct hlopipe_options {
   // Their pointers are set for each call. `load.warn` serves printing too.
-  hlopipe::LoadOptions load;
+  hlopipe::LoadOptions load = {.warn = nullptr};
   hlopipe::RunOptions run;
   hlopipe::PrintOptions print;
 

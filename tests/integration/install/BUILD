@@ -31,30 +31,21 @@
             "scratch.sh",
             "unpack.sh",
             "//:VERSION",
+            "//examples:build_graph.cc",
             "//examples:dense.pbtxt",
             "//examples:lower.c",
             "//examples/backend:sources",
+            "//examples/stages:sources",
             "//packaging:small_archive",
         ],
     )
     for name in [
         "cmake_test",
+        "graph_test",
         "pkg_config_test",
+        "stages_test",
     ]
 ]
-
-sh_test(
-    name = "stages_test",
-    srcs = ["stages_test.sh"],
-    args = ["$(rootpath //packaging:small_archive)"],
-    data = [
-        "scratch.sh",
-        "unpack.sh",
-        "//examples:dense.pbtxt",
-        "//examples/stages:sources",
-        "//packaging:small_archive",
-    ],
-)
 
 # Each finds the tools in tools/ of its runfiles, and takes no `args`.
 COMMAND_LINE_TESTS = [

@@ -34,7 +34,7 @@ hlopipe_workspace()
 END
 cp -R "$checkout/examples/backend" backend
 sed -i 's|"//:|"@hlopipe//:|' backend/BUILD
-cp "$checkout"/examples/{dense.pbtxt,lower.c} .
+cp "$checkout"/examples/{build_graph.cc,dense.pbtxt,lower.c} .
 cat >BUILD <<'END'
 load("@hlopipe//:defs.bzl", "hlopipe_lower")
 
@@ -48,6 +48,8 @@ cc_binary(
     deps = ["@hlopipe//compiler/api/c:header"],
 )
 
+cc_binary(name = "build_graph", srcs = ["build_graph.cc"], deps = ["@hlopipe//:graph"])
+
 cc_library(name = "intruder", deps = ["@hlopipe//hlo/ir"], tags = ["manual"])
 END
 
@@ -56,6 +58,7 @@ expect 'logistic f32[8,16] mix' bazel-bin/backend/backend backend/model.pbtxt
 expect 'f32[8,2]{1,0} dot(' cat bazel-bin/dense.hlo
 expect 'logistic(' cat bazel-bin/board.hlo
 expect '// multiply unit=vector' bazel-bin/lower dense.pbtxt
+expect 'device="1",layer="dense"' bazel-bin/build_graph
 refuses 'is not visible' bazel build //:intruder
 
 # The environment's protobuf is built on the environment's abseil.
