@@ -10,6 +10,7 @@
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/proto/collection.pb.h"
 #include "compiler/graph/proto/graph.pb.h"
@@ -28,6 +29,9 @@ constexpr std::string_view kForwardingOps[] = {
 constexpr std::string_view kReadingOps[] = {
     "IsVariableInitialized", "ReadVariableOp",     "ResourceGather",
     "ResourceGatherNd",      "VarIsInitializedOp", "VariableShape"};
+// Their users may decide, by a control edge, whether a write runs.
+constexpr std::string_view kSwitchOps[] = {"RefSwitch", "Switch", "_SwitchN"};
+constexpr std::string_view kMergeOps[] = {"ControlTrigger", "Merge", "RefMerge"};
 
 // Empty if the model has none. The order is that of TensorFlow's loader.
 absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph) {
@@ -82,7 +86,8 @@ absl::StatusOr<InitPlan> InitPlan::Make(const tf::MetaGraphDef& meta_graph,
   HLOPIPE_ASSIGN_OR_RETURN(const int root,
                            plan.nodes_.LookUp(ParseTensorName(init_op).node));
   plan.FindTargets(root);
-  for (const int node : plan.FindConsumers(root)) {
+  plan.needed_ = plan.FindConsumers(root);
+  for (const int node : plan.needed_) {
     if (absl::c_linear_search(kVariableOps, plan.nodes_[node].op()))
       plan.FindWriters(node, ops);
   }
@@ -141,6 +146,53 @@ void InitPlan::FindWriters(int variable, const OpRegistryInterface& ops) {
       }
     }
   }
+}
+
+std::vector<bool> InitPlan::BearingOnVariables() const {
+  std::vector<bool> bears(nodes_.size());
+  std::vector<int> found;
+  const auto add = [&](int node) {
+    if (!bears[node]) found.push_back(node);
+    bears[node] = true;
+  };
+  const auto add_users = [&](int node) {
+    for (const Consumer& consumer : consumers_[node]) {
+      if (consumer.input != kControlSlot) add(consumer.node);
+    }
+  };
+  for (const auto& [variable, writers] : writers_)
+    absl::c_for_each(writers, add);
+  // A writer may give the variable on to the next.
+  for (int next = 0; next < found.size(); ++next) add_users(found[next]);
+  for (const int node : needed_) {
+    if (absl::c_linear_search(kSwitchOps, nodes_[node].op())) add_users(node);
+    if (absl::c_linear_search(kMergeOps, nodes_[node].op())) add(node);
+  }
+  for (int next = 0; next < found.size(); ++next) {
+    for (const std::string& input : nodes_[found[next]].input()) {
+      const TensorId id = ParseTensorName(input);
+      const std::optional<int> source = nodes_.Find(id.node);
+      if (source && !id.is_control()) add(*source);
+    }
+  }
+  return bears;
+}
+
+tf::GraphDef InitPlan::WritesAlone() const {
+  const std::vector<bool> bears = BearingOnVariables();
+  tf::GraphDef graph;
+  for (const int node : needed_) {
+    tf::NodeDef& copy = *graph.add_node();
+    if (bears[node]) {
+      copy = nodes_[node];
+      continue;
+    }
+    copy.set_name(nodes_[node].name());
+    copy.set_op("NoOp");
+    for (const std::string& input : nodes_[node].input())
+      copy.add_input(absl::StrCat("^", ParseTensorName(input).node));
+  }
+  return graph;
 }
 
 std::vector<std::string_view> InitPlan::TargetsAfter(

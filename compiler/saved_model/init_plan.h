@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "compiler/graph/op_registry.h"
+#include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/tf2xla/node_index.h"
 
@@ -33,6 +34,10 @@ class InitPlan {
   std::vector<std::string_view> TargetsFor(std::string_view variable) const;
   std::vector<std::string_view> AllTargets() const;
 
+  // The nodes of the init op, with a NoOp in the place of each that has no
+  // bearing on variables: a table's initializer that a write only waits for.
+  tf::GraphDef WritesAlone() const;
+
  private:
   explicit InitPlan(NodeIndex nodes);
 
@@ -40,6 +45,8 @@ class InitPlan {
   // Gives the nodes that `root` needs.
   std::vector<int> FindConsumers(int root);
   void FindWriters(int variable, const OpRegistryInterface& ops);
+  // By the positions of nodes.
+  std::vector<bool> BearingOnVariables() const;
   std::vector<std::string_view> TargetsAfter(std::vector<int> pending) const;
 
   // A node that takes another as its input number `input`.
@@ -49,6 +56,7 @@ class InitPlan {
   };
 
   NodeIndex nodes_;
+  std::vector<int> needed_;  // By the init op.
   // These two go by the positions of nodes.
   std::vector<bool> is_target_;
   std::vector<std::vector<Consumer>> consumers_;

@@ -1,5 +1,6 @@
 #include "compiler/saved_model/saved_variables.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/op_registry.h"
+#include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/saved_model/checkpoint.h"
 #include "compiler/saved_model/restore_plan.h"
@@ -52,9 +54,14 @@ absl::StatusOr<std::optional<Literal>> SavedVariables::Restored(
 
 absl::StatusOr<VariableValues> SavedVariables::Run(
     absl::Span<const std::string_view> targets) {
+  if (init_graph_ == nullptr) {
+    init_graph_ = std::make_shared<tf::GraphDef>(init_plan_->WritesAlone());
+    *init_graph_->mutable_versions() = meta_graph_.graph_def().versions();
+    *init_graph_->mutable_library() = meta_graph_.graph_def().library();
+  }
   return RunInitializers(
-      meta_graph_.graph_def(), targets,
-      {.owner = options_.owner,
+      *init_graph_, targets,
+      {.owner = init_graph_,
        .ops = options_.ops,
        .kernels = options_.kernels,
        .variable_value = [&](std::string_view node) { return Restored(node); },
@@ -86,7 +93,12 @@ absl::StatusOr<std::optional<Literal>> SavedVariables::Initialized(
 absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
     std::string_view node) {
   absl::StatusOr<std::optional<Literal>> value = Initialized(node);
-  if (!value.ok()) return WithContext(value.status(), "the model's init op");
+  if (!value.ok()) {
+    return WithContext(
+        value.status(),
+        absl::StrCat("the model's init op (to do without it, add --feed=", node,
+                     " and name the results with --fetch)"));
+  }
   return value->has_value() ? value : Restored(node);
 }
 

@@ -12,6 +12,7 @@
 #ifndef HLOPIPE_COMPILER_SAVED_MODEL_SAVED_VARIABLES_H_
 #define HLOPIPE_COMPILER_SAVED_MODEL_SAVED_VARIABLES_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/saved_model/checkpoint.h"
 #include "compiler/saved_model/init_plan.h"
@@ -50,6 +52,8 @@ class SavedVariables {
   const LowerOptions options_;
   std::optional<internal::RestorePlan> plan_;
   std::optional<internal::InitPlan> init_plan_;
+  // What is run of the init op. Constants of the results may point into it.
+  std::shared_ptr<tf::GraphDef> init_graph_;
   // What all initializers of variables give together.
   std::optional<absl::StatusOr<VariableValues>> initialized_;
   std::optional<Checkpoint> checkpoint_;

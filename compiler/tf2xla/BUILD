@@ -36,6 +36,8 @@ hlopipe_cc_library(
         "region.cc",
         "schedule.cc",
         "schedule.h",
+        "sparse_gradient.cc",
+        "sparse_gradient.h",
         "units.cc",
         "units.h",
         "value.cc",

@@ -18,6 +18,7 @@
 #include "compiler/tf2xla/branches.h"
 #include "compiler/tf2xla/loop.h"
 #include "compiler/tf2xla/node_context.h"
+#include "compiler/tf2xla/sparse_gradient.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -44,6 +45,55 @@ std::optional<XlaOp> RemakeOutside(XlaOp array, Lowering& lowering,
   XlaScopedAnnotationsAssignment scope(&outer.builder(),
                                        array.instruction()->annotations());
   return ConstantLiteral(&outer.builder(), *literal);
+}
+
+// Makes the branches' result number `k`, the shape of a sparse gradient, known
+// outside if it is the same in all.
+void ShareIfEqual(std::vector<Values>& results, size_t k, Lowering& lowering,
+                  Region& outer) {
+  std::optional<Literal> first;
+  for (const Values& own : results) {
+    const XlaOp array = std::get<XlaOp>(own[k]);
+    if (array.rank() != 1 || !IsInteger(array.type())) return;
+    const std::optional<Literal> known = lowering.TryEvaluate(array);
+    if (!known || (first && known->ToInts() != first->ToInts())) return;
+    first = known;
+  }
+  if (const auto shared =
+          RemakeOutside(std::get<XlaOp>(results[0][k]), lowering, outer)) {
+    for (Values& own : results) own[k] = *shared;
+  }
+}
+
+// Fills the branches' result number `k` up with -1, to equally many rows.
+void PadRows(std::vector<Values>& results, size_t k, const Branches& regions) {
+  int64_t count = 0;
+  for (const Values& own : results)
+    count = std::max(count, std::get<XlaOp>(own[k]).dim(0));
+  for (int i = 0; i < results.size(); ++i) {
+    auto& rows = std::get<XlaOp>(results[i][k]);
+    if (rows.dim(0) == count) continue;
+    rows = regions.region(i).Capture(rows);
+    rows = PadInDim(rows, ScalarLike(rows, -1), 0, 0, count - rows.dim(0));
+  }
+}
+
+void MatchSparseGradients(const Body& body, const SwitchedBranches& branches,
+                          const Branches& regions, std::vector<Values>& results,
+                          Lowering& lowering, Region& outer) {
+  size_t k = 0;
+  for (const SwitchedBranches::Merge& merge : branches.merges) {
+    const auto has_rows = [&](const Values& own) {
+      const auto* array = std::get_if<XlaOp>(&own[k]);
+      return array != nullptr && array->rank() > 0;
+    };
+    if (MergesSparseGradient(body.nodes[merge.node]) &&
+        absl::c_all_of(results, has_rows)) {
+      ShareIfEqual(results, k, lowering, outer);
+      if (merge.may_pad) PadRows(results, k, regions);
+    }
+    k += merge.index_is_used ? 2 : 1;
+  }
 }
 
 // Whether the branches save values for the gradient of a loop around them. That
@@ -243,6 +293,7 @@ absl::StatusOr<Values> Activation::LowerConditional(
     }
   }
   HLOPIPE_RETURN_IF_ERROR(lowering_.budget().Spend(passed_out.size() * count));
+  MatchSparseGradients(body_, branches, regions, alternatives, lowering_, region);
   const size_t num_results = alternatives[0].size();
   for (const auto& [exported, owner] : passed_out) {
     for (int i = 0; i < count; ++i)

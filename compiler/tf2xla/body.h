@@ -58,7 +58,7 @@ struct BodyNode {
   Role role = Role::kOther;
   // If not, `def` is a copy, which the graph's owner does not keep alive.
   bool is_of_graph = true;
-  // Of a Merge that ends no branches: its first input that is ever there.
+  // Of a Merge that ends no branches: the input that it gives.
   int live_input = 0;
   // The function of a kCall, or the body of a kWhile.
   const Body* callee = nullptr;
@@ -89,6 +89,8 @@ struct SwitchedBranches {
     // For each branch, the input that it gives, if any.
     std::vector<std::optional<int>> inputs;
     bool index_is_used;
+    // Its inputs may be filled up to equally many rows; see sparse_gradient.h.
+    bool may_pad;
   };
 
   int anchor;  // The node that the `conditional` belongs to.

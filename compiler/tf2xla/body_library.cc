@@ -410,7 +410,7 @@ absl::Status BodyLibrary::ReadAnnotations(BodyNode& node) {
 
 absl::Status BodyLibrary::UnsupportedOpsError() const {
   const std::vector<std::string_view> known = kernels_.Ops();
-  std::string message = absl::StrCat("the fetches need ", unsupported_.size(),
+  std::string message = absl::StrCat(takes_feeds_ ? "the fetches need " : "it needs ", unsupported_.size(),
                                      unsupported_.size() == 1 ? " op" : " ops",
                                      " that cannot be lowered:");
   for (const auto& [name, op] : unsupported_) {
@@ -418,10 +418,10 @@ absl::Status BodyLibrary::UnsupportedOpsError() const {
     if (!op.function.empty())
       absl::StrAppend(&message, " of function '", op.function, "'");
     if (op.count > 1) absl::StrAppend(&message, " and ", op.count - 1, " more");
-    if (op.function.empty()) {
+    if (takes_feeds_ && op.function.empty()) {
       absl::StrAppend(&message, "; to start after it, add --feed=", op.node,
                       ":SHAPE");
-    } else {
+    } else if (takes_feeds_) {
       absl::StrAppend(&message, "; feed the outputs of the function's caller");
     }
     if (functions_.Find(name) == nullptr)

@@ -50,6 +50,10 @@ class BodyLibrary {
                                         absl::Span<const TensorId> fetches,
                                         std::vector<int>& with_result);
 
+  // Whether errors may advise a feed. An initializer takes none.
+  bool takes_feeds() const { return takes_feeds_; }
+  void TakeNoFeeds() { takes_feeds_ = false; }
+
   // The function, with those values for its attributes.
   absl::StatusOr<const Body*> Function(std::string_view name,
                                        const AttrValueMap& attrs);
@@ -89,6 +93,7 @@ class BodyLibrary {
   // Null while it is being read.
   absl::node_hash_map<std::string, std::unique_ptr<Body>> bodies_;
   int depth_ = 0;
+  bool takes_feeds_ = true;
   // Copies of functions, with values in the place of their attributes.
   std::deque<tf::FunctionDef> instances_;
   // Made up for the arguments of functions that have hints or a sharding.

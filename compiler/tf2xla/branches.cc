@@ -1,5 +1,6 @@
 #include "compiler/tf2xla/branches.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -57,14 +58,41 @@ std::vector<Resource*> Branches::WrittenResources() const {
   return written;
 }
 
-absl::StatusOr<Branches::Result> Branches::Join(const Values& alternatives) {
+void Branches::MatchLists(Values& alternatives) const {
+  const auto* model = std::get_if<ListPtr>(&MostDefined(alternatives));
+  if (model == nullptr || (*model)->is_pending()) return;
+  TensorList all = **model;
+  for (const Value& value : alternatives) {
+    const auto* list = std::get_if<ListPtr>(&value);
+    if (list == nullptr) continue;
+    (*list)->Materialize(*all.element_dims);
+    all.is_bounded &= (*list)->is_bounded;
+    all.is_gradient &= (*list)->is_gradient;
+    all.is_oversized |=
+        (*list)->is_oversized || (*list)->capacity != all.capacity;
+    all.capacity = std::max(all.capacity, (*list)->capacity);
+  }
+  for (size_t b = 0; b < alternatives.size(); ++b) {
+    const auto* list = std::get_if<ListPtr>(&alternatives[b]);
+    if (list == nullptr || (*list)->is_pending()) continue;
+    XlaOp rows = (*list)->buffer;
+    if (rows.dim(0) < all.capacity) {
+      rows = PadInDim(regions_[b]->Capture(rows),
+                      Zero(&regions_[b]->builder(), rows.type()), 0, 0,
+                      all.capacity - rows.dim(0));
+    }
+    auto matched = std::make_shared<TensorList>(all);
+    matched->length = (*list)->length;
+    matched->buffer = rows;
+    alternatives[b] = matched;
+  }
+}
+
+absl::StatusOr<Branches::Result> Branches::Join(Values alternatives) {
+  MatchLists(alternatives);
   Result result = {MostDefined(alternatives)};
-  const auto* list = std::get_if<ListPtr>(&result.like);
   std::vector<Leaves> leaves;
   for (const Value& value : alternatives) {
-    if (TensorList* pending = AsPendingList(value);
-        pending != nullptr && list != nullptr && !(*list)->is_pending())
-      pending->Materialize(*(*list)->element_dims);
     if (!IsUndefined(value) && !Interchangeable(value, result.like)) {
       return InvalidArgument("one branch gives ", Describe(result.like),
                              " and another ", Describe(value));
@@ -133,7 +161,7 @@ absl::StatusOr<Values> Branches::Finish(std::optional<XlaOp> selector,
     }
     if (i >= count && absl::c_any_of(alternatives, IsUndefined))
       written[i - count]->may_be_unassigned = true;
-    absl::StatusOr<Result> result = Join(alternatives);
+    absl::StatusOr<Result> result = Join(std::move(alternatives));
     if (!result.ok()) {
       return WithContext(result.status(), i < count
                                               ? absl::StrCat("result ", i)

@@ -47,7 +47,9 @@ class Branches {
   };
 
   std::vector<Resource*> WrittenResources() const;
-  absl::StatusOr<Result> Join(const Values& alternatives);
+  // Gives the lists among the alternatives buffers of one shape.
+  void MatchLists(Values& alternatives) const;
+  absl::StatusOr<Result> Join(Values alternatives);
   XlaOp Emit(std::optional<XlaOp> selector, const Annotations& annotations);
 
   Region& outer_;

@@ -18,6 +18,8 @@ namespace {
 
 absl::StatusOr<PartialTensorShape> DeclaredShape(const tf::NodeDef& node,
                                                  const tf::GraphDef& graph) {
+  if (node.op() == "VariableV2")
+    return GetAttr<PartialTensorShape>(node, "shape");
   if ((!IsPlaceholder(node) && node.op() != "PlaceholderWithDefault") ||
       !HasNodeAttr(node, "shape"))
     return PartialTensorShape();
@@ -103,7 +105,7 @@ absl::StatusOr<TensorShape> VariableShape(const tf::Variable& variable,
   }
   if (shape.IsFullyDefined()) return TensorShape::FromDims(shape.dims());
   return InvalidArgument("its shape is ", shape.ToString(),
-                         "; give every size in the config");
+                         "; give every size");
 }
 
 }  // namespace hlopipe::internal

@@ -89,7 +89,39 @@ TEST(TensorListTest, AnEmptyListIsNotLeftEmptyByAScatter) {
       all = TensorListStack(list, any) element_dtype=float)",
                  {"x = f32[2] {1,2}", "at = s32[2] {1,0}"},
                  {"all"},
-                 "the list has no bound"}});
+                 "write at tf.minimum(indices, size - 1)"}});
+}
+
+// `at` is 3, one past the end of `full`.
+GraphCase WithFedIndex(std::string_view nodes, std::vector<std::string> fetches,
+                       std::string error = "") {
+  GraphCase test = With(absl::StrCat(R"(
+      rows = Const(f32[3,2] {{1,2},{3,4},{5,6}})
+      item = Const(f32[1,2] {{8,9}})
+      at = Placeholder() dtype=int32
+      full = TensorListFromTensor(rows, any)
+      )",
+                                     nodes),
+                        std::move(fetches), std::move(error));
+  test.feeds = {"at = s32[1] {3}"};
+  return test;
+}
+
+TEST(TensorListTest, AScatterAtFedIndicesLosesNoRow) {
+  constexpr std::string_view kBounded = R"(
+      bounded = Minimum(at, three)
+      list = TensorListScatterIntoExistingList(full, item, bounded)
+      length = TensorListLength(list)
+      last = TensorListGetItem(list, three, any) F
+      all = TensorListStack(list, any) F)";
+  ExpectGraphs({
+      WithFedIndex(R"(
+        list = TensorListScatterIntoExistingList(full, item, at)
+        length = TensorListLength(list))",
+                   {"length"}, "an index that has no bound"),
+      WithFedIndex(kBounded, {"length = s32[] 4", "last = f32[2] {8,9}"}),
+      WithFedIndex(kBounded, {"all"}, "known only at run time"),
+  });
 }
 
 TEST(TensorListTest, AFullListGrowsOrIsRefused) {
@@ -112,7 +144,7 @@ TEST(TensorListTest, AFullListGrowsOrIsRefused) {
         a = TensorListFromTensor(x, any)
         loop = While(a, row) cond=test body=step
         all = TensorListStack(loop, any) F)",
-           {"all"}, "(TensorListPushBack): the list has no bound"),
+           {"all"}, "loop variable 0 is a list that grows in the loop"),
   });
 }
 

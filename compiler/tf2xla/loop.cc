@@ -86,6 +86,16 @@ void Loop::Materialize(size_t index, Dims element_dims) {
 absl::Status Loop::SetNext(size_t index, const Value& next) {
   const Variable& variable = variables_[index];
   const Value& current = variable.carried.in_body;
+  const auto* before = std::get_if<ListPtr>(&current);
+  const auto* after = std::get_if<ListPtr>(&next);
+  if (before != nullptr && after != nullptr &&
+      (*after)->capacity > (*before)->capacity) {
+    return Unimplemented(
+        variable.name,
+        " is a list that grows in the loop, and has no bound; create it with "
+        "its full size, or with max_num_elements. A gradient's lists take that "
+        "from the loop's maximum_iterations, but not in TF1 control flow");
+  }
   if (!Interchangeable(current, next)) {
     return InvalidArgument(variable.name, " is ", Describe(current),
                            " before an iteration and ", Describe(next),

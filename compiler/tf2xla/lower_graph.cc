@@ -74,8 +74,10 @@ class EntryLowering {
       HLOPIPE_RETURN_IF_ERROR(In("feed", feed.id().node_name(), AddFeed(feed)));
     }
     for (const tf::Variable& variable : config.variable()) {
+      const absl::StatusOr<Resource*> added = AddVariable(variable);
       HLOPIPE_RETURN_IF_ERROR(
-          In("variable", variable.node_name(), AddVariable(variable)));
+          In("variable", variable.node_name(), added.status()));
+      variables_.push_back(*added);
     }
     HLOPIPE_RETURN_IF_ERROR(AddFetches(config));
     for (size_t i = 0; i < variables_.size(); ++i) {
@@ -95,6 +97,7 @@ class EntryLowering {
 
   absl::StatusOr<VariableValues> Initialize(
       absl::Span<const std::string_view> targets) {
+    lowering_.library().TakeNoFeeds();
     std::vector<TensorId> ids;
     for (const std::string_view target : targets)
       ids.push_back({target, kControlSlot});
@@ -163,6 +166,14 @@ class EntryLowering {
     HLOPIPE_ASSIGN_OR_RETURN(const TensorId id, ToTensorId(feed.id()));
     HLOPIPE_ASSIGN_OR_RETURN(const int position, nodes_.LookUp(id.node));
     const tf::NodeDef& node = nodes_[position];
+    if (node.op() == "VarHandleOp" && id.index == 0) {
+      tf::Variable variable;
+      variable.set_node_name(node.name());
+      variable.set_name(feed.name());
+      variable.set_type(feed.type());
+      if (feed.has_shape()) *variable.mutable_shape() = feed.shape();
+      return AddVariable(variable).status();
+    }
     HLOPIPE_ASSIGN_OR_RETURN(const tf::DataType type,
                              FeedType(feed, node, functions_));
     HLOPIPE_ASSIGN_OR_RETURN(const TensorShape shape,
@@ -174,7 +185,7 @@ class EntryLowering {
     return absl::OkStatus();
   }
 
-  absl::Status AddVariable(const tf::Variable& variable) {
+  absl::StatusOr<Resource*> AddVariable(const tf::Variable& variable) {
     HLOPIPE_ASSIGN_OR_RETURN(const int position,
                              nodes_.LookUp(variable.node_name()));
     const tf::NodeDef& node = nodes_[position];
@@ -192,9 +203,7 @@ class EntryLowering {
     HLOPIPE_ASSIGN_OR_RETURN(
         const XlaOp parameter,
         AddParameter(node, type, shape.dims(), variable.name()));
-    variables_.push_back(
-        &lowering_.AddVariable(node, node.name(), parameter.type(), parameter));
-    return absl::OkStatus();
+    return &lowering_.AddVariable(node, node.name(), parameter.type(), parameter);
   }
 
   absl::Status AddFetches(const tf::Config& config) {

@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/tf2xla/node_order.h"
+#include "compiler/tf2xla/sparse_gradient.h"
 #include "compiler/tf2xla/units.h"
 #include "compiler/tf2xla/zones.h"
 #include "hlo/base/errors.h"
@@ -24,12 +25,13 @@ using Nodes = absl::Span<const int>;
 
 class Nester {
  public:
-  // `nodes` are those that may run.
+  // `nodes` are those that may run, in order.
   Nester(const Body& body, const Origins& origins, const Zones& zones,
          Nodes nodes)
       : body_(body),
         origins_(origins),
         zones_(zones),
+        summed_rows_(FindSummedRows(body, nodes)),
         num_uses_(body.num_values) {
     for (int id : nodes)
       ForEachUse(id, [&](Endpoint value) { ++num_uses_[body.ValueOf(value)]; });
@@ -122,7 +124,7 @@ class Nester {
         inside[zones_.Child(outer, id) - zone.first].push_back(id);
         continue;
       }
-      SwitchedBranches::Merge merge = {id, {}, merges_with_index_.contains(id)};
+      SwitchedBranches::Merge merge = {id, {}, merges_with_index_.contains(id), MergesSparseGradient(node(id)) && summed_rows_[id]};
       merge.inputs.resize(zone.num_branches);
       for (int i = 0; i < node(id).inputs.size(); ++i) {
         const int source = zones_.Of(node(id).inputs[i]);
@@ -198,6 +200,7 @@ class Nester {
   const Body& body_;
   const Origins& origins_;
   const Zones& zones_;
+  const std::vector<bool> summed_rows_;  // By node.
   absl::flat_hash_set<int> merges_with_index_;
   std::vector<int> num_uses_;  // By value.
 };

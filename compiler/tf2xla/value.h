@@ -48,6 +48,12 @@ struct TensorList {
   int64_t capacity = 0;
   // TensorFlow fails to push onto it once it has `capacity` elements.
   bool is_bounded = false;
+  // Rows were added for elements that only some runs have, so the capacity says
+  // nothing about the length.
+  bool is_oversized = false;
+  // It takes the gradient of another list, whose reads had the indices of its
+  // writes. So those are in range.
+  bool is_gradient = false;
   // How many rows are sure to be free, whatever the length is at run time.
   int64_t spare_rows = 0;
   // What is known of the elements' shape, and what the graph declares of it; -1

@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/tensor.h"
+#include "compiler/tf2xla/sparse_gradient.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 
@@ -127,7 +128,7 @@ int Zones::Ancestor(int zone, int depth) const {
 int Zones::LiveInput(int merge) const {
   const BodyNode& node = body_->nodes[merge];
   for (int i = 0; i < node.inputs.size(); ++i) {
-    if (Of(node.inputs[i]) != Zone::kDead) return i;
+    if (Of(node.inputs[i]) == home_[merge]) return i;
   }
   return 0;
 }
@@ -262,6 +263,24 @@ absl::Status Zones::PlaceEnter(int id) {
   return absl::OkStatus();
 }
 
+// Such is a constant from outside the branches. So is the shape of a sparse
+// gradient, which TensorFlow may make outside, and which is the same in all.
+std::optional<int> Zones::ZoneOfEarlyInput(const BodyNode& merge) const {
+  std::vector<Endpoint> live(merge.inputs.begin(), merge.inputs.end());
+  std::erase_if(live, [&](Endpoint input) { return Of(input) == Zone::kDead; });
+  const Endpoint outermost = *std::ranges::min_element(
+      live, {}, [&](Endpoint input) { return zones_[Of(input)].depth; });
+  const int zone = Of(outermost);
+  const tf::NodeDef* source = body_->nodes[outermost.node].def;
+  const bool is_early = MergesSparseGradient(merge) ||
+                        (source != nullptr && source->op() == "Const");
+  const auto is_inside = [&](Endpoint input) {
+    return Ancestor(Of(input), zones_[zone].depth) == zone;
+  };
+  return is_early && absl::c_all_of(live, is_inside) ? std::optional(zone)
+                                                     : std::nullopt;
+}
+
 absl::Status Zones::PlaceMerge(int id) {
   const BodyNode& node = body_->nodes[id];
   if (const std::optional<int> back = BackEdge(*body_, node)) {
@@ -284,6 +303,10 @@ absl::Status Zones::PlaceMerge(int id) {
     return zones_[zone].first == zones_[first].first;
   };
   if (seen.size() != live.size() || !absl::c_all_of(seen, is_sibling)) {
+    if (const std::optional<int> early = ZoneOfEarlyInput(node)) {
+      SetOutputs(id, home_[id] = *early);
+      return absl::OkStatus();
+    }
     return Unimplemented(
         "its inputs are not each from another branch of one predicate");
   }

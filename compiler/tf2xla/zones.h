@@ -63,7 +63,7 @@ class Zones {
     return Ancestor(home_[node], zones_[zone].depth + 1);
   }
 
-  // Of a Merge: the number of its first input that is not dead, or else 0.
+  // Of a Merge: the number of its first input in its own zone, or else 0.
   int LiveInput(int merge) const;
   // Whether it is the Switch of a loop's variable.
   bool IsLoopSwitch(const BodyNode& node) const;
@@ -92,6 +92,8 @@ class Zones {
   // The branch of that selector which `zone` is in, if any.
   std::optional<int> EnclosingBranch(int zone, Endpoint selector,
                                      int num_branches) const;
+  // The zone of a Merge's input that is there before any other could be.
+  std::optional<int> ZoneOfEarlyInput(const BodyNode& merge) const;
   absl::Status Place(int node);
   absl::Status PlaceSwitch(int node, int zone);
   absl::Status PlaceEnter(int node);

@@ -5,7 +5,9 @@
 The interpreter must have TensorFlow.
 """
 
+import functools
 import importlib
+import re
 import subprocess
 import sys
 import tempfile
@@ -44,6 +46,24 @@ def save_session(folder: str, how: str, use_resource: bool, with_strings: bool) 
         builder.add_meta_graph_and_variables(
             session, ["serve"], {"serving_default": signature}, main_op=init if how == "main_op" else None
         )
+        builder.save()
+
+
+def save_after_table(folder: str, use_resource: bool, looks_up: bool) -> None:
+    """Writes wait for a table's initializer, which waits for a write; if `looks_up`, they need the table too."""
+    with tf.Graph().as_default(), v1.Session() as session:
+        weights = v1.Variable([3.0, 4.0], name="weights", use_resource=use_resource)
+        with tf.control_dependencies([weights.assign([5.0, 6.0])]):
+            table = v1.lookup.StaticHashTable(v1.lookup.KeyValueTensorInitializer(["a"], [7.0]), 0.0)
+            filled = tf.group(v1.tables_initializer())
+        with tf.control_dependencies([filled]):
+            step = tf.ones([2]) * (table.lookup(tf.constant("a")) if looks_up else 7.0)
+            init = tf.cond(step[0] > 0, lambda: weights.assign_add(step), lambda: weights.assign_sub(step))
+        x = v1.placeholder("float32", [2], "x")
+        signature = v1.saved_model.predict_signature_def({"x": x}, {"y": tf.multiply(x, weights, "y")})
+        session.run(weights.initializer)
+        builder = v1.saved_model.Builder(folder)
+        builder.add_meta_graph_and_variables(session, ["serve"], {"serving_default": signature}, main_op=tf.group(init))
         builder.save()
 
 
@@ -93,12 +113,29 @@ def check(hlo_run: str, name: str, save: Callable[[str], None]) -> None:
     print(name, expected)
 
 
+def check_advice(hlo_run: str, use_resource: bool) -> None:
+    """The one feed that the error advises does without the init op."""
+    with tempfile.TemporaryDirectory() as scratch:
+        save_after_table(f"{scratch}/model", use_resource, looks_up=True)
+        np.savez(f"{scratch}/in.npz", X * 10, X)
+        command = [hlo_run, f"{scratch}/model", f"--inputs={scratch}/in.npz", f"--outputs={scratch}/out.npz"]
+        error = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        feeds = re.findall(r"--feed=\S+", error)
+        assert feeds == ["--feed=weights"], error
+        subprocess.run([*command, *feeds, "--fetch=y"], check=True)
+        with np.load(f"{scratch}/out.npz") as outputs:
+            np.testing.assert_array_equal(outputs["arr_0"], X * 10 * X)
+
+
 def main() -> None:
     hlo_run = sys.argv[1]
     check(hlo_run, "main_op", lambda folder: save_session(folder, "main_op", True, False))
     check(hlo_run, "references", lambda folder: save_session(folder, "saved_model_main_op", False, False))
     check(hlo_run, "legacy, with strings", lambda folder: save_session(folder, "legacy_init_op", True, True))
     check(hlo_run, "objects", save_objects)
+    for use_resource in (False, True):
+        check(hlo_run, "after a table", functools.partial(save_after_table, use_resource=use_resource, looks_up=False))
+        check_advice(hlo_run, use_resource)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def with_gradients(forward: Callable[..., Any], order: int) -> Callable[..., Any
         try:
             results = [forward(tf, x, p, q)]
             for _ in range(order):
-                results += tf.gradients(results[-1] * results[-1], x)
+                results += map(tf.convert_to_tensor, tf.gradients(results[-1] * results[-1], x))
             bound_stacks(tf)
             return results
         finally:
@@ -68,6 +68,30 @@ def computed_shape(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return tf.cond(p, folded, lambda: x)
 
 
+def gathers(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    """The gradient is sparse, and has another number of rows in each branch."""
+
+    def inner() -> Any:
+        return tf.cond(q, lambda: tf.nn.embedding_lookup(x, [2, 0]), lambda: tf.sin(x[1:]))
+
+    twice = tf.cond(q, lambda: tf.gather(x, [0, 0, 1]) ** 2, lambda: x * x)
+    return tf.cond(p, inner, lambda: tf.gather(x, [1, 1, 0, 1, 2])[:2]) * tf.reduce_sum(twice)
+
+
+def gather_of_open_shape(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    rows = tf.compat.v1.placeholder_with_default(tf.sin(x), [None])
+    return tf.cond(p, lambda: tf.gather(rows, [2, 2]), lambda: rows[:2])
+
+
+def embedding_step(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    table = tf.compat.v1.Variable(x, use_resource=True)
+    with tf.control_dependencies([table.initializer]):
+        loss = tf.cond(tf.identity(p), lambda: tf.nn.embedding_lookup(table, [2, 2]) ** 2, lambda: x[:2])
+        step = tf.compat.v1.train.GradientDescentOptimizer(0.1).minimize(loss, var_list=[table])
+    with tf.control_dependencies([step]):
+        return table.read_value()
+
+
 def constant_predicate(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return tf.cond(p, lambda: tf.sin(plain(tf, x, tf.constant(True), q)), lambda: x * x)
 
@@ -104,7 +128,8 @@ def cases() -> list[Case]:
         **dict.fromkeys((plain, nested, shared_predicate, nested_on_one_predicate, two_results), 2),
         **dict.fromkeys((computed_shape, constant_predicate, loop_in_a_cond), 1),
         **dict.fromkeys((cond_in_a_loop, nested_conds_in_a_loop, constant_predicate_in_a_loop), 1),
-        gradient_in_a_loop: 0,
+        **dict.fromkeys((gathers, gather_of_open_shape), 1),
+        **dict.fromkeys((gradient_in_a_loop, embedding_step), 0),
     }
     return [
         graph(with_gradients(forward, order), F(3, lo=-1, hi=1), V(p, "bool"), V(q, "bool"))

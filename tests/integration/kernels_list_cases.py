@@ -21,6 +21,9 @@ class Lists:
     def pop(self, items: Any) -> Any:
         return self.raw.TensorListPopBack(input_handle=items, **self.row)
 
+    def get(self, items: Any, index: Any) -> Any:
+        return self.raw.TensorListGetItem(input_handle=items, index=index, **self.row)
+
     def put(self, items: Any, index: Any, item: Any, grow: bool = False) -> Any:
         return self.raw.TensorListSetItem(
             input_handle=items, index=index, item=item, resize_if_index_out_of_bounds=grow
@@ -86,6 +89,62 @@ def length_at_run_time(tf: Any, x: Any, i: Any) -> Any:
     )
 
 
+def bounded_indices(tf: Any, x: Any, i: Any) -> Any:
+    """Indices that are fed, and cannot lie past the end, or only so far."""
+    ops, raw = Lists(tf), tf.raw_ops
+    fixed = tf.TensorArray(f32, 4, element_shape=[2])
+    results = [
+        fixed.scatter(indices, x).stack()
+        for indices in (
+            tf.minimum(tf.range(4) * i, 3),
+            tf.clip_by_value(tf.range(4) * i, 0, 3),
+            tf.argsort(x[:, 0]),
+        )
+    ]
+    results += tf.gradients(tf.sin(results[-1]) * x, x)
+    results += tf.gradients(tf.sin(fixed.unstack(x).gather([i + 2, i])), x)
+    for index in (i, i + 3):
+        at = tf.minimum(index, 6)
+        for items in (
+            raw.TensorListScatterIntoExistingList(input_handle=ops.of(x), tensor=-x[:1], indices=[at]),
+            ops.put(ops.of(x), at, -x[0], grow=True),
+        ):
+            results += [ops.get(items, index), raw.TensorListLength(input_handle=items)]
+        array, flow = raw.TensorArrayV3(size=2, dtype=f32, element_shape=[2], dynamic_size=True)
+        flow = raw.TensorArrayScatterV3(handle=array, indices=[at], value=x[:1], flow_in=flow)
+        results += [
+            raw.TensorArraySizeV3(handle=array, flow_in=flow),
+            raw.TensorArrayReadV3(handle=array, index=index, flow_in=flow, dtype=f32),
+        ]
+    return results
+
+
+def push_in_a_branch(tf: Any, x: Any, i: Any) -> Any:
+    ops = Lists(tf)
+    full = ops.of(x)
+    results = []
+    for taken in (i > 0, i > 1):
+        for changed in (lambda: ops.push(full, x[0] * 2), lambda: ops.pop(full)[0]):
+            items = ops.push(tf.cond(taken, changed, lambda: full), -x[0])
+            length = tf.raw_ops.TensorListLength(input_handle=items)
+            results += [length, ops.get(items, length - 1), ops.get(items, length - 2)]
+    return results
+
+
+def bounded_as_advised(tf: Any, x: Any, i: Any) -> Any:
+    """What the errors for lists that grow in a loop tell to do."""
+    ops = Lists(tf)
+
+    def step(k: Any, array: Any, items: Any) -> Any:
+        return k + 1, array.write(k, x[k]), ops.push(items, -x[k])
+
+    array = tf.TensorArray(f32, 3, dynamic_size=False)
+    items = tf.raw_ops.EmptyTensorList(max_num_elements=3, **ops.row)
+    _, array, items = tf.while_loop(lambda k, *_: k < i + 2, step, (0, array, items))
+    y = tf.while_loop(lambda k, _: k <= i, lambda k, y: (k + 1, tf.sin(y)), (0, x), maximum_iterations=5)[1]
+    return array.stack(), ops.contents(items), tf.gradients(y, x)
+
+
 def declared_shapes(tf: Any, x: Any, i: Any) -> Any:
     raw = tf.raw_ops
     lists = [raw.TensorListFromTensor(tensor=x, element_shape=shape) for shape in (-1, [-1], [2])]
@@ -121,6 +180,9 @@ def cases() -> list[Case]:
         gradient_of_a_push,
         write_past_the_end,
         length_at_run_time,
+        bounded_indices,
+        push_in_a_branch,
+        bounded_as_advised,
         declared_shapes,
         growing_array_and_stack,
     )

@@ -87,6 +87,8 @@ hlopipe_cc_library(
     srcs = [
         "basic_ops.cc",
         "control_flow_ops.cc",
+        "index_bound.cc",
+        "index_bound.h",
         "lists.cc",
         "lists.h",
         "tensor_array_ops.cc",

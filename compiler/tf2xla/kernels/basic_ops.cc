@@ -57,6 +57,8 @@ absl::Status LowerConst(NodeContext& ctx) {
 }
 
 absl::Status LowerUnfed(NodeContext& ctx) {
+  if (!ctx.lowering().library().takes_feeds())
+    return InvalidArgument("an initializer needs it, but cannot be fed");
   return InvalidArgument("the fetches need it, but it is not fed; add --feed=",
                          ctx.name());
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "compiler/tf2xla/kernels/index_bound.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -19,8 +20,6 @@ namespace hlopipe::internal {
 namespace {
 
 constexpr ElementType kIndex = ElementType::kS32;
-// More indices than this are not looked at while compiling.
-constexpr int64_t kMaxKnownIndices = 1 << 20;
 
 DimVector WithLeading(int64_t size, Dims dims) {
   DimVector all = {size};
@@ -93,41 +92,65 @@ std::optional<int64_t> KnownLength(NodeContext& ctx, const TensorList& list) {
   return length ? std::optional(length->GetInt()) : std::nullopt;
 }
 
-absl::Status UnboundedGrowth() {
-  return Unimplemented(
-      "the list has no bound on its size, and grows by a count that is not "
-      "known at compile time; give it a fixed size, or its loop "
-      "maximum_iterations");
-}
-
 // So many rows, with zeros past the list's length, where popped elements may
 // linger.
 absl::StatusOr<XlaOp> CleanRows(NodeContext& ctx, TensorList& list,
                                 int64_t count) {
-  HLOPIPE_ASSIGN_OR_RETURN(XlaOp rows, UsedRows(ctx, list));
+  HLOPIPE_ASSIGN_OR_RETURN(XlaOp rows, Rows(ctx, list));
   XlaBuilder* builder = ctx.builder();
-  if (!KnownLength(ctx, list)) {
+  if (const std::optional<int64_t> length = KnownLength(ctx, list)) {
+    rows = SliceInDim(rows, 0, *length, 1, 0);
+  } else {
     const XlaOp row = Iota(builder, builder->MakeShape(kIndex, rows.dims()), 0);
     rows = Select(Lt(row, ctx.region().Capture(list.length)), rows,
                   ZerosLike(rows));
-    HLOPIPE_RETURN_IF_ERROR(builder->first_error());
   }
+  HLOPIPE_RETURN_IF_ERROR(builder->first_error());
   return PadInDim(rows, Zero(builder, list.type), 0, 0, count - rows.dim(0));
 }
 
-// The list with at least `size` elements, of which the new ones are zeros.
-absl::StatusOr<ListPtr> Lengthen(NodeContext& ctx, TensorList& list,
-                                 int64_t size) {
-  if (size > list.capacity) return Resize(ctx, list, size);
-  const std::optional<int64_t> length = KnownLength(ctx, list);
-  if (length && size <= *length)
-    return WithRows(list, ctx.region().Capture(list.buffer));
+// The list, whose rows are in the node's region, with `capacity` of them.
+absl::StatusOr<ListPtr> Oversize(const TensorList& list, int64_t capacity) {
+  HLOPIPE_RETURN_IF_ERROR(CheckSize(capacity));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      ListPtr larger,
+      WithRows(list, PadInDim(list.buffer, Zero(list.buffer.builder(), list.type),
+                              0, 0, capacity - list.capacity)));
+  larger->is_oversized = true;
+  larger->is_bounded = false;
+  return larger;
+}
+
+// The list, whose rows are in the node's region, with an element for each of
+// the indices. The new ones are zeros.
+absl::StatusOr<ListPtr> Lengthen(NodeContext& ctx, const ListPtr& list,
+                                 XlaOp indices) {
+  const std::optional<int64_t> last = IndexBound(ctx, indices);
+  if (!last) {
+    return Unimplemented(
+        "the list grows to fit an index that has no bound at compile time; ",
+        indices.rank() == 0 ? "give it a size and dynamic_size=False"
+                            : "write at tf.minimum(indices, size - 1)");
+  }
+  const int64_t size = *last + 1;
+  const std::optional<int64_t> length = KnownLength(ctx, *list);
+  if (length && size <= *length) return list;
+  const bool is_exact = ctx.TryConstant(indices).has_value();
+  if (is_exact && size > list->capacity) return Resize(ctx, *list, size);
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                           CleanRows(ctx, list, list.capacity));
-  HLOPIPE_ASSIGN_OR_RETURN(ListPtr longer, WithRows(list, rows));
-  longer->length = Max(ctx.region().Capture(list.length),
-                       IntConstant(ctx.builder(), kIndex, size));
+                           CleanRows(ctx, *list, list->capacity));
+  HLOPIPE_ASSIGN_OR_RETURN(ListPtr longer, WithRows(*list, rows));
+  XlaBuilder* builder = ctx.builder();
+  const XlaOp needed =
+      is_exact ? IntConstant(builder, kIndex, size)
+               : Reduce(indices, MinValue(builder, kIndex),
+                        CreateScalarMaxComputation(kIndex, builder),
+                        Sequence(indices.rank())) +
+                     One(builder, kIndex);
+  longer->length = Max(ctx.region().Capture(list->length), needed);
   longer->spare_rows = 0;
+  if (size > longer->capacity) return Oversize(*longer, size);
+  longer->is_oversized |= length && !is_exact;
   return longer;
 }
 
@@ -143,11 +166,9 @@ absl::StatusOr<ListPtr> PrepareWrite(NodeContext& ctx, TensorList& list,
                            rows.shape().WithDims(rows.dims().subspan(1)),
                            ", not ", item);
   }
-  if (!mode.grows || indices.shape().is_empty_array())
-    return WithRows(list, rows);
-  const std::vector<int64_t> known = KnownIndices(ctx, indices);
-  if (known.empty()) return UnboundedGrowth();
-  return Lengthen(ctx, list, *absl::c_max_element(known) + 1);
+  HLOPIPE_ASSIGN_OR_RETURN(ListPtr ready, WithRows(list, rows));
+  if (!mode.grows || indices.shape().is_empty_array()) return ready;
+  return Lengthen(ctx, ready, indices);
 }
 
 }  // namespace
@@ -204,6 +225,11 @@ absl::StatusOr<XlaOp> UsedRows(NodeContext& ctx, TensorList& list,
                                const PartialDims& hint) {
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, Rows(ctx, list, hint));
   const std::optional<int64_t> length = KnownLength(ctx, list);
+  if (!length && list.is_oversized) {
+    return Unimplemented(
+        "the list's length, and so the result's shape, is known only at run "
+        "time; read its elements by index");
+  }
   const XlaOp used = length ? SliceInDim(rows, 0, *length, 1, 0) : rows;
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   return used;
@@ -287,7 +313,12 @@ absl::StatusOr<ListPtr> Push(NodeContext& ctx, TensorList& list, XlaOp item) {
   const bool has_room =
       known ? *known < list.capacity : list.is_bounded || list.spare_rows > 0;
   HLOPIPE_ASSIGN_OR_RETURN(
-      ListPtr pushed, SetItem(ctx, list, length, item, {.grows = !has_room}));
+      ListPtr pushed, PrepareWrite(ctx, list, length, item.shape(),
+                                   {.grows = known && !has_room}));
+  if (!known && !has_room) {
+    HLOPIPE_ASSIGN_OR_RETURN(pushed, Oversize(*pushed, list.capacity + 1));
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(pushed, SetItem(ctx, *pushed, length, item));
   pushed->length = length + One(ctx.builder(), kIndex);
   pushed->spare_rows = std::max<int64_t>(list.spare_rows - 1, 0);
   return pushed;
@@ -310,6 +341,7 @@ absl::StatusOr<ListPtr> Resize(NodeContext& ctx, TensorList& list,
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows, CleanRows(ctx, list, size));
   HLOPIPE_ASSIGN_OR_RETURN(ListPtr resized, WithRows(list, rows));
   resized->is_bounded = false;
+  resized->is_oversized = false;
   resized->spare_rows = 0;
   resized->length = IntConstant(ctx.builder(), kIndex, size);
   return resized;

@@ -27,7 +27,8 @@ struct ListSpec {
 struct WriteMode {
   // To an element that is there: adds, instead of replacing it.
   bool adds = false;
-  // For an index past the end: makes the list longer, instead of failing.
+  // For an index past the end: makes the list longer, instead of failing. The
+  // indices must then have a bound at compile time.
   bool grows = false;
 };
 
@@ -42,7 +43,8 @@ absl::StatusOr<ListPtr> ListOfRows(XlaOp array);
 // All rows, in the node's region. `hint` is what the node knows of their shape.
 absl::StatusOr<XlaOp> Rows(NodeContext& ctx, TensorList& list,
                            const PartialDims& hint = {});
-// The rows up to the length or, if that is not known at compile time, all.
+// The rows up to the length or, if that is not known at compile time, all. It
+// refuses an oversized list.
 absl::StatusOr<XlaOp> UsedRows(NodeContext& ctx, TensorList& list,
                                const PartialDims& hint = {});
 

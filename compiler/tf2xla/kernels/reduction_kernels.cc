@@ -56,6 +56,20 @@ absl::StatusOr<DimVector> ReducedAxes(const KernelContext& ctx) {
   return axes;
 }
 
+// TensorFlow copies an element that is reduced alone, so a -0 stays one.
+template <Reduction kReduction>
+XlaOp UnlessAlone(XlaOp x, Dims axes) {
+  DimVector kept;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!absl::c_linear_search(axes, axis)) {
+      kept.push_back(x.dim(axis));
+    } else if (x.dim(axis) != 1) {
+      return kReduction(x, axes);
+    }
+  }
+  return Reshape(x, kept);
+}
+
 Kernel Reducing(Reduction reduction) {
   return [reduction](KernelContext& ctx) -> absl::Status {
     const XlaOp x = ctx.Input(0);
@@ -125,10 +139,10 @@ void AddReductionKernels(KernelRegistry& kernels) {
   kernels.Add("Any", Reducing(MaxOver));
   kernels.Add("EuclideanNorm", Reducing(EuclideanNorm));
   kernels.Add("Max", Reducing(MaxOver));
-  kernels.Add("Mean", Reducing(Mean));
+  kernels.Add("Mean", Reducing(UnlessAlone<Mean>));
   kernels.Add("Min", Reducing(MinOver));
-  kernels.Add("Prod", Reducing(Product));
-  kernels.Add("Sum", Reducing(Sum));
+  kernels.Add("Prod", Reducing(UnlessAlone<Product>));
+  kernels.Add("Sum", Reducing(UnlessAlone<Sum>));
   kernels.Add("L2Loss", LowerL2Loss);
   kernels.Add("ArgMax", ArgReducing(ArgMaxOver));
   kernels.Add("ArgMin", ArgReducing(ArgMinOver));

@@ -1,9 +1,9 @@
 // The numbers of a stateful random op that has a seed.
 //
 // In TensorFlow each such node has a Philox generator of its own, which starts
-// from the seeds and moves on whenever the node runs. Here the module's first
-// run gives the same numbers, inside loops too. Later runs start elsewhere in
-// the stream, all nodes alike.
+// from the seeds and moves on whenever the node runs, in any call of its
+// function. Here the module's first run gives the same numbers, inside loops
+// too. Later runs start elsewhere in the stream, all nodes alike.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_

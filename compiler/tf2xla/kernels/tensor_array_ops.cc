@@ -126,9 +126,10 @@ absl::Status LowerSplit(NodeContext& ctx) {
                SetItems(ctx, *array.list, indices, rows, array.mode()));
 }
 
-// The size changes only with the capacity, so it is known even inside loops.
+// The size is usually the capacity, which is known even inside loops.
 absl::Status LowerSize(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
+  if (array.list->is_oversized) return ctx.Return(array.list->length);
   return ctx.Return(ConstantR0<int32_t>(ctx.builder(), array.list->capacity));
 }
 

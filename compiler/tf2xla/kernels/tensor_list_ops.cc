@@ -33,15 +33,20 @@ PartialDims DeclaredShape(const NodeContext& ctx, int i) {
   return DimVector(dims.begin(), dims.end());
 }
 
-// The same, but as much as is known where it is the shape of another list's
-// elements.
-PartialDims ShapeInput(const NodeContext& ctx, int i) {
+// Nullopt unless the input is the shape of another list's elements.
+PartialDims ShapeOfOtherList(const NodeContext& ctx, int i) {
   if (const auto* shape = std::get_if<XlaOp>(&ctx.inputs()[i])) {
     const auto& known = ctx.lowering().memo().element_dims;
     if (const auto dims = known.find(shape->instruction()); dims != known.end())
       return dims->second;
   }
-  return DeclaredShape(ctx, i);
+  return std::nullopt;
+}
+
+// As much as is known of the shape.
+PartialDims ShapeInput(const NodeContext& ctx, int i) {
+  const PartialDims dims = ShapeOfOtherList(ctx, i);
+  return dims ? dims : DeclaredShape(ctx, i);
 }
 
 ElementType ElementTypeAttr(const NodeContext& ctx) {
@@ -71,10 +76,15 @@ absl::Status LowerEmpty(NodeContext& ctx) {
 
 absl::Status LowerReserve(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(1));
-  return GiveDeclared(ctx,
-                      NewList(ctx.builder(), {ElementTypeAttr(ctx), size, size,
-                                              ShapeInput(ctx, 0)}),
-                      0);
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const ListPtr list,
+      NewList(ctx.builder(),
+              {ElementTypeAttr(ctx), size, size, ShapeInput(ctx, 0)}));
+  // TensorFlow starts the gradient of a read so, and nothing else.
+  list->is_gradient = ShapeOfOtherList(ctx, 0).has_value() &&
+                      ctx.lowering().memo().lengths.contains(
+                          std::get<XlaOp>(ctx.inputs()[1]).instruction());
+  return GiveDeclared(ctx, list, 0);
 }
 
 absl::Status LowerFromTensor(NodeContext& ctx) {
@@ -106,12 +116,7 @@ absl::Status LowerScatter(NodeContext& ctx) {
 absl::Status LowerScatterInto(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
   const std::vector<XlaOp> x = ctx.Inputs(1);
-  // Indices that are known only at run time are taken to lie inside the list,
-  // if it has an inside.
-  const std::optional<Literal> length =
-      ctx.lowering().TryEvaluate(list->length);
-  const bool grows =
-      ctx.TryConstantInput(2).has_value() || (length && length->GetInt() == 0);
+  const bool grows = !list->is_gradient || ctx.TryConstantInput(2).has_value();
   return Give(ctx, SetItems(ctx, *list, x[1], x[0], {.grows = grows}));
 }
 
@@ -148,9 +153,11 @@ absl::Status LowerGather(NodeContext& ctx) {
 
 absl::Status LowerStack(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                           UsedRows(ctx, *list, ShapeInput(ctx, 1)));
   const auto size = ctx.Attr<int64_t>("num_elements");
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
+                           size >= 0 && list->is_oversized
+                               ? Rows(ctx, *list, ShapeInput(ctx, 1))
+                               : UsedRows(ctx, *list, ShapeInput(ctx, 1)));
   return ctx.Return(size < 0 ? rows : SliceInDim(rows, 0, size, 1, 0));
 }
 
@@ -177,7 +184,9 @@ absl::Status LowerResize(NodeContext& ctx) {
 
 absl::Status LowerLength(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  return ctx.Return(list->length);
+  const XlaOp length = ctx.region().Capture(list->length);
+  ctx.lowering().memo().lengths.insert(length.instruction());
+  return ctx.Return(length);
 }
 
 absl::Status LowerElementShape(NodeContext& ctx) {
@@ -201,6 +210,7 @@ absl::Status LowerZerosLike(NodeContext& ctx) {
       NewList(ctx.builder(), {list->type, list->capacity, 0, list->element_dims,
                               list->is_bounded}));
   zeros->declared_dims = list->declared_dims;
+  zeros->is_oversized = list->is_oversized;
   zeros->spare_rows = list->spare_rows;
   zeros->length = list->length;
   return ctx.ReturnValues({zeros});
