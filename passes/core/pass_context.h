@@ -75,6 +75,9 @@ class PassContext {
   // with little to do need not make its own. Zero between runs, where it
   // counts.
   std::vector<uint8_t>& driver_states() { return driver_states_; }
+  // Whether a rule was ever held back because the sign of a zero matters.
+  bool has_refused_zeros() const { return has_refused_zeros_; }
+  void NoteRefusedZeros() { has_refused_zeros_ = true; }
 
   // --- How the Rewriter reports. The hooks hear of the first three.
 
@@ -107,6 +110,7 @@ class PassContext {
   std::vector<Computation*> changed_computations_;
   std::vector<bool> computation_changed_;
   std::vector<uint8_t> driver_states_;
+  bool has_refused_zeros_ = false;
 };
 
 }  // namespace hlopipe

@@ -125,9 +125,11 @@ class Driver {
       }
     }
     HLOPIPE_RETURN_IF_ERROR(Settle());
+    if (analyses_.refused_zeros()) run_.NoteRefusedZeros();
     const bool has_current_answers =
-        sweeps && (!analyses_.refused_zeros() ||
-                   rewriter_.rewrite_count() == rewrites_before);
+        !run_.has_refused_zeros() ||
+        (sweeps && (!analyses_.refused_zeros() ||
+                    rewriter_.rewrite_count() == rewrites_before));
     return has_current_answers ? absl::OkStatus() : AskAgainAboutZeros();
   }
 
