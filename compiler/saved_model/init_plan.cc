@@ -31,7 +31,8 @@ constexpr std::string_view kReadingOps[] = {
     "ResourceGatherNd",      "VarIsInitializedOp", "VariableShape"};
 // Their users may decide, by a control edge, whether a write runs.
 constexpr std::string_view kSwitchOps[] = {"RefSwitch", "Switch", "_SwitchN"};
-constexpr std::string_view kMergeOps[] = {"ControlTrigger", "Merge", "RefMerge"};
+constexpr std::string_view kMergeOps[] = {"ControlTrigger", "Merge",
+                                          "RefMerge"};
 
 // Empty if the model has none. The order is that of TensorFlow's loader.
 absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph) {

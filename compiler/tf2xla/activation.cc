@@ -293,7 +293,8 @@ absl::StatusOr<Values> Activation::LowerConditional(
     }
   }
   HLOPIPE_RETURN_IF_ERROR(lowering_.budget().Spend(passed_out.size() * count));
-  MatchSparseGradients(body_, branches, regions, alternatives, lowering_, region);
+  MatchSparseGradients(body_, branches, regions, alternatives, lowering_,
+                       region);
   const size_t num_results = alternatives[0].size();
   for (const auto& [exported, owner] : passed_out) {
     for (int i = 0; i < count; ++i)

@@ -410,9 +410,9 @@ absl::Status BodyLibrary::ReadAnnotations(BodyNode& node) {
 
 absl::Status BodyLibrary::UnsupportedOpsError() const {
   const std::vector<std::string_view> known = kernels_.Ops();
-  std::string message = absl::StrCat(takes_feeds_ ? "the fetches need " : "it needs ", unsupported_.size(),
-                                     unsupported_.size() == 1 ? " op" : " ops",
-                                     " that cannot be lowered:");
+  std::string message = absl::StrCat(
+      takes_feeds_ ? "the fetches need " : "it needs ", unsupported_.size(),
+      unsupported_.size() == 1 ? " op" : " ops", " that cannot be lowered:");
   for (const auto& [name, op] : unsupported_) {
     absl::StrAppend(&message, "\n  ", name, ": node '", op.node, "'");
     if (!op.function.empty())

@@ -203,7 +203,8 @@ class EntryLowering {
     HLOPIPE_ASSIGN_OR_RETURN(
         const XlaOp parameter,
         AddParameter(node, type, shape.dims(), variable.name()));
-    return &lowering_.AddVariable(node, node.name(), parameter.type(), parameter);
+    return &lowering_.AddVariable(node, node.name(), parameter.type(),
+                                  parameter);
   }
 
   absl::Status AddFetches(const tf::Config& config) {

@@ -124,7 +124,11 @@ class Nester {
         inside[zones_.Child(outer, id) - zone.first].push_back(id);
         continue;
       }
-      SwitchedBranches::Merge merge = {id, {}, merges_with_index_.contains(id), MergesSparseGradient(node(id)) && summed_rows_[id]};
+      SwitchedBranches::Merge merge = {
+          id,
+          {},
+          merges_with_index_.contains(id),
+          MergesSparseGradient(node(id)) && summed_rows_[id]};
       merge.inputs.resize(zone.num_branches);
       for (int i = 0; i < node(id).inputs.size(); ++i) {
         const int source = zones_.Of(node(id).inputs[i]);

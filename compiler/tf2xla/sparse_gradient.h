@@ -1,5 +1,5 @@
-// The gradient of a gather is sparse: some rows, their indices, and the shape of
-// the whole. That of a TF1 `cond` has a Merge for each of the three, and its
+// The gradient of a gather is sparse: some rows, their indices, and the shape
+// of the whole. That of a TF1 `cond` has a Merge for each of the three, and its
 // branches seldom give equally many rows.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_SPARSE_GRADIENT_H_

@@ -26,7 +26,8 @@ class BoundSearch {
   explicit BoundSearch(const KernelContext& ctx) : ctx_(ctx) {}
 
   int64_t Of(XlaOp op) {
-    if (--steps_left_ < 0 || op.shape().element_count() > kMaxKnownIndices) return kUnbounded;
+    if (--steps_left_ < 0 || op.shape().element_count() > kMaxKnownIndices)
+      return kUnbounded;
     if (const std::optional<Literal> known = ctx_.TryConstant(op)) {
       int64_t largest = -1;
       for (const int64_t index : known->ToInts())

@@ -114,8 +114,9 @@ absl::StatusOr<ListPtr> Oversize(const TensorList& list, int64_t capacity) {
   HLOPIPE_RETURN_IF_ERROR(CheckSize(capacity));
   HLOPIPE_ASSIGN_OR_RETURN(
       ListPtr larger,
-      WithRows(list, PadInDim(list.buffer, Zero(list.buffer.builder(), list.type),
-                              0, 0, capacity - list.capacity)));
+      WithRows(list,
+               PadInDim(list.buffer, Zero(list.buffer.builder(), list.type), 0,
+                        0, capacity - list.capacity)));
   larger->is_oversized = true;
   larger->is_bounded = false;
   return larger;
@@ -141,12 +142,12 @@ absl::StatusOr<ListPtr> Lengthen(NodeContext& ctx, const ListPtr& list,
                            CleanRows(ctx, *list, list->capacity));
   HLOPIPE_ASSIGN_OR_RETURN(ListPtr longer, WithRows(*list, rows));
   XlaBuilder* builder = ctx.builder();
-  const XlaOp needed =
-      is_exact ? IntConstant(builder, kIndex, size)
-               : Reduce(indices, MinValue(builder, kIndex),
-                        CreateScalarMaxComputation(kIndex, builder),
-                        Sequence(indices.rank())) +
-                     One(builder, kIndex);
+  const XlaOp needed = is_exact
+                           ? IntConstant(builder, kIndex, size)
+                           : Reduce(indices, MinValue(builder, kIndex),
+                                    CreateScalarMaxComputation(kIndex, builder),
+                                    Sequence(indices.rank())) +
+                                 One(builder, kIndex);
   longer->length = Max(ctx.region().Capture(list->length), needed);
   longer->spare_rows = 0;
   if (size > longer->capacity) return Oversize(*longer, size);
@@ -312,9 +313,9 @@ absl::StatusOr<ListPtr> Push(NodeContext& ctx, TensorList& list, XlaOp item) {
   const std::optional<int64_t> known = KnownLength(ctx, list);
   const bool has_room =
       known ? *known < list.capacity : list.is_bounded || list.spare_rows > 0;
-  HLOPIPE_ASSIGN_OR_RETURN(
-      ListPtr pushed, PrepareWrite(ctx, list, length, item.shape(),
-                                   {.grows = known && !has_room}));
+  HLOPIPE_ASSIGN_OR_RETURN(ListPtr pushed,
+                           PrepareWrite(ctx, list, length, item.shape(),
+                                        {.grows = known && !has_room}));
   if (!known && !has_room) {
     HLOPIPE_ASSIGN_OR_RETURN(pushed, Oversize(*pushed, list.capacity + 1));
   }

@@ -76,10 +76,9 @@ absl::Status LowerEmpty(NodeContext& ctx) {
 
 absl::Status LowerReserve(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(1));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const ListPtr list,
-      NewList(ctx.builder(),
-              {ElementTypeAttr(ctx), size, size, ShapeInput(ctx, 0)}));
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list,
+                           NewList(ctx.builder(), {ElementTypeAttr(ctx), size,
+                                                   size, ShapeInput(ctx, 0)}));
   // TensorFlow starts the gradient of a read so, and nothing else.
   list->is_gradient = ShapeOfOtherList(ctx, 0).has_value() &&
                       ctx.lowering().memo().lengths.contains(
