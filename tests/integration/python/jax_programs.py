@@ -13,7 +13,7 @@ SIZE = 6
 # Each makes one matrix of two.
 OPERATIONS = [
     lambda a, b: a * 1,
-    lambda a, b: -(-a),
+    lambda a, b: jnp.negative(-a),
     lambda a, b: a.T.T + 0,
     lambda a, b: a.reshape(-1).reshape(a.shape),
     lambda a, b: jnp.where(jnp.ones_like(a, bool), a, b),
@@ -59,6 +59,11 @@ def _branch(rng, count, depth):
     return lambda *state: jax.lax.switch(state[0][0, 1] % len(branches), branches, *state)
 
 
+def _operation(rng):
+    operation = rng.choice(OPERATIONS)
+    return lambda a, b: (operation(a, b),)
+
+
 def _block(rng, count, depth):
     """A function from `count` matrices to as many."""
     steps, size = [], count
@@ -68,7 +73,7 @@ def _block(rng, count, depth):
             function = rng.choice([_loop, _loop, _scan, _branch])(rng, inputs, depth + 1)
         else:
             inputs, outputs = 2, 1
-            function = lambda a, b, operation=rng.choice(OPERATIONS): (operation(a, b),)  # noqa: E731
+            function = _operation(rng)
         steps.append((function, rng.choices(range(size), k=inputs)))
         size += outputs
     # Mostly late values, but also arguments in their own or in other places, and one value twice.
