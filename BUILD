@@ -74,6 +74,7 @@ API_HEADERS = [
     "//passes/core:attribute_policy.h",
     "//passes/core:audit.h",
     "//passes/core:call_graph.h",
+    "//passes/core:conversion.h",
     "//passes/core:match.h",
     "//passes/core:options.h",
     "//passes/core:pass.h",
@@ -125,6 +126,7 @@ INTERNAL_HEADERS = [
     "//hlo/ir:fields.inc",
     "//hlo/ir:opcodes.inc",
     "//passes/core:attribute_ledger.h",
+    "//passes/core:draft.h",
     "//passes/core:pass_context.h",
 ]
 

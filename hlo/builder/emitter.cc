@@ -59,6 +59,12 @@ Instruction* Emitter::Emit(const InstructionSpec& spec) {
     return StandIn(WithContext(shape.status(), Name(spec.opcode)));
   InstructionSpec inferred = spec;
   inferred.shape = *shape;
+  if (spec.shape && !spec.shape.has_default_layout() &&
+      Compatible(spec.shape, *shape)) {
+    if (const absl::Status valid = spec.shape.Validate(); !valid.ok())
+      return StandIn(WithContext(valid, Name(spec.opcode)));
+    inferred.shape = spec.shape;
+  }
   return Add(inferred);
 }
 
@@ -72,7 +78,7 @@ Instruction* Emitter::EmitLike(const Instruction* like, Instructions operands,
                      opcode == Opcode::kDot || opcode == Opcode::kConvolution;
   if (!shape && (typed || operands.empty() || opcode == Opcode::kBroadcast ||
                  opcode == Opcode::kReshape || opcode == Opcode::kCustomCall))
-    shape = like->shape();
+    shape = like->shape().WithDefaultLayout();
   return Emit({opcode, shape, operands, like->properties(), like->callees()});
 }
 

@@ -36,7 +36,8 @@ class Emitter {
   // Keeps the first error.
   void ReportError(const absl::Status& error) { status_.Update(error); }
 
-  // Any instruction. `spec.shape` is read only where InferShape needs it.
+  // Any instruction. `spec.shape` may be null unless InferShape needs it. If it
+  // is the result's shape, its layout and memory space are kept.
   Instruction* Emit(const InstructionSpec& spec);
   // An instruction with the opcode, fields and callees of `like`. `shape` takes
   // the place of its shape where InferShape needs one.

@@ -207,9 +207,13 @@ void RewriteCheck::NoteMade(const Instruction* instruction) {
 
 absl::Status RewriteCheck::FollowDerived(const Instruction* result,
                                          Sources sources) {
-  if (!std::exchange(has_derived_, true)) {
-    inherited_ = UnpinnedHintsOf(root_);
-    for (const auto& [key, labels] : inherited_) carried_.emplace(root_, key);
+  // Only the conversion of a module derives from more than one root.
+  const Instruction* root = sources[0];
+  if (root != root_ && result->parent() == root->parent())
+    return ContractViolation(result, "is not derived from ", root_->name());
+  if (std::exchange(derived_from_, root) != root) {
+    inherited_ = UnpinnedHintsOf(root);
+    for (const auto& [key, labels] : inherited_) carried_.emplace(root, key);
     for (const Instruction* absorbed : sources.subspan(1)) {
       absorbed_.push_back(absorbed);
       const bool belongs_to_root = absorbed->is(kBroadcast) &&
@@ -219,9 +223,9 @@ absl::Status RewriteCheck::FollowDerived(const Instruction* result,
         HLOPIPE_RETURN_IF_ERROR(MergeInto(inherited_, absorbed));
     }
   }
-  const Annotations of_root = vetted_.Of(root_);
+  const Annotations of_root = vetted_.Of(root);
   if (!of_root.metadata.empty() && result->metadata() != of_root.metadata)
-    return ContractViolation(result, "lacks the metadata of ", root_->name());
+    return ContractViolation(result, "lacks the metadata of ", root->name());
   if (!result->sharding().empty() && result->sharding() != of_root.sharding)
     return ContractViolation(result, "has a sharding without a source");
   NoteMade(result);

@@ -88,7 +88,7 @@ class RewriteCheck {
   std::vector<OwedEvent> owed_;
   // What the derived instructions have; they all have the same sources.
   Hints inherited_;
-  bool has_derived_ = false;
+  const Instruction* derived_from_ = nullptr;
   // Hints that live on in another instruction.
   absl::flat_hash_set<std::pair<const Instruction*, std::string_view>> carried_;
   // What leaves a callee gains these, and so does all in a fusion's body.

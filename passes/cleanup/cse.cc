@@ -258,12 +258,8 @@ class Cse : public Pass {
 
   absl::Status Run(Rewriter& rewriter) const override {
     const Module& module = rewriter.module();
-    const auto last_run =
-        rewriter.pass_context().journal_position_of_last_run();
-    std::vector<bool> changed(module.computation_id_limit(), !last_run);
-    for (size_t i = last_run.value_or(rewriter.pass_context().journal().size());
-         i < rewriter.pass_context().journal().size(); ++i)
-      changed[rewriter.pass_context().journal()[i]->parent()->id()] = true;
+    const std::vector<bool> changed =
+        rewriter.pass_context().ChangedComputations(module);
 
     ComputationComparer comparer(rewriter);
     std::vector<Instruction*> nearby;

@@ -25,12 +25,10 @@ class Dce : public Pass {
  private:
   static void EraseDeadCode(Rewriter& rewriter) {
     // The Rewriter erases what a rewrite leaves unused. So after the first run
-    // only what lost its side effects can be dead, and the journal has that.
-    if (const auto last_run =
-            rewriter.pass_context().journal_position_of_last_run()) {
-      for (size_t i = *last_run; i < rewriter.pass_context().journal().size();
-           ++i)
-        Visit(rewriter.pass_context().journal()[i], rewriter);
+    // only what has lost its side effects can be dead.
+    if (const PassContext& run = rewriter.pass_context(); !run.is_first_run()) {
+      run.ForEachChange(
+          [&](Instruction* changed) { Visit(changed, rewriter); });
       return;
     }
     for (Computation* computation : rewriter.module().computations())

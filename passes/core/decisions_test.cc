@@ -209,6 +209,25 @@ TEST_F(Decisions, APassSetsAMemorySpaceThatLaterPassesKeep) {
   EXPECT_EQ(refusal_, "a layout or a dynamic size of r would be lost");
 }
 
+TEST_F(Decisions, WhatAPassEmitsHasTheLayoutThatItAsksFor) {
+  const PassRun run = Apply(
+      R"(
+      x = f32[2,3] parameter(0)
+      host = f32[2,3]{1,0:S(5)} parameter(1)
+      columns = f32[2,3]{0,1} parameter(2)
+      s = f32[2,3] sine(x)
+      ROOT r = f32[2,3] negate(s))",
+      [](Rewriter& rewriter) {
+        rewriter.Begin(Named(rewriter, "s"));
+        Instruction* moved = rewriter.Emit(
+            {kCopy, Named(rewriter, "host")->shape(), {Named(rewriter, "x")}});
+        rewriter.Replace(rewriter.Emit(
+            {kSin, Named(rewriter, "columns")->shape(), {moved}}));
+      });
+  EXPECT_THAT(run.text(), HasSubstr("f32[2,3]{1,0:S(5)} copy("));
+  EXPECT_THAT(run.text(), HasSubstr("f32[2,3]{0,1} sine("));
+}
+
 Body Sequence(std::string_view first, std::string_view second) {
   return [=](Rewriter& rewriter) {
     rewriter.AddControlEdge(Named(rewriter, first), Named(rewriter, second));

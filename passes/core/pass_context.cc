@@ -17,6 +17,8 @@ namespace hlopipe {
 
 PassContext::PassContext(const Module& module, const RunOptions& options)
     : options_(options),
+      context_(module.context()),
+      ledger_(context_, options.policies, options.audit),
       call_graph_(module),
       index_(std::make_unique<InstructionIndex>(module)),
       stage_(std::max(options.stage, StageOf(module))),
@@ -27,6 +29,7 @@ PassContext::~PassContext() = default;
 
 void PassContext::BeginPass(const Pass& pass) {
   pass_ = pass.name();
+  ledger_.set_pass(pass_);
   const auto last_run = last_runs_.find(&pass);
   last_run_ = last_run == last_runs_.end() ? std::nullopt
                                            : std::optional(last_run->second);
@@ -36,6 +39,20 @@ absl::Status PassContext::EndPass(const Pass& pass) {
   JournalCallers();
   last_runs_[&pass] = journal_.size();
   return stop_;
+}
+
+void PassContext::ForEachChange(
+    absl::FunctionRef<void(Instruction*)> visit) const {
+  for (size_t i = last_run_.value_or(journal_.size()); i < journal_.size(); ++i)
+    visit(journal_[i]);
+}
+
+std::vector<bool> PassContext::ChangedComputations(const Module& module) const {
+  std::vector<bool> changed(module.computation_id_limit(), is_first_run());
+  ForEachChange([&](const Instruction* instruction) {
+    changed[instruction->parent()->id()] = true;
+  });
+  return changed;
 }
 
 bool PassContext::Poll() {

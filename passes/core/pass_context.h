@@ -15,8 +15,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "hlo/ir/module.h"
+#include "passes/core/attribute_ledger.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/options.h"
 #include "passes/core/refusal.h"
@@ -34,12 +36,15 @@ class PassContext {
   ~PassContext();
 
   const RunOptions& options() const { return options_; }
+  Context& context() const { return context_; }
+  AttributeLedger& ledger() { return ledger_; }
   const CallGraph& call_graph() const { return call_graph_; }
   InstructionIndex& index() { return *index_; }
 
   // Inferred when the run begins. It never goes back.
   Stage stage() const { return stage_; }
   void AdvanceTo(Stage stage) { stage_ = std::max(stage_, stage); }
+  bool layouts_fixed() const { return stage() >= Stage::kLaidOut; }
   // A schedule alone does not say so: hlo-memory-scheduler inserts no copies.
   bool works_in_place() const { return options_.stage >= Stage::kBuffered; }
   // If it does: an instruction that the alias analysis cannot follow, or null.
@@ -61,6 +66,15 @@ class PassContext {
   // --- What has changed.
 
   int64_t rewrite_count() const { return rewrite_count_; }
+  bool is_first_run() const { return !last_run_.has_value(); }
+  // What has changed since the running pass last ended, in the journal's sense.
+  // `visit` may rewrite, and then hears of those changes too.
+  void ForEachChange(absl::FunctionRef<void(Instruction*)> visit) const;
+  // By id: the computations that those are in, or on a first run all.
+  std::vector<bool> ChangedComputations(const Module& module) const;
+
+  // --- For the rule driver, which reads the journal at its own pace.
+
   // Every instruction that was made, or whose operands, users, attributes or
   // callees' bodies changed, in order, with repeats and erased ones.
   const std::vector<Instruction*>& journal() const { return journal_; }
@@ -95,6 +109,8 @@ class PassContext {
   bool Poll();
 
   const RunOptions& options_;
+  Context& context_;
+  AttributeLedger ledger_;
   CallGraph call_graph_;
   const std::unique_ptr<InstructionIndex> index_;
   Stage stage_;

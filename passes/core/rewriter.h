@@ -23,19 +23,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "hlo/builder/emitter.h"
 #include "hlo/ir/module.h"
-#include "passes/core/attribute_ledger.h"
 #include "passes/core/call_graph.h"
+#include "passes/core/draft.h"
 #include "passes/core/options.h"
 #include "passes/core/pass_context.h"
 #include "passes/core/refusal.h"
@@ -43,12 +42,15 @@
 
 namespace hlopipe {
 
+class Conversion;
 class Pass;
+struct Transaction;
 
 class Rewriter final : public Emitter {
  public:
   // Both must outlive it, and nothing else may change the module meanwhile.
   Rewriter(Module& module, const RunOptions& options);
+  ~Rewriter() override;
 
   const Module& module() const { return module_; }
   const CallGraph& call_graph() const { return run_.call_graph(); }
@@ -57,18 +59,16 @@ class Rewriter final : public Emitter {
   bool strict_numerics() const { return numerics() == Numerics::kStrict; }
   Stage stage() const { return run_.stage(); }
   // Layouts have been assigned, and are part of what the program means.
-  bool layouts_fixed() const { return stage() >= Stage::kLaidOut; }
+  bool layouts_fixed() const { return run_.layouts_fixed(); }
 
   // --- Making a rewrite.
 
   // Undoes what an earlier rewrite left tentative.
   void Begin(Instruction* root, std::string_view rule = {}) {
-    if (!tentatives_.empty() || !bypassed_.empty()) Refuse();
-    root_ = root;
-    rule_ = rule;
-    refusal_.reset();
+    if (!draft_.empty()) Refuse();
+    draft_.Begin(root, rule);
   }
-  Instruction* root() const { return root_; }
+  Instruction* root() const { return draft_.root(); }
 
   // A new computation, whose instructions inherit like all others. While `body`
   // runs, the Emitter adds to it; `body` returns its root. If it takes the
@@ -112,7 +112,7 @@ class Rewriter final : public Emitter {
 
   // Why the last one was not, or why a question below was answered with no.
   // Nothing if there was nothing to change.
-  const std::optional<Refusal>& refusal() const { return refusal_; }
+  const std::optional<Refusal>& refusal() const { return draft_.refusal(); }
 
   // `matched` are the other instructions whose work `replacement` takes over,
   // in operand order, whether or not they have other users. They are absorbed,
@@ -155,6 +155,8 @@ class Rewriter final : public Emitter {
   // the call gets the hints that all of them have, so inlining undoes this. No
   // path or control dependency may leave the members and come back.
   Instruction* Outline(Instructions members, std::string_view name);
+  // Makes the whole module anew, with other shapes or types; see conversion.h.
+  bool ConvertModule(Conversion& conversion);
   // A pass may decide. The audit says `set` or `removed`.
   bool SetHint(Instruction* instruction, std::string_view key,
                std::string_view value);
@@ -178,15 +180,15 @@ class Rewriter final : public Emitter {
   // --- Questions.
 
   bool IsPinned(const Instruction* instruction) {
-    return !ledger_.Pinned(instruction->attributes()).empty();
+    return !run_.ledger().Pinned(instruction->attributes()).empty();
   }
   // Instructions that are not pinned may merge if the first are equal, and the
   // second differ in no key that both have.
   AttributeSet KeptAttributes(const Instruction* instruction) {
-    return ledger_.Kept(instruction->attributes());
+    return run_.ledger().Kept(instruction->attributes());
   }
   AttributeSet AgreedAttributes(const Instruction* instruction) {
-    return ledger_.Agreed(instruction->attributes());
+    return run_.ledger().Agreed(instruction->attributes());
   }
   // Whether the policies let `root` absorb these. If not, the audit says so.
   // For a pass that chooses what to absorb; `Replace` asks for itself.
@@ -198,9 +200,7 @@ class Rewriter final : public Emitter {
   // from that scope.
   bool MayEnter(const Instruction* value, const Instruction* caller);
   // Whether `Merge` would do it.
-  bool MayMerge(const Instruction* survivor, const Instruction* duplicate) {
-    return CheckMerge(survivor, duplicate) != BodyMerge::kBlocked;
-  }
+  bool MayMerge(const Instruction* survivor, const Instruction* duplicate);
 
   // Whether the run has been cancelled or is past its deadline. All rewrites
   // are then refused and the run fails, so a pass may as well return. Cheap
@@ -217,171 +217,20 @@ class Rewriter final : public Emitter {
   absl::Status Run(const Pass& pass);
 
  private:
-  struct Tentative {
-    Instruction* instruction;
-    Instruction* original = nullptr;  // Of a copy.
-    Instruction* scope = nullptr;
-  };
-  // An instruction of a copied body that has no copy there.
-  struct Bypass {
-    Instruction* original;
-    Instruction* stand_in;
-  };
-  // What copies leave, and the hints that they get from it.
-  struct Scope {
-    Instruction* instruction;
-    AttributeSet hints;
-  };
-  // A copied fusion or async operation, which must have a body of its own.
-  struct BodyToCopy {
-    Instruction* caller;
-    Scope scope;  // Null, unless the members are to get something from it.
-  };
-  class CopyInserter;
-  using InstructionSet = absl::flat_hash_set<const Instruction*>;
-  enum class BodyMerge { kBlocked, kSurvivorsStay, kSurvivorsChange };
-
-  // rewriter.cc
-  bool Refuse();
-  void ForgetTentatives();
-  void DropUnusedTentatives(Instructions results);
-  void TakePlaceOf(const Instruction* old_value, Instruction* replacement);
-  void Finish();
-  void Redirect(Instruction* old_value, Instruction* new_value);
-  void SetCallee(Instruction* caller, size_t index, Computation* callee);
-  void MarkCarried(const Instruction* instruction);
-
-  // rewriter_copy.cc
   Instruction* Add(const InstructionSpec& spec) override;
-  Instruction* AddCopy(Instruction* original, const InstructionSpec& spec,
-                       Instruction* scope);
-  Computation* AddComputation(
-      std::string_view name, const Computation* thread_of,
-      absl::Span<const Shape> shapes, Instructions originals,
-      absl::FunctionRef<Instruction*(Instructions)> body);
-  void NoteBypass(Instruction* original, Instruction* stand_in);
-  void GiveOwnCallee(Instruction* caller, size_t index, Scope scope);
-  void CopyBodies();
-
-  // rewriter_annotate.cc
-  void Commit(Instructions absorbed, Scope scope = {nullptr, {}});
-  Annotations Absorb(Instructions absorbed);
-  Scope ScopeOf(Instruction* caller);
-  void AnnotateCopy(const Tentative& copy, const Scope& scope);
-  AttributeSet EnterFusion(const Tentative& fusion, const Scope& scope,
-                           AttributeSet attributes);
-  void AccountForRoot(Instruction* replacement, Instructions absorbed);
-  void GiveOrigin(Instruction* replacement, const std::string& origin);
-
-  // rewriter_decide.cc
-  bool Decide(Instruction* instruction, std::string_view key,
-              std::optional<std::string_view> value);
-  void Annotate(Instruction* instruction, const Annotations& annotations,
-                std::string_view key);
-
-  // rewriter_several.cc
-  std::vector<Instruction*> StretchOf(Instructions instructions);
-  std::optional<std::vector<Instruction*>> ReadersToMove(
-      Instructions old_values, Instructions stretch);
-  void MoveBehindRoot(Instructions instructions);
-  bool MayOutline(const Instruction* member, const InstructionSet& members);
-  void CommitOutline(Instructions members, Instructions results,
-                     Instructions stand_ins, const Instruction* call);
-
-  // rewriter_buffers.cc
-  bool IsKeptForBuffers(const Instruction* instruction) const;
-  void InsertCopies();
-
-  // rewriter_checks.cc
-  // Notes why the rewrite of `root` is not done, and returns false.
-  bool Deny(const Instruction* root, Refusal::Reason reason,
-            const Instruction* cause);
-  bool Deny(Refusal::Reason reason, const Instruction* cause) {
-    return Deny(root_, reason, cause);
-  }
-  bool Fail(const absl::Status& error);
-  bool MayMergeHints(const Instruction* root, AttributeSet hints,
-                     const Instruction* other);
-  bool FollowsFromItsValue(const Instruction* root, Instructions matched);
-  bool IsWithinLimit(const Instruction* root);
+  bool DecideHint(Instruction* instruction, std::string_view key,
+                  std::optional<std::string_view> value);
+  // Whether nothing ill-formed was emitted, and `given` can stand for `wanted`.
   bool IsWellFormed(Shape wanted, Shape given);
-  bool MayRemove(const Instruction* instruction, const Instruction* blamed,
-                 bool inlined = false);
-  bool MayStandIn(const Instruction* value, const Instruction* old_value) const;
-  bool KeepsLayoutsAndSizes(const Instruction* replacement,
-                            Instructions absorbed);
-  Sharding ShardingToBe(const Instruction* value) const;
-  bool KeepsShardings(const Instruction* replacement, Instructions absorbed);
-  bool MayCopy(const Tentative& copy, const Instruction* replacement);
-  bool MayBypassAll();
-  bool MayCommit(const Instruction* replacement);
-  bool MayReplace(const Instruction* replacement, Instructions absorbed);
-
-  // rewriter_erase.cc
-  bool IsDead(const Instruction* instruction) const;
-  bool IsDead(const Computation* computation) const;
-  bool EndsLiveAsyncOperation(const Instruction* instruction) const;
-  // To be called on what lost a user; EraseReleased then erases the dead.
-  void Release(Instruction* value);
-  void Release(Computation* computation);
-  void EraseReleased(Instructions eliminated = {});
-  void Erase(Instruction* instruction, Instructions eliminated = {});
-  void EraseOne(Instruction* instruction, bool eliminated);
-
-  // rewriter_merge.cc
-  BodyMerge CheckMerge(const Instruction* survivor,
-                       const Instruction* duplicate);
-  BodyMerge CheckBodies(const Instruction* blamed,
-                        absl::Span<Computation* const> survivors,
-                        absl::Span<Computation* const> duplicates);
-  void MergeBodies(absl::Span<Computation* const> survivors,
-                   absl::Span<Computation* const> duplicates, BodyMerge kind);
-  void MergeAnnotations(Instruction* survivor, Instruction* duplicate);
-  void UnshareCallees(Instruction* caller, const Instruction* duplicate);
-
-  bool IsTentative(const Instruction* instruction) const {
-    return instruction->id() >= first_tentative_id_;
-  }
-  // Null unless it is a tentative copy.
-  Instruction* OriginalOf(const Instruction* instruction) const {
-    return IsTentative(instruction)
-               ? tentatives_[instruction->id() - first_tentative_id_].original
-               : nullptr;
-  }
-  bool IsDerived(const Instruction* instruction) const {
-    return IsTentative(instruction) && OriginalOf(instruction) == nullptr;
-  }
-  bool IsCarried(const Instruction* instruction) const {
-    return instruction->id() < carried_.size() &&
-           carried_[instruction->id()] ==
-               static_cast<uint32_t>(rewrite_count());
-  }
+  // Undoes the draft, and returns false.
+  bool Refuse();
 
   Module& module_;
   PassContext run_;
-  AttributeLedger ledger_;
-  absl::Status failure_;  // The first ill-formed rewrite of the running pass.
-
-  // The rewrite in progress.
-  Instruction* root_ = nullptr;
-  std::string_view rule_;
-  std::optional<Refusal> refusal_;
-  // Where instructions go, if not before the root.
-  Computation* new_computation_ = nullptr;
-  uint32_t first_tentative_id_ = 0;
-  std::vector<Tentative> tentatives_;  // By id.
-  std::vector<Computation*> tentative_computations_;
-  std::vector<Bypass> bypassed_;  // Only those with hints or a sharding.
-  std::vector<BodyToCopy> bodies_to_copy_;
-  bool is_copying_bodies_ = false;
-
-  // By instruction: the number of the last rewrite that carried its attributes
-  // elsewhere, and so may erase it without loss.
-  std::vector<uint32_t> carried_;
-  // Scratch, by instruction: its copy in the body that is being copied.
+  Draft draft_;
+  const std::unique_ptr<Transaction> transaction_;
+  // Scratch for CopyBody, by instruction: its copy.
   std::vector<Instruction*> copies_;
-  std::vector<Instruction*> dead_;
-  std::vector<Computation*> dead_computations_;
 };
 
 }  // namespace hlopipe

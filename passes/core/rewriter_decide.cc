@@ -1,16 +1,24 @@
-// Rewrites that change no value: a pass sets a hint, a sharding or a layout.
+// Rewrites that change no value: a pass decides on hints, shardings, layouts,
+// the order of instructions or donations.
 
 #include <optional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/attribute_set.h"
+#include "passes/core/instruction_index.h"
+#include "passes/core/reorder.h"
 #include "passes/core/rewriter.h"
+#include "passes/core/transaction.h"
 
 namespace hlopipe {
 namespace {
+
+using enum Refusal::Reason;
 
 // XLA wants one sharding on a loop or a conditional and on what its callees
 // return, and on a loop's state as its callees get it.
@@ -50,56 +58,58 @@ const Instruction* SharedOtherwise(const Instruction* instruction,
 
 bool Rewriter::SetHint(Instruction* instruction, std::string_view key,
                        std::string_view value) {
-  return Decide(instruction, key, value);
+  return DecideHint(instruction, key, value);
 }
 
 bool Rewriter::RemoveHint(Instruction* instruction, std::string_view key) {
-  return Decide(instruction, key, std::nullopt);
+  return DecideHint(instruction, key, std::nullopt);
 }
 
-bool Rewriter::Decide(Instruction* instruction, std::string_view key,
-                      std::optional<std::string_view> value) {
-  Begin(instruction, rule_);
+bool Rewriter::DecideHint(Instruction* instruction, std::string_view key,
+                          std::optional<std::string_view> value) {
+  Begin(instruction, draft_.rule());
   Annotations annotations = instruction->annotations();
   if (annotations.attributes.Find(key) == value) return false;
   if (!IsValidAttributeKey(key))
-    return Fail(InvalidArgument("'", key, "' is not an attribute key"));
+    return transaction_->checks.Fail(
+        InvalidArgument("'", key, "' is not an attribute key"));
   // XLA refuses attributes there.
   if (value && instruction->is(Opcode::kParameter) &&
       instruction->shape().is_tuple())
-    return Deny(Refusal::Reason::kPlace, instruction);
-  if (!IsWithinLimit(instruction)) return false;
-  run_.Announce(rule_, instruction);
-  ledger_.RecordDecision(instruction, key, value);
+    return transaction_->checks.Deny(kPlace, instruction);
+  if (!transaction_->checks.IsWithinLimit(instruction)) return false;
+  transaction_->Announce();
+  run_.ledger().RecordDecision(instruction, key, value);
   annotations.attributes =
       value ? annotations.attributes.With(context(), key, *value)
             : annotations.attributes.Without(context(), key);
-  Annotate(instruction, annotations, key);
+  transaction_->annotator.Decide(instruction, annotations, key);
   return true;
 }
 
 bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding) {
-  Begin(instruction, rule_);
+  Begin(instruction, draft_.rule());
   if (instruction->sharding() == sharding) return false;
   if (!sharding.empty()) {
     // An outfeed yields a token, but has the sharding of its data.
     const Shape shape = instruction->shape();
     if (!shape.is_token() && !sharding.Suits(shape))
-      return Fail(InvalidArgument("sharding ", sharding.text(),
-                                  " does not suit ", shape));
+      return transaction_->checks.Fail(InvalidArgument(
+          "sharding ", sharding.text(), " does not suit ", shape));
     if (const Instruction* other =
             SharedOtherwise(instruction, sharding, call_graph()))
-      return Deny(Refusal::Reason::kSharding, other);
+      return transaction_->checks.Deny(kSharding, other);
   }
-  if (!IsWithinLimit(instruction)) return false;
-  run_.Announce(rule_, instruction);
-  Annotate(instruction,
-           {instruction->metadata(), instruction->attributes(), sharding}, "");
+  if (!transaction_->checks.IsWithinLimit(instruction)) return false;
+  transaction_->Announce();
+  transaction_->annotator.Decide(
+      instruction,
+      {instruction->metadata(), instruction->attributes(), sharding}, "");
   return true;
 }
 
 bool Rewriter::SetLayout(Instruction* instruction, Shape shape) {
-  Begin(instruction, rule_);
+  Begin(instruction, draft_.rule());
   if (shape == instruction->shape() ||
       !IsWellFormed(instruction->shape(), shape))
     return Refuse();
@@ -111,21 +121,68 @@ bool Rewriter::SetLayout(Instruction* instruction, Shape shape) {
   if (layouts_fixed() &&
       (instruction->is_root() || passes_layouts_on(instruction) ||
        absl::c_any_of(instruction->users(), passes_layouts_on)))
-    return Deny(Refusal::Reason::kLayout, instruction);
-  if (!IsWithinLimit(instruction)) return false;
-  run_.Announce(rule_, instruction);
+    return transaction_->checks.Deny(kLayout, instruction);
+  if (!transaction_->checks.IsWithinLimit(instruction)) return false;
+  transaction_->Announce();
   module_.SetShape(instruction, shape);
   run_.Journal(instruction);
   return true;
 }
 
-void Rewriter::Annotate(Instruction* instruction,
-                        const Annotations& annotations, std::string_view key) {
-  module_.SetAnnotations(instruction, annotations);
-  run_.Notify({Change::Kind::kDecided, instruction, {}, key});
-  // What a policy or a sharding blocked may be possible now.
-  run_.Journal(instruction);
-  for (Instruction* user : instruction->users()) run_.Journal(user);
+bool Rewriter::AddControlEdge(Instruction* first, Instruction* second) {
+  Begin(first, draft_.rule());
+  if (first == second) return transaction_->checks.Deny(kCycle, first);
+  if (absl::c_linear_search(first->control_successors(), second)) return false;
+  if (second->is(Opcode::kParameter))
+    return transaction_->checks.Deny(kPlace, second);
+  const std::vector<Instruction*> stretch =
+      StretchOf(*transaction_, {first, second});
+  if (stretch.empty() || !transaction_->checks.IsWithinLimit(first))
+    return false;
+  std::vector<Instruction*> to_move;
+  if (stretch.front() == second) {
+    to_move = *ReadersToMove(*transaction_, {second}, stretch);
+    if (!to_move.empty() && to_move.back() == first)
+      return transaction_->checks.Deny(kCycle, first);
+    to_move.insert(to_move.begin(), second);
+  }
+  transaction_->Announce();
+  MoveBehindRoot(*transaction_, to_move);
+  module_.AddControlEdge(first, second);
+  run_.Journal(first);
+  run_.Journal(second);
+  return true;
+}
+
+void Rewriter::Schedule(Computation* computation, Instructions order) {
+  Begin(nullptr);
+  if (const Instruction* unknown = run_.unknown_buffer_use()) {
+    transaction_->checks.Deny(computation->root(), kBuffers, unknown);
+    return;
+  }
+  run_.AdvanceTo(Stage::kScheduled);
+  bool changed = !std::exchange(module_.mutable_config().is_scheduled, true);
+  Instruction* next = computation->first();
+  for (Instruction* instruction : order) {
+    changed |= instruction != next;
+    module_.Move(instruction, next);
+    next = instruction->next();
+  }
+  run_.index().Reordered(computation);
+  if (changed) run_.Announce(draft_.rule(), computation->root());
+}
+
+bool Rewriter::DropDonations() {
+  Begin(module_.entry()->root(), draft_.rule());
+  const auto is_donation = [](const ModuleConfig::Setting& setting) {
+    return setting.key == "input_output_alias" || setting.key == "buffer_donor";
+  };
+  if (absl::c_none_of(module_.config().settings, is_donation) ||
+      !transaction_->checks.IsWithinLimit(root()))
+    return false;
+  transaction_->Announce();
+  std::erase_if(module_.mutable_config().settings, is_donation);
+  return true;
 }
 
 }  // namespace hlopipe

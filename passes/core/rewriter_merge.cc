@@ -8,11 +8,15 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "passes/core/rewriter.h"
+#include "passes/core/transaction.h"
 
 namespace hlopipe {
 namespace {
 
 using enum Refusal::Reason;
+
+// What merging does to the hints of the bodies that survive.
+enum class BodyMerge { kBlocked, kSurvivorsStay, kSurvivorsChange };
 
 // Calls `visit` with the instructions that correspond to each other in each
 // pair of computations, and then in their callees, until it returns false.
@@ -42,68 +46,55 @@ bool ForEachPair(absl::Span<Computation* const> firsts,
   return true;
 }
 
-}  // namespace
-
-Rewriter::BodyMerge Rewriter::CheckBodies(
-    const Instruction* blamed, absl::Span<Computation* const> survivors,
-    absl::Span<Computation* const> duplicates) {
+BodyMerge CheckBodies(Transaction& transaction, const Instruction* blamed,
+                      absl::Span<Computation* const> survivors,
+                      absl::Span<Computation* const> duplicates) {
   BodyMerge result = BodyMerge::kSurvivorsStay;
   const bool allowed = ForEachPair(
       survivors, duplicates, [&](const Instruction* a, const Instruction* b) {
-        if (!MayRemove(a, blamed) || !MayRemove(b, blamed)) return false;
+        if (!transaction.checks.MayRemove(a, blamed) ||
+            !transaction.checks.MayRemove(b, blamed))
+          return false;
         if (IsPlumbing(a->opcode())) return true;
-        if (!MayMergeHints(blamed, a->attributes(), b)) return false;
-        if (ledger_.Merge(a->attributes(), b->attributes()) != a->attributes())
+        if (!transaction.checks.MayMergeHints(blamed, a->attributes(), b))
+          return false;
+        if (transaction.run.ledger().Merge(a->attributes(), b->attributes()) !=
+            a->attributes())
           result = BodyMerge::kSurvivorsChange;
         return true;
       });
   return allowed ? result : BodyMerge::kBlocked;
 }
 
-void Rewriter::MergeAnnotations(Instruction* survivor, Instruction* duplicate) {
-  Annotations merged = survivor->annotations();
-  ledger_.RecordMerge(merged.attributes, duplicate);
-  merged.attributes = ledger_.Merge(merged.attributes, duplicate->attributes());
-  if (merged.metadata.empty() && survivor->parent() == duplicate->parent())
-    merged.metadata = duplicate->metadata();
-  // With another key it may enter scopes that it could not.
-  if (merged.attributes.size() != survivor->attributes().size()) {
-    for (Instruction* user : survivor->users()) run_.Journal(user);
-  }
-  module_.SetAnnotations(survivor, merged);
-  MarkCarried(duplicate);
-  run_.Notify({Change::Kind::kMerged, survivor, {duplicate}});
-}
-
-void Rewriter::UnshareCallees(Instruction* caller,
-                              const Instruction* duplicate) {
+void UnshareCallees(Transaction& transaction, Instruction* caller,
+                    const Instruction* duplicate) {
   for (size_t i = 0; i < caller->callees().size(); ++i) {
     if (caller->callee(i) != duplicate->callee(i))
-      GiveOwnCallee(caller, i, {nullptr, {}});
+      transaction.GiveOwnCallee(caller, i);
   }
 }
 
-void Rewriter::MergeBodies(absl::Span<Computation* const> survivors,
-                           absl::Span<Computation* const> duplicates,
-                           BodyMerge kind) {
+void MergeBodies(Transaction& transaction,
+                 absl::Span<Computation* const> survivors,
+                 absl::Span<Computation* const> duplicates, BodyMerge kind) {
   ForEachPair(survivors, duplicates, [&](Instruction* a, Instruction* b) {
     // What other callers share must gain nothing.
-    if (kind == BodyMerge::kSurvivorsChange) UnshareCallees(a, b);
+    if (kind == BodyMerge::kSurvivorsChange) UnshareCallees(transaction, a, b);
     if (!IsPlumbing(a->opcode()) ||
         (a->attributes() == b->attributes() && !a->attributes().empty()))
-      MergeAnnotations(a, b);
+      transaction.annotator.Merge(a, b);
     return true;
   });
 }
 
-Rewriter::BodyMerge Rewriter::CheckMerge(const Instruction* survivor,
-                                         const Instruction* duplicate) {
+BodyMerge CheckMerge(Transaction& transaction, const Instruction* survivor,
+                     const Instruction* duplicate) {
   // One value could not end up in the fusions of both.
   const auto must_fuse = [](const Instruction* instruction) {
     return instruction->attributes().Find("MUST_FUSE").has_value();
   };
   const auto blocked = [&](Refusal::Reason reason, const Instruction* cause) {
-    Deny(duplicate, reason, cause);
+    transaction.checks.Deny(duplicate, reason, cause);
     return BodyMerge::kBlocked;
   };
   if (survivor->sharding() != duplicate->sharding())
@@ -111,58 +102,69 @@ Rewriter::BodyMerge Rewriter::CheckMerge(const Instruction* survivor,
   for (const Instruction* either : {survivor, duplicate}) {
     if (either->has_control_edges()) return blocked(kOrder, either);
   }
-  if (!MayStandIn(survivor, duplicate)) return blocked(kLayout, duplicate);
-  if (!MayRemove(survivor, duplicate) || !MayRemove(duplicate, duplicate))
+  if (!transaction.checks.MayStandIn(survivor, duplicate))
+    return blocked(kLayout, duplicate);
+  if (!transaction.checks.MayRemove(survivor, duplicate) ||
+      !transaction.checks.MayRemove(duplicate, duplicate))
     return BodyMerge::kBlocked;
-  if (!ledger_.MayMerge(duplicate, survivor->attributes(),
-                        duplicate->attributes()) ||
+  if (!transaction.run.ledger().MayMerge(duplicate, survivor->attributes(),
+                                         duplicate->attributes()) ||
       must_fuse(survivor) || must_fuse(duplicate))
     return blocked(kHintsDiffer, survivor);
   return survivor->callees().empty()
              ? BodyMerge::kSurvivorsStay
-             : CheckBodies(duplicate, survivor->callees(),
+             : CheckBodies(transaction, duplicate, survivor->callees(),
                            duplicate->callees());
 }
 
+}  // namespace
+
+bool Rewriter::MayMerge(const Instruction* survivor,
+                        const Instruction* duplicate) {
+  return CheckMerge(*transaction_, survivor, duplicate) != BodyMerge::kBlocked;
+}
+
 bool Rewriter::Merge(Instruction* survivor, Instruction* duplicate) {
-  Begin(duplicate, rule_);
-  if (!IsWithinLimit(duplicate)) return false;
-  const BodyMerge bodies = CheckMerge(survivor, duplicate);
+  Begin(duplicate, draft_.rule());
+  if (!transaction_->checks.IsWithinLimit(duplicate)) return false;
+  const BodyMerge bodies = CheckMerge(*transaction_, survivor, duplicate);
   if (bodies == BodyMerge::kBlocked) return false;
 
-  run_.Announce(rule_, duplicate);
+  transaction_->Announce();
   if (bodies == BodyMerge::kSurvivorsChange)
-    UnshareCallees(survivor, duplicate);
+    UnshareCallees(*transaction_, survivor, duplicate);
   if (!survivor->callees().empty())
-    MergeBodies(survivor->callees(), duplicate->callees(), bodies);
-  MergeAnnotations(survivor, duplicate);
-  Redirect(duplicate, survivor);
-  Erase(duplicate);
+    MergeBodies(*transaction_, survivor->callees(), duplicate->callees(),
+                bodies);
+  transaction_->annotator.Merge(survivor, duplicate);
+  transaction_->Redirect(duplicate, survivor);
+  transaction_->eraser.Erase(duplicate);
   return true;
 }
 
 bool Rewriter::Merge(Computation* survivor, Computation* duplicate) {
-  Begin(nullptr, rule_);
+  Begin(nullptr, draft_.rule());
   if (survivor == duplicate || duplicate == module_.entry() ||
-      !IsWithinLimit(duplicate->root()))
+      !transaction_->checks.IsWithinLimit(duplicate->root()))
     return false;
   // A computation that runs in place has the buffers of its one caller.
   for (const Computation* either : {survivor, duplicate}) {
     for (const Instruction* caller : call_graph().CallersOf(either)) {
-      if (IsKeptForBuffers(caller))
-        return Deny(duplicate->root(), kBuffers, caller);
+      if (transaction_->checks.IsKeptForBuffers(caller))
+        return transaction_->checks.Deny(duplicate->root(), kBuffers, caller);
     }
   }
   const BodyMerge bodies =
-      CheckBodies(duplicate->root(), {survivor}, {duplicate});
+      CheckBodies(*transaction_, duplicate->root(), {survivor}, {duplicate});
   if (bodies == BodyMerge::kBlocked) return false;
 
-  run_.Announce(rule_, duplicate->root());
-  MergeBodies({survivor}, {duplicate}, bodies);
+  run_.Announce(draft_.rule(), duplicate->root());
+  MergeBodies(*transaction_, {survivor}, {duplicate}, bodies);
   const auto callers = call_graph().CallersOf(duplicate);
   for (Instruction* caller : std::vector(callers.begin(), callers.end())) {
     for (size_t i = 0; i < caller->callees().size(); ++i) {
-      if (caller->callee(i) == duplicate) SetCallee(caller, i, survivor);
+      if (caller->callee(i) == duplicate)
+        transaction_->SetCallee(caller, i, survivor);
     }
   }
   return true;

@@ -39,8 +39,8 @@ bool ComputeInF32(Instruction* root, Rewriter& rewriter) {
   const Shape shape = IsBf16(root)
                           ? root->shape().WithElementType(ElementType::kF32)
                           : root->shape();
-  Instruction* wide =
-      rewriter.Emit({root->opcode(), shape, operands, root->properties()});
+  Instruction* wide = rewriter.Emit({root->opcode(), shape.WithDefaultLayout(),
+                                     operands, root->properties()});
   if (!root->shape().is_tuple())
     return rewriter.ReplaceUnguarded(rewriter.Convert(wide, root->type()));
   std::vector<Instruction*> results;

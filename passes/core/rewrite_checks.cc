@@ -1,4 +1,4 @@
-// Which rewrites the Rewriter refuses.
+#include "passes/core/rewrite_checks.h"
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
@@ -6,9 +6,9 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
+#include "passes/alias/buffer_uses.h"
 #include "passes/core/guards.h"
 #include "passes/core/markers.h"
-#include "passes/core/rewriter.h"
 
 namespace hlopipe {
 namespace {
@@ -49,36 +49,30 @@ bool BelongsTo(const Instruction* user, const Instruction* value) {
 
 }  // namespace
 
-bool Rewriter::Deny(const Instruction* root, Refusal::Reason reason,
-                    const Instruction* cause) {
-  refusal_ = {reason, cause};
-  run_.Notify(rule_, root, *refusal_);
+bool RewriteChecks::Deny(const Instruction* root, Refusal::Reason reason,
+                         const Instruction* cause) {
+  draft_.set_refusal({reason, cause});
+  run_.Notify(draft_.rule(), root, {reason, cause});
   return false;
 }
 
-bool Rewriter::Fail(const absl::Status& error) {
-  failure_.Update(AtInstruction(
-      Internal("ill-formed rewrite of ", root_->name(),
-               rule_.empty() ? "" : " by rule ", rule_, ": ", error.message()),
-      root_));
-  return Deny(kIllFormed, root_);
+bool RewriteChecks::Fail(const absl::Status& error) {
+  failure_.Update(
+      AtInstruction(Internal("ill-formed rewrite of ", root()->name(),
+                             draft_.rule().empty() ? "" : " by rule ",
+                             draft_.rule(), ": ", error.message()),
+                    root()));
+  return Deny(kIllFormed, root());
 }
 
-bool Rewriter::IsWithinLimit(const Instruction* root) {
+bool RewriteChecks::IsWithinLimit(const Instruction* root) {
   if (const Instruction* unknown = run_.unknown_buffer_use())
     return Deny(root, kBuffers, unknown);
   return !run_.AllowsNoMoreRewrites() || Deny(root, kStopped, root);
 }
 
-bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
-  if (!Compatible(wanted, given))
-    ReportError(Internal(given, " cannot take the place of ", wanted));
-  return status().ok() || Fail(status());
-}
-
-// Whether an identity of values tells the whole story.
-bool Rewriter::FollowsFromItsValue(const Instruction* root,
-                                   Instructions matched) {
+bool RewriteChecks::FollowsFromItsValue(const Instruction* root,
+                                        Instructions matched) {
   const auto has_effect = [&](const Computation* callee) {
     return call_graph().HasSideEffect(callee);
   };
@@ -92,28 +86,38 @@ bool Rewriter::FollowsFromItsValue(const Instruction* root,
   return opaque == matched.end() || Deny(kSaysMore, *opaque);
 }
 
-bool Rewriter::MayRemove(const Instruction* instruction,
-                         const Instruction* blamed, bool inlined) {
+// A copy stays since it would only come back. The rest may work in place, or
+// have callees that must be its own, or run only in the form that XLA gave it.
+bool RewriteChecks::IsKeptForBuffers(const Instruction* instruction) const {
+  if (!run_.works_in_place()) return false;
+  return instruction->is(Opcode::kCopy)
+             ? !draft_.IsTentative(instruction) &&
+                   !call_graph().IsSealed(instruction->parent())
+             : !OnlyReads(instruction);
+}
+
+bool RewriteChecks::MayRemove(const Instruction* instruction,
+                              const Instruction* blamed, bool inlined) {
   if (IsKeptForBuffers(instruction)) return Deny(blamed, kBuffers, instruction);
   AttributeSet pinned = ledger_.Pinned(instruction->attributes());
   if (pinned.empty()) return true;
   if (inlined) {
     for (const Attribute& attribute : AttributeSet(pinned)) {
       if (GoesWithCall(attribute.key.view(), attribute.value.view()))
-        pinned = pinned.Without(context(), attribute.key.view());
+        pinned = pinned.Without(run_.context(), attribute.key.view());
     }
   }
   ledger_.RecordBlocked(blamed, pinned, {});
   return pinned.empty() || Deny(blamed, kPinned, instruction);
 }
 
-bool Rewriter::MayMergeHints(const Instruction* root, AttributeSet hints,
-                             const Instruction* other) {
+bool RewriteChecks::MayMergeHints(const Instruction* root, AttributeSet hints,
+                                  const Instruction* other) {
   return ledger_.MayMerge(root, hints, other->attributes()) ||
          Deny(root, kHintsDiffer, other);
 }
 
-bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
+bool RewriteChecks::MayAbsorb(const Instruction* root, Instructions absorbed) {
   if (!MayRemove(root, root)) return false;
   AttributeSet hints = root->attributes();
   for (const Instruction* instruction : absorbed) {
@@ -122,28 +126,29 @@ bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
       continue;
     if (!MayMergeHints(root, hints, instruction)) return false;
     // The absorbed must agree with each other too.
-    hints = ledger_.Merge(hints, AgreedAttributes(instruction));
+    hints = ledger_.Merge(hints, ledger_.Agreed(instruction->attributes()));
   }
   return true;
 }
 
-bool Rewriter::MayInline(const Instruction* caller) {
+bool RewriteChecks::MayInline(const Instruction* caller) {
   if (IsControlFlow(caller) && call_graph().HasSideEffect(caller))
     return Deny(caller, kOrder, caller);
   return MayRemove(caller, caller, /*inlined=*/true);
 }
 
-bool Rewriter::MayEnter(const Instruction* value, const Instruction* caller) {
+bool RewriteChecks::MayEnter(const Instruction* value,
+                             const Instruction* caller) {
   const auto has = [&](const Attribute& hint) {
     return value->attributes().Find(hint.key.view()).has_value();
   };
-  return absl::c_all_of(ledger_.Unpinned(HintsForCallees(context(), caller)),
-                        has) ||
+  return absl::c_all_of(
+             ledger_.Unpinned(HintsForCallees(run_.context(), caller)), has) ||
          Deny(caller, kGainsHint, value);
 }
 
-bool Rewriter::MayStandIn(const Instruction* value,
-                          const Instruction* old_value) const {
+bool RewriteChecks::MayStandIn(const Instruction* value,
+                               const Instruction* old_value) const {
   if (value->shape() == old_value->shape()) return true;
   // Tiles and memory spaces are asked for on purpose, even before layout
   // assignment.
@@ -151,8 +156,8 @@ bool Rewriter::MayStandIn(const Instruction* value,
          value->shape().layout().details == old_value->shape().layout().details;
 }
 
-bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
-                                    Instructions absorbed) {
+bool RewriteChecks::KeepsLayoutsAndSizes(const Instruction* replacement,
+                                         Instructions absorbed) {
   const auto is_special = [&](const Instruction* instruction) {
     return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed());
   };
@@ -164,23 +169,23 @@ bool Rewriter::KeepsLayoutsAndSizes(const Instruction* replacement,
             : is_special(instruction))
       return Deny(kLayout, instruction);
   }
-  for (const Tentative& tentative : tentatives_) {
+  for (const Tentative& tentative : draft_.tentatives()) {
     if (tentative.original == nullptr && !tentative.instruction->is_erased() &&
         is_special(tentative.instruction))
-      return Deny(kLayout, root_);
+      return Deny(kLayout, root());
   }
   // A constant can be had in any layout.
-  if (IsDerived(replacement) && replacement->shape().is_array() &&
+  if (draft_.IsDerived(replacement) && replacement->shape().is_array() &&
       !IsPlumbing(replacement->opcode())) {
-    return !layouts_fixed() || root_->shape().has_default_layout() ||
-           replacement->is(Opcode::kConstant) || Deny(kLayout, root_);
+    return !layouts_fixed() || root()->shape().has_default_layout() ||
+           replacement->is(Opcode::kConstant) || Deny(kLayout, root());
   }
-  return MayStandIn(replacement, root_) || Deny(kLayout, root_);
+  return MayStandIn(replacement, root()) || Deny(kLayout, root());
 }
 
 // The sharding that `value` has of its own once the rewrite is committed.
-Sharding Rewriter::ShardingToBe(const Instruction* value) const {
-  const Instruction* original = OriginalOf(value);
+Sharding RewriteChecks::ShardingToBe(const Instruction* value) const {
+  const Instruction* original = draft_.OriginalOf(value);
   if (original == nullptr || original->sharding().empty())
     return value->sharding();
   return DeriveAnnotations(original->annotations(), original->shape(),
@@ -188,21 +193,21 @@ Sharding Rewriter::ShardingToBe(const Instruction* value) const {
       .sharding;
 }
 
-bool Rewriter::KeepsShardings(const Instruction* replacement,
-                              Instructions absorbed) {
+bool RewriteChecks::KeepsShardings(const Instruction* replacement,
+                                   Instructions absorbed) {
   Sharding remaining = ShardingToBe(replacement);
-  if (remaining.empty() && IsTentative(replacement))
-    remaining = root_->sharding();
-  if (remaining.empty() && root_->sharding().empty() && absorbed.empty())
+  if (remaining.empty() && draft_.IsTentative(replacement))
+    remaining = root()->sharding();
+  if (remaining.empty() && root()->sharding().empty() && absorbed.empty())
     return true;
   // XLA wants one sharding on a loop or a conditional and on what its callees
   // return, so neither may gain one.
   if (IsControlFlow(replacement) && remaining != ShardingToBe(replacement))
-    return Deny(kSharding, root_);
-  if (root_->is_root() && remaining != root_->sharding() &&
-      absl::c_any_of(call_graph().CallersOf(root_->parent()), IsControlFlow))
-    return Deny(kSharding, root_);
-  if (LosesSharding(root_, remaining)) return Deny(kSharding, root_);
+    return Deny(kSharding, root());
+  if (root()->is_root() && remaining != root()->sharding() &&
+      absl::c_any_of(call_graph().CallersOf(root()->parent()), IsControlFlow))
+    return Deny(kSharding, root());
+  if (LosesSharding(root(), remaining)) return Deny(kSharding, root());
   for (const Instruction* instruction : absorbed) {
     if (LosesSharding(instruction, remaining) ||
         HasUnusedConstraint(instruction))
@@ -211,18 +216,19 @@ bool Rewriter::KeepsShardings(const Instruction* replacement,
   return true;
 }
 
-bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
+bool RewriteChecks::MayCopy(const Tentative& copy,
+                            const Instruction* replacement) {
   const auto [instruction, original, scope] = copy;
   // Whatever its shape, a copy need not have what the root's stand-in will.
   const bool root_answers = replacement != nullptr &&
-                            original->parent() == root_->parent() &&
-                            original->sharding() == root_->sharding();
+                            original->parent() == root()->parent() &&
+                            original->sharding() == root()->sharding();
   if (!root_answers && LosesSharding(original, ShardingToBe(instruction)))
     return Deny(kSharding, original);
   // A channel belongs to one instruction, which a shared callee would keep. But
   // XLA too inlines collectives from calls, and JAX counts on it.
   const bool leaves_call = scope != nullptr && scope->is(Opcode::kCall);
-  if (replacement != nullptr && original->parent() != root_->parent() &&
+  if (replacement != nullptr && original->parent() != root()->parent() &&
       original->parent()->num_callers() > 1 &&
       call_graph().Holds(
           original, leaves_call ? CallGraph::kSendOrRecv : CallGraph::kChannel))
@@ -230,51 +236,51 @@ bool Rewriter::MayCopy(const Tentative& copy, const Instruction* replacement) {
   if (scope != nullptr)
     return !IsControlFlow(scope) || !call_graph().HasSideEffect(original) ||
            Deny(kOrder, original);
-  const bool enters_root = (IsControlFlow(root_) || root_->is(Opcode::kCall)) &&
-                           original->parent() == root_->parent() &&
-                           instruction->parent() != root_->parent();
-  return !enters_root || original == root_ || MayEnter(original, root_);
+  const bool enters_root =
+      (IsControlFlow(root()) || root()->is(Opcode::kCall)) &&
+      original->parent() == root()->parent() &&
+      instruction->parent() != root()->parent();
+  return !enters_root || original == root() || MayEnter(original, root());
 }
 
-bool Rewriter::MayBypassAll() {
-  if (bypassed_.empty()) return true;
+bool RewriteChecks::MayBypassAll() {
+  if (draft_.bypasses().empty()) return true;
   absl::flat_hash_set<const Instruction*> copied_elsewhere;
-  for (const Tentative& tentative : tentatives_) {
+  for (const Tentative& tentative : draft_.tentatives()) {
     if (!tentative.instruction->is_erased())
       copied_elsewhere.insert(tentative.original);
   }
-  return absl::c_all_of(bypassed_, [&](const Bypass& bypass) {
+  return absl::c_all_of(draft_.bypasses(), [&](const Bypass& bypass) {
     if (copied_elsewhere.contains(bypass.original)) return true;
     return LosesSharding(bypass.original, ShardingToBe(bypass.stand_in))
                ? Deny(kSharding, bypass.original)
-               : MayRemove(bypass.original, root_);
+               : MayRemove(bypass.original, root());
   });
 }
 
-// What any rewrite must respect. `replacement` is null if the root stays.
-bool Rewriter::MayCommit(const Instruction* replacement) {
+bool RewriteChecks::MayCommit(const Instruction* replacement) {
   // The two ends of a transfer find each other by the loops around them.
-  if (replacement != nullptr && IsControlFlow(root_) &&
-      call_graph().Holds(root_, CallGraph::kSendOrRecv))
-    return Deny(kOrder, root_);
-  for (const Tentative& tentative : tentatives_) {
+  if (replacement != nullptr && IsControlFlow(root()) &&
+      call_graph().Holds(root(), CallGraph::kSendOrRecv))
+    return Deny(kOrder, root());
+  for (const Tentative& tentative : draft_.tentatives()) {
     if (tentative.instruction->is_erased()) continue;
-    if (IsKeptForBuffers(tentative.instruction)) return Deny(kBuffers, root_);
+    if (IsKeptForBuffers(tentative.instruction)) return Deny(kBuffers, root());
     if (tentative.original != nullptr && !MayCopy(tentative, replacement))
       return false;
   }
   return MayBypassAll();
 }
 
-bool Rewriter::MayReplace(const Instruction* replacement,
-                          Instructions absorbed) {
+bool RewriteChecks::MayReplace(const Instruction* replacement,
+                               Instructions absorbed) {
   // What follows such an instruction may rely on running after it.
   const auto orders_work = [&](const Instruction* instruction) {
     return instruction->has_control_edges() ||
            call_graph().HasSideEffect(instruction);
   };
-  if (root_->has_control_edges()) return Deny(kOrder, root_);
-  if (root_->is(Opcode::kParameter)) return Deny(kPlace, root_);
+  if (root()->has_control_edges()) return Deny(kOrder, root());
+  if (root()->is(Opcode::kParameter)) return Deny(kPlace, root());
   for (const Instruction* instruction : absorbed) {
     if (orders_work(instruction)) return Deny(kOrder, instruction);
   }
@@ -284,17 +290,17 @@ bool Rewriter::MayReplace(const Instruction* replacement,
 
   bool derives = false;
   bool moves_root = false;
-  for (const Tentative& tentative : tentatives_) {
+  for (const Tentative& tentative : draft_.tentatives()) {
     if (tentative.instruction->is_erased()) continue;
     derives |= tentative.original == nullptr;
-    moves_root |= tentative.original == root_;
+    moves_root |= tentative.original == root();
   }
-  if (derives && !absorbed.empty()) return MayAbsorb(root_, absorbed);
+  if (derives && !absorbed.empty()) return MayAbsorb(root(), absorbed);
   const bool inlined =
-      (root_->is(Opcode::kCall) || IsControlFlow(root_)) && !moves_root;
-  return MayRemove(root_, root_, inlined) &&
+      (root()->is(Opcode::kCall) || IsControlFlow(root())) && !moves_root;
+  return MayRemove(root(), root(), inlined) &&
          absl::c_all_of(absorbed, [&](const Instruction* instruction) {
-           return MayRemove(instruction, root_);
+           return MayRemove(instruction, root());
          });
 }
 

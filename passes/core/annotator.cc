@@ -1,5 +1,4 @@
-// Giving what a rewrite made its hints, metadata, shardings and origins, and
-// accounting for the hints that go.
+#include "passes/core/annotator.h"
 
 #include <cstddef>
 #include <optional>
@@ -10,7 +9,6 @@
 #include "hlo/ir/derive.h"
 #include "passes/core/match.h"
 #include "passes/core/origins.h"
-#include "passes/core/rewriter.h"
 
 namespace hlopipe {
 namespace {
@@ -26,8 +24,8 @@ absl::InlinedVector<Instruction*, 8> Joined(Instruction* root,
 
 }  // namespace
 
-Annotations Rewriter::Absorb(Instructions absorbed) {
-  Annotations merged = root_->annotations();
+Annotations Annotator::Absorb(Instructions absorbed) {
+  Annotations merged = root()->annotations();
   merged.attributes = ledger_.Unpinned(merged.attributes);
   for (Instruction* instruction : absorbed) {
     if (IsPlumbing(instruction->opcode())) continue;
@@ -40,13 +38,13 @@ Annotations Rewriter::Absorb(Instructions absorbed) {
   return merged;
 }
 
-Rewriter::Scope Rewriter::ScopeOf(Instruction* caller) {
+Scope Annotator::ScopeOf(Instruction* caller) {
   return {caller, ledger_.Unpinned(HintsForCallees(context(), caller))};
 }
 
 // Has the scope passed on to the members, and returns what the fusion has then.
-AttributeSet Rewriter::EnterFusion(const Tentative& fusion, const Scope& scope,
-                                   AttributeSet attributes) {
+AttributeSet Annotator::EnterFusion(const Tentative& fusion, const Scope& scope,
+                                    AttributeSet attributes) {
   // A hint that was put on the fusion itself is the inner one.
   Scope inside = scope;
   if (!inside.hints.empty()) {
@@ -56,7 +54,7 @@ AttributeSet Rewriter::EnterFusion(const Tentative& fusion, const Scope& scope,
   const bool changes_members =
       !inside.hints.empty() || HasOrigin(fusion.original);
   bodies_to_copy_.push_back(
-      {fusion.instruction, changes_members ? inside : Scope{nullptr, {}}});
+      {fusion.instruction, changes_members ? inside : Scope()});
 
   AttributeSet gained;
   for (const Attribute& hint : inside.hints) {
@@ -72,7 +70,7 @@ AttributeSet Rewriter::EnterFusion(const Tentative& fusion, const Scope& scope,
   return ledger_.Merge(attributes, gained);
 }
 
-void Rewriter::AnnotateCopy(const Tentative& copy, const Scope& scope) {
+void Annotator::AnnotateCopy(const Tentative& copy, const Scope& scope) {
   Instruction* const instruction = copy.instruction;
   Instruction* const original = copy.original;
   Annotations annotations = DeriveAnnotations(
@@ -88,7 +86,7 @@ void Rewriter::AnnotateCopy(const Tentative& copy, const Scope& scope) {
     annotations.attributes = EnterFusion(copy, scope, annotations.attributes);
   } else if (instruction->is(Opcode::kFusion) ||
              instruction->is(Opcode::kAsyncStart)) {
-    bodies_to_copy_.push_back({instruction, {nullptr, {}}});
+    bodies_to_copy_.push_back({instruction});
   }
   module_.SetAnnotations(instruction, annotations);
   if (IsCarried(original))
@@ -101,64 +99,113 @@ void Rewriter::AnnotateCopy(const Tentative& copy, const Scope& scope) {
                {sources, copy.scope != nullptr ? size_t{2} : size_t{1}}});
 }
 
-// `scope` may say beforehand which hints copies get from that instruction.
-void Rewriter::Commit(Instructions absorbed, Scope scope) {
+void Annotator::Commit(absl::Span<const Tentative> tentatives,
+                       Instructions absorbed, Scope scope) {
   std::optional<Annotations> inherited;
   absl::InlinedVector<Instruction*, 8> sources;
   bool inlines_root = false;
-  for (const Tentative& tentative : tentatives_) {
+  for (const Tentative& tentative : tentatives) {
     Instruction* instruction = tentative.instruction;
     if (instruction->is_erased()) continue;
     if (tentative.original != nullptr) {
       if (tentative.scope != nullptr && tentative.scope != scope.instruction)
         scope = ScopeOf(tentative.scope);
       AnnotateCopy(tentative, scope);
-      inlines_root |= tentative.scope == root_;
+      inlines_root |= tentative.scope == root();
     } else {
       if (!inherited) {
         inherited = Absorb(absorbed);
-        sources = Joined(root_, absorbed);
+        sources = Joined(root(), absorbed);
       }
       Annotations annotations =
-          DeriveAnnotations(*inherited, root_->shape(), instruction->shape());
-      if (instruction->parent() != root_->parent()) annotations.sharding = {};
+          DeriveAnnotations(*inherited, root()->shape(), instruction->shape());
+      if (instruction->parent() != root()->parent()) annotations.sharding = {};
       // It does no work, and XLA refuses attributes on a tuple parameter.
       if (instruction->is(Opcode::kParameter)) annotations.attributes = {};
       module_.SetAnnotations(instruction, annotations);
       if (instruction->is(Opcode::kFusion) ||
           instruction->is(Opcode::kAsyncStart))
-        bodies_to_copy_.push_back({instruction, {nullptr, {}}});
+        bodies_to_copy_.push_back({instruction});
       run_.Notify({Change::Kind::kDerived, instruction, sources});
     }
     run_.Added(instruction);
   }
-  for (const auto [original, stand_in] : bypassed_) {
+  for (const auto [original, stand_in] : draft_.bypasses()) {
     if (IsCarried(original) || stand_in->is_erased()) continue;
     run_.Notify({Change::Kind::kForwarded, stand_in, {original}});
     ledger_.Record(Kind::kEliminated, original, original->attributes());
     MarkCarried(original);
   }
-  if (inlines_root && !inherited && root_->is(Opcode::kFusion))
-    ledger_.RecordDefusing(root_, ScopeOf(root_).hints);
-  if (inlines_root || inherited) MarkCarried(root_);
+  if (inlines_root && !inherited && root()->is(Opcode::kFusion))
+    ledger_.RecordDefusing(root(), ScopeOf(root()).hints);
+  if (inlines_root || inherited) MarkCarried(root());
 }
 
-void Rewriter::AccountForRoot(Instruction* replacement, Instructions absorbed) {
-  if (IsCarried(root_)) {
+void Annotator::AccountForRoot(Instruction* replacement,
+                               Instructions absorbed) {
+  if (IsCarried(root())) {
     // A pinned hint that let its call be inlined goes with that call.
-    ledger_.Record(Kind::kEliminated, root_,
-                   ledger_.Pinned(root_->attributes()));
+    ledger_.Record(Kind::kEliminated, root(),
+                   ledger_.Pinned(root()->attributes()));
     return;
   }
-  run_.Notify({Change::Kind::kForwarded, replacement, Joined(root_, absorbed)});
-  ledger_.Record(Kind::kEliminated, root_, root_->attributes());
-  MarkCarried(root_);
+  run_.Notify(
+      {Change::Kind::kForwarded, replacement, Joined(root(), absorbed)});
+  ledger_.Record(Kind::kEliminated, root(), root()->attributes());
+  MarkCarried(root());
 }
 
-void Rewriter::GiveOrigin(Instruction* replacement, const std::string& origin) {
+void Annotator::GiveOrigin(Instruction* replacement,
+                           const std::string& origin) {
   if (HasOrigin(replacement)) return;
   module_.SetProperties(
       replacement, WithOrigin(context(), replacement->properties(), origin));
+}
+
+void Annotator::TakePlaceOf(const Instruction* old_value,
+                            Instruction* replacement) {
+  if (!draft_.IsTentative(replacement)) return;
+  // Unless the pass has asked for a layout.
+  if (draft_.IsDerived(replacement) && replacement->shape().is_array() &&
+      replacement->shape().has_default_layout() &&
+      !IsPlumbing(replacement->opcode()))
+    module_.SetShape(replacement, old_value->shape());
+  if (replacement->sharding().empty()) {
+    module_.SetAnnotations(replacement,
+                           {replacement->metadata(), replacement->attributes(),
+                            old_value->sharding()});
+  }
+  if (HasOrigin(old_value)) GiveOrigin(replacement, OriginOfStandIn(old_value));
+}
+
+void Annotator::Merge(Instruction* survivor, Instruction* duplicate) {
+  Annotations merged = survivor->annotations();
+  ledger_.RecordMerge(merged.attributes, duplicate);
+  merged.attributes = ledger_.Merge(merged.attributes, duplicate->attributes());
+  if (merged.metadata.empty() && survivor->parent() == duplicate->parent())
+    merged.metadata = duplicate->metadata();
+  // With another key it may enter scopes that it could not.
+  if (merged.attributes.size() != survivor->attributes().size()) {
+    for (Instruction* user : survivor->users()) run_.Journal(user);
+  }
+  module_.SetAnnotations(survivor, merged);
+  MarkCarried(duplicate);
+  run_.Notify({Change::Kind::kMerged, survivor, {duplicate}});
+}
+
+void Annotator::Decide(Instruction* instruction, const Annotations& annotations,
+                       std::string_view key) {
+  module_.SetAnnotations(instruction, annotations);
+  run_.Notify({Change::Kind::kDecided, instruction, {}, key});
+  // What a policy or a sharding blocked may be possible now.
+  run_.Journal(instruction);
+  for (Instruction* user : instruction->users()) run_.Journal(user);
+}
+
+void Annotator::MarkCarried(const Instruction* instruction) {
+  if (instruction->id() >= carried_.size())
+    carried_.resize(2 * size_t{module_.instruction_id_limit()});
+  carried_[instruction->id()] = run_.rewrite_count();
 }
 
 }  // namespace hlopipe

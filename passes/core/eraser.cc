@@ -1,11 +1,10 @@
-// Erasing what rewrites leave dead, and accounting for its attributes.
+#include "passes/core/eraser.h"
 
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "passes/core/markers.h"
-#include "passes/core/rewriter.h"
 
 namespace hlopipe {
 namespace {
@@ -19,7 +18,7 @@ bool ConstrainsLiveValue(const Instruction* instruction) {
 
 }  // namespace
 
-bool Rewriter::IsDead(const Instruction* instruction) const {
+bool Eraser::IsDead(const Instruction* instruction) const {
   return instruction->num_uses() == 0 && !instruction->is_erased() &&
          !instruction->is_root() && !instruction->is(Opcode::kParameter) &&
          !instruction->has_control_edges() &&
@@ -29,7 +28,7 @@ bool Rewriter::IsDead(const Instruction* instruction) const {
          !EndsLiveAsyncOperation(instruction);
 }
 
-bool Rewriter::EndsLiveAsyncOperation(const Instruction* instruction) const {
+bool Eraser::EndsLiveAsyncOperation(const Instruction* instruction) const {
   // The effects of an async operation are in the callee of its start.
   while (instruction->is(Opcode::kAsyncDone) ||
          instruction->is(Opcode::kAsyncUpdate)) {
@@ -41,12 +40,12 @@ bool Rewriter::EndsLiveAsyncOperation(const Instruction* instruction) const {
   return false;
 }
 
-bool Rewriter::IsDead(const Computation* computation) const {
+bool Eraser::IsDead(const Computation* computation) const {
   return computation->num_callers() == 0 && !computation->is_erased() &&
          computation != module_.entry();
 }
 
-void Rewriter::Release(Instruction* value) {
+void Eraser::Release(Instruction* value) {
   if (value->is_erased()) return;
   if (IsDead(value)) {
     dead_.push_back(value);
@@ -62,7 +61,7 @@ void Rewriter::Release(Instruction* value) {
     run_.Journal(value);
 }
 
-void Rewriter::Release(Computation* computation) {
+void Eraser::Release(Computation* computation) {
   if (IsDead(computation)) {
     dead_computations_.push_back(computation);
   } else if (computation->num_callers() == 1) {
@@ -70,9 +69,9 @@ void Rewriter::Release(Computation* computation) {
   }
 }
 
-void Rewriter::EraseOne(Instruction* instruction, bool eliminated) {
-  if (!IsCarried(instruction))
-    ledger_.Record(
+void Eraser::EraseOne(Instruction* instruction, bool eliminated) {
+  if (!annotator_.IsCarried(instruction))
+    run_.ledger().Record(
         eliminated ? AuditEvent::Kind::kEliminated : AuditEvent::Kind::kDead,
         instruction, instruction->attributes());
   run_.Notify({Change::Kind::kErased, instruction});
@@ -81,12 +80,12 @@ void Rewriter::EraseOne(Instruction* instruction, bool eliminated) {
   for (Computation* callee : instruction->callees()) Release(callee);
 }
 
-void Rewriter::Erase(Instruction* instruction, Instructions eliminated) {
-  dead_.push_back(instruction);
+void Eraser::Erase(Instruction* instruction, Instructions eliminated) {
+  Discard(instruction);
   EraseReleased(eliminated);
 }
 
-void Rewriter::EraseReleased(Instructions eliminated) {
+void Eraser::EraseReleased(Instructions eliminated) {
   absl::InlinedVector<Instruction*, 4> sorted(eliminated.begin(),
                                               eliminated.end());
   absl::c_sort(sorted);

@@ -1,0 +1,262 @@
+// Converting a module; see conversion.h. All new computations are drafted
+// beside the old ones and checked, and only then is anything committed.
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "hlo/base/errors.h"
+#include "passes/core/conversion.h"
+#include "passes/core/origins.h"
+#include "passes/core/rewriter.h"
+#include "passes/core/transaction.h"
+
+namespace hlopipe {
+namespace {
+
+using enum Refusal::Reason;
+
+class Converter {
+ public:
+  Converter(Transaction& transaction, Conversion& conversion)
+      : transaction_(transaction),
+        rewriter_(transaction.rewriter),
+        module_(transaction.module),
+        draft_(transaction.draft),
+        checks_(transaction.checks),
+        conversion_(conversion),
+        old_computations_(module_.ComputationsInPostOrder()),
+        new_computations_(module_.computation_id_limit()),
+        steps_by_id_(module_.instruction_id_limit(), kNoStep) {}
+
+  bool DraftAll() {
+    return absl::c_all_of(old_computations_, [&](const Computation* old) {
+      return DraftComputation(old);
+    });
+  }
+
+  void Commit() {
+    Computation* const entry = new_computations_[module_.entry()->id()];
+    transaction_.DropUnused({});
+    draft_.set_root(module_.entry()->root());
+    transaction_.Announce();
+    for (const Step& step : steps_) CommitStep(step);
+    UpdateEntryLayout(entry);
+    // Users know the entry's arguments by these names.
+    for (size_t i = 0; i < entry->parameters().size(); ++i)
+      module_.SetName(entry->parameter(i),
+                      module_.entry()->parameter(i)->name());
+    module_.SetEntry(entry);
+    for (Computation* old : old_computations_) transaction_.eraser.Release(old);
+    transaction_.Finish();
+  }
+
+ private:
+  static constexpr size_t kNoStep = -1;
+
+  // One call of the conversion, which made the tentatives `begin` to `end`.
+  struct Step {
+    Instruction* old;
+    Instruction* result;
+    size_t begin;
+    size_t end;
+  };
+
+  absl::Span<const Tentative> MadeBy(const Step& step) const {
+    return draft_.tentatives().subspan(step.begin, step.end - step.begin);
+  }
+  bool MadeItsResult(const Step& step) const {
+    return step.begin < step.end &&
+           step.result->id() >= MadeBy(step).front().instruction->id();
+  }
+  const Step& StepOf(const Instruction* old) const {
+    return steps_[steps_by_id_[old->id()]];
+  }
+
+  bool DraftComputation(const Computation* old) {
+    std::vector<Shape> shapes;
+    for (const Instruction* parameter : old->parameters())
+      shapes.push_back(conversion_.ParameterShape(parameter));
+    const size_t first = draft_.tentatives().size();
+    bool done = false;
+    new_computations_[old->id()] = draft_.AddComputation(
+        old->name(), old, shapes, old->parameters(),
+        [&](Instructions parameters) -> Instruction* {
+          for (size_t i = 0; i < parameters.size(); ++i) {
+            if (!Record({old->parameter(i), parameters[i], first + i,
+                         first + i + 1}))
+              return nullptr;
+          }
+          done = DraftBody(old, parameters);
+          return done ? StepOf(old->root()).result : nullptr;
+        });
+    return done;
+  }
+
+  bool DraftBody(const Computation* old_body, Instructions parameters) {
+    std::vector<Instruction*> operands;
+    std::vector<Computation*> callees;
+    for (Instruction* old : old_body->instructions()) {
+      operands.clear();
+      for (const Instruction* operand : old->operands())
+        operands.push_back(StepOf(operand).result);
+      callees.clear();
+      for (const Computation* callee : old->callees())
+        callees.push_back(new_computations_[callee->id()]);
+      const auto convert = [&] {
+        if (old->is(Opcode::kParameter))
+          return conversion_.Enter(
+              old, parameters[old->Get(field::kParameterNumber)], rewriter_);
+        InstructionSpec spec = old->spec();
+        spec.operands = operands;
+        spec.callees = callees;
+        return conversion_.Convert(old, spec, rewriter_);
+      };
+      if (!DraftStep(old, convert) || !KeepsPin(StepOf(old)) ||
+          !KeepOrder(StepOf(old)))
+        return false;
+    }
+    Instruction* const root = old_body->root();
+    Instruction* const value = StepOf(root).result;
+    return DraftStep(root,
+                     [&] { return conversion_.Leave(root, value, rewriter_); });
+  }
+
+  bool DraftStep(Instruction* old, absl::FunctionRef<Instruction*()> convert) {
+    draft_.set_root(old);
+    if (!checks_.IsWithinLimit(old)) return false;
+    const size_t begin = draft_.tentatives().size();
+    Instruction* result = convert();
+    if (!rewriter_.status().ok()) return checks_.Fail(rewriter_.status());
+    return result != nullptr &&
+           Record({old, result, begin, draft_.tentatives().size()});
+  }
+
+  bool Record(const Step& step) {
+    draft_.set_root(step.old);
+    const auto is_new = [&](const Instruction* value) {
+      return draft_.IsTentative(value);
+    };
+    if (!is_new(step.result))
+      return checks_.Fail(Internal(step.result->name(), " is not new"));
+    for (const auto [instruction, original, scope] : MadeBy(step)) {
+      if (original != nullptr && original != step.old)
+        return checks_.Fail(Internal("it copies ", original->name()));
+      if (!absl::c_all_of(instruction->operands(), is_new))
+        return checks_.Fail(Internal("it reads an old instruction"));
+    }
+    // An edge that converts nothing gives the value that is on record.
+    size_t& index = steps_by_id_[step.old->id()];
+    if (index != kNoStep && steps_[index].result == step.result &&
+        step.begin == step.end)
+      return true;
+    index = steps_.size();
+    steps_.push_back(step);
+    return KeepsSharding(step) || checks_.Deny(kSharding, step.old);
+  }
+
+  bool KeepsSharding(const Step& step) const {
+    const Sharding sharding = step.old->sharding();
+    if (sharding.empty() || conversion_.consumes_shardings()) return true;
+    const auto suits = [&](const Instruction* value) {
+      return Compatible(value->shape(), step.old->shape()) ||
+             sharding.Suits(value->shape());
+    };
+    if (!MadeItsResult(step)) {
+      const auto has_it = [&](const Instruction* old) {
+        return StepOf(old).result == step.result && old->sharding() == sharding;
+      };
+      return absl::c_any_of(step.old->operands(), has_it);
+    }
+    return suits(step.result) &&
+           absl::c_all_of(MadeBy(step), [&](const Tentative& made) {
+             return made.original == nullptr || suits(made.instruction);
+           });
+  }
+
+  bool KeepsPin(const Step& step) {
+    const auto is_copy = [](const Tentative& made) {
+      return made.original != nullptr;
+    };
+    return step.old->is(Opcode::kParameter) ||
+           absl::c_any_of(MadeBy(step), is_copy) ||
+           checks_.MayRemove(step.old, step.old);
+  }
+
+  // All that stands for an instruction waits for its control predecessors.
+  bool KeepOrder(const Step& step) {
+    if (!step.old->has_control_edges()) return true;
+    if (!MadeItsResult(step) && !step.old->is(Opcode::kParameter))
+      return checks_.Deny(kOrder, step.old);
+    for (const Instruction* earlier : step.old->control_predecessors()) {
+      for (const Tentative& made : MadeBy(step)) {
+        if (made.instruction->parent() == step.result->parent())
+          module_.AddControlEdge(StepOf(earlier).result, made.instruction);
+      }
+    }
+    return true;
+  }
+
+  void SetSharding(Instruction* instruction, Sharding sharding) {
+    if (instruction->is_erased() || instruction->sharding() == sharding) return;
+    transaction_.annotator.Decide(
+        instruction,
+        {instruction->metadata(), instruction->attributes(), sharding}, "");
+  }
+
+  void CommitStep(const Step& step) {
+    Annotator& annotator = transaction_.annotator;
+    draft_.set_root(step.old);
+    if (conversion_.consumes_shardings()) SetSharding(step.old, {});
+    annotator.Commit(MadeBy(step), {});
+    for (const Tentative& made : MadeBy(step)) {
+      if (made.original != nullptr || made.instruction == step.result)
+        SetSharding(made.instruction, step.old->sharding());
+    }
+    if (step.result->is_erased()) return;
+    if (draft_.IsDerived(step.result) && MadeItsResult(step) &&
+        HasOrigin(step.old) &&
+        Compatible(step.result->shape(), step.old->shape()))
+      annotator.GiveOrigin(step.result, OriginOfStandIn(step.old));
+    if (!annotator.IsCarried(step.old))
+      annotator.AccountForRoot(step.result, {});
+  }
+
+  // A shape that has stayed the same keeps the layout that callers use.
+  void UpdateEntryLayout(const Computation* entry) {
+    auto& layout = module_.mutable_config().entry_layout;
+    if (!layout) return;
+    const auto update = [](Shape& shape, const Instruction* value) {
+      if (!Compatible(shape, value->shape())) shape = value->shape();
+    };
+    for (size_t i = 0; i < layout->parameters.size(); ++i)
+      update(layout->parameters[i], entry->parameter(i));
+    update(layout->result, entry->root());
+  }
+
+  Transaction& transaction_;
+  Rewriter& rewriter_;
+  Module& module_;
+  Draft& draft_;
+  RewriteChecks& checks_;
+  Conversion& conversion_;
+  const std::vector<Computation*> old_computations_;
+  std::vector<Computation*> new_computations_;  // By the id of the old.
+  std::vector<Step> steps_;
+  std::vector<size_t> steps_by_id_;  // The last for each old instruction.
+};
+
+}  // namespace
+
+bool Rewriter::ConvertModule(Conversion& conversion) {
+  Begin(module_.entry()->root(), draft_.rule());
+  if (layouts_fixed()) return transaction_->checks.Deny(kLayout, root());
+  Converter converter(*transaction_, conversion);
+  if (!converter.DraftAll()) return Refuse();
+  converter.Commit();
+  return true;
+}
+
+}  // namespace hlopipe
