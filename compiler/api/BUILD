@@ -146,6 +146,7 @@ QUOTED = [
     "//examples/backend:main.cc",
     "//examples/backend:opt_main.cc",
     "//examples/stages:stages_opt.cc",
+    "//passes/core:conversion_test.cc",
 ]
 
 sh_test(

@@ -190,7 +190,7 @@ TEST_F(ContractCheckerTest, SeesAnInnerInstructionThatInheritedNothing) {
 
 TEST_F(ContractCheckerTest, SeesAWrongShape) {
   on_rewrite_ = [&] {
-    module_->SetShape(Named("e"), Named("e")->shape().WithDims({3}));
+    module_->SetShape(Named("x"), Named("x")->shape().WithDims({3}));
   };
   EXPECT_ERROR(Run("algsimp", kNegations),
                "left a module that does not verify");

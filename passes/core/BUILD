@@ -2,6 +2,9 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//:passes_layer"])
 
+# The manual quotes it.
+exports_files(["conversion_test.cc"])
+
 hlopipe_cc_library(
     name = "core",
     srcs = glob(

@@ -86,7 +86,7 @@ class Halving : public Conversion {
   Instruction* Convert(Instruction* old, InstructionSpec spec,
                        Rewriter& rewriter) override {
     spec.shape = {};
-    return old->is(kSine) ? nullptr : rewriter.Emit(spec);
+    return old->is(kSin) ? nullptr : rewriter.Emit(spec);
   }
   bool consumes_shardings() const override { return consumes_; }
 
