@@ -1,7 +1,6 @@
 // All of hlopipe's own passes, and the `default` pipeline.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(Pipeline pipeline,
-//   BuiltInPasses().Parse("default"));
+//   HLOPIPE_ASSIGN_OR_RETURN(auto pipeline, BuiltInPasses().Parse("default"));
 
 #ifndef HLOPIPE_PASSES_BUILTIN_H_
 #define HLOPIPE_PASSES_BUILTIN_H_

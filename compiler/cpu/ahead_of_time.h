@@ -1,8 +1,9 @@
 // Compiles a module to files: an object with a C header, or the MLIR or the
 // LLVM IR on the way there.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(const CpuFiles files, CompileAheadOfTime(module,
-//   CpuFormat::kObject, {.function_name = "lenet"}));
+//   HLOPIPE_ASSIGN_OR_RETURN(
+//       const CpuFiles files,
+//       CompileAheadOfTime(module, CpuFormat::kObject, {.function_name = "lenet"}));
 //
 // An instruction without code generation is an Unimplemented error that names
 // it. Safe to call from several threads.

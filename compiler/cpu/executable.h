@@ -1,8 +1,7 @@
 // A module compiled to machine code in this process.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(CpuExecutable executable,
-//   CpuExecutable::Compile(module)); HLOPIPE_ASSIGN_OR_RETURN(Literal result,
-//   executable.Run(arguments));
+//   HLOPIPE_ASSIGN_OR_RETURN(auto executable, CpuExecutable::Compile(module));
+//   HLOPIPE_ASSIGN_OR_RETURN(Literal result, executable.Run(arguments));
 //
 // Arguments and results are as for EvaluateModule. An instruction without code
 // generation is an Unimplemented error that names it. The executable does not

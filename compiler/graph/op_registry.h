@@ -1,10 +1,9 @@
 // Finds the signature of an op by its name. Registries are layered: the user's
 // ops and a graph's functions (function_library.h) lie over the built-in ops.
 //
-//   OpRegistry registry;
-//   HLOPIPE_RETURN_IF_ERROR(registry.Register("Twice(x: T) -> (y: T) [T:
-//   type]")); HLOPIPE_ASSIGN_OR_RETURN(const tf::OpDef* op,
-//   registry.LookUp("MatMul"));
+//   OpRegistry ops;
+//   HLOPIPE_RETURN_IF_ERROR(ops.Register("Twice(x: T) -> (y: T) [T: type]"));
+//   HLOPIPE_ASSIGN_OR_RETURN(const tf::OpDef* op, ops.LookUp("MatMul"));
 //
 // Signatures live as long as their registry. Const methods are thread-safe.
 

@@ -2,7 +2,7 @@
 //
 //   Pack(values: N * T) -> (output: T) [N: int >= 1, T: type, axis: int = 0]
 //   Assign(ref: ref T, value: T) -> (out: ref T) [T: type{floats, int32}]
-//   stateful
+//       stateful
 //
 // Results, attributes and flags may each be left out.
 //

@@ -2,8 +2,8 @@
 // attributes.
 //
 //   const ModuleCost cost = EstimateCost(module);
-//   double share = cost.by_attribute.at("layer").at("3").flops /
-//   cost.total.flops;
+//   double flops = cost.by_attribute.at("layer").at("3").flops;
+//   double share = flops / cost.total.flops;
 //
 // A multiply-add is two operations, any elementwise function one, and moving
 // data none; nor do solvers, sorts and custom calls count any. A callee counts

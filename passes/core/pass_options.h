@@ -1,14 +1,13 @@
 // What a pass takes in braces: `my-pass{max=8,all,key=stage,ops=[dot,add]}`.
 //
-//     registry.Add("my-pass", "Does what my backend needs.",
-//                  {{"max", 16, "the most members"},
-//                   {"key", "stage", "the hint to go by"},
-//                   {"ops", PassOption::List{"dot"}, "the opcodes to take"}},
-//                  [](const PassOptionValues& values) {
-//                    return MakeMyPass(values.Number("max"),
-//                    values.Text("key"),
-//                                      values.List("ops"));
-//                  });
+//   registry.Add("my-pass", "Does what my backend needs.",
+//                {{"max", 16, "the most members"},
+//                 {"key", "stage", "the hint to go by"},
+//                 {"ops", PassOption::List{"dot"}, "the opcodes to take"}},
+//                [](const PassOptionValues& values) {
+//                  return MakeMyPass(values.Number("max"), values.Text("key"),
+//                                    values.List("ops"));
+//                });
 
 #ifndef HLOPIPE_PASSES_CORE_PASS_OPTIONS_H_
 #define HLOPIPE_PASSES_CORE_PASS_OPTIONS_H_

@@ -1,7 +1,7 @@
 // A sequence of passes, parts of which may repeat until nothing changes.
 //
 //   HLOPIPE_ASSIGN_OR_RETURN(Pipeline pipeline,
-//   registry.Parse("call-inliner,fix(algsimp,cse)"));
+//                            registry.Parse("call-inliner,fix(algsimp,cse)"));
 //   HLOPIPE_ASSIGN_OR_RETURN(bool changed, pipeline.Run(*module));
 //
 // A pipeline owns its passes, and may run on several modules at once.
