@@ -1,0 +1,52 @@
+// What the parser and the printer both know of MLIR's builtin types and
+// attributes.
+
+#ifndef HLOPIPE_HLO_MLIR_TEXT_BUILTIN_H_
+#define HLOPIPE_HLO_MLIR_TEXT_BUILTIN_H_
+
+#include <string_view>
+
+#include "hlo/ir/element_type.h"
+#include "hlo/mlir/tree.h"
+
+namespace hlopipe::mir::text_internal {
+
+// Of the types that are one word, such as `ui8`. kInvalid for any other word.
+ElementType ElementNamed(std::string_view word);
+std::string_view NameOfElement(ElementType element);
+
+// How values of `type` are stored: an index as s64. kInvalid if they cannot be.
+inline ElementType StoredAs(const Type* type) {
+  if (type->kind == Type::Kind::kIndex) return ElementType::kS64;
+  return type->kind == Type::Kind::kElement ? type->element
+                                            : ElementType::kInvalid;
+}
+
+inline bool IsTensor(const Type* type) {
+  return type->kind == Type::Kind::kTensor ||
+         type->kind == Type::Kind::kUnrankedTensor;
+}
+
+// Whether `word` starts a builtin type or attribute that is kept as its text,
+// such as `i3`, `vector<4xf32>` or `affine_map<(i) -> (i)>`.
+bool StartsOpaqueType(std::string_view word);
+bool StartsOpaqueAttribute(std::string_view word);
+
+// Whether it is a value that says its type, as a constant op needs.
+inline bool IsTyped(const Attribute* value) {
+  return value->kind == Attribute::Kind::kElements ||
+         value->kind == Attribute::Kind::kInteger ||
+         value->kind == Attribute::Kind::kFloat;
+}
+
+// What a dialect's attribute need not spell out. So is null.
+bool IsZeroOrEmpty(const Attribute* field);
+
+// "stablehlo" for "stablehlo.add".
+inline std::string_view DialectOf(std::string_view name) {
+  return name.substr(0, name.find('.'));
+}
+
+}  // namespace hlopipe::mir::text_internal
+
+#endif  // HLOPIPE_HLO_MLIR_TEXT_BUILTIN_H_
