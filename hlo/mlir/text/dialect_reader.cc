@@ -272,8 +272,6 @@ const Attribute* AttributeReader::ReadItem(const Step& step) {
     case Spelling::kFlag:
       return NewInteger(1, kPred);
     case Spelling::kInts:
-      if (scanner_.Peek() == 'a' || scanner_.Peek() == '#')
-        return ReadAttribute();
       return NewIntegers(ReadIntegers(), kS64);
     case Spelling::kShape: {
       const DimVector sizes = ReadIntegers();

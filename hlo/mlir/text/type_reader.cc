@@ -174,7 +174,7 @@ const Type* AttributeReader::ReadDialectType() {
   if (name == "stablehlo.token" || name == "mhlo.token")
     return tree_.Intern({.kind = Type::Kind::kToken});
   if (name == "quant.uniform") return ReadQuantizedType();
-  if (name == "stablehlo.future" || name == "mhlo.async_bundle") {
+  if (HasListOfTypes(name)) {
     TypeList parts;
     scanner_.Expect('<');
     scanner_.List('>', [&] { parts.push_back(ReadType()); });
@@ -204,9 +204,7 @@ const Type* AttributeReader::ReadQuantizedType() {
           : std::string(word));
   if (!IsInteger(storage) || BitWidth(storage) > 32) return opaque();
 
-  const int64_t count = int64_t{1} << BitWidth(storage);
-  int64_t least = IsSigned(storage) ? -count / 2 : 0;
-  int64_t most = least + count - 1;
+  auto [least, most] = RangeOf(storage);
   if (scanner_.Try('<')) {
     least = scanner_.Integer();
     scanner_.Expect(':');
