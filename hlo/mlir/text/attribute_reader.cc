@@ -36,8 +36,9 @@ const Attribute* AttributeReader::NewInteger(int64_t value, ElementType type) {
 }
 
 const Attribute* AttributeReader::NewFloat(double value) {
-  return tree_.NewAttribute(
-      {.kind = Kind::kFloat, .type = Element(ElementType::kF64), .real = value});
+  return tree_.NewAttribute({.kind = Kind::kFloat,
+                             .type = Element(ElementType::kF64),
+                             .real = value});
 }
 
 const Attribute* AttributeReader::NewIntegers(Dims values, ElementType type) {

@@ -306,13 +306,14 @@ uint32_t AttributeWriter::AliasOf(Location location) {
   }
   aliases_[location->id] = ++num_aliases_;
   absl::StrAppend(&alias_definitions_, "#loc", num_aliases_, " = loc(");
-  AttributeWriter(alias_definitions_).WriteLocation(location, [&](Location inner) {
-    if (inner == nullptr) {
-      alias_definitions_ += "unknown";
-    } else {
-      absl::StrAppend(&alias_definitions_, "#loc", aliases_[inner->id]);
-    }
-  });
+  AttributeWriter(alias_definitions_)
+      .WriteLocation(location, [&](Location inner) {
+        if (inner == nullptr) {
+          alias_definitions_ += "unknown";
+        } else {
+          absl::StrAppend(&alias_definitions_, "#loc", aliases_[inner->id]);
+        }
+      });
   alias_definitions_ += ")\n";
   return num_aliases_;
 }

@@ -68,7 +68,8 @@ class AttributeWriter {
   uint32_t AliasOf(Location location);
 
   void WriteDialectAttribute(const Attribute* attribute);
-  void WriteFormatted(const AttributeFormat& format, const Attribute* attribute);
+  void WriteFormatted(const AttributeFormat& format,
+                      const Attribute* attribute);
   void WriteFields(Steps steps, const Attribute* attribute);
   void WriteConvLayouts(const Attribute* attribute);
   void WriteDimensionSharding(const Attribute* attribute);
@@ -77,7 +78,7 @@ class AttributeWriter {
 
   std::string& out_;
   std::vector<std::string> type_texts_;  // By id; empty if not yet made.
-  std::vector<uint32_t> aliases_;        // By a location's id; 0 if it has none.
+  std::vector<uint32_t> aliases_;  // By a location's id; 0 if it has none.
   uint32_t num_aliases_ = 0;
   std::string alias_definitions_;
 };

@@ -50,7 +50,8 @@ struct Range {
 };
 inline Range RangeOf(ElementType type) {
   const int64_t count = int64_t{1} << BitWidth(type);
-  return IsSigned(type) ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
+  return IsSigned(type) ? Range{-count / 2, count / 2 - 1}
+                        : Range{0, count - 1};
 }
 
 // Whether the type of that name is written `!name<A, B>`.

@@ -70,8 +70,9 @@ const Attribute* AttributeReader::ReadFormatted(const AttributeFormat& format) {
     ReadFields(format.steps, fields, text);
   }
   if (format.is_sparse()) {
-    absl::erase_if(
-        fields, [](NamedAttribute field) { return IsZeroOrEmpty(field.value); });
+    absl::erase_if(fields, [](NamedAttribute field) {
+      return IsZeroOrEmpty(field.value);
+    });
   }
   return tree_.NewAttribute({.kind = Kind::kDialect,
                              .name = format.name,
@@ -155,7 +156,8 @@ void AttributeReader::ReadConvLayouts(FieldList& fields) {
   }
   for (const ConvLayout& layout : kConvLayouts) {
     const char* const start = scanner_.Mark();
-    // For each dimension 0 or 1 if it has a letter, else 2 more than its number.
+    // For each dimension 0 or 1 if it has a letter, else 2 more than its
+    // number.
     DimVector roles;
     scanner_.Expect(layout.before);
     scanner_.List(']', [&] {
@@ -164,10 +166,9 @@ void AttributeReader::ReadConvLayouts(FieldList& fields) {
       roles.push_back(std::min(scanner_.Digits(), int64_t{1} << 62) + 2);
     });
     if (roles.size() < 2 || !IsPermutation(roles)) {
-      return scanner_.Refuse(start, "expected each of ",
-                             layout.letters.substr(0, 1), ", ",
-                             layout.letters.substr(1),
-                             " and the numbers from 0 on once");
+      return scanner_.Refuse(
+          start, "expected each of ", layout.letters.substr(0, 1), ", ",
+          layout.letters.substr(1), " and the numbers from 0 on once");
     }
     const DimVector places = InversePermutation(roles);
     fields.push_back({layout.lettered[0], NewInteger(places[0], kS64)});

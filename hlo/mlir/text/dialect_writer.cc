@@ -149,7 +149,8 @@ void AttributeWriter::WriteConvLayouts(const Attribute* attribute) {
     out_ += "raw ";
     return List(kConvLayouts, [&](const ConvLayout& layout) {
       for (const std::string_view name : layout.lettered)
-        absl::StrAppend(&out_, name, " = ", IntegerField(attribute, name), ", ");
+        absl::StrAppend(&out_, name, " = ", IntegerField(attribute, name),
+                        ", ");
       absl::StrAppend(&out_, layout.spatial, " = ");
       WriteIntegers(IntegersField(attribute, layout.spatial));
     });

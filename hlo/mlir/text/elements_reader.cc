@@ -17,7 +17,9 @@
 namespace hlopipe::mir::text_internal {
 namespace {
 
-uint64_t Mask(ElementType type) { return ~uint64_t{0} >> (64 - BitWidth(type)); }
+uint64_t Mask(ElementType type) {
+  return ~uint64_t{0} >> (64 - BitWidth(type));
+}
 
 // The low bits of `bits`, extended as a literal stores them.
 int64_t Extend(uint64_t bits, ElementType type) {
@@ -107,7 +109,7 @@ Literal DecodeBits(Scanner& scanner, std::string_view digits, Dims dims) {
 }  // namespace
 
 int64_t ToInteger(Scanner& scanner, const Number& number, ElementType type) {
-  const uint64_t largest = !number.negative  ? Mask(type)
+  const uint64_t largest = !number.negative   ? Mask(type)
                            : IsUnsigned(type) ? 0
                                               : Mask(type) / 2 + 1;
   if (number.form == Number::Form::kReal) {
@@ -120,9 +122,14 @@ int64_t ToInteger(Scanner& scanner, const Number& number, ElementType type) {
 }
 
 uint64_t ToFloatBits(Scanner& scanner, const Number& number, ElementType type) {
-  if (number.form != Number::Form::kHex) return EncodeFloat(type, number.real);
+  if (number.form != Number::Form::kHex) {
+    // This type has no zero. MLIR takes its least value for it, not its NaN.
+    if (type == ElementType::kF8E8M0FNU && number.real == 0) return 0;
+    return EncodeFloat(type, number.real);
+  }
   if (number.negative || number.magnitude > Mask(type))
-    scanner.Refuse(number.at, "these are not the bits of ", NameOfElement(type));
+    scanner.Refuse(number.at, "these are not the bits of ",
+                   NameOfElement(type));
   return number.magnitude & Mask(type);
 }
 

@@ -112,9 +112,9 @@ std::string_view TakeName(std::string_view& format) {
 }
 
 std::string_view TakeLiteral(std::string_view& format) {
-  const std::string_view literal = format.substr(
-      0, std::min({format.find_first_of("%$@"), format.find("(?"),
-                   format.find("?)")}));
+  const std::string_view literal =
+      format.substr(0, std::min({format.find_first_of("%$@"), format.find("(?"),
+                                 format.find("?)")}));
   format.remove_prefix(literal.size());
   return literal;
 }

@@ -88,8 +88,8 @@ enum class Spelling : uint8_t {
   kI64,
   kF64,
   kBool,
-  kFlag,  // No text: true, since its group is there.
-  kInts,  // `[1, ?]`
+  kFlag,   // No text: true, since its group is there.
+  kInts,   // `[1, ?]`
   kShape,  // `[1, 2]`, for a tensor of indices.
   kString,
   kSymbol,
@@ -135,8 +135,8 @@ struct AttributeFormat {
 };
 
 struct OpFormat {
-  std::string name;    // With its dialect.
-  uint32_t index = 0;  // Below NumOpFormats().
+  std::string name;         // With its dialect.
+  uint32_t index = 0;       // Below NumOpFormats().
   std::vector<Step> steps;  // Empty if the op has only the generic syntax.
   // The attributes that the steps show, or else the op's properties.
   std::vector<std::string_view> own_attributes;

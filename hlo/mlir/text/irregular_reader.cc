@@ -38,10 +38,12 @@ void OpReader::ReadIrregular(Directive directive, Draft& op) {
     case Directive::kExponentMantissa:
       scanner_.Expect('e');
       op.attributes.push_back(
-          {"exponent_bits", reader_.NewInteger(ReadInteger(scanner_, kS32), kS32)});
+          {"exponent_bits",
+           reader_.NewInteger(ReadInteger(scanner_, kS32), kS32)});
       scanner_.Expect('m');
       op.attributes.push_back(
-          {"mantissa_bits", reader_.NewInteger(ReadInteger(scanner_, kS32), kS32)});
+          {"mantissa_bits",
+           reader_.NewInteger(ReadInteger(scanner_, kS32), kS32)});
       break;
     case Directive::kScanResults: {
       if (!scanner_.ok()) break;
@@ -138,9 +140,11 @@ void OpReader::ReadWindow(Draft& op) {
 void OpReader::ReadFunction(Draft& op) {
   for (const std::string_view visibility : {"public", "private", "nested"}) {
     if (scanner_.Try(visibility))
-      op.attributes.push_back({"sym_visibility", reader_.NewString(visibility)});
+      op.attributes.push_back(
+          {"sym_visibility", reader_.NewString(visibility)});
   }
-  op.attributes.push_back({"sym_name", reader_.NewString(reader_.ReadSymbol())});
+  op.attributes.push_back(
+      {"sym_name", reader_.NewString(reader_.ReadSymbol())});
 
   const Attribute* none = reader_.NewDictionary({});
   Arguments arguments;
@@ -193,8 +197,8 @@ void OpReader::ReadFunction(Draft& op) {
 }
 
 // `(%a init: %b), ... across dimensions = [0] : (...) -> ...`, with either
-// `applies stablehlo.add` before `across` or `reducer(%x: A, %y: A) ... { ... }`
-// at the end.
+// `applies stablehlo.add` before `across` or `reducer(%x: A, %y: A) ... { ...
+// }` at the end.
 void OpReader::ReadReduce(Draft& op) {
   Draft inits{};
   do {

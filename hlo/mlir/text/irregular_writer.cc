@@ -47,8 +47,8 @@ std::optional<std::vector<int64_t>> FindList(const Op& op,
   return list->literal->ToInts();
 }
 
-// Whether the function's attribute `name` is absent, or a dictionary for each of
-// `count` values.
+// Whether the function's attribute `name` is absent, or a dictionary for each
+// of `count` values.
 bool HasDictionaries(const Op& op, std::string_view name, size_t count) {
   const Attribute* list = op.Find(name);
   return list == nullptr ||
@@ -82,8 +82,9 @@ bool OpWriter::WriteIrregular(Directive directive, Progress& progress) {
       return true;
     case Directive::kExponentMantissa:
       return absl::c_all_of(std::string_view("em"), [&](char letter) {
-        const Attribute* bits = FindOfKind(
-            op, letter == 'e' ? "exponent_bits" : "mantissa_bits", Kind::kInteger);
+        const Attribute* bits =
+            FindOfKind(op, letter == 'e' ? "exponent_bits" : "mantissa_bits",
+                       Kind::kInteger);
         if (bits == nullptr || bits->integer < 0) return false;
         out_ += letter;
         absl::StrAppend(&out_, bits->integer);

@@ -23,13 +23,27 @@ namespace hlopipe::mir::text_internal {
 namespace {
 
 // Those of StableHLO and CHLO that were `dense<...>` before they were arrays.
-constexpr std::string_view kOnceDense[] = {
-    "base_dilations", "broadcast_dimensions", "broadcast_sizes", "dimensions",
-    "edge_padding_high", "edge_padding_low", "fft_length", "interior_padding",
-    "known_expanding_dimensions", "known_nonexpanding_dimensions",
-    "lhs_dilation", "limit_indices", "permutation", "rhs_dilation",
-    "slice_sizes", "start_indices", "strides", "window_dilations",
-    "window_dimensions", "window_reversal", "window_strides"};
+constexpr std::string_view kOnceDense[] = {"base_dilations",
+                                           "broadcast_dimensions",
+                                           "broadcast_sizes",
+                                           "dimensions",
+                                           "edge_padding_high",
+                                           "edge_padding_low",
+                                           "fft_length",
+                                           "interior_padding",
+                                           "known_expanding_dimensions",
+                                           "known_nonexpanding_dimensions",
+                                           "lhs_dilation",
+                                           "limit_indices",
+                                           "permutation",
+                                           "rhs_dilation",
+                                           "slice_sizes",
+                                           "start_indices",
+                                           "strides",
+                                           "window_dilations",
+                                           "window_dimensions",
+                                           "window_reversal",
+                                           "window_strides"};
 
 // The rest of the line without a location's alias, if that is short.
 std::string_view TailText(std::string_view rest) {
@@ -97,7 +111,8 @@ void OpReader::Bind(const Binding& binding) {
   if (!scanner_.ok()) return;
   uint32_t& number = binding_numbers_[binding.name];
   if (number != 0)
-    return scanner_.Refuse(binding.name.data(), binding.name, " is defined twice");
+    return scanner_.Refuse(binding.name.data(), binding.name,
+                           " is defined twice");
   bindings_.push_back(binding);
   number = bindings_.size();
 }
@@ -133,7 +148,8 @@ void OpReader::ReadOperands(Draft& op) {
 void OpReader::CheckOperands(const Draft& op) {
   if (op.operand_types.size() != op.operands.size()) {
     return scanner_.Refuse(op.start, "this op has ", op.operands.size(),
-                           " operands, but types for ", op.operand_types.size());
+                           " operands, but types for ",
+                           op.operand_types.size());
   }
   for (size_t i = 0; i < op.operands.size(); ++i) {
     const Type* type = tree_.TypeOf(op.operands[i]);
@@ -273,7 +289,8 @@ void OpReader::ReadTail(Steps steps, Draft& op) {
       const Tail& tail = found->second;
       for (const Type* type : tail.operand_types)
         op.operand_types.push_back(type);
-      for (const Type* type : tail.result_types) op.result_types.push_back(type);
+      for (const Type* type : tail.result_types)
+        op.result_types.push_back(type);
       for (const NamedAttribute& attribute : tail.attributes)
         op.attributes.push_back(attribute);
       return;
@@ -287,10 +304,11 @@ void OpReader::ReadTail(Steps steps, Draft& op) {
   if (text.empty() || !op.regions.empty() || reached < end) return;
   scanner_.MoveTo(end);
   if (scanner_.Mark() == reached) {
-    tails_.emplace(key, Tail{tree_.Keep<const Type*>(op.operand_types),
-                             tree_.Keep<const Type*>(op.result_types),
-                             tree_.Keep(NamedAttributes(op.attributes)
-                                            .subspan(num_before))});
+    tails_.emplace(
+        key,
+        Tail{tree_.Keep<const Type*>(op.operand_types),
+             tree_.Keep<const Type*>(op.result_types),
+             tree_.Keep(NamedAttributes(op.attributes).subspan(num_before))});
   }
   scanner_.MoveTo(reached);
 }

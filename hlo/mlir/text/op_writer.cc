@@ -278,10 +278,9 @@ bool OpWriter::WriteTypes(Directive directive, Progress& progress) {
     case Directive::kExtract:
       writer_.WriteType(operands[0]);
       return IsTensor(operands[0]) &&
-             absl::c_all_of(operands.subspan(1),
-                            [](const Type* t) {
-                              return t->kind == Type::Kind::kIndex;
-                            }) &&
+             absl::c_all_of(
+                 operands.subspan(1),
+                 [](const Type* t) { return t->kind == Type::Kind::kIndex; }) &&
              result == (directive == Directive::kDim ? operands[1]
                                                      : operands[0]->parts[0]);
     default:
@@ -293,7 +292,8 @@ bool OpWriter::WriteTypes(Directive directive, Progress& progress) {
 
 void OpWriter::NameArguments(const Block& block) {
   for (uint32_t i = 0; i < block.num_arguments; ++i)
-    names_[block.argument(i)] = {.number = next_argument_++, .is_argument = true};
+    names_[block.argument(i)] = {.number = next_argument_++,
+                                 .is_argument = true};
 }
 
 void OpWriter::WriteArgument(const Block& block, size_t i,

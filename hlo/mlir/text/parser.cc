@@ -17,8 +17,8 @@ namespace {
 
 using text_internal::Scanner;
 
-// Steps over the line of an alias or of a text proto's comment. An alias goes on
-// while a bracket is open.
+// Steps over the line of an alias or of a text proto's comment. An alias goes
+// on while a bracket is open.
 void SkipDefinition(Scanner& scanner) {
   const auto skip_line = [&] {
     const std::string_view line =

@@ -43,7 +43,8 @@ bool Scanner::Try(std::string_view tokens) {
     in_word = IsWordCharacter(tokens[i]);
     bool matches = Adjacent(tokens[i]);
     if (matches) ++next_;
-    if (in_word && (i + 1 == tokens.size() || !IsWordCharacter(tokens[i + 1]))) {
+    if (in_word &&
+        (i + 1 == tokens.size() || !IsWordCharacter(tokens[i + 1]))) {
       in_word = false;
       matches &= next_ == end_ || !IsWordCharacter(*next_);
     }
@@ -73,8 +74,8 @@ Number Scanner::ReadNumber() {
     Expected("a number");
     return number;
   }
-  const bool hex = end_ - next_ > 2 && rest().starts_with("0x") &&
-                   HexValue(next_[2]) >= 0;
+  const bool hex =
+      end_ - next_ > 2 && rest().starts_with("0x") && HexValue(next_[2]) >= 0;
   const auto [end, error] =
       hex ? std::from_chars(next_ + 2, end_, number.magnitude, 16)
           : std::from_chars(next_, end_, number.magnitude);

@@ -198,10 +198,10 @@ const Type* AttributeReader::ReadQuantizedType() {
   };
   scanner_.Expect('<');
   const std::string_view word = scanner_.Word("a type");
-  const ElementType storage = ElementNamed(
-      word.starts_with('u') && !word.starts_with("ui")
-          ? absl::StrCat("ui", word.substr(1))
-          : std::string(word));
+  const ElementType storage =
+      ElementNamed(word.starts_with('u') && !word.starts_with("ui")
+                       ? absl::StrCat("ui", word.substr(1))
+                       : std::string(word));
   if (!IsInteger(storage) || BitWidth(storage) > 32) return opaque();
 
   auto [least, most] = RangeOf(storage);
