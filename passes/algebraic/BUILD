@@ -37,6 +37,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/ir",
         "//passes/core",
+        "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/numeric:int128",
@@ -58,6 +59,7 @@ hlopipe_cc_test(
         "//hlo/verify:verifier",
         "//passes/algebraic/testing:cases",
         "//passes/core",
+        "//passes/rules:definition",
         "//passes/testing:pass_fixture",
         "//passes/testing:same_values",
         "@com_google_absl//absl/algorithm:container",

@@ -11,53 +11,70 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Both, match::Match, match::Op, match::Var;
 
 // broadcast(x) => reshape(x), where nothing is repeated
-bool BroadcastToReshape(Instruction* root, Rewriter& rewriter) {
-  Instruction* x = root->operand(0);
-  return x->shape().element_count() == root->shape().element_count() &&
-         absl::c_is_sorted(root->dimensions()) &&
-         rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
-}
+constexpr RuleDefinition kBroadcastToReshape = {
+    .name = "broadcast-to-reshape",
+    .roots = {kBroadcast},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* x = root->operand(0);
+      return x->shape().element_count() == root->shape().element_count() &&
+             absl::c_is_sorted(root->dimensions()) &&
+             rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
+    }};
 
 // broadcast(broadcast(x)) => broadcast(x)
-bool BroadcastOfBroadcast(Instruction* root, Rewriter& rewriter) {
-  Instruction* inner = root->operand(0);
-  return inner->is(kBroadcast) &&
-         rewriter.Replace(
-             rewriter.Broadcast(inner->operand(0), root->shape().dims(),
-                                Pick(root->dimensions(), inner->dimensions())),
-             {inner});
-}
+constexpr RuleDefinition kBroadcastOfBroadcast = {
+    .name = "broadcast-of-broadcast",
+    .roots = {kBroadcast},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, inner;
+      const auto matched =
+          Match(root, Op(kBroadcast, Both(inner, Op(kBroadcast, x))));
+      if (!matched) return false;
+      const DimVector mapping = Pick(root->dimensions(), inner->dimensions());
+      return rewriter.Replace(
+          rewriter.Broadcast(x, root->shape().dims(), mapping),
+          matched.absorbed());
+    }};
 
 // broadcast(reshape(x)) => broadcast(x), where the reshape only adds dimensions
-bool BroadcastOfReshape(Instruction* root, Rewriter& rewriter) {
-  Instruction* reshape = root->operand(0);
-  const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
-  return places &&
-         rewriter.Replace(
-             rewriter.Broadcast(reshape->operand(0), root->shape().dims(),
-                                Pick(root->dimensions(), *places)),
-             {reshape});
-}
+constexpr RuleDefinition kBroadcastOfReshape = {
+    .name = "broadcast-of-reshape",
+    .roots = {kBroadcast},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* reshape = root->operand(0);
+      const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
+      return places &&
+             rewriter.Replace(
+                 rewriter.Broadcast(reshape->operand(0), root->shape().dims(),
+                                    Pick(root->dimensions(), *places)),
+                 {reshape});
+    }};
 
 // reverse(x), gather(x, i) => broadcast(s), where x repeats the scalar s
-bool RearrangeRepeated(Instruction* root, Rewriter& rewriter) {
-  Instruction* x = root->operand(0);
-  if (!x->is(kBroadcast) || root->shape().is_empty_array()) return false;
-  Instruction* scalar = RepeatedScalar(rewriter, x);
-  return scalar != nullptr &&
-         rewriter.Replace(rewriter.Broadcast(scalar, root->shape().dims()),
-                          {x});
-}
+constexpr RuleDefinition kRearrangeRepeated = {
+    .name = "rearrange-repeated",
+    .roots = {kReverse, kGather},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* x = root->operand(0);
+      if (!x->is(kBroadcast) || root->shape().is_empty_array()) return false;
+      Instruction* scalar = RepeatedScalar(rewriter, x);
+      return scalar != nullptr &&
+             rewriter.Replace(rewriter.Broadcast(scalar, root->shape().dims()),
+                              {x});
+    }};
 
-// The dimensions along which some operand of an elementwise root varies, if all
-// are broadcasts, scalars or splats, and not only the latter.
+// The dimensions along which some operand of an elementwise root varies.
+// Nothing unless each operand is a scalar, a splat or a broadcast, and at least
+// one is a broadcast that is no splat.
 std::optional<DimVector> VaryingDims(const Instruction* root) {
   std::optional<DimVector> varying;
   for (const Instruction* operand : root->operands()) {
@@ -73,43 +90,42 @@ std::optional<DimVector> VaryingDims(const Instruction* root) {
 }
 
 // op(broadcast(x), broadcast(y)) => broadcast(op(x, y))
-bool SinkBroadcast(Instruction* root, Rewriter& rewriter) {
-  const std::optional<DimVector> varying = VaryingDims(root);
-  if (!varying || std::ssize(*varying) == root->shape().rank()) return false;
-  const DimVector dims = Pick(root->shape().dims(), *varying);
-  absl::InlinedVector<Instruction*, 3> operands;
-  absl::InlinedVector<Instruction*, 3> broadcasts;
-  for (Instruction* operand : root->operands()) {
-    if (operand->shape().is_scalar()) {
-      operands.push_back(operand);
-    } else if (SplatOf(operand) != nullptr) {
-      operands.push_back(
-          rewriter.Broadcast(RepeatedScalar(rewriter, operand), dims));
-    } else {
-      DimVector mapping;
-      for (int64_t dim : operand->dimensions())
-        mapping.push_back(PositionOf(*varying, dim));
-      operands.push_back(
-          rewriter.Broadcast(operand->operand(0), dims, mapping));
-      broadcasts.push_back(operand);
-    }
-  }
-  return SinkMoves(
-      rewriter, kBroadcast,
-      Properties::Of(rewriter.context(), field::kDimensions, *varying),
-      operands, broadcasts);
-}
+constexpr RuleDefinition kSinkBroadcast = {
+    .name = "sink-broadcast",
+    .roots_where = IsElementwise,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const std::optional<DimVector> varying = VaryingDims(root);
+      if (!varying || std::ssize(*varying) == root->shape().rank())
+        return false;
+      const DimVector dims = Pick(root->shape().dims(), *varying);
+      absl::InlinedVector<Instruction*, 3> operands;
+      absl::InlinedVector<Instruction*, 3> broadcasts;
+      for (Instruction* operand : root->operands()) {
+        if (operand->shape().is_scalar()) {
+          operands.push_back(operand);
+        } else if (SplatOf(operand) != nullptr) {
+          operands.push_back(
+              rewriter.Broadcast(RepeatedScalar(rewriter, operand), dims));
+        } else {
+          DimVector mapping;
+          for (int64_t dim : operand->dimensions())
+            mapping.push_back(PositionOf(*varying, dim));
+          operands.push_back(
+              rewriter.Broadcast(operand->operand(0), dims, mapping));
+          broadcasts.push_back(operand);
+        }
+      }
+      return SinkMoves(
+          rewriter, kBroadcast,
+          Properties::Of(rewriter.context(), field::kDimensions, *varying),
+          operands, broadcasts);
+    }};
 
 }  // namespace
 
 std::vector<Rule> BroadcastRules() {
-  return {
-      {"broadcast-of-broadcast", {kBroadcast}, BroadcastOfBroadcast},
-      {"broadcast-to-reshape", {kBroadcast}, BroadcastToReshape},
-      {"broadcast-of-reshape", {kBroadcast}, BroadcastOfReshape},
-      {"rearrange-repeated", {kReverse, kGather}, RearrangeRepeated},
-      {"sink-broadcast", ElementwiseOpcodes(), SinkBroadcast},
-  };
+  return MakeRules<kBroadcastOfBroadcast, kBroadcastToReshape,
+                   kBroadcastOfReshape, kRearrangeRepeated, kSinkBroadcast>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/replace.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -13,49 +14,58 @@ namespace {
 using enum Opcode;
 
 // copy(x) => x, before layout assignment
-bool IdentityCopy(Instruction* root, Rewriter& rewriter) {
-  return !rewriter.layouts_fixed() &&
-         root->shape() == root->operand(0)->shape() &&
-         rewriter.Replace(root->operand(0));
-}
+constexpr RuleDefinition kIdentityCopy = {
+    .name = "identity-copy",
+    .roots = {kCopy},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return !rewriter.layouts_fixed() &&
+             root->shape() == root->operand(0)->shape() &&
+             rewriter.Replace(root->operand(0));
+    }};
 
 // map(x, y), to_apply=op => op(x, y)
-bool MapToElementwise(Instruction* root, Rewriter& rewriter) {
-  const Computation* body = root->callee();
-  Instruction* op = body->root();
-  if (body->size() != body->parameters().size() + 1 ||
-      !IsElementwise(op->opcode()) || !root->shape().is_array() ||
-      rewriter.layouts_fixed() || op->has_control_edges())
-    return false;
-  absl::InlinedVector<Instruction*, 3> operands;
-  for (const Instruction* parameter : op->operands())
-    operands.push_back(root->operand(parameter->Get(field::kParameterNumber)));
-  return rewriter.Replace(rewriter.Copy(op, operands, /*scope=*/root));
-}
+constexpr RuleDefinition kMapToElementwise = {
+    .name = "map-to-elementwise",
+    .roots = {kMap},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Computation* body = root->callee();
+      Instruction* op = body->root();
+      if (body->size() != body->parameters().size() + 1 ||
+          !IsElementwise(op->opcode()) || !root->shape().is_array() ||
+          rewriter.layouts_fixed() || op->has_control_edges())
+        return false;
+      absl::InlinedVector<Instruction*, 3> operands;
+      for (const Instruction* parameter : op->operands())
+        operands.push_back(
+            root->operand(parameter->Get(field::kParameterNumber)));
+      return rewriter.Replace(rewriter.Copy(op, operands, /*scope=*/root));
+    }};
 
 // sort(x) => x, along a dimension without two elements to order
-bool SortOfOne(Instruction* root, Rewriter& rewriter) {
-  Instruction* x = root->operand(0);
-  return x->shape().dim(root->dimensions()[0]) <= 1 &&
-         rewriter.Replace(
-             root->shape().is_tuple() ? rewriter.Tuple(root->operands()) : x);
-}
+constexpr RuleDefinition kSortOfOne = {
+    .name = "sort-of-one",
+    .roots = {kSort},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* x = root->operand(0);
+      return x->shape().dim(root->dimensions()[0]) <= 1 &&
+             rewriter.Replace(root->shape().is_tuple()
+                                  ? rewriter.Tuple(root->operands())
+                                  : x);
+    }};
 
 // get-dimension-size(x) => constant, where the size is static
-bool StaticSize(Instruction* root, Rewriter& rewriter) {
-  const int64_t size = root->operand(0)->shape().dim(root->dimensions()[0]);
-  return ReplaceBySplat(rewriter, Literal::FromInt(root->type(), size));
-}
+constexpr RuleDefinition kStaticSize = {
+    .name = "static-size",
+    .roots = {kGetDimensionSize},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const int64_t size = root->operand(0)->shape().dim(root->dimensions()[0]);
+      return ReplaceBySplat(rewriter, Literal::FromInt(root->type(), size));
+    }};
 
 }  // namespace
 
 std::vector<Rule> CopyRules() {
-  return {
-      {"identity-copy", {kCopy}, IdentityCopy},
-      {"map-to-elementwise", {kMap}, MapToElementwise},
-      {"sort-of-one", {kSort}, SortOfOne},
-      {"static-size", {kGetDimensionSize}, StaticSize},
-  };
+  return MakeRules<kIdentityCopy, kMapToElementwise, kSortOfOne, kStaticSize>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -11,6 +11,7 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/integer_range.h"
 #include "passes/algebraic/match.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -26,7 +27,7 @@ struct Region {
                   .dims()),
         starts(access->operands().subspan(access->is(kDynamicSlice) ? 1 : 2)) {}
 
-  // The old form has all its starts in one vector.
+  // Whether each start is an operand of its own. HLO also allows one vector.
   bool HasScalarStarts() const {
     return starts.size() == sizes.size() &&
            (starts.empty() || starts[0]->shape().is_scalar());
@@ -62,101 +63,119 @@ struct Region {
 };
 
 // dynamic-slice(x, constants) => slice(x)
-bool KnownDynamicSlice(Instruction* root, Rewriter& rewriter) {
-  const Region region(root);
-  const std::optional<DimVector> starts = region.KnownStarts();
-  if (!starts) return false;
-  absl::InlinedVector<SliceDim, 6> slice;
-  for (int64_t start : *starts)
-    slice.push_back({start, start + region.sizes[slice.size()]});
-  return rewriter.Replace(rewriter.Slice(root->operand(0), slice));
-}
+constexpr RuleDefinition kKnownDynamicSlice = {
+    .name = "known-dynamic-slice",
+    .roots = {kDynamicSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Region region(root);
+      const std::optional<DimVector> starts = region.KnownStarts();
+      if (!starts) return false;
+      absl::InlinedVector<SliceDim, 6> slice;
+      for (int64_t start : *starts)
+        slice.push_back({start, start + region.sizes[slice.size()]});
+      return rewriter.Replace(rewriter.Slice(root->operand(0), slice));
+    }};
 
 // dynamic-slice(broadcast(x)) => broadcast(x), or else broadcast of x's slice
-bool DynamicSliceOfBroadcast(Instruction* root, Rewriter& rewriter) {
-  Instruction* broadcast = root->operand(0);
-  if (!broadcast->is(kBroadcast)) return false;
-  const Region region(root);
-  const Dims mapping = broadcast->dimensions();
-  const DimVector sizes = Pick(region.sizes, mapping);
-  Instruction* x = broadcast->operand(0);
-  if (sizes != x->shape().dims()) {
-    if (!broadcast->has_one_use() || !region.HasScalarStarts()) return false;
-    std::vector<Instruction*> starts;
-    for (int64_t dim : mapping) starts.push_back(region.starts[dim]);
-    x = rewriter.DynamicSlice(x, starts, sizes);
-  }
-  return rewriter.Replace(rewriter.Broadcast(x, region.sizes, mapping),
-                          {broadcast});
-}
+constexpr RuleDefinition kDynamicSliceOfBroadcast = {
+    .name = "dynamic-slice-of-broadcast",
+    .roots = {kDynamicSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* broadcast = root->operand(0);
+      if (!broadcast->is(kBroadcast)) return false;
+      const Region region(root);
+      const Dims mapping = broadcast->dimensions();
+      const DimVector sizes = Pick(region.sizes, mapping);
+      Instruction* x = broadcast->operand(0);
+      if (sizes != x->shape().dims()) {
+        if (!broadcast->has_one_use() || !region.HasScalarStarts())
+          return false;
+        std::vector<Instruction*> starts;
+        for (int64_t dim : mapping) starts.push_back(region.starts[dim]);
+        x = rewriter.DynamicSlice(x, starts, sizes);
+      }
+      return rewriter.Replace(rewriter.Broadcast(x, region.sizes, mapping),
+                              {broadcast});
+    }};
 
 // dynamic-slice(dynamic-update-slice(x, u, i), i) => u
-bool ReadWhatWasWritten(Instruction* root, Rewriter& rewriter) {
-  Instruction* write = root->operand(0);
-  return write->is(kDynamicUpdateSlice) &&
-         Region(root).IsSameAs(Region(write)) &&
-         rewriter.Replace(write->operand(1), {write});
-}
+constexpr RuleDefinition kReadWhatWasWritten = {
+    .name = "read-what-was-written",
+    .roots = {kDynamicSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* write = root->operand(0);
+      return write->is(kDynamicUpdateSlice) &&
+             Region(root).IsSameAs(Region(write)) &&
+             rewriter.Replace(write->operand(1), {write});
+    }};
 
 // dynamic-update-slice(x, u, i) => u if that covers x, and x if it is empty
-bool TrivialUpdate(Instruction* root, Rewriter& rewriter) {
-  Instruction* update = root->operand(1);
-  if (update->shape().dims() == root->shape().dims())
-    return rewriter.Replace(update);
-  return update->shape().is_empty_array() && rewriter.Replace(root->operand(0));
-}
+constexpr RuleDefinition kTrivialUpdate = {
+    .name = "trivial-update",
+    .roots = {kDynamicUpdateSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* update = root->operand(1);
+      if (update->shape().dims() == root->shape().dims())
+        return rewriter.Replace(update);
+      return update->shape().is_empty_array() &&
+             rewriter.Replace(root->operand(0));
+    }};
 
 // dynamic-update-slice(x, dynamic-slice(x, i), i) => x
-bool WriteWhatWasRead(Instruction* root, Rewriter& rewriter) {
-  Instruction* read = root->operand(1);
-  return read->is(kDynamicSlice) && read->operand(0) == root->operand(0) &&
-         Region(root).IsSameAs(Region(read)) &&
-         rewriter.Replace(root->operand(0), {read});
-}
+constexpr RuleDefinition kWriteWhatWasRead = {
+    .name = "write-what-was-read",
+    .roots = {kDynamicUpdateSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* read = root->operand(1);
+      return read->is(kDynamicSlice) && read->operand(0) == root->operand(0) &&
+             Region(root).IsSameAs(Region(read)) &&
+             rewriter.Replace(root->operand(0), {read});
+    }};
 
 // dynamic-update-slice(dynamic-update-slice(x, u, i), v, i) =>
 // dynamic-update-slice(x, v, i)
-bool Overwrite(Instruction* root, Rewriter& rewriter) {
-  Instruction* first = root->operand(0);
-  return IsSole(first, kDynamicUpdateSlice) &&
-         Region(root).IsSameAs(Region(first)) &&
-         rewriter.Replace(
-             rewriter.DynamicUpdateSlice(first->operand(0), root->operand(1),
-                                         Region(root).starts),
-             {first});
-}
+constexpr RuleDefinition kOverwrite = {
+    .name = "overwrite",
+    .roots = {kDynamicUpdateSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* first = root->operand(0);
+      return IsSole(first, kDynamicUpdateSlice) &&
+             Region(root).IsSameAs(Region(first)) &&
+             rewriter.Replace(
+                 rewriter.DynamicUpdateSlice(
+                     first->operand(0), root->operand(1), Region(root).starts),
+                 {first});
+    }};
 
 // dynamic-update-slice(broadcast(v), u, constants) => pad(u, v)
-bool UpdateToPad(Instruction* root, Rewriter& rewriter) {
-  Instruction* background = root->operand(0);
-  if (!background->is(kBroadcast) ||
-      !background->operand(0)->shape().is_scalar())
-    return false;
-  const Region region(root);
-  const std::optional<DimVector> starts = region.KnownStarts();
-  if (!starts) return false;
-  absl::InlinedVector<PaddingDim, 6> padding;
-  for (int64_t start : *starts) {
-    const size_t dim = padding.size();
-    padding.push_back({start, region.bounds[dim] - region.sizes[dim] - start});
-  }
-  return rewriter.Replace(
-      rewriter.Pad(root->operand(1), background->operand(0), padding),
-      {background});
-}
+constexpr RuleDefinition kUpdateToPad = {
+    .name = "update-to-pad",
+    .roots = {kDynamicUpdateSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* background = root->operand(0);
+      if (!background->is(kBroadcast) ||
+          !background->operand(0)->shape().is_scalar())
+        return false;
+      const Region region(root);
+      const std::optional<DimVector> starts = region.KnownStarts();
+      if (!starts) return false;
+      absl::InlinedVector<PaddingDim, 6> padding;
+      for (int64_t start : *starts) {
+        const size_t dim = padding.size();
+        padding.push_back(
+            {start, region.bounds[dim] - region.sizes[dim] - start});
+      }
+      return rewriter.Replace(
+          rewriter.Pad(root->operand(1), background->operand(0), padding),
+          {background});
+    }};
 
 }  // namespace
 
 std::vector<Rule> DynamicSliceRules() {
-  return {
-      {"known-dynamic-slice", {kDynamicSlice}, KnownDynamicSlice},
-      {"dynamic-slice-of-broadcast", {kDynamicSlice}, DynamicSliceOfBroadcast},
-      {"read-what-was-written", {kDynamicSlice}, ReadWhatWasWritten},
-      {"trivial-update", {kDynamicUpdateSlice}, TrivialUpdate},
-      {"write-what-was-read", {kDynamicUpdateSlice}, WriteWhatWasRead},
-      {"overwrite", {kDynamicUpdateSlice}, Overwrite},
-      {"update-to-pad", {kDynamicUpdateSlice}, UpdateToPad},
-  };
+  return MakeRules<kKnownDynamicSlice, kDynamicSliceOfBroadcast,
+                   kReadWhatWasWritten, kTrivialUpdate, kWriteWhatWasRead,
+                   kOverwrite, kUpdateToPad>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -8,10 +8,12 @@ std::vector<Rule> SimplifierRules() {
   std::vector<Rule> rules;
   // Broadcasts come last: sinking one would hide a constant from the others.
   for (const auto family :
-       {ArithmeticRules, LogicRules, CompareRules, SelectRules, ConvertRules,
-        ReshapeRules, TransposeRules, IotaRules, SliceRules, ConcatenateRules,
-        PadRules, DynamicSliceRules, GatherRules, ReduceRules, DotRules,
-        CopyRules, BroadcastRules}) {
+       {IdentityRules,    NegationRules, RegroupRules,      DivisionRules,
+        MagnitudeRules,   LogicRules,    CompareRules,      ExtremumRules,
+        SelectRules,      ConvertRules,  ComplexRules,      ReshapeRules,
+        TransposeRules,   ReverseRules,  IotaRules,         SliceRules,
+        ConcatenateRules, PadRules,      DynamicSliceRules, GatherRules,
+        ReduceRules,      DotRules,      CopyRules,         BroadcastRules}) {
     const std::vector<Rule> members = family();
     rules.insert(rules.end(), members.begin(), members.end());
   }

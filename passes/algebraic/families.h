@@ -7,10 +7,8 @@
 // - A rule that rebuilds an operand asks that nothing else needs it.
 //
 // No rule relies on a value being finite, an intermediate one included, and the
-// only NaN bits that count are those that make it a NaN. Beyond that
-// (docs/numerics.md), a rule that reorders the terms of a reduction is marked
-// Rule::kInexact, one that may change the sign of a zero asks
-// Analyses::MayChangeSignOfZero, and one that rounds differently asks MayRound.
+// only NaN bits that count are those that make it a NaN. Whatever else a rule
+// changes about floats, its definition says (passes/rules/definition.h).
 
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_FAMILIES_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_FAMILIES_H_
@@ -21,20 +19,27 @@
 
 namespace hlopipe::algebraic {
 
-std::vector<Rule> ArithmeticRules();
 std::vector<Rule> BroadcastRules();
 std::vector<Rule> CompareRules();
+std::vector<Rule> ComplexRules();
 std::vector<Rule> ConcatenateRules();
 std::vector<Rule> ConvertRules();
 std::vector<Rule> CopyRules();
+std::vector<Rule> DivisionRules();
 std::vector<Rule> DotRules();
 std::vector<Rule> DynamicSliceRules();
+std::vector<Rule> ExtremumRules();
 std::vector<Rule> GatherRules();
+std::vector<Rule> IdentityRules();
 std::vector<Rule> IotaRules();
 std::vector<Rule> LogicRules();
+std::vector<Rule> MagnitudeRules();
+std::vector<Rule> NegationRules();
 std::vector<Rule> PadRules();
 std::vector<Rule> ReduceRules();
+std::vector<Rule> RegroupRules();
 std::vector<Rule> ReshapeRules();
+std::vector<Rule> ReverseRules();
 std::vector<Rule> SelectRules();
 std::vector<Rule> SliceRules();
 std::vector<Rule> TransposeRules();

@@ -10,6 +10,7 @@
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
 #include "passes/core/analyses.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
@@ -53,22 +54,25 @@ bool ReplaceBySlice(Instruction* gather, Rewriter& rewriter,
 }
 
 // gather(x, one constant position) => reshape(slice(x))
-bool GatherOneWindow(Instruction* root, Rewriter& rewriter) {
-  const Dims dims = root->Get(field::kStartIndexMap);
-  if (KnownIndices(root) == nullptr ||
-      CheckedElementCount(root->Get(field::kSliceSizes)) !=
-          root->shape().element_count())
-    return false;
-  SliceVector slice = FirstWindow(root);
-  for (int64_t i = 0; i < std::ssize(dims); ++i) {
-    const int64_t start = StartAt(root, i, dims[i]);
-    slice[dims[i]] = {start, start + slice[dims[i]].limit};
-  }
-  return ReplaceBySlice(root, rewriter, slice);
-}
+constexpr RuleDefinition kGatherOneWindow = {
+    .name = "gather-one-window",
+    .roots = {kGather},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Dims dims = root->Get(field::kStartIndexMap);
+      if (KnownIndices(root) == nullptr ||
+          CheckedElementCount(root->Get(field::kSliceSizes)) !=
+              root->shape().element_count())
+        return false;
+      SliceVector slice = FirstWindow(root);
+      for (int64_t i = 0; i < std::ssize(dims); ++i) {
+        const int64_t start = StartAt(root, i, dims[i]);
+        slice[dims[i]] = {start, start + slice[dims[i]].limit};
+      }
+      return ReplaceBySlice(root, rewriter, slice);
+    }};
 
-// Whether the result has the windows' dimensions before `dim`, then those of
-// the indices, then the windows' others.
+// Whether the gather's result has the dimensions of the indices where its
+// operand has `dim`, between the window's dimensions before and after that.
 bool BatchTakesPlaceOf(const Instruction* gather, int64_t dim) {
   const Dims offsets = gather->Get(field::kOffsetDims);
   const DimVector sources = OtherDims(gather->operand(0)->shape().rank(),
@@ -83,53 +87,58 @@ bool BatchTakesPlaceOf(const Instruction* gather, int64_t dim) {
 }
 
 // gather(x, {a, a + s, a + 2s, ...}) => reshape(slice(x))
-bool GatherEvenSteps(Instruction* root, Rewriter& rewriter) {
-  const Literal* indices = KnownIndices(root);
-  const Dims dims = root->Get(field::kStartIndexMap);
-  if (indices == nullptr || dims.size() != 1 || indices->element_count() < 2)
-    return false;
-  const int64_t dim = dims[0];
-  const int64_t first = StartAt(root, 0, dim);
-  const int64_t step = StartAt(root, 1, dim) - first;
-  if (step <= 0 || root->Get(field::kSliceSizes)[dim] != 1 ||
-      !BatchTakesPlaceOf(root, dim))
-    return false;
-  int64_t last = first;
-  for (int64_t i = 1; i < indices->element_count(); ++i) {
-    last += step;
-    if (StartAt(root, i, dim) != last) return false;
-  }
-  SliceVector slice = FirstWindow(root);
-  slice[dim] = {first, last + 1, step};
-  return ReplaceBySlice(root, rewriter, slice);
-}
+constexpr RuleDefinition kGatherEvenSteps = {
+    .name = "gather-even-steps",
+    .roots = {kGather},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Literal* indices = KnownIndices(root);
+      const Dims dims = root->Get(field::kStartIndexMap);
+      if (indices == nullptr || dims.size() != 1 ||
+          indices->element_count() < 2)
+        return false;
+      const int64_t dim = dims[0];
+      const int64_t first = StartAt(root, 0, dim);
+      const int64_t step = StartAt(root, 1, dim) - first;
+      if (step <= 0 || root->Get(field::kSliceSizes)[dim] != 1 ||
+          !BatchTakesPlaceOf(root, dim))
+        return false;
+      int64_t last = first;
+      for (int64_t i = 1; i < indices->element_count(); ++i) {
+        last += step;
+        if (StartAt(root, i, dim) != last) return false;
+      }
+      SliceVector slice = FirstWindow(root);
+      slice[dim] = {first, last + 1, step};
+      return ReplaceBySlice(root, rewriter, slice);
+    }};
 
 // scatter(x, i, empty) => x
-bool ScatterNothing(Instruction* root, Rewriter& rewriter) {
-  return root->num_operands() == 3 &&
-         root->operand(2)->shape().is_empty_array() &&
-         rewriter.Replace(root->operand(0));
-}
+constexpr RuleDefinition kScatterNothing = {
+    .name = "scatter-nothing",
+    .roots = {kScatter},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return root->num_operands() == 3 &&
+             root->operand(2)->shape().is_empty_array() &&
+             rewriter.Replace(root->operand(0));
+    }};
 
 // scatter(x, i, u) => x, where u is the identity of the operation
-bool ScatterIdentity(Instruction* root, Rewriter& rewriter,
-                     Analyses& analyses) {
-  if (root->num_operands() != 3) return false;
-  const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
-  return opcode && MayDropIdentity(*opcode, root->operand(2), analyses) &&
-         rewriter.Replace(root->operand(0));
-}
+constexpr RuleDefinition kScatterIdentity = {
+    .name = "scatter-identity",
+    .roots = {kScatter},
+    .may_change = kSignOfZero,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      if (root->num_operands() != 3) return false;
+      const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
+      return opcode && MayDropIdentity(*opcode, root->operand(2), analyses) &&
+             rewriter.Replace(root->operand(0));
+    }};
 
 }  // namespace
 
 std::vector<Rule> GatherRules() {
-  return {
-      {"gather-one-window", {kGather}, GatherOneWindow},
-      {"gather-even-steps", {kGather}, GatherEvenSteps},
-      {"scatter-nothing", {kScatter}, ScatterNothing},
-      WithAnalyses("scatter-identity", {kScatter}, ScatterIdentity,
-                   Rule::kAsksAboutZeros),
-  };
+  return MakeRules<kGatherOneWindow, kGatherEvenSteps, kScatterNothing,
+                   kScatterIdentity>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -114,4 +114,23 @@ IntegerRange Range(const Instruction* value, int levels) {
 
 IntegerRange RangeOf(const Instruction* value) { return Range(value, kLevels); }
 
+bool AlwaysHolds(Direction direction, IntegerRange a, IntegerRange b) {
+  using enum Direction;
+  switch (direction) {
+    case kEq:
+      return a.low == b.high && a.high == b.low;
+    case kNe:
+      return a.high < b.low || a.low > b.high;
+    case kGe:
+      return a.low >= b.high;
+    case kGt:
+      return a.low > b.high;
+    case kLe:
+      return a.high <= b.low;
+    case kLt:
+      return a.high < b.low;
+  }
+  return false;
+}
+
 }  // namespace hlopipe::algebraic

@@ -19,6 +19,9 @@ struct IntegerRange {
 // no deeper than rules may, and at worst gives the range of the type.
 IntegerRange RangeOf(const Instruction* value);
 
+// Whether every number of `a` compares in that way with every number of `b`.
+bool AlwaysHolds(Direction direction, IntegerRange a, IntegerRange b);
+
 }  // namespace hlopipe::algebraic
 
 #endif  // HLOPIPE_PASSES_ALGEBRAIC_INTEGER_RANGE_H_

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <complex>
 #include <optional>
-#include <vector>
 
 #include "hlo/ir/computation.h"
 
@@ -65,13 +64,10 @@ std::optional<Opcode> ReducerOpcode(const Computation* reducer) {
   return root->opcode();
 }
 
-std::vector<Opcode> ElementwiseOpcodes() {
-  std::vector<Opcode> opcodes;
-  for (int i = 0; i < kNumOpcodes; ++i) {
-    if (IsElementwise(static_cast<Opcode>(i)))
-      opcodes.push_back(static_cast<Opcode>(i));
-  }
-  return opcodes;
+bool IsNormal(ElementType type, double number) {
+  const double rounded = Literal::FromDouble(type, number).GetDouble();
+  return std::isfinite(rounded) &&
+         std::abs(rounded) >= std::ldexp(1.0, 1 - Info(type).exponent_bias);
 }
 
 }  // namespace hlopipe::algebraic

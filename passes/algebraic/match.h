@@ -4,17 +4,19 @@
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_MATCH_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_MATCH_H_
 
+#include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
 #include "passes/core/match.h"  // IWYU pragma: export
 
 namespace hlopipe::algebraic {
 
-// Whether it has the opcode, and would go if its one user did.
+// Whether `value` has the opcode and one use, so that it goes when its user
+// does.
 inline bool IsSole(const Instruction* value, Opcode opcode) {
   return value->is(opcode) && value->has_one_use();
 }
@@ -32,8 +34,23 @@ inline bool IsWideFloat(ElementType type) {
   return IsFloat(type) && BitWidth(type) >= 16;
 }
 
-// Whether the splat leaves any x as it is in `opcode(x, splat)`, but for the
-// sign of a zero.
+// Further sets of types that rules hold for.
+inline bool IsPred(ElementType type) { return type == ElementType::kPred; }
+inline bool IsNotPred(ElementType type) { return !IsPred(type); }
+inline bool IsNotComplex(ElementType type) { return !IsComplex(type); }
+inline bool IsIntegerOrWideFloat(ElementType type) {
+  return IsInteger(type) || IsWideFloat(type);
+}
+inline bool IsSignedOrWideFloat(ElementType type) {
+  return IsSigned(type) || IsWideFloat(type);
+}
+// f8e8m0fnu holds only positive powers of two. Unsigned integers wrap.
+inline bool HasZeroAndNegation(ElementType type) {
+  return type != ElementType::kF8E8M0FNU;
+}
+
+// Whether `value` is a splat that leaves any x as it is in `opcode(x, value)`,
+// but for the sign of a zero.
 bool IsIdentityOf(Opcode opcode, const Instruction* value);
 
 // Whether `opcode(x, identity)` turns a zero x into the other one. Of the float
@@ -44,7 +61,12 @@ bool ChangesSignOfZero(Opcode opcode, const Instruction* identity);
 // operation on its two parameters.
 std::optional<Opcode> ReducerOpcode(const Computation* reducer);
 
-std::vector<Opcode> ElementwiseOpcodes();
+// Whether the float type holds the number with all its precision: it neither
+// overflows nor becomes subnormal.
+bool IsNormal(ElementType type, double number);
+
+// The value of an integer splat, as a type whose arithmetic wraps.
+inline uint64_t Bits(const Literal& splat) { return splat.GetInt(); }
 
 }  // namespace hlopipe::algebraic
 

@@ -37,6 +37,7 @@
 #include "passes/core/match.h"
 #include "passes/core/pipeline.h"
 #include "passes/core/rules.h"
+#include "passes/rules/definition.h"
 #include "passes/testing/pass_fixture.h"
 #include "passes/testing/same_values.h"
 
@@ -46,6 +47,7 @@ namespace {
 using enum ElementType;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
+using ::testing::IsSubsetOf;
 
 // For a term's first number. The others take the first kFewConstants.
 constexpr std::string_view kConstants[] = {
@@ -282,14 +284,20 @@ Findings Measure(const Rule& rule, std::string_view cases_of) {
   return trial.findings;
 }
 
+std::vector<Rule> AllRules() {
+  std::vector<Rule> rules;
+  for (const auto family : {SimplifierRules, ReshapeMoverRules,
+                            TransposeFoldingRules, ZeroSizedRules}) {
+    for (const Rule& rule : family()) rules.push_back(rule);
+  }
+  return rules;
+}
+
 const absl::btree_map<std::string_view, Findings>& AllFindings() {
   static const absl::NoDestructor kAll([] {
     absl::btree_map<std::string_view, Findings> all;
-    for (const auto family : {SimplifierRules, ReshapeMoverRules,
-                              TransposeFoldingRules, ZeroSizedRules}) {
-      for (const Rule& rule : family())
-        all[rule.name] = Measure(rule, rule.name);
-    }
+    for (const Rule& rule : AllRules())
+      all[rule.name] = Measure(rule, rule.name);
     return all;
   }());
   return *kAll;
@@ -364,6 +372,20 @@ TEST(NumericsTest, NoticesRulesOnTooStrictALevel) {
       RulesThatBreak(Numerics::kDefault, Numerics::kFast),
       ElementsAre("add-constants", "divide-by-constant", "divide-by-root",
                   "multiply-constants", "reduce-of-reduce", "small-power"));
+}
+
+TEST(NumericsTest, EachRuleDeclaresWhatItChanges) {
+  const auto declaring = [](int changes) {
+    std::vector<std::string_view> names;
+    for (const Rule& rule : AllRules()) {
+      if (rule.traits & changes) names.push_back(rule.name);
+    }
+    return names;
+  };
+  EXPECT_THAT(RulesThatBreak(Numerics::kStrict, Numerics::kDefault),
+              IsSubsetOf(declaring(kOrderOfTerms | kSignOfZero)));
+  EXPECT_THAT(RulesThatBreak(Numerics::kDefault, Numerics::kFast),
+              IsSubsetOf(declaring(kRoundingIfFast)));
 }
 
 TEST(NumericsTest, NoticesARuleThatDoesNotAskAboutZeros) {

@@ -13,11 +13,13 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/core/analyses.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Both, match::Match, match::Op, match::Var;
 
 bool OnlyAddsEdges(const Instruction* pad) {
   return absl::c_all_of(pad->Get(field::kPadding), [](const PaddingDim& dim) {
@@ -26,44 +28,53 @@ bool OnlyAddsEdges(const Instruction* pad) {
 }
 
 // pad(x, v) => x or slice(x), where it adds nothing
-bool PadToSlice(Instruction* root, Rewriter& rewriter) {
-  if (root->shape().is_empty_array()) return false;
-  Instruction* x = root->operand(0);
-  absl::InlinedVector<SliceDim, 6> slice;
-  for (const auto [low, high, interior] : root->Get(field::kPadding)) {
-    const int64_t size = x->shape().dim(std::ssize(slice));
-    if (low > 0 || high > 0 || (interior > 0 && size > 1)) return false;
-    slice.push_back({-low, size + high});
-  }
-  return rewriter.Replace(rewriter.Slice(x, slice));
-}
+constexpr RuleDefinition kPadToSlice = {
+    .name = "pad-to-slice",
+    .roots = {kPad},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (root->shape().is_empty_array()) return false;
+      Instruction* x = root->operand(0);
+      absl::InlinedVector<SliceDim, 6> slice;
+      for (const auto [low, high, interior] : root->Get(field::kPadding)) {
+        const int64_t size = x->shape().dim(std::ssize(slice));
+        if (low > 0 || high > 0 || (interior > 0 && size > 1)) return false;
+        slice.push_back({-low, size + high});
+      }
+      return rewriter.Replace(rewriter.Slice(x, slice));
+    }};
 
 // pad(empty, v), pad(broadcast(v), v) => broadcast(v)
-bool PadOfPadding(Instruction* root, Rewriter& rewriter) {
-  Instruction* x = root->operand(0);
-  Instruction* value = root->operand(1);
-  const bool repeats = x->is(kBroadcast) && AreSame(x->operand(0), value);
-  return (repeats || x->shape().is_empty_array()) &&
-         rewriter.Replace(rewriter.Broadcast(value, root->shape().dims()),
-                          Instructions(&x, repeats ? 1 : 0));
-}
+constexpr RuleDefinition kPadOfPadding = {
+    .name = "pad-of-padding",
+    .roots = {kPad},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* x = root->operand(0);
+      Instruction* value = root->operand(1);
+      const bool repeats = x->is(kBroadcast) && AreSame(x->operand(0), value);
+      return (repeats || x->shape().is_empty_array()) &&
+             rewriter.Replace(rewriter.Broadcast(value, root->shape().dims()),
+                              Instructions(&x, repeats ? 1 : 0));
+    }};
 
 // pad(pad(x, v), v) => pad(x, v)
-bool PadOfPad(Instruction* root, Rewriter& rewriter) {
-  Instruction* inner = root->operand(0);
-  if (!inner->is(kPad) || !AreSame(inner->operand(1), root->operand(1)) ||
-      !OnlyAddsEdges(root))
-    return false;
-  absl::InlinedVector<PaddingDim, 6> padding;
-  for (const auto [low, high, interior] : inner->Get(field::kPadding)) {
-    // What was cut off does not come back.
-    if (low < 0 || high < 0) return false;
-    const PaddingDim more = root->Get(field::kPadding)[padding.size()];
-    padding.push_back({low + more.low, high + more.high, interior});
-  }
-  return rewriter.Replace(
-      rewriter.Pad(inner->operand(0), root->operand(1), padding), {inner});
-}
+constexpr RuleDefinition kPadOfPad = {
+    .name = "pad-of-pad",
+    .roots = {kPad},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, v, inner;
+      const auto matched =
+          Match(root, Op(kPad, Both(inner, Op(kPad, x, v)), v));
+      if (!matched || !OnlyAddsEdges(root)) return false;
+      absl::InlinedVector<PaddingDim, 6> padding;
+      for (const auto [low, high, interior] : inner->Get(field::kPadding)) {
+        // Elements that the inner pad cuts off would reappear.
+        if (low < 0 || high < 0) return false;
+        const PaddingDim more = root->Get(field::kPadding)[padding.size()];
+        padding.push_back({low + more.low, high + more.high, interior});
+      }
+      return rewriter.Replace(rewriter.Pad(x, root->operand(1), padding),
+                              matched.absorbed());
+    }};
 
 // Lets the root's window, which slides along `dims`, pad its first operand.
 bool PadInWindow(Instruction* root, Rewriter& rewriter, Dims dims) {
@@ -90,15 +101,17 @@ bool PadInWindow(Instruction* root, Rewriter& rewriter, Dims dims) {
 }
 
 // reduce-window(pad(x, v), v) => reduce-window(x, v), where v is the identity
-bool PadIntoReduceWindow(Instruction* root, Rewriter& rewriter) {
-  const Instruction* pad = root->operand(0);
-  if (!pad->is(kPad) || root->num_operands() != 2 ||
-      !AreSame(pad->operand(1), root->operand(1)))
-    return false;
-  const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
-  return opcode && IsIdentityOf(*opcode, root->operand(1)) &&
-         PadInWindow(root, rewriter, Sequence(pad->shape().rank()));
-}
+constexpr RuleDefinition kPadIntoReduceWindow = {
+    .name = "pad-into-reduce-window",
+    .roots = {kReduceWindow},
+    .may_change = kOrderOfTerms,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, v;
+      if (!Match(root, Op(kReduceWindow, Op(kPad, x, v), v))) return false;
+      const std::optional<Opcode> opcode = ReducerOpcode(root->callee());
+      return opcode && IsIdentityOf(*opcode, v) &&
+             PadInWindow(root, rewriter, Sequence(x->shape().rank()));
+    }};
 
 bool IsKnownFinite(const Instruction* value) {
   if (IsDiscrete(value->type())) return true;
@@ -113,13 +126,17 @@ bool IsKnownFinite(const Instruction* value) {
 
 // convolution(pad(x, 0), k) => convolution(x, k), where k is finite: a backend
 // may skip a window's padding, and so never make 0 * inf.
-bool PadIntoConvolution(Instruction* root, Rewriter& rewriter) {
-  const Instruction* pad = root->operand(0);
-  return pad->is(kPad) && IsSplatOf(pad->operand(1), 0) &&
-         IsKnownFinite(root->operand(1)) &&
-         PadInWindow(root, rewriter,
-                     root->Get(field::kDimLabels).input.subspan(2));
-}
+constexpr RuleDefinition kPadIntoConvolution = {
+    .name = "pad-into-convolution",
+    .roots = {kConvolution},
+    .may_change = kOrderOfTerms,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Instruction* pad = root->operand(0);
+      return pad->is(kPad) && IsSplatOf(pad->operand(1), 0) &&
+             IsKnownFinite(root->operand(1)) &&
+             PadInWindow(root, rewriter,
+                         root->Get(field::kDimLabels).input.subspan(2));
+    }};
 
 // The one dimension in which two pads differ, if there is just one.
 std::optional<int64_t> DifferingDim(const Instruction* a,
@@ -134,49 +151,41 @@ std::optional<int64_t> DifferingDim(const Instruction* a,
 }
 
 // pad(x, 0) + pad(y, 0) => pad(concatenate(x, y), 0), where y starts as x ends
-bool SumOfPads(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
-  Instruction* first = root->operand(0);
-  Instruction* second = root->operand(1);
-  for (const Instruction* pad : {first, second}) {
-    if (!IsSole(pad, kPad) || !IsSplatOf(pad->operand(1), 0) ||
-        !OnlyAddsEdges(pad))
-      return false;
-  }
-  const std::optional<int64_t> dim = DifferingDim(first, second);
-  if (!dim) return false;
-  const auto edges = [&](const Instruction* pad) {
-    return pad->Get(field::kPadding)[*dim];
-  };
-  if (edges(first).low > edges(second).low) std::swap(first, second);
-  if (edges(first).high + edges(second).low != root->shape().dim(*dim) ||
-      !analyses.MayChangeSignOfZero())
-    return false;
-  const absl::Span<const PaddingDim> old = first->Get(field::kPadding);
-  std::vector<PaddingDim> padding(old.begin(), old.end());
-  padding[*dim].high = edges(second).high;
-  Instruction* joined =
-      rewriter.Concatenate({first->operand(0), second->operand(0)}, *dim);
-  return rewriter.Replace(rewriter.Pad(joined, first->operand(1), padding),
-                          root->operands());
-}
+constexpr RuleDefinition kSumOfPads = {
+    .name = "sum-of-pads",
+    .roots = {kAdd},
+    .may_change = kSignOfZero,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      Instruction* first = root->operand(0);
+      Instruction* second = root->operand(1);
+      for (const Instruction* pad : {first, second}) {
+        if (!IsSole(pad, kPad) || !IsSplatOf(pad->operand(1), 0) ||
+            !OnlyAddsEdges(pad))
+          return false;
+      }
+      const std::optional<int64_t> dim = DifferingDim(first, second);
+      if (!dim) return false;
+      const auto edges = [&](const Instruction* pad) {
+        return pad->Get(field::kPadding)[*dim];
+      };
+      if (edges(first).low > edges(second).low) std::swap(first, second);
+      if (edges(first).high + edges(second).low != root->shape().dim(*dim) ||
+          !analyses.MayChangeSignOfZero())
+        return false;
+      const absl::Span<const PaddingDim> old = first->Get(field::kPadding);
+      std::vector<PaddingDim> padding(old.begin(), old.end());
+      padding[*dim].high = edges(second).high;
+      Instruction* joined =
+          rewriter.Concatenate({first->operand(0), second->operand(0)}, *dim);
+      return rewriter.Replace(rewriter.Pad(joined, first->operand(1), padding),
+                              root->operands());
+    }};
 
 }  // namespace
 
 std::vector<Rule> PadRules() {
-  return {
-      {"pad-to-slice", {kPad}, PadToSlice},
-      {"pad-of-padding", {kPad}, PadOfPadding},
-      {"pad-of-pad", {kPad}, PadOfPad},
-      WithAnalyses("sum-of-pads", {kAdd}, SumOfPads, Rule::kAsksAboutZeros),
-      {"pad-into-reduce-window",
-       {kReduceWindow},
-       PadIntoReduceWindow,
-       Rule::kInexact},
-      {"pad-into-convolution",
-       {kConvolution},
-       PadIntoConvolution,
-       Rule::kInexact},
-  };
+  return MakeRules<kPadToSlice, kPadOfPadding, kPadOfPad, kSumOfPads,
+                   kPadIntoReduceWindow, kPadIntoConvolution>();
 }
 
 }  // namespace hlopipe::algebraic

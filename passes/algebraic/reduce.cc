@@ -11,11 +11,13 @@
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
 #include "passes/core/analyses.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Any, match::Both, match::Match, match::Op, match::Sole, match::Var;
 
 // The operation of a reduction of one array that starts from its identity, and
 // so may be regrouped at will.
@@ -34,7 +36,7 @@ bool MayDropInitialValue(const Instruction* reduction, Analyses& analyses) {
   return opcode && MayDropIdentity(*opcode, reduction->operand(1), analyses);
 }
 
-// The root's reduction, of another array.
+// Reduces `dims` of `x` with the root's reducer and initial value.
 Instruction* ReduceInstead(const Instruction* root, Rewriter& rewriter,
                            Instruction* x, DimVector dims) {
   absl::c_sort(dims);
@@ -42,142 +44,172 @@ Instruction* ReduceInstead(const Instruction* root, Rewriter& rewriter,
 }
 
 // reduce(empty, init) => broadcast(init)
-bool ReduceNothing(Instruction* root, Rewriter& rewriter) {
-  return root->operand(0)->shape().is_empty_array() &&
-         root->num_operands() == 2 &&
-         rewriter.Replace(
-             rewriter.Broadcast(root->operand(1), root->shape().dims()));
-}
+constexpr RuleDefinition kReduceNothing = {
+    .name = "reduce-nothing",
+    .roots = {kReduce},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return root->operand(0)->shape().is_empty_array() &&
+             root->num_operands() == 2 &&
+             rewriter.Replace(
+                 rewriter.Broadcast(root->operand(1), root->shape().dims()));
+    }};
 
 // reduce(x, identity) => reshape(x), over dimensions of size 1
-bool ReduceToReshape(Instruction* root, Rewriter& rewriter,
-                     Analyses& analyses) {
-  Instruction* x = root->operand(0);
-  return x->shape().element_count() == root->shape().element_count() &&
-         !x->shape().is_empty_array() && MayDropInitialValue(root, analyses) &&
-         rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
-}
+constexpr RuleDefinition kReduceToReshape = {
+    .name = "reduce-to-reshape",
+    .roots = {kReduce},
+    .may_change = kSignOfZero,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      Instruction* x = root->operand(0);
+      return x->shape().element_count() == root->shape().element_count() &&
+             !x->shape().is_empty_array() &&
+             MayDropInitialValue(root, analyses) &&
+             rewriter.Replace(rewriter.Reshape(x, root->shape().dims()));
+    }};
 
 // reduce(reduce(x)) => reduce(x)
-bool ReduceOfReduce(Instruction* root, Rewriter& rewriter) {
-  Instruction* inner = root->operand(0);
-  if (!IsSole(inner, kReduce) || !MonoidOf(root) ||
-      MonoidOf(inner) != MonoidOf(root))
-    return false;
-  // The inner results were rounded, unless they are among its elements.
-  if (MonoidOf(root) != kMaximum && MonoidOf(root) != kMinimum &&
-      !MayRound(rewriter, {inner}))
-    return false;
-  // The root's reducer takes over the work of the other, but not its hints.
-  if (inner->callee()->root()->attributes() !=
-      root->callee()->root()->attributes())
-    return false;
-  Instruction* x = inner->operand(0);
-  DimVector dims = Pick(OtherDims(x->shape().rank(), inner->dimensions()),
-                        root->dimensions());
-  dims.insert(dims.end(), inner->dimensions().begin(),
-              inner->dimensions().end());
-  return rewriter.Replace(ReduceInstead(root, rewriter, x, dims), {inner});
-}
+constexpr RuleDefinition kReduceOfReduce = {
+    .name = "reduce-of-reduce",
+    .roots = {kReduce},
+    .may_change = kRoundingIfFast,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, inner;
+      const auto matched = Match(
+          root, Op(kReduce, Both(inner, Sole(Op(kReduce, x, Any()))), Any()));
+      if (!matched || !MonoidOf(root) || MonoidOf(inner) != MonoidOf(root))
+        return false;
+      // One reduction skips the rounding of the inner results. A maximum or a
+      // minimum has none.
+      if (MonoidOf(root) != kMaximum && MonoidOf(root) != kMinimum &&
+          !MayRound(rewriter, matched.absorbed()))
+        return false;
+      // The root's reducer takes over the work of the inner one, whose hints
+      // would be lost.
+      if (inner->callee()->root()->attributes() !=
+          root->callee()->root()->attributes())
+        return false;
+      DimVector dims = Pick(OtherDims(x->shape().rank(), inner->dimensions()),
+                            root->dimensions());
+      dims.insert(dims.end(), inner->dimensions().begin(),
+                  inner->dimensions().end());
+      return rewriter.Replace(ReduceInstead(root, rewriter, x, dims),
+                              matched.absorbed());
+    }};
 
 // reduce(transpose(x)) => reduce(x), or else transpose(reduce(x))
-bool ReduceOfTranspose(Instruction* root, Rewriter& rewriter) {
-  Instruction* transpose = root->operand(0);
-  if (!transpose->is(kTranspose) || !MonoidOf(root)) return false;
-  const int64_t rank = transpose->shape().rank();
-  const DimVector reduced = Pick(transpose->dimensions(), root->dimensions());
-  const DimVector kept = OtherDims(rank, reduced);
-  DimVector permutation;
-  for (int64_t dim : OtherDims(rank, root->dimensions()))
-    permutation.push_back(PositionOf(kept, transpose->dimensions()[dim]));
-  if (!absl::c_is_sorted(permutation) && !transpose->has_one_use())
-    return false;
-  Instruction* reduce =
-      ReduceInstead(root, rewriter, transpose->operand(0), reduced);
-  return rewriter.Replace(rewriter.Transpose(reduce, permutation), {transpose});
-}
+constexpr RuleDefinition kReduceOfTranspose = {
+    .name = "reduce-of-transpose",
+    .roots = {kReduce},
+    .may_change = kOrderOfTerms,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, transpose;
+      const auto matched =
+          Match(root, Op(kReduce, Both(transpose, Op(kTranspose, x)), Any()));
+      if (!matched || !MonoidOf(root)) return false;
+      const int64_t rank = transpose->shape().rank();
+      const DimVector reduced =
+          Pick(transpose->dimensions(), root->dimensions());
+      const DimVector kept = OtherDims(rank, reduced);
+      DimVector permutation;
+      for (int64_t dim : OtherDims(rank, root->dimensions()))
+        permutation.push_back(PositionOf(kept, transpose->dimensions()[dim]));
+      if (!absl::c_is_sorted(permutation) && !transpose->has_one_use())
+        return false;
+      Instruction* reduce = ReduceInstead(root, rewriter, x, reduced);
+      return rewriter.Replace(rewriter.Transpose(reduce, permutation),
+                              matched.absorbed());
+    }};
 
 // reduce(reshape(x)) => reduce(x), or else reshape(reduce(x))
-bool ReduceOfReshape(Instruction* root, Rewriter& rewriter) {
-  Instruction* reshape = root->operand(0);
-  if (!reshape->is(kReshape) || reshape->shape().is_empty_array() ||
-      !MonoidOf(root))
-    return false;
-  Instruction* x = reshape->operand(0);
-  const Dims dims = x->shape().dims();
-  const std::optional<DimVector> reduced =
-      TrackDimGroups(reshape->shape().dims(), dims, root->dimensions());
-  if (!reduced) return false;
-  if (!reshape->has_one_use() &&
-      Pick(dims, OtherDims(std::ssize(dims), *reduced)) != root->shape().dims())
-    return false;
-  return rewriter.Replace(
-      rewriter.Reshape(ReduceInstead(root, rewriter, x, *reduced),
-                       root->shape().dims()),
-      {reshape});
-}
+constexpr RuleDefinition kReduceOfReshape = {
+    .name = "reduce-of-reshape",
+    .roots = {kReduce},
+    .may_change = kOrderOfTerms,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, reshape;
+      const auto matched =
+          Match(root, Op(kReduce, Both(reshape, Op(kReshape, x)), Any()));
+      if (!matched || reshape->shape().is_empty_array() || !MonoidOf(root))
+        return false;
+      const Dims dims = x->shape().dims();
+      const std::optional<DimVector> reduced =
+          TrackDimGroups(reshape->shape().dims(), dims, root->dimensions());
+      if (!reduced) return false;
+      if (!reshape->has_one_use() &&
+          Pick(dims, OtherDims(std::ssize(dims), *reduced)) !=
+              root->shape().dims())
+        return false;
+      return rewriter.Replace(
+          rewriter.Reshape(ReduceInstead(root, rewriter, x, *reduced),
+                           root->shape().dims()),
+          matched.absorbed());
+    }};
 
 // max(broadcast(x)) => broadcast(x), over dimensions that only repeat x; and so
 // for min, and, or
-bool ReduceOfRepeats(Instruction* root, Rewriter& rewriter) {
-  Instruction* broadcast = root->operand(0);
-  if (!broadcast->is(kBroadcast) || broadcast->shape().is_empty_array())
-    return false;
-  const std::optional<Opcode> opcode = MonoidOf(root);
-  if (opcode != kMaximum && opcode != kMinimum && opcode != kAnd &&
-      opcode != kOr)
-    return false;
-  const DimVector kept =
-      OtherDims(broadcast->shape().rank(), root->dimensions());
-  DimVector mapping;
-  for (int64_t dim : broadcast->dimensions()) {
-    mapping.push_back(PositionOf(kept, dim));
-    if (mapping.back() < 0) return false;
-  }
-  return rewriter.Replace(
-      rewriter.Broadcast(broadcast->operand(0), root->shape().dims(), mapping),
-      {broadcast});
-}
+constexpr RuleDefinition kReduceOfRepeats = {
+    .name = "reduce-of-repeats",
+    .roots = {kReduce},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, broadcast;
+      const auto matched =
+          Match(root, Op(kReduce, Both(broadcast, Op(kBroadcast, x)), Any()));
+      if (!matched || broadcast->shape().is_empty_array()) return false;
+      const std::optional<Opcode> opcode = MonoidOf(root);
+      if (opcode != kMaximum && opcode != kMinimum && opcode != kAnd &&
+          opcode != kOr)
+        return false;
+      const DimVector kept =
+          OtherDims(broadcast->shape().rank(), root->dimensions());
+      DimVector mapping;
+      for (int64_t dim : broadcast->dimensions()) {
+        mapping.push_back(PositionOf(kept, dim));
+        if (mapping.back() < 0) return false;
+      }
+      return rewriter.Replace(
+          rewriter.Broadcast(x, root->shape().dims(), mapping),
+          matched.absorbed());
+    }};
 
 // reduce-window(x, identity) => slice(x), where each window is one element
-bool UnitWindow(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
-  Instruction* x = root->operand(0);
-  absl::InlinedVector<SliceDim, 6> slice;
-  for (const WindowDim& dim : root->Get(field::kWindow)) {
-    if (dim != WindowDim{.stride = dim.stride}) return false;
-    slice.push_back({0, x->shape().dim(std::ssize(slice)), dim.stride});
-  }
-  return MayDropInitialValue(root, analyses) &&
-         rewriter.Replace(rewriter.Slice(x, slice));
-}
+constexpr RuleDefinition kUnitWindow = {
+    .name = "unit-window",
+    .roots = {kReduceWindow},
+    .may_change = kSignOfZero,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      Instruction* x = root->operand(0);
+      absl::InlinedVector<SliceDim, 6> slice;
+      for (const WindowDim& dim : root->Get(field::kWindow)) {
+        if (dim != WindowDim{.stride = dim.stride}) return false;
+        slice.push_back({0, x->shape().dim(std::ssize(slice)), dim.stride});
+      }
+      return MayDropInitialValue(root, analyses) &&
+             rewriter.Replace(rewriter.Slice(x, slice));
+    }};
 
 // sum(-x) => -sum(x)
-bool SumOfNegation(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
-  Instruction* negation = root->operand(0);
-  if (!IsSole(negation, kNegate) || MonoidOf(root) != kAdd ||
-      rewriter.layouts_fixed() || !analyses.MayChangeSignOfZero())
-    return false;
-  Instruction* sum =
-      rewriter.Copy(root, {negation->operand(0), root->operand(1)});
-  return rewriter.Replace(rewriter.Copy(negation, {sum}), {negation});
-}
+constexpr RuleDefinition kSumOfNegation = {
+    .name = "sum-of-negation",
+    .roots = {kReduce},
+    .may_change = kSignOfZero,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      Var x, zero, negation;
+      const auto matched =
+          Match(root, Op(kReduce, Both(negation, Sole(Op(kNegate, x))), zero));
+      if (!matched || MonoidOf(root) != kAdd || rewriter.layouts_fixed() ||
+          !analyses.MayChangeSignOfZero())
+        return false;
+      Instruction* sum = rewriter.Copy(root, {x, zero});
+      return rewriter.Replace(rewriter.Copy(negation, {sum}),
+                              matched.absorbed());
+    }};
 
 }  // namespace
 
 std::vector<Rule> ReduceRules() {
-  return {
-      {"reduce-nothing", {kReduce}, ReduceNothing},
-      WithAnalyses("reduce-to-reshape", {kReduce}, ReduceToReshape,
-                   Rule::kAsksAboutZeros),
-      {"reduce-of-reduce", {kReduce}, ReduceOfReduce},
-      {"reduce-of-transpose", {kReduce}, ReduceOfTranspose, Rule::kInexact},
-      {"reduce-of-reshape", {kReduce}, ReduceOfReshape, Rule::kInexact},
-      WithAnalyses("sum-of-negation", {kReduce}, SumOfNegation,
-                   Rule::kAsksAboutZeros),
-      {"reduce-of-repeats", {kReduce}, ReduceOfRepeats},
-      WithAnalyses("unit-window", {kReduceWindow}, UnitWindow,
-                   Rule::kAsksAboutZeros),
-  };
+  return MakeRules<kReduceNothing, kReduceToReshape, kReduceOfReduce,
+                   kReduceOfTranspose, kReduceOfReshape, kSumOfNegation,
+                   kReduceOfRepeats, kUnitWindow>();
 }
 
 }  // namespace hlopipe::algebraic

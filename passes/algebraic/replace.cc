@@ -52,6 +52,11 @@ Instruction* Fill(Rewriter& rewriter, const Literal& scalar, Dims dims) {
                                        : rewriter.Constant(scalar.Splat(dims));
 }
 
+Instruction* WithSplat(Rewriter& rewriter, Opcode opcode, Instruction* x,
+                       const Literal& scalar) {
+  return rewriter.Binary(opcode, x, Fill(rewriter, scalar, x->shape().dims()));
+}
+
 Instruction* RepeatedScalar(Rewriter& rewriter, Instruction* value) {
   if (value->is(kBroadcast) && value->operand(0)->shape().is_scalar())
     return value->operand(0);

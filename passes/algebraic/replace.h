@@ -1,5 +1,5 @@
-// The ways in which this package's rules end. Each returns whether the rewrite
-// was done.
+// What several of this package's rules build their replacements with. Those
+// that replace the root return whether the rewrite was done.
 
 #ifndef HLOPIPE_PASSES_ALGEBRAIC_REPLACE_H_
 #define HLOPIPE_PASSES_ALGEBRAIC_REPLACE_H_
@@ -11,8 +11,8 @@
 
 namespace hlopipe::algebraic {
 
-// Whether `identity` is one for `opcode`, and the numerics let the root do
-// without `opcode(x, identity)`. For a rule with Rule::kAsksAboutZeros.
+// Whether `identity` is neutral for `opcode`, and the numerics let the root use
+// x in place of `opcode(x, identity)`. The rule must declare kSignOfZero.
 bool MayDropIdentity(Opcode opcode, const Instruction* identity,
                      Analyses& analyses);
 
@@ -21,14 +21,18 @@ bool ReplaceBySplat(Rewriter& rewriter, const Literal& scalar,
                     Instructions matched = {});
 
 // op(move(x), ...) => move(op(x, ...)), for an elementwise root. `operands` are
-// its new ones, and `moves` the broadcasts, reshapes or transposes that they
-// bypass. Several become one, with `opcode` and `properties`; a single one that
-// has these already is only moved.
+// the root's new operands, and `moves` the broadcasts, reshapes or transposes
+// that they bypass. The moves merge into one, with `opcode` and `properties`. A
+// single move that has these already keeps its own attributes.
 bool SinkMoves(Rewriter& rewriter, Opcode opcode, Properties properties,
                Instructions operands, Instructions moves);
 
 // An array that is `scalar` everywhere, in the form that folding gives it.
 Instruction* Fill(Rewriter& rewriter, const Literal& scalar, Dims dims);
+
+// opcode(x, an array that is `scalar` everywhere)
+Instruction* WithSplat(Rewriter& rewriter, Opcode opcode, Instruction* x,
+                       const Literal& scalar);
 
 // The scalar that a value repeats, if it is a splat or a scalar's broadcast;
 // else null. It may make a constant.

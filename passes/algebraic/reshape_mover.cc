@@ -1,4 +1,6 @@
-// Sinks reshapes and transposes below elementwise work.
+// Sinks reshapes and transposes below elementwise work. Both are called moves
+// here, and the `model` is the move that an elementwise root trades places
+// with.
 
 #include <optional>
 #include <vector>
@@ -9,13 +11,14 @@
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
 
-// Whether it rearranges an array of the same shape in the same way as `model`.
+// Whether `operand` rearranges an array of the same shape as `model` does.
 bool IsLike(const Instruction* operand, const Instruction* model) {
   return operand->is(model->opcode()) &&
          operand->operand(0)->shape().dims() ==
@@ -50,11 +53,12 @@ bool CanSink(const Instruction* root, const Instruction* model) {
   const auto can_undo = [&](const Instruction* operand) {
     return CanUndo(operand, model);
   };
-  // Work on scalars stays so: indices and loop counters are known by that form.
+  // Work on scalars stays scalar: other passes recognize indices and loop
+  // counters by that shape.
   if (model->shape().is_scalar() || root->shape().is_empty_array())
     return false;
-  // Moves that met and did not merge stay. If all work rose through all of
-  // them, the time would be quadratic.
+  // A chain of moves that could not be merged stays in place. Sinking each of
+  // them below all the work that follows would take quadratic time.
   const Instruction* source = model->operand(0);
   return !source->is(kReshape) && !source->is(kTranspose) &&
          !source->shape().is_dynamic() &&
@@ -87,34 +91,37 @@ bool Sink(Instruction* root, Instruction* model, Rewriter& rewriter) {
 }
 
 // op(reshape(x), reshape(y)) => reshape(op(x, y))
-bool SinkReshape(Instruction* root, Rewriter& rewriter) {
-  for (Instruction* operand : root->operands()) {
-    // One that only adds dimensions is free, and broadcasts and reductions
-    // swallow it. So it sinks even if others need it too.
-    if (operand->is(kReshape) &&
-        (operand->has_one_use() || PlacesAfterAddingDims(operand)) &&
-        CanSink(root, operand))
-      return Sink(root, operand, rewriter);
-  }
-  return false;
-}
+constexpr RuleDefinition kSinkReshape = {
+    .name = "sink-reshape",
+    .roots_where = IsElementwise,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      for (Instruction* operand : root->operands()) {
+        // A reshape that only adds dimensions is free, and merges into
+        // broadcasts and reductions. So it sinks even if it has other users.
+        if (operand->is(kReshape) &&
+            (operand->has_one_use() || PlacesAfterAddingDims(operand)) &&
+            CanSink(root, operand))
+          return Sink(root, operand, rewriter);
+      }
+      return false;
+    }};
 
 // op(transpose(x), transpose(y)) => transpose(op(x, y))
-bool SinkTranspose(Instruction* root, Rewriter& rewriter) {
-  for (Instruction* operand : root->operands()) {
-    if (IsSole(operand, kTranspose) && CanSink(root, operand))
-      return Sink(root, operand, rewriter);
-  }
-  return false;
-}
+constexpr RuleDefinition kSinkTranspose = {
+    .name = "sink-transpose",
+    .roots_where = IsElementwise,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      for (Instruction* operand : root->operands()) {
+        if (IsSole(operand, kTranspose) && CanSink(root, operand))
+          return Sink(root, operand, rewriter);
+      }
+      return false;
+    }};
 
 }  // namespace
 
 std::vector<Rule> ReshapeMoverRules() {
-  return {
-      {"sink-reshape", ElementwiseOpcodes(), SinkReshape},
-      {"sink-transpose", ElementwiseOpcodes(), SinkTranspose},
-  };
+  return MakeRules<kSinkReshape, kSinkTranspose>();
 }
 
 }  // namespace hlopipe::algebraic

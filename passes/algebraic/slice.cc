@@ -11,16 +11,19 @@
 #include "passes/algebraic/match.h"
 #include "passes/core/analyses.h"
 #include "passes/core/guards.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
+using match::Any, match::Both, match::Match, match::Op, match::Sole, match::Var;
 
 using SliceVector = absl::InlinedVector<SliceDim, 6>;
 
-// The root's slice, each limit just past its last element, and each stride that
-// is never taken 1. So positions computed from it stay inside the operand.
+// The root's slice in a normal form: each limit is just past the last element,
+// and a dimension of one element has stride 1. So positions computed from it
+// stay inside the operand.
 SliceVector TightSlice(const Instruction* root) {
   SliceVector slice;
   for (SliceDim dim : root->Get(field::kSlice)) {
@@ -30,10 +33,6 @@ SliceVector TightSlice(const Instruction* root) {
     slice.push_back(dim);
   }
   return slice;
-}
-
-bool IsSliceOf(const Instruction* root, Opcode opcode) {
-  return root->operand(0)->is(opcode) && !root->shape().is_empty_array();
 }
 
 // The root's slice of `x`, whose dimension i is the root's `places[i]`.
@@ -46,63 +45,87 @@ Instruction* SliceAlong(const Instruction* root, Rewriter& rewriter,
 }
 
 // slice(x) => x, where it takes everything
-bool WholeSlice(Instruction* root, Rewriter& rewriter) {
-  Instruction* x = root->operand(0);
-  return x->shape().dims() == root->shape().dims() && rewriter.Replace(x);
-}
+constexpr RuleDefinition kWholeSlice = {
+    .name = "whole-slice",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* x = root->operand(0);
+      return x->shape().dims() == root->shape().dims() && rewriter.Replace(x);
+    }};
 
 // slice(slice(x)) => slice(x)
-bool SliceOfSlice(Instruction* root, Rewriter& rewriter) {
-  if (!IsSliceOf(root, kSlice)) return false;
-  Instruction* inner = root->operand(0);
-  SliceVector slice = TightSlice(root);
-  const SliceVector first = TightSlice(inner);
-  for (size_t i = 0; i < slice.size(); ++i) {
-    const auto [start, limit, stride] = first[i];
-    slice[i] = {start + slice[i].start * stride,
-                start + (slice[i].limit - 1) * stride + 1,
-                slice[i].stride * stride};
-  }
-  return rewriter.Replace(rewriter.Slice(inner->operand(0), slice), {inner});
-}
+constexpr RuleDefinition kSliceOfSlice = {
+    .name = "slice-of-slice",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, inner;
+      const auto matched = Match(root, Op(kSlice, Both(inner, Op(kSlice, x))));
+      if (!matched || root->shape().is_empty_array()) return false;
+      SliceVector slice = TightSlice(root);
+      const SliceVector first = TightSlice(inner);
+      for (size_t i = 0; i < slice.size(); ++i) {
+        const auto [start, limit, stride] = first[i];
+        slice[i] = {start + slice[i].start * stride,
+                    start + (slice[i].limit - 1) * stride + 1,
+                    slice[i].stride * stride};
+      }
+      return rewriter.Replace(rewriter.Slice(x, slice), matched.absorbed());
+    }};
 
 // slice(broadcast(x)) => broadcast(x), or else broadcast(slice(x))
-bool SliceOfBroadcast(Instruction* root, Rewriter& rewriter) {
-  if (!IsSliceOf(root, kBroadcast)) return false;
-  Instruction* broadcast = root->operand(0);
-  const Dims mapping = broadcast->dimensions();
-  Instruction* x = broadcast->operand(0);
-  if (!broadcast->has_one_use() && ConstantOf(x) == nullptr &&
-      Pick(root->shape().dims(), mapping) != x->shape().dims())
-    return false;
-  return rewriter.Replace(
-      rewriter.Broadcast(SliceAlong(root, rewriter, x, mapping),
-                         root->shape().dims(), mapping),
-      {broadcast});
-}
+constexpr RuleDefinition kSliceOfBroadcast = {
+    .name = "slice-of-broadcast",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, broadcast;
+      const auto matched =
+          Match(root, Op(kSlice, Both(broadcast, Op(kBroadcast, x))));
+      if (!matched || root->shape().is_empty_array()) return false;
+      const Dims mapping = broadcast->dimensions();
+      if (!broadcast->has_one_use() && ConstantOf(x) == nullptr &&
+          Pick(root->shape().dims(), mapping) != x->shape().dims())
+        return false;
+      return rewriter.Replace(
+          rewriter.Broadcast(SliceAlong(root, rewriter, x, mapping),
+                             root->shape().dims(), mapping),
+          matched.absorbed());
+    }};
 
 // slice(reshape(x)) => reshape(slice(x)), where the reshape only adds
 // dimensions
-bool SliceOfReshape(Instruction* root, Rewriter& rewriter) {
-  if (!IsSliceOf(root, kReshape)) return false;
-  Instruction* reshape = root->operand(0);
-  const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
-  if (!places || !reshape->has_one_use()) return false;
-  Instruction* x = SliceAlong(root, rewriter, reshape->operand(0), *places);
-  return rewriter.Replace(rewriter.Reshape(x, root->shape().dims()), {reshape});
-}
+constexpr RuleDefinition kSliceOfReshape = {
+    .name = "slice-of-reshape",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, reshape;
+      const auto matched =
+          Match(root, Op(kSlice, Both(reshape, Sole(Op(kReshape, x)))));
+      if (!matched || root->shape().is_empty_array()) return false;
+      const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
+      if (!places) return false;
+      Instruction* part = SliceAlong(root, rewriter, x, *places);
+      return rewriter.Replace(rewriter.Reshape(part, root->shape().dims()),
+                              matched.absorbed());
+    }};
 
 // slice(transpose(x)) => transpose(slice(x))
-bool SliceOfTranspose(Instruction* root, Rewriter& rewriter) {
-  Instruction* transpose = root->operand(0);
-  if (!IsSliceOf(root, kTranspose) || !transpose->has_one_use()) return false;
-  const Dims order = transpose->dimensions();
-  Instruction* x = SliceAlong(root, rewriter, transpose->operand(0),
-                              InversePermutation(order));
-  return rewriter.Replace(rewriter.Transpose(x, order), {transpose});
-}
+constexpr RuleDefinition kSliceOfTranspose = {
+    .name = "slice-of-transpose",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, transpose;
+      const auto matched =
+          Match(root, Op(kSlice, Both(transpose, Sole(Op(kTranspose, x)))));
+      if (!matched || root->shape().is_empty_array()) return false;
+      const Dims order = transpose->dimensions();
+      Instruction* part =
+          SliceAlong(root, rewriter, x, InversePermutation(order));
+      return rewriter.Replace(rewriter.Transpose(part, order),
+                              matched.absorbed());
+    }};
 
-// slice(concatenate(..., x, ...)), slice(pad(x, v)) => slice(x), within x
+// Replaces a slice of a concatenation or a pad by a slice of the one operand
+// that holds all its elements, if there is such an operand.
 bool SliceOfPiece(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
   Instruction* whole = root->operand(0);
   SliceVector slice = TightSlice(root);
@@ -112,40 +135,43 @@ bool SliceOfPiece(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
          rewriter.ReplaceUnguarded(rewriter.Slice(piece, slice), {whole});
 }
 
-bool SliceOfConcatenate(Instruction* root, Rewriter& rewriter,
-                        Analyses& analyses) {
-  return IsSliceOf(root, kConcatenate) &&
-         SliceOfPiece(root, rewriter, analyses);
-}
+// slice(concatenate(..., x, ...)) => slice(x), where it lies within x
+constexpr RuleDefinition kSliceOfConcatenate = {
+    .name = "slice-of-concatenate",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      return root->operand(0)->is(kConcatenate) &&
+             !root->shape().is_empty_array() &&
+             SliceOfPiece(root, rewriter, analyses);
+    }};
 
-// slice(pad(x, v)) => broadcast(v) outside x, and else as above
-bool SliceOfPad(Instruction* root, Rewriter& rewriter, Analyses& analyses) {
-  if (!IsSliceOf(root, kPad)) return false;
-  Instruction* pad = root->operand(0);
-  const SliceVector slice = TightSlice(root);
-  for (int64_t i = 0; i < pad->shape().rank(); ++i) {
-    const PaddingDim padding = pad->Get(field::kPadding)[i];
-    if (slice[i].limit <= padding.low ||
-        slice[i].start >= pad->shape().dim(i) - padding.high) {
-      return rewriter.Replace(
-          rewriter.Broadcast(pad->operand(1), root->shape().dims()), {pad});
-    }
-  }
-  return SliceOfPiece(root, rewriter, analyses);
-}
+// slice(pad(x, v)) => slice(x) if it lies within x, broadcast(v) if outside
+constexpr RuleDefinition kSliceOfPad = {
+    .name = "slice-of-pad",
+    .roots = {kSlice},
+    .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
+      Var v, pad;
+      const auto matched =
+          Match(root, Op(kSlice, Both(pad, Op(kPad, Any(), v))));
+      if (!matched || root->shape().is_empty_array()) return false;
+      const SliceVector slice = TightSlice(root);
+      for (int64_t i = 0; i < pad->shape().rank(); ++i) {
+        const PaddingDim padding = pad->Get(field::kPadding)[i];
+        if (slice[i].limit <= padding.low ||
+            slice[i].start >= pad->shape().dim(i) - padding.high) {
+          return rewriter.Replace(rewriter.Broadcast(v, root->shape().dims()),
+                                  matched.absorbed());
+        }
+      }
+      return SliceOfPiece(root, rewriter, analyses);
+    }};
 
 }  // namespace
 
 std::vector<Rule> SliceRules() {
-  return {
-      {"whole-slice", {kSlice}, WholeSlice},
-      {"slice-of-slice", {kSlice}, SliceOfSlice},
-      {"slice-of-broadcast", {kSlice}, SliceOfBroadcast},
-      {"slice-of-reshape", {kSlice}, SliceOfReshape},
-      {"slice-of-transpose", {kSlice}, SliceOfTranspose},
-      WithAnalyses("slice-of-concatenate", {kSlice}, SliceOfConcatenate),
-      WithAnalyses("slice-of-pad", {kSlice}, SliceOfPad),
-  };
+  return MakeRules<kWholeSlice, kSliceOfSlice, kSliceOfBroadcast,
+                   kSliceOfReshape, kSliceOfTranspose, kSliceOfConcatenate,
+                   kSliceOfPad>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -5,13 +5,15 @@
 #include "absl/algorithm/container.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
 
-// The root with other fields, reading through the transpose on one side.
+// Replaces the root by one that has `fields`, and reads the operand of the
+// transpose on that `side` directly.
 bool ReadThrough(Instruction* root, Rewriter& rewriter, int side,
                  const PropertiesBuilder& fields) {
   Instruction* transpose = root->operand(side);
@@ -22,7 +24,6 @@ bool ReadThrough(Instruction* root, Rewriter& rewriter, int side,
       {transpose});
 }
 
-// dot(transpose(x), y) => dot(x, y), where the free dimensions keep their order
 template <int kSide>
 bool TransposeIntoDot(Instruction* root, Rewriter& rewriter) {
   const Instruction* transpose = root->operand(kSide);
@@ -41,7 +42,18 @@ bool TransposeIntoDot(Instruction* root, Rewriter& rewriter) {
                  .Set(contracting, Pick(order, root->Get(contracting))));
 }
 
-// convolution(transpose(x), k) => convolution(x, k), and so for the kernel
+// dot(transpose(x), y) => dot(x, y), where the free dimensions keep their order
+constexpr RuleDefinition kTransposeIntoDotLhs = {
+    .name = "transpose-into-dot-lhs",
+    .roots = {kDot},
+    .rewrite = TransposeIntoDot<0>};
+
+// dot(x, transpose(y)) => dot(x, y), where the free dimensions keep their order
+constexpr RuleDefinition kTransposeIntoDotRhs = {
+    .name = "transpose-into-dot-rhs",
+    .roots = {kDot},
+    .rewrite = TransposeIntoDot<1>};
+
 template <int kSide>
 bool TransposeIntoConvolution(Instruction* root, Rewriter& rewriter) {
   const Instruction* transpose = root->operand(kSide);
@@ -57,32 +69,43 @@ bool TransposeIntoConvolution(Instruction* root, Rewriter& rewriter) {
                          .Set(field::kDimLabels, labels));
 }
 
+// convolution(transpose(x), k) => convolution(x, k)
+constexpr RuleDefinition kTransposeIntoInput = {
+    .name = "transpose-into-input",
+    .roots = {kConvolution},
+    .rewrite = TransposeIntoConvolution<0>};
+
+// convolution(x, transpose(k)) => convolution(x, k)
+constexpr RuleDefinition kTransposeIntoKernel = {
+    .name = "transpose-into-kernel",
+    .roots = {kConvolution},
+    .rewrite = TransposeIntoConvolution<1>};
+
 // transpose(convolution(x, k)) => convolution(x, k)
-bool TransposeOfConvolution(Instruction* root, Rewriter& rewriter) {
-  Instruction* convolution = root->operand(0);
-  if (!IsSole(convolution, kConvolution)) return false;
-  ConvolutionDims labels = convolution->Get(field::kDimLabels);
-  const DimVector output =
-      Pick(InversePermutation(root->dimensions()), labels.output);
-  labels.output = output;
-  InstructionSpec spec = convolution->spec();
-  spec.shape = root->shape();
-  spec.properties = PropertiesBuilder(rewriter.context(), spec.properties)
-                        .Set(field::kDimLabels, labels)
-                        .Build();
-  return rewriter.Replace(rewriter.Emit(spec), {convolution});
-}
+constexpr RuleDefinition kTransposeOfConvolution = {
+    .name = "transpose-of-convolution",
+    .roots = {kTranspose},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* convolution = root->operand(0);
+      if (!IsSole(convolution, kConvolution)) return false;
+      ConvolutionDims labels = convolution->Get(field::kDimLabels);
+      const DimVector output =
+          Pick(InversePermutation(root->dimensions()), labels.output);
+      labels.output = output;
+      InstructionSpec spec = convolution->spec();
+      spec.shape = root->shape();
+      spec.properties = PropertiesBuilder(rewriter.context(), spec.properties)
+                            .Set(field::kDimLabels, labels)
+                            .Build();
+      return rewriter.Replace(rewriter.Emit(spec), {convolution});
+    }};
 
 }  // namespace
 
 std::vector<Rule> TransposeFoldingRules() {
-  return {
-      {"transpose-into-dot-lhs", {kDot}, TransposeIntoDot<0>},
-      {"transpose-into-dot-rhs", {kDot}, TransposeIntoDot<1>},
-      {"transpose-into-input", {kConvolution}, TransposeIntoConvolution<0>},
-      {"transpose-into-kernel", {kConvolution}, TransposeIntoConvolution<1>},
-      {"transpose-of-convolution", {kTranspose}, TransposeOfConvolution},
-  };
+  return MakeRules<kTransposeIntoDotLhs, kTransposeIntoDotRhs,
+                   kTransposeIntoInput, kTransposeIntoKernel,
+                   kTransposeOfConvolution>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -13,6 +13,7 @@ hlopipe_cc_library(
         "//hlo/eval:evaluator",
         "//hlo/ir",
         "//passes/core",
+        "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

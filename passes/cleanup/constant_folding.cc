@@ -10,7 +10,7 @@
 #include "hlo/ir/literal.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/core/guards.h"
-#include "passes/core/rules.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -91,63 +91,64 @@ Instruction* EmitValue(const Literal& value, Rewriter& rewriter) {
 }
 
 // op(constants, their broadcasts, iotas) => constant, or a broadcast of one
-bool Fold(Instruction* root, Rewriter& rewriter) {
-  if (root->num_operands() == 0 || !absl::c_all_of(root->operands(), IsKnown))
-    return false;
-  if (!HoldsOnlyArrays(root->shape()) ||
-      !rewriter.call_graph().IsPredictable(root) || ReadsPlacedConstant(root) ||
-      root->properties().Has(Field::kBackendConfig))
-    return false;
-  // After layout assignment a copy is there for its buffer. Before, it may move
-  // a value to another memory.
-  if (root->is(Opcode::kCopy) &&
-      (rewriter.layouts_fixed() ||
-       root->shape().layout().details !=
-           root->operand(0)->shape().layout().details))
-    return false;
+constexpr RuleDefinition kFold = {
+    .name = "fold",
+    .roots_where = IsFoldable,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (root->num_operands() == 0 ||
+          !absl::c_all_of(root->operands(), IsKnown))
+        return false;
+      if (!HoldsOnlyArrays(root->shape()) ||
+          !rewriter.call_graph().IsPredictable(root) ||
+          ReadsPlacedConstant(root) ||
+          root->properties().Has(Field::kBackendConfig))
+        return false;
+      // After layout assignment a copy is there for its buffer. Before that, a
+      // copy may move a value to another memory.
+      if (root->is(Opcode::kCopy) &&
+          (rewriter.layouts_fixed() ||
+           root->shape().layout().details !=
+               root->operand(0)->shape().layout().details))
+        return false;
 
-  Size read;
-  for (const Instruction* operand : root->operands()) {
-    if (const Literal* literal = SourceLiteral(operand)) read.Add(*literal);
-  }
-  const int64_t max_elements = std::max(read.elements, kSmallLiteral);
-  const EvaluationLimits limits = {
-      .max_work = kWorkPerElement * max_elements,
-      .max_bytes =
-          kScratchFactor *
-          std::max<int64_t>(read.bytes, kSmallLiteral * sizeof(double))};
-  const auto is_splat = [](const Instruction* known) {
-    return !known->is(Opcode::kIota) && SourceLiteral(known)->is_splat();
-  };
-  if (root->shape().element_count() > max_elements &&
-      !absl::c_all_of(root->operands(), is_splat))
-    return false;
+      Size read;
+      for (const Instruction* operand : root->operands()) {
+        if (const Literal* literal = SourceLiteral(operand)) read.Add(*literal);
+      }
+      const int64_t max_elements = std::max(read.elements, kSmallLiteral);
+      const EvaluationLimits limits = {
+          .max_work = kWorkPerElement * max_elements,
+          .max_bytes =
+              kScratchFactor *
+              std::max<int64_t>(read.bytes, kSmallLiteral * sizeof(double))};
+      const auto is_splat = [](const Instruction* known) {
+        return !known->is(Opcode::kIota) && SourceLiteral(known)->is_splat();
+      };
+      if (root->shape().element_count() > max_elements &&
+          !absl::c_all_of(root->operands(), is_splat))
+        return false;
 
-  std::vector<Literal> operands;
-  for (const Instruction* operand : root->operands()) {
-    absl::StatusOr<Literal> value = ValueOf(operand, limits);
-    if (!value.ok()) return false;
-    operands.push_back(*std::move(value));
-  }
-  const absl::StatusOr<Literal> result =
-      EvaluateInstruction(root, operands, limits);
-  if (!result.ok()) return false;
-  const Literal value = result->Compact();
-  Size made;
-  made.Add(value);
-  if (made.elements > kSmallLiteral && made.bytes > read.bytes) return false;
-  return rewriter.ReplaceUnguarded(EmitValue(value, rewriter));
-}
+      std::vector<Literal> operands;
+      for (const Instruction* operand : root->operands()) {
+        absl::StatusOr<Literal> value = ValueOf(operand, limits);
+        if (!value.ok()) return false;
+        operands.push_back(*std::move(value));
+      }
+      const absl::StatusOr<Literal> result =
+          EvaluateInstruction(root, operands, limits);
+      if (!result.ok()) return false;
+      const Literal value = result->Compact();
+      Size made;
+      made.Add(value);
+      if (made.elements > kSmallLiteral && made.bytes > read.bytes)
+        return false;
+      return rewriter.ReplaceUnguarded(EmitValue(value, rewriter));
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeConstantFolding() {
-  std::vector<Opcode> opcodes;
-  for (int i = 0; i < kNumOpcodes; ++i) {
-    if (IsFoldable(static_cast<Opcode>(i)))
-      opcodes.push_back(static_cast<Opcode>(i));
-  }
-  return MakeRulePass("constant_folding", {{"fold", std::move(opcodes), Fold}});
+  return MakeRulePass("constant_folding", MakeRules<kFold>());
 }
 
 }  // namespace hlopipe

@@ -44,11 +44,8 @@ class Dce : public Pass {
     if (instruction->num_uses() == 0) rewriter.EraseIfDead(instruction);
   }
 
-  const std::unique_ptr<Pass> unused_results_ = MakeRulePass(
-      "dce", {{"unused-results",
-               {Opcode::kCall, Opcode::kConditional, Opcode::kFusion},
-               DropUnusedResults,
-               Rule::kAnyShape}});
+  const std::unique_ptr<Pass> unused_results_ =
+      MakeRulePass("dce", UnusedResultsRules());
 };
 
 }  // namespace

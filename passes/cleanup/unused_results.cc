@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "passes/core/markers.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -96,48 +97,63 @@ DimVector IndicesAmongKept(const std::vector<bool>& kept) {
   return indices;
 }
 
-bool DropUnusedResults(Instruction* root, Rewriter& rewriter) {
-  if (!root->shape().is_tuple() || root->num_uses() == 0 ||
-      rewriter.layouts_fixed())
-    return false;
-  // These may refer to results by number, or to the callee by what it returns.
-  const auto is_plain = [](Field field) {
-    return field == Field::kFusionKind || field == Field::kOriginalValue;
-  };
-  if (!absl::c_all_of(root->properties().fields(), is_plain) ||
-      root->Get(field::kFusionKind) == FusionKind::kCustom)
-    return false;
-  const std::vector<bool> used = UsedElements(root);
-  const auto ends_in_tuple = [](const Computation* callee) {
-    const Instruction* result = callee->root();
-    return result->is(Opcode::kTuple) && result->num_uses() == 0 &&
-           !result->has_control_edges() &&
-           result->sharding().kind() != Sharding::Kind::kTuple;
-  };
-  if (!absl::c_linear_search(used, false) ||
-      !absl::c_all_of(root->callees(), ends_in_tuple) ||
-      !rewriter.MayAbsorb(root, {}))
-    return false;
+namespace {
 
-  std::vector<Instruction*> operands(root->operands().begin(),
-                                     root->operands().end());
-  std::vector<Computation*> callees;
-  for (const Computation* callee : root->callees()) {
-    std::vector<bool> parameters(callee->parameters().size(), true);
-    // A fusion may have no unused parameter.
-    if (root->is(Opcode::kFusion)) {
-      const InstructionSet needed = NeededFor(callee, used);
-      if (!MayLoseTheRest(root, needed, rewriter.call_graph())) return false;
-      for (size_t i = 0; i < parameters.size(); ++i)
-        parameters[i] = needed.contains(callee->parameter(i));
-      operands = OnlyKept(root->operands(), parameters);
-    }
-    callees.push_back(Narrowed(callee, parameters, used, rewriter));
-  }
-  return rewriter.ReplaceElements(
-      rewriter.CopyAs(
-          root, {root->opcode(), {}, operands, root->properties(), callees}),
-      IndicesAmongKept(used));
-}
+// call(...), conditional(...), fusion(...) => the same without the results that
+// nothing reads, where the callees end in a tuple
+constexpr RuleDefinition kUnusedResults = {
+    .name = "unused-results",
+    .roots = {Opcode::kCall, Opcode::kConditional, Opcode::kFusion},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (!root->shape().is_tuple() || root->num_uses() == 0 ||
+          rewriter.layouts_fixed())
+        return false;
+      // Any other field may refer to results by number, or depend on what the
+      // callee returns.
+      const auto is_plain = [](Field field) {
+        return field == Field::kFusionKind || field == Field::kOriginalValue;
+      };
+      if (!absl::c_all_of(root->properties().fields(), is_plain) ||
+          root->Get(field::kFusionKind) == FusionKind::kCustom)
+        return false;
+      const std::vector<bool> used = UsedElements(root);
+      const auto ends_in_tuple = [](const Computation* callee) {
+        const Instruction* result = callee->root();
+        return result->is(Opcode::kTuple) && result->num_uses() == 0 &&
+               !result->has_control_edges() &&
+               result->sharding().kind() != Sharding::Kind::kTuple;
+      };
+      if (!absl::c_linear_search(used, false) ||
+          !absl::c_all_of(root->callees(), ends_in_tuple) ||
+          !rewriter.MayAbsorb(root, {}))
+        return false;
+
+      std::vector<Instruction*> operands(root->operands().begin(),
+                                         root->operands().end());
+      std::vector<Computation*> callees;
+      for (const Computation* callee : root->callees()) {
+        std::vector<bool> parameters(callee->parameters().size(), true);
+        // A fusion may have no unused parameter.
+        if (root->is(Opcode::kFusion)) {
+          const InstructionSet needed = NeededFor(callee, used);
+          if (!MayLoseTheRest(root, needed, rewriter.call_graph()))
+            return false;
+          for (size_t i = 0; i < parameters.size(); ++i)
+            parameters[i] = needed.contains(callee->parameter(i));
+          operands = OnlyKept(root->operands(), parameters);
+        }
+        callees.push_back(Narrowed(callee, parameters, used, rewriter));
+      }
+      return rewriter.ReplaceElements(
+          rewriter.CopyAs(
+              root,
+              {root->opcode(), {}, operands, root->properties(), callees}),
+          IndicesAmongKept(used));
+    }};
+
+}  // namespace
+
+std::vector<Rule> UnusedResultsRules() { return MakeRules<kUnusedResults>(); }
 
 }  // namespace hlopipe

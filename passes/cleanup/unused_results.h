@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "hlo/ir/instruction.h"
-#include "passes/core/rewriter.h"
+#include "passes/core/rules.h"
 
 namespace hlopipe {
 
 // Whether get-tuple-elements are all that uses `tuple`.
 bool IsOnlyTakenApart(const Instruction* tuple);
 
-// By element. All are used unless the tuple IsOnlyTakenApart.
+// Whether each element is used. All are, unless the tuple IsOnlyTakenApart.
 std::vector<bool> UsedElements(const Instruction* tuple);
 
 // The new index of each element if only `kept` ones remain; -1 for the others.
@@ -30,8 +30,8 @@ std::vector<T> OnlyKept(absl::Span<const T> all,
   return result;
 }
 
-// A rule for a call, a conditional or a fusion whose callees end in a tuple.
-bool DropUnusedResults(Instruction* root, Rewriter& rewriter);
+// The rules with which `dce` drops unused results of calls and the like.
+std::vector<Rule> UnusedResultsRules();
 
 }  // namespace hlopipe
 

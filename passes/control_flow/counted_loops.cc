@@ -14,7 +14,7 @@
 #include "absl/strings/strip.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/trip_count.h"
-#include "passes/core/rules.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -23,25 +23,30 @@ constexpr int64_t kMaxSimulatedTrips = 4096;
 // Nested loops multiply, so no loop is unrolled into a larger module.
 constexpr int64_t kMaxUnrolledSize = int64_t{1} << 20;
 
-bool AnnotateTripCount(Instruction* root, Rewriter& rewriter) {
-  std::string_view members =
-      absl::StripAsciiWhitespace(root->Get(field::kBackendConfig));
-  if (members.empty()) members = "{}";
-  if (absl::StrContains(members, "\"known_trip_count\"") ||
-      !absl::ConsumePrefix(&members, "{"))
-    return false;
-  const std::optional<int64_t> trips =
-      TripCount(root, rewriter.call_graph(), kMaxSimulatedTrips);
-  if (!trips) return false;
-  members = absl::StripLeadingAsciiWhitespace(members);
-  const std::string config =
-      absl::StrCat(R"({"known_trip_count":{"n":")", *trips, R"("})",
-                   members == "}" ? "" : ",", members);
-  return rewriter.ReplaceProperties(
-      PropertiesBuilder(rewriter.context(), root->properties())
-          .Set(field::kBackendConfig, config)
-          .Build());
-}
+// while(x) => while(x), with known_trip_count in its backend config
+constexpr RuleDefinition kAnnotateTripCount = {
+    .name = "annotate-trip-count",
+    .roots = {Opcode::kWhile},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      std::string_view members =
+          absl::StripAsciiWhitespace(root->Get(field::kBackendConfig));
+      if (members.empty()) members = "{}";
+      if (absl::StrContains(members, "\"known_trip_count\"") ||
+          !absl::ConsumePrefix(&members, "{"))
+        return false;
+      const std::optional<int64_t> trips =
+          TripCount(root, rewriter.call_graph(), kMaxSimulatedTrips);
+      if (!trips) return false;
+      members = absl::StripLeadingAsciiWhitespace(members);
+      const std::string config =
+          absl::StrCat(R"({"known_trip_count":{"n":")", *trips, R"("})",
+                       members == "}" ? "" : ",", members);
+      return rewriter.ReplaceProperties(
+          PropertiesBuilder(rewriter.context(), root->properties())
+              .Set(field::kBackendConfig, config)
+              .Build());
+    }};
 
 // How many instructions a copy of `body` adds: each fusion or async operation
 // in it takes a copy of its own body along.
@@ -72,54 +77,52 @@ bool MayRepeat(const Computation* body, int64_t times,
 }
 
 // while(x) => body(...body(x))
-bool Unroll(Instruction* root, Rewriter& rewriter, int64_t max_trips) {
-  const Computation* body = root->callee(1);
-  const std::optional<int64_t> trips = TripCount(
-      root, rewriter.call_graph(), std::min(max_trips, kMaxSimulatedTrips));
-  // One copy of a body that nothing else calls only takes its place.
-  const bool grows = trips > 1 || (trips == 1 && body->num_callers() > 1);
-  if (!trips || *trips > max_trips ||
-      (grows && !MayRepeat(body, *trips, rewriter)) ||
-      !rewriter.MayInline(root))
-    return false;
-  const bool is_sharded = !root->operand(0)->sharding().empty() ||
-                          !body->root()->sharding().empty();
-  Instruction* state = root->operand(0);
-  for (int64_t i = 0; i < *trips; ++i) {
-    // Without the tuples between iterations, an inner loop sees its bounds.
-    const auto read_directly =
-        [&](Instruction* original,
-            Instructions operands) -> std::optional<Instruction*> {
-      const bool reads_state = original->is(Opcode::kGetTupleElement) &&
-                               original->operand(0)->is(Opcode::kParameter) &&
-                               operands[0]->is(Opcode::kTuple);
-      if (!reads_state || is_sharded ||
-          original->annotations() != Annotations{original->metadata()} ||
-          original->has_control_edges())
-        return std::nullopt;
-      return operands[0]->operand(original->Get(field::kTupleIndex));
-    };
-    state = rewriter.CopyBody(body, {state}, /*scope=*/root, read_directly);
-  }
-  return rewriter.ReplaceUnguarded(state);
-}
+constexpr RuleDefinition kUnroll = {
+    .name = "unroll",
+    .roots = {Opcode::kWhile},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter, int64_t max_trips) {
+      const Computation* body = root->callee(1);
+      const std::optional<int64_t> trips = TripCount(
+          root, rewriter.call_graph(), std::min(max_trips, kMaxSimulatedTrips));
+      // One copy of a body that nothing else calls only takes its place.
+      const bool grows = trips > 1 || (trips == 1 && body->num_callers() > 1);
+      if (!trips || *trips > max_trips ||
+          (grows && !MayRepeat(body, *trips, rewriter)) ||
+          !rewriter.MayInline(root))
+        return false;
+      const bool is_sharded = !root->operand(0)->sharding().empty() ||
+                              !body->root()->sharding().empty();
+      Instruction* state = root->operand(0);
+      for (int64_t i = 0; i < *trips; ++i) {
+        // Without the tuples between iterations, an inner loop sees its bounds.
+        const auto read_directly =
+            [&](Instruction* original,
+                Instructions operands) -> std::optional<Instruction*> {
+          const bool reads_state =
+              original->is(Opcode::kGetTupleElement) &&
+              original->operand(0)->is(Opcode::kParameter) &&
+              operands[0]->is(Opcode::kTuple);
+          if (!reads_state || is_sharded ||
+              original->annotations() != Annotations{original->metadata()} ||
+              original->has_control_edges())
+            return std::nullopt;
+          return operands[0]->operand(original->Get(field::kTupleIndex));
+        };
+        state = rewriter.CopyBody(body, {state}, /*scope=*/root, read_directly);
+      }
+      return rewriter.ReplaceUnguarded(state);
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeTripCountAnnotator() {
   return MakeRulePass("while-loop-trip-count-annotator",
-                      {{"annotate-trip-count",
-                        {Opcode::kWhile},
-                        AnnotateTripCount,
-                        Rule::kAnyShape}});
+                      MakeRules<kAnnotateTripCount>());
 }
 
 std::unique_ptr<Pass> MakeLoopUnroller(int64_t max_trips) {
-  const auto unroll = [max_trips](Instruction* root, Rewriter& rewriter) {
-    return Unroll(root, rewriter, max_trips);
-  };
-  return MakeRulePass("while-loop-unroller",
-                      {{"unroll", {Opcode::kWhile}, unroll, Rule::kAnyShape}});
+  return MakeRulePass("while-loop-unroller", {MakeRule<kUnroll>(max_trips)});
 }
 
 }  // namespace hlopipe

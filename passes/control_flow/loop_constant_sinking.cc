@@ -15,12 +15,13 @@
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/iteration.h"
 #include "passes/control_flow/loop.h"
-#include "passes/core/rules.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
 
-// By element: whether it starts as a constant that may move into the loop.
+// For each element of the state, whether it starts as a constant that may move
+// into the loop.
 std::vector<bool> SinkableElements(const Loop& loop, Rewriter& rewriter) {
   const Instruction* root = loop.instruction();
   const auto may_move = [&](const Instruction* value) {
@@ -51,9 +52,10 @@ std::vector<bool> SinkableElements(const Loop& loop, Rewriter& rewriter) {
   return sinkable;
 }
 
-// Takes from `constant` the elements that may change. It supposes that none
-// does, runs one iteration, and then follows each that did to all that it
-// feeds. So elements that keep each other constant are found at once.
+// Clears in `constant` the elements of the state that may change. It supposes
+// that none does, evaluates one iteration, and then also clears all that depend
+// on an element that changed. So elements that keep each other constant are
+// found at once.
 void RuleOutChanging(const Loop& loop, std::vector<bool>& constant,
                      Rewriter& rewriter) {
   KnownValues state;
@@ -103,28 +105,33 @@ void RuleOutChanging(const Loop& loop, std::vector<bool>& constant,
   }
 }
 
-bool SinkConstants(Instruction* root, Rewriter& rewriter) {
-  const std::optional<Loop> loop = Loop::Of(root);
-  if (!loop || !root->operand(0)->is(Opcode::kTuple) ||
-      !MayRebuild(*loop, rewriter))
-    return false;
-  LoopEdit edit(*loop);
-  edit.sunk = SinkableElements(*loop, rewriter);
-  if (!absl::c_linear_search(edit.sunk, true)) return false;
-  RuleOutChanging(*loop, edit.sunk, rewriter);
-  for (int64_t i = 0; i < loop->size(); ++i) {
-    if (edit.sunk[i]) edit.source[i] = LoopEdit::kDropped;
-  }
-  return absl::c_linear_search(edit.sunk, true) &&
-         Rebuild(*loop, edit, rewriter);
-}
+// while(tuple(x, c)) => while(tuple(x)) with the constant c inside, where no
+// iteration changes it
+constexpr RuleDefinition kSinkConstants = {
+    .name = "sink-constants",
+    .roots = {Opcode::kWhile},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const std::optional<Loop> loop = Loop::Of(root);
+      if (!loop || !root->operand(0)->is(Opcode::kTuple) ||
+          !MayRebuild(*loop, rewriter))
+        return false;
+      LoopEdit edit(*loop);
+      edit.sunk = SinkableElements(*loop, rewriter);
+      if (!absl::c_linear_search(edit.sunk, true)) return false;
+      RuleOutChanging(*loop, edit.sunk, rewriter);
+      for (int64_t i = 0; i < loop->size(); ++i) {
+        if (edit.sunk[i]) edit.source[i] = LoopEdit::kDropped;
+      }
+      return absl::c_linear_search(edit.sunk, true) &&
+             Rebuild(*loop, edit, rewriter);
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeLoopConstantSinking() {
-  return MakeRulePass(
-      "while-loop-constant-sinking",
-      {{"sink-constants", {Opcode::kWhile}, SinkConstants, Rule::kAnyShape}});
+  return MakeRulePass("while-loop-constant-sinking",
+                      MakeRules<kSinkConstants>());
 }
 
 }  // namespace hlopipe

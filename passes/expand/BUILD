@@ -12,6 +12,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/ir",
         "//passes/core",
+        "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
     ],

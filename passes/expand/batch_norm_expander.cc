@@ -2,8 +2,8 @@
 #include <memory>
 #include <vector>
 
-#include "passes/core/rules.h"
 #include "passes/expand/expand.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -116,24 +116,36 @@ bool Expand(Instruction* root, Rewriter& rewriter) {
   return (BatchNorm(root, rewriter).*kExpand)();
 }
 
+// batch-norm-inference => (x - mean) * rsqrt(variance + eps) * scale + offset
+constexpr RuleDefinition kExpandInference = {
+    .name = "expand-inference",
+    .roots = {kBatchNormInference},
+    .may_change = kRoundingUnlessStrict,
+    .traits = Rule::kAnyShape,
+    .rewrite = Expand<&BatchNorm::Inference>};
+
+// batch-norm-training => the mean and variance of x, and x normalized by them
+constexpr RuleDefinition kExpandTraining = {
+    .name = "expand-training",
+    .roots = {kBatchNormTraining},
+    .may_change = kRoundingUnlessStrict,
+    .traits = Rule::kAnyShape,
+    .rewrite = Expand<&BatchNorm::Training>};
+
+// batch-norm-grad => the gradients of x, of the scale and of the offset
+constexpr RuleDefinition kExpandGradient = {
+    .name = "expand-gradient",
+    .roots = {kBatchNormGrad},
+    .may_change = kRoundingUnlessStrict,
+    .traits = Rule::kAnyShape,
+    .rewrite = Expand<&BatchNorm::Gradient>};
+
 }  // namespace
 
 std::unique_ptr<Pass> MakeBatchNormExpander() {
-  constexpr int kTraits = Rule::kInexact | Rule::kAnyShape;
-  return MakeRulePass("batchnorm_expander", {
-                                                {"expand-inference",
-                                                 {kBatchNormInference},
-                                                 Expand<&BatchNorm::Inference>,
-                                                 kTraits},
-                                                {"expand-training",
-                                                 {kBatchNormTraining},
-                                                 Expand<&BatchNorm::Training>,
-                                                 kTraits},
-                                                {"expand-gradient",
-                                                 {kBatchNormGrad},
-                                                 Expand<&BatchNorm::Gradient>,
-                                                 kTraits},
-                                            });
+  return MakeRulePass(
+      "batchnorm_expander",
+      MakeRules<kExpandInference, kExpandTraining, kExpandGradient>());
 }
 
 }  // namespace hlopipe

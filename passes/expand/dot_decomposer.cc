@@ -2,8 +2,8 @@
 #include <memory>
 
 #include "hlo/ir/dim_lists.h"
-#include "passes/core/rules.h"
 #include "passes/expand/expand.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -42,37 +42,41 @@ struct Side {
   DimVector free;
 };
 
-bool Decompose(Instruction* root, Rewriter& rewriter) {
-  const Side lhs(root->operand(0), root->Get(field::kLhsBatchDims),
-                 root->Get(field::kLhsContractingDims));
-  const Side rhs(root->operand(1), root->Get(field::kRhsBatchDims),
-                 root->Get(field::kRhsContractingDims));
-  if (lhs.IsCanonical(/*contracts_last=*/true) &&
-      rhs.IsCanonical(/*contracts_last=*/false))
-    return false;
-  Instruction* const operands[] = {
-      lhs.Canonical(/*contracts_last=*/true, rewriter),
-      rhs.Canonical(/*contracts_last=*/false, rewriter)};
-  const int64_t batch_rank = lhs.batch.size();
-  const Properties properties =
-      PropertiesBuilder(rewriter.context(), root->properties())
-          .Set(field::kLhsBatchDims, Sequence(batch_rank))
-          .Set(field::kRhsBatchDims, Sequence(batch_rank))
-          .Set(field::kLhsContractingDims, {operands[0]->shape().rank() - 1})
-          .Set(field::kRhsContractingDims, {batch_rank})
-          .Build();
-  return rewriter.ReplaceUnguarded(rewriter.Reshape(
-      rewriter.Emit({Opcode::kDot, root->shape(), operands, properties}),
-      root->shape().dims()));
-}
+// dot(x, y) => reshape(dot([batch..., m, k], [batch..., k, n]))
+constexpr RuleDefinition kDecomposeDot = {
+    .name = "decompose-dot",
+    .roots = {Opcode::kDot},
+    .may_change = kOrderOfTerms,
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Side lhs(root->operand(0), root->Get(field::kLhsBatchDims),
+                     root->Get(field::kLhsContractingDims));
+      const Side rhs(root->operand(1), root->Get(field::kRhsBatchDims),
+                     root->Get(field::kRhsContractingDims));
+      if (lhs.IsCanonical(/*contracts_last=*/true) &&
+          rhs.IsCanonical(/*contracts_last=*/false))
+        return false;
+      Instruction* const operands[] = {
+          lhs.Canonical(/*contracts_last=*/true, rewriter),
+          rhs.Canonical(/*contracts_last=*/false, rewriter)};
+      const int64_t batch_rank = lhs.batch.size();
+      const Properties properties =
+          PropertiesBuilder(rewriter.context(), root->properties())
+              .Set(field::kLhsBatchDims, Sequence(batch_rank))
+              .Set(field::kRhsBatchDims, Sequence(batch_rank))
+              .Set(field::kLhsContractingDims,
+                   {operands[0]->shape().rank() - 1})
+              .Set(field::kRhsContractingDims, {batch_rank})
+              .Build();
+      return rewriter.ReplaceUnguarded(rewriter.Reshape(
+          rewriter.Emit({Opcode::kDot, root->shape(), operands, properties}),
+          root->shape().dims()));
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeDotDecomposer() {
-  return MakeRulePass("dot_decomposer", {{"decompose-dot",
-                                          {Opcode::kDot},
-                                          Decompose,
-                                          Rule::kInexact | Rule::kAnyShape}});
+  return MakeRulePass("dot_decomposer", MakeRules<kDecomposeDot>());
 }
 
 }  // namespace hlopipe

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "passes/core/rules.h"
 #include "passes/expand/expand.h"
 #include "passes/expand/index_loop.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -33,39 +33,43 @@ std::vector<Instruction*> RowStarts(IndexLoop& loop, Instruction* iteration,
   return starts;
 }
 
-bool ExpandGather(Instruction* root, Rewriter& rewriter) {
-  Instruction* operand = root->operand(0);
-  if (root->shape().is_empty_array() || operand->shape().is_empty_array())
-    return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
-  IndexLoop loop(
-      root->operand(1),
-      {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
-       root->Get(field::kOperandBatchingDims),
-       root->Get(field::kStartIndicesBatchingDims)},
-      operand->shape().dims(), rewriter);
-  DimVector window(root->Get(field::kSliceSizes).begin(),
-                   root->Get(field::kSliceSizes).end());
-  absl::c_replace(window, int64_t{0},
-                  int64_t{1});  // A collapsed dimension may be given as 0.
-  Instruction* rows =
-      rewriter.Splat(root->shape().WithDims(Prepend(loop.trips(), window)), 0);
-  rows = loop.Run(
-      {operand, rows},
-      [&](Instruction* iteration, Instructions starts,
-          Instructions state) -> std::vector<Instruction*> {
-        Instruction* row =
-            rewriter.Reshape(rewriter.DynamicSlice(state[0], starts, window),
-                             Prepend(1, window));
-        return {state[0],
-                rewriter.DynamicUpdateSlice(
-                    state[1], row, RowStarts(loop, iteration, window.size()))};
-      })[1];
-  const DimVector order =
-      BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
-  return rewriter.ReplaceUnguarded(rewriter.Transpose(
-      rewriter.Reshape(rows, Pick(root->shape().dims(), order)),
-      InversePermutation(order)));
-}
+// gather(x, i) => a loop that takes one dynamic-slice of x for each index
+constexpr RuleDefinition kExpandGather = {
+    .name = "expand-gather",
+    .roots = {Opcode::kGather},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* operand = root->operand(0);
+      if (root->shape().is_empty_array() || operand->shape().is_empty_array())
+        return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
+      IndexLoop loop(
+          root->operand(1),
+          {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
+           root->Get(field::kOperandBatchingDims),
+           root->Get(field::kStartIndicesBatchingDims)},
+          operand->shape().dims(), rewriter);
+      DimVector window(root->Get(field::kSliceSizes).begin(),
+                       root->Get(field::kSliceSizes).end());
+      // The size of a collapsed dimension may be given as 0.
+      absl::c_replace(window, int64_t{0}, int64_t{1});
+      Instruction* rows = rewriter.Splat(
+          root->shape().WithDims(Prepend(loop.trips(), window)), 0);
+      rows = loop.Run({operand, rows},
+                      [&](Instruction* iteration, Instructions starts,
+                          Instructions state) -> std::vector<Instruction*> {
+                        Instruction* row = rewriter.Reshape(
+                            rewriter.DynamicSlice(state[0], starts, window),
+                            Prepend(1, window));
+                        return {state[0],
+                                rewriter.DynamicUpdateSlice(
+                                    state[1], row,
+                                    RowStarts(loop, iteration, window.size()))};
+                      })[1];
+      const DimVector order =
+          BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
+      return rewriter.ReplaceUnguarded(rewriter.Transpose(
+          rewriter.Reshape(rows, Pick(root->shape().dims(), order)),
+          InversePermutation(order)));
+    }};
 
 class ScatterExpansion {
  public:
@@ -159,7 +163,7 @@ class ScatterExpansion {
     return fits;
   }
 
-  // A `map` has one result.
+  // The scatter's computation, cut down to one result, as a `map` needs it.
   Computation* Combiner(size_t result) {
     Computation* all = root_->callee();
     if (!all->root()->shape().is_tuple()) return all;
@@ -183,20 +187,22 @@ class ScatterExpansion {
   DimVector window_;
 };
 
-bool ExpandScatter(Instruction* root, Rewriter& rewriter) {
-  return ScatterExpansion(root, rewriter).Run();
-}
+// scatter(x, i, u) => a loop that updates one window of x for each index
+constexpr RuleDefinition kExpandScatter = {
+    .name = "expand-scatter",
+    .roots = {Opcode::kScatter},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return ScatterExpansion(root, rewriter).Run();
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeGatherExpander() {
-  return MakeRulePass("gather_expander",
-                      {{"expand-gather", {Opcode::kGather}, ExpandGather}});
+  return MakeRulePass("gather_expander", MakeRules<kExpandGather>());
 }
 
 std::unique_ptr<Pass> MakeScatterExpander() {
-  return MakeRulePass("scatter_expander",
-                      {{"expand-scatter", {Opcode::kScatter}, ExpandScatter}});
+  return MakeRulePass("scatter_expander", MakeRules<kExpandScatter>());
 }
 
 }  // namespace hlopipe

@@ -1,22 +1,26 @@
 #include <memory>
 
-#include "passes/core/rules.h"
 #include "passes/fusion/fusion.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
 
-bool Defuse(Instruction* root, Rewriter& rewriter) {
-  return rewriter.MayInline(root) &&
-         rewriter.ReplaceUnguarded(rewriter.CopyBody(
-             root->callee(), root->operands(), /*scope=*/root));
-}
+// fusion(x, ...) => the instructions of its body
+constexpr RuleDefinition kDefuse = {
+    .name = "defuse",
+    .roots = {Opcode::kFusion},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return rewriter.MayInline(root) &&
+             rewriter.ReplaceUnguarded(rewriter.CopyBody(
+                 root->callee(), root->operands(), /*scope=*/root));
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeDefuser() {
-  return MakeRulePass("defuser",
-                      {{"defuse", {Opcode::kFusion}, Defuse, Rule::kAnyShape}});
+  return MakeRulePass("defuser", MakeRules<kDefuse>());
 }
 
 }  // namespace hlopipe

@@ -1,14 +1,17 @@
 #include "passes/precision/precision.h"
 
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "passes/core/rules.h"
+#include "passes/core/match.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
+
+using enum Opcode;
+using match::Both, match::Match, match::Op, match::Var;
 
 bool IsBf16(const Instruction* value) {
   return value->type() == ElementType::kBF16;
@@ -17,16 +20,21 @@ bool IsBf16(const Instruction* value) {
 // A backend may keep the running value of a plain bf16 sum in more precision.
 bool MayBeAccumulation(const Instruction* root, const Rewriter& rewriter) {
   const auto accumulates = [](const Instruction* caller) {
-    return caller->is(Opcode::kReduce) || caller->is(Opcode::kReduceWindow) ||
-           caller->is(Opcode::kScatter) ||
-           caller->is(Opcode::kSelectAndScatter);
+    return caller->is(kReduce) || caller->is(kReduceWindow) ||
+           caller->is(kScatter) || caller->is(kSelectAndScatter);
   };
   return root->is_root() &&
          absl::c_any_of(rewriter.call_graph().CallersOf(root->parent()),
                         accumulates);
 }
 
-// op(bf16...) => convert(op(convert(...)))
+// Reductions need no rule: they only move values to their callees, whose
+// arithmetic is widened in turn.
+bool IsElementwiseArithmetic(Opcode opcode) {
+  return IsElementwise(opcode) && opcode != kConvert &&
+         opcode != kStochasticConvert && opcode != kSelect;
+}
+
 bool ComputeInF32(Instruction* root, Rewriter& rewriter) {
   if (!IsBf16(root) && absl::c_none_of(root->operands(), IsBf16)) return false;
   if (rewriter.strict_numerics() && MayBeAccumulation(root, rewriter))
@@ -50,46 +58,46 @@ bool ComputeInF32(Instruction* root, Rewriter& rewriter) {
   return rewriter.ReplaceUnguarded(rewriter.Tuple(results));
 }
 
+// op(bf16...) => convert(op(convert(...))), for elementwise work
+constexpr RuleDefinition kWidenElementwise = {
+    .name = "widen-elementwise",
+    .roots_where = IsElementwiseArithmetic,
+    .traits = Rule::kAnyShape,
+    .rewrite = ComputeInF32};
+
+// op(bf16...) => convert(op(convert(...))), for work that sums many terms
+constexpr RuleDefinition kWidenSums = {
+    .name = "widen-sums",
+    .roots = {kBatchNormGrad, kBatchNormInference, kBatchNormTraining,
+              kCholesky, kConvolution, kDot, kRaggedDot, kTriangularSolve},
+    .may_change = kRoundingUnlessStrict,
+    .traits = Rule::kAnyShape,
+    .rewrite = ComputeInF32};
+
 // convert(convert(x)) => convert(x), or x
-bool SkipConversion(Instruction* root, Rewriter& rewriter) {
-  Instruction* inner = root->operand(0);
-  if (!inner->is(Opcode::kConvert) || !IsFloat(root->type()) ||
-      !IsFloat(inner->type()) || !IsFloat(inner->operand(0)->type()))
-    return false;
-  return rewriter.ReplaceUnguarded(
-      rewriter.Convert(inner->operand(0), root->type()), {inner});
-}
+constexpr RuleDefinition kSkipConversion = {
+    .name = "skip-conversion",
+    .roots = {kConvert},
+    .types = IsFloat,
+    .may_change = kRoundingUnlessStrict,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Var x, inner;
+      const auto matched =
+          Match(root, Op(kConvert, Both(inner, Op(kConvert, x))));
+      return matched && IsFloat(inner->type()) && IsFloat(x->type()) &&
+             rewriter.ReplaceUnguarded(rewriter.Convert(x, root->type()),
+                                       matched.absorbed());
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeBf16Normalization() {
-  using enum Opcode;
-  // A reduction only moves values to its callee, which is normalized in turn.
-  std::vector<Opcode> elementwise;
-  for (int i = 0; i < kNumOpcodes; ++i) {
-    const auto opcode = static_cast<Opcode>(i);
-    if (IsElementwise(opcode) && opcode != kConvert &&
-        opcode != kStochasticConvert && opcode != kSelect)
-      elementwise.push_back(opcode);
-  }
-  return MakeRulePass(
-      "float-normalization-bf16",
-      {
-          {"widen-elementwise", std::move(elementwise), ComputeInF32,
-           Rule::kAnyShape},
-          {"widen-sums",
-           {kBatchNormGrad, kBatchNormInference, kBatchNormTraining, kCholesky,
-            kConvolution, kDot, kRaggedDot, kTriangularSolve},
-           ComputeInF32,
-           Rule::kInexact | Rule::kAnyShape},
-      });
+  return MakeRulePass("float-normalization-bf16",
+                      MakeRules<kWidenElementwise, kWidenSums>());
 }
 
 std::unique_ptr<Pass> MakeFloatConversionSimplifier() {
-  return MakeRulePass("simplify-fp-conversions", {{"skip-conversion",
-                                                   {Opcode::kConvert},
-                                                   SkipConversion,
-                                                   Rule::kInexact}});
+  return MakeRulePass("simplify-fp-conversions", MakeRules<kSkipConversion>());
 }
 
 void RegisterPrecisionPasses(PassRegistry& registry) {

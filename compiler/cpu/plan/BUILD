@@ -12,6 +12,7 @@ hlopipe_cc_library(
         "//passes:builtin",
         "//passes/core",
         "//passes/fusion",
+        "//passes/rules:definition",
         "//passes/schedule",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/status",

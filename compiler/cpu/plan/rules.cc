@@ -9,7 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "compiler/cpu/plan/library.h"
 #include "passes/core/rewriter.h"
-#include "passes/core/rules.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -23,86 +23,102 @@ bool IsForLibrary(const Instruction* instruction) {
 
 // op(narrow operands) => convert(op(f32 operands)), and likewise for mixed
 // types
-bool WidenForLibrary(Instruction* root, Rewriter& rewriter) {
-  const auto is_inexact = [](const Instruction* value) {
-    return IsFloat(ComponentType(value->type()));
-  };
-  if (!is_inexact(root) || !absl::c_all_of(root->operands(), is_inexact) ||
-      !IsForLibrary(root))
-    return false;
-  ElementType type =
-      BitWidth(root->type()) < 32 ? ElementType::kF32 : root->type();
-  for (const Instruction* operand : root->operands()) {
-    if (BitWidth(operand->type()) > BitWidth(type)) type = operand->type();
-  }
-  const auto has_type = [&](const Instruction* value) {
-    return value->type() == type;
-  };
-  if (has_type(root) && absl::c_all_of(root->operands(), has_type))
-    return false;
-  std::vector<Instruction*> operands;
-  for (Instruction* operand : root->operands())
-    operands.push_back(rewriter.Convert(operand, type));
-  return rewriter.Replace(rewriter.Convert(
-      rewriter.EmitLike(root, operands, root->shape().WithElementType(type)),
-      root->type()));
-}
+constexpr RuleDefinition kWidenForLibrary = {
+    .name = "widen-for-library",
+    .roots = {kDot, kConvolution, kCholesky, kTriangularSolve},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const auto is_inexact = [](const Instruction* value) {
+        return IsFloat(ComponentType(value->type()));
+      };
+      if (!is_inexact(root) || !absl::c_all_of(root->operands(), is_inexact) ||
+          !IsForLibrary(root))
+        return false;
+      ElementType type =
+          BitWidth(root->type()) < 32 ? ElementType::kF32 : root->type();
+      for (const Instruction* operand : root->operands()) {
+        if (BitWidth(operand->type()) > BitWidth(type)) type = operand->type();
+      }
+      const auto has_type = [&](const Instruction* value) {
+        return value->type() == type;
+      };
+      if (has_type(root) && absl::c_all_of(root->operands(), has_type))
+        return false;
+      std::vector<Instruction*> operands;
+      for (Instruction* operand : root->operands())
+        operands.push_back(rewriter.Convert(operand, type));
+      return rewriter.Replace(rewriter.Convert(
+          rewriter.EmitLike(root, operands,
+                            root->shape().WithElementType(type)),
+          root->type()));
+    }};
 
 // dot(a, b) => dot(transpose(a), transpose(b)), with the dimensions in the
 // order batch, free, contracting
-bool TransposeForLibrary(Instruction* root, Rewriter& rewriter) {
-  if (!IsFloat(ComponentType(root->type())) || !IsLargeProduct(root) ||
-      AsLibraryCall(root))
-    return false;
-  PropertiesBuilder properties(rewriter.context(), root->properties());
-  const auto in_order = [&](Instruction* operand, FieldKey<Dims> batch_field,
-                            FieldKey<Dims> summed_field) {
-    const Dims batch = root->Get(batch_field), summed = root->Get(summed_field);
-    const int64_t rank = operand->shape().rank();
-    DimVector order(batch.begin(), batch.end());
-    for (int64_t d : OtherDims(rank, batch, summed)) order.push_back(d);
-    order.insert(order.end(), summed.begin(), summed.end());
-    properties.Set(batch_field, Sequence(batch.size()))
-        .Set(summed_field, Sequence(summed.size(), rank - summed.size()));
-    return rewriter.Transpose(operand, order);
-  };
-  Instruction* lhs = in_order(root->operand(0), field::kLhsBatchDims,
-                              field::kLhsContractingDims);
-  Instruction* rhs = in_order(root->operand(1), field::kRhsBatchDims,
-                              field::kRhsContractingDims);
-  return (lhs != root->operand(0) || rhs != root->operand(1)) &&
-         rewriter.Replace(rewriter.Emit(
-             {kDot, root->shape(), {lhs, rhs}, properties.Build()}));
-}
+constexpr RuleDefinition kTransposeForLibrary = {
+    .name = "transpose-for-library",
+    .roots = {kDot},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (!IsFloat(ComponentType(root->type())) || !IsLargeProduct(root) ||
+          AsLibraryCall(root))
+        return false;
+      PropertiesBuilder properties(rewriter.context(), root->properties());
+      const auto in_order = [&](Instruction* operand,
+                                FieldKey<Dims> batch_field,
+                                FieldKey<Dims> summed_field) {
+        const Dims batch = root->Get(batch_field),
+                   summed = root->Get(summed_field);
+        const int64_t rank = operand->shape().rank();
+        DimVector order(batch.begin(), batch.end());
+        for (int64_t d : OtherDims(rank, batch, summed)) order.push_back(d);
+        order.insert(order.end(), summed.begin(), summed.end());
+        properties.Set(batch_field, Sequence(batch.size()))
+            .Set(summed_field, Sequence(summed.size(), rank - summed.size()));
+        return rewriter.Transpose(operand, order);
+      };
+      Instruction* lhs = in_order(root->operand(0), field::kLhsBatchDims,
+                                  field::kLhsContractingDims);
+      Instruction* rhs = in_order(root->operand(1), field::kRhsBatchDims,
+                                  field::kRhsContractingDims);
+      return (lhs != root->operand(0) || rhs != root->operand(1)) &&
+             rewriter.Replace(rewriter.Emit(
+                 {kDot, root->shape(), {lhs, rhs}, properties.Build()}));
+    }};
 
 // convolution(x, k) that crops x or reverses k =>
 // convolution(pad(x), reverse(k)). The runtime crops an input that it dilates.
-bool PadForLibrary(Instruction* root, Rewriter& rewriter) {
-  if (root->type() != ElementType::kF32 || !IsLargeProduct(root)) return false;
-  const ConvolutionDims dims = root->Get(field::kDimLabels);
-  const absl::Span<const WindowDim> given = root->Get(field::kWindow);
-  std::vector<WindowDim> window(given.begin(), given.end());
-  std::vector<PaddingDim> padding(dims.input.size());
-  DimVector reversed;
-  for (size_t d = 0; d < window.size(); ++d) {
-    WindowDim& dim = window[d];
-    if (std::exchange(dim.reversed, 0)) reversed.push_back(dims.kernel[d + 2]);
-    if (!DilatesInput(root) && std::min(dim.padding_low, dim.padding_high) < 0)
-      padding[dims.input[d + 2]] = {std::exchange(dim.padding_low, 0),
-                                    std::exchange(dim.padding_high, 0)};
-  }
-  if (absl::c_equal(window, given)) return false;
-  Instruction* zero =
-      rewriter.Constant(Literal::FromInt(root->operand(0)->type(), 0));
-  return rewriter.Replace(
-      rewriter.Emit({kConvolution,
-                     root->shape(),
-                     {rewriter.Pad(root->operand(0), zero, padding),
-                      rewriter.Reverse(root->operand(1), reversed)},
-                     PropertiesBuilder(rewriter.context(), root->properties())
-                         .Set(field::kWindow, window)
-                         .Build()}));
-}
+constexpr RuleDefinition kPadForLibrary = {
+    .name = "pad-for-library",
+    .roots = {kConvolution},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (root->type() != ElementType::kF32 || !IsLargeProduct(root))
+        return false;
+      const ConvolutionDims dims = root->Get(field::kDimLabels);
+      const absl::Span<const WindowDim> given = root->Get(field::kWindow);
+      std::vector<WindowDim> window(given.begin(), given.end());
+      std::vector<PaddingDim> padding(dims.input.size());
+      DimVector reversed;
+      for (size_t d = 0; d < window.size(); ++d) {
+        WindowDim& dim = window[d];
+        if (std::exchange(dim.reversed, 0))
+          reversed.push_back(dims.kernel[d + 2]);
+        if (!DilatesInput(root) &&
+            std::min(dim.padding_low, dim.padding_high) < 0)
+          padding[dims.input[d + 2]] = {std::exchange(dim.padding_low, 0),
+                                        std::exchange(dim.padding_high, 0)};
+      }
+      if (absl::c_equal(window, given)) return false;
+      Instruction* zero =
+          rewriter.Constant(Literal::FromInt(root->operand(0)->type(), 0));
+      return rewriter.Replace(rewriter.Emit(
+          {kConvolution,
+           root->shape(),
+           {rewriter.Pad(root->operand(0), zero, padding),
+            rewriter.Reverse(root->operand(1), reversed)},
+           PropertiesBuilder(rewriter.context(), root->properties())
+               .Set(field::kWindow, window)
+               .Build()}));
+    }};
 
 std::optional<Literal> IdentityOf(std::optional<Opcode> opcode,
                                   ElementType type) {
@@ -117,108 +133,116 @@ std::optional<Literal> IdentityOf(std::optional<Opcode> opcode,
 }
 
 // reduce(x) to few elements => reduce(reduce(reshape(x))), with many in
-// between. Threads share results.
-bool SplitReduction(Instruction* root, Rewriter& rewriter) {
-  constexpr int64_t kParts = 64, kLeastSteps = 1 << 13;
-  if (root->num_operands() != 2 || root->dimensions().empty() ||
-      root->shape().is_empty_array())
-    return false;
-  Instruction* input = root->operand(0);
-  const int64_t split = std::ranges::min(root->dimensions());
-  const int64_t steps =
-      input->shape().element_count() / root->shape().element_count();
-  // Partial sums in a narrow type would be rounded.
-  if (steps < kLeastSteps || input->shape().element_count() < 1 << 18 ||
-      IsNarrowFloat(root->type()) || input->type() != root->type() ||
-      CheckedElementCount(input->shape().dims().first(split)) > 1)
-    return false;
-  int64_t parts = kParts;
-  while (input->shape().dim(split) % parts != 0) --parts;
-  const std::optional<Literal> identity =
-      IdentityOf(SoleOpcode(root->callee()), root->type());
-  if (parts == 1 || !identity) return false;
+// between, since threads divide a reduction among them by its results.
+constexpr RuleDefinition kSplitReduction = {
+    .name = "split-reduction",
+    .roots = {kReduce},
+    .may_change = kOrderOfTerms,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      constexpr int64_t kParts = 64, kLeastSteps = 1 << 13;
+      if (root->num_operands() != 2 || root->dimensions().empty() ||
+          root->shape().is_empty_array())
+        return false;
+      Instruction* input = root->operand(0);
+      const int64_t split = std::ranges::min(root->dimensions());
+      const int64_t steps =
+          input->shape().element_count() / root->shape().element_count();
+      // Partial sums in a narrow type would be rounded.
+      if (steps < kLeastSteps || input->shape().element_count() < 1 << 18 ||
+          IsNarrowFloat(root->type()) || input->type() != root->type() ||
+          CheckedElementCount(input->shape().dims().first(split)) > 1)
+        return false;
+      int64_t parts = kParts;
+      while (input->shape().dim(split) % parts != 0) --parts;
+      const std::optional<Literal> identity =
+          IdentityOf(SoleOpcode(root->callee()), root->type());
+      if (parts == 1 || !identity) return false;
 
-  DimVector dims(input->shape().dims().begin(), input->shape().dims().end()),
-      reduced;
-  dims[split] /= parts;
-  dims.insert(dims.begin(), parts);
-  for (int64_t d : root->dimensions()) reduced.push_back(d + 1);
-  Instruction* partial =
-      rewriter.Reduce(rewriter.Reshape(input, dims),
-                      rewriter.Constant(*identity), reduced, root->callee());
-  return rewriter.Replace(
-      rewriter.Reduce(partial, root->operand(1), {0}, root->callee()));
-}
+      DimVector dims(input->shape().dims().begin(),
+                     input->shape().dims().end()),
+          reduced;
+      dims[split] /= parts;
+      dims.insert(dims.begin(), parts);
+      for (int64_t d : root->dimensions()) reduced.push_back(d + 1);
+      Instruction* partial = rewriter.Reduce(rewriter.Reshape(input, dims),
+                                             rewriter.Constant(*identity),
+                                             reduced, root->callee());
+      return rewriter.Replace(
+          rewriter.Reduce(partial, root->operand(1), {0}, root->callee()));
+    }};
 
 // concatenate(many) => concatenate(concatenate(some), ...), so that the
 // operands can be fused instead of being a kernel each
-bool SplitConcatenate(Instruction* root, Rewriter& rewriter) {
-  constexpr size_t kMaxOperands = 64;
-  if (root->num_operands() <= kMaxOperands) return false;
-  const int64_t dimension = root->dimensions()[0];
-  std::vector<Instruction*> parts;
-  for (size_t i = 0; i < root->num_operands(); i += kMaxOperands)
-    parts.push_back(rewriter.Concatenate(
-        root->operands().subspan(i, kMaxOperands), dimension));
-  return rewriter.Replace(rewriter.Concatenate(parts, dimension));
-}
+constexpr RuleDefinition kSplitConcatenate = {
+    .name = "split-concatenate",
+    .roots = {kConcatenate},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      constexpr size_t kMaxOperands = 64;
+      if (root->num_operands() <= kMaxOperands) return false;
+      const int64_t dimension = root->dimensions()[0];
+      std::vector<Instruction*> parts;
+      for (size_t i = 0; i < root->num_operands(); i += kMaxOperands)
+        parts.push_back(rewriter.Concatenate(
+            root->operands().subspan(i, kMaxOperands), dimension));
+      return rewriter.Replace(rewriter.Concatenate(parts, dimension));
+    }};
 
 // f(b), g(b) => f(b'), g(b), where b is a broadcast or an iota
-bool CopyBroadcast(Instruction* root, Rewriter& rewriter) {
-  if (!IsElementwise(root->opcode())) return false;
-  for (size_t i = 0; i < root->num_operands(); ++i) {
-    Instruction* operand = root->operand(i);
-    if ((operand->is(kBroadcast) || operand->is(kIota)) &&
-        !operand->has_one_use() && !rewriter.IsPinned(operand))
-      return rewriter.ReplaceOperand(
-          i, rewriter.Copy(operand, operand->operands()));
-  }
-  return false;
-}
+constexpr RuleDefinition kCopyBroadcast = {
+    .name = "copy-broadcast",
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (!IsElementwise(root->opcode())) return false;
+      for (size_t i = 0; i < root->num_operands(); ++i) {
+        Instruction* operand = root->operand(i);
+        if ((operand->is(kBroadcast) || operand->is(kIota)) &&
+            !operand->has_one_use() && !rewriter.IsPinned(operand))
+          return rewriter.ReplaceOperand(
+              i, rewriter.Copy(operand, operand->operands()));
+      }
+      return false;
+    }};
 
 // reshape(x) => bitcast(x)
-bool AliasReshape(Instruction* root, Rewriter& rewriter) {
-  return root->type() == root->operand(0)->type() &&
-         rewriter.Replace(
-             rewriter.Emit({kBitcast, root->shape(), root->operands()}));
-}
+constexpr RuleDefinition kAliasReshape = {
+    .name = "alias-reshape",
+    .roots = {kReshape},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return root->type() == root->operand(0)->type() &&
+             rewriter.Replace(
+                 rewriter.Emit({kBitcast, root->shape(), root->operands()}));
+    }};
 
 // broadcast(constant) => constant, for a kernel, which holds it in a register.
 // Any other user would have it written out in the object.
-bool SplatBroadcast(Instruction* root, Rewriter& rewriter) {
-  const Literal* literal = root->operand(0)->literal();
-  return literal != nullptr && root->operand(0)->shape().is_scalar() &&
-         literal->type() == root->type() && !root->is_root() &&
-         root->has_one_use() &&
-         IsElementwise(root->first_use()->user()->opcode()) &&
-         rewriter.Replace(
-             rewriter.Constant(literal->Splat(root->shape().dims())));
-}
+constexpr RuleDefinition kSplatBroadcast = {
+    .name = "splat-broadcast",
+    .roots = {kBroadcast},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const Literal* literal = root->operand(0)->literal();
+      return literal != nullptr && root->operand(0)->shape().is_scalar() &&
+             literal->type() == root->type() && !root->is_root() &&
+             root->has_one_use() &&
+             IsElementwise(root->first_use()->user()->opcode()) &&
+             rewriter.Replace(
+                 rewriter.Constant(literal->Splat(root->shape().dims())));
+    }};
 
 }  // namespace
 
 std::unique_ptr<Pass> MakeCanonicalizer() {
   return MakeRulePass(
       "cpu-canonicalizer",
-      {{"widen-for-library",
-        {kDot, kConvolution, kCholesky, kTriangularSolve},
-        WidenForLibrary,
-        Rule::kAnyShape},
-       {"transpose-for-library", {kDot}, TransposeForLibrary},
-       {"pad-for-library", {kConvolution}, PadForLibrary},
-       {"split-reduction", {kReduce}, SplitReduction, Rule::kInexact},
-       {"split-concatenate", {kConcatenate}, SplitConcatenate}});
+      MakeRules<kWidenForLibrary, kTransposeForLibrary, kPadForLibrary,
+                kSplitReduction, kSplitConcatenate>());
 }
 
 std::unique_ptr<Pass> MakeBroadcastCopier() {
-  return MakeRulePass("cpu-broadcast-copier",
-                      {{"copy-broadcast", {}, CopyBroadcast}});
+  return MakeRulePass("cpu-broadcast-copier", MakeRules<kCopyBroadcast>());
 }
 
 std::unique_ptr<Pass> MakeLeftoverRemover() {
   return MakeRulePass("cpu-leftover-remover",
-                      {{"alias-reshape", {kReshape}, AliasReshape},
-                       {"splat-broadcast", {kBroadcast}, SplatBroadcast}});
+                      MakeRules<kAliasReshape, kSplatBroadcast>());
 }
 
 bool IsNarrowFloat(ElementType type) {
