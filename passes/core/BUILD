@@ -25,6 +25,7 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/base:core_headers",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -10,4 +10,15 @@ bool AreSame(const Instruction* a, const Instruction* b) {
          first->bytes() == second->bytes();
 }
 
+namespace match::internal {
+
+void Absorb(Instruction* value, Trail& trail) {
+  trail.insert(trail.begin(), value);
+}
+
+void DropRoot(const Instruction* root, Trail& trail) {
+  while (!trail.empty() && trail.front() == root) trail.erase(trail.begin());
+}
+
+}  // namespace match::internal
 }  // namespace hlopipe

@@ -22,6 +22,7 @@
 #include <cstddef>
 #include <tuple>
 
+#include "absl/base/attributes.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hlo/ir/instruction.h"
@@ -61,11 +62,19 @@ inline bool OperandsCommute(const Instruction* value) {
            (value->is(Opcode::kMaximum) || value->is(Opcode::kMinimum)));
 }
 
+// Most matches fail at once, and must cost no more than tests written by hand.
+// So every part of a pattern is inlined.
+#define HLOPIPE_INLINE ABSL_ATTRIBUTE_ALWAYS_INLINE
+
 namespace match {
 namespace internal {
 
 struct Access;
 using Trail = absl::InlinedVector<Instruction*, 4>;
+
+// Puts `value` first in the trail.
+void Absorb(Instruction* value, Trail& trail);
+void DropRoot(const Instruction* root, Trail& trail);
 
 }  // namespace internal
 
@@ -106,16 +115,19 @@ namespace internal {
 
 // A pattern is a function of a value, the trail and `rest`. It tries each way
 // in which the value fits until `rest()`, the remainder of the match, holds.
-// So a choice is taken back when a later variable disagrees with it.
+// So a choice is taken back when a later variable disagrees with it. The trail
+// is written only on the way back from a match that is complete.
 struct Access {
   static auto PatternOf(Var& var) {
-    return [&var](Instruction* value, Trail&, const auto& rest) -> bool {
-      if (var.value_ != nullptr) return AreSame(var.value_, value) && rest();
-      var.value_ = value;
-      if (rest()) return true;
-      var.value_ = nullptr;
-      return false;
-    };
+    return [&var](Instruction* value, Trail&, const auto& rest)
+               HLOPIPE_INLINE -> bool {
+                 if (var.value_ != nullptr)
+                   return AreSame(var.value_, value) && rest();
+                 var.value_ = value;
+                 if (rest()) return true;
+                 var.value_ = nullptr;
+                 return false;
+               };
   }
   template <typename Pattern>
   static Pattern PatternOf(const Pattern& pattern) {
@@ -123,23 +135,24 @@ struct Access {
   }
 
   template <typename Pattern>
-  static Matched Run(Instruction* root, const Pattern& pattern) {
+  HLOPIPE_INLINE static Matched Run(Instruction* root, const Pattern& pattern) {
     Matched result;
     Trail& trail = result.trail_;
     result.matched_ = pattern(root, trail, [] { return true; });
-    while (!trail.empty() && trail.front() == root) trail.erase(trail.begin());
+    if (result.matched_) DropRoot(root, trail);
     return result;
   }
 };
 
 // Matches the operands of `user` from the i-th on.
 template <size_t i, typename Patterns, typename Rest>
-bool MatchOperands(const Instruction* user, const Patterns& patterns,
-                   Trail& trail, const Rest& rest) {
+HLOPIPE_INLINE inline bool MatchOperands(const Instruction* user,
+                                         const Patterns& patterns, Trail& trail,
+                                         const Rest& rest) {
   if constexpr (i == std::tuple_size_v<Patterns>) {
     return rest();
   } else {
-    return std::get<i>(patterns)(user->operand(i), trail, [&] {
+    return std::get<i>(patterns)(user->operand(i), trail, [&]() HLOPIPE_INLINE {
       return MatchOperands<i + 1>(user, patterns, trail, rest);
     });
   }
@@ -148,7 +161,7 @@ bool MatchOperands(const Instruction* user, const Patterns& patterns,
 }  // namespace internal
 
 template <typename Pattern>
-Matched Match(Instruction* root, Pattern&& pattern) {
+HLOPIPE_INLINE inline Matched Match(Instruction* root, Pattern&& pattern) {
   return internal::Access::Run(root, internal::Access::PatternOf(pattern));
 }
 
@@ -159,20 +172,19 @@ auto Op(Opcode opcode, Patterns&&... operands) {
   return [opcode,
           patterns = std::make_tuple(internal::Access::PatternOf(operands)...)](
              Instruction* value, internal::Trail& trail,
-             const auto& rest) -> bool {
+             const auto& rest) HLOPIPE_INLINE -> bool {
     if (!value->is(opcode) || value->num_operands() != sizeof...(Patterns))
       return false;
-    trail.push_back(value);
-    if (internal::MatchOperands<0>(value, patterns, trail, rest)) return true;
+    bool matched = internal::MatchOperands<0>(value, patterns, trail, rest);
     if constexpr (sizeof...(Patterns) == 2) {
       const auto swapped =
           std::tie(std::get<1>(patterns), std::get<0>(patterns));
-      if (OperandsCommute(value) &&
-          internal::MatchOperands<0>(value, swapped, trail, rest))
-        return true;
+      matched =
+          matched || (OperandsCommute(value) &&
+                      internal::MatchOperands<0>(value, swapped, trail, rest));
     }
-    trail.pop_back();
-    return false;
+    if (matched) internal::Absorb(value, trail);
+    return matched;
   };
 }
 
@@ -180,10 +192,8 @@ auto Op(Opcode opcode, Patterns&&... operands) {
 // four only read their value: it is not absorbed.
 template <typename Predicate>
 auto Where(Predicate predicate) {
-  return [predicate](Instruction* value, internal::Trail&,
-                     const auto& rest) -> bool {
-    return predicate(value) && rest();
-  };
+  return [predicate](Instruction* value, internal::Trail&, const auto& rest)
+             HLOPIPE_INLINE -> bool { return predicate(value) && rest(); };
 }
 
 inline auto Any() {
@@ -214,8 +224,9 @@ auto Both(First&& first, Second&& second) {
   return [one = internal::Access::PatternOf(first),
           other = internal::Access::PatternOf(second)](
              Instruction* value, internal::Trail& trail,
-             const auto& rest) -> bool {
-    return one(value, trail, [&] { return other(value, trail, rest); });
+             const auto& rest) HLOPIPE_INLINE -> bool {
+    return one(value, trail,
+               [&]() HLOPIPE_INLINE { return other(value, trail, rest); });
   };
 }
 
@@ -224,10 +235,10 @@ template <typename First, typename Second>
 auto Either(First&& first, Second&& second) {
   return [one = internal::Access::PatternOf(first),
           other = internal::Access::PatternOf(second)](
-             Instruction* value, internal::Trail& trail,
-             const auto& rest) -> bool {
-    return one(value, trail, rest) || other(value, trail, rest);
-  };
+             Instruction* value, internal::Trail& trail, const auto& rest)
+             HLOPIPE_INLINE -> bool {
+               return one(value, trail, rest) || other(value, trail, rest);
+             };
 }
 
 // A value that fits and has no other use, so that it goes when its user does.
@@ -239,6 +250,9 @@ auto Sole(Pattern&& pattern) {
 }
 
 }  // namespace match
+
+#undef HLOPIPE_INLINE
+
 }  // namespace hlopipe
 
 #endif  // HLOPIPE_PASSES_CORE_MATCH_H_
