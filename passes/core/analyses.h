@@ -6,9 +6,6 @@
 #define HLOPIPE_PASSES_CORE_ANALYSES_H_
 
 #include <optional>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "hlo/ir/instruction.h"
 #include "passes/core/options.h"
@@ -54,12 +51,6 @@ class Analyses {
   bool refused_zeros_ = false;
   Pieces pieces_;
 };
-
-inline Rule WithAnalyses(std::string_view name, std::vector<Opcode> opcodes,
-                         bool (*apply)(Instruction*, Rewriter&, Analyses&),
-                         int traits = 0) {
-  return {name, std::move(opcodes), nullptr, traits, apply};
-}
 
 }  // namespace hlopipe
 
