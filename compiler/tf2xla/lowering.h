@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -86,10 +85,6 @@ class Lowering {
   struct Memo {
     // A u64[] of the entry: the first counter of seeded random ops.
     XlaOp stream_start;
-    // The counter of each seeded node, which all calls of its function share.
-    absl::flat_hash_map<const BodyNode*, Resource*> counters;
-    // The seeded nodes of loops' conditions, with their full names.
-    absl::flat_hash_set<std::pair<const BodyNode*, std::string>> in_conditions;
     // The results of TensorListLength.
     absl::flat_hash_set<const Instruction*> lengths;
     // For each result of a TensorListElementShape, which gives the shape as the

@@ -153,8 +153,12 @@ absl::StatusOr<std::vector<int>> Units::MergesAhead(int zone,
   std::vector<int> sources;
   for (int unit : order) {
     const int node = nodes_[unit][0];
-    if (zones_->JoinsBranches(node) && zones_->Leaves(node, zone))
-      ++of_unit[unit];
+    // A Merge that ends no branches may still have an input in one.
+    const bool merges = zones_->JoinsBranches(node)
+                            ? zones_->Leaves(node, zone)
+                            : body_->nodes[node].role == Role::kMerge &&
+                                  zones_->Home(node) == zone;
+    if (merges) ++of_unit[unit];
     sources.clear();
     AppendNeeded(unit, sources);
     for (int source : sources)

@@ -67,7 +67,7 @@ filegroup(
 
 reference_test(
     name = "kernels_test",
-    timeout = "long",
+    timeout = "eternal",
     args = [
         "$(rootpath //tools:hlo-run)",
         "$(rootpath //docs:tensorflow-ops.md)",

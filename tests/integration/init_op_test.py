@@ -58,7 +58,9 @@ def save_after_table(folder: str, use_resource: bool, looks_up: bool) -> None:
             filled = tf.group(v1.tables_initializer())
         with tf.control_dependencies([filled]):
             step = tf.ones([2]) * (table.lookup(tf.constant("a")) if looks_up else 7.0)
+            v1.disable_control_flow_v2()  # Its branches could not take a reference variable.
             init = tf.cond(step[0] > 0, lambda: weights.assign_add(step), lambda: weights.assign_sub(step))
+            v1.enable_control_flow_v2()
         x = v1.placeholder("float32", [2], "x")
         signature = v1.saved_model.predict_signature_def({"x": x}, {"y": tf.multiply(x, weights, "y")})
         session.run(weights.initializer)

@@ -73,16 +73,6 @@ def seeded() -> list[Case]:
         first, second = count(), count()
         return tf.equal(first, second), first > 0, first < 5000
 
-    def seeded_calls(tf: Any, x: Any, n: Any) -> Any:
-        """All calls of a function draw from one stream: direct ones, and those in a function, a loop or a branch."""
-        noisy = tf.function(lambda y: y * 2 + tf.random.uniform([3], seed=5), autograph=False)
-        results = [noisy(x)]
-        results.append(noisy(results[-1]))
-        results.append(tf.function(lambda y: noisy(noisy(y)), autograph=False)(results[-1]))
-        results.append(tf.while_loop(lambda i, _: i < n, lambda i, y: (i + 1, noisy(y)), (0, results[-1]))[1])
-        results.append(tf.cond(n > 0, lambda: noisy(results[-1]), lambda: x))
-        return results
-
     def seeded_in_both_parts(tf: Any, x: Any) -> Any:
         """The body of a TF1 loop uses the number that its condition has drawn."""
         drawn = []
@@ -112,7 +102,6 @@ def seeded() -> list[Case]:
         graph(seeded_loop, F(2, 4), V(5, i32)),
         graph(seeded_condition, V(6, i32)),
         graph(nested_in_a_condition, V(2, i32)),
-        graph(seeded_calls, F(3), V(2, i32)),
         graph(seeded_in_both_parts, F(3)),
         graph(seeded_dropout, F(4, 5)),
     ]

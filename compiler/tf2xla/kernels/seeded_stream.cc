@@ -4,7 +4,6 @@
 #include <optional>
 #include <ranges>
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -75,7 +74,7 @@ XlaOp Take(const NodeContext& ctx, Region& region, Resource& counter,
   return Position(region, counter) - ConstantR0(&region.builder(), blocks);
 }
 
-// A new counter. As a resource, it is carried through the loops around the
+// The node's counter. As a resource, it is carried through the loops around the
 // node. It cannot leave a loop's condition, so for what is nested in one, each
 // evaluation of that starts a counter of its own, far from the last.
 Resource& MakeCounter(NodeContext& ctx) {
@@ -96,25 +95,6 @@ Resource& MakeCounter(NodeContext& ctx) {
   return *counter;
 }
 
-bool IsInCondition(const Region* region) {
-  while (region != nullptr && region->loop_body() == nullptr)
-    region = region->parent();
-  return region != nullptr;
-}
-
-// All calls of a function share the counters of its nodes. A condition moves
-// its counters on ahead of time, so it needs its own; so does the body of a TF1
-// loop for a node that it shares with the condition, to get the same numbers.
-Resource& CounterOf(NodeContext& ctx) {
-  auto& memo = ctx.lowering().memo();
-  const std::pair call(&ctx.node(), std::string(ctx.name()));
-  if (IsInCondition(&ctx.region())) memo.in_conditions.insert(call);
-  if (memo.in_conditions.contains(call)) return MakeCounter(ctx);
-  Resource*& counter = memo.counters[&ctx.node()];
-  if (counter == nullptr) counter = &MakeCounter(ctx);
-  return *counter;
-}
-
 }  // namespace
 
 std::optional<RandomBits> ReserveSeededBits(NodeContext& ctx, uint64_t blocks) {
@@ -122,7 +102,7 @@ std::optional<RandomBits> ReserveSeededBits(NodeContext& ctx, uint64_t blocks) {
   const auto seed2 = static_cast<uint64_t>(ctx.Attr<int64_t>("seed2"));
   if ((seed == 0 && seed2 == 0) || ctx.region().is_stateless())
     return std::nullopt;
-  const XlaOp now = Take(ctx, ctx.region(), CounterOf(ctx), blocks);
+  const XlaOp now = Take(ctx, ctx.region(), MakeCounter(ctx), blocks);
   XlaBuilder* builder = ctx.builder();
   return RandomBits(
       RngAlgorithm::kPhilox,

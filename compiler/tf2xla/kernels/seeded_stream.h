@@ -1,9 +1,11 @@
 // The numbers of a stateful random op that has a seed.
 //
 // In TensorFlow each such node has a Philox generator of its own, which starts
-// from the seeds and moves on whenever the node runs, in any call of its
-// function. Here the module's first run gives the same numbers, inside loops
-// too. Later runs start elsewhere in the stream, all nodes alike.
+// from the seeds and moves on whenever the node runs. Here the module's first
+// run gives the same numbers, inside loops too. Later runs start elsewhere in
+// the stream, all nodes alike. Each call of a function has
+// generators of its own, as after TensorFlow's inlining, which is on by
+// default.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_SEEDED_STREAM_H_
