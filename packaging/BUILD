@@ -61,6 +61,8 @@ cc_binary(
     # Not //:graph, which would bring the static protobuf.
     deps = [
         "@com_googlesource_code_re2//:re2",
+        "@miniz",
+        "@snappy",
         "@zlib",
     ],
 )

@@ -8,7 +8,13 @@ from packages import Environment, Package, PackagingError
 
 ROOT = Path(__file__).parent.parent
 # Files that stand for what is compiled into hlopipe's own binaries.
-COMPILED_IN = ["include/fast_float/fast_float.h", "lib/libprotobuf.a", "lib/libstdc++.so", "lib/libz.a"]
+COMPILED_IN = [
+    "include/fast_float/fast_float.h",
+    "include/nlohmann/json.hpp",
+    "lib/libprotobuf.a",
+    "lib/libstdc++.so",
+    "lib/libz.a",
+]
 # Texts that some packages lack: another package that has each, and its path there.
 BORROWED_TEXTS = {
     "GPL-3": ("make", "info/licenses/COPYING"),

@@ -439,6 +439,9 @@ TEST(BackendConfigs, ThatMayNameElementsKeepThem) {
   EXPECT_TRUE(is_pruned(R"({"known_trip_count":{"n":"5"}})"));
   EXPECT_FALSE(is_pruned(R"({"dynamic_variable_tuple_indices":["2"]})"));
   EXPECT_FALSE(is_pruned(R"({"knownInductionVariable":{"tupleIndex":"0"}})"));
+  // Neither of these is harmless, though no quoted key gives that away.
+  EXPECT_FALSE(is_pruned("{element=2}"));
+  EXPECT_FALSE(is_pruned(R"({"n":"\"","element":2})"));
 }
 
 }  // namespace

@@ -285,6 +285,7 @@ hlopipe_cc_library(
         "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
+        "//hlo/io:json",
         "//hlo/io:output",
         "//hlo/ir",
         "//passes/check",
@@ -293,7 +294,6 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:str_format",
     ],
 )
 

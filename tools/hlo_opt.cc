@@ -10,12 +10,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/release.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
+#include "hlo/io/json.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "passes/check/history.h"
@@ -45,11 +45,14 @@ constexpr std::string_view kProgram = "hlo-opt";
 
 struct Timing {
   std::string ToJson() const {
-    return absl::StrFormat(
-        R"({"read": %.6f, "verify": %.6f, "passes": %.6f, "print": %.6f, "total": %.6f, "instructions_in": %d, "instructions_out": %d})"
-        "\n",
-        load.read, load.verify, passes, print, total, instructions_in,
-        instructions_out);
+    const Json json = Json::Object({{"read", load.read},
+                                    {"verify", load.verify},
+                                    {"passes", passes},
+                                    {"print", print},
+                                    {"total", total},
+                                    {"instructions_in", instructions_in},
+                                    {"instructions_out", instructions_out}});
+    return json.ToString(Json::Layout::kOneLine) + "\n";
   }
 
   LoadTimes load;

@@ -12,7 +12,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
@@ -112,33 +111,27 @@ void AppendCounts(std::string_view title, const Counts& counts,
     absl::StrAppendFormat(&text, "%7d %s\n", count, Printable(name));
 }
 
-std::string Json(int count) { return absl::StrCat(count); }
+Json ToJson(int count) { return count; }
 
-std::string Json(absl::Span<const Entry> entries, std::string_view role) {
-  const auto or_null = [](std::string_view text) {
-    return text.empty() ? "null" : JsonString(text);
-  };
-  const auto format = [&](std::string* out, const Entry& entry) {
-    absl::StrAppendFormat(out,
-                          R"({"name": %s, "%s": %s, "type": %s, "shape": %s})",
-                          JsonString(entry.name), role, JsonString(entry.role),
-                          or_null(entry.type), or_null(entry.shape));
-  };
-  return absl::StrCat("[", absl::StrJoin(entries, ", ", format), "]");
+Json ToJson(absl::Span<const Entry> entries, std::string_view role) {
+  return Json::Array(entries, [&](const Entry& entry) {
+    return Json::Object({{"name", entry.name},
+                         {role, entry.role},
+                         {"type", Json::StringOrNullIfEmpty(entry.type)},
+                         {"shape", Json::StringOrNullIfEmpty(entry.shape)}});
+  });
 }
 
-std::string Json(const GraphSummary::Signature& signature) {
-  return absl::StrFormat(R"({"inputs": %s, "outputs": %s})",
-                         Json(signature.inputs, "key"),
-                         Json(signature.outputs, "key"));
+Json ToJson(const GraphSummary::Signature& signature) {
+  return Json::Object({{"inputs", ToJson(signature.inputs, "key")},
+                       {"outputs", ToJson(signature.outputs, "key")}});
 }
 
 template <typename Value>
-std::string Json(const absl::btree_map<std::string, Value>& map) {
-  const auto format = [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, JsonString(entry.first), ": ", Json(entry.second));
-  };
-  return absl::StrCat("{", absl::StrJoin(map, ", ", format), "}");
+Json ToJson(const absl::btree_map<std::string, Value>& map) {
+  std::vector<Json::Member> members;
+  for (const auto& [key, value] : map) members.push_back({key, ToJson(value)});
+  return Json::Object(absl::MakeSpan(members));
 }
 
 }  // namespace
@@ -196,20 +189,14 @@ std::string SummaryToText(const GraphSummary& summary) {
 }
 
 std::string SummaryToJson(const GraphSummary& summary) {
-  return absl::StrFormat(R"({
-  "nodes": %d,
-  "feeds": %s,
-  "fetches": %s,
-  "signatures": %s,
-  "ops": %s,
-  "tags": %s,
-  "functions": %s
-}
-)",
-                         summary.num_nodes, Json(summary.feeds, "op"),
-                         Json(summary.fetches, "op"), Json(summary.signatures),
-                         Json(summary.ops), Json(summary.tags),
-                         Json(summary.functions));
+  const Json json = Json::Object({{"nodes", summary.num_nodes},
+                                  {"feeds", ToJson(summary.feeds, "op")},
+                                  {"fetches", ToJson(summary.fetches, "op")},
+                                  {"signatures", ToJson(summary.signatures)},
+                                  {"ops", ToJson(summary.ops)},
+                                  {"tags", ToJson(summary.tags)},
+                                  {"functions", ToJson(summary.functions)}});
+  return json.ToString(Json::Layout::kIndented) + "\n";
 }
 
 }  // namespace hlopipe

@@ -48,7 +48,11 @@ Nodes by function:
 }
 
 TEST(SummarizeTest, PrintsJson) {
-  EXPECT_EQ(SummaryToJson(Summary()), R"({
+  const auto without_layout = [](std::string json) {
+    std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
+    return json;
+  };
+  EXPECT_EQ(without_layout(SummaryToJson(Summary())), without_layout(R"({
   "nodes": 5,
   "feeds": [{"name": "x", "op": "Placeholder", "type": "float", "shape": "[?,2]"}],
   "fetches": [{"name": "odd", "op": "Mystery", "type": null, "shape": null}],
@@ -57,7 +61,7 @@ TEST(SummarizeTest, PrintsJson) {
   "tags": {"k": {"a\nb": 2}},
   "functions": {"f": 1}
 }
-)");
+)"));
 }
 
 }  // namespace

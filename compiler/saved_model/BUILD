@@ -5,15 +5,14 @@ package(default_visibility = ["//:compiler_layer"])
 hlopipe_cc_library(
     name = "bundle_format",
     srcs = [
-        "snappy.cc",
         "table.cc",
         "tensor_box.cc",
     ],
     hdrs = [
-        "snappy.h",
         "table.h",
         "tensor_box.h",
     ],
+    implementation_deps = ["@snappy"],
     visibility = ["//visibility:private"],
     deps = [
         "//compiler/graph/proto:checkpoint",

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/proto/checkpoint.pb.h"
 #include "compiler/graph/proto_io.h"
 #include "compiler/saved_model/checkpoint_testing.h"
-#include "compiler/saved_model/snappy.h"
 #include "compiler/saved_model/table.h"
 #include "compiler/saved_model/tensor_box.h"
 #include "gmock/gmock.h"
@@ -25,7 +25,6 @@ namespace hlopipe {
 namespace {
 
 using namespace std::string_view_literals;
-using internal::SnappyUncompress;
 using testing::ElementsAre;
 
 constexpr std::string_view kHeader = "\x08\x01";  // One shard.
@@ -50,26 +49,31 @@ absl::StatusOr<Literal> ReadOne(std::string_view fields,
   return checkpoint.Read("v");
 }
 
-TEST(SnappyTest, UnpacksEachKindOfElement) {
-  const std::string long_text(70, 'x');
-  const std::pair<std::string, std::string> cases[] = {
-      {std::string("\0"sv), ""},
-      {"\x07\x04xy\x05\x02", "xyxyxyx"},
-      {std::string("\x05\x08xyz\x06\x03\0"sv), "xyzxy"},
-      {std::string("\x03\0x\x07\x01\0\0\0"sv), "xxx"},
-      {"\x46\xf0\x45" + long_text, long_text},
-  };
-  for (const auto& [packed, text] : cases) {
-    ASSERT_OK_AND_ASSIGN(const std::string unpacked, SnappyUncompress(packed));
-    EXPECT_EQ(unpacked, text);
-  }
+absl::StatusOr<std::string> EntriesOfSnappyBlock(std::string_view packed) {
+  std::string entries;
+  HLOPIPE_RETURN_IF_ERROR(internal::ReadTable(
+      TableOfBlock(packed, /*compression=*/1),
+      [&](std::string_view key, std::string_view value) {
+        absl::StrAppend(&entries, key, "=", value);
+        return absl::OkStatus();
+      }));
+  return entries;
+}
+
+TEST(SnappyTest, UnpacksABlock) {
+  // The size, six bytes, a copy of five from two before, and eight bytes.
+  ASSERT_OK_AND_ASSIGN(
+      const std::string entries,
+      EntriesOfSnappyBlock(
+          "\x13\x14\0\1\7kxy\x05\x02\x1c\0\0\0\0\1\0\0\0"sv));
+  EXPECT_EQ(entries, "k=xyxyxyx");
 }
 
 TEST(SnappyTest, RefusesMalformedData) {
   for (const std::string_view packed :
        {""sv, "\x02\x04x"sv, "\x01\x04xy"sv, "\x05\0x\x01\x02"sv,
-        "\x05\0x\x01\0"sv, "\xff\xff\xff\xff\xff\x0f\0x"sv})
-    EXPECT_ERROR(SnappyUncompress(packed), "malformed");
+        "\x05\0x\x01\0"sv, "\xff\xff\xff\xff\x0f\0x"sv, "\xff\xff\xff\xff\xff\x0f\0x"sv})
+    EXPECT_ERROR(EntriesOfSnappyBlock(packed), "Snappy data is malformed");
 }
 
 TEST(CheckpointTest, ReadsTensorsByName) {

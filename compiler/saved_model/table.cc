@@ -8,10 +8,11 @@
 
 #include "absl/crc/crc32c.h"
 #include "absl/status/status.h"
-#include "compiler/saved_model/snappy.h"
+#include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/byte_reader.h"
+#include "snappy.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -33,6 +34,17 @@ struct BlockHandle {
 
 BlockHandle ReadHandle(ByteReader& reader) {
   return {reader.Varint(), reader.Varint()};
+}
+
+absl::StatusOr<std::string> SnappyUncompress(std::string_view packed) {
+  // Validating first spares the memory for a size that is only claimed.
+  size_t size = 0;
+  if (!snappy::IsValidCompressedBuffer(packed.data(), packed.size()) ||
+      !snappy::GetUncompressedLength(packed.data(), packed.size(), &size))
+    return InvalidArgument("the Snappy data is malformed");
+  std::string unpacked(size, '\0');
+  snappy::RawUncompress(packed.data(), packed.size(), unpacked.data());
+  return unpacked;
 }
 
 absl::Status VisitEntries(std::string_view block, EntryVisitor visit) {

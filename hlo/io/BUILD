@@ -52,15 +52,12 @@ hlopipe_cc_library(
     name = "json",
     srcs = ["json.cc"],
     hdrs = ["json.h"],
-    deps = [
-        ":utf8",
+    implementation_deps = [
         "@com_google_absl//absl/strings",
+        "@com_google_protobuf//:protobuf",
+        "@nlohmann_json//:json",
     ],
-)
-
-hlopipe_cc_library(
-    name = "utf8",
-    hdrs = ["utf8.h"],
+    deps = ["@com_google_absl//absl/types:span"],
 )
 
 hlopipe_cc_library(

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
+#include <cstring>
+#include <cwchar>
+#include <locale>
 #include <string>
 #include <string_view>
 
@@ -26,39 +26,7 @@ namespace {
 constexpr size_t kMaxInflateStep = size_t{1} << 30;
 constexpr int kGzipWindowBits = 16 + MAX_WBITS;
 
-char32_t CodeUnitAt(std::string_view bytes, size_t offset, std::endian order) {
-  const uint8_t first = bytes[offset];
-  const uint8_t second = bytes[offset + 1];
-  return order == std::endian::little ? second << 8 | first
-                                      : first << 8 | second;
-}
-
-bool BeginsWithWideAscii(std::string_view bytes, std::endian order) {
-  constexpr size_t kSampleBytes = 18;  // "HloModule"
-  if (bytes.size() < kSampleBytes) return false;
-  for (size_t offset = 0; offset < kSampleBytes; offset += 2) {
-    const char32_t unit = CodeUnitAt(bytes, offset, order);
-    if (unit > 0x7F) return false;
-    if (!absl::ascii_isprint(unit) && !absl::ascii_isspace(unit)) return false;
-  }
-  return true;
-}
-
-void AppendUtf8(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text.push_back(code);
-    return;
-  }
-  const int continuations = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<uint8_t, 4> kLeadBits = {0, 0xC0, 0xE0, 0xF0};
-  text.push_back(kLeadBits[continuations] | code >> (6 * continuations));
-  for (int i = continuations - 1; i >= 0; --i) {
-    text.push_back(0x80 | (code >> (6 * i) & 0x3F));
-  }
-}
-
-bool IsHighSurrogate(char32_t unit) { return (unit & 0xFC00) == 0xD800; }
-bool IsLowSurrogate(char32_t unit) { return (unit & 0xFC00) == 0xDC00; }
+constexpr char16_t kByteOrderMark = 0xFEFF;
 
 }  // namespace
 
@@ -101,38 +69,52 @@ absl::StatusOr<std::string> Gunzip(std::string_view bytes, size_t max_bytes) {
   }
 }
 
-std::optional<std::endian> DetectUtf16(std::string_view bytes) {
-  if (bytes.size() < 2) return std::nullopt;
-  for (const std::endian order : {std::endian::little, std::endian::big}) {
-    if (CodeUnitAt(bytes, 0, order) == 0xFEFF ||
-        BeginsWithWideAscii(bytes, order)) {
-      return order;
-    }
-  }
-  return std::nullopt;
+bool HasUtf16Mark(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
 }
 
-absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes,
-                                        std::endian order) {
+absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes) {
   if (bytes.size() % 2 != 0) {
     return InvalidArgument("the UTF-16 text ends within a character");
   }
-  std::string text;
-  text.reserve(bytes.size() / 2);
-  for (size_t offset = 0; offset < bytes.size(); offset += 2) {
-    char32_t code = CodeUnitAt(bytes, offset, order);
-    const char32_t next =
-        offset + 2 < bytes.size() ? CodeUnitAt(bytes, offset + 2, order) : 0;
-    if (IsHighSurrogate(code) && IsLowSurrogate(next)) {
-      code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF));
-      offset += 2;
-    } else if (code == 0 || IsHighSurrogate(code) || IsLowSurrogate(code)) {
-      return InvalidArgument("the text is not valid UTF-16 at byte ", offset,
-                             "; save it as UTF-8");
-    }
-    AppendUtf8(code, text);
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), bytes.size());
+  if (units[0] != kByteOrderMark) {
+    for (char16_t& unit : units) unit = unit << 8 | unit >> 8;
   }
+  // The standard library's converter is loaded already. Another library would
+  // make every run start later, for the sake of a rare kind of file.
+  const auto& converter =
+      std::use_facet<std::codecvt<char16_t, char, std::mbstate_t>>(
+          std::locale::classic());
+  // Text has no zeros, but UTF-32, whose mark begins the same way, has.
+  const char16_t* const begin = units.data();
+  const char16_t* const end = begin + std::min(units.find(u'\0'), units.size());
+  std::string text(3 * units.size(), '\0');
+  std::mbstate_t state = {};
+  const char16_t* read_to = nullptr;
+  char* written_to = nullptr;
+  converter.out(state, begin, end, read_to, text.data(),
+                text.data() + text.size(), written_to);
+  if (read_to != begin + units.size()) {
+    return InvalidArgument("the text is not valid UTF-16 at byte ",
+                           2 * (read_to - begin), "; save it as UTF-8");
+  }
+  text.resize(written_to - text.data());
   return text;
+}
+
+bool AlternatesWithZeros(std::string_view bytes) {
+  constexpr size_t kSampleSize = 8;
+  if (bytes.size() < kSampleSize) return false;
+  const size_t first_zero = bytes[0] == '\0' ? 0 : 1;
+  for (size_t i = 0; i < kSampleSize; i += 2) {
+    const char letter = bytes[i + 1 - first_zero];
+    if (bytes[i + first_zero] != '\0' ||
+        !(absl::ascii_isprint(letter) || absl::ascii_isspace(letter)))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace hlopipe::internal

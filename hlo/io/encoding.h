@@ -3,9 +3,7 @@
 #ifndef HLOPIPE_HLO_IO_ENCODING_H_
 #define HLOPIPE_HLO_IO_ENCODING_H_
 
-#include <bit>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,12 +16,15 @@ bool IsGzip(std::string_view bytes);
 // Unpacks all members of a gzip file, and gives up past `max_bytes` of output.
 absl::StatusOr<std::string> Gunzip(std::string_view bytes, size_t max_bytes);
 
-// The byte order of `bytes` if they are UTF-16: they begin with a byte-order
-// mark, or with a run of ASCII characters that are two bytes wide.
-std::optional<std::endian> DetectUtf16(std::string_view bytes);
+// Whether `bytes` begin with the byte-order mark of UTF-16.
+bool HasUtf16Mark(std::string_view bytes);
 
-absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes,
-                                        std::endian order);
+// Converts text that has that mark.
+absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes);
+
+// Whether `bytes` begin with letters and zero bytes in turn, as UTF-16 without
+// the mark does. No format that we read does, so this only words an error.
+bool AlternatesWithZeros(std::string_view bytes);
 
 }  // namespace hlopipe::internal
 

@@ -121,10 +121,13 @@ absl::Status Input::Decode(const InputOptions& options) {
                              internal::Gunzip(contents_, options.max_bytes));
     Own(std::move(bytes));
   }
-  if (const auto order = internal::DetectUtf16(contents_)) {
-    HLOPIPE_ASSIGN_OR_RETURN(std::string text,
-                             internal::Utf16ToUtf8(contents_, *order));
+  if (internal::HasUtf16Mark(contents_)) {
+    HLOPIPE_ASSIGN_OR_RETURN(std::string text, internal::Utf16ToUtf8(contents_));
     Own(std::move(text));
+  } else if (internal::AlternatesWithZeros(contents_)) {
+    return InvalidArgument(
+        "every other byte is zero, as in UTF-16 without a byte-order mark; "
+        "save the text as UTF-8");
   }
   absl::ConsumePrefix(&contents_, "\xEF\xBB\xBF");
   return absl::OkStatus();

@@ -95,9 +95,18 @@ TEST_F(InputTest, UnpacksGzip) {
 TEST_F(InputTest, DecodesUtf16) {
   EXPECT_EQ(Decoded("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"s), "xé€😀");
   EXPECT_EQ(Decoded("\xFE\xFF\0x\x20\xAC"s), "x€");
-  EXPECT_EQ(Decoded("H\0l\0o\0M\0o\0d\0u\0l\0e\0"s), "HloModule");
   EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFEx"), "ends within a character");
   EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFE\x3D\xD8"), "UTF-16 at byte 2");
+}
+
+TEST_F(InputTest, RefusesOtherWideText) {
+  for (const std::string& unmarked : {"H\0l\0o\0M\0"s, "\0k\0=\0p\0i\0n"s})
+    EXPECT_ERROR(Input::FromBytes("f", unmarked),
+                 "UTF-16 without a byte-order mark; save the text as UTF-8");
+  // UTF-32, and the halves of a surrogate pair without each other.
+  EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFE\0\0x\0\0\0"s), "at byte 2");
+  EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFEx\0\0\xDEx\0"s), "at byte 4");
+  EXPECT_ERROR(Input::FromBytes("f", "\xFF\xFEx\0\x3D\xD8x\0"s), "at byte 4");
 }
 
 TEST_F(InputTest, LeavesBinaryProtosAlone) {

@@ -3,7 +3,6 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 hlopipe_cc_library(
     name = "npz",
     srcs = [
-        "little_endian.h",
         "npy.cc",
         "npy.h",
         "npz.cc",
@@ -11,7 +10,10 @@ hlopipe_cc_library(
         "zip.h",
     ],
     hdrs = ["npz.h"],
-    implementation_deps = ["//hlo/base:out_of_memory"],
+    implementation_deps = [
+        "//hlo/base:out_of_memory",
+        "@miniz",
+    ],
     visibility = ["//:hlo_layer"],
     deps = [
         "//hlo/base:status",

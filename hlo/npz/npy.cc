@@ -20,7 +20,6 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/io/byte_reader.h"
 #include "hlo/ir/limits.h"
-#include "hlo/npz/little_endian.h"
 
 namespace hlopipe::npz_internal {
 namespace {
@@ -210,9 +209,10 @@ std::string NpyHeader(const NpzArray& array) {
   // The items start at a multiple of 64.
   constexpr size_t kPreamble = kNpyMagic.size() + 4;
   text.append(63 - (kPreamble + text.size()) % 64, ' ').push_back('\n');
-  std::string header(kNpyMagic);
-  AppendLittleEndian(header, {{1, 1}, {0, 1}, {text.size(), 2}});
-  return header + text;
+  // Version 1.0, and the size of the text in two little-endian bytes.
+  const std::string version_and_size = {1, 0, static_cast<char>(text.size()),
+                                        static_cast<char>(text.size() >> 8)};
+  return absl::StrCat(kNpyMagic, version_and_size, text);
 }
 
 Literal ToItems(const Literal& value) {

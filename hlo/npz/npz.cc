@@ -1,12 +1,15 @@
 #include "hlo/npz/npz.h"
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -23,9 +26,7 @@ namespace {
 using npz_internal::ZipMember;
 
 absl::StatusOr<NpzArray> ReadMember(const ZipMember& member) {
-  std::string buffer;
-  HLOPIPE_ASSIGN_OR_RETURN(const std::string_view contents,
-                           npz_internal::Unpack(member, buffer));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::string_view contents, member.unpack());
   return npz_internal::ReadNpy(contents);
 }
 
@@ -52,14 +53,12 @@ absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
     return InvalidArgument(
         "this is a single .npy array, not an .npz archive; save it with "
         "np.savez");
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<ZipMember> members,
-                           npz_internal::ListZip(archive));
   std::vector<NpzArray> arrays;
-  absl::flat_hash_set<std::string_view> names;
+  absl::flat_hash_set<std::string> names;
   uint64_t room = limits.max_bytes;
-  for (const ZipMember& member : members) {
+  const auto add_array = [&](const ZipMember& member) {
     const std::string_view name = absl::StripSuffix(member.name, ".npy");
-    if (!names.insert(name).second)
+    if (!names.emplace(name).second)
       return InvalidArgument("two arrays are called ", absl::CHexEscape(name));
     if (member.size > room)
       return ResourceExhausted("the arrays take more than the limit of ",
@@ -69,19 +68,21 @@ absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
     if (!array.ok()) return WithContext(array.status(), absl::CHexEscape(name));
     array->name = name;
     arrays.push_back(*std::move(array));
-  }
+    return absl::OkStatus();
+  };
+  HLOPIPE_RETURN_IF_ERROR(npz_internal::ReadZip(archive, add_array));
   return arrays;
 }
 
-void WriteNpz(absl::Span<const NpzArray> arrays,
+absl::Status WriteNpz(absl::Span<const NpzArray> arrays,
               absl::FunctionRef<void(std::string_view)> sink) {
-  npz_internal::ZipWriter writer(sink);
-  for (const NpzArray& array : arrays) {
-    const Literal items = npz_internal::ToItems(array.value);
-    writer.Add(absl::StrCat(array.name, ".npy"),
-               {npz_internal::NpyHeader(array), items.bytes()});
-  }
-  writer.Finish();
+  std::optional<Literal> items;  // Of the member that is being written.
+  const auto member = [&](size_t i) {
+    return npz_internal::NewZipMember{
+        absl::StrCat(arrays[i].name, ".npy"), npz_internal::NpyHeader(arrays[i]),
+        items.emplace(npz_internal::ToItems(arrays[i].value)).bytes()};
+  };
+  return npz_internal::WriteZip(arrays.size(), member, sink);
 }
 
 }  // namespace hlopipe

@@ -1,9 +1,10 @@
 // Reads and writes NumPy's .npz archives.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(std::vector<NpzArray> arrays, ReadNpz(bytes));
-//   HLOPIPE_ASSIGN_OR_RETURN(Literal x, arrays[0].As(ElementType::kBF16));
+//     HLOPIPE_ASSIGN_OR_RETURN(std::vector<NpzArray> arrays, ReadNpz(bytes));
+//     HLOPIPE_ASSIGN_OR_RETURN(Literal x, arrays[0].As(ElementType::kBF16));
 //
-//   WriteNpz({{"arr_0", x}}, [&](std::string_view bytes) { out += bytes; });
+//     const auto append = [&](std::string_view bytes) { out += bytes; };
+//     HLOPIPE_RETURN_IF_ERROR(WriteNpz({{"arr_0", x}}, append));
 //
 // It reads what `np.savez` and `np.savez_compressed` write, of any size, in
 // either byte order and either memory order. Types that NumPy lacks (bf16, f8,
@@ -21,6 +22,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hlo/ir/literal.h"
@@ -38,18 +40,19 @@ struct NpzArray {
 };
 
 struct NpzLimits {
-  // Of all arrays together, once unpacked.
+  // The most that all arrays together may take once unpacked.
   uint64_t max_bytes = uint64_t{16} << 30;
 };
 
-// In the order of the archive. An error names the array at fault. Memory is
+// Returns the arrays in the order of the archive. An error names the array at fault. Memory is
 // taken for data that is there, never for the sizes that headers claim.
 absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
                                               const NpzLimits& limits = {});
 
-// Hands `sink` an uncompressed archive in pieces. Values must be arrays, and
-// names shorter than 64 KB. The same arrays always give the same bytes.
-void WriteNpz(absl::Span<const NpzArray> arrays,
+// Hands `sink` an uncompressed archive in pieces. The same arrays always give
+// the same bytes. Values must be arrays. A name that zip does not allow (with a
+// leading slash, a zero byte or 64 KB) is an error.
+absl::Status WriteNpz(absl::Span<const NpzArray> arrays,
               absl::FunctionRef<void(std::string_view)> sink);
 
 }  // namespace hlopipe

@@ -1,8 +1,10 @@
-// NumPy wrote the archives in testdata/.
+// NumPy wrote the archives in testdata/, except all_zip64.npz. That has the form
+// of the weights that hlopipe 0.1.0 wrote, with every size and offset in 64 bits.
 
 #include "hlo/npz/npz.h"
 
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <random>
 #include <string>
@@ -28,7 +30,7 @@ std::string Sample(std::string_view name) {
 
 std::string Archive(absl::Span<const NpzArray> arrays) {
   std::string archive;
-  WriteNpz(arrays, [&](std::string_view bytes) { archive += bytes; });
+  EXPECT_OK(WriteNpz(arrays, [&](std::string_view bytes) { archive += bytes; }));
   return archive;
 }
 
@@ -36,9 +38,10 @@ std::string Archive(absl::Span<const NpzArray> arrays) {
 std::string ArchiveOfFile(std::string_view file) {
   std::string archive;
   const auto sink = [&](std::string_view bytes) { archive += bytes; };
-  npz_internal::ZipWriter writer(sink);
-  writer.Add("x.npy", {file});
-  writer.Finish();
+  const auto member = [&](size_t) {
+    return npz_internal::NewZipMember{.name = "x.npy", .body = file};
+  };
+  EXPECT_OK(npz_internal::WriteZip(1, member, sink));
   return archive;
 }
 
@@ -98,6 +101,41 @@ TEST(NpzTest, SaysWhatIsWrong) {
                "limit of 9999 bytes");
 }
 
+TEST(NpzTest, ReadsWhatTheFirstReleaseWrote) {
+  ASSERT_OK_AND_ASSIGN(const auto arrays, ReadNpz(Sample("all_zip64")));
+  ASSERT_EQ(arrays.size(), 2);
+  EXPECT_EQ(arrays[0].value, Literal::Array<int32_t>({3}, {1, 2, 3}));
+  EXPECT_EQ(arrays[1].name, "arr_1");
+  EXPECT_EQ(arrays[1].value, Literal::Scalar(0.5f));
+}
+
+TEST(NpzTest, WritesNoTimeAndAnEmptyArchiveThatNumpyKnows) {
+  EXPECT_EQ(Archive({{"x", Literal::Scalar(1)}}).substr(10, 4),
+            std::string(4, '\0'));
+  EXPECT_TRUE(Archive({}).starts_with("PK\5\6"));
+}
+
+TEST(NpzTest, KeepsALongNameAndRefusesOneThatZipCannotHold) {
+  const std::string name(60'000, 'n');
+  EXPECT_EQ(ReadNpz(Archive({{name, Literal::Scalar(1)}}))->at(0).name, name);
+  for (const std::string& bad : {name + name, "/" + name, name + '\0'})
+    EXPECT_ERROR(WriteNpz({{bad, Literal::Scalar(1)}}, [](std::string_view) {}),
+                 "invalid filename");
+}
+
+TEST(NpzTest, SaysWhatIsWrongWithAnEntryOfTheDirectory) {
+  const auto with = [](size_t offset, std::string_view bytes) {
+    std::string archive = Sample("all_zip64");
+    return ReadNpz(
+        archive.replace(archive.find("PK\1\2") + offset, bytes.size(), bytes));
+  };
+  constexpr size_t kFlags = 8, kMethod = 10, kSize = 59, kPackedSize = 67;
+  EXPECT_ERROR(with(kFlags, "\1"), "arr_0: the archive is encrypted");
+  EXPECT_ERROR(with(kMethod, "\14"), "compressed by method 12");
+  EXPECT_ERROR(with(kSize, "\1"), "damaged or cut short");
+  EXPECT_ERROR(with(kPackedSize, std::string(8, '\xff')), "damaged or cut short");
+}
+
 TEST(NpzTest, RefusesSizesThatTheDataDoesNotHave) {
   EXPECT_OK(ReadNpz(ArchiveOfFile(FloatFile("(1, 2)"))));
   for (const char* shape :
@@ -109,7 +147,7 @@ TEST(NpzTest, RefusesSizesThatTheDataDoesNotHave) {
 TEST(NpzTest, DamageGivesAnErrorOrSoundArrays) {
   std::mt19937 random(1);
   for (const std::string& sound :
-       {Sample("orders"), Sample("compressed"), FloatFile("(1, 2)")}) {
+       {Sample("orders"), Sample("compressed"), Sample("all_zip64"), FloatFile("(1, 2)")}) {
     for (int round = 0; round < 1000; ++round) {
       std::string bytes = sound;
       for (int i = 0; i <= round % 3; ++i)
@@ -117,7 +155,9 @@ TEST(NpzTest, DamageGivesAnErrorOrSoundArrays) {
             static_cast<char>(round % 2 ? random() : 0xff);
       const auto arrays =
           ReadNpz(sound.starts_with("PK") ? bytes : ArchiveOfFile(bytes));
-      if (arrays.ok()) EXPECT_OK(ReadNpz(Archive(*arrays)));
+      if (!arrays.ok()) continue;
+      for (const NpzArray& array : *arrays)
+        EXPECT_OK(ReadNpz(Archive({{"x", array.value, array.is_raw}})));
     }
   }
 }

@@ -1,49 +1,47 @@
-// As much of the zip format as .npz archives use: stored and deflated members,
-// with 32-bit or 64-bit sizes.
+// Reads and writes zip archives through miniz, with statuses for its errors.
+// Archives and their members may be larger than 4 GB.
 
 #ifndef HLOPIPE_HLO_NPZ_ZIP_H_
 #define HLOPIPE_HLO_NPZ_ZIP_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 
 namespace hlopipe::npz_internal {
 
-// Points into the archive.
+// A member of an archive that is being read.
 struct ZipMember {
   std::string_view name;
-  std::string_view packed;
-  bool is_deflated;
   uint64_t size;  // Once unpacked, as the archive claims.
-  uint32_t crc;
+  // Gives the contents, if they have that size and the right checksum.
+  absl::FunctionRef<absl::StatusOr<std::string_view>()> unpack;
 };
 
-absl::StatusOr<std::vector<ZipMember>> ListZip(std::string_view archive);
-// The result points into the archive or into `buffer`.
-absl::StatusOr<std::string_view> Unpack(const ZipMember& member,
-                                        std::string& buffer);
+// Calls `visit` with each member in order, until one fails. A member and its
+// contents are valid only during that call.
+absl::Status ReadZip(std::string_view archive,
+                     absl::FunctionRef<absl::Status(const ZipMember&)> visit);
 
-// Writes stored members, always with 64-bit sizes.
-class ZipWriter {
- public:
-  explicit ZipWriter(absl::FunctionRef<void(std::string_view)> sink)
-      : sink_(sink) {}
-
-  void Add(std::string_view name, absl::Span<const std::string_view> pieces);
-  void Finish();
-
- private:
-  absl::FunctionRef<void(std::string_view)> sink_;
-  std::string directory_;
-  uint64_t offset_ = 0;
-  uint64_t count_ = 0;
+// A member to write. Its contents come in two parts, so that the large one need
+// not be copied behind the small one.
+struct NewZipMember {
+  std::string name;
+  std::string header;
+  std::string_view body;
 };
+
+// Hands `sink` an uncompressed archive in pieces. `member(i)` is called for each
+// i below `count`, and its body must stay valid until the next call. No time is
+// recorded, so the same members always give the same bytes.
+absl::Status WriteZip(size_t count,
+                      absl::FunctionRef<NewZipMember(size_t)> member,
+                      absl::FunctionRef<void(std::string_view)> sink);
 
 }  // namespace hlopipe::npz_internal
 

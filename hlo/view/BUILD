@@ -18,9 +18,9 @@ hlopipe_cc_library(
     name = "dot",
     srcs = ["dot.cc"],
     hdrs = ["dot.h"],
+    implementation_deps = ["@com_google_protobuf//:protobuf"],
     deps = [
         ":coloring",
-        "//hlo/io:utf8",
         "//hlo/ir",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/strings",
@@ -51,6 +51,7 @@ hlopipe_cc_library(
         "//hlo/text:printer",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

@@ -13,7 +13,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
-#include "hlo/io/utf8.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/field.h"
@@ -21,6 +20,7 @@
 #include "hlo/ir/module.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/view/coloring.h"
+#include "utf8_validity.h"
 
 namespace hlopipe {
 namespace {
@@ -28,6 +28,14 @@ namespace {
 // Graphviz refuses strings of 16 KB, and far shorter ones make a poor picture.
 constexpr size_t kMaxLineLength = 64;
 constexpr size_t kMaxAttributesShown = 8;
+
+// The number of bytes in the first character of `text`; 0 if it is not UTF-8.
+size_t Utf8Length(std::string_view text) {
+  for (size_t length = 1; length <= 4; ++length) {
+    if (utf8_range::IsStructurallyValid(text.substr(0, length))) return length;
+  }
+  return 0;
+}
 
 // One line of a quoted label. Graphviz reads both backslash escapes and HTML
 // entities there.

@@ -1,7 +1,7 @@
 #include "hlo/view/html.h"
 
+#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "hlo/io/json.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
@@ -28,55 +29,87 @@ constexpr std::string_view kPage =
     ;
 constexpr std::string_view kDataMarker = "\"@MODULE@\"";
 
-// Writes the JSON that page/model.js reads. Instructions and computations refer
-// to each other by id, and fields that are empty are left out.
-class DataWriter {
+// An object that leaves out empty texts and lists, to keep the page small.
+class SparseObject {
  public:
-  DataWriter(const HtmlOptions& options, std::string& out)
-      : options_(options), out_(out) {}
+  void Add(std::string_view key, Json value) {
+    members_.push_back({key, std::move(value)});
+  }
+  void AddText(std::string_view key, std::string_view text) {
+    if (!text.empty()) Add(key, text);
+  }
+  template <typename Range, typename... ToJson>
+  void AddList(std::string_view key, const Range& items, ToJson... to_json) {
+    if (items.begin() != items.end()) Add(key, Json::Array(items, to_json...));
+  }
+  template <typename Range>
+  void AddIds(std::string_view key, const Range& items) {
+    AddList(key, items, [](const auto* item) { return item->id(); });
+  }
 
-  void WriteModule(const Module& module) {
-    absl::StrAppend(&out_, "{\"name\":", JsonString(module.name()),
-                    ",\"hasHistory\":", options_.history ? "true" : "false");
-    WriteText("colorBy", ChooseColorKey(module, options_.color_by));
-    if (module.entry() != nullptr) WriteNumber("entry", module.entry()->id());
-    WriteTexts("palette", kPalette);
-    WriteList("computations", module.ComputationsInPostOrder(),
-              [&](const Computation* each) { WriteComputation(each); });
-    WriteList("attributeSets", sets_,
-              [&](AttributeSet each) { WriteAttributes(each); });
-    out_ += '}';
+  Json Build() { return Json::Object(absl::MakeSpan(members_)); }
+
+ private:
+  std::vector<Json::Member> members_;
+};
+
+// As pairs, since some keys mean something to a JavaScript object.
+Json AttributesToJson(AttributeSet set) {
+  return Json::Array(set, [](const auto& attribute) {
+    return Json::Array(std::array{attribute.key.view(), attribute.value.view()});
+  });
+}
+
+// Makes the JSON that page/model.js reads. Instructions and computations refer
+// to each other by id, and to attribute sets by their place in a list.
+class PageData {
+ public:
+  explicit PageData(const HtmlOptions& options) : options_(options) {}
+
+  Json OfModule(const Module& module) {
+    SparseObject object;
+    object.Add("name", module.name());
+    object.Add("hasHistory", static_cast<bool>(options_.history));
+    object.AddText("colorBy", ChooseColorKey(module, options_.color_by));
+    if (module.entry() != nullptr) object.Add("entry", module.entry()->id());
+    object.AddList("palette", kPalette);
+    object.AddList("computations", module.ComputationsInPostOrder(),
+                   [&](const Computation* each) { return OfComputation(each); });
+    object.AddList("attributeSets", sets_, AttributesToJson);
+    return object.Build();
   }
 
  private:
-  void WriteComputation(const Computation* computation) {
-    absl::StrAppend(&out_, "\n{\"id\":", computation->id());
-    WriteText("name", computation->name());
+  Json OfComputation(const Computation* computation) {
+    SparseObject object;
+    object.Add("id", computation->id());
+    object.AddText("name", computation->name());
     if (computation->root() != nullptr)
-      WriteNumber("root", computation->root()->id());
-    WriteList("instructions", computation->instructions(),
-              [&](const Instruction* each) { WriteInstruction(each); });
-    out_ += '}';
+      object.Add("root", computation->root()->id());
+    object.AddList("instructions", computation->instructions(),
+                   [&](const Instruction* each) { return OfInstruction(each); });
+    return object.Build();
   }
 
-  void WriteInstruction(const Instruction* instruction) {
-    absl::StrAppend(&out_, "\n{\"id\":", instruction->id());
-    WriteText("name", instruction->name());
-    WriteText("opcode", instruction->is(Opcode::kUnknown)
+  Json OfInstruction(const Instruction* instruction) {
+    SparseObject object;
+    object.Add("id", instruction->id());
+    object.AddText("name", instruction->name());
+    object.AddText("opcode", instruction->is(Opcode::kUnknown)
                             ? instruction->Get(field::kUnknownOpcode)
                             : Name(instruction->opcode()));
-    WriteText("shape", instruction->shape().ToString());
-    WriteText("text", PrintInstruction(instruction,
+    object.AddText("shape", instruction->shape().ToString());
+    object.AddText("text", PrintInstruction(instruction,
                                        {.large_constants = false,
                                         .style = PrintOptions::Style::kShort}));
-    WriteIds("operands", instruction->operands());
-    WriteIds("after", instruction->control_predecessors());
-    WriteIds("callees", instruction->callees());
+    object.AddIds("operands", instruction->operands());
+    object.AddIds("after", instruction->control_predecessors());
+    object.AddIds("callees", instruction->callees());
     if (!instruction->attributes().empty())
-      WriteNumber("attributes", NumberOf(instruction->attributes()));
-    WriteText("opName", instruction->metadata().fields().op_name);
-    if (options_.history) WriteTexts("history", options_.history(instruction));
-    out_ += '}';
+      object.Add("attributes", NumberOf(instruction->attributes()));
+    object.AddText("opName", instruction->metadata().fields().op_name);
+    if (options_.history) object.AddList("history", options_.history(instruction));
+    return object.Build();
   }
 
   size_t NumberOf(AttributeSet set) {
@@ -85,59 +118,7 @@ class DataWriter {
     return entry->second;
   }
 
-  // As pairs, since some keys mean something to a JavaScript object.
-  void WriteAttributes(AttributeSet set) {
-    std::string_view separator;
-    out_ += '[';
-    for (const auto& [key, value] : set) {
-      absl::StrAppend(&out_, std::exchange(separator, ","), "[",
-                      JsonString(key.view()), ",", JsonString(value.view()),
-                      "]");
-    }
-    out_ += ']';
-  }
-
-  void WriteKey(std::string_view key) {
-    absl::StrAppend(&out_, ",\"", key, "\":");
-  }
-
-  void WriteNumber(std::string_view key, uint64_t number) {
-    WriteKey(key);
-    absl::StrAppend(&out_, number);
-  }
-
-  void WriteText(std::string_view key, std::string_view text) {
-    if (text.empty()) return;
-    WriteKey(key);
-    AppendJsonString(text, &out_);
-  }
-
-  template <typename Range, typename WriteItem>
-  void WriteList(std::string_view key, const Range& items, WriteItem write) {
-    if (items.begin() == items.end()) return;
-    WriteKey(key);
-    char separator = '[';
-    for (const auto& item : items) {
-      out_ += std::exchange(separator, ',');
-      write(item);
-    }
-    out_ += ']';
-  }
-
-  template <typename Range>
-  void WriteTexts(std::string_view key, const Range& texts) {
-    WriteList(key, texts,
-              [&](std::string_view text) { AppendJsonString(text, &out_); });
-  }
-
-  template <typename Range>
-  void WriteIds(std::string_view key, const Range& items) {
-    WriteList(key, items,
-              [&](const auto* item) { absl::StrAppend(&out_, item->id()); });
-  }
-
   const HtmlOptions& options_;
-  std::string& out_;
   std::vector<AttributeSet> sets_;
   absl::flat_hash_map<AttributeSet, size_t> set_numbers_;
 };
@@ -146,10 +127,10 @@ class DataWriter {
 
 std::string RenderHtml(const Module& module, const HtmlOptions& options) {
   const size_t marker = kPage.find(kDataMarker);
-  std::string page(kPage.substr(0, marker));
-  DataWriter(options, page).WriteModule(module);
-  page += kPage.substr(marker + kDataMarker.size());
-  return page;
+  const std::string data =
+      PageData(options).OfModule(module).ToString(Json::Layout::kCompact);
+  return absl::StrCat(kPage.substr(0, marker), data,
+                      kPage.substr(marker + kDataMarker.size()));
 }
 
 }  // namespace hlopipe

@@ -7,7 +7,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "hlo/io/json.h"
 
 namespace hlopipe {
@@ -82,35 +81,30 @@ std::string FindingToText(const Finding& finding) {
   return line;
 }
 
-std::string SideToJson(const Finding::Side& side, bool has_value) {
-  if (side.instruction.empty()) return "null";
-  return absl::StrFormat(
-      R"({"instruction": %s, "opcode": %s, "op_name": %s, "value": %s})",
-      JsonString(side.instruction), JsonString(side.opcode),
-      JsonString(side.op_name), has_value ? JsonString(side.value) : "null");
+Json SideToJson(const Finding::Side& side, bool has_value) {
+  if (side.instruction.empty()) return nullptr;
+  return Json::Object({{"instruction", side.instruction},
+                       {"opcode", side.opcode},
+                       {"op_name", side.op_name},
+                       {"value", has_value ? Json(side.value) : Json(nullptr)}});
 }
 
-std::string StringOrNull(std::string_view text) {
-  return text.empty() ? "null" : JsonString(text);
+Json FindingToJson(const Finding& finding) {
+  return Json::Object(
+      {{"kind", Name(finding.kind)},
+       {"key", finding.key},
+       {"certain", finding.certain},
+       {"match", Name(finding.basis)},
+       {"before", SideToJson(finding.before, finding.kind != Kind::kLeaked)},
+       {"after", SideToJson(finding.after, finding.kind != Kind::kLost)},
+       {"pass", Json::StringOrNullIfEmpty(finding.pass)},
+       {"file", Json::StringOrNullIfEmpty(finding.file)}});
 }
 
-void AppendFindingJson(std::string* json, const Finding& finding) {
-  absl::StrAppendFormat(
-      json,
-      "\n    "
-      R"({"kind": "%s", "key": %s, "certain": %v, "match": "%s", "before": %s, "after": %s, "pass": %s, "file": %s})",
-      Name(finding.kind), JsonString(finding.key), finding.certain,
-      Name(finding.basis),
-      SideToJson(finding.before, finding.kind != Kind::kLeaked),
-      SideToJson(finding.after, finding.kind != Kind::kLost),
-      StringOrNull(finding.pass), StringOrNull(finding.file));
-}
-
-void AppendComparisonJson(std::string* json, const Comparison& comparison) {
-  absl::StrAppend(json, "\n  {\"module\": ", JsonString(comparison.module),
-                  ", \"findings\": [",
-                  absl::StrJoin(comparison.findings, ",", AppendFindingJson),
-                  "]}");
+Json ComparisonToJson(const Comparison& comparison) {
+  return Json::Object(
+      {{"module", comparison.module},
+       {"findings", Json::Array(comparison.findings, FindingToJson)}});
 }
 
 }  // namespace
@@ -145,13 +139,14 @@ std::string ComparisonsToText(absl::Span<const Comparison> comparisons,
 
 std::string ComparisonsToJson(absl::Span<const Comparison> comparisons) {
   const Totals totals(comparisons);
-  return absl::StrFormat(
-      R"({"modules": [%s],)"
-      "\n "
-      R"("summary": {"lost": %d, "changed": %d, "leaked": %d, "uncertain": %d, "gone": %d}})"
-      "\n",
-      absl::StrJoin(comparisons, ",", AppendComparisonJson), totals.lost,
-      totals.changed, totals.leaked, totals.uncertain, totals.gone);
+  const Json report = Json::Object(
+      {{"modules", Json::Array(comparisons, ComparisonToJson)},
+       {"summary", Json::Object({{"lost", totals.lost},
+                                 {"changed", totals.changed},
+                                 {"leaked", totals.leaked},
+                                 {"uncertain", totals.uncertain},
+                                 {"gone", totals.gone}})}});
+  return report.ToString(Json::Layout::kIndented) + "\n";
 }
 
 }  // namespace hlopipe

@@ -12,6 +12,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/eval:evaluator",
+        "//hlo/io:json",
         "//hlo/ir",
         "//passes/cleanup",
         "//passes/core",

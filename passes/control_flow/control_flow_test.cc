@@ -241,6 +241,16 @@ TEST(TripCountAnnotator, AddsToTheBackendConfig) {
   EXPECT_EQ(config(""), R"({"known_trip_count":{"n":"5"}})");
   EXPECT_EQ(config(R"(, backend_config={"a":1})"),
             R"({"known_trip_count":{"n":"5"},"a":1})");
+  EXPECT_EQ(config(R"(, backend_config="{ }")"),
+            R"({"known_trip_count":{"n":"5"}})");
+  // Other members keep their spelling, and a nested key is not the loop's.
+  EXPECT_EQ(
+      config(R"(, backend_config={"a": 0.10, "b": {"known_trip_count": 1}})"),
+      R"({"known_trip_count":{"n":"5"},"a": 0.10, "b": {"known_trip_count": 1}})");
+  for (const std::string_view kept :
+       {R"({"knownTripCount": {"n": "5"}})", R"({ "known_trip_count" : {} })",
+        "{tile=8}", R"({"a":})"})
+    EXPECT_EQ(config(absl::StrCat(", backend_config=", kept)), kept);
 }
 
 std::optional<int64_t> Trips(int start, std::string_view direction, int bound,

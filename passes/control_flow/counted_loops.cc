@@ -4,15 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "passes/control_flow/control_flow.h"
+#include "passes/control_flow/loop_config.h"
 #include "passes/control_flow/trip_count.h"
 #include "passes/rules/definition.h"
 
@@ -29,22 +25,14 @@ constexpr RuleDefinition kAnnotateTripCount = {
     .roots = {Opcode::kWhile},
     .traits = Rule::kAnyShape,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      std::string_view members =
-          absl::StripAsciiWhitespace(root->Get(field::kBackendConfig));
-      if (members.empty()) members = "{}";
-      if (absl::StrContains(members, "\"known_trip_count\"") ||
-          !absl::ConsumePrefix(&members, "{"))
-        return false;
+      const std::string_view config = root->Get(field::kBackendConfig);
+      if (!MayAddTripCount(config)) return false;
       const std::optional<int64_t> trips =
           TripCount(root, rewriter.call_graph(), kMaxSimulatedTrips);
       if (!trips) return false;
-      members = absl::StripLeadingAsciiWhitespace(members);
-      const std::string config =
-          absl::StrCat(R"({"known_trip_count":{"n":")", *trips, R"("})",
-                       members == "}" ? "" : ",", members);
       return rewriter.ReplaceProperties(
           PropertiesBuilder(rewriter.context(), root->properties())
-              .Set(field::kBackendConfig, config)
+              .Set(field::kBackendConfig, WithTripCount(config, *trips))
               .Build());
     }};
 

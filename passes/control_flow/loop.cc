@@ -3,40 +3,17 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "passes/cleanup/unused_results.h"
+#include "passes/control_flow/loop_config.h"
 #include "passes/core/match.h"
 
 namespace hlopipe {
 namespace {
-
-// Whether a backend config holds whatever the order of the loop's elements: it
-// is JSON, and only counts trips. Other members may name elements by number.
-bool IgnoresElements(std::string_view config) {
-  constexpr std::string_view kKnownMembers[] = {"init",
-                                                "knownInitStep",
-                                                "knownTripCount",
-                                                "known_init_step",
-                                                "known_trip_count",
-                                                "n",
-                                                "step"};
-  if (config.empty()) return true;
-  const std::vector<std::string_view> pieces = absl::StrSplit(config, '"');
-  // Odd pieces are strings, and a colon follows those that name a member.
-  for (size_t i = 1; i + 1 < pieces.size(); i += 2) {
-    if (absl::StripLeadingAsciiWhitespace(pieces[i + 1]).starts_with(':') &&
-        !absl::c_linear_search(kKnownMembers, pieces[i]))
-      return false;
-  }
-  return config.starts_with('{');
-}
 
 class LoopRebuilder {
  public:

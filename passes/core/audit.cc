@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "hlo/io/json.h"
 
 namespace hlopipe {
@@ -27,17 +26,17 @@ void Audit::CountBlocked(std::string_view key, bool is_new_instruction) {
 }
 
 std::string Audit::ToJson() const {
-  const auto append_string = [](std::string* json, const std::string& value) {
-    AppendJsonString(value, json);
-  };
+  // An event is a line, so that grep finds it whole. Printing them one by one
+  // also keeps the tree of a large audit from being in memory all at once.
   std::string json = "{\"events\": [";
   for (const AuditEvent& event : events_) {
-    absl::StrAppend(&json, &event == events_.data() ? "" : ",",
-                    "\n  {\"pass\": ", JsonString(event.pass), ", \"kind\": \"",
-                    Name(event.kind),
-                    "\", \"instruction\": ", JsonString(event.instruction),
-                    ", \"key\": ", JsonString(event.key), ", \"values\": [",
-                    absl::StrJoin(event.values, ", ", append_string), "]}");
+    const Json line = Json::Object({{"pass", event.pass},
+                                    {"kind", Name(event.kind)},
+                                    {"instruction", event.instruction},
+                                    {"key", event.key},
+                                    {"values", Json::Array(event.values)}});
+    absl::StrAppend(&json, &event == events_.data() ? "\n  " : ",\n  ",
+                    line.ToString(Json::Layout::kOneLine));
   }
   absl::StrAppend(&json, events_.empty() ? "" : "\n", "]}\n");
   return json;

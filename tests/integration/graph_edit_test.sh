@@ -32,7 +32,7 @@ expect 1 "broken.pbtxt has 2 errors" validate broken.pbtxt
 
 expect 0 "1 node" tag in.pbtxt --match=^a/ --set=k=v=w --set=gone=1 -o tagged.pb
 expect 0 "1 node" tag tagged.pb --match=. --op=Mystery --unset=gone -o tagged.pb
-expect 0 '"tags": {"k": {"v=w": 1}}' summarize --json tagged.pb
+expect 0 '"v=w": 1' summarize --json tagged.pb
 expect 2 "--match is required" tag in.pbtxt --set=k=v -o out.pb
 expect 2 "--set or --unset is required" tag in.pbtxt --match=. -o out.pb
 expect 2 "-o is required" tag in.pbtxt --match=. --set=k=v

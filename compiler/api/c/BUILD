@@ -63,7 +63,7 @@ constraint_value(
 )
 
 # Protobuf, zlib and libstdc++ are inside and hidden, since the process may hold other versions. It needs the environment's
-# abseil; //python:libraries has a copy that needs no environment.
+# abseil and Snappy; //python:libraries has a copy that needs no environment.
 cc_binary(
     name = "libhlopipe.so",
     additional_linker_inputs = ["exports.lds"],

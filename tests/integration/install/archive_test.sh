@@ -21,7 +21,7 @@ done
 
 licenses=$root/share/licenses/hlopipe
 expect 'Apache License' cat "$licenses/LICENSE"
-for package in dagre fast_float gtest libabseil libprotobuf-static libre2-11 libstdcxx libzlib; do
+for package in dagre fast_float gtest libabseil libprotobuf-static libre2-11 libstdcxx libzlib miniz nlohmann_json snappy; do
   expect "$package" cat "$licenses/THIRD_PARTY"
 done
 while IFS=' :' read -r package terms; do

@@ -236,9 +236,9 @@ class InstallationTest(unittest.TestCase):
     def test_imports_no_framework(self):
         self.assertTrue({"jax", "tensorflow", "numpy"}.isdisjoint(sys.modules))
 
-    def test_brings_abseil_and_no_libstdcxx(self):
+    def test_brings_abseil_and_snappy_and_no_libstdcxx(self):
         others = {library.name for library in LIBRARIES.rglob("*.so*") if not library.name.startswith("libabsl_")}
-        self.assertEqual(others, {"libhlopipe.so"})
+        self.assertEqual(others, {"libhlopipe.so", "libsnappy.so.1"})
         loaded = [line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "absl" in line]
         self.assertEqual({Path(path).parent for path in loaded}, {LIBRARIES.resolve()})
         self.assertRaises(AttributeError, lambda: ctypes.CDLL(None).hlopipe_version)
@@ -246,7 +246,8 @@ class InstallationTest(unittest.TestCase):
     def test_has_the_licences_of_what_it_holds(self):
         licenses = LIBRARIES / "licenses"
         listed = {line.split()[0].rstrip(":") for line in (licenses / "THIRD_PARTY").read_text().splitlines()}
-        self.assertEqual(listed, {"dagre", "fast_float", "libabseil", "libprotobuf-static", "libstdcxx", "zlib"})
+        compiled_in = {"dagre", "fast_float", "libprotobuf-static", "libstdcxx", "nlohmann_json", "zlib"}
+        self.assertEqual(listed, compiled_in | {"libabseil", "snappy"})
         self.assertEqual({text.parent.name for text in licenses.glob("*/*")}, listed)
         self.assertIn("GNU GENERAL PUBLIC LICENSE", (licenses / "libstdcxx/GPL-3").read_text())
 
