@@ -1,4 +1,4 @@
-"""Makes the folder `hlopipe/lib` of the package: libhlopipe.so, the abseil that it needs, and their licences.
+"""Makes the folder `hlopipe/lib` of the package: libhlopipe.so, the libraries that it needs, and their licences.
 
 Usage: make_libraries.py ENVIRONMENT libhlopipe.so FOLDER
 """

@@ -93,7 +93,8 @@ absl::Status WriteResults(const Flags& flags, const Literal& result,
   HLOPIPE_ASSIGN_OR_RETURN(Output* const output,
                            outputs.Open(flags.outputs.value_or("-")));
   if (flags.outputs) {
-    HLOPIPE_RETURN_IF_ERROR(WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); }));
+    HLOPIPE_RETURN_IF_ERROR(WriteNpz(
+        arrays, [&](std::string_view bytes) { output->Append(bytes); }));
   } else {
     for (const NpzArray& array : arrays)
       output->Append(

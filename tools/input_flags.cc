@@ -71,7 +71,8 @@ absl::Status InputFlags::WriteWeights(OutputSet& outputs) const {
   for (const Literal& value : lowered_weights_->values)
     arrays.push_back({absl::StrCat("arr_", parameter++), value});
   HLOPIPE_ASSIGN_OR_RETURN(Output* const output, outputs.Open(weights_file_));
-  HLOPIPE_RETURN_IF_ERROR(WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); }));
+  HLOPIPE_RETURN_IF_ERROR(
+      WriteNpz(arrays, [&](std::string_view bytes) { output->Append(bytes); }));
   return output->status();
 }
 

@@ -51,12 +51,12 @@ absl::StatusOr<Literal> ReadOne(std::string_view fields,
 
 absl::StatusOr<std::string> EntriesOfSnappyBlock(std::string_view packed) {
   std::string entries;
-  HLOPIPE_RETURN_IF_ERROR(internal::ReadTable(
-      TableOfBlock(packed, /*compression=*/1),
-      [&](std::string_view key, std::string_view value) {
-        absl::StrAppend(&entries, key, "=", value);
-        return absl::OkStatus();
-      }));
+  HLOPIPE_RETURN_IF_ERROR(
+      internal::ReadTable(TableOfBlock(packed, /*compression=*/1),
+                          [&](std::string_view key, std::string_view value) {
+                            absl::StrAppend(&entries, key, "=", value);
+                            return absl::OkStatus();
+                          }));
   return entries;
 }
 
@@ -64,15 +64,15 @@ TEST(SnappyTest, UnpacksABlock) {
   // The size, six bytes, a copy of five from two before, and eight bytes.
   ASSERT_OK_AND_ASSIGN(
       const std::string entries,
-      EntriesOfSnappyBlock(
-          "\x13\x14\0\1\7kxy\x05\x02\x1c\0\0\0\0\1\0\0\0"sv));
+      EntriesOfSnappyBlock("\x13\x14\0\1\7kxy\x05\x02\x1c\0\0\0\0\1\0\0\0"sv));
   EXPECT_EQ(entries, "k=xyxyxyx");
 }
 
 TEST(SnappyTest, RefusesMalformedData) {
   for (const std::string_view packed :
        {""sv, "\x02\x04x"sv, "\x01\x04xy"sv, "\x05\0x\x01\x02"sv,
-        "\x05\0x\x01\0"sv, "\xff\xff\xff\xff\x0f\0x"sv, "\xff\xff\xff\xff\xff\x0f\0x"sv})
+        "\x05\0x\x01\0"sv, "\xff\xff\xff\xff\x0f\0x"sv,
+        "\xff\xff\xff\xff\xff\x0f\0x"sv})
     EXPECT_ERROR(EntriesOfSnappyBlock(packed), "Snappy data is malformed");
 }
 

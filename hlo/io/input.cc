@@ -122,7 +122,8 @@ absl::Status Input::Decode(const InputOptions& options) {
     Own(std::move(bytes));
   }
   if (internal::HasUtf16Mark(contents_)) {
-    HLOPIPE_ASSIGN_OR_RETURN(std::string text, internal::Utf16ToUtf8(contents_));
+    HLOPIPE_ASSIGN_OR_RETURN(std::string text,
+                             internal::Utf16ToUtf8(contents_));
     Own(std::move(text));
   } else if (internal::AlternatesWithZeros(contents_)) {
     return InvalidArgument(

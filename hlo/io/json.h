@@ -34,7 +34,6 @@ class Json {
     kIndented,  // A line for each member and each element.
   };
 
-  // NOLINTBEGIN(google-explicit-constructor): to read like JSON.
   Json(std::nullptr_t);
   Json(bool value);
   Json(int64_t number);
@@ -49,7 +48,6 @@ class Json {
   Json(std::string_view text);
   Json(const std::string& text) : Json(std::string_view(text)) {}
   Json(const char* text) : Json(std::string_view(text)) {}
-  // NOLINTEND(google-explicit-constructor)
 
   Json(Json&&) noexcept;
   Json& operator=(Json&&) noexcept;

@@ -74,14 +74,15 @@ TEST(JsonTest, PrintsMembersInOrderInEachLayout) {
 }
 
 TEST(JsonTest, KeepsTheKindOfEachScalar) {
-  EXPECT_EQ(Json::Object({{"a", true},
-                          {"b", uint32_t{4'000'000'000}},
-                          {"c", 0.25},
-                          {"d", std::nan("")},
-                          {"e", "text"},
-                          {"f", Json::StringOrNullIfEmpty("")}})
-                .ToString(kCompact),
-            R"({"a":true,"b":4000000000,"c":0.25,"d":null,"e":"text","f":null})");
+  EXPECT_EQ(
+      Json::Object({{"a", true},
+                    {"b", uint32_t{4'000'000'000}},
+                    {"c", 0.25},
+                    {"d", std::nan("")},
+                    {"e", "text"},
+                    {"f", Json::StringOrNullIfEmpty("")}})
+          .ToString(kCompact),
+      R"({"a":true,"b":4000000000,"c":0.25,"d":null,"e":"text","f":null})");
 }
 
 TEST(JsonTest, FindsKeysAndNothingThatLooksLikeOne) {

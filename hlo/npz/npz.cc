@@ -75,11 +75,12 @@ absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
 }
 
 absl::Status WriteNpz(absl::Span<const NpzArray> arrays,
-              absl::FunctionRef<void(std::string_view)> sink) {
+                      absl::FunctionRef<void(std::string_view)> sink) {
   std::optional<Literal> items;  // Of the member that is being written.
   const auto member = [&](size_t i) {
     return npz_internal::NewZipMember{
-        absl::StrCat(arrays[i].name, ".npy"), npz_internal::NpyHeader(arrays[i]),
+        absl::StrCat(arrays[i].name, ".npy"),
+        npz_internal::NpyHeader(arrays[i]),
         items.emplace(npz_internal::ToItems(arrays[i].value)).bytes()};
   };
   return npz_internal::WriteZip(arrays.size(), member, sink);

@@ -44,8 +44,9 @@ struct NpzLimits {
   uint64_t max_bytes = uint64_t{16} << 30;
 };
 
-// Returns the arrays in the order of the archive. An error names the array at fault. Memory is
-// taken for data that is there, never for the sizes that headers claim.
+// Returns the arrays in the order of the archive. An error names the array at
+// fault. Memory is taken for data that is there, never for the sizes that
+// headers claim.
 absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
                                               const NpzLimits& limits = {});
 
@@ -53,7 +54,7 @@ absl::StatusOr<std::vector<NpzArray>> ReadNpz(std::string_view archive,
 // the same bytes. Values must be arrays. A name that zip does not allow (with a
 // leading slash, a zero byte or 64 KB) is an error.
 absl::Status WriteNpz(absl::Span<const NpzArray> arrays,
-              absl::FunctionRef<void(std::string_view)> sink);
+                      absl::FunctionRef<void(std::string_view)> sink);
 
 }  // namespace hlopipe
 

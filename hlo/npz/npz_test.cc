@@ -1,5 +1,6 @@
-// NumPy wrote the archives in testdata/, except all_zip64.npz. That has the form
-// of the weights that hlopipe 0.1.0 wrote, with every size and offset in 64 bits.
+// NumPy wrote the archives in testdata/, except all_zip64.npz. That has the
+// form of the weights that hlopipe 0.1.0 wrote, with every size and offset in
+// 64 bits.
 
 #include "hlo/npz/npz.h"
 
@@ -30,7 +31,8 @@ std::string Sample(std::string_view name) {
 
 std::string Archive(absl::Span<const NpzArray> arrays) {
   std::string archive;
-  EXPECT_OK(WriteNpz(arrays, [&](std::string_view bytes) { archive += bytes; }));
+  EXPECT_OK(
+      WriteNpz(arrays, [&](std::string_view bytes) { archive += bytes; }));
   return archive;
 }
 
@@ -133,7 +135,8 @@ TEST(NpzTest, SaysWhatIsWrongWithAnEntryOfTheDirectory) {
   EXPECT_ERROR(with(kFlags, "\1"), "arr_0: the archive is encrypted");
   EXPECT_ERROR(with(kMethod, "\14"), "compressed by method 12");
   EXPECT_ERROR(with(kSize, "\1"), "damaged or cut short");
-  EXPECT_ERROR(with(kPackedSize, std::string(8, '\xff')), "damaged or cut short");
+  EXPECT_ERROR(with(kPackedSize, std::string(8, '\xff')),
+               "damaged or cut short");
 }
 
 TEST(NpzTest, RefusesSizesThatTheDataDoesNotHave) {
@@ -146,8 +149,8 @@ TEST(NpzTest, RefusesSizesThatTheDataDoesNotHave) {
 
 TEST(NpzTest, DamageGivesAnErrorOrSoundArrays) {
   std::mt19937 random(1);
-  for (const std::string& sound :
-       {Sample("orders"), Sample("compressed"), Sample("all_zip64"), FloatFile("(1, 2)")}) {
+  for (const std::string& sound : {Sample("orders"), Sample("compressed"),
+                                   Sample("all_zip64"), FloatFile("(1, 2)")}) {
     for (int round = 0; round < 1000; ++round) {
       std::string bytes = sound;
       for (int i = 0; i <= round % 3; ++i)

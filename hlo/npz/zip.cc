@@ -160,11 +160,13 @@ absl::Status WriteZip(size_t count,
   mz_zip_archive zip = {};
   zip.m_pIO_opaque = &sink;
   zip.m_pWrite = [](void* to, mz_uint64, const void* piece, size_t size) {
-    (*static_cast<decltype(sink)*>(to))({static_cast<const char*>(piece), size});
+    (*static_cast<decltype(sink)*>(to))(
+        {static_cast<const char*>(piece), size});
     return size;
   };
   // Left to itself, miniz does not turn to 64-bit offsets if it is the last
-  // member that passes 4 GB. But NumPy knows an empty archive only without them.
+  // member that passes 4 GB. But NumPy knows an empty archive only without
+  // them.
   const mz_uint flags = count > 0 ? MZ_ZIP_FLAG_WRITE_ZIP64 : 0;
   if (!mz_zip_writer_init_v2(&zip, /*existing_size=*/0, flags))
     return WriteError(mz_zip_peek_last_error(&zip));

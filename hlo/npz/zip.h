@@ -36,9 +36,9 @@ struct NewZipMember {
   std::string_view body;
 };
 
-// Hands `sink` an uncompressed archive in pieces. `member(i)` is called for each
-// i below `count`, and its body must stay valid until the next call. No time is
-// recorded, so the same members always give the same bytes.
+// Hands `sink` an uncompressed archive in pieces. `member(i)` is called for
+// each i below `count`, and its body must stay valid until the next call. No
+// time is recorded, so the same members always give the same bytes.
 absl::Status WriteZip(size_t count,
                       absl::FunctionRef<NewZipMember(size_t)> member,
                       absl::FunctionRef<void(std::string_view)> sink);

@@ -56,7 +56,8 @@ class SparseObject {
 // As pairs, since some keys mean something to a JavaScript object.
 Json AttributesToJson(AttributeSet set) {
   return Json::Array(set, [](const auto& attribute) {
-    return Json::Array(std::array{attribute.key.view(), attribute.value.view()});
+    return Json::Array(
+        std::array{attribute.key.view(), attribute.value.view()});
   });
 }
 
@@ -73,8 +74,9 @@ class PageData {
     object.AddText("colorBy", ChooseColorKey(module, options_.color_by));
     if (module.entry() != nullptr) object.Add("entry", module.entry()->id());
     object.AddList("palette", kPalette);
-    object.AddList("computations", module.ComputationsInPostOrder(),
-                   [&](const Computation* each) { return OfComputation(each); });
+    object.AddList(
+        "computations", module.ComputationsInPostOrder(),
+        [&](const Computation* each) { return OfComputation(each); });
     object.AddList("attributeSets", sets_, AttributesToJson);
     return object.Build();
   }
@@ -86,8 +88,9 @@ class PageData {
     object.AddText("name", computation->name());
     if (computation->root() != nullptr)
       object.Add("root", computation->root()->id());
-    object.AddList("instructions", computation->instructions(),
-                   [&](const Instruction* each) { return OfInstruction(each); });
+    object.AddList(
+        "instructions", computation->instructions(),
+        [&](const Instruction* each) { return OfInstruction(each); });
     return object.Build();
   }
 
@@ -96,19 +99,21 @@ class PageData {
     object.Add("id", instruction->id());
     object.AddText("name", instruction->name());
     object.AddText("opcode", instruction->is(Opcode::kUnknown)
-                            ? instruction->Get(field::kUnknownOpcode)
-                            : Name(instruction->opcode()));
+                                 ? instruction->Get(field::kUnknownOpcode)
+                                 : Name(instruction->opcode()));
     object.AddText("shape", instruction->shape().ToString());
-    object.AddText("text", PrintInstruction(instruction,
-                                       {.large_constants = false,
-                                        .style = PrintOptions::Style::kShort}));
+    object.AddText(
+        "text",
+        PrintInstruction(instruction, {.large_constants = false,
+                                       .style = PrintOptions::Style::kShort}));
     object.AddIds("operands", instruction->operands());
     object.AddIds("after", instruction->control_predecessors());
     object.AddIds("callees", instruction->callees());
     if (!instruction->attributes().empty())
       object.Add("attributes", NumberOf(instruction->attributes()));
     object.AddText("opName", instruction->metadata().fields().op_name);
-    if (options_.history) object.AddList("history", options_.history(instruction));
+    if (options_.history)
+      object.AddList("history", options_.history(instruction));
     return object.Build();
   }
 

@@ -83,10 +83,11 @@ std::string FindingToText(const Finding& finding) {
 
 Json SideToJson(const Finding::Side& side, bool has_value) {
   if (side.instruction.empty()) return nullptr;
-  return Json::Object({{"instruction", side.instruction},
-                       {"opcode", side.opcode},
-                       {"op_name", side.op_name},
-                       {"value", has_value ? Json(side.value) : Json(nullptr)}});
+  return Json::Object(
+      {{"instruction", side.instruction},
+       {"opcode", side.opcode},
+       {"op_name", side.op_name},
+       {"value", has_value ? Json(side.value) : Json(nullptr)}});
 }
 
 Json FindingToJson(const Finding& finding) {
@@ -139,13 +140,13 @@ std::string ComparisonsToText(absl::Span<const Comparison> comparisons,
 
 std::string ComparisonsToJson(absl::Span<const Comparison> comparisons) {
   const Totals totals(comparisons);
-  const Json report = Json::Object(
-      {{"modules", Json::Array(comparisons, ComparisonToJson)},
-       {"summary", Json::Object({{"lost", totals.lost},
-                                 {"changed", totals.changed},
-                                 {"leaked", totals.leaked},
-                                 {"uncertain", totals.uncertain},
-                                 {"gone", totals.gone}})}});
+  const Json report =
+      Json::Object({{"modules", Json::Array(comparisons, ComparisonToJson)},
+                    {"summary", Json::Object({{"lost", totals.lost},
+                                              {"changed", totals.changed},
+                                              {"leaked", totals.leaked},
+                                              {"uncertain", totals.uncertain},
+                                              {"gone", totals.gone}})}});
   return report.ToString(Json::Layout::kIndented) + "\n";
 }
 

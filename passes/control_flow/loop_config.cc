@@ -17,9 +17,13 @@ namespace {
 // The JSON of a protocol buffer may spell each field in two ways.
 constexpr std::string_view kTripCount = "known_trip_count";
 constexpr std::string_view kTripCountInCamelCase = "knownTripCount";
-constexpr std::string_view kCountingKeys[] = {
-    kTripCount, kTripCountInCamelCase, "known_init_step", "knownInitStep",
-    "n", "init", "step"};
+constexpr std::string_view kCountingKeys[] = {kTripCount,
+                                              kTripCountInCamelCase,
+                                              "known_init_step",
+                                              "knownInitStep",
+                                              "n",
+                                              "init",
+                                              "step"};
 
 std::optional<std::vector<JsonKey>> KeysOf(std::string_view config) {
   if (absl::StripAsciiWhitespace(config).empty()) return std::vector<JsonKey>();

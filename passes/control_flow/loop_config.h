@@ -18,8 +18,8 @@ bool IgnoresElements(std::string_view config);
 // Whether `config` is empty, or is a JSON object without a trip count.
 bool MayAddTripCount(std::string_view config);
 
-// Adds `known_trip_count` to a config for which MayAddTripCount holds. Its other
-// members stay byte for byte.
+// Adds `known_trip_count` to a config for which MayAddTripCount holds. Its
+// other members stay byte for byte.
 std::string WithTripCount(std::string_view config, int64_t trips);
 
 }  // namespace hlopipe
