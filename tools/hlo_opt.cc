@@ -52,7 +52,7 @@ struct Timing {
                                     {"total", total},
                                     {"instructions_in", instructions_in},
                                     {"instructions_out", instructions_out}});
-    return json.ToString(Json::Layout::kOneLine) + "\n";
+    return json.ToString() + "\n";
   }
 
   LoadTimes load;

@@ -196,7 +196,7 @@ std::string SummaryToJson(const GraphSummary& summary) {
                                   {"ops", ToJson(summary.ops)},
                                   {"tags", ToJson(summary.tags)},
                                   {"functions", ToJson(summary.functions)}});
-  return json.ToString(Json::Layout::kIndented) + "\n";
+  return json.ToIndentedString();
 }
 
 }  // namespace hlopipe

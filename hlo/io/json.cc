@@ -24,7 +24,7 @@ using Value = nlohmann::ordered_json;
 
 // nlohmann/json aborts on a string that is not UTF-8, and cannot be asked for
 // an escape. So it gets '<' in place of the `\u` of each escape that we want,
-// and ToString turns that back. No other '<' is left in its output.
+// and RestoreEscapes turns that back. No other '<' is left in its output.
 std::string MarkEscapes(std::string_view text) {
   std::string marked;
   while (true) {
@@ -42,16 +42,9 @@ std::string MarkEscapes(std::string_view text) {
   }
 }
 
-// Puts on one line what `dump(0)` prints, the only form that has a space after
-// each colon. Its strings hold no newline, since that is escaped.
-void JoinLines(std::string& text) {
-  size_t size = 0;
-  char previous = 0;
-  for (const char c : text) {
-    if (c != '\n' || previous == ',') text[size++] = c == '\n' ? ' ' : c;
-    previous = c;
-  }
-  text.resize(size);
+std::string RestoreEscapes(std::string json) {
+  if (absl::StrContains(json, '<')) absl::StrReplaceAll({{"<", "\\u"}}, &json);
+  return json;
 }
 
 // The parser reports events without recursing, and builds no tree.
@@ -124,14 +117,10 @@ void Json::Append(Json element) {
   tree_->value.push_back(std::move(element.tree_->value));
 }
 
-std::string Json::ToString(Layout layout) const {
-  const int indent = layout == Layout::kCompact   ? -1
-                     : layout == Layout::kOneLine ? 0
-                                                  : 2;
-  std::string text = tree_->value.dump(indent);
-  if (layout == Layout::kOneLine) JoinLines(text);
-  if (absl::StrContains(text, '<')) absl::StrReplaceAll({{"<", "\\u"}}, &text);
-  return text;
+std::string Json::ToString() const { return RestoreEscapes(tree_->value.dump()); }
+
+std::string Json::ToIndentedString() const {
+  return RestoreEscapes(tree_->value.dump(/*indent=*/2)) + '\n';
 }
 
 std::optional<std::vector<JsonKey>> KeysOfJsonObject(std::string_view text) {

@@ -1,7 +1,7 @@
 // Builds and prints JSON, and reads the keys of JSON that others wrote.
 //
 //     const Json point = Json::Object({{"name", name}, {"x", 1}});
-//     std::cout << point.ToString(Json::Layout::kOneLine);
+//     std::cout << point.ToString();
 //
 // nlohmann/json does the work. This wrapper keeps its large header in one file,
 // and offers only what cannot fail, since without exceptions its errors abort.
@@ -27,12 +27,6 @@ namespace hlopipe {
 class Json {
  public:
   struct Member;
-
-  enum class Layout {
-    kCompact,   // {"a":1,"b":[2]}
-    kOneLine,   // {"a": 1, "b": [2]}
-    kIndented,  // A line for each member and each element.
-  };
 
   Json(std::nullptr_t);
   Json(bool value);
@@ -77,8 +71,10 @@ class Json {
     return Array(items, [](const auto& item) { return Json(item); });
   }
 
-  // There is no newline at the end.
-  std::string ToString(Layout layout) const;
+  // Without any white space, as in {"a":1,"b":[2]}.
+  std::string ToString() const;
+  // With a line for each member and each element, and a newline at the end.
+  std::string ToIndentedString() const;
 
  private:
   struct Tree;

@@ -16,7 +16,6 @@ namespace hlopipe {
 namespace {
 
 using namespace std::string_view_literals;
-using enum Json::Layout;
 
 // The keys, with a dot before those that are nested.
 std::string Keys(std::string_view text) {
@@ -43,8 +42,8 @@ TEST(JsonTest, AnyBytesGiveAValidStringOrKey) {
       {"\xF4\x90\x80\x80", R"("\udcf4\udc90\udc80\udc80")"},  // Too large.
   };
   for (const auto& [text, json] : kCases) {
-    EXPECT_EQ(Json::Object({{text, text}}).ToString(kOneLine),
-              absl::StrCat("{", json, ": ", json, "}"));
+    EXPECT_EQ(Json::Object({{text, text}}).ToString(),
+              absl::StrCat("{", json, ":", json, "}"));
   }
 }
 
@@ -57,7 +56,7 @@ TEST(JsonTest, LosesNoByteOfRandomText) {
     std::string text(round % 40, 'a');
     for (int i = 0; i < round % 37; ++i)
       text += kBytes[random() % kBytes.size()];
-    std::string json = Json(text).ToString(kCompact);
+    std::string json = Json(text).ToString();
     for (size_t at = 0; (at = json.find("\\udc", at)) != json.npos;)
       json.replace(at, 6, 1, std::stoi(json.substr(at + 4, 2), nullptr, 16));
     ASSERT_EQ(json, '"' + text + '"');
@@ -67,10 +66,9 @@ TEST(JsonTest, LosesNoByteOfRandomText) {
 TEST(JsonTest, PrintsMembersInOrderInEachLayout) {
   const Json json = Json::Object({{"z", Json::Array(std::vector{1, 2})},
                                   {"a", Json::Array(std::vector<int>{})}});
-  EXPECT_EQ(json.ToString(kCompact), R"({"z":[1,2],"a":[]})");
-  EXPECT_EQ(json.ToString(kOneLine), R"({"z": [1, 2], "a": []})");
-  EXPECT_EQ(json.ToString(kIndented),
-            "{\n  \"z\": [\n    1,\n    2\n  ],\n  \"a\": []\n}");
+  EXPECT_EQ(json.ToString(), R"({"z":[1,2],"a":[]})");
+  EXPECT_EQ(json.ToIndentedString(),
+            "{\n  \"z\": [\n    1,\n    2\n  ],\n  \"a\": []\n}\n");
 }
 
 TEST(JsonTest, KeepsTheKindOfEachScalar) {
@@ -81,7 +79,7 @@ TEST(JsonTest, KeepsTheKindOfEachScalar) {
                     {"d", std::nan("")},
                     {"e", "text"},
                     {"f", Json::StringOrNullIfEmpty("")}})
-          .ToString(kCompact),
+          .ToString(),
       R"({"a":true,"b":4000000000,"c":0.25,"d":null,"e":"text","f":null})");
 }
 

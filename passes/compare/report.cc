@@ -147,7 +147,7 @@ std::string ComparisonsToJson(absl::Span<const Comparison> comparisons) {
                                               {"leaked", totals.leaked},
                                               {"uncertain", totals.uncertain},
                                               {"gone", totals.gone}})}});
-  return report.ToString(Json::Layout::kIndented) + "\n";
+  return report.ToIndentedString();
 }
 
 }  // namespace hlopipe

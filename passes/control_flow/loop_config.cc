@@ -51,7 +51,7 @@ std::string WithTripCount(std::string_view config, int64_t trips) {
   // Protobuf's JSON writes a 64-bit integer as a string.
   std::string result =
       Json::Object({{kTripCount, Json::Object({{"n", absl::StrCat(trips)}})}})
-          .ToString(Json::Layout::kCompact);
+          .ToString();
   const std::optional<std::vector<JsonKey>> keys = KeysOf(config);
   if (!keys || keys->empty()) return result;
   // The two objects are joined as text. Printing the old one again would round

@@ -13,6 +13,7 @@ hlopipe_cc_library(
     ),
     hdrs = glob(["*.h"]),
     implementation_deps = [
+        "//hlo/io:json",
         "//hlo/text:parts",
         "//passes/alias",
     ],
@@ -21,7 +22,6 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/builder:emitter",
-        "//hlo/io:json",
         "//hlo/ir",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",

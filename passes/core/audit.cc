@@ -4,7 +4,9 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "hlo/io/json.h"
 
 namespace hlopipe {
@@ -26,17 +28,23 @@ void Audit::CountBlocked(std::string_view key, bool is_new_instruction) {
 }
 
 std::string Audit::ToJson() const {
-  // An event is a line, so that grep finds it whole. Printing them one by one
-  // also keeps the tree of a large audit from being in memory all at once.
+  // The layout is fixed, and is none that Json prints: an event is one line, so
+  // that grep finds it whole. Most strings recur, and each is quoted only once.
+  absl::flat_hash_map<std::string_view, std::string> quoted;
+  const auto append_quoted = [&](std::string* json, std::string_view text) {
+    std::string& known = quoted[text];
+    if (known.empty()) known = Json(text).ToString();
+    *json += known;
+  };
   std::string json = "{\"events\": [";
   for (const AuditEvent& event : events_) {
-    const Json line = Json::Object({{"pass", event.pass},
-                                    {"kind", Name(event.kind)},
-                                    {"instruction", event.instruction},
-                                    {"key", event.key},
-                                    {"values", Json::Array(event.values)}});
-    absl::StrAppend(&json, &event == events_.data() ? "\n  " : ",\n  ",
-                    line.ToString(Json::Layout::kOneLine));
+    json += &event == events_.data() ? "\n" : ",\n";
+    append_quoted(&json.append(R"(  {"pass": )"), event.pass);
+    append_quoted(&json.append(R"(, "kind": )"), Name(event.kind));
+    append_quoted(&json.append(R"(, "instruction": )"), event.instruction);
+    append_quoted(&json.append(R"(, "key": )"), event.key);
+    absl::StrAppend(&json, R"(, "values": [)",
+                    absl::StrJoin(event.values, ", ", append_quoted), "]}");
   }
   absl::StrAppend(&json, events_.empty() ? "" : "\n", "]}\n");
   return json;
