@@ -300,6 +300,12 @@ hlopipe_cc_library(
 hlopipe_cc_binary(
     name = "hlo-opt",
     srcs = ["hlo_opt_main.cc"],
+    # The dynamic linker looks for each symbol in one library after another, and most symbols are in these two. Naming
+    # them before abseil's many libraries shortens a run on a small module by several percent.
+    linkopts = [
+        "-lstdc++",
+        "-lc",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":guard_at_start",
