@@ -143,7 +143,8 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
         1e3 * compile_seconds, 1e3 * first_run_seconds, times);
   }
   if (profile_key_) {
-    // The first run also paid for pages and threads.
+    // Time a further run, since the first also paid for page faults and for
+    // starting threads.
     HLOPIPE_RETURN_IF_ERROR(run().status());
     outcome.report += FormatProfile(*profile_key_, executable->Profile());
   }

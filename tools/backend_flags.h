@@ -24,7 +24,8 @@ class BackendFlags {
  public:
   struct Outcome {
     Literal result;
-    // Empty unless a flag asked for one.
+    // The text of a check, a timing or a profile; empty unless a flag asked for
+    // one.
     std::string report;
   };
 
@@ -37,7 +38,7 @@ class BackendFlags {
   bool compiles() const { return backend_ == "cpu"; }
   int64_t max_bytes() const { return limits_.max_bytes; }
 
-  // Runs the pipeline on the module, and then the module.
+  // Runs the pipeline on the module, and then executes the module.
   absl::StatusOr<Outcome> Run(Module& module, const Pipeline& pipeline,
                               const RunOptions& options,
                               absl::Span<const Literal> arguments) const;

@@ -22,10 +22,12 @@ class CompareFlags {
   void AddTo(CommandLine& command_line);
   void ListFiles(RunFiles& files) const;
 
-  // Whether any of its arguments was given, and the tool must call Run.
+  // Whether any argument of a comparison was given, so that the tool must call
+  // Run.
   bool requested() const { return compare_ || after_ || report_; }
 
-  // Writes the report to `output`. After that, a loss is an error.
+  // Writes the report to `output`, and then returns an error if it shows that
+  // attributes were lost.
   absl::Status Run(const std::string& input, LoadOptions options,
                    const AttributePolicies& policies,
                    std::string_view output) const;

@@ -89,7 +89,8 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
                                        RunOptions options,
                                        Module& module) const {
   ContractChecker checker(*options.audit, options.policies);
-  // Outermost, so that a faulty module is printed before it is refused.
+  // The verifier is the outermost hook, so that other hooks print a faulty
+  // module before it is refused.
   if (verify_each_)
     options.instrumentation.insert(options.instrumentation.begin(), &checker);
   std::optional<History> history;

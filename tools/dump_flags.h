@@ -53,7 +53,7 @@ class DumpFlags {
   const RunFiles& files_;
   std::string folder_;
   std::string pass_pattern_;
-  // The first is the default.
+  // The formats that can be dumped. The first is used if no flag chooses one.
   std::vector<Format> formats_ = {{"xla_dump_hlo_as_text", "hlo", ".txt"},
                                   {"xla_dump_hlo_as_proto", "pb", ".hlo.pb"},
                                   {"xla_dump_hlo_as_dot", "dot", ".dot"},

@@ -1,16 +1,16 @@
 // The command line of a tool, and the `main` that all tools share.
 //
-//   int main(int argc, char** argv) {
-//     std::string input, output = "-";
-//     bool quiet = false;
-//     CommandLine command_line("hlo-cat", "Prints an HLO module.");
-//     command_line.Example("hlo-cat in.hlo -o out.hlo", "copy a module")
-//         .Positional("INPUT", &input)
-//         .Flag("o=FILE", &output, "where to write; - is standard output")
-//         .Flag("quiet", &quiet, "print no warnings");
-//     return RunTool(command_line, argc, argv,
-//                    [&] { return Cat(input, output, quiet); });
-//   }
+//     int main(int argc, char** argv) {
+//       std::string input, output = "-";
+//       bool quiet = false;
+//       CommandLine command_line("hlo-cat", "Prints an HLO module.");
+//       command_line.Example("hlo-cat in.hlo -o out.hlo", "copy a module")
+//           .Positional("INPUT", &input)
+//           .Flag("o=FILE", &output, "where to write; - is standard output")
+//           .Flag("quiet", &quiet, "print no warnings");
+//       return RunTool(command_line, argc, argv,
+//                      [&] { return Cat(input, output, quiet); });
+//     }
 //
 // A flag is written `--name=value` or `--name value`, with one dash or two, and
 // `-` and `_` in its name are the same. A boolean is `--name` or
@@ -57,7 +57,7 @@ class CommandLine {
   CommandLine& Flag(std::string_view syntax, Target target,
                     std::string_view help);
 
-  // The same, but only `--help-all` lists it.
+  // Like Flag, but only `--help-all` lists it.
   CommandLine& RareFlag(std::string_view syntax, Target target,
                         std::string_view help);
 
@@ -119,13 +119,13 @@ std::string FormatError(std::string_view program, const absl::Status& status);
 
 void WriteToStderr(std::string_view text);
 
-// Prints that to standard error; on a terminal, in colour.
+// Prints FormatError's text to standard error; on a terminal, in colour.
 void PrintError(std::string_view program, const absl::Status& status);
 
 // Prints "PROGRAM: warning: MESSAGE" to standard error.
 void PrintWarning(std::string_view program, std::string_view message);
 
-// The same with "note".
+// Prints "PROGRAM: note: MESSAGE" to standard error.
 void PrintNote(std::string_view program, std::string_view message);
 
 // Parses the arguments, answers a query or calls `run`, prints an error to

@@ -192,7 +192,8 @@ absl::Status Driver::RunWhole() {
   HLOPIPE_RETURN_IF_ERROR(Compile(source, result));
   const double compiling = stopwatch.Lap();
 
-  // The module comes after these, since what a pipe gets cannot be taken back.
+  // The other files are written before the module: it may go to a pipe, and
+  // could not be taken back if one of them failed.
   OutputSet outputs;
   HLOPIPE_RETURN_IF_ERROR(input_.WriteWeights(outputs));
   if (const std::string& path = contract_.audit_path(); !path.empty())

@@ -1,9 +1,9 @@
 // All of hlo-opt but its `main`, so that a backend can have one with its own
 // passes, kernels, policies and instrumentation:
 //
-//   int main(int argc, char** argv) {
-//     return hlopipe::HloOptMain(argc, argv, MakeMyCompiler());
-//   }
+//     int main(int argc, char** argv) {
+//       return hlopipe::HloOptMain(argc, argv, MakeMyCompiler());
+//     }
 //
 // A policy given by --attr-policy wins over the compiler's.
 
@@ -15,10 +15,10 @@
 
 namespace hlopipe {
 
-// Returns the exit code, for `main` to return: it sets the handlers of the
-// process's signals, and ends the process if memory runs out.
+// Runs the tool and returns its exit code. Call it only from `main`: it sets
+// the process's signal handlers, and ends the process if memory runs out.
 int HloOptMain(int argc, const char* const* argv, const Compiler& compiler);
-// The same, or it reports why there is no compiler.
+// The same, but if `compiler` is an error, it prints that and fails.
 int HloOptMain(int argc, const char* const* argv,
                const absl::StatusOr<Compiler>& compiler);
 

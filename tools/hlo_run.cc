@@ -50,7 +50,8 @@ absl::Status CheckFlags(const Flags& flags) {
 
 RunFiles ListFiles(const Flags& flags) {
   RunFiles files;
-  // The results may be the inputs of the next step.
+  // The results may replace the file of inputs, for a program that is run step
+  // by step.
   files.AddOutput("--outputs", flags.outputs.value_or("-"),
                   /*may_replace=*/{"--inputs"});
   for (const std::string& path : flags.inputs) files.AddInput("--inputs", path);

@@ -33,13 +33,14 @@ Literal RandomArray(Shape shape, std::mt19937_64& random) {
       return;
     }
     const double fraction = static_cast<double>(random() >> 11) * 0x1p-53;
-    // That type has no sign.
+    // f8e8m0fnu has no sign, so its values are in (0, 1].
     parts.SetDouble(
         i, type == ElementType::kF8E8M0FNU ? 1 - fraction : 2 * fraction - 1);
   });
 }
 
-// False once `room` has run out.
+// Appends the arrays in `value`, and takes their bytes from `room`. Returns
+// false once that has run out.
 bool AppendArrays(const Literal& value, int64_t& room,
                   std::vector<NpzArray>& arrays) {
   if (!IsArrayType(value.type())) {

@@ -17,7 +17,8 @@ namespace hlopipe {
 
 int64_t CountInputArrays(const Computation* entry);
 
-// From the arrays arr_0, arr_1, ..., all of which must be used.
+// Makes the arguments of `entry` from the arrays arr_0, arr_1, ..., all of
+// which must be used.
 absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(
     const Computation* entry, absl::Span<const NpzArray> arrays);
 
@@ -26,7 +27,8 @@ absl::StatusOr<std::vector<Literal>> RandomArguments(const Computation* entry,
                                                      uint64_t seed,
                                                      int64_t max_bytes);
 
-// Fails if they would take more than `max_bytes` once splats are written out.
+// Flattens `result` into arrays. Fails if they would take more than `max_bytes`
+// once splats are written out.
 absl::StatusOr<std::vector<NpzArray>> ResultArrays(const Literal& result,
                                                    int64_t max_bytes);
 

@@ -27,7 +27,7 @@ class InputFlags {
   // For settings that only one tool has a flag for.
   LoadOptions& options() { return options_; }
 
-  // Those, and what the flags add to them.
+  // options(), with the settings that follow from the flags.
   LoadOptions MakeOptions() const;
 
   bool has_weights_file() const {
@@ -36,7 +36,7 @@ class InputFlags {
   void ListFiles(RunFiles& files) const;
 
   // Adds the file of `--weights=parameters` to `outputs`, if a graph has been
-  // loaded with those options.
+  // loaded with the result of MakeOptions.
   absl::Status WriteWeights(OutputSet& outputs) const;
   // Tells the user of that file, once it has been committed.
   void NoteWeights() const;

@@ -24,8 +24,8 @@ class OutputFlags {
   const std::string& format() const { return format_; }
   PrintOptions print_options() const;
 
-  // `format` is any value of `--emit`. The result and all dumps go through
-  // here. A page shows `history`, if given.
+  // Prints `module` in `format`, which is any value of `--emit`. The result and
+  // all dumps go through here. An HTML page shows `history`, if given.
   absl::Status Write(const Module& module, std::string_view format,
                      Output& output, const History* history = nullptr) const;
   // Warns if nothing has the key of `--color-by`, and of what text leaves out.

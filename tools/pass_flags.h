@@ -26,7 +26,8 @@ class PassFlags {
       : default_passes_(default_passes), default_policies_(default_policies) {}
 
   void AddTo(CommandLine& command_line);
-  // For a default that depends on another flag.
+  // Sets the passes to run if `--passes` is not given, for a tool in which they
+  // depend on another flag.
   void SetDefault(std::string_view passes) { default_passes_ = passes; }
 
   void ListFiles(RunFiles& files) const;
@@ -35,7 +36,8 @@ class PassFlags {
   absl::StatusOr<Pipeline> MakePipeline(const PassRegistry& registry) const;
   absl::StatusOr<RunOptions> MakeRunOptions() const;
 
-  // These flags, but with `pass` alone, and the options that it had.
+  // A copy of these flags that runs only `pass`, with the options that it has
+  // in the pipeline.
   PassFlags OnlyPass(std::string_view pass) const;
   // A command line that would set these flags.
   std::vector<std::string> ToArguments() const;

@@ -25,7 +25,8 @@ constexpr int kCrashes[] = {SIGABRT, SIGBUS, SIGSEGV};
 
 // Handlers can reach nothing but globals, and may have no memory to format in.
 std::array<char, 160> out_of_memory_message;
-// A stack that cannot grow has no room for a handler.
+// Signal handlers get a stack of their own, since the crash may be that the
+// usual one cannot grow.
 std::array<char, 1 << 16> handler_stack;
 
 [[noreturn]] void ExitOutOfMemory() {
@@ -74,9 +75,9 @@ void HandleIfDefault(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
-// Otherwise the next file to be opened would get the number, and with it the
-// module or the warnings. Each is opened the wrong way round, so using it
-// fails.
+// Opens a stand-in for each closed standard stream. Otherwise the next file to
+// be opened would get its number, and with it the module or the warnings. Each
+// is opened for the wrong direction, so using it fails.
 void OccupyClosedStandardStreams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0)

@@ -35,15 +35,15 @@ class ReproducerFlags {
   void AddTo(CommandLine& command_line);
   void ListFiles(RunFiles& files) const;
 
-  // `error`, with the instruction at fault and the command that replays it on a
-  // file which this saves. That holds the failing pass's own input if the pass
-  // alone fails on it, and else the pipeline's. An error that is no fault of
-  // the passes is returned as it is.
+  // Saves a module on which the failure recurs, and returns `error` with the
+  // instruction at fault and the command that replays it. The module is the
+  // failing pass's own input if that pass alone fails on it, and else the
+  // pipeline's. An error that is no fault of the passes is returned as it is.
   absl::Status Explain(const absl::Status& error, const FailureWatch& watch,
                        const FailedRun& run) const;
 
  private:
-  // Returns the command.
+  // Saves that module, and returns the command that replays the failure.
   absl::StatusOr<std::string> Save(const FailureWatch& watch,
                                    const FailedRun& run) const;
 

@@ -78,7 +78,8 @@ void RunFiles::AddOutput(std::string_view role, std::string_view path,
 absl::Status RunFiles::Check() const {
   for (const File& file : files_) {
     if (!file.is_output) continue;
-    // The number would soon be that of another output.
+    // The path names a closed descriptor, whose number another output would
+    // soon get.
     if (file.location.descriptor && file.location.mode == 0)
       return InvalidArgument(file.path,
                              ": cannot write: the descriptor is not open");

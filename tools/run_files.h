@@ -1,11 +1,11 @@
 // The files that a run reads and writes, listed before it starts so that none
 // of its outputs can destroy an input or another output.
 //
-//   RunFiles files;
-//   files.AddProgram("INPUT", input);
-//   files.AddOutput("-o", output, /*may_replace=*/{"INPUT"});
-//   files.AddOutput("--audit", audit);
-//   HLOPIPE_RETURN_IF_ERROR(files.Check());
+//     RunFiles files;
+//     files.AddProgram("INPUT", input);
+//     files.AddOutput("-o", output, /*may_replace=*/{"INPUT"});
+//     files.AddOutput("--audit", audit);
+//     HLOPIPE_RETURN_IF_ERROR(files.Check());
 //
 // A role is what the command line calls the file. An empty path is left out.
 
@@ -25,9 +25,11 @@ namespace hlopipe {
 class RunFiles {
  public:
   void AddInput(std::string_view role, std::string_view path);
-  // The same, with the parts of a SavedModel or the dumps in a folder.
+  // Adds an input that may be a folder, and then the files in it that are read:
+  // the parts of a SavedModel, or dumps.
   void AddProgram(std::string_view role, std::string_view path);
-  // It may update the inputs in place whose roles are in `may_replace`.
+  // Adds an output, which may be the same file as an input only if that input's
+  // role is in `may_replace`.
   void AddOutput(std::string_view role, std::string_view path,
                  std::vector<std::string> may_replace = {});
 

@@ -25,10 +25,11 @@ class SelectFlags {
   bool has_filter() const { return filter_.has_value(); }
   bool has_extract() const { return extract_.has_value(); }
 
-  // Does nothing without `--extract`.
+  // Reduces `module` to what `--extract` names. Does nothing without that flag.
   absl::Status ApplyExtract(Module& module,
                             const AttributePolicies& policies) const;
-  // Needs `--filter`.
+  // Writes the instructions that `--filter` selects. Call it only if that flag
+  // was given.
   absl::Status WriteFiltered(const Module& module, const PrintOptions& options,
                              Output& output) const;
 

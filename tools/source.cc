@@ -27,7 +27,8 @@ using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
 struct Piece {
   ModuleOr operator()(const LoadOptions& options, LoadTimes* times) const {
     ModuleOr module = LoadAfter(0, options, times);
-    // Only an error needs the right line numbers, which take time.
+    // A piece is parsed alone. If that fails, it is parsed again below blank
+    // lines, so that the error has its line in the whole file.
     return module.ok() ? std::move(module)
                        : LoadAfter(lines_before, options, times);
   }

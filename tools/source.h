@@ -15,18 +15,19 @@
 
 namespace hlopipe {
 
-// It may be called again, and then gives a fresh copy of the same module.
+// Loads a module. Each call gives a fresh copy of the same one.
 using Source = std::function<absl::StatusOr<std::unique_ptr<Module>>(
     const LoadOptions& options, LoadTimes* times)>;
 
 // The line between two pieces of a split input, and between their results.
 inline constexpr std::string_view kSplitMarker = "// -----";
 
-// What can be read only once, such as a pipe, stays in memory.
+// The source of the module at `path`. Input that can be read only once, such as
+// a pipe, is kept in memory.
 absl::StatusOr<Source> OpenSource(const std::string& path);
 
-// One for each piece of the text that holds more than comments. Errors give the
-// lines of the whole file.
+// A source for each piece of the text between split markers that holds more
+// than comments. Errors give line numbers in the whole file.
 absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path);
 
 }  // namespace hlopipe

@@ -1,9 +1,9 @@
 // Reads the tensors of a TensorFlow checkpoint: the file PREFIX.index, and the
 // data files PREFIX.data-00000-of-00002 and so on.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(Checkpoint checkpoint,
-//                            Checkpoint::Open("model/variables/variables"));
-//   HLOPIPE_ASSIGN_OR_RETURN(Literal bias, checkpoint.Read("dense/bias"));
+//     HLOPIPE_ASSIGN_OR_RETURN(Checkpoint checkpoint,
+//                              Checkpoint::Open("model/variables/variables"));
+//     HLOPIPE_ASSIGN_OR_RETURN(Literal bias, checkpoint.Read("dense/bias"));
 //
 // All that is read has its checksum verified. Errors name the file and the
 // tensor. A data file is mapped when it is first needed, and the literals keep

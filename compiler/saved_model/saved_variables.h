@@ -1,10 +1,10 @@
 // The values that the variables of a SavedModel have once it is loaded: those
 // of its checkpoint, and then what its init op makes of them.
 //
-//   SavedVariables variables(file.meta_graph(), file.folder());
-//   options.variable_value = [&](std::string_view node) {
-//     return variables.ValueOf(node);
-//   };
+//     SavedVariables variables(file.meta_graph(), file.folder());
+//     options.variable_value = [&](std::string_view node) {
+//       return variables.ValueOf(node);
+//     };
 //
 // Nothing is read until a value is asked for, so a model without variables
 // needs no checkpoint. The graph must outlive this. Not thread-safe.

@@ -1,8 +1,8 @@
 // Turns a signature of a SavedModel into the feeds and fetches to lower.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(tf::Feed images, ParseFeed("images:8x28x28"));
-//   HLOPIPE_ASSIGN_OR_RETURN(tf::Config config,
-//                            SignatureConfig(meta_graph, "", {images}));
+//     HLOPIPE_ASSIGN_OR_RETURN(tf::Feed images, ParseFeed("images:8x28x28"));
+//     HLOPIPE_ASSIGN_OR_RETURN(tf::Config config,
+//                              SignatureConfig(meta_graph, "", {images}));
 
 #ifndef HLOPIPE_COMPILER_SAVED_MODEL_SIGNATURE_H_
 #define HLOPIPE_COMPILER_SAVED_MODEL_SIGNATURE_H_

@@ -1,9 +1,9 @@
 // Stops a compilation from another thread, or when its time is up.
 //
-//   Cancellation cancellation(std::chrono::seconds(30));
-//   compiler.Run(module, "default", {.cancellation = &cancellation});
-//   ...
-//   cancellation.Cancel();  // Elsewhere.
+//     Cancellation cancellation(std::chrono::seconds(30));
+//     compiler.Run(module, "default", {.cancellation = &cancellation});
+//     ...
+//     cancellation.Cancel();  // Elsewhere.
 //
 // The work then ends soon, with the status Cancelled or DeadlineExceeded. One
 // Cancellation may serve many compilations, and must outlive them. Thread-safe.
@@ -25,10 +25,10 @@ class Cancellation {
   // Without a deadline.
   Cancellation() = default;
   explicit Cancellation(Clock::time_point deadline) : deadline_(deadline) {}
-  // Counted from now.
+  // With a deadline, `timeout` from now.
   explicit Cancellation(Clock::duration timeout);
 
-  // For good. A signal handler may call it too.
+  // Stops the work, and cannot be undone. A signal handler may call it too.
   void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
 
   // OK while the work may go on. If there is a deadline it reads the clock.
@@ -39,7 +39,7 @@ class Cancellation {
   std::atomic<bool> cancelled_ = false;
 };
 
-// The same, and OK for null.
+// `cancellation->Check()`, or OK if `cancellation` is null.
 inline absl::Status CheckCancellation(const Cancellation* cancellation) {
   return cancellation == nullptr ? absl::OkStatus() : cancellation->Check();
 }

@@ -1,6 +1,6 @@
 // Makes error statuses from anything that absl::StrCat accepts.
 //
-//   return InvalidArgument("dimension ", d, " is not in ", shape);
+//     return InvalidArgument("dimension ", d, " is not in ", shape);
 
 #ifndef HLOPIPE_HLO_BASE_ERRORS_H_
 #define HLOPIPE_HLO_BASE_ERRORS_H_

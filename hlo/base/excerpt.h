@@ -9,8 +9,8 @@
 
 namespace hlopipe {
 
-// The line, or a part of a long one, and below it a caret under the byte at
-// `column`.
+// Returns `line`, or a part of it if it is long, and below it a caret under the
+// byte at `column`.
 std::string Excerpt(std::string_view line, size_t column);
 
 }  // namespace hlopipe

@@ -22,7 +22,7 @@ constexpr size_t kLargestMargin = size_t{64} << 20;
 constexpr size_t kSmallestMargin = size_t{256} << 10;
 constexpr std::chrono::milliseconds kTimeBetweenProbes(1);
 
-// Pages that are never touched: they count against every limit, but cost
+// Maps pages that are never touched: they count against every limit, but cost
 // nothing. Null if the system refuses.
 void* Map(size_t bytes) {
   void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
@@ -56,7 +56,7 @@ class Watch {
     watch_of_thread = nullptr;
   }
 
-  // Once true, it stays so.
+  // Whether the margin has been used up. Once true, it stays so.
   bool IsShort() {
     if (const Clock::time_point now = Clock::now(); now >= next_probe_) {
       next_probe_ = now + kTimeBetweenProbes;
@@ -79,7 +79,7 @@ class Watch {
 
 absl::Status OutOfMemory() {
   absl::Status status(absl::StatusCode::kResourceExhausted, "");
-  // Only the message takes memory.
+  // A status without a message needs no memory, so it stands if this fails.
   CompletesInMemory(
       [&] { status = absl::ResourceExhaustedError(kOutOfMemoryMessage); });
   return status;

@@ -1,7 +1,7 @@
 // Turns running out of memory into a status, at the edge of the library.
 //
-//   return GuardMemory([&] { return pipeline.Run(module, options).status(); },
-//                      /*abandon=*/[&] { Forget(module); });
+//     const auto run = [&] { return pipeline.Run(module, options).status(); };
+//     return GuardMemory(run, /*abandon=*/[&] { Forget(module); });
 //
 // The library is built without exceptions, and neither abseil's containers nor
 // protobuf survive a failed allocation. So there are two lines of defence:
@@ -30,13 +30,15 @@ bool IsOutOfMemory(const absl::Status& status);
 
 // Runs `work` under both defences. After a failed allocation it calls
 // `abandon`, which must keep everybody from using or destroying what `work` was
-// changing. A program that has a new-handler gets no margin and no reserve.
+// changing. If the program has called std::set_new_handler, no margin is
+// watched and no reserve is held.
 absl::Status GuardMemory(
     absl::FunctionRef<absl::Status()> work,
     absl::FunctionRef<void()> abandon = [] {});
 
-// For work that is too small to be worth GuardMemory's system calls. Returns
-// false if an allocation failed.
+// Runs `work` under the second defence alone, without a reserve, and returns
+// false if an allocation failed. It is for work too small to be worth
+// GuardMemory's system calls.
 bool CompletesInMemory(absl::FunctionRef<void()> work);
 
 // Whether this thread is inside GuardMemory, and has used up the margin. Cheap.

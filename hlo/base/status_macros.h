@@ -1,7 +1,7 @@
 // Early returns for absl::Status and absl::StatusOr.
 //
-//   HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
-//   HLOPIPE_ASSIGN_OR_RETURN(Shape shape, InferShape(spec));
+//     HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
+//     HLOPIPE_ASSIGN_OR_RETURN(Shape shape, InferShape(spec));
 
 #ifndef HLOPIPE_HLO_BASE_STATUS_MACROS_H_
 #define HLOPIPE_HLO_BASE_STATUS_MACROS_H_

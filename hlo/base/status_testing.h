@@ -1,8 +1,8 @@
 // Test assertions for absl::Status and absl::StatusOr.
 //
-//   ASSERT_OK_AND_ASSIGN(auto module, ParseModule(text));
-//   EXPECT_OK(VerifyModule(*module));
-//   EXPECT_ERROR(ParseModule("x"), "1:1: error");
+//     ASSERT_OK_AND_ASSIGN(auto module, ParseModule(text));
+//     EXPECT_OK(VerifyModule(*module));
+//     EXPECT_ERROR(ParseModule("x"), "1:1: error");
 
 #ifndef HLOPIPE_HLO_BASE_STATUS_TESTING_H_
 #define HLOPIPE_HLO_BASE_STATUS_TESTING_H_

@@ -1,9 +1,9 @@
 // Reads the bytes and little-endian numbers of a binary format, without
 // copying.
 //
-//   ByteReader reader(file, offset);
-//   const std::string_view name = reader.Bytes(reader.Number(2));
-//   if (!reader.ok()) return InvalidArgument("the file is cut short");
+//     ByteReader reader(file, offset);
+//     const std::string_view name = reader.Bytes(reader.Number(2));
+//     if (!reader.ok()) return InvalidArgument("the file is cut short");
 
 #ifndef HLOPIPE_HLO_IO_BYTE_READER_H_
 #define HLOPIPE_HLO_IO_BYTE_READER_H_
@@ -13,7 +13,8 @@
 
 namespace hlopipe {
 
-// Past the end it reads nothing and zeros, and is no longer `ok`.
+// A read past the end gives empty bytes or zero and makes `ok` false for good,
+// so one check after several reads is enough.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes, uint64_t offset = 0)
@@ -40,7 +41,8 @@ class ByteReader {
     }
     return number;
   }
-  // Seven bits in each byte, whose top bit says that more follow.
+  // Reads a number with seven bits in each byte, whose top bit says that more
+  // follow.
   uint64_t Varint() {
     uint64_t number = 0;
     for (int shift = 0; shift < 64; shift += 7) {

@@ -1,7 +1,7 @@
 // Tells what a file holds from its first bytes, whatever its name.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(Format format, DetectFormat(input.contents()));
-//   if (format.content == Content::kHloText) ...
+//     HLOPIPE_ASSIGN_OR_RETURN(Format format, DetectFormat(input.contents()));
+//     if (format.content == Content::kHloText) ...
 //
 // Detection is no validation: a truncated or damaged file is still recognized,
 // and its reader says what is wrong with it.
@@ -37,9 +37,9 @@ struct Format {
   friend bool operator==(Format, Format) = default;
 };
 
-// For what is no program that hlopipe reads (MLIR, arrays, an archive, ...),
-// the error says what it is and what to do. Text of no known kind counts as
-// HLO.
+// If `contents` are not a program that hlopipe reads (MLIR, arrays, an archive,
+// ...), the error says what they are and what to do. Text of no known kind
+// counts as HLO.
 absl::StatusOr<Format> DetectFormat(std::string_view contents);
 
 // The names that ResolveFormat accepts.
@@ -55,8 +55,8 @@ absl::StatusOr<Format> ResolveFormat(std::string_view name,
 // Whether `folder` holds a `saved_model.pb` or `saved_model.pbtxt`.
 bool IsSavedModelFolder(std::string_view folder);
 
-// The error for any other folder where a file is wanted. If it holds XLA's
-// dumps, this suggests one of them.
+// The error to give when a file is wanted and `folder` is not a SavedModel. If
+// it holds XLA's dumps, the message suggests one of them.
 absl::Status FolderError(std::string_view folder);
 
 }  // namespace hlopipe

@@ -1,8 +1,8 @@
 // Reads a file the way people have it: compressed, with a byte-order mark, in
 // UTF-16, or from a pipe.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(Input input, Input::Read(path));
-//   Parse(input.name(), input.contents());
+//     HLOPIPE_ASSIGN_OR_RETURN(Input input, Input::Read(path));
+//     Parse(input.name(), input.contents());
 //
 // Errors name the file. An Input owns its bytes, and its const methods may be
 // called from several threads at once.
@@ -27,7 +27,7 @@ struct InputOptions {
   // protocol buffer, archive or bytecode begins as those do, so this is safe
   // for them; turn it off for raw data.
   bool decode = true;
-  // Otherwise an empty input is an error.
+  // Whether an empty input is accepted; if not, it is an error.
   bool allow_empty = false;
 };
 

@@ -59,7 +59,8 @@ Location Location::Of(std::string_view path, int dash) {
   }
   location.target = target.string();
   if (!location.descriptor) {
-    // The link of another process's pipe leads to it, but its text does not.
+    // For a pipe of another process, the link in /proc can be opened, but its
+    // text ("pipe:[1]") is not a path.
     std::error_code error;
     Identify(fs::exists(path, error) ? fs::path(path) : target, location);
   } else if (struct stat file; fstat(*location.descriptor, &file) == 0) {

@@ -1,7 +1,7 @@
 // Tells where a path leads, however it is spelled or linked, and whether or not
 // a file is there yet.
 //
-//   Location::Of("./a.hlo", 0).file == Location::Of("link-to-a.hlo", 0).file
+//     Location::Of("./a.hlo", 0).file == Location::Of("link-to-a.hlo", 0).file
 
 #ifndef HLOPIPE_HLO_IO_LOCATION_H_
 #define HLOPIPE_HLO_IO_LOCATION_H_
@@ -18,22 +18,23 @@ struct Location {
   struct FileId {
     friend bool operator==(const FileId&, const FileId&) = default;
 
-    // Of the file, or else of the nearest folder above it that exists.
+    // The device and inode of the file or, if it is missing, of the nearest
+    // folder above it that exists.
     dev_t device = 0;
     ino_t inode = 0;
-    // The way from that folder to the missing file.
+    // The path from that folder to the missing file; empty if the file exists.
     std::string missing;
   };
 
-  // "-" stands for the descriptor `dash`.
+  // The path "-" stands for the file descriptor `dash`.
   static Location Of(std::string_view path, int dash);
 
   // The path, with the symbolic links at its end followed.
   std::string target;
-  // Set if it names a descriptor of this process, as /dev/stdout does.
+  // Set if the path names a descriptor of this process, as /dev/stdout does.
   std::optional<int> descriptor;
   FileId file;
-  // As `stat` gives it; 0 if there is no file.
+  // The type and permissions, as `stat` gives them; 0 if there is no file.
   mode_t mode = 0;
 };
 

@@ -30,7 +30,7 @@ namespace {
 namespace pb = google::protobuf;
 using UnknownHandler = std::function<absl::Status(std::string_view)>;
 
-// As the binary parser's; the text parser has none by default.
+// The limit of protobuf's binary parser. Its text parser has none by default.
 constexpr int kMaxNesting = 100;
 
 std::string_view LineOf(std::string_view text, int line) {
@@ -85,7 +85,8 @@ class FirstError final : public pb::io::ErrorCollector {
 
 absl::Status ParseTextMessage(std::string_view text, pb::Message& message,
                               const UnknownHandler& on_unknown) {
-  // To protobuf such lines are one, and a comment would hide all that follow.
+  // Protobuf does not end a line at a lone carriage return, so in such a file
+  // the first comment would hide all that follows.
   if (!absl::StrContains(text, '\n') && absl::StrContains(text, '\r'))
     return ParseTextMessage(absl::StrReplaceAll(text, {{"\r", "\n"}}), message,
                             on_unknown);

@@ -20,13 +20,13 @@ namespace hlopipe {
 inline constexpr size_t kMaxMessageBytes = std::numeric_limits<int32_t>::max();
 
 // Parses protobuf's text format. An error reads "line:column: error: ...", with
-// the line and a caret. An unknown field is one, unless `on_unknown` accepts
-// the parser's complaint about it.
+// the line and a caret. An unknown field is an error too, unless `on_unknown`
+// accepts the parser's complaint about it.
 absl::Status ParseTextMessage(
     std::string_view text, google::protobuf::Message& message,
     const std::function<absl::Status(std::string_view)>& on_unknown = nullptr);
 
-// "field 7 of ShapeProto"
+// Names a field for a message, as in "field 7 of ShapeProto".
 std::string DescribeField(uint32_t number, std::string_view message_name);
 
 // Describes each unknown field, at any depth, to `visit` until that fails.

@@ -30,7 +30,7 @@ namespace {
 constexpr size_t kBufferBytes = size_t{1} << 16;
 // A file without a name holds a descriptor, of which a process has few.
 constexpr size_t kMaxUnnamedFiles = 64;
-// The umask applies to it.
+// The permissions of a new file, before the umask takes some away.
 constexpr mode_t kNewFileMode = 0666;
 
 absl::Status CannotWrite(std::string_view name) {
@@ -93,8 +93,8 @@ void Output::OpenOverExisting() {
       if (!temporary_.empty()) unlink(temporary_.c_str());
     }
   }
-  // The folder takes no new file, or none with the owner and the permissions of
-  // the old one.
+  // The file must be overwritten in place: its folder allows no new file, or
+  // none with the owner and the permissions of the old one.
   if (old.stx_nlink > 1) {
     status_ = absl::FailedPreconditionError(absl::StrCat(
         name_,
@@ -109,8 +109,8 @@ void Output::OpenOverExisting() {
 
 bool Output::OpenNewFile() {
   mode_ = Mode::kReplace;
-  // Not even SIGKILL leaves a file behind that has no name. It takes /proc to
-  // give it one later.
+  // A file without a name (O_TMPFILE) vanishes even if the process is killed.
+  // Giving it a name later needs /proc.
   descriptor_ = open(absl::StrCat(FolderOf(target_), ".").c_str(),
                      O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
   if (descriptor_ >= 0) {

@@ -1,10 +1,10 @@
 // Writes files so that all of them take effect, or none does.
 //
-//   OutputSet outputs;
-//   HLOPIPE_ASSIGN_OR_RETURN(Output* code, outputs.Open("model.o"));
-//   for (const Piece& piece : pieces) code->Append(piece.bytes);
-//   HLOPIPE_RETURN_IF_ERROR(outputs.Write("model.h", header));
-//   return outputs.Commit();
+//     OutputSet outputs;
+//     HLOPIPE_ASSIGN_OR_RETURN(Output* code, outputs.Open("model.o"));
+//     for (const Piece& piece : pieces) code->Append(piece.bytes);
+//     HLOPIPE_RETURN_IF_ERROR(outputs.Write("model.h", header));
+//     return outputs.Commit();
 //
 // Until Commit, the new contents of a file wait in its folder, in a file that
 // has no name if the file system allows that. Standard output ("-"), devices
@@ -32,8 +32,9 @@ class Output {
   Output& operator=(const Output&) = delete;
   ~Output();
 
-  // Buffered. After a failure it does nothing, and Commit reports the failure.
-  // A closed pipe is such a failure if the process ignores SIGPIPE.
+  // Adds `bytes` through a buffer. After a failure it does nothing, and Commit
+  // reports the failure. A closed pipe is such a failure if the process ignores
+  // SIGPIPE.
   void Append(std::string_view bytes);
 
   // The first failure, so that a long printer can stop early.
@@ -58,7 +59,8 @@ class Output {
   // Ends the writing. A new file gets its temporary name.
   void Close();
   void Install();
-  // Records errno unless `succeeded`, if this is the first failure.
+  // If `succeeded` is false, makes errno the status, unless that is an error
+  // already.
   void Check(bool succeeded);
 
   const std::string name_;
@@ -74,10 +76,11 @@ class Output {
 // Without a Commit that succeeds, it leaves every file and folder as it was.
 class OutputSet {
  public:
-  // The set owns the result.
+  // Adds a file that is written piece by piece. The set owns the Output.
   absl::StatusOr<Output*> Open(std::string_view path);
 
-  // Adds a whole file. A set may have any number of these.
+  // Adds a whole file. Its descriptor is closed if need be, so a set may have
+  // any number of these.
   absl::Status Write(std::string_view path, std::string_view contents);
 
   // Reserves a path with random letters between `prefix` and `suffix`, for a
@@ -88,11 +91,11 @@ class OutputSet {
   // Makes the folder, and those above it, unless they exist.
   absl::Status CreateFolder(std::string_view path);
 
-  // Commit removes the file, if there is one.
+  // Has Commit remove the file at `path`, if there is one.
   void Remove(std::string_view path) { removals_.emplace_back(path); }
 
-  // Sends what is buffered. This may wait for the reader of a pipe; what Commit
-  // does afterwards waits for nobody.
+  // Writes out what is buffered. This may block until the reader of a pipe
+  // takes it; after it, Commit never blocks.
   absl::Status Flush();
 
   // Makes all files visible. Call it once, last.
@@ -106,7 +109,7 @@ class OutputSet {
   UndoLog log_;  // Destroyed first, while the outputs are open.
 };
 
-// A set of one file.
+// Writes one file, with the guarantees of an OutputSet.
 absl::Status WriteFile(std::string_view path, std::string_view contents);
 
 }  // namespace hlopipe

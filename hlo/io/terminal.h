@@ -1,4 +1,4 @@
-// Colour for people, and none for files and pipes.
+// Colours messages on a terminal, and leaves them plain in files and pipes.
 
 #ifndef HLOPIPE_HLO_IO_TERMINAL_H_
 #define HLOPIPE_HLO_IO_TERMINAL_H_
@@ -10,7 +10,7 @@ namespace hlopipe {
 
 // Whether standard error is a terminal that knows escape sequences.
 bool StderrIsTerminal();
-// Whether it is, and the environment does not set NO_COLOR.
+// Whether StderrIsTerminal, and the environment does not set NO_COLOR.
 bool StderrHasColor();
 
 // The values are those of ANSI's escape sequences.

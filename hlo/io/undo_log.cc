@@ -63,7 +63,9 @@ size_t TransferAll(Transfer transfer, int descriptor, Byte* data, size_t size) {
 
 }  // namespace
 
-// Nothing may allocate while it lives: running out of memory undoes the logs.
+// Keeps signal handlers and other threads away from the logs. Nothing may
+// allocate while it is held, since running out of memory undoes the logs and
+// would wait for it.
 class UndoLog::Lock {
  public:
   Lock() = default;
@@ -106,8 +108,8 @@ struct UndoLog::Step {
   std::string path;
   std::string backup;
 
-  // Of an overwritten file. Its tail stays until Keep, so that undoing writes
-  // only where writing has just succeeded.
+  // The descriptor of an overwritten file. The file is not cut to its new size
+  // until Keep, so undoing needs no new space on the disk.
   int descriptor = -1;
   struct stat old_file = {};
   std::string old_bytes;
@@ -165,8 +167,8 @@ bool UndoLog::BackUp(const std::string& path, bool remove) {
     return false;
   }
   const auto back_up = [&](Step& step) {
-    // With a second link, `path` is never missing. Not all file systems have
-    // them.
+    // A backup by hard link means that `path` is never missing. Where the file
+    // system has no hard links, the file is renamed instead.
     return (!remove && link(path.c_str(), step.backup.c_str()) == 0) ||
            std::rename(path.c_str(), step.backup.c_str()) == 0;
   };

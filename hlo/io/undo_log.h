@@ -1,13 +1,13 @@
 // Changes to the file system that can be taken back until they are kept.
 //
-//   UndoLog log;
-//   if (!log.Replace("new.o", "model.o") || !log.Replace("new.h", "model.h"))
-//     return Error(errno);  // Both files are as they were.
-//   log.Keep();
+//     UndoLog log;
+//     if (!log.Replace("new.o", "model.o") || !log.Replace("new.h", "model.h"))
+//       return Error(errno);  // Both files are as they were.
+//     log.Keep();
 //
-// It is the lower half of OutputSet. A method that fails sets errno, as a
-// system call does. One thread at a time may use a log, but a signal handler of
-// any thread may call UndoAllBeforeExit.
+// OutputSet is built on it. A method that fails sets errno, as a system call
+// does. One thread at a time may use a log, but a signal handler of any thread
+// may call UndoAllBeforeExit.
 
 #ifndef HLOPIPE_HLO_IO_UNDO_LOG_H_
 #define HLOPIPE_HLO_IO_UNDO_LOG_H_
@@ -29,24 +29,24 @@ class UndoLog {
   // Undoes what has not been kept.
   ~UndoLog();
 
-  // Calls `create`, which makes a file or a folder at `path`, or fails if there
-  // is one. It must not allocate memory.
+  // Calls `create`, which must make a file or a folder at `path`, fail if one
+  // is there, and allocate no memory. Undoing removes what it made.
   bool Create(const std::string& path, absl::FunctionRef<bool()> create);
 
-  // The same at a new path, whose name has random letters between `prefix` and
-  // `suffix`. Returns that path.
+  // Like Create, at a new path whose name has random letters between `prefix`
+  // and `suffix`. Returns that path.
   std::optional<std::string> CreateUnique(
       std::string_view prefix, std::string_view suffix,
       absl::FunctionRef<bool(const char* path)> create);
 
-  // The same for a hidden file in the folder of `path`.
+  // Like CreateUnique, for a hidden file in the folder of `path`.
   std::optional<std::string> CreateBeside(
       std::string_view path, absl::FunctionRef<bool(const char* path)> create);
 
   // Renames `from` to `to`. Undoing it brings back the old `to`, not `from`.
   bool Replace(const std::string& from, const std::string& to);
 
-  // It is no failure if there is no such file.
+  // Removes the file at `path`. It succeeds if there is none.
   bool Remove(const std::string& path);
 
   // Gives an open file other contents, in place. The descriptor must be
@@ -57,7 +57,8 @@ class UndoLog {
   // to its new size.
   bool Keep();
 
-  // Returns where an old file is that could not be put back, if there is one.
+  // Takes back all changes. If an old file cannot be put back, returns the path
+  // of its backup.
   std::optional<std::string> Undo();
 
   // Undoes every log of the process, for a handler that is about to end it. It

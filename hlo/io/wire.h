@@ -1,9 +1,9 @@
 // Walks the fields of a serialized protocol buffer without its schema, and
 // without copying them.
 //
-//   WireReader reader(bytes);
-//   while (std::optional<WireField> field = reader.Next()) Use(*field);
-//   HLOPIPE_RETURN_IF_ERROR(reader.status());
+//     WireReader reader(bytes);
+//     while (std::optional<WireField> field = reader.Next()) Use(*field);
+//     HLOPIPE_RETURN_IF_ERROR(reader.status());
 //
 // This is how a message is read piece by piece, and past protobuf's 2 GB.
 
@@ -26,8 +26,8 @@ struct WireField {
 
   uint32_t number = 0;
   bool is_delimited = false;
-  // What follows the tag and any length. So an entry of a repeated number reads
-  // as a packed list of one.
+  // The bytes after the tag and any length. One entry of a repeated number can
+  // thus be read like a packed list with one entry.
   std::string_view payload;
   std::string_view encoded;  // The whole field, with its tag.
 };
@@ -36,8 +36,8 @@ class WireReader {
  public:
   explicit WireReader(std::string_view bytes) : rest_(bytes) {}
 
-  // Nothing at the end or after a fault. A payload that is cut short is given
-  // as far as it goes, and is a fault.
+  // The next field; nothing at the end or after a fault. A payload that is cut
+  // short is given as far as it goes, and is a fault.
   std::optional<WireField> Next();
 
   // The next number of a packed list; nothing at the end or after a fault.
@@ -61,13 +61,14 @@ absl::Status ForEachField(
     std::string_view message,
     absl::FunctionRef<absl::Status(const WireField&)> visit);
 
-// An entry of a packed list.
+// Appends a number without a tag, as in a packed list.
 void AppendVarint(uint64_t value, std::string* out);
-// Whole fields.
+// Each of these appends a whole field: its tag, and then its value.
 void AppendWireNumber(uint32_t number, uint64_t value, std::string* out);
 void AppendWireBytes(uint32_t number, std::string_view payload,
                      std::string* out);
-// Only what precedes the `size` bytes of the payload of field `number`.
+// Appends the tag and the length of field `number`. The caller then appends the
+// `size` bytes of its payload.
 void AppendWireHeader(uint32_t number, uint64_t size, std::string* out);
 
 }  // namespace hlopipe

@@ -165,7 +165,7 @@ absl::StatusOr<NpzArray> ReadNpy(std::string_view file) {
   std::string_view code = *header.descr;
   const bool big_endian = code.starts_with('>');
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  // ml_dtypes calls its f8e5m2 "f1".
+  // The Python package ml_dtypes saves its f8e5m2 with the code "f1".
   const bool is_raw = code == "V1" || code == "V2" || code == "f1";
   const std::optional<ElementType> type =
       TypeWithCode(is_raw ? absl::StrCat("u", code.substr(1)) : code);

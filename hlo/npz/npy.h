@@ -17,11 +17,12 @@ bool IsRawInNumpy(ElementType type);
 // NumPy's kind and size, such as "f4" or "V2".
 std::string TypeCode(ElementType type);
 
-// The result has no name.
+// Reads one array. Its name is left empty, since the file does not hold it.
 absl::StatusOr<NpzArray> ReadNpy(std::string_view file);
 Literal FromRawItems(const Literal& items, ElementType type);
 
-// A file is the header, followed by the bytes of the items.
+// An .npy file is NpyHeader(array), followed by the bytes of
+// ToItems(array.value).
 std::string NpyHeader(const NpzArray& array);
 Literal ToItems(const Literal& value);
 

@@ -1,6 +1,6 @@
 // Draws a module in Graphviz's DOT language.
 //
-//   std::string dot = RenderDot(module, /*color_by=*/"layer");
+//     std::string dot = RenderDot(module, /*color_by=*/"layer");
 //
 // Each computation is a cluster, and so are its instructions that share a value
 // of the key. Long labels are cut short. Whatever a name or a value holds stays

@@ -1,6 +1,6 @@
 // Makes a web page for exploring a module: its graph beside its text.
 //
-//   std::string page = RenderHtml(module, {.color_by = "layer"});
+//     std::string page = RenderHtml(module, {.color_by = "layer"});
 //
 // The page is one file and needs no network. Large constants are elided.
 // Whatever a name or a value holds stays text. The module need not be verified,
