@@ -27,7 +27,7 @@ class CompareFlags {
   bool requested() const { return compare_ || after_ || report_; }
 
   // Writes the report to `output`, and then returns an error if it shows that
-  // attributes were lost.
+  // attributes were lost or changed.
   absl::Status Run(const std::string& input, LoadOptions options,
                    const AttributePolicies& policies,
                    std::string_view output) const;

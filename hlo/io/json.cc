@@ -117,7 +117,9 @@ void Json::Append(Json element) {
   tree_->value.push_back(std::move(element.tree_->value));
 }
 
-std::string Json::ToString() const { return RestoreEscapes(tree_->value.dump()); }
+std::string Json::ToString() const {
+  return RestoreEscapes(tree_->value.dump());
+}
 
 std::string Json::ToIndentedString() const {
   return RestoreEscapes(tree_->value.dump(/*indent=*/2)) + '\n';

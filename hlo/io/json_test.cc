@@ -59,7 +59,7 @@ TEST(JsonTest, LosesNoByteOfRandomText) {
     std::string json = Json(text).ToString();
     for (size_t at = 0; (at = json.find("\\udc", at)) != json.npos;)
       json.replace(at, 6, 1, std::stoi(json.substr(at + 4, 2), nullptr, 16));
-    ASSERT_EQ(json, '"' + text + '"');
+    ASSERT_EQ(json, absl::StrCat("\"", text, "\""));
   }
 }
 

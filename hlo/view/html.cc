@@ -132,8 +132,7 @@ class PageData {
 
 std::string RenderHtml(const Module& module, const HtmlOptions& options) {
   const size_t marker = kPage.find(kDataMarker);
-  const std::string data =
-      PageData(options).OfModule(module).ToString();
+  const std::string data = PageData(options).OfModule(module).ToString();
   return absl::StrCat(kPage.substr(0, marker), data,
                       kPage.substr(marker + kDataMarker.size()));
 }
