@@ -1,8 +1,8 @@
 // The frontend attributes of an instruction: hints from its author to a
 // backend, as a map from keys to values.
 //
-//   AttributeSet layer = AttributeSet::Get(context, {{"layer", "3"}});
-//   AttributeSet both = layer.With(context, "stage", "mlp");
+//     AttributeSet layer = AttributeSet::Get(context, {{"layer", "3"}});
+//     AttributeSet both = layer.With(context, "stage", "mlp");
 //
 // A set is an immutable one-word handle into a Context. Keys are sorted.
 

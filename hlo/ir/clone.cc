@@ -12,6 +12,8 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/properties.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 namespace {
@@ -89,11 +91,9 @@ class Importer {
 }  // namespace
 
 Annotations Import(Context& context, const Annotations& annotations) {
-  const Sharding sharding = annotations.sharding;
   return {Metadata::Get(context, annotations.metadata.fields()),
           Import(context, annotations.attributes),
-          Sharding::Get(context, sharding.kind(), sharding.extent(),
-                        sharding.text())};
+          Import(context, annotations.sharding)};
 }
 
 Computation* ImportComputation(Module& module, const Computation* source) {
@@ -125,6 +125,10 @@ std::unique_ptr<Module> CloneModule(const Module& source) {
     for (Shape& parameter : config.entry_layout->parameters)
       parameter = Import(context, parameter);
     config.entry_layout->result = Import(context, config.entry_layout->result);
+  }
+  for (OriginRecovery& recovery : config.origin_recoveries) {
+    if (recovery.module.ok() && *recovery.module != nullptr)
+      recovery.module = CloneModule(**recovery.module);
   }
   Importer importer(*clone, /*whole_module=*/true);
   for (const Computation* computation : source.ComputationsInPostOrder())

@@ -10,6 +10,7 @@
 #include "absl/container/node_hash_set.h"
 #include "absl/hash/hash.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ir/interning.h"
 
 namespace hlopipe {
 namespace {
@@ -53,10 +54,26 @@ struct HashedLiteral {
 }  // namespace
 
 struct Context::Tables {
+  struct Record {
+    bool operator==(const Record& other) const {
+      return hash == other.hash && type == other.type &&
+             type->equal(value, other.value);
+    }
+
+    size_t hash;
+    const RecordType* type;
+    const void* value;
+  };
+
+  ~Tables() {
+    for (const Record& record : records) record.type->destroy(record.value);
+  }
+
   // Apart from the instructions, so that walks over those read less memory.
   Arena values;
   absl::flat_hash_set<Entry, StoredHash, SameBytes> arrays;
   absl::node_hash_set<HashedLiteral, StoredHash> literals;
+  absl::flat_hash_set<Record, StoredHash> records;  // They lie in `values`.
 };
 
 Context::Context() : tables_(std::make_unique<Tables>()) {}
@@ -73,6 +90,18 @@ const void* Context::InternBytes(std::string_view bytes) {
     construct(Entry{probe.hash, reinterpret_cast<const char*>(size + 1)});
   };
   return tables_->arrays.lazy_emplace(probe, store)->data;
+}
+
+const void* Context::FindOrStore(const RecordType& type, size_t hash,
+                                 void* record) {
+  const auto store = [&](const auto& construct) {
+    void* const place = tables_->values.Allocate(type.size);
+    type.move_to(record, place);
+    construct(Tables::Record{hash, &type, place});
+  };
+  return tables_->records
+      .lazy_emplace(Tables::Record{hash, &type, record}, store)
+      ->value;
 }
 
 const Literal* Context::InternLiteral(const Literal& literal) {

@@ -1,7 +1,8 @@
 // Owns the immutable values of one module: shapes, properties, metadata,
-// attribute sets, shardings and literals. Each distinct value is stored once,
-// so a handle to it is one word, and handles are equal exactly if the values
-// are. Handles of two contexts must not be mixed (see clone.h).
+// attribute sets, shardings, replica groups, literals and so on. Each distinct
+// value is stored once, so a handle to it is one word, and handles are equal
+// exactly if the values are. Handles of two contexts must not be mixed (see
+// clone.h).
 //
 // Not thread-safe, but contexts share nothing.
 
@@ -79,16 +80,32 @@ class Context {
   // Shares the literal's elements, or stores one of them if all are equal.
   const Literal* InternLiteral(const Literal& literal);
 
+  // The context's own copy of a record, or null if it has only its defaults.
+  // A record is one of the structs that fields, layouts and metadata point to:
+  // see aliasing.h, field_records.h, layout_details.h and origin.h.
+  template <typename T>
+  const T* InternRecord(T record);
+
   Arena& arena() { return arena_; }
 
  private:
+  struct RecordType;
   struct Tables;
 
   const void* InternBytes(std::string_view bytes);
+  // Moves from `record` if it is new.
+  const void* FindOrStore(const RecordType& type, size_t hash, void* record);
 
   Arena arena_;
   std::unique_ptr<Tables> tables_;
 };
+
+// What the result of Context::InternRecord stands for, even if it is null.
+template <typename T>
+const T& OrDefault(const T* record) {
+  static const T* const kDefault = new T();
+  return record != nullptr ? *record : *kDefault;
+}
 
 }  // namespace hlopipe
 

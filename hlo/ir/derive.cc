@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/context.h"
@@ -26,10 +25,9 @@ bool SameDims(Shape a, Shape b) {
   return a.dims() == b.dims();
 }
 
-// The members of a `shard_as` or `shard_like` group must have equal dimensions.
-bool SuitsAnyShape(Sharding sharding) {
-  return sharding.kind() == Sharding::Kind::kWhole &&
-         !absl::StrContains(sharding.text(), "shard_");
+// The members of a shard group must have equal dimensions.
+bool DependsOnDims(Sharding sharding) {
+  return !sharding.SuitsAnyShape() || sharding.group().has_value();
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ bool SuitsAnyShape(Sharding sharding) {
 Annotations DeriveAnnotations(const Annotations& annotations, Shape source,
                               Shape derived) {
   Annotations result = annotations;
-  if (!result.sharding.empty() && !SuitsAnyShape(result.sharding) &&
+  if (!result.sharding.empty() && DependsOnDims(result.sharding) &&
       !SameDims(source, derived))
     result.sharding = {};
   return result;

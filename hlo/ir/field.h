@@ -13,6 +13,16 @@
 namespace hlopipe {
 
 class Literal;
+class ReplicaGroups;     // replica_groups.h
+struct OperandAliasing;  // aliasing.h
+struct OriginalValue;    // origin.h
+// field_records.h
+struct BoolList;
+struct IntLists;
+struct ResultAccuracy;
+struct ShardingDomain;
+struct SparsityConfig;
+struct StatisticsViz;
 
 // Where XLA has such an enum on the wire, the numbers are the same.
 enum class Direction : int64_t { kEq, kNe, kGe, kGt, kLe, kLt };
@@ -75,7 +85,8 @@ enum class FieldKind : uint8_t {
   kInts,      // {0,1}
   kIntPairs,  // {{0,1},{1,2}}, stored flat.
   kString,    // Any bytes; quoted and escaped.
-  kText,      // Of no concern to passes: stored as its canonical text.
+  kText,      // What --allow-unknown let in, as it was written.
+  kRecord,    // A handle to an interned struct; see VisitRecordField.
   kSlice,
   kPadding,
   kWindow,
@@ -125,6 +136,16 @@ namespace field {
 template <typename T>
 FieldKey<T> KeyOf(Field field) {
   return {field, Info(field).default_value};
+}
+
+// Calls `visit` with the typed key of `record`, a field of the kind kRecord.
+template <typename Visit>
+void VisitRecordField(Field record, Visit visit) {
+#define HLOPIPE_FIELD(name, text, kind, ...)             \
+  if constexpr (FieldKind::kind == FieldKind::kRecord) { \
+    if (record == Field::k##name) visit(field::k##name); \
+  }
+#include "hlo/ir/fields.inc"
 }
 
 }  // namespace hlopipe

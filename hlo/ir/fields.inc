@@ -11,12 +11,13 @@
 #define HLOPIPE_INTS(name, text) HLOPIPE_FIELD(name, text, kInts, Dims, 0)
 #define HLOPIPE_STRING(name, text) HLOPIPE_FIELD(name, text, kString, std::string_view, 0)
 #define HLOPIPE_TEXT(name, text) HLOPIPE_FIELD(name, text, kText, std::string_view, 0)
+#define HLOPIPE_RECORD(name, text, Type) HLOPIPE_FIELD(name, text, kRecord, Type, 0)
 #define HLOPIPE_CALLEE(name, text, position) HLOPIPE_FIELD(name, text, kCallee, void, position)
 
 // Any instruction may have these.
 HLOPIPE_STRING(BackendConfig, "backend_config")
-HLOPIPE_TEXT(Statistics, "statistics")
-HLOPIPE_TEXT(OriginalValue, "origin")
+HLOPIPE_RECORD(Statistics, "statistics", const StatisticsViz*)
+HLOPIPE_RECORD(OriginalValue, "origin", const OriginalValue*)
 // What --allow-unknown let in: `key=value, key=value`, and the opcode's name.
 HLOPIPE_TEXT(UnknownFields, "")
 HLOPIPE_TEXT(UnknownOpcode, "")
@@ -25,7 +26,7 @@ HLOPIPE_TEXT(UnknownOpcode, "")
 // without a literal is one that the input elided.
 HLOPIPE_INT(ParameterNumber, "", 0)
 HLOPIPE_FIELD(Literal, "literal", kLiteral, const Literal*, 0)
-HLOPIPE_TEXT(ParameterReplication, "parameter_replication")
+HLOPIPE_RECORD(ParameterReplication, "parameter_replication", const BoolList*)
 
 // Callees.
 HLOPIPE_CALLEE(ToApply, "to_apply", 0)
@@ -73,7 +74,7 @@ HLOPIPE_FIELD(Direction, "direction", kEnum, Direction, 0, "EQ", "NE", "GE", "GT
 HLOPIPE_FIELD(ComparisonType, "type", kEnum, ComparisonType, 0, "", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")
 HLOPIPE_INT(ExponentBits, "exponent_bits", 0)
 HLOPIPE_INT(MantissaBits, "mantissa_bits", 0)
-HLOPIPE_TEXT(ResultAccuracy, "result_accuracy")
+HLOPIPE_RECORD(ResultAccuracy, "result_accuracy", const ResultAccuracy*)
 
 // Dots, convolutions and windows.
 HLOPIPE_INTS(LhsBatchDims, "lhs_batch_dims")
@@ -93,7 +94,7 @@ HLOPIPE_FIELD(DimLabels, "dim_labels", kDimLabels, ConvolutionDims, 0)
 HLOPIPE_INT(FeatureGroupCount, "feature_group_count", 1)
 HLOPIPE_INT(BatchGroupCount, "batch_group_count", 1)
 HLOPIPE_FIELD(ConvolutionKind, "convolution_kind", kEnum, int64_t, 0, "unset", "fprop", "dgrad", "wgrad")
-HLOPIPE_TEXT(SparsityConfig, "sparsity_config")
+HLOPIPE_RECORD(SparsityConfig, "sparsity_config", const SparsityConfig*)
 
 // Other mathematics.
 HLOPIPE_FIELD(Epsilon, "epsilon", kFloat, float, 0)
@@ -118,25 +119,25 @@ HLOPIPE_INT(Delta, "delta", 0)
 
 // Communication.
 HLOPIPE_INT(ChannelId, "channel_id", -1)
-HLOPIPE_TEXT(ReplicaGroups, "replica_groups")
+HLOPIPE_RECORD(ReplicaGroups, "replica_groups", ReplicaGroups)
 HLOPIPE_BOOL(ConstrainLayout, "constrain_layout")
 HLOPIPE_BOOL(UseGlobalDeviceIds, "use_global_device_ids")
 // The last operand of the collective-broadcast names the sender of each other one.
 HLOPIPE_BOOL(HasDynamicRoot, "has_dynamic_root")
 HLOPIPE_FIELD(SourceTargetPairs, "source_target_pairs", kIntPairs, Dims, 0)
-HLOPIPE_TEXT(PermuteSliceSizes, "slice_sizes")
+HLOPIPE_RECORD(PermuteSliceSizes, "slice_sizes", const IntLists*)
 HLOPIPE_BOOL(IsHostTransfer, "is_host_transfer")
 HLOPIPE_STRING(InfeedConfig, "infeed_config")
 HLOPIPE_STRING(OutfeedConfig, "outfeed_config")
 HLOPIPE_FIELD(OutfeedShape, "outfeed_shape", kShape, Shape, 0)
-HLOPIPE_TEXT(Domain, "domain")
+HLOPIPE_RECORD(Domain, "domain", const ShardingDomain*)
 
 // Custom calls.
 HLOPIPE_STRING(CustomCallTarget, "custom_call_target")
 HLOPIPE_BOOL(HasSideEffect, "custom_call_has_side_effect")
 // A tuple with one shape per operand, or null: even an empty one constrains the result.
 HLOPIPE_FIELD(OperandLayoutConstraints, "operand_layout_constraints", kShapeList, Shape, 0)
-HLOPIPE_TEXT(OutputToOperandAliasing, "output_to_operand_aliasing")
+HLOPIPE_RECORD(OutputToOperandAliasing, "output_to_operand_aliasing", const OperandAliasing*)
 HLOPIPE_FIELD(PaddingType, "padding_type", kEnum, int64_t, 0, "PADDING_INVALID", "PADDING_VALID", "PADDING_SAME")
 HLOPIPE_FIELD(Schedule, "schedule", kEnum, int64_t, 0, "SCHEDULE_NONE", "SCHEDULE_LATEST", "SCHEDULE_EARLIEST")
 HLOPIPE_FIELD(ApiVersion, "api_version", kEnum, int64_t, 1,
@@ -149,5 +150,6 @@ HLOPIPE_FIELD(ApiVersion, "api_version", kEnum, int64_t, 1,
 #undef HLOPIPE_INTS
 #undef HLOPIPE_STRING
 #undef HLOPIPE_TEXT
+#undef HLOPIPE_RECORD
 #undef HLOPIPE_CALLEE
 #undef HLOPIPE_FIELD

@@ -28,7 +28,7 @@ bool Instruction::has_own_side_effect() const {
     // On a channel it meets an instruction of another program, unless all
     // partitions run this one.
     const bool on_channel = properties_.Has(Field::kChannelId) &&
-                            !parent_->module().config().is_spmd;
+                            !parent_->module().config().is_spmd();
     if (on_channel || Get(field::kConstrainLayout)) return true;
   }
   return properties_.Has(Field::kUnknownFields);

@@ -1,9 +1,7 @@
 // One operation of a computation, and the value that it yields.
 //
-//   if (add->opcode() == Opcode::kAdd &&
-//   add->operand(1)->is(Opcode::kBroadcast)) {
-//     Dims mapped = add->operand(1)->Get(field::kDimensions);
-//   }
+//     const Instruction* bias = add->operand(1);
+//     if (bias->is(Opcode::kBroadcast)) mapped = bias->Get(field::kDimensions);
 //
 // There is one record for all opcodes, and it has no mutators: only its Module
 // changes it, and passes see no mutable Module. An instruction stays readable

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <iterator>
 #include <string_view>
+#include <type_traits>
 
 #include "absl/container/fixed_array.h"
 #include "hlo/ir/context.h"
@@ -20,20 +21,24 @@ constexpr int32_t OpMetadata::* kNumbers[] = {
 constexpr std::string_view OpMetadata::* kStrings[] = {
     &OpMetadata::op_type,         &OpMetadata::op_name,
     &OpMetadata::source_file,     &OpMetadata::deduplicated_name,
-    &OpMetadata::scheduling_name, &OpMetadata::other_fields};
+    &OpMetadata::scheduling_name};
 
 // The strings follow it, so that interning takes one lookup.
 struct Header {
+  const RareMetadata* rare;
   int32_t numbers[std::size(kNumbers)];
   uint32_t sizes[std::size(kStrings)];
 };
+
+static_assert(std::has_unique_object_representations_v<Header>);
 
 }  // namespace
 
 Metadata Metadata::Get(Context& context, const OpMetadata& fields) {
   Metadata metadata;
-  if (fields == OpMetadata{}) return metadata;
   Header header;
+  header.rare = fields.rare == nullptr ? nullptr : context.InternRecord(*fields.rare);
+  if (header.rare == nullptr && fields == OpMetadata{.rare = fields.rare}) return metadata;
   size_t size = sizeof(Header);
   for (size_t i = 0; i < std::size(kNumbers); ++i)
     header.numbers[i] = fields.*kNumbers[i];
@@ -53,6 +58,7 @@ OpMetadata Metadata::fields() const {
   if (empty()) return fields;
   Header header;
   std::memcpy(&header, packed_.data(), sizeof(Header));
+  fields.rare = header.rare;
   for (size_t i = 0; i < std::size(kNumbers); ++i)
     fields.*kNumbers[i] = header.numbers[i];
   const char* next = packed_.data() + sizeof(Header);

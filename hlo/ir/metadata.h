@@ -1,7 +1,7 @@
 // Where an instruction came from. It never affects what is computed.
 //
-//   Metadata origin = Metadata::Get(context, {.op_type = "Relu", .op_name =
-//   "dense/Relu"}); std::string_view name = origin.fields().op_name;
+//     Metadata metadata = Metadata::Get(context, {.op_name = "dense/Relu"});
+//     std::string_view name = metadata.fields().op_name;
 
 #ifndef HLOPIPE_HLO_IR_METADATA_H_
 #define HLOPIPE_HLO_IR_METADATA_H_
@@ -9,12 +9,25 @@
 #include <cstdint>
 #include <string_view>
 #include <utility>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "hlo/ir/context.h"
 
 namespace hlopipe {
 
-// A view: it owns none of its strings.
+// The fields that few instructions have.
+struct RareMetadata {
+  bool operator==(const RareMetadata&) const = default;
+
+  std::vector<int64_t> profile_types;
+  std::optional<std::string> payload;
+  // What --allow-unknown let in from HLO text, as `key=value`.
+  std::vector<std::string> unknown;
+};
+
+// A view: it owns nothing that it points to.
 struct OpMetadata {
   std::string_view op_type;
   std::string_view op_name;
@@ -26,8 +39,7 @@ struct OpMetadata {
   int32_t stack_frame_id = 0;  // From 1, in the module's StackFrameIndex.
   std::string_view deduplicated_name;
   std::string_view scheduling_name;
-  // The rarer fields, as HLO text has them: `profile_type={1}`.
-  std::string_view other_fields;
+  const RareMetadata* rare = nullptr;
 
   friend bool operator==(const OpMetadata&, const OpMetadata&) = default;
 };

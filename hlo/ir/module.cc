@@ -19,9 +19,13 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/stage.h"
 
 namespace hlopipe {
 namespace {
+
+constexpr std::string_view kStageKey = "hlopipe_stage";
+constexpr std::string_view kLaidOut = "laid_out";
 
 // Where the `.123` of a name starts; its size if it has none.
 size_t SuffixStart(std::string_view name) {
@@ -36,6 +40,22 @@ size_t SuffixStart(std::string_view name) {
 
 Module::Module(std::string_view name) : name_(name) {}
 Module::~Module() = default;
+
+Stage Module::stage() const {
+  if (config_.is_scheduled) return Stage::kScheduled;
+  const bool is_laid_out = Count(Opcode::kBitcast) > 0 || config_.attributes.Find(kStageKey) == kLaidOut;
+  return is_laid_out ? Stage::kLaidOut : Stage::kValues;
+}
+
+void Module::MarkAsLaidOut() {
+  if (stage() == Stage::kValues)
+    config_.attributes = config_.attributes.With(context_, kStageKey, kLaidOut);
+}
+
+void Module::ForgetStage() {
+  config_.is_scheduled = false;
+  config_.attributes = config_.attributes.Without(context_, kStageKey);
+}
 
 std::vector<Computation*> Module::computations() const {
   std::vector<Computation*> live;

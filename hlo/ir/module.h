@@ -1,12 +1,13 @@
 // A program: its computations, and everything that they refer to.
 //
-//   Module module("negate");
-//   Shape f32 = Shape::Scalar(module.context(), ElementType::kF32);
-//   Computation* main = module.AddComputation("main");
-//   Instruction* x = module.AddInstruction(main, {Opcode::kParameter, f32},
-//   "x"); module.SetParameters(main, {x}); module.SetRoot(main,
-//   module.AddInstruction(main, {Opcode::kNegate, f32, {x}}));
-//   module.SetEntry(main);
+//     Module module("magnitude");
+//     Shape f32 = Shape::Scalar(module.context(), ElementType::kF32);
+//     Computation* main = module.AddComputation("main");
+//     Instruction* x = module.AddInstruction(main, {Opcode::kParameter, f32});
+//     Instruction* y = module.AddInstruction(main, {Opcode::kAbs, f32, {x}});
+//     module.SetParameters(main, {x});
+//     module.SetRoot(main, y);
+//     module.SetEntry(main);
 //
 // The mutators are for readers, the builder and the Rewriter. They keep the
 // links consistent and check nothing; VerifyModule does that. Programs are
@@ -34,6 +35,7 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module_config.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/stage.h"
 
 namespace hlopipe {
 
@@ -64,10 +66,23 @@ class Module {
   uint32_t instruction_id_limit() const { return next_instruction_id_; }
   uint32_t computation_id_limit() const { return computations_.size(); }
 
-  // --- Names. Those that readers give are kept; it is theirs to refuse twins.
+  // --- The stage. It is kept in what every format holds, so a module that is
+  // written and read again has the same one.
 
-  // `like` without its numeric suffix and with one that no name has yet. What
-  // HLO text does not allow in a name becomes '_'.
+  // kScheduled if the config says so. Else kLaidOut if the module has a
+  // bitcast, or the frontend attribute `hlopipe_stage="laid_out"`. No format
+  // can say kBuffered; see RunOptions::stage.
+  Stage stage() const;
+  // Makes sure that the stage is at least kLaidOut.
+  void MarkAsLaidOut();
+  // Removes that attribute and the schedule.
+  void ForgetStage();
+
+  // --- Names. A name that is given is kept as it is: whoever gives it must see
+  // that it is unique.
+
+  // An unused name: `like`, with a new numeric suffix in place of its own.
+  // Characters that HLO text does not allow in a name become '_'.
   std::string FreshName(std::string_view like);
   void SetName(std::string_view name) { name_ = name; }
   void SetName(Instruction* instruction, std::string_view name);
@@ -100,7 +115,7 @@ class Module {
   void Move(Instruction* instruction, Instruction* before);
 
   void SetOperand(Instruction* user, size_t index, Instruction* value);
-  // As the root of its computation too.
+  // If `old_value` is the root of its computation, `new_value` becomes the root.
   void ReplaceAllUses(Instruction* old_value, Instruction* new_value);
   void SetCallee(Instruction* caller, size_t index, Computation* callee);
   void SetShape(Instruction* instruction, Shape shape) {

@@ -10,6 +10,8 @@
 
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/origin.h"
 
 namespace hlopipe {
 
@@ -41,22 +43,50 @@ struct ProgramShape {
 };
 
 struct ModuleConfig {
-  // An entry of the `HloModule` line that passes only carry along, such as
-  // `input_output_alias` or `num_partitions`. The value is canonical HLO text.
-  struct Setting {
+  // An entry of the `HloModule` line.
+  struct TextSetting {
     std::string key;
-    std::string value;
+    // Only of a key that --allow-unknown let in: the value as it was written.
+    std::string unknown_value;
   };
+
+  // Whether several partitions run this same program.
+  bool is_spmd() const {
+    return num_partitions > 1 || use_auto_spmd_partitioning || has_spmd_signature;
+  }
+
+  // --- Devices. A count of 1 may also mean that the input gave none.
+
+  int64_t replica_count = 1;
+  int64_t num_partitions = 1;
+  bool use_auto_spmd_partitioning = false;
+  // `proto_only_fields` has the shardings that XLA's partitioner recorded.
+  bool has_spmd_signature = false;
+  // Whether propagation may choose the sharding of each parameter, and of each
+  // result. A single value stands for all.
+  std::vector<bool> allow_sharding_propagation_to_parameters;
+  std::vector<bool> allow_sharding_propagation_to_output;
+
+  // --- How the program is called.
+
+  // The layouts of the parameters and the result, where they are given.
+  std::optional<ProgramShape> entry_layout;
+  std::vector<InputOutputAlias> aliases;
+  std::vector<BufferDonor> donors;
+  // A parameter that is returned as it is need not be copied.
+  bool alias_passthrough_params = false;
+
+  // --- The rest.
 
   // The order of each computation's instructions is its schedule.
   bool is_scheduled = false;
-  // Every partition runs this same program: `num_partitions` is above 1.
-  bool is_spmd = false;
-  // The layouts in which the program is called, where they are given.
-  std::optional<ProgramShape> entry_layout;
   AttributeSet attributes;
-  std::vector<Setting> settings;
+  std::vector<OriginRecovery> origin_recoveries;
+  std::vector<DebugAttributes> debug_attributes;
   StackFrameIndex stack_frames;
+  // The settings that HLO text gave, so that it is printed in the same order.
+  // The members above have the values of the known ones.
+  std::vector<TextSetting> text_settings;
   // The fields of HloModuleProto for which HLO text has no syntax, such as the
   // device assignment, serialized. Only hlo/proto looks inside.
   std::string proto_only_fields;

@@ -10,8 +10,25 @@
 #include "hlo/ir/context.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/field_records.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/replica_groups.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
+namespace {
+
+template <typename T>
+const T* Import(Context& context, const T* record) {
+  return context.InternRecord(*record);
+}
+
+const ShardingDomain* Import(Context& context, const ShardingDomain* domain) {
+  return context.InternRecord(ShardingDomain{Import(context, domain->entry), Import(context, domain->exit)});
+}
+
+}  // namespace
 
 absl::InlinedVector<Field, 8> Properties::fields() const {
   absl::InlinedVector<Field, 8> fields;
@@ -62,6 +79,8 @@ Properties Import(Context& context, Properties properties) {
     } else if (kind == FieldKind::kLiteral) {
       const auto key = KeyOf<const Literal*>(field);
       builder.Set(key, context.InternLiteral(*properties.Get(key)));
+    } else if (kind == FieldKind::kRecord) {
+      VisitRecordField(field, [&](auto key) { builder.Set(key, Import(context, properties.Get(key))); });
     }
   }
   return builder.Build();

@@ -1,10 +1,10 @@
 // The values of an instruction's fields.
 //
-//   Properties properties = PropertiesBuilder(context)
-//                               .Set(field::kDimensions, {0})
-//                               .Set(field::kIsStable, true)
-//                               .Build();
-//   Dims sorted = properties.Get(field::kDimensions);
+//     Properties properties = PropertiesBuilder(context)
+//                                 .Set(field::kDimensions, {0})
+//                                 .Set(field::kIsStable, true)
+//                                 .Build();
+//     Dims sorted = properties.Get(field::kDimensions);
 //
 // Properties are an immutable one-word handle into a Context, so instructions
 // are hashed, compared and cloned without regard to their opcode. A field that

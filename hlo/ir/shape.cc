@@ -18,6 +18,8 @@
 #include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/limits.h"
+#include "hlo/ir/layout_details.h"
+#include "hlo/ir/notation.h"
 
 namespace hlopipe {
 namespace {
@@ -52,9 +54,13 @@ void Append(Shape shape, bool with_layout, std::string& out) {
   }
   out += ']';
   const Layout layout = shape.layout();
-  if (with_layout && (shape.rank() > 0 || !layout.details.empty())) {
-    absl::StrAppend(&out, "{", absl::StrJoin(layout.minor_to_major, ","),
-                    layout.details.empty() ? "" : ":", layout.details, "}");
+  if (with_layout && (shape.rank() > 0 || layout.details != nullptr)) {
+    absl::StrAppend(&out, "{", absl::StrJoin(layout.minor_to_major, ","));
+    if (layout.details != nullptr) {
+      out += ':';
+      AppendLayoutDetails(*layout.details, out);
+    }
+    out += '}';
   }
 }
 
@@ -96,7 +102,11 @@ Shape Shape::Array(Context& context, ElementType type, Dims dims,
   const Shape row_major = Intern<int64_t>(record, dims, order);
   const bool reordered =
       !layout.minor_to_major.empty() && layout.minor_to_major != order;
-  if (!reordered && layout.details.empty()) return row_major;
+  if (layout.details != nullptr) {
+    record.layout_details = context.InternRecord(*layout.details);
+    record.valid &= layout.details->Validate().ok();
+  }
+  if (!reordered && record.layout_details == nullptr) return row_major;
 
   if (reordered) {
     record.valid &= layout.minor_to_major.size() == dims.size() &&
@@ -105,7 +115,6 @@ Shape Shape::Array(Context& context, ElementType type, Dims dims,
     order.resize(dims.size());
   }
   record.with_default_layout = row_major.record_;
-  record.layout_details = context.InternString(layout.details);
   return Intern<int64_t>(record, dims, order);
 }
 
@@ -167,6 +176,7 @@ absl::Status Shape::Fault() const {
   if (CountWithUnboundedAsOne(dims()) < 0)
     return ResourceExhausted(*this, " has more elements than the limit of ",
                              kMaxElementCount);
+  HLOPIPE_RETURN_IF_ERROR(WithContext(layout_details().Validate(), absl::StrCat("the layout of ", *this)));
   return InvalidArgument("the layout of ", *this, " must name each of its ",
                          rank(), " dimensions once");
 }

@@ -1,7 +1,7 @@
 // The type of a value: an array with a layout, a tuple, or a token.
 //
-//   Shape matrix = Shape::Array(context, ElementType::kF32, {2, 3});
-//   Shape mask = matrix.WithElementType(ElementType::kPred);
+//     Shape matrix = Shape::Array(context, ElementType::kF32, {2, 3});
+//     Shape mask = matrix.WithElementType(ElementType::kPred);
 //
 // A Shape is a one-word handle into a Context, and lives as long as that.
 // `==` compares layouts too; `Compatible` ignores them.
@@ -12,7 +12,6 @@
 #include <cstdint>
 #include <limits>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -20,6 +19,7 @@
 #include "absl/types/span.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/layout_details.h"
 
 namespace hlopipe {
 
@@ -30,11 +30,13 @@ using DimVector = absl::InlinedVector<int64_t, 6>;
 // The size of a dimension that is written `?`.
 inline constexpr int64_t kUnboundedSize = std::numeric_limits<int64_t>::min();
 
-// How an array lies in memory. The default is row-major.
+// How an array lies in memory. The default is row-major. A view: a shape keeps
+// a copy of what it points to.
 struct Layout {
   Dims minor_to_major;  // Empty for row-major.
-  // Tiles, memory space and the like, as HLO text has them after the colon.
-  std::string_view details;
+  // Tiles, memory space and the like; null if there are none. Those that the
+  // shapes of one context give are equal exactly if the pointers are.
+  const LayoutDetails* details = nullptr;
 };
 
 class Shape {
@@ -86,8 +88,10 @@ class Shape {
     return {trailing<int64_t>() + rank(), record_->rank};
   }
   Layout layout() const {
-    return {minor_to_major(), record_->layout_details.view()};
+    return {minor_to_major(), record_->layout_details};
   }
+  const LayoutDetails& layout_details() const { return OrDefault(record_->layout_details); }
+  bool is_tiled() const { return !layout_details().tiles.empty(); }
 
   // Of a tuple. An array has no elements.
   absl::Span<const Shape> elements() const {
@@ -134,7 +138,7 @@ class Shape {
   struct Record {
     Context* context;
     const Record* with_default_layout;  // Null if that is this one.
-    InternedString layout_details;
+    const LayoutDetails* layout_details;
     uint64_t dynamic_mask;  // Of a tuple: 1 if any leaf is dynamic.
     int64_t count;          // Elements of an array, leaves of a tuple.
     uint32_t rank;

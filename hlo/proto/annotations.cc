@@ -18,8 +18,6 @@
 #include "hlo/ir/metadata.h"
 #include "hlo/proto/annotations.pb.h"
 #include "hlo/proto/messages.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/metadata_text.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -63,7 +61,7 @@ absl::Status ReadMetadataField(const WireField& field, OpMetadata& metadata,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> RareFromWire(
+absl::StatusOr<RareMetadata> RareFromWire(
     std::string_view bytes, absl::Span<const std::string_view> payloads,
     LossPolicy& losses) {
   Proto proto;
@@ -78,11 +76,11 @@ absl::StatusOr<std::string> RareFromWire(
   proto.clear_metadata_payload();
   if (proto.ByteSizeLong() > 0)
     losses.Drop("what the metadata says of XLA's own compilation");
-  return CheckedText(rare);
+  HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(rare.profile_types, "profile_type"));
+  return rare;
 }
 
-absl::Status AppendRareWire(std::string_view text, std::string& out) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto rare, FromText<RareMetadata>(text));
+absl::Status AppendRareWire(const RareMetadata& rare, std::string& out) {
   if (!rare.unknown.empty()) {
     return Unimplemented("a proto has no field for the metadata ",
                          rare.unknown[0]);
@@ -128,10 +126,9 @@ absl::StatusOr<Metadata> MetadataFromWire(
   HLOPIPE_RETURN_IF_ERROR(ForEachField(bytes, [&](const WireField& field) {
     return ReadMetadataField(field, metadata, rare);
   }));
-  if (!rare.empty()) {
-    HLOPIPE_ASSIGN_OR_RETURN(rare, RareFromWire(rare, payloads, losses));
-    metadata.other_fields = rare;
-  }
+  if (rare.empty()) return Metadata::Get(context, metadata);
+  HLOPIPE_ASSIGN_OR_RETURN(const RareMetadata rare_fields, RareFromWire(rare, payloads, losses));
+  metadata.rare = &rare_fields;
   return Metadata::Get(context, metadata);
 }
 
@@ -145,9 +142,9 @@ absl::Status AppendMetadataWire(const OpMetadata& metadata, std::string& out) {
     if (metadata.*member != 0)
       AppendWireNumber(number, int64_t{metadata.*member}, &out);
   }
-  return metadata.other_fields.empty()
+  return metadata.rare == nullptr
              ? absl::OkStatus()
-             : AppendRareWire(metadata.other_fields, out);
+             : AppendRareWire(*metadata.rare, out);
 }
 
 absl::StatusOr<AttributeSet> AttributesFromWire(Context& context,

@@ -1,27 +1,37 @@
-// The parts of shardings and of replica groups, to and from their messages.
+// Meshes and replica groups, to and from their messages.
 
 #ifndef HLOPIPE_HLO_PROTO_DEVICES_H_
 #define HLOPIPE_HLO_PROTO_DEVICES_H_
 
+#include <vector>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "google/protobuf/repeated_ptr_field.h"
+#include "hlo/ir/context.h"
+#include "hlo/ir/devices.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/proto/annotations.pb.h"
 #include "hlo/proto/instruction.pb.h"
-#include "hlo/text/replica_groups.h"
-#include "hlo/text/sharding_parts.h"
+#include "hlo/ir/shape.h"
 
 namespace hlopipe::internal {
 
-// The results may be printed, and still need CheckedText.
-absl::StatusOr<ShardingParts> ShardingPartsFromProto(
-    const xla::OpSharding& proto);
-absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(
-    const xla::HloInstructionProto& proto);
+using AxisProtos = google::protobuf::RepeatedPtrField<xla::AxisRefProto>;
 
-absl::Status ShardingPartsToProto(const ShardingParts& parts,
-                                  xla::OpSharding& proto);
-absl::Status ReplicaGroupsToProto(const ReplicaGroups& groups,
-                                  xla::HloInstructionProto& proto);
+// The iota if it has dimensions, and else the list.
+absl::StatusOr<DeviceList> DevicesFromProto(Dims ids, Dims iota_dims, Dims iota_permutation);
+
+// Only the devices of the result have been checked.
+absl::StatusOr<Mesh> MeshFromProto(const xla::MeshProto& proto);
+absl::Status MeshToProto(const Mesh& mesh, xla::MeshProto& proto);
+
+std::vector<MeshAxisRef> AxesFromProto(const AxisProtos& protos);
+void AxesToProto(absl::Span<const MeshAxisRef> axes, AxisProtos* protos);
+
+absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(Context& context, const xla::HloInstructionProto& proto);
+absl::Status ReplicaGroupsToProto(ReplicaGroups groups, xla::HloInstructionProto& proto);
 
 }  // namespace hlopipe::internal
 

@@ -32,8 +32,8 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
-#include "hlo/text/legacy.h"
-#include "hlo/text/sharding_parts.h"
+#include "hlo/ir/legacy_opcodes.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -239,7 +239,7 @@ absl::StatusOr<Opcode> InstructionReader::ReadOpcode(std::string_view name) {
     return InvalidArgument("'", absl::CEscape(name), "' is not an opcode");
   }
   if (const std::optional<Opcode> opcode = OpcodeNamed(name)) return *opcode;
-  if (const auto legacy = text_internal::LegacyOpcodeNamed(name)) {
+  if (const auto legacy = LegacyOpcodeNamed(name)) {
     if (legacy->direction) {
       AppendWireBytes(Proto::kComparisonDirectionFieldNumber,
                       Info(Field::kDirection)

@@ -243,7 +243,7 @@ bool HasShape(const Literal& literal, Shape shape) {
 absl::Status AppendLiteralWire(const Literal& literal, Shape shape,
                                std::string& out) {
   xla::ShapeProto shape_proto;
-  HLOPIPE_RETURN_IF_ERROR(ShapeToProto(WithOrderOnly(shape), shape_proto));
+  ShapeToProto(WithOrderOnly(shape), shape_proto);
   AppendWireBytes(Proto::kShapeFieldNumber, shape_proto.SerializeAsString(),
                   &out);
   for (size_t i = 0; i < literal.elements().size(); ++i) {

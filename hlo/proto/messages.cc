@@ -23,6 +23,7 @@
 #include "hlo/io/wire.h"
 #include "hlo/proto/module.pb.h"
 #include "utf8_validity.h"
+#include "absl/types/span.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -98,6 +99,13 @@ absl::Status AppendIntegers(const WireField& field,
   WireReader reader(field.payload);
   while (const auto value = reader.NextVarint()) values.push_back(*value);
   return reader.status();
+}
+
+absl::Status CheckNotNegative(absl::Span<const int64_t> values, std::string_view what) {
+  for (const int64_t value : values) {
+    if (value < 0) return InvalidArgument(what, " must be at least 0, not ", value);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckUtf8(std::string_view text, std::string_view what) {

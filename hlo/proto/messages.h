@@ -15,6 +15,7 @@
 #include "hlo/io/format.h"
 #include "hlo/io/wire.h"
 #include "hlo/proto/reader.h"
+#include "absl/types/span.h"
 
 namespace hlopipe::internal {
 
@@ -65,6 +66,9 @@ template <typename Values, typename Repeated>
 void CopyTo(const Values& values, Repeated* repeated) {
   repeated->Assign(values.begin(), values.end());
 }
+
+// For indices and sizes, of which a message may hold any.
+absl::Status CheckNotNegative(absl::Span<const int64_t> values, std::string_view what);
 
 // Protobuf refuses to read a `string` field that fails this.
 absl::Status CheckUtf8(std::string_view text, std::string_view what);

@@ -18,36 +18,23 @@
 #include "hlo/proto/annotations.h"
 #include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/origin.h"
+#include "hlo/proto/device_counts.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/origin.h"
 
 namespace hlopipe::internal {
 namespace {
 
 using Proto = xla::HloModuleProto;
 
-constexpr std::string_view kAliasKey = "input_output_alias";
-constexpr std::string_view kDonorKey = "buffer_donor";
 constexpr std::string_view kDebugKey = "debug_attributes";
-constexpr std::string_view kAutoSpmdKey = "use_auto_spmd_partitioning";
-
-template <typename Parts>
-absl::Status AddSetting(std::string_view key, const Parts& parts,
-                        ModuleConfig& config) {
-  if (parts.entries.empty()) return absl::OkStatus();
-  const auto text = CheckedText(parts);
-  if (text.ok()) config.settings.push_back({std::string(key), *text});
-  return WithContext(text.status(), key);
-}
 
 absl::Status ReadDebugAttributes(const Proto& proto, ModuleConfig& config,
                                  LossPolicy& losses) {
   using LogProto = xla::DebugAttributesProto;
-  DebugAttributeTable table;
   for (const auto& entry : proto.debug_attributes()) {
-    DebugAttributeTable::Entry& added = table.entries.emplace_back();
-    added.array = OriginalArrayFromProto(entry.original_array());
+    DebugAttributes& added = config.debug_attributes.emplace_back();
+    HLOPIPE_ASSIGN_OR_RETURN(added.array, OriginalArrayFromProto(entry.original_array()));
     for (const LogProto& log : entry.debug_attributes()) {
       // XLA uses the other modes, and the sharding, only outside this table.
       int mode = log.log_mode();
@@ -60,22 +47,20 @@ absl::Status ReadDebugAttributes(const Proto& proto, ModuleConfig& config,
         HLOPIPE_RETURN_IF_ERROR(losses.DropUnknown(
             absl::StrCat("field 'operands_sharding' in ", kDebugKey)));
       }
-      added.logs.push_back({static_cast<DebugAttributeTable::LogMode>(mode),
+      added.logs.push_back({static_cast<DebugAttributes::LogMode>(mode),
                             log.callback_id(), log.partitioned(), log.op_id()});
     }
   }
-  return AddSetting(kDebugKey, table, config);
+  return absl::OkStatus();
 }
 
-absl::Status WriteDebugAttributes(std::string_view text, Proto& proto) {
+absl::Status WriteDebugAttributes(const ModuleConfig& config, Proto& proto) {
   using LogProto = xla::DebugAttributesProto;
-  HLOPIPE_ASSIGN_OR_RETURN(const auto table,
-                           FromText<DebugAttributeTable>(text));
-  for (const auto& [array, logs] : table.entries) {
+  for (const auto& [array, logs] : config.debug_attributes) {
     auto* entry = proto.add_debug_attributes();
     HLOPIPE_RETURN_IF_ERROR(
         OriginalArrayToProto(array, *entry->mutable_original_array()));
-    for (const DebugAttributeTable::Log& log : logs) {
+    for (const DebugAttributes::Log& log : logs) {
       LogProto* added = entry->add_debug_attributes();
       added->set_log_mode(static_cast<LogProto::DebugLogModeProto>(log.mode));
       added->set_callback_id(log.callback_id);
@@ -86,65 +71,48 @@ absl::Status WriteDebugAttributes(std::string_view text, Proto& proto) {
   return absl::OkStatus();
 }
 
-absl::Status ReadSettings(const Proto& proto, ModuleConfig& config) {
-  InputOutputAliasing aliasing;
+absl::Status CheckParameter(int64_t number, Dims index) {
+  HLOPIPE_RETURN_IF_ERROR(CheckNotNegative({number}, "parameter_number"));
+  return CheckNotNegative(index, "parameter_shape_index");
+}
+
+absl::Status ReadAliases(const Proto& proto, ModuleConfig& config) {
   for (const auto& entry : proto.input_output_alias().entries()) {
-    aliasing.entries.push_back({ToVector(entry.output_shape_index()),
-                                entry.parameter_number(),
-                                ToVector(entry.parameter_shape_index()),
-                                entry.kind() == xla::MUST_ALIAS});
+    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(entry.output_shape_index(), "output_shape_index"));
+    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(), entry.parameter_shape_index()));
+    config.aliases.push_back({ToVector(entry.output_shape_index()), entry.parameter_number(), ToVector(entry.parameter_shape_index()), entry.kind() == xla::MUST_ALIAS});
   }
-  BufferDonors donors;
   for (const auto& entry : proto.buffer_donor().entries()) {
-    donors.entries.push_back(
-        {entry.parameter_number(), ToVector(entry.parameter_shape_index())});
+    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(), entry.parameter_shape_index()));
+    config.donors.push_back({entry.parameter_number(), ToVector(entry.parameter_shape_index())});
   }
-  HLOPIPE_RETURN_IF_ERROR(AddSetting(kAliasKey, aliasing, config));
-  HLOPIPE_RETURN_IF_ERROR(AddSetting(kDonorKey, donors, config));
-  if (proto.use_auto_spmd_partitioning())
-    config.settings.push_back({std::string(kAutoSpmdKey), "true"});
-  config.is_spmd = proto.use_auto_spmd_partitioning() ||
-                   proto.has_spmd_output_sharding() ||
-                   !proto.spmd_parameters_shardings().empty();
   return absl::OkStatus();
 }
 
-absl::Status WriteSetting(const ModuleConfig::Setting& setting,
-                          const ProtoWriteOptions& options, Proto& proto) {
-  if (setting.key == kAliasKey) {
-    HLOPIPE_ASSIGN_OR_RETURN(const auto aliasing,
-                             FromText<InputOutputAliasing>(setting.value));
-    for (const InputOutputAliasing::Entry& entry : aliasing.entries) {
-      auto* added = proto.mutable_input_output_alias()->add_entries();
-      CopyTo(entry.output_index, added->mutable_output_shape_index());
-      added->set_parameter_number(entry.parameter);
-      CopyTo(entry.parameter_index, added->mutable_parameter_shape_index());
-      added->set_kind(entry.must_alias ? xla::MUST_ALIAS : xla::MAY_ALIAS);
-    }
-  } else if (setting.key == kDonorKey) {
-    HLOPIPE_ASSIGN_OR_RETURN(const auto donors,
-                             FromText<BufferDonors>(setting.value));
-    for (const BufferDonors::Entry& entry : donors.entries) {
-      auto* added = proto.mutable_buffer_donor()->add_entries();
-      added->set_parameter_number(entry.parameter);
-      CopyTo(entry.parameter_index, added->mutable_parameter_shape_index());
-    }
-  } else if (setting.key == kDebugKey) {
-    return WriteDebugAttributes(setting.value, proto);
-  } else if (setting.key == kAutoSpmdKey) {
-    proto.set_use_auto_spmd_partitioning(true);
-  } else if (setting.key == kRecoveryKey) {
-    HLOPIPE_ASSIGN_OR_RETURN(const auto table,
-                             FromText<OriginRecoveryTable>(setting.value));
-    return WithContext(
-        RecoveryTableToProto(table, options,
-                             *proto.mutable_original_value_recovery_table()),
-        kRecoveryKey);
-  } else if (options.warn) {
-    options.warn(absl::StrCat(
-        setting.key, " is left out: an HloModuleProto has no field for it"));
+void WriteAliases(const ModuleConfig& config, Proto& proto) {
+  for (const InputOutputAlias& alias : config.aliases) {
+    auto* added = proto.mutable_input_output_alias()->add_entries();
+    CopyTo(alias.output_index, added->mutable_output_shape_index());
+    added->set_parameter_number(alias.parameter);
+    CopyTo(alias.parameter_index, added->mutable_parameter_shape_index());
+    added->set_kind(alias.must_alias ? xla::MUST_ALIAS : xla::MAY_ALIAS);
   }
-  return absl::OkStatus();
+  for (const BufferDonor& donor : config.donors) {
+    auto* added = proto.mutable_buffer_donor()->add_entries();
+    added->set_parameter_number(donor.parameter);
+    CopyTo(donor.parameter_index, added->mutable_parameter_shape_index());
+  }
+}
+
+void WarnOfSettingsWithoutField(const ModuleConfig& config, const ProtoWriteOptions& options) {
+  const auto warn_if = [&](bool is_set, std::string_view key) {
+    if (is_set && options.warn)
+      options.warn(absl::StrCat(key, " is left out: an HloModuleProto has no field for it"));
+  };
+  warn_if(config.alias_passthrough_params, "alias_passthrough_params");
+  warn_if(!config.allow_sharding_propagation_to_parameters.empty(), "allow_spmd_sharding_propagation_to_parameters");
+  warn_if(!config.allow_sharding_propagation_to_output.empty(), "allow_spmd_sharding_propagation_to_output");
+  for (const auto& [key, unknown_value] : config.text_settings) warn_if(!unknown_value.empty(), key);
 }
 
 absl::Status CheckRow(std::string_view what, int32_t id, size_t rows) {
@@ -214,7 +182,7 @@ absl::Status ReadEntryLayout(const xla::ProgramShapeProto& proto,
   return absl::OkStatus();
 }
 
-absl::Status WriteEntryLayout(const Module& module,
+void WriteEntryLayout(const Module& module,
                               xla::ProgramShapeProto& proto) {
   ProgramShape own = {.result = module.entry()->root()->shape()};
   for (const Instruction* parameter : module.entry()->parameters())
@@ -223,9 +191,9 @@ absl::Status WriteEntryLayout(const Module& module,
       module.config().entry_layout.value_or(std::move(own));
   for (const Shape parameter : layout.parameters) {
     proto.add_parameter_names(absl::StrCat("p", proto.parameters_size()));
-    HLOPIPE_RETURN_IF_ERROR(ShapeToProto(parameter, *proto.add_parameters()));
+    ShapeToProto(parameter, *proto.add_parameters());
   }
-  return ShapeToProto(layout.result, *proto.mutable_result());
+  ShapeToProto(layout.result, *proto.mutable_result());
 }
 
 // Leaves the fields that only a proto has.
@@ -266,11 +234,14 @@ absl::Status ReadModuleFields(Proto proto, Module& module, LossPolicy& losses) {
         WithContext(ReadEntryLayout(proto.host_program_shape(), module),
                     "host_program_shape"));
   }
-  HLOPIPE_RETURN_IF_ERROR(ReadSettings(proto, config));
-  const absl::StatusOr<OriginRecoveryTable> recovery = RecoveryTableFromProto(
+  ReadDeviceCounts(proto.device_assignment(), config);
+  config.use_auto_spmd_partitioning = proto.use_auto_spmd_partitioning();
+  config.has_spmd_signature = proto.has_spmd_output_sharding() || !proto.spmd_parameters_shardings().empty();
+  HLOPIPE_RETURN_IF_ERROR(ReadAliases(proto, config));
+  auto recovery = RecoveryTableFromProto(
       proto.original_value_recovery_table(), losses.options());
   if (!recovery.ok()) return WithContext(recovery.status(), kRecoveryKey);
-  HLOPIPE_RETURN_IF_ERROR(AddSetting(kRecoveryKey, *recovery, config));
+  config.origin_recoveries = *std::move(recovery);
   HLOPIPE_RETURN_IF_ERROR(ReadDebugAttributes(proto, config, losses));
   HLOPIPE_RETURN_IF_ERROR(
       ReadStackFrames(proto.stack_frame_index(), config.stack_frames));
@@ -289,11 +260,14 @@ absl::Status AppendModuleFields(const Module& module,
                                 std::string& out) {
   const ModuleConfig& config = module.config();
   Proto proto;
-  HLOPIPE_RETURN_IF_ERROR(
-      WriteEntryLayout(module, *proto.mutable_host_program_shape()));
-  for (const ModuleConfig::Setting& setting : config.settings) {
-    HLOPIPE_RETURN_IF_ERROR(WriteSetting(setting, options, proto));
+  WriteEntryLayout(module, *proto.mutable_host_program_shape());
+  WriteAliases(config, proto);
+  proto.set_use_auto_spmd_partitioning(config.use_auto_spmd_partitioning);
+  HLOPIPE_RETURN_IF_ERROR(WriteDebugAttributes(config, proto));
+  if (!config.origin_recoveries.empty()) {
+    HLOPIPE_RETURN_IF_ERROR(WithContext(RecoveryTableToProto(config.origin_recoveries, options, *proto.mutable_original_value_recovery_table()), kRecoveryKey));
   }
+  WarnOfSettingsWithoutField(config, options);
   if (!config.stack_frames.frames.empty()) {
     HLOPIPE_RETURN_IF_ERROR(WriteStackFrames(
         config.stack_frames, *proto.mutable_stack_frame_index()));
@@ -305,7 +279,7 @@ absl::Status AppendModuleFields(const Module& module,
         AppendAttributesWire(config.attributes, attributes));
     AppendWireBytes(Proto::kFrontendAttributesFieldNumber, attributes, &out);
   }
-  out.append(config.proto_only_fields);
+  AppendProtoOnlyFields(config, options, out);
   return absl::OkStatus();
 }
 

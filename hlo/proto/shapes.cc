@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -16,8 +14,7 @@
 #include "hlo/ir/shape.h"
 #include "hlo/proto/messages.h"
 #include "hlo/proto/shape.pb.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/layout_details.h"
+#include "hlo/ir/layout_details.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -32,16 +29,14 @@ xla::PrimitiveType TypeToProto(ElementType type) {
   return static_cast<xla::PrimitiveType>(type);
 }
 
-absl::StatusOr<std::string> DetailsFromProto(const xla::LayoutProto& proto) {
+absl::StatusOr<LayoutDetails> DetailsFromProto(const xla::LayoutProto& proto) {
   if (proto.has_physical_shape() ||
       absl::c_count(proto.dim_level_types(), xla::DIM_DENSE) !=
           proto.dim_level_types_size()) {
     return Unimplemented("sparse layouts are not supported");
   }
   LayoutDetails details = {.tail_padding_alignment =
-                               proto.tail_padding_alignment_in_elements() == 0
-                                   ? 1
-                                   : proto.tail_padding_alignment_in_elements(),
+                               std::max<int64_t>(proto.tail_padding_alignment_in_elements(), 1),
                            .element_size_in_bits = proto.element_size_in_bits(),
                            .memory_space = proto.memory_space(),
                            .dynamic_shape_metadata_prefix_bytes =
@@ -56,13 +51,12 @@ absl::StatusOr<std::string> DetailsFromProto(const xla::LayoutProto& proto) {
     details.splits.push_back(
         {split.dimension(), ToVector(split.split_indices())});
   }
-  return CheckedText(details);
+  return details;
 }
 
-absl::Status LayoutToProto(const Layout& layout, xla::LayoutProto& proto) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto details,
-                           FromText<LayoutDetails>(layout.details));
-  CopyTo(layout.minor_to_major, proto.mutable_minor_to_major());
+void LayoutToProto(Shape array, xla::LayoutProto& proto) {
+  const LayoutDetails& details = array.layout_details();
+  CopyTo(array.minor_to_major(), proto.mutable_minor_to_major());
   for (const auto& tile : details.tiles)
     CopyTo(tile, proto.add_tiles()->mutable_dimensions());
   for (const LayoutDetails::Split& split : details.splits) {
@@ -77,7 +71,6 @@ absl::Status LayoutToProto(const Layout& layout, xla::LayoutProto& proto) {
   proto.set_memory_space(details.memory_space);
   proto.set_dynamic_shape_metadata_prefix_bytes(
       details.dynamic_shape_metadata_prefix_bytes);
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Shape> LeafFromProto(Context& context, ElementType type,
@@ -95,11 +88,11 @@ absl::StatusOr<Shape> LeafFromProto(Context& context, ElementType type,
   uint64_t dynamic_mask = 0;
   for (int i = 0; i < std::min(dynamic.size(), kMaxRank); ++i)
     dynamic_mask |= uint64_t{dynamic[i]} << i;
-  HLOPIPE_ASSIGN_OR_RETURN(const std::string details,
+  HLOPIPE_ASSIGN_OR_RETURN(const LayoutDetails details,
                            DetailsFromProto(proto.layout()));
   return Shape::Array(
       context, type, proto.dimensions(),
-      {proto.layout().minor_to_major(), IsArrayType(type) ? details : ""},
+      {proto.layout().minor_to_major(), IsArrayType(type) ? &details : nullptr},
       dynamic_mask);
 }
 
@@ -133,16 +126,14 @@ absl::StatusOr<Shape> ShapeFromProto(Context& context,
   return shape;
 }
 
-absl::Status ShapeToProto(Shape shape, xla::ShapeProto& proto) {
+void ShapeToProto(Shape shape, xla::ShapeProto& proto) {
   proto.set_element_type(TypeToProto(shape.type()));
-  for (const Shape element : shape.elements()) {
-    HLOPIPE_RETURN_IF_ERROR(ShapeToProto(element, *proto.add_tuple_shapes()));
-  }
-  if (!shape.is_array()) return absl::OkStatus();
+  for (const Shape element : shape.elements()) ShapeToProto(element, *proto.add_tuple_shapes());
+  if (!shape.is_array()) return;
   CopyTo(shape.dims(), proto.mutable_dimensions());
   for (int64_t i = 0; i < shape.rank(); ++i)
     proto.add_is_dynamic_dimension(shape.is_dynamic_dim(i));
-  return LayoutToProto(shape.layout(), *proto.mutable_layout());
+  LayoutToProto(shape, *proto.mutable_layout());
 }
 
 }  // namespace hlopipe::internal

@@ -3,7 +3,6 @@
 #ifndef HLOPIPE_HLO_PROTO_SHAPES_H_
 #define HLOPIPE_HLO_PROTO_SHAPES_H_
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/shape.h"
@@ -15,7 +14,7 @@ namespace hlopipe::internal {
 absl::StatusOr<Shape> ShapeFromProto(Context& context,
                                      const xla::ShapeProto& proto);
 
-absl::Status ShapeToProto(Shape shape, xla::ShapeProto& proto);
+void ShapeToProto(Shape shape, xla::ShapeProto& proto);
 
 }  // namespace hlopipe::internal
 

@@ -1,7 +1,4 @@
 // Shardings to and from XLA's OpSharding.
-//
-//   HLOPIPE_ASSIGN_OR_RETURN(Sharding sharding, ShardingFromProto(context,
-//   proto));
 
 #ifndef HLOPIPE_HLO_PROTO_SHARDING_H_
 #define HLOPIPE_HLO_PROTO_SHARDING_H_

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -18,10 +18,14 @@
 #include "hlo/proto/messages.h"
 #include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
-#include "hlo/text/origin.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/attribute_set.h"
+#include "hlo/ir/field_records.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/replica_groups.h"
+#include "hlo/ir/sharding.h"
+#include "hlo/proto/sharding.h"
+#include "absl/strings/escaping.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -103,26 +107,27 @@ absl::Status WriteLayoutConstraints(Field, Properties properties,
   proto.set_constrain_layout(true);
   for (const Shape shape :
        properties.Get(field::kOperandLayoutConstraints).elements()) {
-    HLOPIPE_RETURN_IF_ERROR(
-        ShapeToProto(shape, *proto.add_operand_shapes_with_layout()));
+    ShapeToProto(shape, *proto.add_operand_shapes_with_layout());
   }
   return absl::OkStatus();
 }
 
-// --- Fields that the IR keeps as text: a `Get` and a `Put` for the parts of
-// each.
-
-template <typename Parts>
-using Found = absl::StatusOr<std::optional<Parts>>;
-
-Found<ReplicaGroups> GetReplicaGroups(const FieldSource& source) {
-  return ReplicaGroupsFromProto(source.proto);
+absl::Status ReadGroups(Field, const FieldSource& source, PropertiesBuilder& properties) {
+  HLOPIPE_ASSIGN_OR_RETURN(const ReplicaGroups groups, ReplicaGroupsFromProto(source.context, source.proto));
+  properties.Set(field::kReplicaGroups, groups);
+  return absl::OkStatus();
 }
 
-Found<BoolList> GetReplication(const FieldSource& source) {
+absl::Status WriteGroups(Field, Properties properties, Proto& proto) {
+  return ReplicaGroupsToProto(properties.Get(field::kReplicaGroups), proto);
+}
+
+// --- Fields that point to a record. Each has a `Get`, which gives the default
+// record if the message says nothing, and a `Put`.
+
+absl::StatusOr<BoolList> GetReplication(const FieldSource& source) {
   const auto& leaves =
       source.proto.parameter_replication().replicated_at_leaf_buffers();
-  if (leaves.empty()) return std::nullopt;
   return BoolList{{leaves.begin(), leaves.end()}};
 }
 
@@ -134,9 +139,9 @@ absl::Status PutReplication(const BoolList& list, Proto& proto) {
 
 // The sizes lie in one list. Each input has a slice for each of its start
 // indices.
-Found<IntLists> GetSliceSizes(const FieldSource& source) {
+absl::StatusOr<IntLists> GetSliceSizes(const FieldSource& source) {
   Dims sizes = source.proto.dynamic_slice_sizes();
-  if (sizes.empty()) return std::nullopt;
+  if (sizes.empty()) return IntLists();
   if (source.operands.size() != 4)
     return InvalidArgument("slices need 4 operands");
   const Shape inputs = source.operands[0]->shape(),
@@ -167,20 +172,20 @@ absl::Status PutSliceSizes(const IntLists& sizes, Proto& proto) {
   return absl::OkStatus();
 }
 
-Found<ResultAccuracy> GetAccuracy(const FieldSource& source) {
-  if (!source.proto.has_result_accuracy()) return std::nullopt;
+absl::StatusOr<ResultAccuracy> GetAccuracy(const FieldSource& source) {
+  if (!source.proto.has_result_accuracy()) return ResultAccuracy();
   const xla::ResultAccuracy& proto = source.proto.result_accuracy();
   if (!proto.has_tolerance()) return ResultAccuracy{.highest = true};
   const auto& tolerance = proto.tolerance();
   return ResultAccuracy{
-      .tolerance = {{tolerance.atol(), tolerance.rtol(), tolerance.ulps()}}};
+      .tolerance = {{{tolerance.atol()}, {tolerance.rtol()}, tolerance.ulps()}}};
 }
 
 absl::Status PutAccuracy(const ResultAccuracy& accuracy, Proto& proto) {
   if (accuracy.tolerance) {
     auto* tolerance = proto.mutable_result_accuracy()->mutable_tolerance();
-    tolerance->set_atol(accuracy.tolerance->atol);
-    tolerance->set_rtol(accuracy.tolerance->rtol);
+    tolerance->set_atol(accuracy.tolerance->atol.value);
+    tolerance->set_rtol(accuracy.tolerance->rtol.value);
     tolerance->set_ulps(accuracy.tolerance->ulps);
   } else if (accuracy.highest) {
     proto.mutable_result_accuracy()->set_mode(xla::ResultAccuracy::HIGHEST);
@@ -188,12 +193,15 @@ absl::Status PutAccuracy(const ResultAccuracy& accuracy, Proto& proto) {
   return absl::OkStatus();
 }
 
-Found<StatisticsViz> GetStatistics(const FieldSource& source) {
+absl::StatusOr<StatisticsViz> GetStatistics(const FieldSource& source) {
   const xla::StatisticsViz& proto = source.proto.statistics_viz();
-  if (proto.statistics().empty()) return std::nullopt;
+  if (proto.statistics().empty()) return StatisticsViz();
   StatisticsViz viz = {proto.stat_index_to_visualize()};
-  for (const auto& entry : proto.statistics())
-    viz.statistics.push_back({entry.stat_name(), entry.stat_val()});
+  for (const auto& entry : proto.statistics()) {
+    if (!IsValidAttributeKey(entry.stat_name()) || entry.stat_name() == "visualizing_index")
+      return InvalidArgument("HLO text cannot hold the name \"", absl::CEscape(entry.stat_name()), "\"");
+    viz.statistics.push_back({entry.stat_name(), {entry.stat_val()}});
+  }
   return viz;
 }
 
@@ -203,21 +211,25 @@ absl::Status PutStatistics(const StatisticsViz& viz, Proto& proto) {
   for (const auto& [name, value] : viz.statistics) {
     xla::Statistic* entry = proto.mutable_statistics_viz()->add_statistics();
     entry->set_stat_name(name);
-    entry->set_stat_val(value);
+    entry->set_stat_val(value.value);
   }
   return absl::OkStatus();
 }
 
-Found<SparsityConfig> GetSparsity(const FieldSource& source) {
+absl::StatusOr<SparsityConfig> GetSparsity(const FieldSource& source) {
   const xla::SparsityConfig& proto = source.proto.sparsity_config();
-  if (!proto.has_lhs() && !proto.has_rhs()) return std::nullopt;
-  const auto get = [](const auto& side) {
+  const auto get = [](const auto& side) -> absl::StatusOr<SparsityConfig::Operand> {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative({side.num_non_zero(), side.block_size(), side.dimension(), side.stride()}, "each number"));
     return SparsityConfig::Operand{side.num_non_zero(), side.block_size(),
                                    side.dimension(), side.stride()};
   };
   SparsityConfig config;
-  if (proto.has_lhs()) config.lhs = get(proto.lhs());
-  if (proto.has_rhs()) config.rhs = get(proto.rhs());
+  if (proto.has_lhs()) {
+ HLOPIPE_ASSIGN_OR_RETURN(config.lhs, get(proto.lhs()));
+}
+  if (proto.has_rhs()) {
+ HLOPIPE_ASSIGN_OR_RETURN(config.rhs, get(proto.rhs()));
+}
   return config;
 }
 
@@ -237,38 +249,34 @@ absl::Status PutSparsity(const SparsityConfig& config, Proto& proto) {
 
 // What text calls the entry, the proto calls the exit. XLA prints a side
 // without a sharding as `{}`.
-Found<ShardingDomain> GetDomain(const FieldSource& source) {
+absl::StatusOr<ShardingDomain> GetDomain(const FieldSource& source) {
   const Proto& proto = source.proto;
-  const ShardingParts none = {.type = ShardingParts::Type::kTuple};
-  ShardingDomain domain = {none, none};
-  if (proto.has_domain_exit_sharding()) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        domain.entry, ShardingPartsFromProto(proto.domain_exit_sharding()));
-  }
-  if (proto.has_domain_entry_sharding()) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        domain.exit, ShardingPartsFromProto(proto.domain_entry_sharding()));
-  }
+  const auto side = [&](bool is_given, const xla::OpSharding& sharding) {
+    return is_given ? ShardingFromProto(source.context, sharding) : Sharding::Tuple(source.context, {});
+  };
+  ShardingDomain domain;
+  HLOPIPE_ASSIGN_OR_RETURN(domain.entry, side(proto.has_domain_exit_sharding(), proto.domain_exit_sharding()));
+  HLOPIPE_ASSIGN_OR_RETURN(domain.exit, side(proto.has_domain_entry_sharding(), proto.domain_entry_sharding()));
   return domain;
 }
 
 absl::Status PutDomain(const ShardingDomain& domain, Proto& proto) {
-  const auto is_none = [](const ShardingParts& side) {
-    return side.type == ShardingParts::Type::kTuple && side.elements.empty();
-  };
-  if (!is_none(domain.entry)) {
-    HLOPIPE_RETURN_IF_ERROR(ShardingPartsToProto(
-        domain.entry, *proto.mutable_domain_exit_sharding()));
+  const auto is_given = [](Sharding side) { return side.is_tuple() ? !side.leaves().empty() : !side.empty(); };
+  if (is_given(domain.entry)) {
+    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_exit_sharding(), ShardingToProto(domain.entry));
   }
-  if (is_none(domain.exit)) return absl::OkStatus();
-  return ShardingPartsToProto(domain.exit,
-                              *proto.mutable_domain_entry_sharding());
+  if (is_given(domain.exit)) {
+    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_entry_sharding(), ShardingToProto(domain.exit));
+  }
+  return absl::OkStatus();
 }
 
-Found<OperandAliasing> GetAliasing(const FieldSource& source) {
-  if (source.proto.output_operand_aliasing().empty()) return std::nullopt;
+absl::StatusOr<OperandAliasing> GetAliasing(const FieldSource& source) {
   OperandAliasing aliasing;
   for (const auto& entry : source.proto.output_operand_aliasing()) {
+    for (const Dims numbers : {Dims(entry.output_shape_index()), Dims(entry.operand_shape_index())})
+      HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(numbers, "an index"));
+    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative({entry.operand_index()}, "operand_index"));
     aliasing.entries.push_back({ToVector(entry.output_shape_index()),
                                 entry.operand_index(),
                                 ToVector(entry.operand_shape_index())});
@@ -277,7 +285,7 @@ Found<OperandAliasing> GetAliasing(const FieldSource& source) {
 }
 
 absl::Status PutAliasing(const OperandAliasing& aliasing, Proto& proto) {
-  for (const OperandAliasing::Entry& entry : aliasing.entries) {
+  for (const OperandAlias& entry : aliasing.entries) {
     xla::OutputOperandAliasing* added = proto.add_output_operand_aliasing();
     CopyTo(entry.output_index, added->mutable_output_shape_index());
     added->set_operand_index(entry.operand);
@@ -287,15 +295,16 @@ absl::Status PutAliasing(const OperandAliasing& aliasing, Proto& proto) {
 }
 
 // The proto lists the leaves, so an index that it skips is an empty tuple.
-Found<OriginalValue> GetOrigin(const FieldSource& source) {
-  if (!source.proto.has_original_value()) return std::nullopt;
+absl::StatusOr<OriginalValue> GetOrigin(const FieldSource& source) {
+  if (!source.proto.has_original_value()) return OriginalValue();
   constexpr int64_t kMaxSkipped = 16;
   const xla::OriginalValueProto& proto = source.proto.original_value();
-  OriginalValue value = {proto.is_synthetic_call(), {.is_tuple = true}};
+  if (proto.is_synthetic_call()) return OriginalValue{.is_synthetic_call = true};
+  OriginalValue::Node root = {.is_tuple = true};
   for (const auto& leaf : proto.elements()) {
     if (leaf.shape_index_size() > kMaxTupleDepth)
       return ResourceExhausted("it is nested too deep");
-    OriginalValue::Node* node = &value.root;
+    OriginalValue::Node* node = &root;
     for (const int64_t index : leaf.shape_index()) {
       const int64_t size = node->elements.size();
       if (!node->is_tuple || index < 0 || index > size + kMaxSkipped) {
@@ -305,10 +314,11 @@ Found<OriginalValue> GetOrigin(const FieldSource& source) {
       node = &node->elements[index];
     }
     *node = {};
-    if (leaf.has_original_array())
-      node->array = OriginalArrayFromProto(leaf.original_array());
+    if (leaf.has_original_array()) {
+      HLOPIPE_ASSIGN_OR_RETURN(node->array, OriginalArrayFromProto(leaf.original_array()));
+    }
   }
-  return value;
+  return OriginalValue{.root = std::move(root)};
 }
 
 absl::Status PutLeaves(const OriginalValue::Node& node, DimVector index,
@@ -330,30 +340,22 @@ absl::Status PutLeaves(const OriginalValue::Node& node, DimVector index,
 absl::Status PutOrigin(const OriginalValue& value, Proto& proto) {
   proto.mutable_original_value()->set_is_synthetic_call(
       value.is_synthetic_call);
-  return value.is_synthetic_call
+  return value.is_synthetic_call || !value.root
              ? absl::OkStatus()
-             : PutLeaves(value.root, {}, *proto.mutable_original_value());
+             : PutLeaves(*value.root, {}, *proto.mutable_original_value());
 }
 
-template <typename Parts, Found<Parts> (*get)(const FieldSource&),
-          absl::Status (*put)(const Parts&, Proto&)>
-constexpr SpecialField TextField(Field field, std::string_view places) {
-  const auto read = [](Field key, const FieldSource& source,
-                       PropertiesBuilder& properties) -> absl::Status {
-    HLOPIPE_ASSIGN_OR_RETURN(const std::optional<Parts> parts, get(source));
-    if (!parts) return absl::OkStatus();
-    HLOPIPE_ASSIGN_OR_RETURN(const std::string text, CheckedText(*parts));
-    properties.Set(KeyOf<std::string_view>(key), text);
+template <typename Record, absl::StatusOr<Record> (*get)(const FieldSource&), absl::Status (*put)(const Record&, Proto&)>
+constexpr SpecialField RecordField(FieldKey<const Record*> key, std::string_view places) {
+  const auto read = [](Field field, const FieldSource& source, PropertiesBuilder& properties) -> absl::Status {
+    HLOPIPE_ASSIGN_OR_RETURN(Record record, get(source));
+    properties.Set(KeyOf<const Record*>(field), source.context.InternRecord(std::move(record)));
     return absl::OkStatus();
   };
-  const auto write = [](Field key, Properties properties,
-                        Proto& proto) -> absl::Status {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const Parts parts,
-        FromText<Parts>(properties.Get(KeyOf<std::string_view>(key))));
-    return put(parts, proto);
+  const auto write = [](Field field, Properties properties, Proto& proto) {
+    return put(*properties.Get(KeyOf<const Record*>(field)), proto);
   };
-  return {field, places, read, write};
+  return {key.field, places, read, write};
 }
 
 constexpr SpecialField kSpecialFields[] = {
@@ -362,25 +364,24 @@ constexpr SpecialField kSpecialFields[] = {
     {Field::kOperandLayoutConstraints,
      "constrain_layout operand_shapes_with_layout", ReadLayoutConstraints,
      WriteLayoutConstraints},
-    TextField<ReplicaGroups, GetReplicaGroups, ReplicaGroupsToProto>(
-        Field::kReplicaGroups,
+    {Field::kReplicaGroups,
         "replica_groups collective_device_list iota_collective_device_list "
-        "mesh_axes_replica_group_list"),
-    TextField<BoolList, GetReplication, PutReplication>(
-        Field::kParameterReplication, "parameter_replication"),
-    TextField<IntLists, GetSliceSizes, PutSliceSizes>(Field::kPermuteSliceSizes,
+        "mesh_axes_replica_group_list", ReadGroups, WriteGroups},
+    RecordField<BoolList, GetReplication, PutReplication>(
+        field::kParameterReplication, "parameter_replication"),
+    RecordField<IntLists, GetSliceSizes, PutSliceSizes>(field::kPermuteSliceSizes,
                                                       "dynamic_slice_sizes"),
-    TextField<ResultAccuracy, GetAccuracy, PutAccuracy>(Field::kResultAccuracy,
+    RecordField<ResultAccuracy, GetAccuracy, PutAccuracy>(field::kResultAccuracy,
                                                         "result_accuracy"),
-    TextField<StatisticsViz, GetStatistics, PutStatistics>(Field::kStatistics,
+    RecordField<StatisticsViz, GetStatistics, PutStatistics>(field::kStatistics,
                                                            "statistics_viz"),
-    TextField<SparsityConfig, GetSparsity, PutSparsity>(Field::kSparsityConfig,
+    RecordField<SparsityConfig, GetSparsity, PutSparsity>(field::kSparsityConfig,
                                                         "sparsity_config"),
-    TextField<ShardingDomain, GetDomain, PutDomain>(
-        Field::kDomain, "domain_entry_sharding domain_exit_sharding"),
-    TextField<OperandAliasing, GetAliasing, PutAliasing>(
-        Field::kOutputToOperandAliasing, "output_operand_aliasing"),
-    TextField<OriginalValue, GetOrigin, PutOrigin>(Field::kOriginalValue,
+    RecordField<ShardingDomain, GetDomain, PutDomain>(
+        field::kDomain, "domain_entry_sharding domain_exit_sharding"),
+    RecordField<OperandAliasing, GetAliasing, PutAliasing>(
+        field::kOutputToOperandAliasing, "output_operand_aliasing"),
+    RecordField<OriginalValue, GetOrigin, PutOrigin>(field::kOriginalValue,
                                                    "original_value"),
 };
 

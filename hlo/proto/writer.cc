@@ -32,6 +32,7 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
+#include "hlo/proto/device_counts.h"
 
 namespace hlopipe {
 namespace internal {
@@ -273,9 +274,9 @@ class ModuleWriter {
   absl::Status AppendShape(uint32_t number, Shape shape, std::string& out) {
     const auto serialize = [shape](std::string& bytes) {
       xla::ShapeProto proto;
-      absl::Status status = ShapeToProto(shape, proto);
+      ShapeToProto(shape, proto);
       bytes = proto.SerializeAsString();
-      return status;
+      return absl::OkStatus();
     };
     HLOPIPE_ASSIGN_OR_RETURN(const std::string_view bytes,
                              shapes_.Get(shape, serialize));
@@ -398,6 +399,8 @@ std::vector<std::string> FieldsThatTextLacks(const Module& module) {
   proto.clear_id();
   proto.clear_pjrt_id();
   proto.clear_is_dynamic();
+  // Text has the counts, and they say as much.
+  if (internal::IsDefaultAssignment(proto.device_assignment())) proto.clear_device_assignment();
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   xla::HloModuleProto::GetReflection()->ListFields(proto, &fields);
   std::vector<std::string> names;

@@ -26,7 +26,7 @@ struct ProtoWriteOptions {
   // Protobuf's text format.
   bool as_text = false;
   // Hears of the settings that XLA keeps outside this message, such as
-  // `num_partitions`, and that are therefore left out.
+  // `alias_passthrough_params`, and that are therefore left out.
   std::function<void(std::string_view message)> warn;
 };
 

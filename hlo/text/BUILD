@@ -3,12 +3,12 @@ load("//bazel:generated_page.bzl", "generated_page")
 
 package(default_visibility = ["//visibility:private"])
 
-# Words, numbers and strings, in both directions.
 exports_files(
     ["printer.h"],
     visibility = ["//:__pkg__"],
 )
 
+# Words, numbers and strings, in both directions.
 hlopipe_cc_library(
     name = "lexical",
     srcs = [
@@ -24,6 +24,7 @@ hlopipe_cc_library(
         "//hlo/ir",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base:core_headers",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
@@ -31,31 +32,24 @@ hlopipe_cc_library(
     ],
 )
 
-# The structure of what the IR keeps as text. Start at codec.h.
+# The structured values of the IR. Start at record_text.h.
 hlopipe_cc_library(
-    name = "parts",
+    name = "records",
     srcs = [
-        "aliasing.cc",
-        "field_parts.cc",
-        "layout_details.cc",
-        "mesh.cc",
+        "aliasing_text.cc",
+        "layout_text.cc",
+        "mesh_text.cc",
+        "mesh_text.h",
         "metadata_text.cc",
-        "origin.cc",
-        "replica_groups.cc",
-        "sharding_parts.cc",
+        "origin_text.cc",
+        "record_text.cc",
+        "replica_groups_text.cc",
+        "sharding_text.cc",
     ],
     hdrs = [
-        "aliasing.h",
-        "codec.h",
-        "field_parts.h",
-        "layout_details.h",
-        "mesh.h",
         "metadata_text.h",
-        "origin.h",
-        "replica_groups.h",
-        "sharding_parts.h",
+        "record_text.h",
     ],
-    visibility = ["//:hlo_layer"],
     deps = [
         ":lexical",
         "//hlo/base:status",
@@ -95,7 +89,7 @@ hlopipe_cc_library(
     ],
     deps = [
         ":lexical",
-        ":parts",
+        ":records",
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/ir",
@@ -115,7 +109,6 @@ hlopipe_cc_library(
     name = "legacy",
     srcs = ["legacy.cc"],
     hdrs = ["legacy.h"],
-    visibility = ["//hlo/proto:__pkg__"],
     deps = ["//hlo/ir"],
 )
 
@@ -140,7 +133,7 @@ hlopipe_cc_library(
     deps = [
         ":legacy",
         ":lexical",
-        ":parts",
+        ":records",
         ":syntax",
         "//hlo/base:cancellation",
         "//hlo/base:excerpt",
@@ -168,7 +161,7 @@ hlopipe_cc_library(
     visibility = ["//:hlo_layer"],
     deps = [
         ":lexical",
-        ":parts",
+        ":records",
         ":syntax",
         "//hlo/ir",
         "@com_google_absl//absl/algorithm:container",
@@ -192,7 +185,7 @@ filegroup(
 hlopipe_cc_test(
     name = "text_test",
     srcs = [
-        "codec_test.cc",
+        "record_text_test.cc",
         "dump_syntax_test.cc",
         "literal_text_test.cc",
         "parser_test.cc",
@@ -202,7 +195,6 @@ hlopipe_cc_test(
     data = [":testdata"],
     deps = [
         ":parser",
-        ":parts",
         ":printer",
         "//hlo/base:status",
         "//hlo/ir",

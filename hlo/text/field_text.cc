@@ -5,6 +5,8 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <type_traits>
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
@@ -13,17 +15,15 @@
 #include "hlo/ir/literal.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/aliasing.h"
 #include "hlo/text/append.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
 #include "hlo/text/float_text.h"
 #include "hlo/text/literal_text.h"
-#include "hlo/text/origin.h"
-#include "hlo/text/replica_groups.h"
-#include "hlo/text/sharding_parts.h"
 #include "hlo/text/text_buffer.h"
 #include "hlo/text/window_text.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/context.h"
+#include "hlo/ir/replica_groups.h"
 
 namespace hlopipe::text_internal {
 namespace {
@@ -70,6 +70,33 @@ void AppendShapeList(Shape tuple, std::string& out) {
   out += '}';
 }
 
+template <typename T>
+const T* ReadRecord(FieldKey<const T*>, Scanner& scanner, Context& context) {
+  T record;
+  ReadText(scanner, record);
+  return context.InternRecord(std::move(record));
+}
+
+const ShardingDomain* ReadRecord(FieldKey<const ShardingDomain*>, Scanner& scanner, Context& context) {
+  return context.InternRecord(ReadDomain(scanner, context));
+}
+
+ReplicaGroups ReadRecord(FieldKey<ReplicaGroups>, Scanner& scanner, Context& context) {
+  return ReadReplicaGroups(scanner, context);
+}
+
+void AppendRecord(Field field, Properties properties, std::string& out) {
+  const size_t start = out.size();
+  VisitRecordField(field, [&]<typename T>(FieldKey<T> key) {
+    if constexpr (std::is_pointer_v<T>) {
+      AppendText(OrDefault(properties.Get(key)), out);
+    } else {
+      AppendText(properties.Get(key), out);
+    }
+  });
+  if (out.size() == start) out += "{}";
+}
+
 }  // namespace
 
 // A list of defaults says no more than an empty one.
@@ -99,31 +126,6 @@ std::string_view FieldReader::ReadString(Field field) {
   return field == Field::kAsyncExecutionThread && text == "main" ? "" : text;
 }
 
-std::string_view FieldReader::ReadOpaque(Field field) {
-  switch (field) {
-    case Field::kDomain:
-      return scratch_ = ReadCanonical<ShardingDomain>(scanner_);
-    case Field::kOriginalValue:
-      return scratch_ = ReadCanonical<OriginalValue>(scanner_);
-    case Field::kOutputToOperandAliasing:
-      return scratch_ = ReadCanonical<OperandAliasing>(scanner_);
-    case Field::kParameterReplication:
-      return scratch_ = ReadCanonical<BoolList>(scanner_);
-    case Field::kPermuteSliceSizes:
-      return scratch_ = ReadCanonical<IntLists>(scanner_);
-    case Field::kReplicaGroups:
-      return scratch_ = ReadCanonical<ReplicaGroups>(scanner_);
-    case Field::kResultAccuracy:
-      return scratch_ = ReadCanonical<ResultAccuracy>(scanner_);
-    case Field::kSparsityConfig:
-      return scratch_ = ReadCanonical<SparsityConfig>(scanner_);
-    case Field::kStatistics:
-      return scratch_ = ReadCanonical<StatisticsViz>(scanner_);
-    default:
-      return scanner_.RawValue(scratch_);
-  }
-}
-
 void FieldReader::Read(Field field, PropertiesBuilder& properties) {
   const FieldInfo& info = Info(field);
   switch (info.kind) {
@@ -146,7 +148,9 @@ void FieldReader::Read(Field field, PropertiesBuilder& properties) {
     case FieldKind::kString:
       return Set<std::string_view>(properties, field, ReadString(field));
     case FieldKind::kText:
-      return Set<std::string_view>(properties, field, ReadOpaque(field));
+      return Set<std::string_view>(properties, field, scanner_.RawValue(scratch_));
+    case FieldKind::kRecord:
+      return VisitRecordField(field, [&](auto key) { properties.Set(key, ReadRecord(key, scanner_, context_)); });
     case FieldKind::kSlice:
       return Set<absl::Span<const SliceDim>>(properties, field,
                                              ReadSlice(scanner_));
@@ -201,11 +205,11 @@ void AppendField(Field field, Properties properties, TextBuffer& buffer) {
       return field == Field::kBackendConfig ? AppendBareOrQuoted(text, out)
                                             : AppendQuoted(text, out);
     }
-    case FieldKind::kText: {
-      const auto text = Get<std::string_view>(properties, field);
-      out += text.empty() ? "{}" : text;
+    case FieldKind::kText:
+      out += Get<std::string_view>(properties, field);
       return;
-    }
+    case FieldKind::kRecord:
+      return AppendRecord(field, properties, out);
     case FieldKind::kSlice:
       return AppendSlice(Get<absl::Span<const SliceDim>>(properties, field),
                          out);

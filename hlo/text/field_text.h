@@ -29,7 +29,6 @@ class FieldReader {
   DimVector ReadEnums(const FieldInfo& info);
   DimVector ReadPairs();
   std::string_view ReadString(Field field);
-  std::string_view ReadOpaque(Field field);
 
   Scanner& scanner_;
   ShapeReader& shapes_;

@@ -25,9 +25,9 @@
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_reader.h"
 #include "hlo/text/recent_texts.h"
-#include "hlo/text/sharding_parts.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/shape_inference.h"
+#include "hlo/ir/legacy_opcodes.h"
 
 namespace hlopipe::text_internal {
 namespace {

@@ -11,13 +11,6 @@
 
 namespace hlopipe::text_internal {
 
-struct LegacyOpcode {
-  Opcode opcode;
-  std::optional<Direction> direction;  // Of `less-than` and its kin.
-};
-
-std::optional<LegacyOpcode> LegacyOpcodeNamed(std::string_view name);
-
 // The field that `key` stands for in an instruction of `opcode`.
 std::optional<Field> LegacyFieldNamed(Opcode opcode, std::string_view key);
 

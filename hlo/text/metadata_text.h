@@ -1,38 +1,18 @@
-// Metadata as HLO text has it: `{op_name="dense/Relu" source_line=7}`.
+// Reads metadata: `{op_name="dense/Relu" source_line=7}`.
 
 #ifndef HLOPIPE_HLO_TEXT_METADATA_TEXT_H_
 #define HLOPIPE_HLO_TEXT_METADATA_TEXT_H_
 
 #include <array>
-#include <cstdint>
-#include <optional>
+#include <iterator>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "hlo/ir/context.h"
 #include "hlo/ir/metadata.h"
+#include "hlo/ir/notation.h"
 #include "hlo/text/scanner.h"
 
-namespace hlopipe {
-
-// The parts of OpMetadata::other_fields. See codec.h.
-struct RareMetadata {
-  std::vector<int64_t> profile_types;
-  std::optional<std::string> payload;
-  // What --allow-unknown let in, as `key=value`.
-  std::vector<std::string> unknown;
-};
-
-void ReadText(text_internal::Scanner& scanner, RareMetadata& rare);
-void AppendText(const RareMetadata& rare, std::string& out);
-
-// With its braces, as a sharding holds it.
-void AppendText(const OpMetadata& metadata, std::string& out);
-absl::StatusOr<Metadata> ParseMetadata(Context& context, std::string_view text);
-
-namespace text_internal {
+namespace hlopipe::text_internal {
 
 class MetadataReader {
  public:
@@ -43,15 +23,14 @@ class MetadataReader {
   OpMetadata Read(Scanner& scanner);
 
  private:
-  bool ReadCommonField(Scanner& scanner, std::string_view key,
-                       OpMetadata& metadata);
+  bool ReadCommonField(Scanner& scanner, std::string_view key, OpMetadata& metadata);
 
   bool allow_unknown_;
-  std::array<std::string, 5> strings_;
-  std::string other_fields_;
+  // For the strings that have escapes, by their place in kMetadataKeys.
+  std::array<std::string, std::size(kMetadataKeys)> strings_;
+  RareMetadata rare_;
 };
 
-}  // namespace text_internal
-}  // namespace hlopipe
+}  // namespace hlopipe::text_internal
 
 #endif  // HLOPIPE_HLO_TEXT_METADATA_TEXT_H_

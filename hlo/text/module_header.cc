@@ -6,7 +6,6 @@
 #include <iterator>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -15,63 +14,89 @@
 #include "hlo/ir/module.h"
 #include "hlo/ir/module_config.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/aliasing.h"
 #include "hlo/text/append.h"
 #include "hlo/text/attribute_text.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
-#include "hlo/text/origin.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/append.h"
 
 namespace hlopipe::text_internal {
 namespace {
 
 // --- The `HloModule` line.
 
-// These give the empty text for the default.
-std::string ReadFlag(Scanner& scanner) { return scanner.Bool() ? "true" : ""; }
-std::string ReadCount(Scanner& scanner) {
-  const int64_t count = scanner.Int(1);
-  return count == 1 ? "" : absl::StrCat(count);
+// How the values of settings are read and written. A default has no text.
+void ReadValue(Scanner& scanner, bool& flag) { flag = scanner.Bool(); }
+void ReadValue(Scanner& scanner, int64_t& count) { count = scanner.Int(1); }
+void ReadValue(Scanner& scanner, auto& list) { ReadText(scanner, list); }
+
+void AppendValue(bool flag, ModulePrinter, std::string& out) {
+  if (flag) out += "true";
 }
+void AppendValue(int64_t count, ModulePrinter, std::string& out) {
+  if (count != 1) AppendInt(count, out);
+}
+void AppendValue(const std::vector<OriginRecovery>& table, ModulePrinter print, std::string& out) {
+  AppendText(table, print, out);
+}
+void AppendValue(const auto& list, ModulePrinter, std::string& out) { AppendText(list, out); }
 
 struct SettingSyntax {
   std::string_view key;
-  std::string (*read)(Scanner&);
-  bool means_spmd = false;
+  void (*read)(Scanner&, ModuleConfig&);
+  void (*append)(const ModuleConfig&, ModulePrinter, std::string&);
 };
 
+template <auto member>
+constexpr SettingSyntax Setting(std::string_view key) {
+  return {key,
+          [](Scanner& scanner, ModuleConfig& config) { ReadValue(scanner, config.*member); },
+          [](const ModuleConfig& config, ModulePrinter print, std::string& out) { AppendValue(config.*member, print, out); }};
+}
+
+// In the order of printing, for those that did not come from text.
 constexpr SettingSyntax kSettings[] = {
-    {"alias_passthrough_params", ReadFlag},
-    {"allow_spmd_sharding_propagation_to_output", ReadCanonical<BoolList>},
-    {"allow_spmd_sharding_propagation_to_parameters", ReadCanonical<BoolList>},
-    {"buffer_donor", ReadCanonical<BufferDonors>},
-    {"debug_attributes", ReadCanonical<DebugAttributeTable>},
-    {"input_output_alias", ReadCanonical<InputOutputAliasing>},
-    {"num_partitions", ReadCount, true},
-    {"origin_recovery_table", ReadCanonical<OriginRecoveryTable>},
-    {"replica_count", ReadCount},
-    {"use_auto_spmd_partitioning", ReadFlag, true},
+    Setting<&ModuleConfig::aliases>("input_output_alias"),
+    Setting<&ModuleConfig::donors>("buffer_donor"),
+    Setting<&ModuleConfig::alias_passthrough_params>("alias_passthrough_params"),
+    Setting<&ModuleConfig::allow_sharding_propagation_to_parameters>("allow_spmd_sharding_propagation_to_parameters"),
+    Setting<&ModuleConfig::allow_sharding_propagation_to_output>("allow_spmd_sharding_propagation_to_output"),
+    Setting<&ModuleConfig::replica_count>("replica_count"),
+    Setting<&ModuleConfig::num_partitions>("num_partitions"),
+    Setting<&ModuleConfig::use_auto_spmd_partitioning>("use_auto_spmd_partitioning"),
+    Setting<&ModuleConfig::origin_recoveries>("origin_recovery_table"),
+    Setting<&ModuleConfig::debug_attributes>("debug_attributes"),
 };
 
-void ReadSetting(Scanner& scanner, std::string_view key, bool allow_unknown,
-                 ModuleConfig& config) {
-  const auto* syntax = absl::c_find_if(
-      kSettings, [&](const SettingSyntax& known) { return known.key == key; });
-  std::string value;
-  if (syntax != std::end(kSettings)) {
-    value = syntax->read(scanner);
-    config.is_spmd |= syntax->means_spmd && !value.empty();
+const SettingSyntax* FindSetting(std::string_view key) {
+  const auto* found = absl::c_find_if(kSettings, [&](const SettingSyntax& known) { return known.key == key; });
+  return found != std::end(kSettings) ? found : nullptr;
+}
+
+void ReadSetting(Scanner& scanner, std::string_view key, bool allow_unknown, ModuleConfig& config) {
+  config.text_settings.push_back({std::string(key)});
+  if (const SettingSyntax* syntax = FindSetting(key)) {
+    syntax->read(scanner, config);
   } else if (allow_unknown) {
     std::string scratch;
-    value = scanner.RawValue(scratch);
+    config.text_settings.back().unknown_value = scanner.RawValue(scratch);
   } else {
-    scanner.Refuse(key.data(), "a module has no attribute '", key,
-                   "'; --allow-unknown keeps it");
+    scanner.Refuse(key.data(), "a module has no attribute '", key, "'; --allow-unknown keeps it");
   }
-  if (!value.empty())
-    config.settings.push_back({std::string(key), std::move(value)});
+}
+
+void AppendSettings(const ModuleConfig& config, ModulePrinter print, std::string& out) {
+  const auto append = [&](std::string_view key, std::string value) {
+    if (const SettingSyntax* syntax = FindSetting(key)) syntax->append(config, print, value);
+    if (!value.empty()) absl::StrAppend(&out, ", ", key, "=", value);
+  };
+  for (const auto& [key, unknown_value] : config.text_settings) append(key, unknown_value);
+  for (const SettingSyntax& syntax : kSettings) {
+    const auto is_it = [&](const ModuleConfig::TextSetting& given) { return given.key == syntax.key; };
+    if (absl::c_none_of(config.text_settings, is_it)) append(syntax.key, "");
+  }
 }
 
 ProgramShape ReadEntryLayout(Scanner& scanner, ShapeReader& shapes) {
@@ -211,7 +236,7 @@ void ReadModuleHeader(Scanner& scanner, ShapeReader& shapes, bool allow_unknown,
             [&] { return ReadFrame(scanner, index); });
 }
 
-void AppendModuleLine(const Module& module, bool with_layouts,
+void AppendModuleLine(const Module& module, bool with_layouts, ModulePrinter print,
                       std::string& out) {
   const ModuleConfig& config = module.config();
   out += "HloModule ";
@@ -219,8 +244,7 @@ void AppendModuleLine(const Module& module, bool with_layouts,
   if (config.is_scheduled) out += ", is_scheduled=true";
   if (config.entry_layout && with_layouts)
     AppendEntryLayout(*config.entry_layout, out);
-  for (const ModuleConfig::Setting& setting : config.settings)
-    absl::StrAppend(&out, ", ", setting.key, "=", setting.value);
+  AppendSettings(config, print, out);
   if (!config.attributes.empty()) {
     out += ", frontend_attributes=";
     AppendAttributeSet(config.attributes, out);

@@ -10,6 +10,7 @@
 #include "hlo/ir/module_config.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
+#include "hlo/text/record_text.h"
 
 namespace hlopipe::text_internal {
 
@@ -17,7 +18,8 @@ namespace hlopipe::text_internal {
 void ReadModuleHeader(Scanner& scanner, ShapeReader& shapes, bool allow_unknown,
                       Module& module);
 
-void AppendModuleLine(const Module& module, bool with_layouts,
+// `print` is for the modules that a recovery table holds.
+void AppendModuleLine(const Module& module, bool with_layouts, ModulePrinter print,
                       std::string& out);
 void AppendStackFrames(const StackFrameIndex& index, std::string& out);
 

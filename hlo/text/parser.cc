@@ -19,6 +19,9 @@
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
 #include "hlo/text/source_map.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 namespace {
@@ -34,9 +37,7 @@ absl::Status Finish(Scanner& scanner,
                        scanner.error_offset());
 }
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Module>> ParseModule(
+absl::StatusOr<std::unique_ptr<Module>> ParseWithoutRecoveryModules(
     std::string_view text, const ParseOptions& options) {
   if (text.size() >= SourceMap::kMaxTextSize) {
     return ResourceExhausted(options.file_name, ": HLO text has at most ",
@@ -59,11 +60,31 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(
   return module;
 }
 
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Module>> ParseModule(std::string_view text, const ParseOptions& options) {
+  HLOPIPE_ASSIGN_OR_RETURN(auto module, ParseWithoutRecoveryModules(text, options));
+  for (OriginRecovery& recovery : module->mutable_config().origin_recoveries) {
+    if (recovery.source.empty()) continue;
+    HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options.cancellation));
+    recovery.module = ParseWithoutRecoveryModules(recovery.source, {.file_name = "<recovery module>", .allow_unknown = true});
+  }
+  return module;
+}
+
 absl::StatusOr<Shape> ParseShape(Context& context, std::string_view text) {
   Scanner scanner(text);
   const Shape shape = ShapeReader(scanner, context).Read();
   HLOPIPE_RETURN_IF_ERROR(Finish(scanner));
   return shape;
+}
+
+absl::StatusOr<Sharding> ParseSharding(Context& context, std::string_view text) {
+  if (text.empty()) return Sharding();
+  Scanner scanner(text);
+  const Sharding sharding = ReadSharding(scanner, context);
+  HLOPIPE_RETURN_IF_ERROR(Finish(scanner));
+  return sharding;
 }
 
 absl::StatusOr<Literal> ParseLiteral(std::string_view text) {

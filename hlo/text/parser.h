@@ -29,6 +29,7 @@
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
 #include "hlo/text/source_map.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 
@@ -56,6 +57,9 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(
 
 // `f32[2,3]{0,1}`
 absl::StatusOr<Shape> ParseShape(Context& context, std::string_view text);
+
+// `{devices=[2,1]<=[2]}`, or nothing for none.
+absl::StatusOr<Sharding> ParseSharding(Context& context, std::string_view text);
 
 // `f32[2] {1, 2}`, or a tuple of such: `(f32[] 1, s32[1] {2})`.
 absl::StatusOr<Literal> ParseLiteral(std::string_view text);

@@ -29,10 +29,14 @@
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/field_text.h"
 #include "hlo/text/literal_text.h"
-#include "hlo/text/metadata_text.h"
 #include "hlo/text/module_header.h"
 #include "hlo/text/text_buffer.h"
 #include "hlo/text/unknown_text.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/notation.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/replica_groups.h"
+#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 namespace text_internal {
@@ -126,7 +130,7 @@ class Printer {
   }
 
   void WriteModule() {
-    AppendModuleLine(module_, options_.layouts, out_);
+    AppendModuleLine(module_, options_.layouts, [](const Module& nested) { return PrintModule(nested); }, out_);
     if (options_.metadata)
       AppendStackFrames(module_.config().stack_frames, out_);
     for (const Computation* computation : PrintOrder(module_)) {
@@ -259,6 +263,18 @@ class Printer {
     out_ += text;
   }
 
+  void WriteSharding(Sharding sharding) {
+    std::string& text = shardings_[sharding];
+    if (text.empty()) AppendSharding(sharding, text);
+    out_ += text;
+  }
+
+  void WriteGroups(ReplicaGroups groups) {
+    std::string& text = groups_[groups];
+    if (text.empty()) AppendText(groups, text);
+    out_ += text;
+  }
+
   // --- The parts of computations and instructions.
 
   void WriteSignature(const Computation* computation) {
@@ -319,6 +335,8 @@ class Printer {
         (use.presence == FieldUse::kOptional && !properties.Has(use.field)))
       return;
     WriteKey(info.name);
+    if (use.field == Field::kReplicaGroups && properties.Has(use.field))
+      return WriteGroups(properties.Get(field::kReplicaGroups));
     AppendField(use.field, properties, buffer_);
   }
 
@@ -342,7 +360,7 @@ class Printer {
   void WriteAnnotations(const Instruction* instruction) {
     if (!instruction->sharding().empty()) {
       WriteKey("sharding");
-      out_ += instruction->sharding().text();
+      WriteSharding(instruction->sharding());
     }
     if (!instruction->attributes().empty())
       WriteAttributes(instruction->attributes());
@@ -355,7 +373,7 @@ class Printer {
     WriteCommonField(instruction, Field::kOriginalValue);
     if (options_.metadata && !instruction->metadata().empty()) {
       out_ += ", metadata=";
-      AppendText(instruction->metadata().fields(), out_);
+      AppendMetadata(instruction->metadata().fields(), out_);
     }
     WriteCommonField(instruction, Field::kBackendConfig);
   }
@@ -367,6 +385,8 @@ class Printer {
   // Without and with layouts.
   std::array<absl::flat_hash_map<Shape, std::string>, 2> shapes_;
   absl::flat_hash_map<AttributeSet, std::string> attribute_sets_;
+  absl::flat_hash_map<Sharding, std::string> shardings_;
+  absl::flat_hash_map<ReplicaGroups, std::string> groups_;
   // By id; empty unless names are canonical.
   std::vector<uint32_t> instruction_numbers_;
   std::vector<uint32_t> computation_numbers_;

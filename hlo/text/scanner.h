@@ -28,6 +28,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#include <utility>
+#include "absl/status/statusor.h"
 #endif
 
 namespace hlopipe::text_internal {
@@ -81,6 +83,13 @@ class Scanner {
   template <typename... Parts>
   ABSL_ATTRIBUTE_COLD void Refuse(const char* at, const Parts&... parts) {
     if (ok()) Fail(at, InvalidArgument(parts...));
+  }
+  // The value, or else a default one and the error `at` that place.
+  template <typename T>
+  T Check(const char* at, absl::StatusOr<T> result) {
+    if (result.ok()) return *std::move(result);
+    Fail(at, result.status());
+    return T();
   }
   // "expected WHAT, found ..." at the next item.
   ABSL_ATTRIBUTE_COLD void Expected(std::string_view what);

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,8 +12,8 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/layout_details.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/layout_details.h"
 
 namespace hlopipe::text_internal {
 
@@ -123,8 +122,8 @@ Shape ShapeReader::ReadLayout(Shape array) {
     order.push_back(scanner_.Int());
     if (!scanner_.Eat(',')) break;
   }
-  const std::string details =
-      scanner_.Eat(':') ? ReadCanonical<LayoutDetails>(scanner_) : "";
+  LayoutDetails details;
+  if (scanner_.Eat(':')) ReadText(scanner_, details);
   scanner_.Expect('}');
   if (!scanner_.ok()) return {};
   if (order.size() != array.rank() || !IsPermutation(order)) {
@@ -132,7 +131,7 @@ Shape ShapeReader::ReadLayout(Shape array) {
                     array.rank(), " dimensions once");
     return {};
   }
-  return array.WithLayout({order, details});
+  return array.WithLayout({order, &details});
 }
 
 Shape ShapeReader::Validated(const char* start, Shape shape) {

@@ -1,25 +1,18 @@
-#include "hlo/text/layout_details.h"
-
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/limits.h"
-#include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/layout_details.h"
 
-namespace hlopipe {
+namespace hlopipe::text_internal {
 namespace {
 
-using text_internal::AppendInt;
-using text_internal::AppendInts;
-using text_internal::AppendList;
-using text_internal::Scanner;
 
 void SkipLevelTypes(Scanner& scanner) {
   static constexpr std::string_view kLevels[] = {"D", "C", "S", "H"};
@@ -86,38 +79,4 @@ void ReadText(Scanner& scanner, LayoutDetails& details) {
     details.dynamic_shape_metadata_prefix_bytes = ReadNumber(scanner);
 }
 
-void AppendText(const LayoutDetails& details, std::string& out) {
-  if (!details.tiles.empty()) out += 'T';
-  for (const std::vector<int64_t>& tile : details.tiles) {
-    out += '(';
-    AppendList(tile, ",", out, [&](int64_t size) {
-      if (size == LayoutDetails::kCombinedDimension) {
-        out += '*';
-      } else {
-        AppendInt(size, out);
-      }
-    });
-    out += ')';
-  }
-  if (details.tail_padding_alignment > 1)
-    absl::StrAppend(&out, "L(", details.tail_padding_alignment, ")");
-  if (details.index_type != ElementType::kInvalid)
-    absl::StrAppend(&out, "#(", details.index_type, ")");
-  if (details.pointer_type != ElementType::kInvalid)
-    absl::StrAppend(&out, "*(", details.pointer_type, ")");
-  if (details.element_size_in_bits != 0)
-    absl::StrAppend(&out, "E(", details.element_size_in_bits, ")");
-  if (details.memory_space != 0)
-    absl::StrAppend(&out, "S(", details.memory_space, ")");
-  if (!details.splits.empty()) out += "SC";
-  for (const LayoutDetails::Split& split : details.splits) {
-    absl::StrAppend(&out, "(", split.dimension);
-    AppendInts(split.indices, out, ":)");
-  }
-  if (details.dynamic_shape_metadata_prefix_bytes != 0) {
-    absl::StrAppend(&out, "M(", details.dynamic_shape_metadata_prefix_bytes,
-                    ")");
-  }
-}
-
-}  // namespace hlopipe
+}  // namespace hlopipe::text_internal

@@ -1,8 +1,9 @@
-#include "hlo/text/field_parts.h"
+#include "hlo/text/record_text.h"
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
@@ -10,13 +11,12 @@
 #include "hlo/ir/shape.h"
 #include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/field_records.h"
 
-namespace hlopipe {
+namespace hlopipe::text_internal {
 namespace {
 
-using text_internal::AppendDouble;
-using text_internal::AppendList;
-using text_internal::Scanner;
 
 // `{key=value key=value}`, with or without commas. `read_value` gets the index
 // of each key.
@@ -34,8 +34,8 @@ void ReadRecord(Scanner& scanner, absl::Span<const std::string_view> keys,
 ResultAccuracy::Tolerance ReadTolerance(Scanner& scanner) {
   ResultAccuracy::Tolerance tolerance;
   ReadRecord(scanner, {"atol", "rtol", "ulps"}, [&](int64_t key) {
-    if (key == 0) tolerance.atol = scanner.Double();
-    if (key == 1) tolerance.rtol = scanner.Double();
+    if (key == 0) tolerance.atol = {scanner.Double()};
+    if (key == 1) tolerance.rtol = {scanner.Double()};
     if (key == 2) tolerance.ulps = scanner.Int();
   });
   return tolerance;
@@ -63,20 +63,24 @@ std::string SparsityText(const SparsityConfig::Operand& operand) {
 
 }  // namespace
 
-void ReadText(Scanner& scanner, BoolList& list) {
-  const auto read_one = [&] { list.values.push_back(scanner.Bool()); };
+void ReadText(Scanner& scanner, std::vector<bool>& values) {
+  const auto read_one = [&] { values.push_back(scanner.Bool()); };
   // Older XLA has a single value without braces.
   if (scanner.Peek() != '{') return read_one();
   scanner.List('{', '}', read_one);
 }
 
-void AppendText(const BoolList& list, std::string& out) {
-  if (list.values.empty()) return;
+void AppendText(const std::vector<bool>& values, std::string& out) {
+  if (values.empty()) return;
   out += '{';
-  AppendList(list.values, ",", out,
+  AppendList(values, ",", out,
              [&](bool value) { out += value ? "true" : "false"; });
   out += '}';
 }
+
+void ReadText(Scanner& scanner, BoolList& list) { ReadText(scanner, list.values); }
+
+void AppendText(const BoolList& list, std::string& out) { AppendText(list.values, out); }
 
 void ReadText(Scanner& scanner, IntLists& lists) {
   scanner.List('{', '}',
@@ -87,7 +91,7 @@ void AppendText(const IntLists& lists, std::string& out) {
   if (lists.lists.empty()) return;
   out += '{';
   AppendList(lists.lists, ",", out,
-             [&](Dims list) { text_internal::AppendInts(list, out); });
+             [&](Dims list) { AppendInts(list, out); });
   out += '}';
 }
 
@@ -96,14 +100,15 @@ void ReadText(Scanner& scanner, ResultAccuracy& accuracy) {
     if (key == 0) accuracy.highest = scanner.Enum({"default", "highest"}) == 1;
     if (key == 1) accuracy.tolerance = ReadTolerance(scanner);
   });
+  if (accuracy.tolerance) accuracy.highest = false;
 }
 
 void AppendText(const ResultAccuracy& accuracy, std::string& out) {
   if (accuracy.tolerance) {
     out += "{tolerance={atol=";
-    AppendDouble(accuracy.tolerance->atol, out);
+    AppendDouble(accuracy.tolerance->atol.value, out);
     out += ",rtol=";
-    AppendDouble(accuracy.tolerance->rtol, out);
+    AppendDouble(accuracy.tolerance->rtol.value, out);
     absl::StrAppend(&out, ",ulps=", accuracy.tolerance->ulps, "}}");
   } else if (accuracy.highest) {
     out += "{mode=highest}";
@@ -116,9 +121,10 @@ void ReadText(Scanner& scanner, StatisticsViz& viz) {
     if (key == "visualizing_index") {
       viz.visualizing_index = scanner.Int();
     } else {
-      viz.statistics.push_back({std::string(key), scanner.Double()});
+      viz.statistics.push_back({std::string(key), {scanner.Double()}});
     }
   });
+  if (viz.statistics.empty()) viz = {};
 }
 
 void AppendText(const StatisticsViz& viz, std::string& out) {
@@ -126,7 +132,7 @@ void AppendText(const StatisticsViz& viz, std::string& out) {
   absl::StrAppend(&out, "{visualizing_index=", viz.visualizing_index);
   for (const StatisticsViz::Statistic& statistic : viz.statistics) {
     absl::StrAppend(&out, ",", statistic.name, "=");
-    AppendDouble(statistic.value, out);
+    AppendDouble(statistic.value.value, out);
   }
   out += '}';
 }
@@ -146,4 +152,4 @@ void AppendText(const SparsityConfig& config, std::string& out) {
   out += '}';
 }
 
-}  // namespace hlopipe
+}  // namespace hlopipe::text_internal

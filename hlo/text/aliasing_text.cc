@@ -1,5 +1,3 @@
-#include "hlo/text/aliasing.h"
-
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,27 +5,26 @@
 
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/aliasing.h"
 
-namespace hlopipe {
+namespace hlopipe::text_internal {
 namespace {
 
-using text_internal::AppendInts;
-using text_internal::AppendList;
-using text_internal::Scanner;
 
 constexpr std::string_view kAliasKinds[] = {"may-alias", "must-alias"};
 
 // `{0}:`
-std::vector<int64_t> ReadOutput(Scanner& scanner) {
-  std::vector<int64_t> index = scanner.Ints('{', '}', 0);
+ShapeIndex ReadOutput(Scanner& scanner) {
+  ShapeIndex index = scanner.Ints('{', '}', 0);
   scanner.Expect(':');
   return index;
 }
 
 // `(1, {0}`, which is left open.
-void ReadInput(Scanner& scanner, int64_t& number, std::vector<int64_t>& index) {
+void ReadInput(Scanner& scanner, int64_t& number, ShapeIndex& index) {
   scanner.Expect('(');
   number = scanner.Int(0);
   scanner.Expect(',');
@@ -43,16 +40,16 @@ void AppendInput(int64_t number, Dims index, std::string& out) {
 
 void ReadText(Scanner& scanner, OperandAliasing& aliasing) {
   scanner.List('{', '}', [&] {
-    OperandAliasing::Entry& entry = aliasing.entries.emplace_back();
+    OperandAlias& entry = aliasing.entries.emplace_back();
     entry.output_index = ReadOutput(scanner);
     ReadInput(scanner, entry.operand, entry.operand_index);
     scanner.Expect(')');
   });
 }
 
-void ReadText(Scanner& scanner, InputOutputAliasing& aliasing) {
+void ReadText(Scanner& scanner, std::vector<InputOutputAlias>& aliases) {
   scanner.List('{', '}', [&] {
-    InputOutputAliasing::Entry& entry = aliasing.entries.emplace_back();
+    InputOutputAlias& entry = aliases.emplace_back();
     entry.output_index = ReadOutput(scanner);
     ReadInput(scanner, entry.parameter, entry.parameter_index);
     entry.must_alias = scanner.Eat(',') && scanner.Enum(kAliasKinds) == 1;
@@ -60,9 +57,9 @@ void ReadText(Scanner& scanner, InputOutputAliasing& aliasing) {
   });
 }
 
-void ReadText(Scanner& scanner, BufferDonors& donors) {
+void ReadText(Scanner& scanner, std::vector<BufferDonor>& donors) {
   scanner.List('{', '}', [&] {
-    BufferDonors::Entry& entry = donors.entries.emplace_back();
+    BufferDonor& entry = donors.emplace_back();
     ReadInput(scanner, entry.parameter, entry.parameter_index);
     scanner.Expect(')');
   });
@@ -80,10 +77,10 @@ void AppendText(const OperandAliasing& aliasing, std::string& out) {
   out += '}';
 }
 
-void AppendText(const InputOutputAliasing& aliasing, std::string& out) {
-  if (aliasing.entries.empty()) return;
+void AppendText(const std::vector<InputOutputAlias>& aliases, std::string& out) {
+  if (aliases.empty()) return;
   out += "{ ";
-  AppendList(aliasing.entries, ", ", out, [&](const auto& entry) {
+  AppendList(aliases, ", ", out, [&](const auto& entry) {
     AppendInts(entry.output_index, out);
     out += ": ";
     AppendInput(entry.parameter, entry.parameter_index, out);
@@ -92,14 +89,14 @@ void AppendText(const InputOutputAliasing& aliasing, std::string& out) {
   out += " }";
 }
 
-void AppendText(const BufferDonors& donors, std::string& out) {
-  if (donors.entries.empty()) return;
+void AppendText(const std::vector<BufferDonor>& donors, std::string& out) {
+  if (donors.empty()) return;
   out += "{ ";
-  AppendList(donors.entries, ", ", out, [&](const auto& entry) {
+  AppendList(donors, ", ", out, [&](const auto& entry) {
     AppendInput(entry.parameter, entry.parameter_index, out);
     out += ')';
   });
   out += " }";
 }
 
-}  // namespace hlopipe
+}  // namespace hlopipe::text_internal

@@ -1,5 +1,3 @@
-#include "hlo/text/origin.h"
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,15 +8,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "hlo/ir/limits.h"
-#include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
+#include "hlo/text/record_text.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/origin.h"
 
-namespace hlopipe {
+namespace hlopipe::text_internal {
 namespace {
 
-using text_internal::AppendList;
-using text_internal::AppendQuoted;
-using text_internal::Scanner;
 
 std::optional<OriginalArray> ReadArray(Scanner& scanner) {
   scanner.Expect('{');
@@ -34,7 +31,7 @@ void AppendArray(const OriginalArray& array, std::string& out) {
   AppendQuoted(array.instruction, out);
   if (!array.index.empty()) {
     out += ' ';
-    text_internal::AppendInts(array.index, out);
+    AppendInts(array.index, out);
   }
   out += '}';
 }
@@ -69,15 +66,15 @@ void AppendNode(const OriginalValue::Node& node, std::string& out) {
 // Indexed by LogMode.
 constexpr std::string_view kLogModes[] = {"", "default", "fusion_debugger"};
 
-DebugAttributeTable::Log ReadLog(Scanner& scanner) {
-  DebugAttributeTable::Log log;
+DebugAttributes::Log ReadLog(Scanner& scanner) {
+  DebugAttributes::Log log;
   scanner.List('{', '}', [&] {
     const int64_t key =
         scanner.Enum({"log_mode", "callback_id", "partitioned", "op_id"});
     scanner.Expect('=');
     if (key == 0)
       log.mode =
-          static_cast<DebugAttributeTable::LogMode>(scanner.Enum(kLogModes));
+          static_cast<DebugAttributes::LogMode>(scanner.Enum(kLogModes));
     if (key == 1) log.callback_id = scanner.Int();
     if (key == 2) log.partitioned = scanner.Bool();
     if (key == 3) log.op_id = scanner.Int();
@@ -85,9 +82,9 @@ DebugAttributeTable::Log ReadLog(Scanner& scanner) {
   return log;
 }
 
-void AppendLog(const DebugAttributeTable::Log& log, std::string& out) {
+void AppendLog(const DebugAttributes::Log& log, std::string& out) {
   std::vector<std::string> fields;
-  if (log.mode != DebugAttributeTable::LogMode::kNone) {
+  if (log.mode != DebugAttributes::LogMode::kNone) {
     fields.push_back(
         absl::StrCat("log_mode=", kLogModes[static_cast<size_t>(log.mode)]));
   }
@@ -105,7 +102,7 @@ void AppendLog(const DebugAttributeTable::Log& log, std::string& out) {
 void ReadText(Scanner& scanner, OriginalValue& value) {
   scanner.Expect('{');
   value.is_synthetic_call = scanner.Eat("[synthetic_call]");
-  if (!value.is_synthetic_call) ReadNode(scanner, 0, value.root);
+  if (!value.is_synthetic_call) ReadNode(scanner, 0, value.root.emplace());
   scanner.Expect('}');
 }
 
@@ -113,15 +110,15 @@ void AppendText(const OriginalValue& value, std::string& out) {
   out += '{';
   if (value.is_synthetic_call) {
     out += "[synthetic_call]";
-  } else {
-    AppendNode(value.root, out);
+  } else if (value.root) {
+    AppendNode(*value.root, out);
   }
   out += '}';
 }
 
-void ReadText(Scanner& scanner, DebugAttributeTable& table) {
+void ReadText(Scanner& scanner, std::vector<DebugAttributes>& table) {
   scanner.List('{', '}', [&] {
-    DebugAttributeTable::Entry& entry = table.entries.emplace_back();
+    DebugAttributes& entry = table.emplace_back();
     entry.array = ReadArray(scanner).value_or(OriginalArray());
     scanner.Expect(':');
     const auto read_log = [&] { entry.logs.push_back(ReadLog(scanner)); };
@@ -133,10 +130,10 @@ void ReadText(Scanner& scanner, DebugAttributeTable& table) {
   });
 }
 
-void AppendText(const DebugAttributeTable& table, std::string& out) {
-  if (table.entries.empty()) return;
+void AppendText(const std::vector<DebugAttributes>& table, std::string& out) {
+  if (table.empty()) return;
   out += '{';
-  AppendList(table.entries, ", ", out, [&](const auto& entry) {
+  AppendList(table, ", ", out, [&](const auto& entry) {
     AppendArray(entry.array, out);
     out += ":(";
     AppendList(entry.logs, ",", out,
@@ -146,29 +143,30 @@ void AppendText(const DebugAttributeTable& table, std::string& out) {
   out += '}';
 }
 
-void ReadText(Scanner& scanner, OriginRecoveryTable& table) {
+void ReadText(Scanner& scanner, std::vector<OriginRecovery>& table) {
   scanner.Expect('{');
   while (!scanner.Eat('}') && scanner.ok()) {
-    OriginRecoveryTable::Entry& entry = table.entries.emplace_back();
+    OriginRecovery& entry = table.emplace_back();
     entry.lost = ReadArray(scanner).value_or(OriginalArray());
     scanner.Expect(':');
     entry.kept = ReadArray(scanner).value_or(OriginalArray());
-    if (scanner.Eat(',')) entry.module = scanner.String();
+    if (scanner.Eat(',')) entry.source = scanner.String();
   }
 }
 
-void AppendText(const OriginRecoveryTable& table, std::string& out) {
-  if (table.entries.empty()) return;
+void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print, std::string& out) {
+  if (table.empty()) return;
   out += '{';
-  AppendList(table.entries, " ", out, [&](const auto& entry) {
+  AppendList(table, " ", out, [&](const auto& entry) {
     AppendArray(entry.lost, out);
     out += " : ";
     AppendArray(entry.kept, out);
-    if (entry.module.empty()) return;
+    const bool has_module = entry.module.ok() && *entry.module != nullptr;
+    if (entry.source.empty() && !has_module) return;
     out += ", ";
-    AppendQuoted(entry.module, out);
+    AppendQuoted(entry.source.empty() ? print(**entry.module) : entry.source, out);
   });
   out += '}';
 }
 
-}  // namespace hlopipe
+}  // namespace hlopipe::text_internal
