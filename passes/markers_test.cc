@@ -400,8 +400,8 @@ TEST(Origins, GoOnlyToTheInstructionWithThatValue) {
     ROOT s = f32[3,2] add(a, b), origin={{"s"}})");
   const Instruction* root = run.module->entry()->root();
   ASSERT_TRUE(root->is(kTranspose));
-  EXPECT_EQ(root->Get(field::kOriginalValue), R"({{"s"}})");
-  EXPECT_EQ(root->operand(0)->Get(field::kOriginalValue), "");
+  EXPECT_THAT(PrintInstruction(root), HasSubstr(R"(origin={{"s"}})"));
+  EXPECT_EQ(root->operand(0)->Get(field::kOriginalValue), nullptr);
 }
 
 TEST(Origins, KeepNothingFromMerging) {

@@ -38,7 +38,6 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/ir",
-        "//hlo/text:parts",
         "//hlo/verify:late_binding",
         "//hlo/verify:ordering_operand",
         "@com_google_absl//absl/algorithm:container",

@@ -17,11 +17,10 @@
 #include "compiler/mlir/forms.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/aliasing.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace hlopipe::stablehlo_internal {
@@ -106,7 +105,7 @@ Shape PartAt(Shape shape, Dims index) {
   return shape;
 }
 
-absl::Status CheckAlias(Translation& t, const OperandAliasing::Entry& alias) {
+absl::Status CheckAlias(Translation& t, const OperandAlias& alias) {
   const auto operands = t.hlo()->operands();
   if (alias.operand < 0 || alias.operand >= operands.size())
     return InvalidArgument("an alias names operand ", alias.operand,
@@ -127,11 +126,10 @@ absl::Status SetAliases(Translation& t, std::string_view dialect) {
   // These turn arrays into buffers and back, and imply their alias.
   const std::string_view target = t.Get(field::kCustomCallTarget);
   if (target == "Pin" || target == "Unpin") return absl::OkStatus();
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const OperandAliasing aliasing,
-      FromText<OperandAliasing>(t.Get(field::kOutputToOperandAliasing)));
+  const OperandAliasing& aliasing =
+      OrDefault(t.Get(field::kOutputToOperandAliasing));
   llvm::SmallVector<mlir::Attribute> aliases;
-  for (const OperandAliasing::Entry& entry : aliasing.entries) {
+  for (const OperandAlias& entry : aliasing.entries) {
     HLOPIPE_RETURN_IF_ERROR(CheckAlias(t, entry));
     aliases.push_back(DialectAttr(
         t.builder(), dialect,

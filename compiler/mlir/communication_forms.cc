@@ -17,7 +17,9 @@
 #include "compiler/mlir/signature.h"
 #include "compiler/mlir/types.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/devices.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/verify/late_binding.h"
 #include "hlo/verify/ordering_operand.h"
 #include "llvm/ADT/STLExtras.h"
@@ -103,14 +105,17 @@ absl::Status EmitUnaryCollective(Translation& t) {
 // XLA reads it only if its groups are listed.
 absl::Status EmitAllToAll(Translation& t) {
   const Dims dimensions = t.hlo()->dimensions();
-  std::string text(t.Get(field::kReplicaGroups));
-  if (text.empty()) {
-    const int64_t all = DeviceCount(
-        t.exporter().module(),
-        t.Has(Field::kChannelId) ? "num_partitions" : "replica_count");
-    text = absl::StrCat("[1,", all, "]<=[", all, "]");
+  ReplicaGroups given = t.Get(field::kReplicaGroups);
+  if (given.empty()) {
+    const Module& module = t.exporter().module();
+    const int64_t all = t.Has(Field::kChannelId)
+                            ? module.config().num_partitions
+                            : module.config().replica_count;
+    HLOPIPE_ASSIGN_OR_RETURN(const DeviceList devices, DeviceList::Iota({all}));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        given, ReplicaGroups::Iota(module.context(), 1, all, devices));
   }
-  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups, ListDeviceGroups(text));
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGroups groups, ListDeviceGroups(given));
   if (dimensions.empty()) {
     if (t.hlo()->num_operands() == 1) return NoForm("a tuple of one array");
     t.SetOp("mhlo.all_to_all");
@@ -307,7 +312,7 @@ absl::Status EmitTransfer(Translation& t, Opcode done, Channel with_host,
   SetChannel(
       t, t.Get(field::kIsHostTransfer) ? with_host : Channel::kBetweenDevices);
   // XLA repeats one sharding for the data, the context and the token.
-  HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(t.hlo()));
+  const std::vector<std::string> shardings = LeafShardings(t.hlo());
   if (!shardings[0].empty()) t.SetString(kSharding, shardings[0]);
   mlir::ValueRange leaves =
       t.Create(t.AllOperandLeaves(), t.exporter().types().OfLeaves(result))

@@ -9,9 +9,8 @@
 #include "compiler/mlir/exporter.h"
 #include "compiler/mlir/forms.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/sharding_parts.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -76,11 +75,10 @@ absl::Status EmitWhole(Translation& t) {
 }
 
 absl::Status EmitDomain(Translation& t) {
-  HLOPIPE_ASSIGN_OR_RETURN(const ShardingDomain domain,
-                           FromText<ShardingDomain>(t.Get(field::kDomain)));
+  const ShardingDomain& domain = OrDefault(t.Get(field::kDomain));
   t.SetDialectAttr("kind", "kind sharding");
-  t.SetString("entry_metadata", ToText(domain.entry));
-  t.SetString("exit_metadata", ToText(domain.exit));
+  t.SetString("entry_metadata", domain.entry.ToString());
+  t.SetString("exit_metadata", domain.exit.ToString());
   return EmitWhole(t);
 }
 

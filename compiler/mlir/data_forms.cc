@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "compiler/mlir/attributes.h"
@@ -66,7 +66,7 @@ absl::Status EmitConstant(Translation& t) {
   }
   Values leaves;
   AppendConstants(t, *literal, t.shape(), leaves);
-  HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(t.hlo()));
+  const std::vector<std::string> shardings = LeafShardings(t.hlo());
   for (const auto& [leaf, sharding] : llvm::zip(leaves, shardings)) {
     if (!sharding.empty())
       leaf.getDefiningOp()->setAttr(kSharding,
@@ -201,8 +201,7 @@ absl::Status EmitScatter(Translation& t) {
 
 // Whether only a backend knows where its elements lie.
 bool IsOpaqueInMemory(Shape shape) {
-  return !shape.is_array() || shape.is_dynamic() ||
-         absl::StrContains(shape.layout().details, "T(");
+  return !shape.is_array() || shape.is_dynamic() || shape.is_tiled();
 }
 
 bool IsPlainBitcast(Shape from, Shape to) {

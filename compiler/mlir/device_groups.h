@@ -4,10 +4,10 @@
 #define HLOPIPE_COMPILER_MLIR_DEVICE_GROUPS_H_
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "hlo/ir/replica_groups.h"
 
 namespace hlopipe::stablehlo_internal {
 
@@ -17,8 +17,7 @@ struct DeviceGroups {
   int64_t group_size = 0;
 };
 
-// `text` is a field::kReplicaGroups.
-absl::StatusOr<DeviceGroups> ListDeviceGroups(std::string_view text);
+absl::StatusOr<DeviceGroups> ListDeviceGroups(ReplicaGroups groups);
 
 }  // namespace hlopipe::stablehlo_internal
 

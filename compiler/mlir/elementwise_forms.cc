@@ -10,9 +10,8 @@
 #include "compiler/mlir/attributes.h"
 #include "compiler/mlir/forms.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -23,7 +22,7 @@ std::string AccuracyText(const ResultAccuracy& accuracy) {
     return absl::StrCat(kMode, accuracy.highest ? "<HIGHEST>" : "<DEFAULT>");
   const auto [atol, rtol, ulps] = *accuracy.tolerance;
   return absl::StrFormat("atol = %.16e, rtol = %.16e, ulps = %d, %s<TOLERANCE>",
-                         atol, rtol, ulps, kMode);
+                         atol.value, rtol.value, ulps, kMode);
 }
 
 // A pred has eight bits in HLO, and one in StableHLO.
@@ -35,14 +34,11 @@ absl::Status EmitBitcastConvert(Translation& t) {
 }
 
 absl::Status EmitInexact(Translation& t) {
-  if (t.Has(Field::kResultAccuracy)) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const ResultAccuracy accuracy,
-        FromText<ResultAccuracy>(t.Get(field::kResultAccuracy)));
+  if (const ResultAccuracy* accuracy = t.Get(field::kResultAccuracy)) {
     t.Set("result_accuracy",
           DialectAttr(
               t.builder(), "stablehlo",
-              absl::StrCat("result_accuracy<", AccuracyText(accuracy), ">")));
+              absl::StrCat("result_accuracy<", AccuracyText(*accuracy), ">")));
   }
   return t.Emit();
 }

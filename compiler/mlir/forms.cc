@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
@@ -65,18 +67,15 @@ mlir::Attribute FieldAttr(const Translation& t, const CopiedField& copied) {
 }
 
 // XLA makes a tuple only of several results, and wants a sharding to match.
-absl::Status SetSharding(Translation& t) {
+void SetSharding(Translation& t) {
   const Sharding sharding = t.hlo()->sharding();
-  if (sharding.empty()) return absl::OkStatus();
-  t.SetString(kSharding, sharding.text());
+  if (sharding.empty()) return;
+  t.SetString(kSharding, sharding.ToString());
   const bool keeps_tuples = t.hlo()->is(Opcode::kTuple) ||
                             t.hlo()->is(Opcode::kGetTupleElement) ||
                             t.hlo()->is(Opcode::kCustomCall);
-  if (t.shape().leaf_count() == 1 && !keeps_tuples) {
-    HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(t.hlo()));
-    t.SetString(kSharding, shardings[0]);
-  }
-  return absl::OkStatus();
+  if (t.shape().leaf_count() == 1 && !keeps_tuples)
+    t.SetString(kSharding, LeafShardings(t.hlo())[0]);
 }
 
 }  // namespace
@@ -92,7 +91,7 @@ absl::Status Translate(Exporter& exporter, const Instruction* instruction) {
   }
   if (t.Has(Field::kBackendConfig))
     t.SetString("backend_config", t.Get(field::kBackendConfig));
-  HLOPIPE_RETURN_IF_ERROR(SetSharding(t));
+  SetSharding(t);
   return form->emit(t);
 }
 
@@ -167,7 +166,7 @@ absl::Status Translation::Emit(mlir::ValueRange operands) {
 }
 
 absl::Status Translation::EmitForEach(mlir::ValueRange operands) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto shardings, LeafShardings(hlo_));
+  const std::vector<std::string> shardings = LeafShardings(hlo_);
   Values results;
   for (const mlir::Type type : exporter_.types().OfLeaves(shape())) {
     const size_t i = results.size();

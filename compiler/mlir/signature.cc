@@ -10,19 +10,16 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/mlir/attributes.h"
 #include "compiler/mlir/exporter.h"
 #include "compiler/mlir/types.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/module.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
-#include "hlo/text/layout_details.h"
-#include "hlo/text/sharding_parts.h"
+#include "hlo/ir/sharding.h"
 #include "llvm/ADT/SmallVector.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
@@ -33,25 +30,15 @@ namespace {
 
 using Dictionaries = llvm::SmallVector<mlir::Attribute>;
 
-std::string_view Setting(const Module& module, std::string_view key) {
-  for (const ModuleConfig::Setting& setting : module.config().settings) {
-    if (setting.key == key) return setting.value;
-  }
-  return "";
-}
-
 // Appends one for each argument that a parameter becomes, or for each result
 // that a root does. The hints of a root are on its op.
-absl::Status AppendDictionaries(mlir::Builder& builder, const Instruction* hlo,
-                                Tuples tuples, bool is_argument,
-                                Dictionaries& out) {
-  std::vector<std::string> shardings = {std::string(hlo->sharding().text())};
-  if (tuples == Tuples::kFlat) {
-    HLOPIPE_ASSIGN_OR_RETURN(shardings, LeafShardings(hlo));
-  }
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const BoolList replicated,
-      FromText<BoolList>(hlo->Get(field::kParameterReplication)));
+void AppendDictionaries(mlir::Builder& builder, const Instruction* hlo,
+                        Tuples tuples, bool is_argument, Dictionaries& out) {
+  const std::vector<std::string> shardings =
+      tuples == Tuples::kFlat ? LeafShardings(hlo)
+                              : std::vector{hlo->sharding().ToString()};
+  const BoolList& replicated =
+      OrDefault(hlo->Get(field::kParameterReplication));
   for (size_t i = 0; i < shardings.size(); ++i) {
     mlir::NamedAttrList list;
     if (!shardings[i].empty())
@@ -63,16 +50,14 @@ absl::Status AppendDictionaries(mlir::Builder& builder, const Instruction* hlo,
                   builder.getBoolArrayAttr({replicated.values[i]}));
     out.push_back(list.getDictionary(builder.getContext()));
   }
-  return absl::OkStatus();
 }
 
-absl::StatusOr<Dictionaries> DescribeArguments(mlir::Builder& builder,
-                                               const Computation* computation,
-                                               Tuples tuples) {
+Dictionaries DescribeArguments(mlir::Builder& builder,
+                               const Computation* computation, Tuples tuples) {
   Dictionaries arguments;
   for (const Instruction* parameter : computation->parameters())
-    HLOPIPE_RETURN_IF_ERROR(AppendDictionaries(
-        builder, parameter, tuples, /*is_argument=*/true, arguments));
+    AppendDictionaries(builder, parameter, tuples, /*is_argument=*/true,
+                       arguments);
   return arguments;
 }
 
@@ -127,14 +112,11 @@ EntryShapes GetEntryShapes(const Module& module) {
 
 absl::Status DescribeAliases(const Module& module, EntryShapes entry,
                              mlir::ModuleOp op) {
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const InputOutputAliasing aliasing,
-      FromText<InputOutputAliasing>(Setting(module, "input_output_alias")));
-  if (aliasing.entries.empty()) return absl::OkStatus();
+  if (module.config().aliases.empty()) return absl::OkStatus();
   mlir::Builder builder(op);
   const LeafNumbers arguments(entry.parameters), results(entry.result);
   Dictionaries aliases;
-  for (const InputOutputAliasing::Entry& alias : aliasing.entries) {
+  for (const InputOutputAlias& alias : module.config().aliases) {
     HLOPIPE_ASSIGN_OR_RETURN(
         const int64_t argument,
         arguments.At(alias.parameter, alias.parameter_index));
@@ -156,15 +138,12 @@ absl::Status DescribeAliases(const Module& module, EntryShapes entry,
 
 absl::Status DescribeDonors(const Module& module, Shape parameters,
                             mlir::func::FuncOp main) {
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const BufferDonors donors,
-      FromText<BufferDonors>(Setting(module, "buffer_donor")));
-  if (donors.entries.empty()) return absl::OkStatus();
+  if (module.config().donors.empty()) return absl::OkStatus();
   mlir::Builder builder(main);
   const LeafNumbers numbers(parameters);
   llvm::SmallVector<mlir::DictionaryAttr> arguments;
   main.getAllArgAttrs(arguments);
-  for (const BufferDonors::Entry& donor : donors.entries) {
+  for (const BufferDonor& donor : module.config().donors) {
     HLOPIPE_ASSIGN_OR_RETURN(
         const int64_t i, numbers.At(donor.parameter, donor.parameter_index));
     mlir::NamedAttrList list(arguments[i]);
@@ -175,44 +154,29 @@ absl::Status DescribeDonors(const Module& module, Shape parameters,
   return absl::OkStatus();
 }
 
-absl::Status DescribeLayouts(Shape shape, std::string_view layouts_name,
-                             std::string_view tiles_name, mlir::ModuleOp op) {
-  if (shape.has_default_layout()) return absl::OkStatus();
+void DescribeLayouts(Shape shape, std::string_view layouts_name,
+                     std::string_view tiles_name, mlir::ModuleOp op) {
+  if (shape.has_default_layout()) return;
   mlir::Builder builder(op);
   llvm::SmallVector<mlir::Attribute> tilings;
   for (const Shape leaf : LeafShapes(shape)) {
-    HLOPIPE_ASSIGN_OR_RETURN(const LayoutDetails details,
-                             FromText<LayoutDetails>(leaf.layout().details));
     llvm::SmallVector<mlir::Attribute> tiles;
-    for (const std::vector<int64_t>& tile : details.tiles)
+    for (const std::vector<int64_t>& tile : leaf.layout_details().tiles)
       tiles.push_back(IndicesAttr(builder, tile));
     tilings.push_back(builder.getArrayAttr(tiles));
   }
   op->setAttr(layouts_name, LayoutsAttr(builder, shape));
   op->setAttr(tiles_name, builder.getArrayAttr(tilings));
-  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> LeafShardings(
-    const Instruction* instruction) {
-  const Sharding sharding = instruction->sharding();
-  std::vector<std::string> texts(instruction->shape().leaf_count());
-  if (sharding.kind() != Sharding::Kind::kTuple) {
-    absl::c_fill(texts, sharding.text());
-    return texts;
-  }
-  HLOPIPE_ASSIGN_OR_RETURN(const ShardingParts parts,
-                           FromText<ShardingParts>(sharding.text()));
-  for (size_t i = 0; i < texts.size() && i < parts.elements.size(); ++i)
-    texts[i] = ToText(parts.elements[i]);
+std::vector<std::string> LeafShardings(const Instruction* instruction) {
+  std::vector<std::string> texts;
+  for (const Sharding leaf :
+       instruction->sharding().ForEachLeafOf(instruction->shape()))
+    texts.push_back(leaf.ToString());
   return texts;
-}
-
-int64_t DeviceCount(const Module& module, std::string_view key) {
-  int64_t count;
-  return absl::SimpleAtoi(Setting(module, key), &count) ? count : 1;
 }
 
 mlir::Attribute ThreadAttr(mlir::Builder& builder,
@@ -224,11 +188,11 @@ mlir::Attribute ThreadAttr(mlir::Builder& builder,
 absl::Status DescribeFunction(const Computation* computation, Tuples tuples,
                               mlir::func::FuncOp function) {
   mlir::Builder builder(function);
-  HLOPIPE_ASSIGN_OR_RETURN(const Dictionaries arguments,
-                           DescribeArguments(builder, computation, tuples));
+  const Dictionaries arguments =
+      DescribeArguments(builder, computation, tuples);
   Dictionaries results;
-  HLOPIPE_RETURN_IF_ERROR(AppendDictionaries(
-      builder, computation->root(), tuples, /*is_argument=*/false, results));
+  AppendDictionaries(builder, computation->root(), tuples,
+                     /*is_argument=*/false, results);
   function.setAllArgAttrs(arguments);
   function.setAllResultAttrs(results);
   return absl::OkStatus();
@@ -242,9 +206,8 @@ absl::Status DescribeRegion(const Computation* computation, mlir::Operation* op,
       }))
     return absl::OkStatus();
   mlir::Builder builder(op);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const Dictionaries arguments,
-      DescribeArguments(builder, computation, Tuples::kFlat));
+  const Dictionaries arguments =
+      DescribeArguments(builder, computation, Tuples::kFlat);
   op->setAttr(absl::StrCat("hlopipe.region", index, "_arg_attrs"),
               builder.getArrayAttr(arguments));
   return absl::OkStatus();
@@ -255,20 +218,19 @@ absl::Status DescribeModule(const Module& module, mlir::ModuleOp op,
   mlir::Builder builder(op);
   if (const AttributeSet hints = module.config().attributes; !hints.empty())
     op->setAttr(kFrontendAttributes, HintsAttr(builder, hints));
-  for (const auto& [name, key] :
-       {std::pair("mhlo.num_partitions", "num_partitions"),
-        std::pair("mhlo.num_replicas", "replica_count")})
-    op->setAttr(name, builder.getI32IntegerAttr(
-                          static_cast<int32_t>(DeviceCount(module, key))));
-  if (!Setting(module, "use_auto_spmd_partitioning").empty())
+  const ModuleConfig& config = module.config();
+  for (const auto& [name, count] :
+       {std::pair("mhlo.num_partitions", config.num_partitions),
+        std::pair("mhlo.num_replicas", config.replica_count)})
+    op->setAttr(name, builder.getI32IntegerAttr(static_cast<int32_t>(count)));
+  if (config.use_auto_spmd_partitioning)
     op->setAttr("mhlo.use_auto_spmd_partitioning", builder.getBoolAttr(true));
   const EntryShapes entry = GetEntryShapes(module);
-  HLOPIPE_RETURN_IF_ERROR(DescribeLayouts(
-      entry.parameters, "mhlo.xla_entry_computation_parameter_layouts",
-      "mhlo.xla_entry_computation_parameter_tiles", op));
-  HLOPIPE_RETURN_IF_ERROR(
-      DescribeLayouts(entry.result, "mhlo.xla_entry_computation_result_layout",
-                      "mhlo.xla_entry_computation_result_tiles", op));
+  DescribeLayouts(entry.parameters,
+                  "mhlo.xla_entry_computation_parameter_layouts",
+                  "mhlo.xla_entry_computation_parameter_tiles", op);
+  DescribeLayouts(entry.result, "mhlo.xla_entry_computation_result_layout",
+                  "mhlo.xla_entry_computation_result_tiles", op);
   HLOPIPE_RETURN_IF_ERROR(DescribeAliases(module, entry, op));
   return DescribeDonors(module, entry.parameters, main);
 }

@@ -4,13 +4,10 @@
 #ifndef HLOPIPE_COMPILER_MLIR_SIGNATURE_H_
 #define HLOPIPE_COMPILER_MLIR_SIGNATURE_H_
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "compiler/mlir/exporter.h"
 #include "hlo/ir/module.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -20,11 +17,7 @@
 namespace hlopipe::stablehlo_internal {
 
 // The sharding of each leaf of the instruction's shape; empty texts for none.
-absl::StatusOr<std::vector<std::string>> LeafShardings(
-    const Instruction* instruction);
-
-// The module's `num_partitions` or `replica_count`.
-int64_t DeviceCount(const Module& module, std::string_view key);
+std::vector<std::string> LeafShardings(const Instruction* instruction);
 
 mlir::Attribute ThreadAttr(mlir::Builder& builder,
                            const Computation* computation);

@@ -43,7 +43,7 @@ std::multiset<std::string> Work(const LoweredGraph& lowered) {
       if (IsPlumbing(i->opcode())) continue;
       work.insert(absl::StrCat(i->opcode(), " ", i->metadata().fields().op_name,
                                " ", i->attributes().ToString(),
-                               i->sharding().text()));
+                               i->sharding().ToString()));
     }
   }
   return work;

@@ -150,7 +150,7 @@ absl::Status XlaBuilder::SetInstructionSharding(XlaOp op, Sharding sharding) {
   HLOPIPE_RETURN_IF_ERROR(CheckOpen());
   HLOPIPE_RETURN_IF_ERROR(CheckOperand(op));
   if (!sharding.Suits(op.shape())) {
-    return InvalidArgument("the sharding ", sharding.text(), " does not suit ",
+    return InvalidArgument("the sharding ", sharding, " does not suit ",
                            op.shape());
   }
   Annotations annotations = op.instruction()->annotations();

@@ -129,8 +129,9 @@ TEST_F(XlaBuilderTest, ImplicitBroadcastsBelongToTheScopeNotTheOperand) {
 }
 
 TEST_F(XlaBuilderTest, RestoresMetadataAndGivesShardingsWhereTheySuit) {
-  const Sharding rows = Sharding::Get(
-      builder_.context(), Sharding::Kind::kTiled, 2, "{devices=[2,1]<=[2]}");
+  const Sharding rows =
+      Sharding::Tiled(builder_.context(), {2, 1}, DeviceList::Iota({2}).value())
+          .value();
   {
     XlaScopedOpMetadataAssignment metadata(&builder_, {.op_name = "x"});
     XlaScopedShardingAssignment sharding(&builder_, rows);

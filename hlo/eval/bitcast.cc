@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "hlo/base/errors.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/kernels.h"
@@ -61,10 +60,6 @@ Literal Reinterpret(const Literal& array, ElementType type, Dims dims) {
   return result;
 }
 
-bool IsTiled(Shape shape) {
-  return absl::StrContains(shape.layout().details, "T(");
-}
-
 }  // namespace
 
 Literal EvaluateBitcastConvert(const Operation& op) {
@@ -75,7 +70,7 @@ absl::StatusOr<Literal> EvaluateBitcast(const Operation& op) {
   if (!op.shape.is_array()) return op[0];
   const Shape from = op.operands.empty() ? op[0].GetShape(op.shape.context())
                                          : op.operands[0]->shape();
-  if (IsTiled(from) || IsTiled(op.shape))
+  if (from.is_tiled() || op.shape.is_tiled())
     return Unimplemented("only a backend knows how tiles lie in memory");
   if (op[0].element_count() * StoredBits(from.type()) !=
       op.shape.element_count() * StoredBits(op.shape.type()))

@@ -3,34 +3,26 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/kernels.h"
 #include "hlo/eval/strided.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/replica_groups.h"
 
 namespace hlopipe::eval_internal {
 namespace {
 
 bool IsForSeveralDevices(const ModuleConfig& config) {
-  return config.is_spmd ||
-         absl::c_any_of(
-             config.settings, [](const ModuleConfig::Setting& setting) {
-               return setting.key == "replica_count" && setting.value != "1";
-             });
+  return config.is_spmd() || config.replica_count > 1;
 }
 
 bool InvolvesOtherDevices(const Operation& op) {
-  const std::string_view groups = op.Get(field::kReplicaGroups);
-  if (!groups.empty() && groups != "{}" && groups != "{{0}}" &&
-      !absl::StartsWith(groups, "[1,1]<="))
-    return true;
+  if (op.Get(field::kReplicaGroups).highest_device() > 0) return true;
   if (absl::c_any_of(op.Get(field::kSourceTargetPairs),
                      [](int64_t device) { return device != 0; }))
     return true;

@@ -37,6 +37,7 @@ hlopipe_cc_test(
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
 )

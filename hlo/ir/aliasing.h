@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <vector>
 
-
 namespace hlopipe {
 
 // The path to an element through nested tuples; empty for the whole value.

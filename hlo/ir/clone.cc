@@ -11,8 +11,8 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
-#include "hlo/ir/properties.h"
 #include "hlo/ir/origin.h"
+#include "hlo/ir/properties.h"
 #include "hlo/ir/sharding.h"
 
 namespace hlopipe {

@@ -9,8 +9,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
 #include "absl/hash/hash.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/interning.h"
+#include "hlo/ir/literal.h"
 
 namespace hlopipe {
 namespace {

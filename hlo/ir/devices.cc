@@ -30,10 +30,12 @@ absl::StatusOr<MeshAxisRef> AsFactor(const Mesh& mesh, MeshAxisRef ref) {
   if (ref.index < 0 || ref.index >= std::ssize(mesh.axes))
     return InvalidArgument("the mesh has no axis ", ref.index);
   const int64_t whole = mesh.axes[ref.index].size;
-  if (ref.pre_size == 0 && ref.size == 0) return MeshAxisRef{ref.index, 1, whole};
+  if (ref.pre_size == 0 && ref.size == 0)
+    return MeshAxisRef{ref.index, 1, whole};
   if (ref.pre_size < 1 || ref.size < 1 || whole % ref.pre_size != 0 ||
       whole / ref.pre_size % ref.size != 0) {
-    return InvalidArgument("(", ref.pre_size, ")", ref.size, " is no factor of an axis of size ", whole);
+    return InvalidArgument("(", ref.pre_size, ")", ref.size,
+                           " is no factor of an axis of size ", whole);
   }
   return ref;
 }
@@ -65,7 +67,8 @@ absl::StatusOr<DeviceList> DeviceList::Iota(Dims dims, Dims permutation) {
   const DimVector identity = Sequence(std::ssize(dims));
   if (permutation.empty()) permutation = identity;
   if (permutation.size() != dims.size() || !IsPermutation(permutation))
-    return InvalidArgument("the transpose must name each of the ", dims.size(), " dimensions once");
+    return InvalidArgument("the transpose must name each of the ", dims.size(),
+                           " dimensions once");
   list.iota_dims_.assign(dims.begin(), dims.end());
   list.iota_permutation_.assign(permutation.begin(), permutation.end());
   return list;
@@ -107,13 +110,15 @@ absl::Status Mesh::Validate() const {
   for (size_t i = 0; i < axes.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
       if (axes[i].name == axes[j].name)
-        return InvalidArgument("the mesh has the axis '", absl::CEscape(axes[i].name), "' twice");
+        return InvalidArgument("the mesh has the axis '",
+                               absl::CEscape(axes[i].name), "' twice");
     }
   }
   const int64_t count = device_count();
   if (count <= 0) return NoNumberOfDevices();
   if (!devices.empty() && devices.size() != count)
-    return InvalidArgument("the mesh has ", count, " devices, but ", devices.size(), " are listed");
+    return InvalidArgument("the mesh has ", count, " devices, but ",
+                           devices.size(), " are listed");
   return absl::OkStatus();
 }
 
@@ -130,7 +135,8 @@ int64_t Mesh::SizeOf(absl::Span<const MeshAxisRef> refs) const {
   return product;
 }
 
-absl::StatusOr<DeviceList> Mesh::Transpose(absl::Span<const MeshAxisRef> refs, OtherAxes others) const {
+absl::StatusOr<DeviceList> Mesh::Transpose(absl::Span<const MeshAxisRef> refs,
+                                           OtherAxes others) const {
   std::vector<MeshAxisRef> factors;
   for (const MeshAxisRef& ref : refs) {
     HLOPIPE_ASSIGN_OR_RETURN(factors.emplace_back(), AsFactor(*this, ref));
@@ -139,7 +145,8 @@ absl::StatusOr<DeviceList> Mesh::Transpose(absl::Span<const MeshAxisRef> refs, O
     return std::tie(factors[i].index, factors[i].pre_size, factors[i].size);
   };
   DimVector in_mesh_order = Sequence(std::ssize(factors));
-  absl::c_sort(in_mesh_order, [&](int64_t a, int64_t b) { return key(a) < key(b); });
+  absl::c_sort(in_mesh_order,
+               [&](int64_t a, int64_t b) { return key(a) < key(b); });
 
   // Each axis is cut into the factors that are named, and the gaps around them.
   DimVector dims, named(factors.size()), gaps;
@@ -151,11 +158,13 @@ absl::StatusOr<DeviceList> Mesh::Transpose(absl::Span<const MeshAxisRef> refs, O
   const int64_t* next = in_mesh_order.begin();
   for (int64_t axis = 0; axis < std::ssize(axes); ++axis) {
     int64_t covered = 1;
-    for (; next != in_mesh_order.end() && factors[*next].index == axis; ++next) {
+    for (; next != in_mesh_order.end() && factors[*next].index == axis;
+         ++next) {
       const MeshAxisRef& factor = factors[*next];
       if (factor.pre_size % covered != 0 ||
           (next != in_mesh_order.begin() && factors[next[-1]] == factor)) {
-        return InvalidArgument("two uses of the axis '", absl::CEscape(axes[axis].name), "' overlap");
+        return InvalidArgument("two uses of the axis '",
+                               absl::CEscape(axes[axis].name), "' overlap");
       }
       add_gap(factor.pre_size / covered);
       named[*next] = std::ssize(dims);
@@ -165,7 +174,9 @@ absl::StatusOr<DeviceList> Mesh::Transpose(absl::Span<const MeshAxisRef> refs, O
     add_gap(axes[axis].size / covered);
   }
   if (dims.empty()) return DeviceList::Iota({1});
-  return DeviceList::Iota(dims, others == OtherAxes::kFirst ? JoinDims({gaps, named}) : JoinDims({named, gaps}));
+  return DeviceList::Iota(dims, others == OtherAxes::kFirst
+                                    ? JoinDims({gaps, named})
+                                    : JoinDims({named, gaps}));
 }
 
 }  // namespace hlopipe

@@ -22,8 +22,8 @@
 
 namespace hlopipe {
 
-// A sequence of distinct devices. It is either listed, or an *iota*, which takes
-// the same few words however many devices there are.
+// A sequence of distinct devices. It is either listed, or an *iota*, which
+// takes the same few words however many devices there are.
 class DeviceList {
  public:
   // No devices.
@@ -52,7 +52,8 @@ class DeviceList {
   bool operator==(const DeviceList&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const DeviceList& list) {
-    return H::combine(std::move(hash), list.ids_, list.iota_dims_, list.iota_permutation_);
+    return H::combine(std::move(hash), list.ids_, list.iota_dims_,
+                      list.iota_permutation_);
   }
 
  private:
@@ -82,7 +83,7 @@ struct MeshAxisRef {
 // a position in that array, in row-major order.
 struct Mesh {
   struct Axis {
-  bool operator==(const Axis&) const = default;
+    bool operator==(const Axis&) const = default;
     template <typename H>
     friend H AbslHashValue(H hash, const Axis& axis) {
       return H::combine(std::move(hash), axis.name, axis.size);
@@ -107,7 +108,8 @@ struct Mesh {
   int64_t SizeOf(absl::Span<const MeshAxisRef> refs) const;
   // All places, as an iota in which `refs` follow one another from major to
   // minor. Fails if one is no factor of an axis, or if two overlap.
-  absl::StatusOr<DeviceList> Transpose(absl::Span<const MeshAxisRef> refs, OtherAxes others) const;
+  absl::StatusOr<DeviceList> Transpose(absl::Span<const MeshAxisRef> refs,
+                                       OtherAxes others) const;
 
   bool operator==(const Mesh&) const = default;
   template <typename H>

@@ -19,7 +19,8 @@ namespace hlopipe {
 // Equal only if the bits are, so that interning keeps NaNs and signed zeros.
 struct ExactDouble {
   bool operator==(const ExactDouble& other) const {
-    return std::bit_cast<uint64_t>(value) == std::bit_cast<uint64_t>(other.value);
+    return std::bit_cast<uint64_t>(value) ==
+           std::bit_cast<uint64_t>(other.value);
   }
 
   double value = 0;
@@ -43,7 +44,7 @@ struct IntLists {
 // `{tolerance={atol=0,rtol=0,ulps=2}}`.
 struct ResultAccuracy {
   struct Tolerance {
-  bool operator==(const Tolerance&) const = default;
+    bool operator==(const Tolerance&) const = default;
 
     ExactDouble atol;
     ExactDouble rtol;
@@ -60,7 +61,7 @@ struct ResultAccuracy {
 // field::kStatistics: `{visualizing_index=0,flops=12.5}`.
 struct StatisticsViz {
   struct Statistic {
-  bool operator==(const Statistic&) const = default;
+    bool operator==(const Statistic&) const = default;
 
     std::string name;  // Of the same form as the key of a frontend attribute.
     ExactDouble value;
@@ -75,7 +76,7 @@ struct StatisticsViz {
 // field::kSparsityConfig: `{lhs={sparsity=2x4 dimension=1 stride=1}}`.
 struct SparsityConfig {
   struct Operand {
-  bool operator==(const Operand&) const = default;
+    bool operator==(const Operand&) const = default;
 
     int64_t num_non_zero = 0;
     int64_t block_size = 0;

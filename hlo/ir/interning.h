@@ -15,10 +15,10 @@
 namespace hlopipe {
 
 // Makes `Type` hashable by the given members of `self`.
-#define HLOPIPE_HASH_MEMBERS(Type, ...)                \
-  template <typename H>                                \
-  H AbslHashValue(H hash, const Type& self) {          \
-    return H::combine(std::move(hash), __VA_ARGS__);   \
+#define HLOPIPE_HASH_MEMBERS(Type, ...)              \
+  template <typename H>                              \
+  H AbslHashValue(H hash, const Type& self) {        \
+    return H::combine(std::move(hash), __VA_ARGS__); \
   }
 
 struct Context::RecordType {
@@ -37,11 +37,15 @@ const T* Context::InternRecord(T record) {
         return *static_cast<const T*>(a) == *static_cast<const T*>(b);
       },
       [](void* from, void* place) {
-        std::construct_at(static_cast<T*>(place), std::move(*static_cast<T*>(from)));
+        std::construct_at(static_cast<T*>(place),
+                          std::move(*static_cast<T*>(from)));
       },
-      [](const void* stored) { std::destroy_at(static_cast<const T*>(stored)); }};
+      [](const void* stored) {
+        std::destroy_at(static_cast<const T*>(stored));
+      }};
   if (record == T()) return nullptr;
-  return static_cast<const T*>(FindOrStore(kType, absl::HashOf(record), &record));
+  return static_cast<const T*>(
+      FindOrStore(kType, absl::HashOf(record), &record));
 }
 
 }  // namespace hlopipe

@@ -19,23 +19,27 @@ absl::Status LayoutDetails::Validate() const {
     }
   }
   if (tail_padding_alignment < 1)
-    return InvalidArgument("an array cannot be padded to a multiple of ", tail_padding_alignment);
+    return InvalidArgument("an array cannot be padded to a multiple of ",
+                           tail_padding_alignment);
   for (const ElementType type : {index_type, pointer_type}) {
     if (type != ElementType::kInvalid && !IsInteger(type))
       return InvalidArgument("indices and pointers are integers, not ", type);
   }
   if (element_size_in_bits < 0)
-    return InvalidArgument("an element cannot have ", element_size_in_bits, " bits");
+    return InvalidArgument("an element cannot have ", element_size_in_bits,
+                           " bits");
   if (memory_space < 0)
     return InvalidArgument("there is no memory space ", memory_space);
   for (const Split& split : splits) {
     if (split.dimension < 0 || split.dimension >= kMaxRank)
-      return InvalidArgument("there is no dimension ", split.dimension, " to split");
+      return InvalidArgument("there is no dimension ", split.dimension,
+                             " to split");
     if (absl::c_any_of(split.indices, [](int64_t index) { return index < 0; }))
       return InvalidArgument("a dimension cannot be split at a negative index");
   }
   if (dynamic_shape_metadata_prefix_bytes < 0)
-    return InvalidArgument("the sizes of a dynamic shape cannot take ", dynamic_shape_metadata_prefix_bytes, " bytes");
+    return InvalidArgument("the sizes of a dynamic shape cannot take ",
+                           dynamic_shape_metadata_prefix_bytes, " bytes");
   return absl::OkStatus();
 }
 

@@ -23,7 +23,7 @@ struct LayoutDetails {
 
   // Where a dimension is cut into pieces that lie in different memories.
   struct Split {
-  bool operator==(const Split&) const = default;
+    bool operator==(const Split&) const = default;
 
     int64_t dimension = 0;
     std::vector<int64_t> indices;

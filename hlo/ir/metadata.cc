@@ -19,9 +19,8 @@ constexpr int32_t OpMetadata::* kNumbers[] = {
     &OpMetadata::source_column, &OpMetadata::source_end_column,
     &OpMetadata::stack_frame_id};
 constexpr std::string_view OpMetadata::* kStrings[] = {
-    &OpMetadata::op_type,         &OpMetadata::op_name,
-    &OpMetadata::source_file,     &OpMetadata::deduplicated_name,
-    &OpMetadata::scheduling_name};
+    &OpMetadata::op_type, &OpMetadata::op_name, &OpMetadata::source_file,
+    &OpMetadata::deduplicated_name, &OpMetadata::scheduling_name};
 
 // The strings follow it, so that interning takes one lookup.
 struct Header {
@@ -37,8 +36,10 @@ static_assert(std::has_unique_object_representations_v<Header>);
 Metadata Metadata::Get(Context& context, const OpMetadata& fields) {
   Metadata metadata;
   Header header;
-  header.rare = fields.rare == nullptr ? nullptr : context.InternRecord(*fields.rare);
-  if (header.rare == nullptr && fields == OpMetadata{.rare = fields.rare}) return metadata;
+  header.rare =
+      fields.rare == nullptr ? nullptr : context.InternRecord(*fields.rare);
+  if (header.rare == nullptr && fields == OpMetadata{.rare = fields.rare})
+    return metadata;
   size_t size = sizeof(Header);
   for (size_t i = 0; i < std::size(kNumbers); ++i)
     header.numbers[i] = fields.*kNumbers[i];

@@ -7,10 +7,10 @@
 #define HLOPIPE_HLO_IR_METADATA_H_
 
 #include <cstdint>
-#include <string_view>
-#include <utility>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "hlo/ir/context.h"

@@ -115,7 +115,8 @@ class Module {
   void Move(Instruction* instruction, Instruction* before);
 
   void SetOperand(Instruction* user, size_t index, Instruction* value);
-  // If `old_value` is the root of its computation, `new_value` becomes the root.
+  // If `old_value` is the root of its computation, `new_value` becomes the
+  // root.
   void ReplaceAllUses(Instruction* old_value, Instruction* new_value);
   void SetCallee(Instruction* caller, size_t index, Computation* callee);
   void SetShape(Instruction* instruction, Shape shape) {

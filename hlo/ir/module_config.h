@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "hlo/ir/attribute_set.h"
-#include "hlo/ir/shape.h"
 #include "hlo/ir/aliasing.h"
+#include "hlo/ir/attribute_set.h"
 #include "hlo/ir/origin.h"
+#include "hlo/ir/shape.h"
 
 namespace hlopipe {
 
@@ -52,7 +52,8 @@ struct ModuleConfig {
 
   // Whether several partitions run this same program.
   bool is_spmd() const {
-    return num_partitions > 1 || use_auto_spmd_partitioning || has_spmd_signature;
+    return num_partitions > 1 || use_auto_spmd_partitioning ||
+           has_spmd_signature;
   }
 
   // --- Devices. A count of 1 may also mean that the input gave none.

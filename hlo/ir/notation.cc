@@ -23,8 +23,10 @@ using Kind = Sharding::Kind;
 
 std::string RareFields(const RareMetadata& rare) {
   std::vector<std::string> fields;
-  if (!rare.profile_types.empty()) AppendInts(rare.profile_types, fields.emplace_back("profile_type="));
-  if (rare.payload) AppendQuoted(*rare.payload, fields.emplace_back("metadata_payload="));
+  if (!rare.profile_types.empty())
+    AppendInts(rare.profile_types, fields.emplace_back("profile_type="));
+  if (rare.payload)
+    AppendQuoted(*rare.payload, fields.emplace_back("metadata_payload="));
   fields.insert(fields.end(), rare.unknown.begin(), rare.unknown.end());
   return absl::StrJoin(fields, " ");
 }
@@ -88,7 +90,8 @@ void AppendTiles(Sharding sharding, std::string& out) {
     out += " last_tile_dim_replicate";
   } else if (!sharding.subgroups().empty()) {
     out += " last_tile_dims={";
-    AppendList(sharding.subgroups(), ", ", out, [&](Kind kind) { out += Keyword(kind); });
+    AppendList(sharding.subgroups(), ", ", out,
+               [&](Kind kind) { out += Keyword(kind); });
     out += '}';
   }
 }
@@ -98,15 +101,19 @@ void AppendLeaf(Sharding sharding, std::string& out) {
   const NamedSharding* named = sharding.named();
   if (named != nullptr) AppendNamed(*named, out);
   if (sharding.kind() == Kind::kTiled) AppendTiles(sharding, out);
-  if (sharding.kind() == Kind::kMaximal) absl::StrAppend(&out, " device=", sharding.DeviceAt({}));
+  if (sharding.kind() == Kind::kMaximal)
+    absl::StrAppend(&out, " device=", sharding.DeviceAt({}));
   if (const auto group = sharding.group()) {
     const bool like = group->kind == ShardGroup::Kind::kLike;
     absl::StrAppend(&out, like ? " shard_like " : " shard_as ", group->id);
   }
   if (sharding.metadata().empty()) return;
   const bool is_list = named != nullptr || sharding.metadata().size() > 1;
-  absl::StrAppend(&out, named != nullptr ? "," : "", " metadata=", is_list ? "{" : "");
-  AppendList(sharding.metadata(), ", ", out, [&](Metadata metadata) { AppendMetadata(metadata.fields(), out); });
+  absl::StrAppend(&out, named != nullptr ? "," : "",
+                  " metadata=", is_list ? "{" : "");
+  AppendList(sharding.metadata(), ", ", out, [&](Metadata metadata) {
+    AppendMetadata(metadata.fields(), out);
+  });
   if (is_list) out += '}';
 }
 
@@ -165,7 +172,8 @@ void AppendMetadata(const OpMetadata& metadata, std::string& out) {
     }
   }
   if (metadata.rare != nullptr)
-    absl::StrAppend(&out, out.size() > start ? " " : "", RareFields(*metadata.rare));
+    absl::StrAppend(&out, out.size() > start ? " " : "",
+                    RareFields(*metadata.rare));
   out += '}';
 }
 
@@ -198,11 +206,13 @@ void AppendMesh(const Mesh& mesh, std::string& out) {
   }
 }
 
-void AppendAxes(const Mesh& mesh, absl::Span<const MeshAxisRef> axes, std::string& out) {
+void AppendAxes(const Mesh& mesh, absl::Span<const MeshAxisRef> axes,
+                std::string& out) {
   out += '{';
   AppendList(axes, ",", out, [&](const MeshAxisRef& axis) {
     AppendQuoted(mesh.axes[axis.index].name, out, '\'');
-    if (axis.size != 0) absl::StrAppend(&out, ":(", axis.pre_size, ")", axis.size);
+    if (axis.size != 0)
+      absl::StrAppend(&out, ":(", axis.pre_size, ")", axis.size);
   });
   out += '}';
 }
@@ -210,7 +220,8 @@ void AppendAxes(const Mesh& mesh, absl::Span<const MeshAxisRef> axes, std::strin
 void AppendSharding(Sharding sharding, std::string& out) {
   out += '{';
   if (sharding.is_tuple()) {
-    AppendList(sharding.leaves(), ", ", out, [&](Sharding leaf) { AppendSharding(leaf, out); });
+    AppendList(sharding.leaves(), ", ", out,
+               [&](Sharding leaf) { AppendSharding(leaf, out); });
   } else {
     AppendLeaf(sharding, out);
   }
@@ -219,13 +230,20 @@ void AppendSharding(Sharding sharding, std::string& out) {
 
 std::string_view Keyword(Sharding::Kind kind) {
   switch (kind) {
-    case Kind::kReplicated: return "replicated";
-    case Kind::kMaximal: return "maximal";
-    case Kind::kTiled: return "devices";
-    case Kind::kManual: return "manual";
-    case Kind::kUnknown: return "unknown";
-    case Kind::kUnreduced: return "unreduced";
-    default: return "";
+    case Kind::kReplicated:
+      return "replicated";
+    case Kind::kMaximal:
+      return "maximal";
+    case Kind::kTiled:
+      return "devices";
+    case Kind::kManual:
+      return "manual";
+    case Kind::kUnknown:
+      return "unknown";
+    case Kind::kUnreduced:
+      return "unreduced";
+    default:
+      return "";
   }
 }
 

@@ -29,7 +29,8 @@ void AppendIota(const DeviceList& iota, std::string& out);
 // `mesh['x'=2,'y'=4], device_ids=([4,2]T(1,0))`
 void AppendMesh(const Mesh& mesh, std::string& out);
 // `{'x','y':(1)2}`
-void AppendAxes(const Mesh& mesh, absl::Span<const MeshAxisRef> axes, std::string& out);
+void AppendAxes(const Mesh& mesh, absl::Span<const MeshAxisRef> axes,
+                std::string& out);
 
 // `{devices=[2,1]<=[2]}`, or `{}` for none.
 void AppendSharding(Sharding sharding, std::string& out);

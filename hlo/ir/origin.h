@@ -29,7 +29,7 @@ struct OriginalArray {
 struct OriginalValue {
   // A tree like the instruction's shape, and no deeper than a shape may be.
   struct Node {
-  bool operator==(const Node&) const = default;
+    bool operator==(const Node&) const = default;
 
     bool is_tuple = false;
     std::vector<Node> elements;
@@ -50,7 +50,8 @@ struct OriginRecovery {
   OriginalArray kept;
   // Makes `lost` of `kept`; null if the two are equal. An error if `source`
   // does not parse, which matters only to those who need the module.
-  absl::StatusOr<std::shared_ptr<const Module>> module = std::shared_ptr<const Module>();
+  absl::StatusOr<std::shared_ptr<const Module>> module =
+      std::shared_ptr<const Module>();
   // The module as HLO text quoted it, if it came from there.
   std::string source;
 };

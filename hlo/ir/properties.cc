@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "hlo/ir/aliasing.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/field.h"
-#include "hlo/ir/shape.h"
-#include "hlo/ir/aliasing.h"
 #include "hlo/ir/field_records.h"
 #include "hlo/ir/origin.h"
 #include "hlo/ir/replica_groups.h"
+#include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
 
 namespace hlopipe {
@@ -25,7 +25,8 @@ const T* Import(Context& context, const T* record) {
 }
 
 const ShardingDomain* Import(Context& context, const ShardingDomain* domain) {
-  return context.InternRecord(ShardingDomain{Import(context, domain->entry), Import(context, domain->exit)});
+  return context.InternRecord(ShardingDomain{Import(context, domain->entry),
+                                             Import(context, domain->exit)});
 }
 
 }  // namespace
@@ -80,7 +81,9 @@ Properties Import(Context& context, Properties properties) {
       const auto key = KeyOf<const Literal*>(field);
       builder.Set(key, context.InternLiteral(*properties.Get(key)));
     } else if (kind == FieldKind::kRecord) {
-      VisitRecordField(field, [&](auto key) { builder.Set(key, Import(context, properties.Get(key))); });
+      VisitRecordField(field, [&](auto key) {
+        builder.Set(key, Import(context, properties.Get(key)));
+      });
     }
   }
   return builder.Build();

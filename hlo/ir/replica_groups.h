@@ -37,9 +37,13 @@ class ReplicaGroups {
   // Fails on a negative id.
   static absl::StatusOr<ReplicaGroups> Of(Context& context, Lists lists);
   // The devices of `iota`, one group after the other.
-  static absl::StatusOr<ReplicaGroups> Iota(Context& context, int64_t group_count, int64_t group_size, DeviceList iota);
+  static absl::StatusOr<ReplicaGroups> Iota(Context& context,
+                                            int64_t group_count,
+                                            int64_t group_size,
+                                            DeviceList iota);
   // A group is the devices that differ only along `axes`.
-  static absl::StatusOr<ReplicaGroups> Along(Context& context, Mesh mesh, std::vector<MeshAxisRef> axes);
+  static absl::StatusOr<ReplicaGroups> Along(Context& context, Mesh mesh,
+                                             std::vector<MeshAxisRef> axes);
 
   bool empty() const { return record_ == nullptr; }
   int64_t group_count() const;

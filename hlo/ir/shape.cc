@@ -17,8 +17,8 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/limits.h"
 #include "hlo/ir/layout_details.h"
+#include "hlo/ir/limits.h"
 #include "hlo/ir/notation.h"
 
 namespace hlopipe {
@@ -176,7 +176,8 @@ absl::Status Shape::Fault() const {
   if (CountWithUnboundedAsOne(dims()) < 0)
     return ResourceExhausted(*this, " has more elements than the limit of ",
                              kMaxElementCount);
-  HLOPIPE_RETURN_IF_ERROR(WithContext(layout_details().Validate(), absl::StrCat("the layout of ", *this)));
+  HLOPIPE_RETURN_IF_ERROR(WithContext(layout_details().Validate(),
+                                      absl::StrCat("the layout of ", *this)));
   return InvalidArgument("the layout of ", *this, " must name each of its ",
                          rank(), " dimensions once");
 }

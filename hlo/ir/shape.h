@@ -87,10 +87,10 @@ class Shape {
   Dims minor_to_major() const {
     return {trailing<int64_t>() + rank(), record_->rank};
   }
-  Layout layout() const {
-    return {minor_to_major(), record_->layout_details};
+  Layout layout() const { return {minor_to_major(), record_->layout_details}; }
+  const LayoutDetails& layout_details() const {
+    return OrDefault(record_->layout_details);
   }
-  const LayoutDetails& layout_details() const { return OrDefault(record_->layout_details); }
   bool is_tiled() const { return !layout_details().tiles.empty(); }
 
   // Of a tuple. An array has no elements.

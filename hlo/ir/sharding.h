@@ -33,10 +33,10 @@ namespace hlopipe {
 // `mesh['x'=2,'y'=4], [{'x'}, {?}], unreduced={'y'}`.
 struct NamedSharding {
   struct Dimension {
-  bool operator==(const Dimension&) const = default;
+    bool operator==(const Dimension&) const = default;
 
     std::vector<MeshAxisRef> axes;  // That split it, from major to minor.
-    bool is_closed = true;  // An open one, `?`, may be split further.
+    bool is_closed = true;          // An open one, `?`, may be split further.
   };
   // The numbers are those of XLA's `ReductionOpProto`.
   enum class Reduction : uint8_t { kSum, kMax, kMin };
@@ -92,17 +92,22 @@ class Sharding {
   // `devices` fill an array of the dimensions `grid`. The first of those cut
   // the value. There is one more for each of `subgroups`, along which the
   // devices stand to each other as in a sharding of that kind.
-  static absl::StatusOr<Sharding> Tiled(Context& context, Dims grid, DeviceList devices, absl::Span<const Kind> subgroups = {});
+  static absl::StatusOr<Sharding> Tiled(Context& context, Dims grid,
+                                        DeviceList devices,
+                                        absl::Span<const Kind> subgroups = {});
   // Tiled with the one subgroup kReplicated, in the form that XLA prefers:
   // `last_tile_dim_replicate`.
-  static absl::StatusOr<Sharding> PartlyReplicated(Context& context, Dims grid, DeviceList devices);
+  static absl::StatusOr<Sharding> PartlyReplicated(Context& context, Dims grid,
+                                                   DeviceList devices);
   static absl::StatusOr<Sharding> Named(Context& context, NamedSharding named);
   // Flat, even for nested tuples: no leaf is a tuple, or none.
-  static absl::StatusOr<Sharding> Tuple(Context& context, absl::Span<const Sharding> leaves);
+  static absl::StatusOr<Sharding> Tuple(Context& context,
+                                        absl::Span<const Sharding> leaves);
 
   // A tuple can have neither, and a named sharding no group.
   absl::StatusOr<Sharding> WithGroup(std::optional<ShardGroup> group) const;
-  absl::StatusOr<Sharding> WithMetadata(absl::Span<const Metadata> metadata) const;
+  absl::StatusOr<Sharding> WithMetadata(
+      absl::Span<const Metadata> metadata) const;
 
   // --- What it says.
 
@@ -121,8 +126,8 @@ class Sharding {
   bool is_partly_replicated() const;          // As PartlyReplicated makes it.
   const NamedSharding* named() const;
 
-  // --- The grid of devices, of kTiled, kNamed and kMaximal alike. For the other
-  // kinds it has no dimensions and no devices.
+  // --- The grid of devices, of kTiled, kNamed and kMaximal alike. For the
+  // other kinds it has no dimensions and no devices.
 
   Dims grid() const;
   // The dimensions of the grid that cut the value, and the kinds of the others.

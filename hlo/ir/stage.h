@@ -7,7 +7,6 @@
 
 #include <cstdint>
 
-
 namespace hlopipe {
 
 enum class Stage : uint8_t {

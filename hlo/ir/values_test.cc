@@ -174,10 +174,13 @@ TEST(Properties, DependOnValuesAloneAndOmitDefaults) {
 
 TEST(Metadata, KeepsEveryField) {
   Context context;
-  const OpMetadata fields = {
-      "Relu", "a/b", "m.py", 1, 2, 3, 4, 5, "twin", "when", "profile_type={1}"};
+  const RareMetadata* rare = context.InternRecord(RareMetadata{{1}, "payload"});
+  const OpMetadata fields = {"Relu", "a/b", "m.py", 1,      2,   3,
+                             4,      5,     "twin", "when", rare};
   EXPECT_EQ(Metadata::Get(context, fields).fields(), fields);
   EXPECT_TRUE(Metadata::Get(context, {}).empty());
+  const RareMetadata nothing;
+  EXPECT_TRUE(Metadata::Get(context, {.rare = &nothing}).empty());
 }
 
 TEST(Opcode, IsFoundByItsName) {

@@ -127,7 +127,8 @@ absl::StatusOr<Metadata> MetadataFromWire(
     return ReadMetadataField(field, metadata, rare);
   }));
   if (rare.empty()) return Metadata::Get(context, metadata);
-  HLOPIPE_ASSIGN_OR_RETURN(const RareMetadata rare_fields, RareFromWire(rare, payloads, losses));
+  HLOPIPE_ASSIGN_OR_RETURN(const RareMetadata rare_fields,
+                           RareFromWire(rare, payloads, losses));
   metadata.rare = &rare_fields;
   return Metadata::Get(context, metadata);
 }
@@ -142,9 +143,8 @@ absl::Status AppendMetadataWire(const OpMetadata& metadata, std::string& out) {
     if (metadata.*member != 0)
       AppendWireNumber(number, int64_t{metadata.*member}, &out);
   }
-  return metadata.rare == nullptr
-             ? absl::OkStatus()
-             : AppendRareWire(*metadata.rare, out);
+  return metadata.rare == nullptr ? absl::OkStatus()
+                                  : AppendRareWire(*metadata.rare, out);
 }
 
 absl::StatusOr<AttributeSet> AttributesFromWire(Context& context,

@@ -12,11 +12,13 @@
 
 namespace hlopipe::internal {
 
-void ReadDeviceCounts(const xla::DeviceAssignmentProto& proto, ModuleConfig& config);
+void ReadDeviceCounts(const xla::DeviceAssignmentProto& proto,
+                      ModuleConfig& config);
 
 // Appends the config's `proto_only_fields`, with an assignment that has its
 // counts: the one that it was read with if that still does, else the default.
-void AppendProtoOnlyFields(const ModuleConfig& config, const ProtoWriteOptions& options, std::string& out);
+void AppendProtoOnlyFields(const ModuleConfig& config,
+                           const ProtoWriteOptions& options, std::string& out);
 
 // Whether it is what XLA assumes without one: the devices 0, 1, ..., partition
 // by partition.

@@ -15,14 +15,20 @@
 
 namespace hlopipe::internal {
 
-absl::StatusOr<DeviceList> DevicesFromProto(Dims ids, Dims iota_dims, Dims iota_permutation) {
-  return iota_dims.empty() ? DeviceList::Of(ids) : DeviceList::Iota(iota_dims, iota_permutation);
+absl::StatusOr<DeviceList> DevicesFromProto(Dims ids, Dims iota_dims,
+                                            Dims iota_permutation) {
+  return iota_dims.empty() ? DeviceList::Of(ids)
+                           : DeviceList::Iota(iota_dims, iota_permutation);
 }
 
 absl::StatusOr<Mesh> MeshFromProto(const xla::MeshProto& proto) {
   Mesh mesh;
-  for (const auto& axis : proto.axes()) mesh.axes.push_back({axis.name(), axis.size()});
-  HLOPIPE_ASSIGN_OR_RETURN(mesh.devices, DevicesFromProto(proto.device_ids(), proto.iota_transform().reshape_dims(), proto.iota_transform().transpose_perm()));
+  for (const auto& axis : proto.axes())
+    mesh.axes.push_back({axis.name(), axis.size()});
+  HLOPIPE_ASSIGN_OR_RETURN(
+      mesh.devices, DevicesFromProto(proto.device_ids(),
+                                     proto.iota_transform().reshape_dims(),
+                                     proto.iota_transform().transpose_perm()));
   return mesh;
 }
 
@@ -45,7 +51,8 @@ absl::Status MeshToProto(const Mesh& mesh, xla::MeshProto& proto) {
 std::vector<MeshAxisRef> AxesFromProto(const AxisProtos& protos) {
   std::vector<MeshAxisRef> axes;
   for (const xla::AxisRefProto& axis : protos)
-    axes.push_back({axis.mesh_axis_index(), axis.sub_axis_info().pre_size(), axis.sub_axis_info().size()});
+    axes.push_back({axis.mesh_axis_index(), axis.sub_axis_info().pre_size(),
+                    axis.sub_axis_info().size()});
   return axes;
 }
 
@@ -59,25 +66,38 @@ void AxesToProto(absl::Span<const MeshAxisRef> axes, AxisProtos* protos) {
   }
 }
 
-absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(Context& context, const xla::HloInstructionProto& proto) {
+absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(
+    Context& context, const xla::HloInstructionProto& proto) {
   if (proto.has_mesh_axes_replica_group_list()) {
     const auto& along = proto.mesh_axes_replica_group_list();
     HLOPIPE_ASSIGN_OR_RETURN(Mesh mesh, MeshFromProto(along.mesh()));
-    return ReplicaGroups::Along(context, std::move(mesh), AxesFromProto(along.axes()));
+    return ReplicaGroups::Along(context, std::move(mesh),
+                                AxesFromProto(along.axes()));
   }
   const xla::CollectiveDeviceListProto& list = proto.collective_device_list();
-  if (proto.has_iota_collective_device_list() || list.has_iota_replica_group_list()) {
-    const auto& iota = list.has_iota_replica_group_list() ? list.iota_replica_group_list() : proto.iota_collective_device_list();
-    HLOPIPE_ASSIGN_OR_RETURN(DeviceList devices, DeviceList::Iota(iota.iota_reshape_dims(), ToVector(iota.iota_transpose_perm())));
-    return ReplicaGroups::Iota(context, iota.num_replica_groups(), iota.num_devices_per_group(), std::move(devices));
+  if (proto.has_iota_collective_device_list() ||
+      list.has_iota_replica_group_list()) {
+    const auto& iota = list.has_iota_replica_group_list()
+                           ? list.iota_replica_group_list()
+                           : proto.iota_collective_device_list();
+    HLOPIPE_ASSIGN_OR_RETURN(
+        DeviceList devices,
+        DeviceList::Iota(iota.iota_reshape_dims(),
+                         ToVector(iota.iota_transpose_perm())));
+    return ReplicaGroups::Iota(context, iota.num_replica_groups(),
+                               iota.num_devices_per_group(),
+                               std::move(devices));
   }
   ReplicaGroups::Lists lists;
-  for (const auto& group : proto.replica_groups().empty() ? list.replica_groups() : proto.replica_groups())
+  for (const auto& group : proto.replica_groups().empty()
+                               ? list.replica_groups()
+                               : proto.replica_groups())
     lists.push_back(ToVector(group.replica_ids()));
   return ReplicaGroups::Of(context, std::move(lists));
 }
 
-absl::Status ReplicaGroupsToProto(ReplicaGroups groups, xla::HloInstructionProto& proto) {
+absl::Status ReplicaGroupsToProto(ReplicaGroups groups,
+                                  xla::HloInstructionProto& proto) {
   if (groups.form() == ReplicaGroups::Form::kMesh) {
     auto* along = proto.mutable_mesh_axes_replica_group_list();
     AxesToProto(groups.axes(), along->mutable_axes());
@@ -88,10 +108,13 @@ absl::Status ReplicaGroupsToProto(ReplicaGroups groups, xla::HloInstructionProto
     iota->set_num_replica_groups(groups.group_count());
     iota->set_num_devices_per_group(groups.group_size(0));
     CopyTo(groups.iota().iota_dims(), iota->mutable_iota_reshape_dims());
-    CopyTo(groups.iota().iota_permutation(), iota->mutable_iota_transpose_perm());
+    CopyTo(groups.iota().iota_permutation(),
+           iota->mutable_iota_transpose_perm());
   }
   for (const auto& group : groups.lists())
-    CopyTo(group, proto.mutable_collective_device_list()->add_replica_groups()->mutable_replica_ids());
+    CopyTo(group, proto.mutable_collective_device_list()
+                      ->add_replica_groups()
+                      ->mutable_replica_ids());
   return absl::OkStatus();
 }
 

@@ -12,16 +12,17 @@
 #include "hlo/ir/context.h"
 #include "hlo/ir/devices.h"
 #include "hlo/ir/replica_groups.h"
+#include "hlo/ir/shape.h"
 #include "hlo/proto/annotations.pb.h"
 #include "hlo/proto/instruction.pb.h"
-#include "hlo/ir/shape.h"
 
 namespace hlopipe::internal {
 
 using AxisProtos = google::protobuf::RepeatedPtrField<xla::AxisRefProto>;
 
 // The iota if it has dimensions, and else the list.
-absl::StatusOr<DeviceList> DevicesFromProto(Dims ids, Dims iota_dims, Dims iota_permutation);
+absl::StatusOr<DeviceList> DevicesFromProto(Dims ids, Dims iota_dims,
+                                            Dims iota_permutation);
 
 // Only the devices of the result have been checked.
 absl::StatusOr<Mesh> MeshFromProto(const xla::MeshProto& proto);
@@ -30,8 +31,10 @@ absl::Status MeshToProto(const Mesh& mesh, xla::MeshProto& proto);
 std::vector<MeshAxisRef> AxesFromProto(const AxisProtos& protos);
 void AxesToProto(absl::Span<const MeshAxisRef> axes, AxisProtos* protos);
 
-absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(Context& context, const xla::HloInstructionProto& proto);
-absl::Status ReplicaGroupsToProto(ReplicaGroups groups, xla::HloInstructionProto& proto);
+absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(
+    Context& context, const xla::HloInstructionProto& proto);
+absl::Status ReplicaGroupsToProto(ReplicaGroups groups,
+                                  xla::HloInstructionProto& proto);
 
 }  // namespace hlopipe::internal
 

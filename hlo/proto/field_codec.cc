@@ -208,7 +208,9 @@ absl::Status FieldCodec::Write(Properties properties,
     }
     case FieldKind::kShape:
       if (!properties.Has(field_)) return absl::OkStatus();
-      ShapeToProto(properties.Get(KeyOf<Shape>(field_)), DownCastMessage<xla::ShapeProto>(*reflection.MutableMessage(parent, leaf)));
+      ShapeToProto(properties.Get(KeyOf<Shape>(field_)),
+                   DownCastMessage<xla::ShapeProto>(
+                       *reflection.MutableMessage(parent, leaf)));
       return absl::OkStatus();
     default:
       WriteList(properties.Get(KeyOf<Dims>(field_)), *parent);

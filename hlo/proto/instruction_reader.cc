@@ -20,9 +20,11 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/io/message.h"
 #include "hlo/io/wire.h"
+#include "hlo/ir/legacy_opcodes.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/proto/annotations.h"
 #include "hlo/proto/field_table.h"
 #include "hlo/proto/instruction.pb.h"
@@ -32,8 +34,6 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
-#include "hlo/ir/legacy_opcodes.h"
-#include "hlo/ir/sharding.h"
 
 namespace hlopipe::internal {
 namespace {

@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/types/span.h"
 #include "google/protobuf/arena.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
@@ -23,7 +24,6 @@
 #include "hlo/io/wire.h"
 #include "hlo/proto/module.pb.h"
 #include "utf8_validity.h"
-#include "absl/types/span.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -101,9 +101,11 @@ absl::Status AppendIntegers(const WireField& field,
   return reader.status();
 }
 
-absl::Status CheckNotNegative(absl::Span<const int64_t> values, std::string_view what) {
+absl::Status CheckNotNegative(absl::Span<const int64_t> values,
+                              std::string_view what) {
   for (const int64_t value : values) {
-    if (value < 0) return InvalidArgument(what, " must be at least 0, not ", value);
+    if (value < 0)
+      return InvalidArgument(what, " must be at least 0, not ", value);
   }
   return absl::OkStatus();
 }

@@ -11,11 +11,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "google/protobuf/message.h"
 #include "hlo/io/format.h"
 #include "hlo/io/wire.h"
 #include "hlo/proto/reader.h"
-#include "absl/types/span.h"
 
 namespace hlopipe::internal {
 
@@ -68,7 +68,8 @@ void CopyTo(const Values& values, Repeated* repeated) {
 }
 
 // For indices and sizes, of which a message may hold any.
-absl::Status CheckNotNegative(absl::Span<const int64_t> values, std::string_view what);
+absl::Status CheckNotNegative(absl::Span<const int64_t> values,
+                              std::string_view what);
 
 // Protobuf refuses to read a `string` field that fails this.
 absl::Status CheckUtf8(std::string_view text, std::string_view what);

@@ -14,13 +14,13 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/io/message.h"
 #include "hlo/io/wire.h"
+#include "hlo/ir/aliasing.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/ir/origin.h"
 #include "hlo/proto/annotations.h"
+#include "hlo/proto/device_counts.h"
 #include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
-#include "hlo/proto/device_counts.h"
-#include "hlo/ir/aliasing.h"
-#include "hlo/ir/origin.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -34,7 +34,8 @@ absl::Status ReadDebugAttributes(const Proto& proto, ModuleConfig& config,
   using LogProto = xla::DebugAttributesProto;
   for (const auto& entry : proto.debug_attributes()) {
     DebugAttributes& added = config.debug_attributes.emplace_back();
-    HLOPIPE_ASSIGN_OR_RETURN(added.array, OriginalArrayFromProto(entry.original_array()));
+    HLOPIPE_ASSIGN_OR_RETURN(added.array,
+                             OriginalArrayFromProto(entry.original_array()));
     for (const LogProto& log : entry.debug_attributes()) {
       // XLA uses the other modes, and the sharding, only outside this table.
       int mode = log.log_mode();
@@ -78,13 +79,20 @@ absl::Status CheckParameter(int64_t number, Dims index) {
 
 absl::Status ReadAliases(const Proto& proto, ModuleConfig& config) {
   for (const auto& entry : proto.input_output_alias().entries()) {
-    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(entry.output_shape_index(), "output_shape_index"));
-    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(), entry.parameter_shape_index()));
-    config.aliases.push_back({ToVector(entry.output_shape_index()), entry.parameter_number(), ToVector(entry.parameter_shape_index()), entry.kind() == xla::MUST_ALIAS});
+    HLOPIPE_RETURN_IF_ERROR(
+        CheckNotNegative(entry.output_shape_index(), "output_shape_index"));
+    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(),
+                                           entry.parameter_shape_index()));
+    config.aliases.push_back({ToVector(entry.output_shape_index()),
+                              entry.parameter_number(),
+                              ToVector(entry.parameter_shape_index()),
+                              entry.kind() == xla::MUST_ALIAS});
   }
   for (const auto& entry : proto.buffer_donor().entries()) {
-    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(), entry.parameter_shape_index()));
-    config.donors.push_back({entry.parameter_number(), ToVector(entry.parameter_shape_index())});
+    HLOPIPE_RETURN_IF_ERROR(CheckParameter(entry.parameter_number(),
+                                           entry.parameter_shape_index()));
+    config.donors.push_back(
+        {entry.parameter_number(), ToVector(entry.parameter_shape_index())});
   }
   return absl::OkStatus();
 }
@@ -104,15 +112,20 @@ void WriteAliases(const ModuleConfig& config, Proto& proto) {
   }
 }
 
-void WarnOfSettingsWithoutField(const ModuleConfig& config, const ProtoWriteOptions& options) {
+void WarnOfSettingsWithoutField(const ModuleConfig& config,
+                                const ProtoWriteOptions& options) {
   const auto warn_if = [&](bool is_set, std::string_view key) {
     if (is_set && options.warn)
-      options.warn(absl::StrCat(key, " is left out: an HloModuleProto has no field for it"));
+      options.warn(absl::StrCat(
+          key, " is left out: an HloModuleProto has no field for it"));
   };
   warn_if(config.alias_passthrough_params, "alias_passthrough_params");
-  warn_if(!config.allow_sharding_propagation_to_parameters.empty(), "allow_spmd_sharding_propagation_to_parameters");
-  warn_if(!config.allow_sharding_propagation_to_output.empty(), "allow_spmd_sharding_propagation_to_output");
-  for (const auto& [key, unknown_value] : config.text_settings) warn_if(!unknown_value.empty(), key);
+  warn_if(!config.allow_sharding_propagation_to_parameters.empty(),
+          "allow_spmd_sharding_propagation_to_parameters");
+  warn_if(!config.allow_sharding_propagation_to_output.empty(),
+          "allow_spmd_sharding_propagation_to_output");
+  for (const auto& [key, unknown_value] : config.text_settings)
+    warn_if(!unknown_value.empty(), key);
 }
 
 absl::Status CheckRow(std::string_view what, int32_t id, size_t rows) {
@@ -182,8 +195,7 @@ absl::Status ReadEntryLayout(const xla::ProgramShapeProto& proto,
   return absl::OkStatus();
 }
 
-void WriteEntryLayout(const Module& module,
-                              xla::ProgramShapeProto& proto) {
+void WriteEntryLayout(const Module& module, xla::ProgramShapeProto& proto) {
   ProgramShape own = {.result = module.entry()->root()->shape()};
   for (const Instruction* parameter : module.entry()->parameters())
     own.parameters.push_back(parameter->shape());
@@ -236,10 +248,11 @@ absl::Status ReadModuleFields(Proto proto, Module& module, LossPolicy& losses) {
   }
   ReadDeviceCounts(proto.device_assignment(), config);
   config.use_auto_spmd_partitioning = proto.use_auto_spmd_partitioning();
-  config.has_spmd_signature = proto.has_spmd_output_sharding() || !proto.spmd_parameters_shardings().empty();
+  config.has_spmd_signature = proto.has_spmd_output_sharding() ||
+                              !proto.spmd_parameters_shardings().empty();
   HLOPIPE_RETURN_IF_ERROR(ReadAliases(proto, config));
-  auto recovery = RecoveryTableFromProto(
-      proto.original_value_recovery_table(), losses.options());
+  auto recovery = RecoveryTableFromProto(proto.original_value_recovery_table(),
+                                         losses.options());
   if (!recovery.ok()) return WithContext(recovery.status(), kRecoveryKey);
   config.origin_recoveries = *std::move(recovery);
   HLOPIPE_RETURN_IF_ERROR(ReadDebugAttributes(proto, config, losses));
@@ -265,7 +278,10 @@ absl::Status AppendModuleFields(const Module& module,
   proto.set_use_auto_spmd_partitioning(config.use_auto_spmd_partitioning);
   HLOPIPE_RETURN_IF_ERROR(WriteDebugAttributes(config, proto));
   if (!config.origin_recoveries.empty()) {
-    HLOPIPE_RETURN_IF_ERROR(WithContext(RecoveryTableToProto(config.origin_recoveries, options, *proto.mutable_original_value_recovery_table()), kRecoveryKey));
+    HLOPIPE_RETURN_IF_ERROR(WithContext(
+        RecoveryTableToProto(config.origin_recoveries, options,
+                             *proto.mutable_original_value_recovery_table()),
+        kRecoveryKey));
   }
   WarnOfSettingsWithoutField(config, options);
   if (!config.stack_frames.frames.empty()) {

@@ -1,5 +1,6 @@
 // Tests of reader.h and writer.h.
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -297,6 +298,24 @@ TEST(ProtoTest, ErrorsNameTheInstruction) {
               "operand_ids: [1, 1] convolution_dimension_numbers {}"),
        "different dimensions"},
       {Scalar("constant", "sharding { type: MAXIMAL }"), "one device"},
+      {Scalar("constant",
+              "sharding { type: OTHER tile_assignment_dimensions: 2 "
+              "tile_assignment_devices: [1, 1] }"),
+       "device 1 is named twice"},
+      {Scalar("constant",
+              "sharding { type: TUPLE tuple_shardings { type: TUPLE } }"),
+       "must be flat"},
+      {Scalar("constant", "sharding { named_sharding { manual_axes {} } }"),
+       "no axis 0"},
+      {Scalar("all-to-all", "replica_groups { replica_ids: -1 }"),
+       "no device -1"},
+      {Scalar("constant", "statistics_viz { statistics { stat_name: 'a b' } }"),
+       "cannot hold the name"},
+      {Scalar("custom-call", "output_operand_aliasing { operand_index: -1 }"),
+       "operand_index must be at least 0"},
+      {"opcode: 'constant' shape { element_type: F32 layout { memory_space: -1 "
+       "} }",
+       "no memory space -1"},
       {Scalar("constant", "frontend_attributes { map { key: 'a b' } }"),
        "key \"a b\""},
       {Scalar("constant", "literal { shape { element_type: S32 } s32s: 1 }"),
@@ -335,6 +354,8 @@ TEST(ProtoTest, RefusesBadModuleFields) {
       {"original_value_recovery_table { entries { recovery_module { "
        "original_value_recovery_table { entries {} } } } }",
        "a table of its own"},
+      {"buffer_donor { entries { parameter_number: -1 } }",
+       "parameter_number must be at least 0"},
       {"computations { name: 'e' }", "used twice"},
       {"\n novel: 1", "error: unknown field \"novel\""},
       {"\n\tid: x", "\n\tid: x\n\t    ^"},
@@ -404,10 +425,52 @@ TEST(ProtoTest, CarriesFieldsThatTextLacksAndWarnsOfTheRest) {
           kTextModule, {.warn = warn}));
   EXPECT_EQ(ToProto(*module).device_assignment().replica_count(), 2);
   EXPECT_THAT(FieldsThatTextLacks(*module), ElementsAre("device_assignment"));
-  module->mutable_config().settings.push_back({"num_partitions", "2"});
+  module->mutable_config().alias_passthrough_params = true;
   EXPECT_OK(WriteModuleProto(*module, {.warn = warn}));
   EXPECT_THAT(warnings,
-              ElementsAre(HasSubstr("metadata"), HasSubstr("num_partitions")));
+              ElementsAre(HasSubstr("metadata"), HasSubstr("passthrough")));
+}
+
+TEST(ProtoTest, TheDeviceCountsAreInTheAssignment) {
+  ASSERT_OK_AND_ASSIGN(
+      auto module, ParseModule("HloModule m, replica_count=2, num_partitions=3 "
+                               "e { x = f32[] parameter(0) }"));
+  xla::HloModuleProto proto = ToProto(*module);
+  EXPECT_THAT(
+      proto.device_assignment().computation_devices(2).replica_device_ids(),
+      ElementsAre(4, 5));
+  ASSERT_OK_AND_ASSIGN(module, ReadModuleProto(proto.SerializeAsString()));
+  EXPECT_THAT(PrintModule(*module),
+              HasSubstr("replica_count=2, num_partitions=3"));
+  EXPECT_TRUE(FieldsThatTextLacks(*module).empty());
+
+  // An assignment of the user's stays for as long as its counts are right.
+  proto.mutable_device_assignment()
+      ->mutable_computation_devices(0)
+      ->set_replica_device_ids(0, 9);
+  ASSERT_OK_AND_ASSIGN(module, ReadModuleProto(proto.SerializeAsString()));
+  EXPECT_THAT(FieldsThatTextLacks(*module), ElementsAre("device_assignment"));
+  EXPECT_EQ(ToProto(*module).SerializeAsString(), proto.SerializeAsString());
+  module->mutable_config().num_partitions = 1;
+  EXPECT_THAT(ToProto(*module)
+                  .device_assignment()
+                  .computation_devices(0)
+                  .replica_device_ids(),
+              ElementsAre(0, 1));
+
+  std::string warning;
+  module->mutable_config().num_partitions = int64_t{1} << 40;
+  EXPECT_OK(WriteModuleProto(
+      *module, {.warn = [&](std::string_view text) { warning = text; }}));
+  EXPECT_THAT(warning, HasSubstr("num_partitions are left out"));
+}
+
+TEST(ProtoTest, ARecoveryModuleThatDoesNotParseCannotBeWritten) {
+  ASSERT_OK_AND_ASSIGN(
+      const auto module,
+      ParseModule(R"(HloModule m, origin_recovery_table={{"a"} : {"b"}, "?"}
+      e { x = f32[] parameter(0) })"));
+  EXPECT_ERROR(WriteModuleProto(*module), "<recovery module>:1:1");
 }
 
 TEST(ProtoTest, RefusesToWriteWhatAProtoCannotHold) {

@@ -1,7 +1,7 @@
 #include "hlo/proto/recovery_table.h"
 
-#include <string>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -11,8 +11,8 @@
 #include "hlo/io/format.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/module_config.h"
-#include "hlo/proto/messages.h"
 #include "hlo/ir/origin.h"
+#include "hlo/proto/messages.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -22,21 +22,29 @@ absl::Status NestedTable() {
   return InvalidArgument("a recovery module has a table of its own");
 }
 
-absl::StatusOr<std::unique_ptr<Module>> ReadNested(const xla::HloModuleProto& proto, const ProtoReadOptions& options) {
-  if (!proto.original_value_recovery_table().entries().empty()) return NestedTable();
-  return ReadModuleProto(proto.SerializeAsString(), {Content::kHloModuleProto, false},
-                      {.allow_unknown = options.allow_unknown, .warn = options.warn, .cancellation = options.cancellation});
+absl::StatusOr<std::unique_ptr<Module>> ReadNested(
+    const xla::HloModuleProto& proto, const ProtoReadOptions& options) {
+  if (!proto.original_value_recovery_table().entries().empty())
+    return NestedTable();
+  return ReadModuleProto(proto.SerializeAsString(),
+                         {Content::kHloModuleProto, false},
+                         {.allow_unknown = options.allow_unknown,
+                          .warn = options.warn,
+                          .cancellation = options.cancellation});
 }
 
-absl::Status WriteNested(const Module& module, const ProtoWriteOptions& options, xla::HloModuleProto& proto) {
+absl::Status WriteNested(const Module& module, const ProtoWriteOptions& options,
+                         xla::HloModuleProto& proto) {
   if (!module.config().origin_recoveries.empty()) return NestedTable();
-  HLOPIPE_ASSIGN_OR_RETURN(const std::string bytes, WriteModuleProto(module, {.warn = options.warn}));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::string bytes,
+                           WriteModuleProto(module, {.warn = options.warn}));
   return ParseMessage(bytes, proto);
 }
 
 }  // namespace
 
-absl::StatusOr<OriginalArray> OriginalArrayFromProto(const xla::OriginalArrayProto& proto) {
+absl::StatusOr<OriginalArray> OriginalArrayFromProto(
+    const xla::OriginalArrayProto& proto) {
   HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(proto.shape_index(), "an index"));
   return OriginalArray{proto.instruction_name(), ToVector(proto.shape_index())};
 }
@@ -54,8 +62,10 @@ absl::StatusOr<std::vector<OriginRecovery>> RecoveryTableFromProto(
   std::vector<OriginRecovery> table;
   for (const auto& entry : proto.entries()) {
     OriginRecovery& added = table.emplace_back();
-    HLOPIPE_ASSIGN_OR_RETURN(added.lost, OriginalArrayFromProto(entry.old_original_array()));
-    HLOPIPE_ASSIGN_OR_RETURN(added.kept, OriginalArrayFromProto(entry.new_original_array()));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        added.lost, OriginalArrayFromProto(entry.old_original_array()));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        added.kept, OriginalArrayFromProto(entry.new_original_array()));
     if (!entry.has_recovery_module()) continue;
     HLOPIPE_ASSIGN_OR_RETURN(added.module,
                              ReadNested(entry.recovery_module(), options));
@@ -74,8 +84,8 @@ absl::Status RecoveryTableToProto(const std::vector<OriginRecovery>& table,
         OriginalArrayToProto(entry.kept, *added->mutable_new_original_array()));
     HLOPIPE_ASSIGN_OR_RETURN(const auto module, entry.module);
     if (module == nullptr) continue;
-    HLOPIPE_RETURN_IF_ERROR(WriteNested(*module, options,
-                                           *added->mutable_recovery_module()));
+    HLOPIPE_RETURN_IF_ERROR(
+        WriteNested(*module, options, *added->mutable_recovery_module()));
   }
   return absl::OkStatus();
 }

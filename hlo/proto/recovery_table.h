@@ -1,5 +1,5 @@
-// Converts a module's `origin_recovery_table`, whose entries hold whole modules,
-// and the names of original values.
+// Converts a module's `origin_recovery_table`, whose entries hold whole
+// modules, and the names of original values.
 
 #ifndef HLOPIPE_HLO_PROTO_RECOVERY_TABLE_H_
 #define HLOPIPE_HLO_PROTO_RECOVERY_TABLE_H_
@@ -9,10 +9,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "hlo/ir/origin.h"
 #include "hlo/proto/module.pb.h"
 #include "hlo/proto/reader.h"
 #include "hlo/proto/writer.h"
-#include "hlo/ir/origin.h"
 
 namespace hlopipe::internal {
 
@@ -26,7 +26,8 @@ absl::Status RecoveryTableToProto(const std::vector<OriginRecovery>& table,
                                   const ProtoWriteOptions& options,
                                   xla::OriginalValueRecoveryTableProto& proto);
 
-absl::StatusOr<OriginalArray> OriginalArrayFromProto(const xla::OriginalArrayProto& proto);
+absl::StatusOr<OriginalArray> OriginalArrayFromProto(
+    const xla::OriginalArrayProto& proto);
 absl::Status OriginalArrayToProto(const OriginalArray& array,
                                   xla::OriginalArrayProto& proto);
 

@@ -10,11 +10,11 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/layout_details.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
 #include "hlo/proto/messages.h"
 #include "hlo/proto/shape.pb.h"
-#include "hlo/ir/layout_details.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -35,8 +35,8 @@ absl::StatusOr<LayoutDetails> DetailsFromProto(const xla::LayoutProto& proto) {
           proto.dim_level_types_size()) {
     return Unimplemented("sparse layouts are not supported");
   }
-  LayoutDetails details = {.tail_padding_alignment =
-                               std::max<int64_t>(proto.tail_padding_alignment_in_elements(), 1),
+  LayoutDetails details = {.tail_padding_alignment = std::max<int64_t>(
+                               proto.tail_padding_alignment_in_elements(), 1),
                            .element_size_in_bits = proto.element_size_in_bits(),
                            .memory_space = proto.memory_space(),
                            .dynamic_shape_metadata_prefix_bytes =
@@ -128,7 +128,8 @@ absl::StatusOr<Shape> ShapeFromProto(Context& context,
 
 void ShapeToProto(Shape shape, xla::ShapeProto& proto) {
   proto.set_element_type(TypeToProto(shape.type()));
-  for (const Shape element : shape.elements()) ShapeToProto(element, *proto.add_tuple_shapes());
+  for (const Shape element : shape.elements())
+    ShapeToProto(element, *proto.add_tuple_shapes());
   if (!shape.is_array()) return;
   CopyTo(shape.dims(), proto.mutable_dimensions());
   for (int64_t i = 0; i < shape.rank(); ++i)

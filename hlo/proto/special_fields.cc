@@ -4,28 +4,28 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/aliasing.h"
+#include "hlo/ir/attribute_set.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/limits.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/replica_groups.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/proto/devices.h"
 #include "hlo/proto/messages.h"
 #include "hlo/proto/recovery_table.h"
 #include "hlo/proto/shapes.h"
-#include "hlo/ir/aliasing.h"
-#include "hlo/ir/attribute_set.h"
-#include "hlo/ir/field_records.h"
-#include "hlo/ir/origin.h"
-#include "hlo/ir/replica_groups.h"
-#include "hlo/ir/sharding.h"
 #include "hlo/proto/sharding.h"
-#include "absl/strings/escaping.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -112,8 +112,11 @@ absl::Status WriteLayoutConstraints(Field, Properties properties,
   return absl::OkStatus();
 }
 
-absl::Status ReadGroups(Field, const FieldSource& source, PropertiesBuilder& properties) {
-  HLOPIPE_ASSIGN_OR_RETURN(const ReplicaGroups groups, ReplicaGroupsFromProto(source.context, source.proto));
+absl::Status ReadGroups(Field, const FieldSource& source,
+                        PropertiesBuilder& properties) {
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const ReplicaGroups groups,
+      ReplicaGroupsFromProto(source.context, source.proto));
   properties.Set(field::kReplicaGroups, groups);
   return absl::OkStatus();
 }
@@ -178,7 +181,8 @@ absl::StatusOr<ResultAccuracy> GetAccuracy(const FieldSource& source) {
   if (!proto.has_tolerance()) return ResultAccuracy{.highest = true};
   const auto& tolerance = proto.tolerance();
   return ResultAccuracy{
-      .tolerance = {{{tolerance.atol()}, {tolerance.rtol()}, tolerance.ulps()}}};
+      .tolerance = {
+          {{tolerance.atol()}, {tolerance.rtol()}, tolerance.ulps()}}};
 }
 
 absl::Status PutAccuracy(const ResultAccuracy& accuracy, Proto& proto) {
@@ -198,8 +202,10 @@ absl::StatusOr<StatisticsViz> GetStatistics(const FieldSource& source) {
   if (proto.statistics().empty()) return StatisticsViz();
   StatisticsViz viz = {proto.stat_index_to_visualize()};
   for (const auto& entry : proto.statistics()) {
-    if (!IsValidAttributeKey(entry.stat_name()) || entry.stat_name() == "visualizing_index")
-      return InvalidArgument("HLO text cannot hold the name \"", absl::CEscape(entry.stat_name()), "\"");
+    if (!IsValidAttributeKey(entry.stat_name()) ||
+        entry.stat_name() == "visualizing_index")
+      return InvalidArgument("HLO text cannot hold the name \"",
+                             absl::CEscape(entry.stat_name()), "\"");
     viz.statistics.push_back({entry.stat_name(), {entry.stat_val()}});
   }
   return viz;
@@ -218,18 +224,22 @@ absl::Status PutStatistics(const StatisticsViz& viz, Proto& proto) {
 
 absl::StatusOr<SparsityConfig> GetSparsity(const FieldSource& source) {
   const xla::SparsityConfig& proto = source.proto.sparsity_config();
-  const auto get = [](const auto& side) -> absl::StatusOr<SparsityConfig::Operand> {
-    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative({side.num_non_zero(), side.block_size(), side.dimension(), side.stride()}, "each number"));
+  const auto get =
+      [](const auto& side) -> absl::StatusOr<SparsityConfig::Operand> {
+    HLOPIPE_RETURN_IF_ERROR(
+        CheckNotNegative({side.num_non_zero(), side.block_size(),
+                          side.dimension(), side.stride()},
+                         "each number"));
     return SparsityConfig::Operand{side.num_non_zero(), side.block_size(),
                                    side.dimension(), side.stride()};
   };
   SparsityConfig config;
   if (proto.has_lhs()) {
- HLOPIPE_ASSIGN_OR_RETURN(config.lhs, get(proto.lhs()));
-}
+    HLOPIPE_ASSIGN_OR_RETURN(config.lhs, get(proto.lhs()));
+  }
   if (proto.has_rhs()) {
- HLOPIPE_ASSIGN_OR_RETURN(config.rhs, get(proto.rhs()));
-}
+    HLOPIPE_ASSIGN_OR_RETURN(config.rhs, get(proto.rhs()));
+  }
   return config;
 }
 
@@ -252,21 +262,28 @@ absl::Status PutSparsity(const SparsityConfig& config, Proto& proto) {
 absl::StatusOr<ShardingDomain> GetDomain(const FieldSource& source) {
   const Proto& proto = source.proto;
   const auto side = [&](bool is_given, const xla::OpSharding& sharding) {
-    return is_given ? ShardingFromProto(source.context, sharding) : Sharding::Tuple(source.context, {});
+    return is_given ? ShardingFromProto(source.context, sharding)
+                    : Sharding::Tuple(source.context, {});
   };
   ShardingDomain domain;
-  HLOPIPE_ASSIGN_OR_RETURN(domain.entry, side(proto.has_domain_exit_sharding(), proto.domain_exit_sharding()));
-  HLOPIPE_ASSIGN_OR_RETURN(domain.exit, side(proto.has_domain_entry_sharding(), proto.domain_entry_sharding()));
+  HLOPIPE_ASSIGN_OR_RETURN(domain.entry, side(proto.has_domain_exit_sharding(),
+                                              proto.domain_exit_sharding()));
+  HLOPIPE_ASSIGN_OR_RETURN(domain.exit, side(proto.has_domain_entry_sharding(),
+                                             proto.domain_entry_sharding()));
   return domain;
 }
 
 absl::Status PutDomain(const ShardingDomain& domain, Proto& proto) {
-  const auto is_given = [](Sharding side) { return side.is_tuple() ? !side.leaves().empty() : !side.empty(); };
+  const auto is_given = [](Sharding side) {
+    return side.is_tuple() ? !side.leaves().empty() : !side.empty();
+  };
   if (is_given(domain.entry)) {
-    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_exit_sharding(), ShardingToProto(domain.entry));
+    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_exit_sharding(),
+                             ShardingToProto(domain.entry));
   }
   if (is_given(domain.exit)) {
-    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_entry_sharding(), ShardingToProto(domain.exit));
+    HLOPIPE_ASSIGN_OR_RETURN(*proto.mutable_domain_entry_sharding(),
+                             ShardingToProto(domain.exit));
   }
   return absl::OkStatus();
 }
@@ -274,9 +291,11 @@ absl::Status PutDomain(const ShardingDomain& domain, Proto& proto) {
 absl::StatusOr<OperandAliasing> GetAliasing(const FieldSource& source) {
   OperandAliasing aliasing;
   for (const auto& entry : source.proto.output_operand_aliasing()) {
-    for (const Dims numbers : {Dims(entry.output_shape_index()), Dims(entry.operand_shape_index())})
+    for (const Dims numbers :
+         {Dims(entry.output_shape_index()), Dims(entry.operand_shape_index())})
       HLOPIPE_RETURN_IF_ERROR(CheckNotNegative(numbers, "an index"));
-    HLOPIPE_RETURN_IF_ERROR(CheckNotNegative({entry.operand_index()}, "operand_index"));
+    HLOPIPE_RETURN_IF_ERROR(
+        CheckNotNegative({entry.operand_index()}, "operand_index"));
     aliasing.entries.push_back({ToVector(entry.output_shape_index()),
                                 entry.operand_index(),
                                 ToVector(entry.operand_shape_index())});
@@ -299,7 +318,8 @@ absl::StatusOr<OriginalValue> GetOrigin(const FieldSource& source) {
   if (!source.proto.has_original_value()) return OriginalValue();
   constexpr int64_t kMaxSkipped = 16;
   const xla::OriginalValueProto& proto = source.proto.original_value();
-  if (proto.is_synthetic_call()) return OriginalValue{.is_synthetic_call = true};
+  if (proto.is_synthetic_call())
+    return OriginalValue{.is_synthetic_call = true};
   OriginalValue::Node root = {.is_tuple = true};
   for (const auto& leaf : proto.elements()) {
     if (leaf.shape_index_size() > kMaxTupleDepth)
@@ -315,7 +335,8 @@ absl::StatusOr<OriginalValue> GetOrigin(const FieldSource& source) {
     }
     *node = {};
     if (leaf.has_original_array()) {
-      HLOPIPE_ASSIGN_OR_RETURN(node->array, OriginalArrayFromProto(leaf.original_array()));
+      HLOPIPE_ASSIGN_OR_RETURN(node->array,
+                               OriginalArrayFromProto(leaf.original_array()));
     }
   }
   return OriginalValue{.root = std::move(root)};
@@ -345,11 +366,15 @@ absl::Status PutOrigin(const OriginalValue& value, Proto& proto) {
              : PutLeaves(*value.root, {}, *proto.mutable_original_value());
 }
 
-template <typename Record, absl::StatusOr<Record> (*get)(const FieldSource&), absl::Status (*put)(const Record&, Proto&)>
-constexpr SpecialField RecordField(FieldKey<const Record*> key, std::string_view places) {
-  const auto read = [](Field field, const FieldSource& source, PropertiesBuilder& properties) -> absl::Status {
+template <typename Record, absl::StatusOr<Record> (*get)(const FieldSource&),
+          absl::Status (*put)(const Record&, Proto&)>
+constexpr SpecialField RecordField(FieldKey<const Record*> key,
+                                   std::string_view places) {
+  const auto read = [](Field field, const FieldSource& source,
+                       PropertiesBuilder& properties) -> absl::Status {
     HLOPIPE_ASSIGN_OR_RETURN(Record record, get(source));
-    properties.Set(KeyOf<const Record*>(field), source.context.InternRecord(std::move(record)));
+    properties.Set(KeyOf<const Record*>(field),
+                   source.context.InternRecord(std::move(record)));
     return absl::OkStatus();
   };
   const auto write = [](Field field, Properties properties, Proto& proto) {
@@ -365,24 +390,25 @@ constexpr SpecialField kSpecialFields[] = {
      "constrain_layout operand_shapes_with_layout", ReadLayoutConstraints,
      WriteLayoutConstraints},
     {Field::kReplicaGroups,
-        "replica_groups collective_device_list iota_collective_device_list "
-        "mesh_axes_replica_group_list", ReadGroups, WriteGroups},
+     "replica_groups collective_device_list iota_collective_device_list "
+     "mesh_axes_replica_group_list",
+     ReadGroups, WriteGroups},
     RecordField<BoolList, GetReplication, PutReplication>(
         field::kParameterReplication, "parameter_replication"),
-    RecordField<IntLists, GetSliceSizes, PutSliceSizes>(field::kPermuteSliceSizes,
-                                                      "dynamic_slice_sizes"),
-    RecordField<ResultAccuracy, GetAccuracy, PutAccuracy>(field::kResultAccuracy,
-                                                        "result_accuracy"),
+    RecordField<IntLists, GetSliceSizes, PutSliceSizes>(
+        field::kPermuteSliceSizes, "dynamic_slice_sizes"),
+    RecordField<ResultAccuracy, GetAccuracy, PutAccuracy>(
+        field::kResultAccuracy, "result_accuracy"),
     RecordField<StatisticsViz, GetStatistics, PutStatistics>(field::kStatistics,
-                                                           "statistics_viz"),
-    RecordField<SparsityConfig, GetSparsity, PutSparsity>(field::kSparsityConfig,
-                                                        "sparsity_config"),
+                                                             "statistics_viz"),
+    RecordField<SparsityConfig, GetSparsity, PutSparsity>(
+        field::kSparsityConfig, "sparsity_config"),
     RecordField<ShardingDomain, GetDomain, PutDomain>(
         field::kDomain, "domain_entry_sharding domain_exit_sharding"),
     RecordField<OperandAliasing, GetAliasing, PutAliasing>(
         field::kOutputToOperandAliasing, "output_operand_aliasing"),
     RecordField<OriginalValue, GetOrigin, PutOrigin>(field::kOriginalValue,
-                                                   "original_value"),
+                                                     "original_value"),
 };
 
 }  // namespace

@@ -23,6 +23,7 @@
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "hlo/proto/annotations.h"
+#include "hlo/proto/device_counts.h"
 #include "hlo/proto/field_table.h"
 #include "hlo/proto/literals.h"
 #include "hlo/proto/messages.h"
@@ -32,7 +33,6 @@
 #include "hlo/proto/shapes.h"
 #include "hlo/proto/sharding.h"
 #include "hlo/proto/unknown_fields.h"
-#include "hlo/proto/device_counts.h"
 
 namespace hlopipe {
 namespace internal {
@@ -400,7 +400,8 @@ std::vector<std::string> FieldsThatTextLacks(const Module& module) {
   proto.clear_pjrt_id();
   proto.clear_is_dynamic();
   // Text has the counts, and they say as much.
-  if (internal::IsDefaultAssignment(proto.device_assignment())) proto.clear_device_assignment();
+  if (internal::IsDefaultAssignment(proto.device_assignment()))
+    proto.clear_device_assignment();
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   xla::HloModuleProto::GetReflection()->ListFields(proto, &fields);
   std::vector<std::string> names;

@@ -218,9 +218,17 @@ void EraseUncalledComputations(Module& module) {
 // Most settings speak of the old entry's parameters and results.
 void ForgetOldEntry(ModuleConfig& config) {
   config.entry_layout.reset();
+  config.aliases.clear();
+  config.donors.clear();
+  config.alias_passthrough_params = false;
+  config.allow_sharding_propagation_to_parameters.clear();
+  config.allow_sharding_propagation_to_output.clear();
+  config.use_auto_spmd_partitioning = false;
+  config.origin_recoveries.clear();
+  config.debug_attributes.clear();
   config.proto_only_fields.clear();
-  std::erase_if(config.settings, [](const ModuleConfig::Setting& setting) {
-    return setting.key != "num_partitions" && setting.key != "replica_count";
+  std::erase_if(config.text_settings, [](const auto& setting) {
+    return !setting.unknown_value.empty();
   });
 }
 

@@ -24,8 +24,8 @@ hlopipe_cc_library(
         "//hlo/ir",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base:core_headers",
-        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
         "@fast_float",
@@ -185,11 +185,11 @@ filegroup(
 hlopipe_cc_test(
     name = "text_test",
     srcs = [
-        "record_text_test.cc",
         "dump_syntax_test.cc",
         "literal_text_test.cc",
         "parser_test.cc",
         "printer_test.cc",
+        "record_text_test.cc",
         "text_testing.h",
     ],
     data = [":testdata"],

@@ -4,15 +4,14 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "hlo/ir/shape.h"
-#include "hlo/text/scanner.h"
-#include "hlo/text/record_text.h"
-#include "hlo/ir/append.h"
 #include "hlo/ir/aliasing.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/shape.h"
+#include "hlo/text/record_text.h"
+#include "hlo/text/scanner.h"
 
 namespace hlopipe::text_internal {
 namespace {
-
 
 constexpr std::string_view kAliasKinds[] = {"may-alias", "must-alias"};
 
@@ -77,7 +76,8 @@ void AppendText(const OperandAliasing& aliasing, std::string& out) {
   out += '}';
 }
 
-void AppendText(const std::vector<InputOutputAlias>& aliases, std::string& out) {
+void AppendText(const std::vector<InputOutputAlias>& aliases,
+                std::string& out) {
   if (aliases.empty()) return;
   out += "{ ";
   AppendList(aliases, ", ", out, [&](const auto& entry) {

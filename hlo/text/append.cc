@@ -9,9 +9,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "hlo/ir/append.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/text/scanner.h"
-#include "hlo/ir/append.h"
 
 namespace hlopipe::text_internal {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <string>
 #include <string_view>
-#include "hlo/ir/append.h"
 
+#include "hlo/ir/append.h"
 
 namespace hlopipe::text_internal {
 

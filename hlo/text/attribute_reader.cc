@@ -15,8 +15,8 @@
 #include "hlo/text/legacy.h"
 #include "hlo/text/module_reader.h"
 #include "hlo/text/recent_texts.h"
-#include "hlo/text/unknown_text.h"
 #include "hlo/text/record_text.h"
+#include "hlo/text/unknown_text.h"
 
 namespace hlopipe::text_internal {
 namespace {

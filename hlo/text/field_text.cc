@@ -5,25 +5,25 @@
 #include <iterator>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <type_traits>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/properties.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
 #include "hlo/text/append.h"
 #include "hlo/text/float_text.h"
 #include "hlo/text/literal_text.h"
+#include "hlo/text/record_text.h"
 #include "hlo/text/text_buffer.h"
 #include "hlo/text/window_text.h"
-#include "hlo/text/record_text.h"
-#include "hlo/ir/append.h"
-#include "hlo/ir/context.h"
-#include "hlo/ir/replica_groups.h"
 
 namespace hlopipe::text_internal {
 namespace {
@@ -77,11 +77,13 @@ const T* ReadRecord(FieldKey<const T*>, Scanner& scanner, Context& context) {
   return context.InternRecord(std::move(record));
 }
 
-const ShardingDomain* ReadRecord(FieldKey<const ShardingDomain*>, Scanner& scanner, Context& context) {
+const ShardingDomain* ReadRecord(FieldKey<const ShardingDomain*>,
+                                 Scanner& scanner, Context& context) {
   return context.InternRecord(ReadDomain(scanner, context));
 }
 
-ReplicaGroups ReadRecord(FieldKey<ReplicaGroups>, Scanner& scanner, Context& context) {
+ReplicaGroups ReadRecord(FieldKey<ReplicaGroups>, Scanner& scanner,
+                         Context& context) {
   return ReadReplicaGroups(scanner, context);
 }
 
@@ -148,9 +150,12 @@ void FieldReader::Read(Field field, PropertiesBuilder& properties) {
     case FieldKind::kString:
       return Set<std::string_view>(properties, field, ReadString(field));
     case FieldKind::kText:
-      return Set<std::string_view>(properties, field, scanner_.RawValue(scratch_));
+      return Set<std::string_view>(properties, field,
+                                   scanner_.RawValue(scratch_));
     case FieldKind::kRecord:
-      return VisitRecordField(field, [&](auto key) { properties.Set(key, ReadRecord(key, scanner_, context_)); });
+      return VisitRecordField(field, [&](auto key) {
+        properties.Set(key, ReadRecord(key, scanner_, context_));
+      });
     case FieldKind::kSlice:
       return Set<absl::Span<const SliceDim>>(properties, field,
                                              ReadSlice(scanner_));

@@ -15,6 +15,7 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/legacy_opcodes.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
@@ -27,7 +28,6 @@
 #include "hlo/text/recent_texts.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/shape_inference.h"
-#include "hlo/ir/legacy_opcodes.h"
 
 namespace hlopipe::text_internal {
 namespace {

@@ -5,14 +5,13 @@
 
 #include "hlo/base/errors.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/limits.h"
-#include "hlo/text/scanner.h"
-#include "hlo/text/record_text.h"
 #include "hlo/ir/layout_details.h"
+#include "hlo/ir/limits.h"
+#include "hlo/text/record_text.h"
+#include "hlo/text/scanner.h"
 
 namespace hlopipe::text_internal {
 namespace {
-
 
 void SkipLevelTypes(Scanner& scanner) {
   static constexpr std::string_view kLevels[] = {"D", "C", "S", "H"};

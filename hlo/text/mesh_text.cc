@@ -49,7 +49,8 @@ DeviceList ReadIota(Scanner& scanner) {
   const char* const start = scanner.Mark();
   const auto dims = scanner.Ints<DimVector>('[', ']');
   DimVector permutation;
-  if (scanner.Adjacent() == 'T' && scanner.EatWord("T")) permutation = scanner.Ints<DimVector>('(', ')');
+  if (scanner.Adjacent() == 'T' && scanner.EatWord("T"))
+    permutation = scanner.Ints<DimVector>('(', ')');
   return scanner.Check(start, DeviceList::Iota(dims, permutation));
 }
 

@@ -28,7 +28,8 @@ void ReadRareField(Scanner& scanner, std::string_view key, RareMetadata& rare) {
 
 }  // namespace
 
-bool MetadataReader::ReadCommonField(Scanner& scanner, std::string_view key, OpMetadata& metadata) {
+bool MetadataReader::ReadCommonField(Scanner& scanner, std::string_view key,
+                                     OpMetadata& metadata) {
   for (size_t i = 0; i < std::size(kMetadataKeys); ++i) {
     const MetadataKey& common = kMetadataKeys[i];
     if (common.key != key) continue;
@@ -52,7 +53,8 @@ OpMetadata MetadataReader::Read(Scanner& scanner) {
       metadata.rare = &rare_;
       ReadRareField(scanner, key, rare_);
       if (!rare_.unknown.empty() && !allow_unknown_) {
-        scanner.Refuse(key.data(), "metadata has no field '", key, "'; --allow-unknown keeps it");
+        scanner.Refuse(key.data(), "metadata has no field '", key,
+                       "'; --allow-unknown keeps it");
       }
     }
     scanner.Eat(',');

@@ -23,7 +23,8 @@ class MetadataReader {
   OpMetadata Read(Scanner& scanner);
 
  private:
-  bool ReadCommonField(Scanner& scanner, std::string_view key, OpMetadata& metadata);
+  bool ReadCommonField(Scanner& scanner, std::string_view key,
+                       OpMetadata& metadata);
 
   bool allow_unknown_;
   // For the strings that have escapes, by their place in kMetadataKeys.

@@ -11,16 +11,16 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/append.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/ir/origin.h"
 #include "hlo/ir/shape.h"
 #include "hlo/text/append.h"
 #include "hlo/text/attribute_text.h"
+#include "hlo/text/record_text.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
-#include "hlo/text/record_text.h"
-#include "hlo/ir/origin.h"
-#include "hlo/ir/append.h"
 
 namespace hlopipe::text_internal {
 namespace {
@@ -38,10 +38,13 @@ void AppendValue(bool flag, ModulePrinter, std::string& out) {
 void AppendValue(int64_t count, ModulePrinter, std::string& out) {
   if (count != 1) AppendInt(count, out);
 }
-void AppendValue(const std::vector<OriginRecovery>& table, ModulePrinter print, std::string& out) {
+void AppendValue(const std::vector<OriginRecovery>& table, ModulePrinter print,
+                 std::string& out) {
   AppendText(table, print, out);
 }
-void AppendValue(const auto& list, ModulePrinter, std::string& out) { AppendText(list, out); }
+void AppendValue(const auto& list, ModulePrinter, std::string& out) {
+  AppendText(list, out);
+}
 
 struct SettingSyntax {
   std::string_view key;
@@ -52,30 +55,39 @@ struct SettingSyntax {
 template <auto member>
 constexpr SettingSyntax Setting(std::string_view key) {
   return {key,
-          [](Scanner& scanner, ModuleConfig& config) { ReadValue(scanner, config.*member); },
-          [](const ModuleConfig& config, ModulePrinter print, std::string& out) { AppendValue(config.*member, print, out); }};
+          [](Scanner& scanner, ModuleConfig& config) {
+            ReadValue(scanner, config.*member);
+          },
+          [](const ModuleConfig& config, ModulePrinter print,
+             std::string& out) { AppendValue(config.*member, print, out); }};
 }
 
 // In the order of printing, for those that did not come from text.
 constexpr SettingSyntax kSettings[] = {
     Setting<&ModuleConfig::aliases>("input_output_alias"),
     Setting<&ModuleConfig::donors>("buffer_donor"),
-    Setting<&ModuleConfig::alias_passthrough_params>("alias_passthrough_params"),
-    Setting<&ModuleConfig::allow_sharding_propagation_to_parameters>("allow_spmd_sharding_propagation_to_parameters"),
-    Setting<&ModuleConfig::allow_sharding_propagation_to_output>("allow_spmd_sharding_propagation_to_output"),
+    Setting<&ModuleConfig::alias_passthrough_params>(
+        "alias_passthrough_params"),
+    Setting<&ModuleConfig::allow_sharding_propagation_to_parameters>(
+        "allow_spmd_sharding_propagation_to_parameters"),
+    Setting<&ModuleConfig::allow_sharding_propagation_to_output>(
+        "allow_spmd_sharding_propagation_to_output"),
     Setting<&ModuleConfig::replica_count>("replica_count"),
     Setting<&ModuleConfig::num_partitions>("num_partitions"),
-    Setting<&ModuleConfig::use_auto_spmd_partitioning>("use_auto_spmd_partitioning"),
+    Setting<&ModuleConfig::use_auto_spmd_partitioning>(
+        "use_auto_spmd_partitioning"),
     Setting<&ModuleConfig::origin_recoveries>("origin_recovery_table"),
     Setting<&ModuleConfig::debug_attributes>("debug_attributes"),
 };
 
 const SettingSyntax* FindSetting(std::string_view key) {
-  const auto* found = absl::c_find_if(kSettings, [&](const SettingSyntax& known) { return known.key == key; });
+  const auto* found = absl::c_find_if(
+      kSettings, [&](const SettingSyntax& known) { return known.key == key; });
   return found != std::end(kSettings) ? found : nullptr;
 }
 
-void ReadSetting(Scanner& scanner, std::string_view key, bool allow_unknown, ModuleConfig& config) {
+void ReadSetting(Scanner& scanner, std::string_view key, bool allow_unknown,
+                 ModuleConfig& config) {
   config.text_settings.push_back({std::string(key)});
   if (const SettingSyntax* syntax = FindSetting(key)) {
     syntax->read(scanner, config);
@@ -83,18 +95,24 @@ void ReadSetting(Scanner& scanner, std::string_view key, bool allow_unknown, Mod
     std::string scratch;
     config.text_settings.back().unknown_value = scanner.RawValue(scratch);
   } else {
-    scanner.Refuse(key.data(), "a module has no attribute '", key, "'; --allow-unknown keeps it");
+    scanner.Refuse(key.data(), "a module has no attribute '", key,
+                   "'; --allow-unknown keeps it");
   }
 }
 
-void AppendSettings(const ModuleConfig& config, ModulePrinter print, std::string& out) {
+void AppendSettings(const ModuleConfig& config, ModulePrinter print,
+                    std::string& out) {
   const auto append = [&](std::string_view key, std::string value) {
-    if (const SettingSyntax* syntax = FindSetting(key)) syntax->append(config, print, value);
+    if (const SettingSyntax* syntax = FindSetting(key))
+      syntax->append(config, print, value);
     if (!value.empty()) absl::StrAppend(&out, ", ", key, "=", value);
   };
-  for (const auto& [key, unknown_value] : config.text_settings) append(key, unknown_value);
+  for (const auto& [key, unknown_value] : config.text_settings)
+    append(key, unknown_value);
   for (const SettingSyntax& syntax : kSettings) {
-    const auto is_it = [&](const ModuleConfig::TextSetting& given) { return given.key == syntax.key; };
+    const auto is_it = [&](const ModuleConfig::TextSetting& given) {
+      return given.key == syntax.key;
+    };
     if (absl::c_none_of(config.text_settings, is_it)) append(syntax.key, "");
   }
 }
@@ -236,8 +254,8 @@ void ReadModuleHeader(Scanner& scanner, ShapeReader& shapes, bool allow_unknown,
             [&] { return ReadFrame(scanner, index); });
 }
 
-void AppendModuleLine(const Module& module, bool with_layouts, ModulePrinter print,
-                      std::string& out) {
+void AppendModuleLine(const Module& module, bool with_layouts,
+                      ModulePrinter print, std::string& out) {
   const ModuleConfig& config = module.config();
   out += "HloModule ";
   AppendModuleName(module.name(), out);

@@ -8,9 +8,9 @@
 
 #include "hlo/ir/module.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/text/record_text.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
-#include "hlo/text/record_text.h"
 
 namespace hlopipe::text_internal {
 
@@ -19,8 +19,8 @@ void ReadModuleHeader(Scanner& scanner, ShapeReader& shapes, bool allow_unknown,
                       Module& module);
 
 // `print` is for the modules that a recovery table holds.
-void AppendModuleLine(const Module& module, bool with_layouts, ModulePrinter print,
-                      std::string& out);
+void AppendModuleLine(const Module& module, bool with_layouts,
+                      ModulePrinter print, std::string& out);
 void AppendStackFrames(const StackFrameIndex& index, std::string& out);
 
 }  // namespace hlopipe::text_internal

@@ -7,15 +7,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "hlo/ir/limits.h"
-#include "hlo/text/scanner.h"
-#include "hlo/text/record_text.h"
 #include "hlo/ir/append.h"
+#include "hlo/ir/limits.h"
 #include "hlo/ir/origin.h"
+#include "hlo/text/record_text.h"
+#include "hlo/text/scanner.h"
 
 namespace hlopipe::text_internal {
 namespace {
-
 
 std::optional<OriginalArray> ReadArray(Scanner& scanner) {
   scanner.Expect('{');
@@ -73,8 +72,7 @@ DebugAttributes::Log ReadLog(Scanner& scanner) {
         scanner.Enum({"log_mode", "callback_id", "partitioned", "op_id"});
     scanner.Expect('=');
     if (key == 0)
-      log.mode =
-          static_cast<DebugAttributes::LogMode>(scanner.Enum(kLogModes));
+      log.mode = static_cast<DebugAttributes::LogMode>(scanner.Enum(kLogModes));
     if (key == 1) log.callback_id = scanner.Int();
     if (key == 2) log.partitioned = scanner.Bool();
     if (key == 3) log.op_id = scanner.Int();
@@ -154,7 +152,8 @@ void ReadText(Scanner& scanner, std::vector<OriginRecovery>& table) {
   }
 }
 
-void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print, std::string& out) {
+void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print,
+                std::string& out) {
   if (table.empty()) return;
   out += '{';
   AppendList(table, " ", out, [&](const auto& entry) {
@@ -164,7 +163,8 @@ void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print, s
     const bool has_module = entry.module.ok() && *entry.module != nullptr;
     if (entry.source.empty() && !has_module) return;
     out += ", ";
-    AppendQuoted(entry.source.empty() ? print(**entry.module) : entry.source, out);
+    AppendQuoted(entry.source.empty() ? print(**entry.module) : entry.source,
+                 out);
   });
   out += '}';
 }

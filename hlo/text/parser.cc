@@ -13,15 +13,15 @@
 #include "hlo/ir/context.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/origin.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_reader.h"
+#include "hlo/text/record_text.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/shape_reader.h"
 #include "hlo/text/source_map.h"
-#include "hlo/text/record_text.h"
-#include "hlo/ir/origin.h"
-#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 namespace {
@@ -62,12 +62,16 @@ absl::StatusOr<std::unique_ptr<Module>> ParseWithoutRecoveryModules(
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Module>> ParseModule(std::string_view text, const ParseOptions& options) {
-  HLOPIPE_ASSIGN_OR_RETURN(auto module, ParseWithoutRecoveryModules(text, options));
+absl::StatusOr<std::unique_ptr<Module>> ParseModule(
+    std::string_view text, const ParseOptions& options) {
+  HLOPIPE_ASSIGN_OR_RETURN(auto module,
+                           ParseWithoutRecoveryModules(text, options));
   for (OriginRecovery& recovery : module->mutable_config().origin_recoveries) {
     if (recovery.source.empty()) continue;
     HLOPIPE_RETURN_IF_ERROR(CheckCancellation(options.cancellation));
-    recovery.module = ParseWithoutRecoveryModules(recovery.source, {.file_name = "<recovery module>", .allow_unknown = true});
+    recovery.module = ParseWithoutRecoveryModules(
+        recovery.source,
+        {.file_name = "<recovery module>", .allow_unknown = true});
   }
   return module;
 }
@@ -79,7 +83,8 @@ absl::StatusOr<Shape> ParseShape(Context& context, std::string_view text) {
   return shape;
 }
 
-absl::StatusOr<Sharding> ParseSharding(Context& context, std::string_view text) {
+absl::StatusOr<Sharding> ParseSharding(Context& context,
+                                       std::string_view text) {
   if (text.empty()) return Sharding();
   Scanner scanner(text);
   const Sharding sharding = ReadSharding(scanner, context);

@@ -28,8 +28,8 @@
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/source_map.h"
 #include "hlo/ir/sharding.h"
+#include "hlo/text/source_map.h"
 
 namespace hlopipe {
 

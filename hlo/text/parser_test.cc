@@ -186,14 +186,14 @@ TEST(Parser, ChoosesTheEntryAndTheRoot) {
 TEST(Parser, FillsTheConfig) {
   ASSERT_OK_AND_ASSIGN(auto module, ParseModule(TestData("every_opcode.hlo")));
   const ModuleConfig& config = module->config();
-  EXPECT_TRUE(config.is_scheduled && config.is_spmd);
+  EXPECT_TRUE(config.is_scheduled && config.is_spmd());
   EXPECT_EQ(config.attributes.Find("owner"), "tests");
   EXPECT_EQ(config.stack_frames.frames[0].parent_frame_id, 0);
   EXPECT_EQ(config.stack_frames.frames[1].parent_frame_id, 1);
   ASSERT_OK_AND_ASSIGN(
       module, ParseModule("HloModule m, num_partitions=1, replica_count=2\n" +
                           InModule("")));
-  EXPECT_FALSE(module->config().is_spmd);
+  EXPECT_FALSE(module->config().is_spmd());
 }
 
 TEST(Parser, IgnoresLineEndsAndTabs) {

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "hlo/ir/append.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
@@ -22,21 +23,20 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/notation.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/text/append.h"
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/field_text.h"
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_header.h"
+#include "hlo/text/record_text.h"
 #include "hlo/text/text_buffer.h"
 #include "hlo/text/unknown_text.h"
-#include "hlo/text/record_text.h"
-#include "hlo/ir/notation.h"
-#include "hlo/ir/append.h"
-#include "hlo/ir/replica_groups.h"
-#include "hlo/ir/sharding.h"
 
 namespace hlopipe {
 namespace text_internal {
@@ -130,7 +130,9 @@ class Printer {
   }
 
   void WriteModule() {
-    AppendModuleLine(module_, options_.layouts, [](const Module& nested) { return PrintModule(nested); }, out_);
+    AppendModuleLine(
+        module_, options_.layouts,
+        [](const Module& nested) { return PrintModule(nested); }, out_);
     if (options_.metadata)
       AppendStackFrames(module_.config().stack_frames, out_);
     for (const Computation* computation : PrintOrder(module_)) {

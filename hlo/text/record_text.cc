@@ -8,15 +8,14 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "hlo/ir/append.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/shape.h"
 #include "hlo/text/append.h"
 #include "hlo/text/scanner.h"
-#include "hlo/ir/append.h"
-#include "hlo/ir/field_records.h"
 
 namespace hlopipe::text_internal {
 namespace {
-
 
 // `{key=value key=value}`, with or without commas. `read_value` gets the index
 // of each key.
@@ -78,9 +77,13 @@ void AppendText(const std::vector<bool>& values, std::string& out) {
   out += '}';
 }
 
-void ReadText(Scanner& scanner, BoolList& list) { ReadText(scanner, list.values); }
+void ReadText(Scanner& scanner, BoolList& list) {
+  ReadText(scanner, list.values);
+}
 
-void AppendText(const BoolList& list, std::string& out) { AppendText(list.values, out); }
+void AppendText(const BoolList& list, std::string& out) {
+  AppendText(list.values, out);
+}
 
 void ReadText(Scanner& scanner, IntLists& lists) {
   scanner.List('{', '}',
@@ -90,8 +93,7 @@ void ReadText(Scanner& scanner, IntLists& lists) {
 void AppendText(const IntLists& lists, std::string& out) {
   if (lists.lists.empty()) return;
   out += '{';
-  AppendList(lists.lists, ",", out,
-             [&](Dims list) { AppendInts(list, out); });
+  AppendList(lists.lists, ",", out, [&](Dims list) { AppendInts(list, out); });
   out += '}';
 }
 

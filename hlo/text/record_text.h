@@ -39,7 +39,8 @@ void ReadText(Scanner& scanner, std::vector<DebugAttributes>& table);
 void ReadText(Scanner& scanner, std::vector<OriginRecovery>& table);
 void AppendText(const OriginalValue& value, std::string& out);
 void AppendText(const std::vector<DebugAttributes>& table, std::string& out);
-void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print, std::string& out);
+void AppendText(const std::vector<OriginRecovery>& table, ModulePrinter print,
+                std::string& out);
 
 // record_text.cc
 void ReadText(Scanner& scanner, std::vector<bool>& values);

@@ -21,7 +21,8 @@ ReplicaGroups ReadReplicaGroups(Scanner& scanner, Context& context) {
   if (StartsMesh(scanner)) {
     Mesh mesh = ReadMesh(scanner);
     std::vector<MeshAxisRef> axes = ReadAxes(scanner, mesh);
-    return scanner.Check(start, ReplicaGroups::Along(context, std::move(mesh), std::move(axes)));
+    return scanner.Check(
+        start, ReplicaGroups::Along(context, std::move(mesh), std::move(axes)));
   }
   if (scanner.Eat('[')) {
     const int64_t group_count = scanner.Int();
@@ -29,7 +30,9 @@ ReplicaGroups ReadReplicaGroups(Scanner& scanner, Context& context) {
     const int64_t group_size = scanner.Int();
     scanner.Expect(']');
     scanner.Expect("<=");
-    return scanner.Check(start, ReplicaGroups::Iota(context, group_count, group_size, ReadIota(scanner)));
+    return scanner.Check(start,
+                         ReplicaGroups::Iota(context, group_count, group_size,
+                                             ReadIota(scanner)));
   }
   ReplicaGroups::Lists lists;
   scanner.List('{', '}', [&] { lists.push_back(scanner.Ints('{', '}', 0)); });
@@ -41,11 +44,13 @@ void AppendText(ReplicaGroups groups, std::string& out) {
     case ReplicaGroups::Form::kLists:
       if (groups.empty()) return;
       out += '{';
-      AppendList(groups.lists(), ",", out, [&](Dims group) { AppendInts(group, out); });
+      AppendList(groups.lists(), ",", out,
+                 [&](Dims group) { AppendInts(group, out); });
       out += '}';
       return;
     case ReplicaGroups::Form::kIota:
-      absl::StrAppend(&out, "[", groups.group_count(), ",", groups.group_size(0), "]<=");
+      absl::StrAppend(&out, "[", groups.group_count(), ",",
+                      groups.group_size(0), "]<=");
       return AppendIota(groups.iota(), out);
     case ReplicaGroups::Form::kMesh:
       AppendMesh(groups.mesh(), out);

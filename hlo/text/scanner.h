@@ -28,7 +28,9 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+
 #include <utility>
+
 #include "absl/status/statusor.h"
 #endif
 

@@ -10,10 +10,10 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/suggest.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/layout_details.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
 #include "hlo/text/record_text.h"
-#include "hlo/ir/layout_details.h"
 
 namespace hlopipe::text_internal {
 

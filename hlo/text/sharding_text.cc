@@ -24,18 +24,23 @@ using Kind = Sharding::Kind;
 
 // Reads the word of a kind that needs no more said, if one is next.
 std::optional<Kind> EatPlainKind(Scanner& scanner) {
-  for (Kind kind : {Kind::kReplicated, Kind::kManual, Kind::kUnknown, Kind::kUnreduced}) {
+  for (Kind kind :
+       {Kind::kReplicated, Kind::kManual, Kind::kUnknown, Kind::kUnreduced}) {
     if (scanner.EatWord(Keyword(kind))) return kind;
   }
   return std::nullopt;
 }
 
 // `={...}` or `={{...}, {...}}`
-void ReadMetadataList(Scanner& scanner, Context& context, std::vector<Metadata>& list) {
+void ReadMetadataList(Scanner& scanner, Context& context,
+                      std::vector<Metadata>& list) {
   MetadataReader reader;
-  const auto read_one = [&] { list.push_back(Metadata::Get(context, reader.Read(scanner))); };
+  const auto read_one = [&] {
+    list.push_back(Metadata::Get(context, reader.Read(scanner)));
+  };
   scanner.Expect('=');
-  if (scanner.Peek() == '{' && scanner.PeekAfter(scanner.rest().substr(0, 1)) == '{') {
+  if (scanner.Peek() == '{' &&
+      scanner.PeekAfter(scanner.rest().substr(0, 1)) == '{') {
     scanner.List('{', '}', read_one);
   } else {
     read_one();
@@ -83,7 +88,8 @@ Sharding ReadNamed(Scanner& scanner, Context& context) {
   NamedSharding named = {.mesh = ReadMesh(scanner)};
   std::vector<Metadata> metadata;
   // The comma after the mesh is optional.
-  for (bool more = scanner.Eat(',') || scanner.Peek() != '}'; more && scanner.ok(); more = scanner.Eat(',')) {
+  for (bool more = scanner.Eat(',') || scanner.Peek() != '}';
+       more && scanner.ok(); more = scanner.Eat(',')) {
     if (scanner.Peek() == '[') {
       scanner.List('[', ']', [&] { ReadNamedDimension(scanner, named); });
     } else if (scanner.EatWord("metadata")) {
@@ -92,7 +98,8 @@ Sharding ReadNamed(Scanner& scanner, Context& context) {
       ReadAxisSet(scanner, named);
     }
   }
-  const Sharding sharding = scanner.Check(start, Sharding::Named(context, std::move(named)));
+  const Sharding sharding =
+      scanner.Check(start, Sharding::Named(context, std::move(named)));
   return scanner.Check(start, sharding.WithMetadata(metadata));
 }
 
@@ -113,7 +120,8 @@ Sharding ReadTiled(Scanner& scanner, Context& context) {
   const auto grid = scanner.Ints<DimVector>('[', ']');
   DeviceList devices = ReadDevices(scanner);
   if (scanner.EatWord("last_tile_dim_replicate"))
-    return scanner.Check(start, Sharding::PartlyReplicated(context, grid, std::move(devices)));
+    return scanner.Check(
+        start, Sharding::PartlyReplicated(context, grid, std::move(devices)));
   std::vector<Kind> subgroups;
   if (scanner.EatWord("last_tile_dims")) {
     scanner.Expect('=');
@@ -123,14 +131,16 @@ Sharding ReadTiled(Scanner& scanner, Context& context) {
       subgroups.push_back(*kind);
     });
   }
-  return scanner.Check(start, Sharding::Tiled(context, grid, std::move(devices), subgroups));
+  return scanner.Check(
+      start, Sharding::Tiled(context, grid, std::move(devices), subgroups));
 }
 
 Sharding ReadPlacement(Scanner& scanner, Context& context) {
   const char* const start = scanner.Mark();
   if (const std::optional<Kind> kind = EatPlainKind(scanner))
     return scanner.Check(start, Sharding::OfKind(context, *kind));
-  if (scanner.EatWord(Keyword(Kind::kTiled))) return ReadTiled(scanner, context);
+  if (scanner.EatWord(Keyword(Kind::kTiled)))
+    return ReadTiled(scanner, context);
   if (scanner.EatWord(Keyword(Kind::kMaximal))) {
     scanner.ExpectKey("device");
     return scanner.Check(start, Sharding::Maximal(context, scanner.Int()));

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
@@ -12,19 +12,17 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/aliasing.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/context.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/module_config.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
 #include "hlo/verify/operation.h"
 
 namespace hlopipe::verify_internal {
 namespace {
-
-using Index = std::vector<int64_t>;
 
 ShapeOr ElementAt(const Instruction* value, Dims index) {
   Shape shape = value->shape();
@@ -42,12 +40,12 @@ class Claims {
  public:
   explicit Claims(const Computation* entry) : entry_(entry) {}
 
-  absl::Status Result(std::string_view key, const Index& index) {
+  absl::Status Result(std::string_view key, const ShapeIndex& index) {
     return Claim(key, kResult, entry_->root(), index);
   }
 
   absl::Status Parameter(std::string_view key, int64_t number,
-                         const Index& index) {
+                         const ShapeIndex& index) {
     if (number < 0 || number >= std::ssize(entry_->parameters()))
       return InvalidArgument(key, ": computation ", entry_->name(),
                              " has no parameter ", number);
@@ -58,7 +56,7 @@ class Claims {
   static constexpr int64_t kResult = -1;
 
   absl::Status Claim(std::string_view key, int64_t number,
-                     const Instruction* value, const Index& index) {
+                     const Instruction* value, const ShapeIndex& index) {
     const ShapeOr element = ElementAt(value, index);
     absl::Status status = element.status();
     if (status.ok() && element->is_tuple()) {
@@ -73,8 +71,28 @@ class Claims {
   }
 
   const Computation* entry_;
-  absl::flat_hash_set<std::pair<int64_t, Index>> claimed_;
+  absl::flat_hash_set<std::pair<int64_t, ShapeIndex>> claimed_;
 };
+
+// The alias names arrays that exist. Their orders in memory may differ until
+// layouts are assigned.
+absl::Status CheckCanBeOneBuffer(const Module& module,
+                                 const InputOutputAlias& alias) {
+  const std::optional<ProgramShape>& layout = module.config().entry_layout;
+  Shape input = layout ? layout->parameters[alias.parameter]
+                       : module.entry()->parameter(alias.parameter)->shape();
+  Shape output = layout ? layout->result : module.entry()->root()->shape();
+  for (const int64_t i : alias.parameter_index) input = input.element(i);
+  for (const int64_t i : alias.output_index) output = output.element(i);
+  if (!Matches(output, input))
+    return InvalidArgument("a result of ", output,
+                           " must alias a parameter of ", input);
+  const int64_t from = input.layout_details().memory_space;
+  const int64_t to = output.layout_details().memory_space;
+  if (from == to) return absl::OkStatus();
+  return InvalidArgument("a result in memory space ", to,
+                         " must alias a parameter in memory space ", from);
+}
 
 // These change a shape in place, and XLA lets them.
 bool MayAliasOtherShapes(const Instruction* instruction) {
@@ -89,32 +107,26 @@ bool MayAliasOtherShapes(const Instruction* instruction) {
 
 absl::Status CheckEntryAliases(const Module& module) {
   Claims claims(module.entry());
-  for (const auto& [key, value] : module.config().settings) {
-    if (key == "input_output_alias") {
-      HLOPIPE_ASSIGN_OR_RETURN(const auto aliasing,
-                               FromText<InputOutputAliasing>(value));
-      for (const InputOutputAliasing::Entry& alias : aliasing.entries) {
-        HLOPIPE_RETURN_IF_ERROR(claims.Result(key, alias.output_index));
-        HLOPIPE_RETURN_IF_ERROR(
-            claims.Parameter(key, alias.parameter, alias.parameter_index));
-      }
-    } else if (key == "buffer_donor") {
-      HLOPIPE_ASSIGN_OR_RETURN(const auto donors,
-                               FromText<BufferDonors>(value));
-      for (const BufferDonors::Entry& donor : donors.entries) {
-        HLOPIPE_RETURN_IF_ERROR(
-            claims.Parameter(key, donor.parameter, donor.parameter_index));
-      }
-    }
+  constexpr std::string_view kKey = "input_output_alias";
+  for (const InputOutputAlias& alias : module.config().aliases) {
+    HLOPIPE_RETURN_IF_ERROR(claims.Result(kKey, alias.output_index));
+    HLOPIPE_RETURN_IF_ERROR(
+        claims.Parameter(kKey, alias.parameter, alias.parameter_index));
+    if (!alias.must_alias) continue;
+    if (const absl::Status status = CheckCanBeOneBuffer(module, alias);
+        !status.ok())
+      return AtInstruction(WithContext(status, kKey), module.entry()->root());
+  }
+  for (const BufferDonor& donor : module.config().donors) {
+    HLOPIPE_RETURN_IF_ERROR(claims.Parameter("buffer_donor", donor.parameter,
+                                             donor.parameter_index));
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckOperandAliases(const Instruction* instruction) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto aliasing,
-                           FromText<OperandAliasing>(instruction->Get(
-                               field::kOutputToOperandAliasing)));
-  for (const OperandAliasing::Entry& alias : aliasing.entries) {
+  for (const OperandAlias& alias :
+       OrDefault(instruction->Get(field::kOutputToOperandAliasing)).entries) {
     if (alias.operand < 0 ||
         alias.operand >= std::ssize(instruction->operands()))
       return InvalidArgument("has no operand ", alias.operand, " to alias");

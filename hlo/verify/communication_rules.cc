@@ -139,7 +139,7 @@ absl::Status CheckPairs(const Operation& op) {
 
 // Whether a collective-permute writes slices of operand 0 into operand 1.
 bool IsInPlace(const Operation& op) {
-  return !op.Get(field::kPermuteSliceSizes).empty();
+  return op.Get(field::kPermuteSliceSizes) != nullptr;
 }
 
 }  // namespace

@@ -3,82 +3,53 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
-#include <string_view>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/devices.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/mesh.h"
-#include "hlo/text/replica_groups.h"
-#include "hlo/text/sharding_parts.h"
+#include "hlo/ir/sharding.h"
 #include "hlo/verify/ordering_operand.h"
 
 namespace hlopipe::verify_internal {
 namespace {
 
-int64_t CountSetting(const ModuleConfig& config, std::string_view key) {
-  for (const ModuleConfig::Setting& setting : config.settings) {
-    int64_t count = 0;
-    if (setting.key == key && absl::SimpleAtoi(setting.value, &count))
-      return count;
-  }
-  return 1;
-}
-
-int64_t SizeOf(const Mesh& mesh) {
-  DimVector sizes;
-  for (const Mesh::Axis& axis : mesh.axes) sizes.push_back(axis.size);
-  return CheckedElementCount(sizes);
-}
-
-absl::Status CheckDistinct(std::vector<int64_t> devices) {
-  absl::c_sort(devices);
-  const auto twice = absl::c_adjacent_find(devices);
-  if (twice == devices.end()) return absl::OkStatus();
-  return InvalidArgument("device ", *twice, " is named twice");
-}
-
-// Over how many devices it is spread; 0 if it splits nothing, and so means the
-// same for any number.
-int64_t DevicesOf(const ShardingParts& leaf) {
-  if (leaf.named) {
-    const bool splits =
-        absl::c_any_of(leaf.named->dimensions,
-                       [](const auto& tiles) { return !tiles.axes.empty(); });
-    return splits ? SizeOf(leaf.named->mesh) : 0;
-  }
-  const int64_t subgroups = std::ssize(leaf.last_tile_dims) +
-                            (leaf.replicate_on_last_tile_dim ? 1 : 0);
-  const Dims tiles = leaf.tile_dims;
-  const bool splits =
-      CheckedElementCount(tiles.first(tiles.size() - subgroups)) != 1;
-  return splits ? CheckedElementCount(tiles) : 0;
-}
-
-absl::Status CheckDevices(const ShardingParts& sharding, int64_t partitions) {
-  for (const ShardingParts& element : sharding.elements)
-    HLOPIPE_RETURN_IF_ERROR(CheckDevices(element, partitions));
-  HLOPIPE_RETURN_IF_ERROR(CheckDistinct(sharding.devices));
-  if (partitions == 1) return absl::OkStatus();
-  if (const int64_t count = DevicesOf(sharding);
-      count != 0 && count != partitions)
-    return InvalidArgument("it is for ", count,
+absl::Status CheckDevices(Sharding sharding, int64_t partitions) {
+  for (const Sharding leaf : sharding.leaves())
+    HLOPIPE_RETURN_IF_ERROR(CheckDevices(leaf, partitions));
+  // One that splits nothing means the same for any number of devices.
+  const bool splits = CheckedElementCount(sharding.tile_counts()) != 1;
+  if (splits && sharding.device_count() != partitions)
+    return InvalidArgument("it is for ", sharding.device_count(),
                            " devices, but num_partitions is ", partitions);
-  for (const int64_t device : sharding.devices) {
-    if (device >= partitions)
-      return InvalidArgument("it names device ", device,
-                             ", but num_partitions is ", partitions);
-  }
+  const bool names_devices = splits ||
+                             sharding.kind() == Sharding::Kind::kMaximal ||
+                             !sharding.devices().ids().empty();
+  if (names_devices && sharding.highest_device() >= partitions)
+    return InvalidArgument("it names device ", sharding.highest_device(),
+                           ", but num_partitions is ", partitions);
   return absl::OkStatus();
+}
+
+// Returns whether the groups are all of one size. The compact forms are sound
+// by construction, and have no lists.
+absl::StatusOr<bool> CheckLists(ReplicaGroups groups) {
+  std::vector<int64_t> ids;
+  bool is_uniform = true;
+  for (const std::vector<int64_t>& group : groups.lists()) {
+    if (group.empty()) return InvalidArgument("a group is empty");
+    is_uniform &= group.size() == groups.lists()[0].size();
+    ids.insert(ids.end(), group.begin(), group.end());
+  }
+  HLOPIPE_RETURN_IF_ERROR(CheckDistinctDevices(ids));
+  return is_uniform;
 }
 
 // By what factor an all-gather grows its data, or a reduce-scatter shrinks it;
@@ -120,57 +91,35 @@ absl::Status CheckGroupSize(const Instruction* collective, int64_t size,
 
 }  // namespace
 
-DeviceChecker::DeviceChecker(const ModuleConfig& config)
-    : replicas_(CountSetting(config, "replica_count")),
-      partitions_(CountSetting(config, "num_partitions")) {}
-
 absl::Status DeviceChecker::CheckSharding(const Instruction* instruction) {
   const Sharding sharding = instruction->sharding();
-  if (instruction->shape().is_token() || !checked_.insert(sharding).second)
+  if (partitions_ == 1 || instruction->shape().is_token() ||
+      !checked_shardings_.insert(sharding).second)
     return absl::OkStatus();
-  HLOPIPE_ASSIGN_OR_RETURN(const auto parts,
-                           FromText<ShardingParts>(sharding.text()));
-  return WithContext(CheckDevices(parts, partitions_), "sharding");
+  return WithContext(CheckDevices(sharding, partitions_), "sharding");
 }
 
-absl::StatusOr<DeviceChecker::Groups> DeviceChecker::Measure(
-    std::string_view replica_groups) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto parts,
-                           FromText<ReplicaGroups>(replica_groups));
-  Groups groups;
-  if (parts.form == ReplicaGroups::Form::kIota) {
-    groups.devices = parts.group_count * parts.group_size;
-    groups.size = parts.group_size;
-  } else if (parts.form == ReplicaGroups::Form::kMesh) {
-    DimVector sizes;
-    for (const MeshAxisRef& axis : parts.axes)
-      sizes.push_back(axis.size != 0 ? axis.size
-                                     : parts.mesh.axes[axis.index].size);
-    groups.devices = SizeOf(parts.mesh);
-    groups.size = CheckedElementCount(sizes);
-  } else {
-    std::vector<int64_t> ids;
-    for (const std::vector<int64_t>& group : parts.groups) {
-      if (group.empty()) return InvalidArgument("a group is empty");
-      if (ids.empty()) groups.size = std::ssize(group);
-      groups.is_uniform &= std::ssize(group) == groups.size;
-      ids.insert(ids.end(), group.begin(), group.end());
-    }
-    HLOPIPE_RETURN_IF_ERROR(CheckDistinct(ids));
-    groups.devices = std::ssize(ids);
-    if (!ids.empty()) groups.highest_id = *absl::c_max_element(ids);
+absl::Status DeviceChecker::CheckPermute(const Instruction* permute) const {
+  // With a channel the ids are those of partitions.
+  const bool has_channel = permute->Get(field::kChannelId) >= 0;
+  const int64_t count = has_channel ? partitions_ : replicas_;
+  for (const int64_t device : permute->Get(field::kSourceTargetPairs)) {
+    if (count > 1 && device >= count)
+      return InvalidArgument(
+          "source_target_pairs names device ", device, ", but ",
+          has_channel ? "num_partitions" : "replica_count", " is ", count);
   }
-  return groups;
+  return absl::OkStatus();
 }
 
 absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
-  const std::string_view text = collective->Get(field::kReplicaGroups);
-  if (!groups_.contains(text)) {
-    const absl::StatusOr<Groups> measured = Measure(text);
-    if (!measured.ok()) return WithContext(measured.status(), "replica_groups");
-    groups_[text] = *measured;
+  const ReplicaGroups groups = collective->Get(field::kReplicaGroups);
+  if (!checked_groups_.contains(groups)) {
+    const absl::StatusOr<bool> is_uniform = CheckLists(groups);
+    if (!is_uniform.ok())
+      return WithContext(is_uniform.status(), "replica_groups");
+    checked_groups_[groups] = *is_uniform;
   }
-  const Groups groups = groups_[text];
 
   // The ids are those of replicas, of partitions, or of both at once. With a
   // channel, a group of replicas takes in all their partitions.
@@ -178,6 +127,8 @@ absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
   int64_t ids = replicas_;
   bool spans_partitions = false;
   if (collective->Get(field::kUseGlobalDeviceIds)) {
+    if (groups.empty())
+      return InvalidArgument("use_global_device_ids needs replica_groups");
     ids = CheckedElementCount({replicas_, partitions_});
   } else if (collective->is(Opcode::kAllToAll) ||
              collective->is(Opcode::kRaggedAllToAll)) {
@@ -185,18 +136,19 @@ absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
   } else {
     spans_partitions = has_channel;
   }
-  if (ids > 1 && groups.devices > 0 &&
-      (groups.devices != ids || groups.highest_id >= ids))
-    return InvalidArgument("replica_groups must name each of the ", ids,
-                           " devices once");
+  const int64_t count = ids > 1 ? ids : groups.device_count();
+  if (!groups.empty() &&
+      (groups.device_count() != count || groups.highest_device() >= count))
+    return InvalidArgument("replica_groups must name each of the ", count,
+                           " devices from 0 to ", count - 1, " once");
 
   if (collective->is(Opcode::kAllReduce) ||
       collective->is(Opcode::kAllReduceStart) ||
       collective->is(Opcode::kRaggedAllToAll))
     return absl::OkStatus();
-  if (!groups.is_uniform)
+  if (!checked_groups_[groups])
     return InvalidArgument("replica_groups must all have the same size");
-  int64_t size = groups.devices > 0 ? groups.size : ids;
+  int64_t size = groups.empty() ? ids : groups.group_size(0);
   if (spans_partitions) size = CheckedElementCount({size, partitions_});
   if (size <= 1) return absl::OkStatus();
   return CheckGroupSize(collective, size,

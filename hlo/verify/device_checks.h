@@ -4,41 +4,35 @@
 #define HLOPIPE_HLO_VERIFY_DEVICE_CHECKS_H_
 
 #include <cstdint>
-#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/ir/sharding.h"
 
 namespace hlopipe::verify_internal {
 
-// Takes each distinct sharding and list of groups apart only once.
+// Looks at each distinct sharding and list of groups only once.
 class DeviceChecker {
  public:
-  explicit DeviceChecker(const ModuleConfig& config);
+  explicit DeviceChecker(const ModuleConfig& config)
+      : replicas_(config.replica_count), partitions_(config.num_partitions) {}
 
   absl::Status CheckSharding(const Instruction* instruction);
   // Of an instruction that takes `replica_groups`.
   absl::Status CheckCollective(const Instruction* collective);
+  // Of one that takes `source_target_pairs`.
+  absl::Status CheckPermute(const Instruction* permute) const;
 
  private:
-  struct Groups {
-    int64_t devices = 0;  // In all groups together; 0 if none is given.
-    int64_t highest_id = -1;
-    int64_t size = 0;  // Of the first group.
-    bool is_uniform = true;
-  };
-
-  static absl::StatusOr<Groups> Measure(std::string_view replica_groups);
-
-  int64_t replicas_ = 1;
-  int64_t partitions_ = 1;
-  absl::flat_hash_set<Sharding> checked_;
-  absl::flat_hash_map<std::string_view, Groups> groups_;
+  int64_t replicas_;
+  int64_t partitions_;
+  absl::flat_hash_set<Sharding> checked_shardings_;
+  // Whether the groups are all of one size.
+  absl::flat_hash_map<ReplicaGroups, bool> checked_groups_;
 };
 
 }  // namespace hlopipe::verify_internal

@@ -12,11 +12,11 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
@@ -116,9 +116,7 @@ absl::Status CheckGroupCounts(const Operation& op, Shape kernel,
     return size == kUnboundedSize || size % groups == 0;
   };
   const int64_t features = op.operand(0).dim(dims.input[1]);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const auto sparsity,
-      FromText<SparsityConfig>(op.Get(field::kSparsityConfig)));
+  const SparsityConfig& sparsity = OrDefault(op.Get(field::kSparsityConfig));
   // A sparse kernel stores one feature of each block.
   if (sparsity.rhs &&
       (sparsity.rhs->num_non_zero != 1 || sparsity.rhs->block_size == 0))

@@ -264,7 +264,7 @@ class Verifier {
     // An outfeed yields a token, but has the sharding of its data.
     if (!sharding.empty() && !instruction->shape().is_token() &&
         !sharding.Suits(instruction->shape()))
-      return InvalidArgument("sharding ", sharding.text(), " does not suit ",
+      return InvalidArgument("sharding ", sharding, " does not suit ",
                              instruction->shape());
     if (!attributes.empty() && checked_attributes_.insert(attributes).second)
       HLOPIPE_RETURN_IF_ERROR(CheckKeys(attributes));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -11,11 +12,11 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/field.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/origin.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/origin.h"
 #include "hlo/verify/alias_checks.h"
 #include "hlo/verify/device_checks.h"
 
@@ -44,23 +45,45 @@ bool HasStructureOf(const OriginalValue::Node& node, Shape shape) {
 }
 
 absl::Status CheckOrigin(const Instruction* instruction) {
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const auto origin,
-      FromText<OriginalValue>(instruction->Get(field::kOriginalValue)));
-  if (origin.is_synthetic_call ||
-      HasStructureOf(origin.root, instruction->shape()))
+  const OriginalValue& origin = *instruction->Get(field::kOriginalValue);
+  if (!origin.root || HasStructureOf(*origin.root, instruction->shape()))
     return absl::OkStatus();
   return InvalidArgument("its origin does not have the structure of ",
                          instruction->shape());
 }
 
-absl::Status CheckParametersAreUsed(const Computation* body) {
-  for (const Instruction* parameter : body->parameters()) {
-    if (parameter->num_uses() == 0 && !parameter->is_root())
-      return InvalidArgument("computation ", body->name(),
-                             " does not use its parameter ", parameter->name());
+absl::Status CheckReplication(const Instruction* parameter) {
+  const BoolList* replication = parameter->Get(field::kParameterReplication);
+  if (replication == nullptr ||
+      std::ssize(replication->values) == parameter->shape().leaf_count())
+    return absl::OkStatus();
+  return InvalidArgument("parameter_replication has ",
+                         replication->values.size(), " values for the ",
+                         parameter->shape().leaf_count(), " arrays of ",
+                         parameter->shape());
+}
+
+// A backend makes one kernel of the body, from its root backwards.
+absl::Status CheckFusionBody(const Computation* body) {
+  for (const Instruction* member : body->instructions()) {
+    if (member->is_root()) {
+      if (member->num_uses() > 0)
+        return InvalidArgument("computation ", body->name(),
+                               " uses its own root ", member->name());
+    } else if (member->num_uses() == 0 && !member->has_own_side_effect()) {
+      return InvalidArgument(
+          "computation ", body->name(), " does not use its ",
+          member->is(Opcode::kParameter) ? "parameter " : "instruction ",
+          member->name());
+    }
   }
   return absl::OkStatus();
+}
+
+// A loop's root may hand a start on to the next iteration.
+absl::Status CheckIsAwaited(const Instruction* start) {
+  if (start->num_uses() > 0 || start->is_root()) return absl::OkStatus();
+  return InvalidArgument("nothing awaits it");
 }
 
 // `step` continues or finishes the operation of its first operand.
@@ -89,25 +112,41 @@ absl::Status CheckInstruction(const Instruction* instruction,
   if (instruction->properties().Has(Field::kUnknownFields))
     return absl::OkStatus();
   switch (instruction->opcode()) {
-    case Opcode::kAllGather:
+    case Opcode::kParameter:
+      return CheckReplication(instruction);
+    case Opcode::kAsyncStart:
+    case Opcode::kCopyStart:
+    case Opcode::kRecv:
+    case Opcode::kSend:
+      return CheckIsAwaited(instruction);
+    case Opcode::kCollectivePermuteStart:
+      HLOPIPE_RETURN_IF_ERROR(CheckIsAwaited(instruction));
+      [[fallthrough]];
+    case Opcode::kCollectivePermute:
+      return devices.CheckPermute(instruction);
     case Opcode::kAllGatherStart:
-    case Opcode::kAllReduce:
     case Opcode::kAllReduceStart:
+      HLOPIPE_RETURN_IF_ERROR(CheckIsAwaited(instruction));
+      [[fallthrough]];
+    case Opcode::kAllGather:
+    case Opcode::kAllReduce:
     case Opcode::kAllToAll:
     case Opcode::kRaggedAllToAll:
     case Opcode::kReduceScatter:
       return devices.CheckCollective(instruction);
+    case Opcode::kAsyncUpdate:
+      HLOPIPE_RETURN_IF_ERROR(CheckIsOnlySuccessor(instruction));
+      return CheckIsAwaited(instruction);
     case Opcode::kAllGatherDone:
     case Opcode::kAllReduceDone:
     case Opcode::kAsyncDone:
-    case Opcode::kAsyncUpdate:
     case Opcode::kCollectivePermuteDone:
     case Opcode::kCopyDone:
     case Opcode::kRecvDone:
     case Opcode::kSendDone:
       return CheckIsOnlySuccessor(instruction);
     case Opcode::kFusion:
-      HLOPIPE_RETURN_IF_ERROR(CheckParametersAreUsed(instruction->callee()));
+      HLOPIPE_RETURN_IF_ERROR(CheckFusionBody(instruction->callee()));
       [[fallthrough]];
     case Opcode::kCustomCall:
       return verify_internal::CheckOperandAliases(instruction);

@@ -5,11 +5,14 @@
 //   HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
 //   HLOPIPE_RETURN_IF_ERROR(CheckXlaConstraints(module));
 //
-// - Aliases and donors name arrays that exist, each at most once.
-// - Replica groups and shardings agree with the shapes and the device counts.
-// - A fusion uses all its parameters.
-// - An asynchronous operation is finished at most once.
-// - An `origin` has the structure of its instruction's shape.
+// - Aliases and donors name arrays that exist, each at most once. What must
+//   be aliased has one shape and one memory space.
+// - Replica groups, pairs of devices and shardings agree with the shapes and
+//   the device counts.
+// - All that a fusion's body holds leads to its root, or has a side effect.
+// - An asynchronous operation is awaited, and only once.
+// - `origin` and `parameter_replication` have the structure of their
+//   instruction's shape.
 //
 // A device count of 1 counts as unknown: protos and many frameworks give none.
 

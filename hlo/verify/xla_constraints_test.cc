@@ -20,6 +20,8 @@ struct Case {
 constexpr std::string_view kPrelude = R"(
 sum { a = f32[] parameter(0)  b = f32[] parameter(1)  c = f32[] add(a, b) }
 first { a = f32[4] parameter(0)  b = f32[4] parameter(1)  c = f32[4] abs(a) }
+dead { a = f32[4] parameter(0)  b = f32[4] abs(a)  c = f32[4] abs(a) }
+late { ROOT a = f32[4] parameter(0)  b = f32[4] abs(a) }
 same { a = f32[4] parameter(0) }
 ENTRY e {
   x = f32[4] parameter(0)
@@ -42,6 +44,11 @@ constexpr Case kCases[] = {
      "{0} of 'r' already has an alias"},
     {", input_output_alias={{0}: (0, {})}, buffer_donor={(0, {})}", kPair,
      "buffer_donor: element {} of 'x' already"},
+    {", input_output_alias={{0}: (0, {}, must-alias)}", kPair},
+    {", input_output_alias={{0}: (1, {1}, must-alias)}", kPair,
+     "f32[4] must alias a parameter of f32[]"},
+    {", input_output_alias={{}: (0, {}, must-alias)}", "f32[4]{0:S(1)} copy(x)",
+     "in memory space 1 must alias"},
     {", buffer_donor={(1, {0,0})}", kPair, "has no element {0,0}"},
     {"", R"(f32[4] custom-call(t), custom_call_target="c",
             output_to_operand_aliasing={{}: (0, {0})})"},
@@ -57,7 +64,18 @@ constexpr Case kCases[] = {
      "has no operand 1"},
 
     // Groups.
-    {"", "f32[4] all-reduce(x), replica_groups={{4,5},{6}}, to_apply=sum"},
+    {"", "f32[4] all-reduce(x), replica_groups={{1,2},{0}}, to_apply=sum"},
+    {"", "f32[4] all-reduce(x), replica_groups={{4,5},{6}}, to_apply=sum",
+     "each of the 3 devices from 0 to 2"},
+    {"",
+     "f32[4] all-reduce(x), channel_id=1, use_global_device_ids=true, "
+     "to_apply=sum",
+     "needs replica_groups"},
+    {", replica_count=2",
+     "f32[4] collective-permute(x), source_target_pairs={{0,2}}",
+     "names device 2, but replica_count is 2"},
+    {", replica_count=2, num_partitions=3",
+     "f32[4] collective-permute(x), source_target_pairs={{0,2}}, channel_id=1"},
     {"", "f32[4] all-reduce(x), replica_groups={{0},{0}}, to_apply=sum",
      "device 0 is named twice"},
     {"", "f32[4] all-reduce(x), replica_groups={{0},{}}, to_apply=sum",
@@ -101,7 +119,6 @@ constexpr Case kCases[] = {
 
     // Shardings.
     {"", "f32[4] abs(x), sharding={devices=[4]<=[4]}"},
-    {"", "f32[4] abs(x), sharding={devices=[2]1,1}", "named twice"},
     {", num_partitions=4",
      "f32[4] abs(x), sharding={devices=[2,2]<=[4] last_tile_dim_replicate}"},
     {", num_partitions=2", "f32[4] abs(x), sharding={devices=[4]<=[4]}",
@@ -116,7 +133,15 @@ constexpr Case kCases[] = {
     {"", "f32[4] fusion(x), kind=kLoop, calls=same"},
     {"", "f32[4] fusion(x, x), kind=kLoop, calls=first",
      "does not use its parameter b"},
+    {"", "f32[4] fusion(x), kind=kLoop, calls=dead",
+     "does not use its instruction b"},
+    {"", "f32[4] fusion(x), kind=kLoop, calls=late", "uses its own root a"},
     {"", "(f32[4], f32[4], u32[]) copy-start(x)  a = f32[4] copy-done(r)"},
+    {"", "(f32[4], f32[4], u32[]) copy-start(x)  a = f32[4] abs(x)",
+     "copy-start 'r': nothing awaits it"},
+    {"", "(f32[], f32[]) parameter(2), parameter_replication={true,false}"},
+    {"", "(f32[], f32[]) parameter(2), parameter_replication={true}",
+     "1 values for the 2 arrays"},
     {"",
      "(f32[4], f32[4], u32[]) copy-start(x)  a = f32[4] copy-done(r)  "
      "b = f32[4] copy-done(r)",

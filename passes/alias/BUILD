@@ -14,7 +14,6 @@ hlopipe_cc_library(
         "buffer_uses.h",
     ],
     implementation_deps = [
-        "//hlo/text:parts",
         "//passes/schedule:liveness",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -7,11 +7,11 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "hlo/ir/stage.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
 #include "passes/alias/alias_analysis.h"
 #include "passes/builtin.h"
-#include "passes/core/stage.h"
 #include "passes/testing/checked_run.h"
 #include "passes/testing/pass_fixture.h"
 #include "passes/testing/random_module.h"
@@ -268,12 +268,12 @@ TEST(StageTest, TheSchedulerAdvancesIt) {
     x = f32[4] parameter(0)
     c = f32[4] copy(x)
     ROOT s = f32[4] sine(c) })";
-  EXPECT_EQ(StageOf(*Parse(kText)), Stage::kValues);
+  EXPECT_EQ(Parse(kText)->stage(), Stage::kValues);
   EXPECT_THAT(InOneOrTwo(kText, "dce", "algsimp"), Not(HasSubstr("copy(")));
   const std::string scheduled =
       InOneOrTwo(kText, "hlo-memory-scheduler", "algsimp");
   EXPECT_THAT(scheduled, HasSubstr("copy("));
-  EXPECT_EQ(StageOf(*Parse(scheduled)), Stage::kScheduled);
+  EXPECT_EQ(Parse(scheduled)->stage(), Stage::kScheduled);
 }
 
 TEST(StageTest, ItOutlastsTheLastBitcast) {
@@ -284,9 +284,9 @@ TEST(StageTest, ItOutlastsTheLastBitcast) {
     ROOT s = f32[4] sine(c) })";
   const auto module = Parse(InOneOrTwo(kText, "dce", "algsimp"));
   EXPECT_EQ(Expression(module->entry()->root()), "sine(copy(x))");
-  EXPECT_EQ(StageOf(*module), Stage::kLaidOut);
-  ForgetStage(*module);
-  EXPECT_EQ(StageOf(*module), Stage::kValues);
+  EXPECT_EQ(module->stage(), Stage::kLaidOut);
+  module->ForgetStage();
+  EXPECT_EQ(module->stage(), Stage::kValues);
 }
 
 }  // namespace

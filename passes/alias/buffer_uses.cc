@@ -9,8 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
-#include "hlo/text/aliasing.h"
-#include "hlo/text/codec.h"
+#include "hlo/ir/aliasing.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -55,11 +54,8 @@ std::vector<BufferUse> OwnUses(const Instruction* instruction) {
     for (int64_t i = 0; i < instruction->shape().leaf_count(); ++i)
       uses.push_back({static_cast<size_t>(i), 0, i});
   } else if (instruction->properties().Has(Field::kOutputToOperandAliasing)) {
-    const OperandAliasing aliasing =
-        FromText<OperandAliasing>(
-            instruction->Get(field::kOutputToOperandAliasing))
-            .value_or(OperandAliasing());
-    for (const OperandAliasing::Entry& alias : aliasing.entries) {
+    for (const OperandAlias& alias :
+         instruction->Get(field::kOutputToOperandAliasing)->entries) {
       AddAlias(instruction, alias.output_index, instruction->operands(),
                alias.operand, alias.operand_index, uses);
     }
@@ -148,15 +144,10 @@ std::vector<BufferUse> InPlaceUses(const Instruction* instruction) {
 
 std::vector<BufferUse> Donations(const Module& module) {
   std::vector<BufferUse> uses;
-  for (const auto& [key, value] : module.config().settings) {
-    if (key != "input_output_alias") continue;
-    const InputOutputAliasing aliasing =
-        FromText<InputOutputAliasing>(value).value_or(InputOutputAliasing());
-    for (const InputOutputAliasing::Entry& alias : aliasing.entries) {
-      AddAlias(module.entry()->root(), alias.output_index,
-               module.entry()->parameters(), alias.parameter,
-               alias.parameter_index, uses);
-    }
+  for (const InputOutputAlias& alias : module.config().aliases) {
+    AddAlias(module.entry()->root(), alias.output_index,
+             module.entry()->parameters(), alias.parameter,
+             alias.parameter_index, uses);
   }
   return uses;
 }

@@ -333,8 +333,8 @@ absl::Status RewriteCheck::CheckShardings() {
     const Sharding had = vetted_.Of(link.source).sharding;
     if (had.empty() || link.instruction->sharding() == had)
       return absl::OkStatus();
-    return ContractViolation(link.source, "lost its sharding ", had.text(),
-                             ", which ", link.instruction->name(), " lacks");
+    return ContractViolation(link.source, "lost its sharding ", had, ", which ",
+                             link.instruction->name(), " lacks");
   };
   const Sharding of_root = vetted_.Of(root_).sharding;
   const Instruction* stand_in = user_ != nullptr

@@ -11,7 +11,7 @@ namespace {
 std::string Describe(const Annotations& annotations) {
   return absl::StrCat(annotations.attributes.ToString(),
                       annotations.sharding.empty() ? "" : " and the sharding ",
-                      annotations.sharding.text());
+                      annotations.sharding);
 }
 
 }  // namespace

@@ -194,7 +194,8 @@ class Sweep {
   // Of two origins either stays true, and the survivor keeps its own.
   Properties ComparedFields(const Instruction* instruction) const {
     return HasOrigin(instruction)
-               ? WithOrigin(rewriter_.context(), instruction->properties(), "")
+               ? WithOrigin(rewriter_.context(), instruction->properties(),
+                            nullptr)
                : instruction->properties();
   }
 

@@ -122,7 +122,7 @@ constexpr RuleDefinition kUnusedResults = {
         const Instruction* result = callee->root();
         return result->is(Opcode::kTuple) && result->num_uses() == 0 &&
                !result->has_control_edges() &&
-               result->sharding().kind() != Sharding::Kind::kTuple;
+               !result->sharding().is_tuple();
       };
       if (!absl::c_linear_search(used, false) ||
           !absl::c_all_of(root->callees(), ends_in_tuple) ||

@@ -14,7 +14,6 @@ hlopipe_cc_library(
     hdrs = glob(["*.h"]),
     implementation_deps = [
         "//hlo/io:json",
-        "//hlo/text:parts",
         "//passes/alias",
     ],
     deps = [
@@ -44,7 +43,6 @@ hlopipe_cc_test(
     deps = [
         ":core",
         "//hlo/text:parser",
-        "//hlo/text:parts",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
         "//passes:builtin",

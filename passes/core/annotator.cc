@@ -156,7 +156,7 @@ void Annotator::AccountForRoot(Instruction* replacement,
 }
 
 void Annotator::GiveOrigin(Instruction* replacement,
-                           const std::string& origin) {
+                           const OriginalValue* origin) {
   if (HasOrigin(replacement)) return;
   module_.SetProperties(
       replacement, WithOrigin(context(), replacement->properties(), origin));

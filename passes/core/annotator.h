@@ -53,7 +53,7 @@ class Annotator {
   // value.
   void TakePlaceOf(const Instruction* old_value, Instruction* replacement);
   // Unless it has one.
-  void GiveOrigin(Instruction* replacement, const std::string& origin);
+  void GiveOrigin(Instruction* replacement, const OriginalValue* origin);
   // If nothing has taken over the root's hints, the audit hears that they go.
   void AccountForRoot(Instruction* replacement, Instructions absorbed);
   void Merge(Instruction* survivor, Instruction* duplicate);

@@ -20,7 +20,6 @@
 #include "hlo/base/status_testing.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
-#include "hlo/text/sharding_parts.h"
 #include "passes/builtin.h"
 #include "passes/check/history.h"
 #include "passes/core/match.h"

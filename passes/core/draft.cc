@@ -29,7 +29,7 @@ Instruction* Draft::Add(const InstructionSpec& spec) {
   placed.shape = WithOperandLayouts(module_.context(), spec);
   // Rules pass the fields of the root on, but only its stand-in has its value.
   if (spec.properties.Has(Field::kOriginalValue))
-    placed.properties = WithOrigin(module_.context(), spec.properties, "");
+    placed.properties = WithOrigin(module_.context(), spec.properties, nullptr);
   Instruction* added =
       appending_to_ != nullptr
           ? module_.AddInstruction(appending_to_, placed)

@@ -44,9 +44,9 @@ bool IsOpaque(const Instruction* instruction) {
 bool ReadsPlacedConstant(const Instruction* instruction) {
   const auto is_placed = [&](const Instruction* value) {
     // Every device has any constant, so `replicated` asks for nothing.
-    return !value->sharding().empty() &&
-           value->sharding() != instruction->sharding() &&
-           value->sharding().text() != "{replicated}";
+    const Sharding sharding = value->sharding();
+    return !sharding.empty() && sharding != instruction->sharding() &&
+           sharding != Sharding::Replicated(value->shape().context());
   };
   return absl::c_any_of(
       instruction->operands(), [&](const Instruction* operand) {

@@ -20,7 +20,7 @@ bool Calls(const Instruction* instruction,
 }
 
 bool SaysUnreduced(const Instruction* instruction) {
-  return absl::StrContains(instruction->sharding().text(), "unreduced") ||
+  return instruction->sharding().Involves(Sharding::Kind::kUnreduced) ||
          absl::StrContains(
              instruction->attributes().Find("xla.sdy.sharding").value_or(""),
              "unreduced");

@@ -13,10 +13,10 @@
 #include "hlo/base/cancellation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/stage.h"
 #include "passes/core/attribute_policy.h"
 #include "passes/core/audit.h"
 #include "passes/core/refusal.h"
-#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -102,7 +102,7 @@ struct RunOptions {
   // Ends the run between two rewrites, so the module stays valid and means what
   // it did. It must outlive the run.
   const Cancellation* cancellation = nullptr;
-  // What the caller knows, if the module does not show it (StageOf). From
+  // What the caller knows, if the module does not show it (Module::stage). From
   // kBuffered on, its instructions work in place, and the run keeps that safe.
   Stage stage = Stage::kValues;
 };

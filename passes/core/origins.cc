@@ -4,19 +4,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/origin.h"
+#include "hlo/ir/origin.h"
 
 namespace hlopipe {
 namespace {
 
 using Node = OriginalValue::Node;
 
-OriginalValue OriginOf(const Instruction* instruction) {
-  return FromText<OriginalValue>(instruction->Get(field::kOriginalValue))
-      .value_or(OriginalValue());
+const OriginalValue* OriginOf(const Instruction* instruction) {
+  return instruction->Get(field::kOriginalValue);
 }
 
 // The trees are as deep as shapes, whose depth is limited.
@@ -44,60 +43,58 @@ Node UnknownOrigin(Shape shape) {
 }
 
 // A callee runs once for each call, so outside it a value is `caller/name`.
-std::string OriginOutside(const Instruction* original,
-                          const Instruction* caller) {
-  OriginalValue origin = OriginOf(original);
-  const OriginalValue outer = OriginOf(caller);
+const OriginalValue* OriginOutside(const Instruction* original,
+                                   const Instruction* caller) {
+  const OriginalValue& outer = OrDefault(OriginOf(caller));
   if (caller->is(Opcode::kFusion) || outer.is_synthetic_call)
-    return ToText(origin);
-  const std::optional<std::string> name = FirstName(outer.root);
+    return OriginOf(original);
+  const std::optional<std::string> name =
+      outer.root ? FirstName(*outer.root) : std::nullopt;
   // A value in a loop or a map is one of many by that name.
   if (!name || !(caller->is(Opcode::kCall) || caller->is(Opcode::kConditional)))
-    return "";
-  PrefixNames(origin.root, *name);
-  return ToText(origin);
+    return nullptr;
+  OriginalValue origin = *OriginOf(original);
+  if (origin.root) PrefixNames(*origin.root, *name);
+  return original->shape().context().InternRecord(std::move(origin));
 }
 
 }  // namespace
 
 Properties WithOrigin(Context& context, Properties properties,
-                      const std::string& origin) {
+                      const OriginalValue* origin) {
   return PropertiesBuilder(context, properties)
       .Set(field::kOriginalValue, origin)
       .Build();
 }
 
-std::string OriginOfCopy(const Instruction* original,
-                         const InstructionSpec& spec,
-                         const Computation* destination,
-                         const Instruction* scope) {
+const OriginalValue* OriginOfCopy(const Instruction* original,
+                                  const InstructionSpec& spec,
+                                  const Computation* destination,
+                                  const Instruction* scope) {
   // Beside the original, a copy with other operands is another value.
   if (!HasOrigin(original) || !Compatible(spec.shape, original->shape()) ||
       (destination == original->parent() &&
        spec.operands != original->operands()))
-    return "";
-  return scope != nullptr ? OriginOutside(original, scope)
-                          : std::string(original->Get(field::kOriginalValue));
+    return nullptr;
+  return scope != nullptr ? OriginOutside(original, scope) : OriginOf(original);
 }
 
-std::string OriginOfStandIn(const Instruction* old) {
-  return OriginOf(old).is_synthetic_call
-             ? ""
-             : std::string(old->Get(field::kOriginalValue));
+const OriginalValue* OriginOfStandIn(const Instruction* old) {
+  return OrDefault(OriginOf(old)).is_synthetic_call ? nullptr : OriginOf(old);
 }
 
-std::string OriginOfElements(const Instruction* old, Shape shape,
-                             Dims new_indices) {
-  const OriginalValue before = OriginOf(old);
-  if (before.is_synthetic_call) return ToText(before);
-  if (before.root.elements.size() != new_indices.size()) return "";
-  OriginalValue after = {.root = UnknownOrigin(shape)};
+const OriginalValue* OriginOfElements(const Instruction* old, Shape shape,
+                                      Dims new_indices) {
+  const OriginalValue& before = OrDefault(OriginOf(old));
+  if (!before.root) return OriginOf(old);
+  if (before.root->elements.size() != new_indices.size()) return nullptr;
+  Node after = UnknownOrigin(shape);
   // Of equal elements the first gives its name.
   for (size_t i = new_indices.size(); i-- > 0;) {
     if (new_indices[i] >= 0)
-      after.root.elements[new_indices[i]] = before.root.elements[i];
+      after.elements[new_indices[i]] = before.root->elements[i];
   }
-  return ToText(after);
+  return shape.context().InternRecord(OriginalValue{.root = std::move(after)});
 }
 
 }  // namespace hlopipe

@@ -5,10 +5,9 @@
 #ifndef HLOPIPE_PASSES_CORE_ORIGINS_H_
 #define HLOPIPE_PASSES_CORE_ORIGINS_H_
 
-#include <string>
-
 #include "hlo/ir/context.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/origin.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
 
@@ -18,24 +17,24 @@ inline bool HasOrigin(const Instruction* instruction) {
   return instruction->properties().Has(Field::kOriginalValue);
 }
 
-// An empty `origin` is none.
+// A null `origin` is none.
 Properties WithOrigin(Context& context, Properties properties,
-                      const std::string& origin);
+                      const OriginalValue* origin);
 
 // The origin of a copy of `original` that `spec` describes. The copy goes into
 // `destination`, and leaves `scope` unless that is null.
-std::string OriginOfCopy(const Instruction* original,
-                         const InstructionSpec& spec,
-                         const Computation* destination,
-                         const Instruction* scope);
+const OriginalValue* OriginOfCopy(const Instruction* original,
+                                  const InstructionSpec& spec,
+                                  const Computation* destination,
+                                  const Instruction* scope);
 
 // The origin of a new instruction that gives the value of `old`.
-std::string OriginOfStandIn(const Instruction* old);
+const OriginalValue* OriginOfStandIn(const Instruction* old);
 
 // The same for a tuple of shape `shape`, whose element new_indices[i] is
 // element i of `old`.
-std::string OriginOfElements(const Instruction* old, Shape shape,
-                             Dims new_indices);
+const OriginalValue* OriginOfElements(const Instruction* old, Shape shape,
+                                      Dims new_indices);
 
 }  // namespace hlopipe
 

@@ -21,7 +21,7 @@ PassContext::PassContext(const Module& module, const RunOptions& options)
       ledger_(context_, options.policies, options.audit),
       call_graph_(module),
       index_(std::make_unique<InstructionIndex>(module)),
-      stage_(std::max(options.stage, StageOf(module))),
+      stage_(std::max(options.stage, module.stage())),
       unknown_buffer_use_(works_in_place() ? FindUnknownBufferUse(module)
                                            : nullptr) {}
 

@@ -18,11 +18,11 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/stage.h"
 #include "passes/core/attribute_ledger.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/options.h"
 #include "passes/core/refusal.h"
-#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -41,7 +41,8 @@ class PassContext {
   const CallGraph& call_graph() const { return call_graph_; }
   InstructionIndex& index() { return *index_; }
 
-  // Inferred when the run begins. It never goes back.
+  // That of the module or of the options, whichever is later. It holds for a
+  // whole pass, even one that erases the last bitcast, and never goes back.
   Stage stage() const { return stage_; }
   void AdvanceTo(Stage stage) { stage_ = std::max(stage_, stage); }
   bool layouts_fixed() const { return stage() >= Stage::kLaidOut; }

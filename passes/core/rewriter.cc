@@ -45,8 +45,8 @@ absl::Status Rewriter::Run(const Pass& pass) {
   if (run_.works_in_place() && rewrite_count() != before)
     InsertCopies(*transaction_);
   // The next pass must see the stage that another pipeline would.
-  const Stage shown = std::max(run_.options().stage, StageOf(module_));
-  if (shown < stage()) MarkAsLaidOut(module_);
+  const Stage shown = std::max(run_.options().stage, module_.stage());
+  if (shown < stage()) module_.MarkAsLaidOut();
   run_.AdvanceTo(shown);
   return stop.ok() ? status : stop;
 }
@@ -105,7 +105,7 @@ bool Rewriter::ReplaceElements(Instruction* replacement, Dims new_indices) {
   if (root()->has_control_edges())
     return transaction_->checks.Deny(kOrder, root()) || Refuse();
   // A tuple's sharding lists its elements.
-  if (root()->sharding().kind() == Sharding::Kind::kTuple)
+  if (root()->sharding().is_tuple())
     return transaction_->checks.Deny(kSharding, root()) || Refuse();
   if (!transaction_->checks.IsWithinLimit(root()) ||
       !transaction_->checks.MayRemove(root(), root()) ||

@@ -33,12 +33,12 @@
 #include "absl/types/span.h"
 #include "hlo/builder/emitter.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/stage.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/draft.h"
 #include "passes/core/options.h"
 #include "passes/core/pass_context.h"
 #include "passes/core/refusal.h"
-#include "passes/core/stage.h"
 
 namespace hlopipe {
 

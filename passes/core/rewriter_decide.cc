@@ -94,8 +94,8 @@ bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding) {
     // An outfeed yields a token, but has the sharding of its data.
     const Shape shape = instruction->shape();
     if (!shape.is_token() && !sharding.Suits(shape))
-      return transaction_->checks.Fail(InvalidArgument(
-          "sharding ", sharding.text(), " does not suit ", shape));
+      return transaction_->checks.Fail(
+          InvalidArgument("sharding ", sharding, " does not suit ", shape));
     if (const Instruction* other =
             SharedOtherwise(instruction, sharding, call_graph()))
       return transaction_->checks.Deny(kSharding, other);
@@ -174,14 +174,13 @@ void Rewriter::Schedule(Computation* computation, Instructions order) {
 
 bool Rewriter::DropDonations() {
   Begin(module_.entry()->root(), draft_.rule());
-  const auto is_donation = [](const ModuleConfig::Setting& setting) {
-    return setting.key == "input_output_alias" || setting.key == "buffer_donor";
-  };
-  if (absl::c_none_of(module_.config().settings, is_donation) ||
+  ModuleConfig& config = module_.mutable_config();
+  if ((config.aliases.empty() && config.donors.empty()) ||
       !transaction_->checks.IsWithinLimit(root()))
     return false;
   transaction_->Announce();
-  std::erase_if(module_.mutable_config().settings, is_donation);
+  config.aliases.clear();
+  config.donors.clear();
   return true;
 }
 

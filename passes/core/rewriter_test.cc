@@ -152,7 +152,7 @@ TEST(Rewriter, ShardingFollowsWhereTheShapeAllowsAndIsNeverLost) {
   const PassRun run = Rewrite(Chain("negate", "", "abs", kTiled));
   const Instruction* zeros =
       run.module->entry()->root()->operand(1)->operand(0);
-  EXPECT_EQ(zeros->sharding().text(), "{devices=[2]<=[2]}");
+  EXPECT_EQ(zeros->sharding().ToString(), "{devices=[2]<=[2]}");
   EXPECT_TRUE(zeros->operand(0)->sharding().empty());
   EXPECT_FALSE(Rewrite(Chain("negate", kTiled, "abs", "")).changed);
   EXPECT_FALSE(Rewrite(Chain("not", "", "not", kTiled)).changed);

@@ -114,7 +114,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/builder:emitter",
         "//hlo/ir",
-        "//hlo/text:parts",
+        "//hlo/text:parser",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
     ],

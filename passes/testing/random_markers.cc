@@ -6,6 +6,7 @@
 #include <random>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -13,10 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "hlo/builder/emitter.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/literal.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/origin.h"
-#include "hlo/text/sharding_parts.h"
+#include "hlo/ir/origin.h"
+#include "hlo/ir/replica_groups.h"
+#include "hlo/text/parser.h"
 
 namespace hlopipe {
 namespace {
@@ -64,8 +66,7 @@ class Marker : public Emitter {
 
   void Run() {
     ModuleConfig& config = module_.mutable_config();
-    config.settings = {{"replica_count", "2"}, {"num_partitions", "2"}};
-    config.is_spmd = true;
+    config.replica_count = config.num_partitions = 2;
     // Manual regions come last, so that nothing else is put inside one.
     for (const auto wrap :
          {&Marker::Effect, &Marker::Transfer, &Marker::Collective,
@@ -189,7 +190,8 @@ class Marker : public Emitter {
          {},
          {value},
          PropertiesBuilder(context(), OneIn(2) ? NewChannel() : Properties())
-             .Set(field::kReplicaGroups, "{{0,1}}")
+             .Set(field::kReplicaGroups,
+                  *ReplicaGroups::Of(context(), {{0, 1}}))
              .Build()});
     return OneIn(2) ? received : value;
   }
@@ -207,13 +209,13 @@ class Marker : public Emitter {
   }
 
   Instruction* Domain(Instruction* value) {
-    return Emit(
-        {kDomain,
-         {},
-         {value},
-         Properties::Of(
-             context(), field::kDomain,
-             R"({kind="sharding", entry={maximal device=1}, exit={maximal device=0}})")});
+    return Emit({kDomain,
+                 {},
+                 {value},
+                 Properties::Of(context(), field::kDomain,
+                                context().InternRecord(ShardingDomain{
+                                    *Sharding::Maximal(context(), 1),
+                                    *Sharding::Maximal(context(), 0)}))});
   }
 
   Instruction* ManualRegion(Instruction* value) {
@@ -306,8 +308,9 @@ class Marker : public Emitter {
     SetSharding(instruction, AnySharding(shape));
   }
 
-  void Set(Instruction* instruction, FieldKey<std::string_view> key,
-           std::string_view value) {
+  template <typename T>
+  void Set(Instruction* instruction, FieldKey<T> key,
+           const std::type_identity_t<T>& value) {
     module_.SetProperties(
         instruction, PropertiesBuilder(context(), instruction->properties())
                          .Set(key, value)
@@ -335,8 +338,9 @@ class Marker : public Emitter {
         !OneIn(instruction->shape().is_tuple() ? 1 : 3))
       return;
     Set(instruction, field::kOriginalValue,
-        ToText(OriginalValue{.root = OriginTree(instruction->name(),
-                                                instruction->shape(), {})}));
+        context().InternRecord(
+            OriginalValue{.root = OriginTree(instruction->name(),
+                                             instruction->shape(), {})}));
   }
 
   Module& module_;

@@ -13,7 +13,6 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/text:parser",
-        "//hlo/text:parts",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
         "//hlo/verify:xla_constraints",

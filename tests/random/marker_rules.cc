@@ -6,8 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "hlo/base/errors.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/origin.h"
+#include "hlo/ir/origin.h"
 #include "passes/core/markers.h"
 
 namespace hlopipe {
@@ -38,9 +37,9 @@ bool Fits(const OriginalValue::Node& node, Shape shape) {
 }
 
 bool HasUnfitOrigin(const Instruction* instruction) {
-  const std::string_view origin = instruction->Get(field::kOriginalValue);
-  return !origin.empty() &&
-         !Fits(FromText<OriginalValue>(origin)->root, instruction->shape());
+  const OriginalValue* origin = instruction->Get(field::kOriginalValue);
+  return origin != nullptr && origin->root &&
+         !Fits(*origin->root, instruction->shape());
 }
 
 // Only a loop that keeps the five elements of random_module.cc is sure to.
@@ -64,7 +63,7 @@ bool DisagreesWithItsCallees(const Instruction* caller) {
 // What random_markers.cc puts into a manual region is read there alone.
 bool SharesAConstantWithTheOutside(const Instruction* work) {
   if (!work->is(kMaximum) || !IsManualBoundary(work->operand(0)) ||
-      work->operand(0)->sharding().text() != "{manual}")
+      work->operand(0)->sharding().kind() != Sharding::Kind::kManual)
     return false;
   const Instruction* splat = work->operand(1);
   return splat->is(kBroadcast) &&

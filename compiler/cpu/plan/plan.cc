@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/strings/match.h"
 #include "compiler/cpu/plan/loops.h"
 #include "compiler/cpu/plan/rules.h"
 #include "hlo/base/errors.h"
@@ -14,7 +13,6 @@
 #include "hlo/ir/dim_lists.h"
 #include "passes/builtin.h"
 #include "passes/core/pipeline.h"
-#include "passes/core/stage.h"
 #include "passes/fusion/fusion.h"
 #include "passes/schedule/scheduler.h"
 
@@ -33,8 +31,7 @@ absl::Status SpellOutBitcast(Module& module, Instruction* bitcast) {
   Instruction* value = bitcast->operand(0);
   const Shape from = value->shape(), to = bitcast->shape();
   if (!to.is_array()) return absl::OkStatus();
-  if (absl::StrContains(from.layout().details, "T(") ||
-      absl::StrContains(to.layout().details, "T("))
+  if (from.is_tiled() || to.is_tiled())
     return CannotCompile(bitcast, "a bitcast of a tiled layout");
   if (from.element_count() != to.element_count() ||
       BitWidth(from.type()) != BitWidth(to.type()))
@@ -67,7 +64,7 @@ absl::Status SpellOutBitcast(Module& module, Instruction* bitcast) {
 // Drops what was decided for another backend: layouts, shardings and the
 // schedule.
 absl::Status DropPlacement(Module& module) {
-  ForgetStage(module);
+  module.ForgetStage();
   module.mutable_config().entry_layout.reset();
   for (const Computation* computation : module.computations()) {
     // Backwards, so that the operand of a bitcast still has its layout.
