@@ -44,6 +44,7 @@ hlopipe_cc_test(
         "scopes_test.cc",
     ],
     deps = [
+        "//hlo/text:printer",
         "//passes/testing:pass_fixture",
         "@com_google_absl//absl/strings",
     ],

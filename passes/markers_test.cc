@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "passes/testing/pass_fixture.h"
+#include "hlo/text/printer.h"
 
 namespace hlopipe {
 namespace {

@@ -174,7 +174,7 @@ void DescribeLayouts(Shape shape, std::string_view layouts_name,
 std::vector<std::string> LeafShardings(const Instruction* instruction) {
   std::vector<std::string> texts;
   for (const Sharding leaf :
-       instruction->sharding().ForEachLeafOf(instruction->shape()))
+       instruction->sharding().OfLeaves(instruction->shape()))
     texts.push_back(leaf.ToString());
   return texts;
 }

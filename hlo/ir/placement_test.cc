@@ -104,7 +104,7 @@ TEST_F(PlacementTest, AnEmptyTupleMayHaveAShardingOrNot) {
         "{{replicated}, {devices=[2]0,1}, {unreduced}}"}) {
     const Sharding tuple = Parse(text);
     EXPECT_TRUE(tuple.Suits(shape));
-    EXPECT_THAT(tuple.ForEachLeafOf(shape),
+    EXPECT_THAT(tuple.OfLeaves(shape),
                 ElementsAre(Parse("{devices=[2]0,1}"), Parse("{unreduced}")));
     EXPECT_EQ(tuple.ShardShape(shape), ShapeOf("((), f32[2], (f32[6]))"));
     EXPECT_TRUE(tuple.Involves(Kind::kUnreduced));
@@ -195,12 +195,12 @@ TEST_F(PlacementTest, RecordsAreEqualByTheirBits) {
 }
 
 TEST(Placement, ACloneSharesNoRecordWithItsSource) {
-  ASSERT_OK_AND_ASSIGN(auto module, ParseModule(R"(
+  ASSERT_OK_AND_ASSIGN(auto module, ParseModule(R"hlo(
     HloModule m, origin_recovery_table={{"a"} : {"b"}, "x = f32[] parameter(0)"}
     x = f32[4]{0:T(2)} parameter(0), origin={{"x"}}, metadata={profile_type={1}}
     a = f32[4] all-to-all(x), replica_groups=mesh['x'=2] {'x'}, dimensions={0}
     t = (f32[4]) tuple(a), sharding={{manual metadata={op_name="t"}}}
-    d = f32[4] domain(a), domain={kind="sharding", entry={manual}, exit={}})"));
+    d = f32[4] domain(a), domain={kind="sharding", entry={manual}, exit={}})hlo"));
   const std::string text = PrintModule(*module);
 const std::unique_ptr<Module> clone = CloneModule(*module);
 EXPECT_NE(clone->config().origin_recoveries[0].module.value(),

@@ -336,7 +336,7 @@ bool Sharding::SuitsAnyShape() const {
                      tile_counts().empty());
 }
 
-std::vector<Sharding> Sharding::ForEachLeafOf(Shape shape) const {
+std::vector<Sharding> Sharding::OfLeaves(Shape shape) const {
   std::vector<Sharding> result;
   if (is_tuple()) {
     absl::Span<const Sharding> given = leaves();
@@ -348,7 +348,7 @@ std::vector<Sharding> Sharding::ForEachLeafOf(Shape shape) const {
 }
 
 Shape Sharding::ShardShape(Shape shape) const {
-  const std::vector<Sharding> shardings = ForEachLeafOf(shape);
+  const std::vector<Sharding> shardings = OfLeaves(shape);
   const Sharding* next = shardings.data();
   return CutLeaves(shape, next);
 }
@@ -374,7 +374,7 @@ Sharding SpreadOverLeaves(Sharding sharding, Shape shape) {
   if (!shape.is_tuple() || sharding.is_tuple() || sharding.SuitsAnyShape() ||
       !SuitsEachLeaf(sharding, shape))
     return sharding;
-  return Sharding::Tuple(shape.context(), sharding.ForEachLeafOf(shape))
+  return Sharding::Tuple(shape.context(), sharding.OfLeaves(shape))
       .value_or(sharding);
 }
 

@@ -147,7 +147,7 @@ class Sharding {
   // Whether it is no tuple, and asks for no rank.
   bool SuitsAnyShape() const;
   // The sharding of each array, or token, that `shape` holds.
-  std::vector<Sharding> ForEachLeafOf(Shape shape) const;
+  std::vector<Sharding> OfLeaves(Shape shape) const;
   // What one device holds of `shape`, which it must suit. Sizes are rounded up,
   // so the last tiles of an uneven split are padded.
   Shape ShardShape(Shape shape) const;

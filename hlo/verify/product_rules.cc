@@ -96,7 +96,7 @@ absl::Status CheckRhsGroups(const Operation& op, bool ragged_is_free) {
 ShapeOr KernelValues(const Operation& op) {
   const Shape kernel = op.operand(1);
   if (kernel.is_array()) return kernel;
-  if (op.Get(field::kSparsityConfig).empty())
+  if (op.Get(field::kSparsityConfig) == nullptr)
     return op.Blame(1, "must be an array");
   if (!kernel.is_tuple() || kernel.elements().size() != 2 ||
       !kernel.element(0).is_array() || !IsInteger(kernel.element(1).type()))

@@ -171,7 +171,7 @@ TEST_F(Decisions, APassSetsAShardingThatSuits) {
                 .module->entry()
                 ->root()
                 ->sharding()
-                .text(),
+                .ToString(),
             "{devices=[2]<=[2]}");
   EXPECT_ERROR(Fail(kBranches, Shard("r", "{devices=[2,2]<=[4]}")),
                "does not suit f32[4]");

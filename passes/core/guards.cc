@@ -46,7 +46,7 @@ bool ReadsPlacedConstant(const Instruction* instruction) {
     // Every device has any constant, so `replicated` asks for nothing.
     const Sharding sharding = value->sharding();
     return !sharding.empty() && sharding != instruction->sharding() &&
-           sharding != Sharding::Replicated(value->shape().context());
+           (sharding.kind() != Sharding::Kind::kReplicated || sharding.group());
   };
   return absl::c_any_of(
       instruction->operands(), [&](const Instruction* operand) {
