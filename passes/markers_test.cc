@@ -10,8 +10,8 @@
 #include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "passes/testing/pass_fixture.h"
 #include "hlo/text/printer.h"
+#include "passes/testing/pass_fixture.h"
 
 namespace hlopipe {
 namespace {

@@ -202,13 +202,13 @@ TEST(Placement, ACloneSharesNoRecordWithItsSource) {
     t = (f32[4]) tuple(a), sharding={{manual metadata={op_name="t"}}}
     d = f32[4] domain(a), domain={kind="sharding", entry={manual}, exit={}})hlo"));
   const std::string text = PrintModule(*module);
-const std::unique_ptr<Module> clone = CloneModule(*module);
-EXPECT_NE(clone->config().origin_recoveries[0].module.value(),
-          module->config().origin_recoveries[0].module.value());
-module.reset();
-EXPECT_EQ(PrintModule(*clone), text);
-EXPECT_EQ(clone->entry()->root()->Get(field::kDomain)->entry,
-          Sharding::OfKind(clone->context(), Kind::kManual).value());
+  const std::unique_ptr<Module> clone = CloneModule(*module);
+  EXPECT_NE(clone->config().origin_recoveries[0].module.value(),
+            module->config().origin_recoveries[0].module.value());
+  module.reset();
+  EXPECT_EQ(PrintModule(*clone), text);
+  EXPECT_EQ(clone->entry()->root()->Get(field::kDomain)->entry,
+            Sharding::OfKind(clone->context(), Kind::kManual).value());
 }
 
 TEST(Placement, TheStageOfAModuleSurvivesItsText) {

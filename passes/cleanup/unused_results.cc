@@ -121,8 +121,7 @@ constexpr RuleDefinition kUnusedResults = {
       const auto ends_in_tuple = [](const Computation* callee) {
         const Instruction* result = callee->root();
         return result->is(Opcode::kTuple) && result->num_uses() == 0 &&
-               !result->has_control_edges() &&
-               !result->sharding().is_tuple();
+               !result->has_control_edges() && !result->sharding().is_tuple();
       };
       if (!absl::c_linear_search(used, false) ||
           !absl::c_all_of(root->callees(), ends_in_tuple) ||
