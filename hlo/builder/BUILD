@@ -27,13 +27,13 @@ hlopipe_cc_library(
         "elementwise_ops.cc",
         "helpers.cc",
         "math_ops.cc",
-        "ops_internal.h",
         "window_ops.cc",
         "xla_builder.cc",
     ],
     hdrs = [
         "helpers.h",
         "ops.h",
+        "ops_internal.h",
         "xla_builder.h",
     ],
     deps = [

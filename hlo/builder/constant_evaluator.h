@@ -1,11 +1,11 @@
 // Gives the values of XlaOps that are known while the program is being built,
 // and tells why others are not.
 //
-//   ConstantEvaluator constants;
-//   if (!constants.IsConstant(size)) {
-//     const Instruction* parameter = constants.Dependence(size).back();
-//   }
-//   HLOPIPE_ASSIGN_OR_RETURN(Literal value, constants.Evaluate(size));
+//     ConstantEvaluator constants;
+//     if (!constants.IsConstant(size)) {
+//       const Instruction* parameter = constants.Dependence(size).back();
+//     }
+//     HLOPIPE_ASSIGN_OR_RETURN(Literal value, constants.Evaluate(size));
 //
 // An op is constant unless it depends on a parameter, a side effect or the
 // device. An element of a tuple depends only on what was put in its place, and
@@ -35,9 +35,9 @@ class ConstantEvaluator {
  public:
   struct Limits {
     int64_t work_per_instruction = int64_t{1} << 24;
-    // Of all values together, those of constants aside.
+    // The memory of all computed values together; constants are not counted.
     int64_t bytes = int64_t{1} << 28;
-    // Evaluations that may fail on these limits before all do.
+    // After so many evaluations have hit a limit, no further one is tried.
     int failures = 16;
   };
 
@@ -49,8 +49,8 @@ class ConstantEvaluator {
   void AssumeEqual(XlaOp op, XlaOp earlier);
 
   bool IsConstant(XlaOp op);
-  // From `op`, through operands, to a parameter or an effect that it depends
-  // on. Empty if it is constant.
+  // A path from `op`, through operands, to a parameter or an effect that it
+  // depends on. Empty if it is constant.
   std::vector<const Instruction*> Dependence(XlaOp op);
 
   // InvalidArgument if it is not constant, ResourceExhausted past the limits.
@@ -60,7 +60,7 @@ class ConstantEvaluator {
   using Inputs = absl::InlinedVector<const Instruction*, 4>;
 
   struct Facts {
-    // What it is a mere copy of.
+    // The instruction whose value it only passes on, if any.
     const Instruction* same = nullptr;
     // Null if it is constant; else itself, or an input that is not.
     const Instruction* varies_with = nullptr;

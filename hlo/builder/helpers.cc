@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -132,16 +131,8 @@ XlaComputation CreateScalarGeComputation(ElementType type,
 XlaComputation BuildComputation(
     XlaBuilder* builder, std::string_view name,
     absl::Span<const Shape> parameters,
-    absl::FunctionRef<XlaOp(XlaOps, XlaBuilder*)> body) {
-  if (!builder->first_error().ok()) return {};
-  const std::unique_ptr<XlaBuilder> sub = builder->CreateSubBuilder(name);
-  std::vector<XlaOp> arguments;
-  for (Shape shape : parameters)
-    arguments.push_back(Parameter(sub.get(), arguments.size(), shape));
-  if (!sub->first_error().ok()) return sub->BuildAndNoteError();
-  const XlaOp root = body(arguments, sub.get());
-  sub->RemoveUnused(root);
-  return sub->BuildAndNoteError(root);
+    XlaBuilder::Body body) {
+  return builder->MakeComputation(name, parameters, body);
 }
 
 std::vector<XlaOp> WhileLoopHelper(

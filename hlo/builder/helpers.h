@@ -1,8 +1,8 @@
 // Shorthands over ops.h: typed constants, reducers, small computations and
 // loops.
 //
-//   XlaOp sum = Reduce(x, Zero(builder, x.type()),
-//                      CreateScalarAddComputation(x.type(), builder), {0});
+//     XlaComputation add = CreateScalarAddComputation(x.type(), builder);
+//     XlaOp sum = Reduce(x, Zero(builder, x.type()), add, {0});
 //
 // Errors go to the builder, as those of ops.h do.
 
@@ -31,7 +31,7 @@ XlaOp One(XlaBuilder* builder, ElementType type);
 // The ends of a real type's range: its infinities if it has them.
 XlaOp MinValue(XlaBuilder* builder, ElementType type);
 XlaOp MaxValue(XlaBuilder* builder, ElementType type);
-// Of the prototype's element type.
+// A scalar with the element type of `prototype`.
 XlaOp ScalarLike(XlaOp prototype, double value);
 
 // --- Arrays.
@@ -60,7 +60,7 @@ XlaComputation CreateScalarGeComputation(ElementType type, XlaBuilder* builder);
 XlaComputation BuildComputation(
     XlaBuilder* builder, std::string_view name,
     absl::Span<const Shape> parameters,
-    absl::FunctionRef<XlaOp(XlaOps parameters, XlaBuilder*)> body);
+    XlaBuilder::Body body);
 
 // --- Loops. They return as many values as they are given. The functions see
 // only their arguments: what they need from outside must be among the values.
@@ -70,6 +70,7 @@ std::vector<XlaOp> WhileLoopHelper(
     absl::FunctionRef<std::vector<XlaOp>(XlaOps values, XlaBuilder*)> body,
     XlaOps initial_values, std::string_view name, XlaBuilder* builder);
 
+// Runs `body` with the indices 0, 1, ... below `num_iterations`.
 std::vector<XlaOp> ForEachIndex(int64_t num_iterations, ElementType index_type,
                                 absl::FunctionRef<std::vector<XlaOp>(
                                     XlaOp index, XlaOps values, XlaBuilder*)>

@@ -1,6 +1,6 @@
 // The operations of XlaBuilder, with XLA's names and order of arguments.
 //
-//   XlaOp logits = Add(Dot(x, weights), bias, /*broadcast_dimensions=*/{1});
+//     XlaOp logits = Add(Dot(x, weights), bias, /*broadcast_dimensions=*/{1});
 //
 // None fails or crashes: a bad argument becomes the builder's first error.
 // Where XLA takes a protocol buffer, these take a plain struct with the same
@@ -212,7 +212,7 @@ XlaOp DynamicReshape(XlaOp operand, XlaOps dim_sizes, Dims new_size_bounds,
 
 // --- Dots and convolutions.
 
-// Empty, or one for each operand.
+// The precision of each operand, or empty for the default.
 using PrecisionConfig = absl::Span<const Precision>;
 
 struct DotDimensionNumbers {
@@ -221,7 +221,7 @@ struct DotDimensionNumbers {
   DimVector lhs_batch_dimensions;
   DimVector rhs_batch_dimensions;
 };
-// Of vectors and matrices.
+// Multiplies vectors and matrices; DotGeneral takes any rank.
 XlaOp Dot(XlaOp lhs, XlaOp rhs, PrecisionConfig precision = {},
           std::optional<ElementType> preferred_element_type = std::nullopt);
 XlaOp DotGeneral(
@@ -230,10 +230,10 @@ XlaOp DotGeneral(
     std::optional<ElementType> preferred_element_type = std::nullopt);
 
 enum class Padding { kSame, kValid };
-// Low and high, for each dimension.
+// The low and the high padding of each dimension.
 using PaddingPairs = absl::Span<const std::pair<int64_t, int64_t>>;
-// What `padding` amounts to. Empty if the lists differ in length or a stride is
-// not positive.
+// The low and high padding that `padding` stands for. Empty if the lists differ
+// in length or a stride is not positive.
 std::vector<std::pair<int64_t, int64_t>> MakePadding(Dims input_dimensions,
                                                      Dims window_dimensions,
                                                      Dims window_strides,

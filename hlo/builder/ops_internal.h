@@ -1,4 +1,4 @@
-// What the files behind ops.h share.
+// What the implementations of ops.h, helpers.h and hlo/decompose share.
 
 #ifndef HLOPIPE_HLO_BUILDER_OPS_INTERNAL_H_
 #define HLOPIPE_HLO_BUILDER_OPS_INTERNAL_H_
@@ -16,8 +16,8 @@
 
 namespace hlopipe::internal {
 
-// Null if no operand has one: an error then has no place to go but the
-// uninitialized result.
+// The builder of the first operand that has one. If none has, an error has no
+// place to go, and the operation returns an uninitialized XlaOp.
 inline XlaBuilder* BuilderOf(XlaOps operands) {
   for (XlaOp operand : operands) {
     if (operand.builder() != nullptr) return operand.builder();
@@ -47,7 +47,7 @@ inline XlaOp WithBuilder(
   });
 }
 
-// One instruction, whose fields `set` gives.
+// Adds one instruction, with the fields that `set` fills in.
 inline XlaOp WithFields(Opcode opcode, XlaOps operands,
                         absl::FunctionRef<void(PropertiesBuilder&)> set,
                         absl::Span<const XlaComputation* const> callees = {},

@@ -21,6 +21,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/clone.h"
 #include "hlo/ir/limits.h"
+#include "hlo/ir/literal.h"
 
 namespace hlopipe {
 namespace internal {
@@ -65,7 +66,7 @@ bool CallsSideEffect(const Computation* start) {
 }  // namespace
 
 Computation* XlaComputation::computation() const {
-  return shared_ != nullptr && shared_->module != nullptr ? computation_
+  return shared_ == nullptr || shared_->module != nullptr ? computation_
                                                           : nullptr;
 }
 
@@ -85,15 +86,22 @@ XlaBuilder::XlaBuilder(std::string_view name)
 
 XlaBuilder::XlaBuilder(std::shared_ptr<internal::SharedModule> shared,
                        std::string_view name, XlaBuilder* parent)
-    : Emitter(shared->context), shared_(std::move(shared)), parent_(parent) {
+    : Emitter(shared->context), emitter_(*this), shared_(std::move(shared)), parent_(parent) {
   if (shared_->module != nullptr)
     computation_ = module().AddComputation(module().FreshName(name));
 }
+
+XlaBuilder::XlaBuilder(Emitter& host) : Emitter(host.context()), emitter_(host) {}
 
 XlaBuilder::~XlaBuilder() = default;
 
 std::unique_ptr<XlaBuilder> XlaBuilder::CreateSubBuilder(
     std::string_view name) {
+  // A host takes computations only whole, so this one gets a module of its own.
+  if (is_hosted()) {
+    return std::unique_ptr<XlaBuilder>(new XlaBuilder(
+        std::make_shared<internal::SharedModule>(name), name, this));
+  }
   std::unique_ptr<XlaBuilder> sub(new XlaBuilder(shared_, name, this));
   sub->annotations_ = annotations_;
   sub->ClearSharding();
@@ -126,7 +134,7 @@ void XlaBuilder::MergeFrontendAttributes(AttributeSet attributes) {
 void XlaBuilder::MergeFrontendAttributes(AttributeEntries entries) {
   const absl::StatusOr<AttributeSet> attributes = MakeAttributes(entries);
   if (attributes.ok()) MergeFrontendAttributes(*attributes);
-  Emitter::ReportError(attributes.status());
+  emitter_.ReportError(attributes.status());
 }
 
 void XlaBuilder::SetOpMetadata(const OpMetadata& metadata) {
@@ -135,7 +143,7 @@ void XlaBuilder::SetOpMetadata(const OpMetadata& metadata) {
 
 absl::Status XlaBuilder::SetInstructionFrontendAttribute(
     XlaOp op, std::string_view key, std::string_view value) {
-  HLOPIPE_RETURN_IF_ERROR(CheckOpen());
+  HLOPIPE_RETURN_IF_ERROR(CheckOwnsModule("annotate an instruction"));
   HLOPIPE_RETURN_IF_ERROR(CheckOperand(op));
   HLOPIPE_ASSIGN_OR_RETURN(const AttributeSet added,
                            MakeAttributes({{key, value}}));
@@ -147,7 +155,7 @@ absl::Status XlaBuilder::SetInstructionFrontendAttribute(
 }
 
 absl::Status XlaBuilder::SetInstructionSharding(XlaOp op, Sharding sharding) {
-  HLOPIPE_RETURN_IF_ERROR(CheckOpen());
+  HLOPIPE_RETURN_IF_ERROR(CheckOwnsModule("annotate an instruction"));
   HLOPIPE_RETURN_IF_ERROR(CheckOperand(op));
   if (!sharding.Suits(op.shape())) {
     return InvalidArgument("the sharding ", sharding, " does not suit ",
@@ -160,10 +168,12 @@ absl::Status XlaBuilder::SetInstructionSharding(XlaOp op, Sharding sharding) {
 }
 
 XlaOp XlaBuilder::ReportError(const absl::Status& error) {
-  Emitter::ReportError(error.ok() ? Internal("an error without a cause")
+  emitter_.ReportError(error.ok() ? Internal("an error without a cause")
                                   : error);
-  if (built_ || shared_->module == nullptr) return {this, nullptr};
-  if (stand_in_ == nullptr) stand_in_ = StandIn(status());
+  if (!is_hosted() && (built_ || shared_->module == nullptr))
+    return {this, nullptr};
+  if (stand_in_ == nullptr || stand_in_->is_erased())
+    stand_in_ = emitter_.Constant(Literal::Scalar(false));
   return {this, stand_in_};
 }
 
@@ -175,15 +185,25 @@ XlaOp XlaBuilder::ReportErrorOrReturn(
 }
 
 absl::StatusOr<Shape> XlaBuilder::GetShape(XlaOp op) const {
-  HLOPIPE_RETURN_IF_ERROR(status());
+  HLOPIPE_RETURN_IF_ERROR(first_error());
   HLOPIPE_RETURN_IF_ERROR(CheckOperand(op));
   return op.shape();
 }
 
 absl::Status XlaBuilder::CheckOpen() const {
-  if (status().ok() && (built_ || shared_->module == nullptr))
+  HLOPIPE_RETURN_IF_ERROR(first_error());
+  if (is_hosted()) {
+    if (annotations_ != Annotations())
+      return CheckOwnsModule("annotate an instruction");
+  } else if (built_ || shared_->module == nullptr) {
     return InvalidArgument("the builder has been built already");
-  return status();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status XlaBuilder::CheckOwnsModule(std::string_view action) const {
+  if (!is_hosted()) return CheckOpen();
+  return InvalidArgument("the builder of a rewrite cannot ", action);
 }
 
 absl::Status XlaBuilder::CheckOperand(XlaOp op) const {
@@ -221,14 +241,13 @@ XlaOp XlaBuilder::EmitWith(
       HLOPIPE_RETURN_IF_ERROR(CheckOperand(operand));
       instructions.push_back(operand.instruction());
     }
-    Instruction* result = emit(*this, instructions);
-    HLOPIPE_RETURN_IF_ERROR(status());
+    Instruction* result = emit(emitter_, instructions);
+    HLOPIPE_RETURN_IF_ERROR(first_error());
     return XlaOp(this, result);
   });
 }
 
 absl::StatusOr<Computation*> XlaBuilder::Adopt(const XlaComputation& callee) {
-  if (callee.IsNull()) return InvalidArgument("a called computation is null");
   if (callee.shared_ == shared_) return callee.computation_;
   Computation* copy = ImportComputation(module(), callee.computation_);
   if (CallsSideEffect(copy)) shared_->with_side_effect.insert(copy);
@@ -238,24 +257,30 @@ absl::StatusOr<Computation*> XlaBuilder::Adopt(const XlaComputation& callee) {
 XlaOp XlaBuilder::AddInstruction(
     Opcode opcode, XlaOps operands, Properties properties, Shape shape,
     absl::Span<const XlaComputation* const> callees) {
-  return EmitWith(operands, [&](Emitter&, Instructions instructions) {
+  return EmitWith(operands, [&](Emitter& emitter, Instructions instructions) {
+    const auto fail = [&](const absl::Status& error) {
+      return ReportError(WithContext(error, Name(opcode))).instruction();
+    };
     if (callees.size() > kMaxCallees)
-      return StandIn(InvalidArgument(opcode, ": too many computations"));
+      return fail(InvalidArgument("too many computations"));
     absl::InlinedVector<Computation*, 2> adopted;
     for (const XlaComputation* callee : callees) {
+      if (callee->IsNull())
+        return fail(InvalidArgument("a called computation is null"));
       const absl::StatusOr<Computation*> own = Adopt(*callee);
-      if (!own.ok()) return StandIn(WithContext(own.status(), Name(opcode)));
+      if (!own.ok()) return fail(own.status());
       adopted.push_back(*own);
     }
     if (shape && &shape.context() != &context())
       shape = Import(context(), shape);
-    return Emit({opcode, shape, instructions, properties, adopted});
+    return emitter.Emit({opcode, shape, instructions, properties, adopted});
   });
 }
 
 XlaOp XlaBuilder::AddParameter(int64_t number, Shape shape,
                                std::string_view name) {
   return ReportErrorOrReturn([&]() -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(CheckOwnsModule("add a parameter"));
     if (!shape) return InvalidArgument("parameter ", number, " has no shape");
     if (number < 0 || parameters_.contains(number))
       return InvalidArgument("parameter ", number, " is negative or taken");
@@ -273,7 +298,28 @@ XlaOp XlaBuilder::AddParameter(int64_t number, Shape shape,
   });
 }
 
+XlaComputation XlaBuilder::MakeComputation(std::string_view name,
+                                           absl::Span<const Shape> parameters,
+                                           Body body) {
+  if (!first_error().ok()) return {};
+  const std::unique_ptr<XlaBuilder> sub = CreateSubBuilder(name);
+  std::vector<XlaOp> arguments;
+  for (Shape shape : parameters)
+    arguments.push_back(sub->AddParameter(arguments.size(), shape, {}));
+  if (!sub->first_error().ok()) return sub->BuildAndNoteError();
+  const XlaOp root = body(arguments, sub.get());
+  sub->RemoveUnused(root);
+  return sub->BuildAndNoteError(root);
+}
+
 XlaComputation XlaBuilder::ScalarComputation(Opcode opcode, ElementType type) {
+  if (is_hosted()) {
+    return MakeComputation(absl::StrCat(opcode, "_", type),
+                           {MakeShape(type), MakeShape(type)},
+                           [&](XlaOps parameters, XlaBuilder* sub) {
+                             return sub->AddInstruction(opcode, parameters);
+                           });
+  }
   if (!CheckOpen().ok()) return {};
   const auto known = shared_->scalar.find({opcode, type});
   if (known != shared_->scalar.end()) return {shared_, known->second};
@@ -287,7 +333,8 @@ XlaComputation XlaBuilder::ScalarComputation(Opcode opcode, ElementType type) {
 }
 
 void XlaBuilder::RemoveUnused(XlaOp root) {
-  if (!CheckOpen().ok()) return;
+  // A host drops what is unused by itself.
+  if (is_hosted() || !CheckOpen().ok()) return;
   for (Instruction* instruction = computation_->last(); instruction != nullptr;
        instruction = instruction->previous()) {
     if (instruction->num_uses() == 0 && instruction != root.instruction() &&
@@ -297,7 +344,7 @@ void XlaBuilder::RemoveUnused(XlaOp root) {
 }
 
 absl::Status XlaBuilder::Finish(XlaOp root) {
-  HLOPIPE_RETURN_IF_ERROR(CheckOpen());
+  HLOPIPE_RETURN_IF_ERROR(CheckOwnsModule("be built"));
   if (root.builder() == nullptr) {
     if (computation_->last() == nullptr)
       return InvalidArgument("the computation is empty");

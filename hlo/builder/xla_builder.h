@@ -1,14 +1,17 @@
 // Builds HLO from C++, with the names that XLA's users know. The operations are
 // the free functions of ops.h.
 //
-//   XlaBuilder builder("axpy");
-//   XlaOp x = Parameter(&builder, 0, builder.MakeShape(kF32, {8}), "x");
-//   XlaOp scaled;
-//   {
-//     XlaScopedFrontendAttributesAssignment scope(&builder, {{"stage", "1"}});
-//     scaled = x * ConstantR0<float>(&builder, 2);  // The broadcast too.
-//   }
-//   HLOPIPE_ASSIGN_OR_RETURN(auto module, builder.BuildModule(scaled + x));
+//     XlaBuilder builder("axpy");
+//     XlaOp x = Parameter(&builder, 0, builder.MakeShape(kF32, {8}), "x");
+//     XlaOp scaled;
+//     {
+//       XlaScopedFrontendAttributesAssignment scope(&builder, {{"k", "v"}});
+//       scaled = x * ConstantR0<float>(&builder, 2);  // And its broadcast.
+//     }
+//     HLOPIPE_ASSIGN_OR_RETURN(auto module, builder.BuildModule(scaled + x));
+//
+// A pass uses the same operations through a RewriteBuilder; see
+// passes/builder/rewrite_builder.h.
 //
 // Errors: the first one is kept, later operations do nothing, and building
 // returns it.
@@ -60,8 +63,8 @@ class XlaOp {
   XlaBuilder* builder() const { return builder_; }
   Instruction* instruction() const { return instruction_; }
 
-  // Of a valid op. An operation that failed gives a `pred[]`, so test the
-  // builder's `first_error()` before indexing the dimensions of a result.
+  // These need a valid op. An operation that failed gives a `pred[]`, so test
+  // the builder's `first_error()` before indexing the dimensions of a result.
   Shape shape() const { return instruction_->shape(); }
   ElementType type() const { return shape().type(); }
   Dims dims() const { return shape().dims(); }
@@ -79,8 +82,8 @@ class XlaOp {
 
 using XlaOps = absl::Span<const XlaOp>;
 
-// A finished computation. It keeps its module alive, and any builder may call
-// it: an unrelated one makes a copy.
+// A finished computation. Any builder may call it: an unrelated one makes a
+// copy. It keeps its module alive, unless it comes from a RewriteBuilder.
 class XlaComputation {
  public:
   XlaComputation() = default;
@@ -99,6 +102,7 @@ class XlaComputation {
                  Computation* computation)
       : shared_(std::move(shared)), computation_(computation) {}
 
+  // Null if no builder owns the computation's module.
   std::shared_ptr<internal::SharedModule> shared_;
   Computation* computation_ = nullptr;
 };
@@ -106,6 +110,8 @@ class XlaComputation {
 class XlaBuilder : private Emitter {
  public:
   using AttributeEntries = absl::Span<const AttributeSet::Entry>;
+  // Emits the instructions of a computation, and returns its root.
+  using Body = absl::FunctionRef<XlaOp(XlaOps parameters, XlaBuilder*)>;
 
   explicit XlaBuilder(std::string_view name);
   ~XlaBuilder() override;
@@ -122,8 +128,8 @@ class XlaBuilder : private Emitter {
     return Shape::Tuple(context(), elements);
   }
 
-  // --- What is said about every instruction from now on, implicit broadcasts
-  // included. The classes below set these for a scope.
+  // --- The annotations of every instruction from now on, implicit broadcasts
+  // included. The XlaScoped... classes below set them for a scope.
 
   AttributeSet frontend_attributes() const { return annotations_.attributes; }
   void SetFrontendAttributes(AttributeSet attributes) {
@@ -144,7 +150,7 @@ class XlaBuilder : private Emitter {
   void SetSharding(Sharding sharding) { annotations_.sharding = sharding; }
   void ClearSharding() { annotations_.sharding = {}; }
 
-  // All three at once.
+  // Attributes, metadata and sharding at once.
   const Annotations& annotations() const { return annotations_; }
   void SetAnnotations(const Annotations& annotations) {
     annotations_ = annotations;
@@ -157,7 +163,7 @@ class XlaBuilder : private Emitter {
 
   // --- Errors.
 
-  const absl::Status& first_error() const { return status(); }
+  const absl::Status& first_error() const { return emitter_.status(); }
   // Keeps the first error, and returns what stands in for a result.
   XlaOp ReportError(const absl::Status& error);
   XlaOp ReportErrorOrReturn(absl::FunctionRef<absl::StatusOr<XlaOp>()> make);
@@ -176,8 +182,15 @@ class XlaBuilder : private Emitter {
   // Erases what neither `root` nor a side effect needs. Parameters stay.
   void RemoveUnused(XlaOp root);
 
-  // `(x, y) -> opcode(x, y)` on scalars. The module has one for each opcode and
-  // type, which therefore belongs to no scope.
+  // --- Computations for this builder to call; helpers.h has shorthands. After
+  // an error the result is null.
+
+  // What `body` makes of parameters of those shapes, in this builder's scope.
+  virtual XlaComputation MakeComputation(std::string_view name,
+                                         absl::Span<const Shape> parameters,
+                                         Body body);
+  // `(x, y) -> opcode(x, y)` on scalars. A builder's own module has one for
+  // each opcode and type, which therefore has no annotations.
   XlaComputation ScalarComputation(Opcode opcode, ElementType type);
 
   // --- For those who write operations of their own.
@@ -192,25 +205,43 @@ class XlaBuilder : private Emitter {
   XlaOp EmitWith(XlaOps operands,
                  absl::FunctionRef<Instruction*(Emitter&, Instructions)> emit);
 
-  // Of an instruction of this module, or of what it calls.
+  // --- Only for a builder that owns its module, which a RewriteBuilder does not.
+
+  // Whether the instruction, or anything that it calls, has a side effect.
   bool HasSideEffect(const Instruction* instruction) const;
-  // What is being built.
+  // The module and the computation that are being built.
   Module& module() const;
   Computation* computation() const { return computation_; }
+
+ protected:
+  // A builder that owns no module. `host` places and annotates the instructions
+  // and keeps the first error, so it is an error to annotate, to add a
+  // parameter or to build. The subclass overrides MakeComputation and Adopt.
+  explicit XlaBuilder(Emitter& host);
+
+  // A computation whose module must outlive the result.
+  static XlaComputation Borrow(Computation* computation) {
+    return {nullptr, computation};
+  }
+  // `callee`, which is not null, as a computation of the module being built.
+  virtual absl::StatusOr<Computation*> Adopt(const XlaComputation& callee);
+  // Whether an instruction may be added now.
+  virtual absl::Status CheckOpen() const;
 
  private:
   XlaBuilder(std::shared_ptr<internal::SharedModule> shared,
              std::string_view name, XlaBuilder* parent);
 
   Instruction* Add(const InstructionSpec& spec) override;
-  absl::Status CheckOpen() const;
+  bool is_hosted() const { return shared_ == nullptr; }
+  absl::Status CheckOwnsModule(std::string_view action) const;
   absl::Status CheckOperand(XlaOp op) const;
-  absl::StatusOr<Computation*> Adopt(const XlaComputation& callee);
   absl::StatusOr<AttributeSet> MakeAttributes(AttributeEntries entries) const;
   absl::Status Finish(XlaOp root);
 
-  std::shared_ptr<internal::SharedModule> shared_;
-  XlaBuilder* const parent_;
+  Emitter& emitter_;  // This builder itself, or its host.
+  std::shared_ptr<internal::SharedModule> shared_;  // Null if it has a host.
+  XlaBuilder* const parent_ = nullptr;
   Computation* computation_ = nullptr;
   bool built_ = false;
   Annotations annotations_;
