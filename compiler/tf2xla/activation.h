@@ -1,5 +1,5 @@
-// One run through a body: the values of its nodes, and the steps that make
-// them.
+// Lowers a Body once: runs the kernels of its nodes in order, and holds the
+// values that they give. Each call of a function has an Activation of its own.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_ACTIVATION_H_
 #define HLOPIPE_COMPILER_TF2XLA_ACTIVATION_H_
@@ -28,10 +28,11 @@ class Activation {
 
  private:
   Value& value(Endpoint output) { return values_[body_.ValueOf(output)]; }
-  // As an input of that type: a reference may be read.
+  // The value as an input of `type`, which reads a reference unless it is one.
   Value Use(Endpoint output, tf::DataType type, Region& region);
   absl::Span<Value> OutputsOf(int node);
-  // Also enters the node in the ledger of hints.
+  // What the node's instructions get. It also enters the node in the
+  // HintLedger.
   Annotations AnnotationsOf(int node);
   // Sees that the outputs have the node's own sharding, even where its kernel
   // only passed a value on.
@@ -53,9 +54,9 @@ class Activation {
   const Scope& scope_;
   int depth_;
   Values values_;
-  // By node, its entry in the ledger; empty if that is not open.
+  // By node, its entry in the HintLedger; empty if the ledger is not open.
   std::vector<std::optional<int>> entries_;
-  std::string name_;  // Of the latest node.
+  std::string name_;  // The full name of the node being lowered.
 };
 
 }  // namespace hlopipe::internal

@@ -21,7 +21,8 @@
 
 namespace hlopipe::internal {
 
-// Of calls, branches and loops together. It bounds the lowering's recursion.
+// How deep calls, branches and loops may nest, all counted together. It bounds
+// the lowering's recursion.
 inline constexpr int kMaxNesting = 128;
 
 struct Body;
@@ -56,9 +57,9 @@ struct BodyNode {
   // Null if the op is a function.
   const KernelRegistry::Entry* kernel = nullptr;
   Role role = Role::kOther;
-  // If not, `def` is a copy, which the graph's owner does not keep alive.
+  // False if `def` is a copy, which LowerOptions::owner does not keep alive.
   bool is_of_graph = true;
-  // Of a Merge that ends no branches: the input that it gives.
+  // For a Merge that joins no branches: the input that it always passes on.
   int live_input = 0;
   // The function of a kCall, or the body of a kWhile.
   const Body* callee = nullptr;
@@ -66,10 +67,10 @@ struct BodyNode {
   absl::InlinedVector<int, 2> controls;
   DataTypeVector input_types;
   DataTypeVector output_types;
-  // Of its first output among all of the body.
+  // Where its first output stands among the outputs of all the body's nodes.
   int first_value = 0;
   AttributeSet attributes;
-  // For all of its instructions, or else one for each output.
+  // The node has one sharding for all its instructions, or one for each output.
   Sharding sharding;
   std::vector<Sharding> output_shardings;
 };
@@ -95,7 +96,7 @@ struct SwitchedBranches {
 
   int anchor;  // The node that the `conditional` belongs to.
   Endpoint selector;
-  // By the Switch's output: that of false comes first.
+  // The steps behind each output of the Switches; the false branch is first.
   std::vector<Block> blocks;
   std::vector<Merge> merges;
   // For each branch, its values that later branches on the same selector use,
@@ -125,7 +126,7 @@ struct Frame {
 };
 
 struct Body {
-  // Its outputs are the arguments, or the feeds.
+  // The node whose outputs are the function's arguments, or the graph's feeds.
   static constexpr int kArguments = 0;
 
   int ValueOf(Endpoint output) const {
@@ -144,7 +145,7 @@ struct Body {
   int num_values = 0;
   std::vector<Endpoint> results;
 
-  // Schedule sets these.
+  // Schedule, in schedule.h, sets the fields below.
   Block block;
   // For each result, the argument that it merely passes on.
   std::vector<std::optional<int>> forwarded;

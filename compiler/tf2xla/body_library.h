@@ -74,7 +74,7 @@ class BodyLibrary {
     }
   };
   struct UnsupportedOp {
-    std::string node;      // The first.
+    std::string node;      // The first node with that op.
     std::string function;  // Empty for the graph itself.
     int count = 0;
   };
@@ -90,7 +90,7 @@ class BodyLibrary {
   Context& context_;
   Budget& budget_;
   Body graph_;
-  // Null while it is being read.
+  // The functions read so far. A body is null while it is being read.
   absl::node_hash_map<std::string, std::unique_ptr<Body>> bodies_;
   int depth_ = 0;
   bool takes_feeds_ = true;

@@ -1,8 +1,8 @@
 // Makes a `conditional`, or a `call`, of regions that the caller fills.
 //
-//   Branches branches(region, "cond", 2, plumbing);
-//   ... lower into branches.region(0) and branches.region(1) ...
-//   branches.Finish(predicate, {results_if_true, results_if_false});
+//     Branches branches(region, "cond", 2, plumbing);
+//     ... lower into branches.region(0) and branches.region(1) ...
+//     branches.Finish(predicate, {results_if_true, results_if_false});
 //
 // Resources that a branch writes become further results.
 
@@ -55,7 +55,7 @@ class Branches {
   Region& outer_;
   const Annotations plumbing_;
   std::vector<Region*> regions_;
-  std::vector<std::vector<XlaOp>> elements_;  // Of each branch's root.
+  std::vector<std::vector<XlaOp>> elements_;  // By branch: its root's elements.
 };
 
 }  // namespace hlopipe::internal

@@ -1,9 +1,8 @@
 // Makes a tf2xla Config of what a user types, and of what the graph suggests.
 //
-//   tf::Config config;
-//   HLOPIPE_ASSIGN_OR_RETURN(*config.add_feed(), ParseFeed("image:1x28x28"));
-//   HLOPIPE_ASSIGN_OR_RETURN(std::string chosen, CompleteConfig(graph,
-//   config));
+//     tf::Config config;
+//     HLOPIPE_ASSIGN_OR_RETURN(*config.add_feed(), ParseFeed("image:1x28x28"));
+//     HLOPIPE_ASSIGN_OR_RETURN(auto flags, CompleteConfig(graph, config));
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_CONFIG_FLAGS_H_
 #define HLOPIPE_COMPILER_TF2XLA_CONFIG_FLAGS_H_
@@ -19,7 +18,7 @@
 namespace hlopipe {
 
 // `NAME[:OUTPUT][:TYPE][:SIZES]`, as in `x`, `x:8x3`, `split:1:float:8` and
-// `step:scalar`. A lone number is a size, but for 0.
+// `step:scalar`. A lone number is a size, except that 0 is the output.
 absl::StatusOr<tf::Feed> ParseFeed(std::string_view text);
 // `NAME[:OUTPUT]`
 tf::Fetch ParseFetch(std::string_view text);

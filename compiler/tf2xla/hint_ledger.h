@@ -37,8 +37,8 @@ class HintLedger {
     // Empty for the graph itself. Both names must outlive the ledger.
     std::string_view function;
     std::string_view name;
-    // What the node's instructions get, and the hints among that which it does
-    // not have from its caller.
+    // What the node's instructions get, and which of those hints are the node's
+    // own, not its caller's.
     Annotations annotations;
     AttributeSet own;
     // The entry of the node that runs the function, and what that passes on.
@@ -47,7 +47,7 @@ class HintLedger {
   };
   // Gives the node's entry.
   int Enter(const Node& node);
-  // The node's kernel is run, which happens twice if both the condition and the
+  // Notes that the node's kernel ran, as it does twice if the condition and the
   // body of a TF1 loop need it.
   void CountRun(int entry);
 
@@ -63,8 +63,8 @@ class HintLedger {
   };
   using EntryKeys = absl::flat_hash_set<std::pair<int, std::string_view>>;
 
-  // The keys of each entry that have reached an instruction, or that a node of
-  // its function has a value for, which then has its own event.
+  // The keys of each entry that need no event: they reached an instruction, or
+  // a node of the called function overrides them and has its own event.
   EntryKeys SettledKeys(const Module& module) const;
   void ReportEntered(const Module& module);
   void ReportIfDead(std::string_view function, std::string_view node,

@@ -1,13 +1,13 @@
 // A kernel lowers one TensorFlow op: it reads a node's inputs and attributes,
 // emits instructions, and sets the outputs.
 //
-//   absl::Status LowerScale(KernelContext& ctx) {
-//     const XlaOp x = ctx.Input(0);
-//     return ctx.Return(x * ScalarLike(x, ctx.Attr<float>("factor")));
-//   }
-//   ...
-//   KernelRegistry kernels = BuiltinKernels();
-//   kernels.Add("Scale", LowerScale);
+//     absl::Status LowerScale(KernelContext& ctx) {
+//       const XlaOp x = ctx.Input(0);
+//       return ctx.Return(x * ScalarLike(x, ctx.Attr<float>("factor")));
+//     }
+//     ...
+//     KernelRegistry kernels = BuiltinKernels();
+//     kernels.Add("Scale", LowerScale);
 //
 // Before a kernel runs, the node has been checked against the op's signature:
 // the number and the types of its inputs, and the types and allowed values of
@@ -57,19 +57,19 @@ class KernelContext {
   int num_outputs() const;
 
   XlaOp Input(int i) const;
-  // Those from `begin` up to `end`, by default all.
+  // The inputs from `begin` up to `end`, by default all.
   std::vector<XlaOp> Inputs(int begin = 0,
                             std::optional<int> end = std::nullopt) const;
   Shape InputShape(int i) const;
-  // As the signature has it.
+  // The type that the op's signature gives the output.
   ElementType OutputType(int i = 0) const;
 
   // An input that must be known at compile time. An error traces it back to the
   // feed that it depends on. The literal may be a splat of any size.
   absl::StatusOr<Literal> ConstantInput(int i) const;
-  // All elements, row-major, whatever the rank; at most 2^24.
+  // Such an input's elements, row-major, whatever the rank; at most 2^24.
   absl::StatusOr<DimVector> ConstantInts(int i) const;
-  // Of an input with one element.
+  // The value of such an input that has one element.
   absl::StatusOr<int64_t> ConstantInt(int i) const;
   // Nullopt if the input is not known at compile time.
   std::optional<Literal> TryConstantInput(int i) const;
@@ -121,7 +121,7 @@ class KernelRegistry {
   using ValueKernel = absl::Status (*)(internal::NodeContext&);
   struct Entry {
     Kernel for_arrays;
-    // Serves where the other is missing, or an input is a list or the like.
+    // Runs if there is no `for_arrays`, or an input is a list or the like.
     ValueKernel for_values = nullptr;
   };
   void AddForValues(absl::Span<const std::string_view> ops, ValueKernel kernel);

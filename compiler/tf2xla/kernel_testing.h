@@ -1,14 +1,14 @@
 // Tests kernels from tables: lowers a node or a small graph, evaluates it, and
 // compares.
 //
-//   TEST(ReduceTest, Values) {
-//     ExpectKernels({
-//         {"Sum keep_dims=true", {"f32[2] {1,2}", "const s32[] 0"},
-//          {"f32[1] {3}"}},
-//         {.node = "Sum", .inputs = {"f32[2] {1,2}", "const s32[] 1"},
-//          .error = "axis 1"},
-//     });
-//   }
+//     TEST(ReduceTest, Values) {
+//       ExpectKernels({
+//           {"Sum keep_dims=true", {"f32[2] {1,2}", "const s32[] 0"},
+//            {"f32[1] {3}"}},
+//           {.node = "Sum", .inputs = {"f32[2] {1,2}", "const s32[] 1"},
+//            .error = "axis 1"},
+//       });
+//     }
 //
 // Each case also checks that the module verifies, and that the node's hint is
 // on all the work that it emits.
@@ -52,12 +52,12 @@ void ExpectKernels(absl::Span<const KernelCase> cases,
 
 // A graph in a brief form, a node or a brace to a line:
 //
-//   def twice(x: float) -> (y: float) {
-//     y = AddV2(x, x)
-//   }
-//   a = Placeholder() dtype=float
-//   two = Const(f32[] 2)
-//   b = PartitionedCall(a, ^two) f=twice Tout=[float] @layer=3
+//     def twice(x: float) -> (y: float) {
+//       y = AddV2(x, x)
+//     }
+//     a = Placeholder() dtype=float
+//     two = Const(f32[] 2)
+//     b = PartitionedCall(a, ^two) f=twice Tout=[float] @layer=3
 //
 // `@key=value` is a hint. A function returns the nodes named like its results.
 // An input is `node`, `node:1` or `^node`; those of a Const follow "; ".

@@ -1,10 +1,10 @@
 // Makes a `while` of two regions that the caller fills.
 //
-//   Loop loop(region, "count", plumbing);
-//   const Loop::Carried i = loop.Carry(initial);
-//   ... lower into loop.condition() with i.in_condition ...
-//   ... lower into loop.body() with i.in_body ...
-//   loop.Finish(predicate, {next_i});
+//     Loop loop(region, "count", plumbing);
+//     const Loop::Carried i = loop.Carry(initial);
+//     ... lower into loop.condition() with i.in_condition ...
+//     ... lower into loop.body() with i.in_body ...
+//     loop.Finish(predicate, {next_i});
 //
 // Resources that the regions use are carried too. A value that never changes
 // needs no Carry: the regions capture it, and it stays known at compile time.
@@ -42,7 +42,8 @@ class Loop {
   Region& condition() const { return condition_; }
   Region& body() const { return body_; }
 
-  // Before anything is lowered into the regions. `name` is for messages.
+  // Adds a variable to the loop. Call it before anything is lowered into the
+  // regions. `name` is for messages.
   Carried Carry(const Value& initial, std::string name);
 
   // `next` and the result have a value for each Carry.

@@ -1,11 +1,11 @@
 // Lowers a TensorFlow graph to HLO.
 //
-//   HLOPIPE_ASSIGN_OR_RETURN(GraphFile file, GraphFile::Read("model.pb"));
-//   tf::Config config;
-//   HLOPIPE_RETURN_IF_ERROR(ReadProtoFile("config.pbtxt", &config));
-//   HLOPIPE_ASSIGN_OR_RETURN(
-//       LoweredGraph lowered,
-//       LowerGraph(file.graph_def(), config, {.owner = file.owner()}));
+//     HLOPIPE_ASSIGN_OR_RETURN(GraphFile file, GraphFile::Read("model.pb"));
+//     tf::Config config;
+//     HLOPIPE_RETURN_IF_ERROR(ReadProtoFile("config.pbtxt", &config));
+//     HLOPIPE_ASSIGN_OR_RETURN(
+//         LoweredGraph lowered,
+//         LowerGraph(file.graph_def(), config, {.owner = file.owner()}));
 //
 // The parameters are the feeds, then the config's variables, then the weights
 // (see below). The result is a tuple of the fetches, and then of those of the
@@ -36,7 +36,7 @@ class GraphDef;
 
 // A constant that became a parameter.
 struct Weight {
-  std::string name;  // Of its node.
+  std::string name;  // The Const node's.
   Literal value;
 };
 

@@ -24,7 +24,7 @@ namespace hlopipe::internal {
 
 class NodeContext : public KernelContext {
  public:
-  // `entry` is the node's in the ledger of hints.
+  // `entry` is the node's entry in the HintLedger.
   NodeContext(Lowering& lowering, Region& region, const BodyNode& node,
               std::string_view name, int depth, int entry,
               absl::Span<const Value> inputs, absl::Span<Value> outputs)
@@ -44,7 +44,7 @@ class NodeContext : public KernelContext {
   Lowering& lowering() const { return lowering_; }
   Region& region() const { return region_; }
   const BodyNode& node() const { return node_; }
-  // With those of its callers in front.
+  // The node's name, after those of its callers: "outer/inner/node".
   std::string_view name() const { return name_; }
   AttrSlice attrs() const { return {*node_.def, *node_.op}; }
   absl::Span<const Value> inputs() const { return inputs_; }
@@ -62,7 +62,8 @@ class NodeContext : public KernelContext {
 
   // The node's annotations without its pinned keys.
   Annotations Inheritable() const;
-  // If so, the node must stay an instruction for those keys to describe.
+  // Whether the node has a pinned key. It must then stay one instruction, for
+  // that key to describe.
   bool IsPinned() const { return Inheritable() != builder()->annotations(); }
   absl::StatusOr<const Body*> Function(const tf::NameAttrList& function) const;
   absl::StatusOr<const Body*> FunctionNamedBy(std::string_view attr) const;

@@ -21,10 +21,10 @@ absl::StatusOr<std::vector<int>> PostOrder(
     absl::FunctionRef<void(int vertex, std::vector<int>& append)> dependencies,
     absl::FunctionRef<absl::Status(absl::Span<const int>)> on_cycle);
 
-// Names the nodes.
+// The error for a cycle, which lists its nodes by name.
 absl::Status CycleError(const Body& body, absl::Span<const int> nodes);
 
-// Of a Merge that starts a loop: which input comes from a NextIteration.
+// For a Merge that starts a loop: which input comes from a NextIteration.
 std::optional<int> BackEdge(const Body& body, const BodyNode& merge);
 
 // For each value of the body, the one that it is a mere copy of, or itself.

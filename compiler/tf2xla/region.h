@@ -37,8 +37,8 @@ class Region {
  public:
   // The entry.
   Region(std::string_view name, ConstantEvaluator& constants);
-  // It lives as long as this one. What only passes values around in it gets
-  // `plumbing`.
+  // A nested region, which lives as long as this one. Its parameter and tuples,
+  // which only pass values around, get the annotations `plumbing`.
   Region& AddChild(std::string_view name, std::shared_ptr<Slots> slots,
                    const Annotations& plumbing);
 
@@ -61,7 +61,7 @@ class Region {
   Value Read(Resource& resource);
   void Write(Resource& resource, Value value);
   bool HasWritten(const Resource& resource) const;
-  // Those of outer regions that were written here, in order.
+  // The resources of outer regions that were written here, in order.
   absl::Span<Resource* const> written() const { return written_; }
 
   // --- For Branches and Loop.

@@ -27,7 +27,7 @@ class Units {
   static absl::StatusOr<Units> Group(const Body& body, const Zones& zones,
                                      int zone, absl::Span<const int> members);
 
-  // Of each unit, in the order that they have among the members.
+  // The nodes of each unit, in the order that they have among the members.
   const std::vector<std::vector<int>>& nodes() const { return nodes_; }
 
   // The units that the nodes in `roots` need, each after those that it needs.

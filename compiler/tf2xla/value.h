@@ -83,13 +83,13 @@ struct Resource {
   // Where it is created, and its value there until it is written.
   Region* home = nullptr;
   Value initial;
-  // Of a variable; kInvalid for a TensorArray or a stack.
+  // A variable's element type; kInvalid for a TensorArray or a stack.
   ElementType variable_type = ElementType::kInvalid;
-  // Of a variable: what each value that is assigned or read gets.
+  // For a variable: the sharding of each value that is assigned or read.
   Sharding sharding;
   // Some branch gives it its first value, and another does not.
   bool may_be_unassigned = false;
-  // Of a TensorArray: whether it grows to fit a write, whether writes add up,
+  // For a TensorArray: whether it grows to fit a write, whether writes add up,
   // and its gradients by source.
   bool grows = false;
   bool accumulates = false;

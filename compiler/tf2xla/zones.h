@@ -56,14 +56,14 @@ class Zones {
   int Home(int node) const { return home_[node]; }
   // The zone of the nodes that use the value.
   int Of(Endpoint value) const { return of_value_[body_->ValueOf(value)]; }
-  // The zone around `zone`, or itself, that is so deep.
+  // The zone at that depth which contains `zone`, or is `zone`.
   int Ancestor(int zone, int depth) const;
   // The zone directly inside `zone` that has the node, or else `zone`.
   int Child(int zone, int node) const {
     return Ancestor(home_[node], zones_[zone].depth + 1);
   }
 
-  // Of a Merge: the number of its first input in its own zone, or else 0.
+  // For a Merge: the number of its first input in its own zone, or else 0.
   int LiveInput(int merge) const;
   // Whether it is the Switch of a loop's variable.
   bool IsLoopSwitch(const BodyNode& node) const;
@@ -81,7 +81,7 @@ class Zones {
  private:
   Zones(const Body& body, const Origins& origins);
 
-  // That output 1 of a Switch is taken when `merge` gives that input.
+  // A selector that is true exactly when `merge` passes on `input`.
   struct IndexTest {
     int merge;
     int input;
@@ -108,7 +108,7 @@ class Zones {
   const Origins* origins_;
   std::vector<Zone> zones_;
   std::vector<int> home_;
-  // Of the nodes that have a control input from it.
+  // By node: the zone of the nodes that have a control input from it.
   std::vector<int> after_;
   std::vector<int> of_value_;
   absl::flat_hash_map<std::tuple<int, int, int>, int> branches_;

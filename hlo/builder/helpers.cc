@@ -128,10 +128,9 @@ XlaComputation CreateScalarGeComputation(ElementType type,
                           [](XlaOps x, XlaBuilder*) { return Ge(x[0], x[1]); });
 }
 
-XlaComputation BuildComputation(
-    XlaBuilder* builder, std::string_view name,
-    absl::Span<const Shape> parameters,
-    XlaBuilder::Body body) {
+XlaComputation BuildComputation(XlaBuilder* builder, std::string_view name,
+                                absl::Span<const Shape> parameters,
+                                XlaBuilder::Body body) {
   return builder->MakeComputation(name, parameters, body);
 }
 

@@ -57,10 +57,9 @@ XlaComputation CreateScalarOrComputation(ElementType type, XlaBuilder* builder);
 XlaComputation CreateScalarGeComputation(ElementType type, XlaBuilder* builder);
 
 // What `body` makes of parameters of those shapes, in the scope of `builder`.
-XlaComputation BuildComputation(
-    XlaBuilder* builder, std::string_view name,
-    absl::Span<const Shape> parameters,
-    XlaBuilder::Body body);
+XlaComputation BuildComputation(XlaBuilder* builder, std::string_view name,
+                                absl::Span<const Shape> parameters,
+                                XlaBuilder::Body body);
 
 // --- Loops. They return as many values as they are given. The functions see
 // only their arguments: what they need from outside must be among the values.

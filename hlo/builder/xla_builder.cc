@@ -86,12 +86,16 @@ XlaBuilder::XlaBuilder(std::string_view name)
 
 XlaBuilder::XlaBuilder(std::shared_ptr<internal::SharedModule> shared,
                        std::string_view name, XlaBuilder* parent)
-    : Emitter(shared->context), emitter_(*this), shared_(std::move(shared)), parent_(parent) {
+    : Emitter(shared->context),
+      emitter_(*this),
+      shared_(std::move(shared)),
+      parent_(parent) {
   if (shared_->module != nullptr)
     computation_ = module().AddComputation(module().FreshName(name));
 }
 
-XlaBuilder::XlaBuilder(Emitter& host) : Emitter(host.context()), emitter_(host) {}
+XlaBuilder::XlaBuilder(Emitter& host)
+    : Emitter(host.context()), emitter_(host) {}
 
 XlaBuilder::~XlaBuilder() = default;
 

@@ -205,7 +205,8 @@ class XlaBuilder : private Emitter {
   XlaOp EmitWith(XlaOps operands,
                  absl::FunctionRef<Instruction*(Emitter&, Instructions)> emit);
 
-  // --- Only for a builder that owns its module, which a RewriteBuilder does not.
+  // --- Only for a builder that owns its module, which a RewriteBuilder does
+  // not.
 
   // Whether the instruction, or anything that it calls, has a side effect.
   bool HasSideEffect(const Instruction* instruction) const;

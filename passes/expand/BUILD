@@ -9,6 +9,11 @@ hlopipe_cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
+    implementation_deps = [
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//passes/builder",
+    ],
     deps = [
         "//hlo/ir",
         "//passes/core",

@@ -2,8 +2,12 @@
 #include <memory>
 #include <vector>
 
-#include "passes/expand/expand.h"
+#include "hlo/builder/ops.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/reductions.h"
+#include "passes/builder/rewrite_builder.h"
 #include "passes/rules/definition.h"
+#include "passes/expand/expand.h"
 
 namespace hlopipe {
 namespace {
@@ -17,97 +21,84 @@ class BatchNorm {
   BatchNorm(Instruction* root, Rewriter& rewriter)
       : root_(root),
         rewriter_(rewriter),
+        builder_(rewriter),
         feature_(root->Get(field::kFeatureIndex)),
         dims_(root->operand(0)->shape().dims()),
+        sample_dims_(OtherDims(dims_.size(), {feature_})),
         type_(root->operand(0)->type() == ElementType::kF64
                   ? ElementType::kF64
                   : ElementType::kF32) {}
 
   bool Inference() {
-    Instruction* centered = Center(Operand(0), Operand(3));
-    return rewriter_.ReplaceUnguarded(
-        rewriter_.Convert(Normalize(centered, Operand(4)), root_->type()));
+    const XlaOp centered = Center(Operand(0), Operand(3));
+    return Replace(
+        ConvertElementType(Normalize(centered, Operand(4)), root_->type()));
   }
 
   bool Training() {
-    Instruction* x = Operand(0);
-    Instruction* mean = PerSample(Sum(x));
-    Instruction* centered = Center(x, mean);
-    Instruction* variance = PerSample(Sum(Op(kMultiply, centered, centered)));
+    const XlaOp x = Operand(0);
+    const XlaOp mean = PerSample(Sum(x));
+    const XlaOp centered = Center(x, mean);
+    const XlaOp variance = PerSample(Sum(Square(centered)));
     return ReplaceByTuple({Normalize(centered, variance), mean, variance});
   }
 
   bool Gradient() {
-    Instruction* centered = Center(Operand(0), Operand(2));
-    Instruction* inverse_deviation = InverseDeviation(Operand(3));
-    Instruction* normalized =
-        Op(kMultiply, centered, Spread(inverse_deviation));
-    Instruction* output_gradient = Operand(4);
-    Instruction* offset_gradient = Sum(output_gradient);
-    Instruction* scale_gradient =
-        Sum(Op(kMultiply, output_gradient, normalized));
-    Instruction* through_variance =
-        Op(kMultiply, normalized, Spread(PerSample(scale_gradient)));
-    Instruction* total =
-        Op(kSubtract, Center(output_gradient, PerSample(offset_gradient)),
-           through_variance);
-    Instruction* input_gradient = Op(
-        kMultiply, total, Spread(Op(kMultiply, Operand(1), inverse_deviation)));
+    const XlaOp centered = Center(Operand(0), Operand(2));
+    const XlaOp inverse_deviation = InverseDeviation(Operand(3));
+    const XlaOp normalized = centered * Spread(inverse_deviation);
+    const XlaOp output_gradient = Operand(4);
+    const XlaOp offset_gradient = Sum(output_gradient);
+    const XlaOp scale_gradient = Sum(output_gradient * normalized);
+    const XlaOp through_variance =
+        normalized * Spread(PerSample(scale_gradient));
+    const XlaOp total =
+        Center(output_gradient, PerSample(offset_gradient)) - through_variance;
+    const XlaOp input_gradient = total * Spread(Operand(1) * inverse_deviation);
     return ReplaceByTuple({input_gradient, scale_gradient, offset_gradient});
   }
 
  private:
-  Instruction* Operand(size_t i) {
-    return rewriter_.Convert(root_->operand(i), type_);
+  XlaOp Operand(size_t i) {
+    return ConvertElementType(builder_.Operand(i), type_);
   }
-  Instruction* Op(Opcode opcode, Instruction* lhs, Instruction* rhs) {
-    return rewriter_.Binary(opcode, lhs, rhs);
+  XlaOp Spread(XlaOp per_feature) const {
+    return BroadcastInDim(per_feature, dims_, {feature_});
   }
-  Instruction* Spread(Instruction* per_feature) {
-    return rewriter_.Broadcast(per_feature, dims_, {feature_});
-  }
-  Instruction* Center(Instruction* x, Instruction* mean) {
-    return Op(kSubtract, x, Spread(mean));
+  XlaOp Center(XlaOp x, XlaOp mean) const { return x - Spread(mean); }
+  XlaOp Sum(XlaOp values) const { return SumOver(values, sample_dims_); }
+
+  XlaOp PerSample(XlaOp sum) const {
+    return sum /
+           static_cast<double>(CheckedElementCount(Pick(dims_, sample_dims_)));
   }
 
-  Instruction* Sum(Instruction* values) {
-    Instruction* zero = rewriter_.Constant(Literal::FromInt(type_, 0));
-    return rewriter_.Reduce(values, zero, OtherDims(dims_.size(), {feature_}),
-                            rewriter_.NewReducer(kAdd, type_));
+  XlaOp InverseDeviation(XlaOp variance) const {
+    return Rsqrt(variance + root_->Get(field::kEpsilon));
   }
 
-  Instruction* PerSample(Instruction* sum) {
-    const int64_t samples =
-        CheckedElementCount(Pick(dims_, OtherDims(dims_.size(), {feature_})));
-    return Op(kDivide, sum,
-              rewriter_.Splat(sum->shape(), static_cast<double>(samples)));
+  XlaOp Normalize(XlaOp centered, XlaOp variance) {
+    return centered * Spread(InverseDeviation(variance)) * Spread(Operand(1)) +
+           Spread(Operand(2));
   }
 
-  Instruction* InverseDeviation(Instruction* variance) {
-    return rewriter_.Unary(
-        kRsqrt,
-        Op(kAdd, variance,
-           rewriter_.Splat(variance->shape(), root_->Get(field::kEpsilon))));
+  bool Replace(XlaOp result) {
+    return rewriter_.ReplaceUnguarded(builder_.InstructionOf(result));
   }
 
-  Instruction* Normalize(Instruction* centered, Instruction* variance) {
-    Instruction* normalized =
-        Op(kMultiply, centered, Spread(InverseDeviation(variance)));
-    Instruction* scaled = Op(kMultiply, normalized, Spread(Operand(1)));
-    return Op(kAdd, scaled, Spread(Operand(2)));
-  }
-
-  bool ReplaceByTuple(std::vector<Instruction*> results) {
+  bool ReplaceByTuple(std::vector<XlaOp> results) {
     for (size_t i = 0; i < results.size(); ++i)
       results[i] =
-          rewriter_.Convert(results[i], root_->shape().element(i).type());
-    return rewriter_.ReplaceUnguarded(rewriter_.Tuple(results));
+          ConvertElementType(results[i], root_->shape().element(i).type());
+    return Replace(Tuple(&builder_, results));
   }
 
   Instruction* root_;
   Rewriter& rewriter_;
+  RewriteBuilder builder_;
   const int64_t feature_;
   const Dims dims_;
+  const DimVector sample_dims_;  // All but the feature's.
   const ElementType type_;
 };
 

@@ -1,8 +1,11 @@
 #include <memory>
 
-#include "hlo/ir/literal.h"
-#include "passes/expand/expand.h"
+#include "hlo/builder/helpers.h"
+#include "hlo/builder/ops.h"
+#include "hlo/decompose/elementwise.h"
+#include "passes/builder/rewrite_builder.h"
 #include "passes/rules/definition.h"
+#include "passes/expand/expand.h"
 
 namespace hlopipe {
 namespace {
@@ -13,53 +16,32 @@ constexpr RuleDefinition kExpandLogistic = {
     .roots = {Opcode::kLogistic},
     .may_change = kRoundingUnlessStrict,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      // In a type without infinities the exponential would overflow to NaN.
-      const bool widen = IsFloat(root->type()) && BitWidth(root->type()) < 16;
-      Instruction* x = rewriter.Convert(
-          root->operand(0), widen ? ElementType::kF32 : root->type());
-      Instruction* one = rewriter.Splat(x->shape(), 1);
-      Instruction* decay = rewriter.Emit({Opcode::kExp,
-                                          {},
-                                          {rewriter.Unary(Opcode::kNegate, x)},
-                                          root->properties()});
-      return rewriter.ReplaceUnguarded(rewriter.Convert(
-          rewriter.Binary(Opcode::kDivide, one,
-                          rewriter.Binary(Opcode::kAdd, one, decay)),
-          root->type()));
+  RewriteBuilder builder(rewriter);
+  // In a type without infinities the exponential would overflow to NaN.
+  const bool widen = IsFloat(root->type()) && BitWidth(root->type()) < 16;
+  const XlaOp x = ConvertElementType(builder.Operand(0),
+                                     widen ? ElementType::kF32 : root->type());
+  const XlaOp one = FullLike(x, 1);
+  // The exponential takes over the accuracy that the root asks for.
+  const XlaOp decay =
+      builder.AddInstruction(Opcode::kExp, {-x}, root->properties());
+  return rewriter.ReplaceUnguarded(builder.InstructionOf(
+      ConvertElementType(one / (one + decay), root->type())));
     }};
 
-// An integer that orders as the float does in total order: negative floats grow
-// the wrong way, so all their bits but the sign are flipped.
-Instruction* OrderedBits(Instruction* value, ElementType integer,
-                         Rewriter& rewriter) {
-  Instruction* bits = rewriter.BitcastConvert(value, integer);
-  Instruction* is_negative =
-      rewriter.Compare(Direction::kLt, bits, rewriter.Splat(bits->shape(), 0));
-  Instruction* magnitude_mask =
-      rewriter.Splat(Literal::Highest(integer), bits->shape().dims());
-  return rewriter.Select(
-      is_negative, rewriter.Binary(Opcode::kXor, bits, magnitude_mask), bits);
-}
-
-// compare(x, y), type=TOTALORDER => compare(bits(x), bits(y))
+// compare(x, y), type=TOTALORDER => compare(key(x), key(y))
 constexpr RuleDefinition kExpandTotalOrder = {
     .name = "expand-total-order",
     .roots = {Opcode::kCompare},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      const ElementType type = root->operand(0)->type();
-      const ElementType integer =
-          IntegerType(BitWidth(type), /*is_signed=*/true);
-      if (root->Get(field::kComparisonType) != ComparisonType::kTotalOrder ||
-          !IsFloat(type) || integer == ElementType::kInvalid)
-        return false;
-      // In these types the top bit is not just a sign.
-      if (type == ElementType::kF8E8M0FNU ||
-          Info(type).non_finite == NonFinite::kNegativeZeroIsNan)
-        return false;
-      Instruction* lhs = OrderedBits(root->operand(0), integer, rewriter);
-      return rewriter.ReplaceUnguarded(
-          rewriter.Compare(root->Get(field::kDirection), lhs,
-                           OrderedBits(root->operand(1), integer, rewriter)));
+  if (root->Get(field::kComparisonType) != ComparisonType::kTotalOrder ||
+      !HasSignAndMagnitude(root->operand(0)->type()))
+    return false;
+  RewriteBuilder builder(rewriter);
+  const XlaOp lhs = TotalOrderKey(builder.Operand(0));
+  const XlaOp rhs = TotalOrderKey(builder.Operand(1));
+  return rewriter.ReplaceUnguarded(
+      builder.InstructionOf(Compare(lhs, rhs, root->Get(field::kDirection))));
     }};
 
 }  // namespace

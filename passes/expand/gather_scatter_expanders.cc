@@ -4,18 +4,17 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "hlo/builder/helpers.h"
+#include "hlo/builder/ops.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/ir/dim_lists.h"
+#include "passes/builder/rewrite_builder.h"
+#include "passes/rules/definition.h"
 #include "passes/expand/expand.h"
 #include "passes/expand/index_loop.h"
-#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
-
-DimVector Prepend(int64_t first, Dims rest) {
-  DimVector all = {first};
-  all.insert(all.end(), rest.begin(), rest.end());
-  return all;
-}
 
 // The dimensions of a gather's result or a scatter's updates: those that count
 // the windows, then those within one.
@@ -26,9 +25,8 @@ DimVector BatchDimsFirst(int64_t rank, Dims window_dims) {
 }
 
 // Where row `iteration` of a stack of windows starts.
-std::vector<Instruction*> RowStarts(IndexLoop& loop, Instruction* iteration,
-                                    size_t window_rank) {
-  std::vector<Instruction*> starts(1 + window_rank, loop.Index(0));
+std::vector<XlaOp> RowStarts(XlaOp iteration, size_t window_rank) {
+  std::vector<XlaOp> starts(1 + window_rank, IntLike(iteration, 0));
   starts[0] = iteration;
   return starts;
 }
@@ -38,37 +36,36 @@ constexpr RuleDefinition kExpandGather = {
     .name = "expand-gather",
     .roots = {Opcode::kGather},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      Instruction* operand = root->operand(0);
-      if (root->shape().is_empty_array() || operand->shape().is_empty_array())
-        return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
-      IndexLoop loop(
-          root->operand(1),
-          {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
-           root->Get(field::kOperandBatchingDims),
-           root->Get(field::kStartIndicesBatchingDims)},
-          operand->shape().dims(), rewriter);
-      DimVector window(root->Get(field::kSliceSizes).begin(),
-                       root->Get(field::kSliceSizes).end());
-      // The size of a collapsed dimension may be given as 0.
-      absl::c_replace(window, int64_t{0}, int64_t{1});
-      Instruction* rows = rewriter.Splat(
-          root->shape().WithDims(Prepend(loop.trips(), window)), 0);
-      rows = loop.Run({operand, rows},
-                      [&](Instruction* iteration, Instructions starts,
-                          Instructions state) -> std::vector<Instruction*> {
-                        Instruction* row = rewriter.Reshape(
-                            rewriter.DynamicSlice(state[0], starts, window),
-                            Prepend(1, window));
-                        return {state[0],
-                                rewriter.DynamicUpdateSlice(
-                                    state[1], row,
-                                    RowStarts(loop, iteration, window.size()))};
-                      })[1];
-      const DimVector order =
-          BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
-      return rewriter.ReplaceUnguarded(rewriter.Transpose(
-          rewriter.Reshape(rows, Pick(root->shape().dims(), order)),
-          InversePermutation(order)));
+  if (root->shape().is_empty_array() ||
+      root->operand(0)->shape().is_empty_array())
+    return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
+  RewriteBuilder builder(rewriter);
+  const XlaOp operand = builder.Operand(0);
+  const IndexLoop loop(
+      builder.Operand(1),
+      {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
+       root->Get(field::kOperandBatchingDims),
+       root->Get(field::kStartIndicesBatchingDims)},
+      operand.dims());
+  DimVector window(root->Get(field::kSliceSizes).begin(),
+                   root->Get(field::kSliceSizes).end());
+  // A collapsed dimension may be given as 0.
+  absl::c_replace(window, int64_t{0}, int64_t{1});
+  const auto copy_window = [&](XlaOp iteration, XlaOps starts,
+                               XlaOps state) -> std::vector<XlaOp> {
+    const XlaOp row = Reshape(DynamicSlice(state[0], starts, window),
+                              JoinDims({{1}, window}));
+    return {state[0], DynamicUpdateSlice(state[1], row,
+                                         RowStarts(iteration, window.size()))};
+  };
+  const XlaOp blank = Zeros(
+      &builder, root->shape().WithDims(JoinDims({{loop.trips()}, window})));
+  const XlaOp rows = loop.Run({operand, blank}, copy_window)[1];
+  const DimVector order =
+      BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
+  return rewriter.ReplaceUnguarded(builder.InstructionOf(
+      Transpose(Reshape(rows, Pick(root->shape().dims(), order)),
+                InversePermutation(order))));
     }};
 
 class ScatterExpansion {
@@ -76,89 +73,79 @@ class ScatterExpansion {
   ScatterExpansion(Instruction* root, Rewriter& rewriter)
       : root_(root),
         rewriter_(rewriter),
+        builder_(rewriter),
         count_(root->num_operands() / 2),
         dims_(root->operand(0)->shape().dims()),
-        loop_(root->operand(count_),
+        loop_(builder_.Operand(count_),
               {root->Get(field::kIndexVectorDim),
                root->Get(field::kScatterDimsToOperandDims),
                root->Get(field::kInputBatchingDims),
                root->Get(field::kScatterIndicesBatchingDims)},
-              dims_, rewriter),
+              dims_),
         window_(dims_.size(), 1) {
     const DimVector spanned =
         OtherDims(dims_.size(), root->Get(field::kInsertedWindowDims),
                   root->Get(field::kInputBatchingDims));
     for (size_t i = 0; i < spanned.size(); ++i)
       window_[spanned[i]] =
-          updates(0)->shape().dim(root->Get(field::kUpdateWindowDims)[i]);
+          Updates(0).dim(root->Get(field::kUpdateWindowDims)[i]);
   }
 
   bool Run() {
-    std::vector<Instruction*> state(root_->operands().begin(),
-                                    root_->operands().begin() + count_);
-    if (!state[0]->shape().is_empty_array() &&
-        !updates(0)->shape().is_empty_array()) {
+    std::vector<XlaOp> state = builder_.Operands();
+    state.resize(count_);
+    if (!state[0].shape().is_empty_array() &&
+        !Updates(0).shape().is_empty_array()) {
       const DimVector order = BatchDimsFirst(
-          updates(0)->shape().rank(), root_->Get(field::kUpdateWindowDims));
+          Updates(0).rank(), root_->Get(field::kUpdateWindowDims));
       for (size_t i = 0; i < count_; ++i)
-        state.push_back(
-            rewriter_.Reshape(rewriter_.Transpose(updates(i), order),
-                              Prepend(loop_.trips(), window_)));
-      state = loop_.Run(state, [&](Instruction* iteration, Instructions starts,
-                                   Instructions now) {
+        state.push_back(Reshape(Transpose(Updates(i), order),
+                                JoinDims({{loop_.trips()}, window_})));
+      state = loop_.Run(state, [&](XlaOp iteration, XlaOps starts, XlaOps now) {
         return Step(iteration, starts, now);
       });
     }
-    return rewriter_.ReplaceUnguarded(
+    return rewriter_.ReplaceUnguarded(builder_.InstructionOf(
         root_->shape().is_tuple()
-            ? rewriter_.Tuple(Instructions(state).first(count_))
-            : state[0]);
+            ? Tuple(&builder_, XlaOps(state).first(count_))
+            : state[0]));
   }
 
  private:
-  Instruction* updates(size_t i) const {
-    return root_->operand(count_ + 1 + i);
-  }
+  XlaOp Updates(size_t i) { return builder_.Operand(count_ + 1 + i); }
 
   // The state is the operands, then their stacks of updates.
-  std::vector<Instruction*> Step(Instruction* iteration, Instructions starts,
-                                 Instructions state) {
-    std::vector<Instruction*> windows;
-    for (Instruction* operand : state.first(count_))
-      windows.push_back(rewriter_.DynamicSlice(operand, starts, window_));
-    for (Instruction* stack : state.subspan(count_)) {
-      windows.push_back(rewriter_.Reshape(
-          rewriter_.DynamicSlice(stack,
-                                 RowStarts(loop_, iteration, window_.size()),
-                                 Prepend(1, window_)),
-          window_));
+  std::vector<XlaOp> Step(XlaOp iteration, XlaOps starts, XlaOps state) {
+    std::vector<XlaOp> windows;
+    for (const XlaOp operand : state.first(count_))
+      windows.push_back(DynamicSlice(operand, starts, window_));
+    for (const XlaOp stack : state.subspan(count_)) {
+      windows.push_back(
+          Reshape(DynamicSlice(stack, RowStarts(iteration, window_.size()),
+                               JoinDims({{1}, window_})),
+                  window_));
     }
-    Instruction* fits = rewriter_.Broadcast(FitsInOperand(starts), window_);
-    std::vector<Instruction*> next(state.begin(), state.end());
+    const XlaOp fits =
+        Broadcast(FitsInOperand(iteration.builder(), starts), window_);
+    std::vector<XlaOp> next(state.begin(), state.end());
     for (size_t i = 0; i < count_; ++i) {
-      Instruction* combined = rewriter_.Emit(
-          {Opcode::kMap,
-           {},
-           windows,
-           Properties::Of(rewriter_.context(), field::kDimensions,
-                          Sequence(window_.size())),
-           {Combiner(i)}});
-      next[i] = rewriter_.DynamicUpdateSlice(
-          state[i], rewriter_.Select(fits, combined, windows[i]), starts);
+      const XlaOp combined =
+          Map(iteration.builder(), windows, RewriteBuilder::Callee(Combiner(i)),
+              Sequence(window_.size()));
+      next[i] = DynamicUpdateSlice(state[i], Select(fits, combined, windows[i]),
+                                   starts);
     }
     return next;
   }
 
   // A window that sticks out is skipped, where a dynamic slice would move it.
-  Instruction* FitsInOperand(Instructions starts) {
-    Instruction* fits = rewriter_.Constant(Literal::Scalar(true));
+  XlaOp FitsInOperand(XlaBuilder* body, XlaOps starts) const {
+    XlaOp fits = ConstantR0(body, true);
     for (int64_t dim : root_->Get(field::kScatterDimsToOperandDims)) {
-      Instruction* first = loop_.Index(0);
-      Instruction* clamped = rewriter_.Clamp(
-          first, starts[dim], loop_.Index(dims_[dim] - window_[dim]));
-      fits = rewriter_.Binary(
-          Opcode::kAnd, fits,
-          rewriter_.Compare(Direction::kEq, clamped, starts[dim]));
+      const XlaOp start = starts[dim];
+      const XlaOp first = IntLike(start, 0);
+      const XlaOp last = IntLike(start, dims_[dim] - window_[dim]);
+      fits = fits & Eq(Clamp(first, start, last), start);
     }
     return fits;
   }
@@ -181,9 +168,10 @@ class ScatterExpansion {
 
   Instruction* root_;
   Rewriter& rewriter_;
+  RewriteBuilder builder_;
   const size_t count_;
   const Dims dims_;
-  IndexLoop loop_;
+  const IndexLoop loop_;
   DimVector window_;
 };
 

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "hlo/ir/instruction.h"
-#include "passes/core/rewriter.h"
+#include "hlo/builder/xla_builder.h"
+#include "hlo/ir/element_type.h"
+#include "hlo/ir/shape.h"
 
 namespace hlopipe {
 
@@ -23,8 +24,7 @@ class IndexLoop {
     Dims indices_batching_dims;
   };
 
-  IndexLoop(Instruction* indices, const Mapping& mapping, Dims operand_dims,
-            Rewriter& rewriter);
+  IndexLoop(XlaOp indices, const Mapping& mapping, Dims operand_dims);
 
   // The sizes of the indices' dimensions but for the vectors'.
   Dims batch_dims() const { return batch_dims_; }
@@ -33,23 +33,17 @@ class IndexLoop {
   // Emits the loop, and returns the last values of `state`. `step` is given the
   // iteration's number, its start in each operand dimension, all of one signed
   // type, and the state; it returns the next state.
-  using Step = absl::FunctionRef<std::vector<Instruction*>(
-      Instruction* iteration, Instructions starts, Instructions state)>;
-  std::vector<Instruction*> Run(Instructions state, Step step);
-
-  // A scalar of the starts' type.
-  Instruction* Index(int64_t value) {
-    return rewriter_.Constant(Literal::FromInt(index_type_, value));
-  }
+  using Step = absl::FunctionRef<std::vector<XlaOp>(
+      XlaOp iteration, XlaOps starts, XlaOps state)>;
+  std::vector<XlaOp> Run(XlaOps state, Step step) const;
 
  private:
-  Instruction* IndexMatrix();
-  std::vector<Instruction*> Starts(Instruction* matrix, Instruction* iteration);
+  XlaOp IndexMatrix() const;
+  std::vector<XlaOp> Starts(XlaOp matrix, XlaOp iteration) const;
 
-  Instruction* indices_;
+  XlaOp indices_;
   Mapping mapping_;
   int64_t operand_rank_;
-  Rewriter& rewriter_;
   DimVector batch_dims_;
   ElementType index_type_;
 };

@@ -7,13 +7,15 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
@@ -62,10 +64,6 @@ absl::StatusOr<int64_t> AxisInput(const KernelContext& ctx, int i,
                                   int64_t rank) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t axis, ctx.ConstantInt(i));
   return CanonicalAxis(axis, rank);
-}
-
-XlaOp IntLike(XlaOp prototype, int64_t value) {
-  return IntConstant(prototype.builder(), prototype.type(), value);
 }
 
 XlaOp IntVector(XlaBuilder* builder, ElementType type, Dims values) {

@@ -28,8 +28,6 @@ absl::StatusOr<PaddingConfig> PaddingInput(const KernelContext& ctx, int i,
 absl::StatusOr<int64_t> AxisInput(const KernelContext& ctx, int i,
                                   int64_t rank);
 
-// A scalar of the prototype's type; exact where ScalarLike is not.
-XlaOp IntLike(XlaOp prototype, int64_t value);
 XlaOp IntVector(XlaBuilder* builder, ElementType type, Dims values);
 // The elements of a vector, such as the starts of a dynamic slice.
 std::vector<XlaOp> ScalarsOf(XlaOp vector);

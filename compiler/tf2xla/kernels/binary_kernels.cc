@@ -6,17 +6,20 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/elementwise.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/incomplete_functions.h"
+#include "compiler/tf2xla/kernels/formulas.h"
 #include "compiler/tf2xla/kernels/operands.h"
-#include "compiler/tf2xla/kernels/special_functions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/elementwise.h"
+#include "hlo/decompose/incomplete_functions.h"
+#include "hlo/decompose/special_functions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -29,24 +32,6 @@ XlaOp Plain(XlaOp x, XlaOp y) {
   return kOperation(x, y, {});
 }
 
-// Whether a division that rounds towards zero has rounded up.
-XlaOp RoundedUp(XlaOp remainder, XlaOp y) {
-  return Ne(remainder, 0) & Ne(Lt(remainder, 0), Lt(y, 0));
-}
-
-XlaOp FloorDiv(XlaOp x, XlaOp y) {
-  const XlaOp quotient = x / y;
-  if (IsUnsigned(x.type())) return quotient;
-  if (!IsSigned(x.type())) return Floor(quotient);
-  return quotient - ConvertElementType(RoundedUp(x % y, y), x.type());
-}
-
-XlaOp FloorMod(XlaOp x, XlaOp y) {
-  const XlaOp remainder = x % y;
-  if (IsUnsigned(x.type())) return remainder;
-  return Select(RoundedUp(remainder, y), remainder + y, remainder);
-}
-
 XlaOp TruncateDiv(XlaOp x, XlaOp y) {
   const XlaOp quotient = x / y;
   if (!IsFloat(x.type())) return quotient;
@@ -54,20 +39,6 @@ XlaOp TruncateDiv(XlaOp x, XlaOp y) {
 }
 
 XlaOp ShiftCount(XlaOp y) { return Clamp(0, y, BitWidth(y.type()) - 1); }
-
-// Floats of one sign are ordered as their bits are.
-XlaOp NextAfter(XlaOp from, XlaOp to) {
-  const ElementType type = from.type();
-  const ElementType integer = IntegerType(BitWidth(type), /*is_signed=*/true);
-  const XlaOp bits = BitcastConvertType(from, integer);
-  const XlaOp sign =
-      BitcastConvertType(to, integer) & MinValue(from.builder(), integer);
-  const XlaOp outwards = Eq(Lt(from, to), Gt(from, 0));
-  const XlaOp next =
-      Select(Eq(from, 0), sign + 1, Select(outwards, bits + 1, bits - 1));
-  return Select(IsNan(from) | IsNan(to), kNan,
-                Select(Eq(from, to), to, BitcastConvertType(next, type)));
-}
 
 Kernel Equality(Direction direction) {
   return [direction](KernelContext& ctx) -> absl::Status {
@@ -170,17 +141,17 @@ void AddArithmetic(KernelRegistry& kernels) {
   kernels.Add("Cross", LowerCross);
   kernels.Add("FloorDiv", Binary(FloorDiv));
   kernels.Add("FloorMod", Binary(FloorMod));
-  kernels.Add("Igamma", WideBinary(Igamma));
-  kernels.Add("Igammac", WideBinary(Igammac));
-  kernels.Add("Maximum", Binary(Plain<hlopipe::Max>));
-  kernels.Add("Minimum", Binary(Plain<hlopipe::Min>));
+  kernels.Add("Igamma", Binary(Igamma));
+  kernels.Add("Igammac", Binary(Igammac));
+  kernels.Add("Maximum", Binary(Plain<Max>));
+  kernels.Add("Minimum", Binary(Plain<Min>));
   kernels.Add("Mul", Binary(Plain<Mul>));
   kernels.Add("NextAfter", Binary(NextAfter));
-  kernels.Add("Polygamma", WideBinary(Polygamma));
+  kernels.Add("Polygamma", Binary(Polygamma));
   kernels.Add("Pow", Binary(Plain<Pow>));
   kernels.Add("Sub", Binary(Plain<Sub>));
   kernels.Add("TruncateDiv", Binary(TruncateDiv));
-  kernels.Add("Zeta", WideBinary(Zeta));
+  kernels.Add("Zeta", Binary(Zeta));
   kernels.Add("SquaredDifference", Binary([](XlaOp x, XlaOp y) {
                 const XlaOp difference = x - y;
                 return Conj(difference) * difference;
@@ -210,10 +181,10 @@ void AddLogic(KernelRegistry& kernels) {
   kernels.Add("ApproximateEqual", LowerApproximateEqual);
   kernels.Add("Equal", Equality(Direction::kEq));
   kernels.Add("NotEqual", Equality(Direction::kNe));
-  kernels.Add("Greater", Binary(Plain<hlopipe::Gt>));
-  kernels.Add("GreaterEqual", Binary(Plain<hlopipe::Ge>));
-  kernels.Add("Less", Binary(Plain<hlopipe::Lt>));
-  kernels.Add("LessEqual", Binary(Plain<hlopipe::Le>));
+  kernels.Add("Greater", Binary(Plain<Gt>));
+  kernels.Add("GreaterEqual", Binary(Plain<Ge>));
+  kernels.Add("Less", Binary(Plain<Lt>));
+  kernels.Add("LessEqual", Binary(Plain<Le>));
   for (const char* op : {"BitwiseAnd", "LogicalAnd"})
     kernels.Add(op, Binary(Plain<And>));
   for (const char* op : {"BitwiseOr", "LogicalOr"})

@@ -14,6 +14,8 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ir/shape.h"
 

@@ -7,16 +7,20 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
+#include "compiler/tf2xla/kernels/formulas.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -127,8 +131,7 @@ absl::Status LowerCropAndResize(KernelContext& ctx) {
   for (const Tap& row : crops.rows.taps) {
     std::vector<XlaOp> columns;
     for (const Tap& column : crops.columns.taps) {
-      HLOPIPE_ASSIGN_OR_RETURN(const XlaOp pixels,
-                               GatherNd(image, crops.Indices(row, column)));
+      const XlaOp pixels = GatherNd(image, crops.Indices(row, column));
       columns.push_back(ConvertElementType(pixels, kF32));
     }
     rows.push_back(blend(columns, crops.columns));
@@ -149,9 +152,8 @@ absl::Status LowerImageGradient(KernelContext& ctx) {
     for (const Tap& column : crops.columns.taps) {
       const XlaOp share =
           ConvertElementType(Mul(of_row, column.weight, {0, 1, 2}), sum.type());
-      HLOPIPE_ASSIGN_OR_RETURN(
-          sum, ScatterNd(sum, crops.Indices(row, column),
-                         crops.Masked(share, 0), Combiner::kAdd));
+      sum = ScatterNd(sum, crops.Indices(row, column), crops.Masked(share, 0),
+                      Combiner::kAdd);
     }
   }
   return ReturnRounded(ctx, sum);
@@ -166,8 +168,7 @@ absl::Status LowerBoxesGradient(KernelContext& ctx) {
   std::vector<XlaOp> corners;
   for (const Tap& row : crops.rows.taps) {
     for (const Tap& column : crops.columns.taps) {
-      HLOPIPE_ASSIGN_OR_RETURN(const XlaOp pixels,
-                               GatherNd(image, crops.Indices(row, column)));
+      const XlaOp pixels = GatherNd(image, crops.Indices(row, column));
       corners.push_back(ConvertElementType(pixels, kF32));
     }
   }

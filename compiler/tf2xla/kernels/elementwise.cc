@@ -4,11 +4,11 @@
 
 #include "absl/status/status.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
 
 namespace hlopipe::kernels {
 
@@ -28,13 +28,6 @@ Kernel Binary(BinaryFormula formula) {
 Kernel WideUnary(UnaryFormula formula) {
   return [formula](KernelContext& ctx) {
     return ReturnRounded(ctx, formula(Widen(ctx.Input(0))));
-  };
-}
-
-Kernel WideBinary(BinaryFormula formula) {
-  return [formula](KernelContext& ctx) -> absl::Status {
-    HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> x, BroadcastInputs(ctx));
-    return ReturnRounded(ctx, formula(Widen(x[0]), Widen(x[1])));
   };
 }
 

@@ -1,6 +1,6 @@
 // Makes kernels of formulas.
 //
-//   kernels.Add("Square", Unary([](XlaOp x) { return x * x; }));
+//     kernels.Add("Square", Unary([](XlaOp x) { return x * x; }));
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_ELEMENTWISE_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_ELEMENTWISE_H_
@@ -17,9 +17,8 @@ Kernel Unary(UnaryFormula formula);
 // The formula gets operands that have been broadcast to one shape.
 Kernel Binary(BinaryFormula formula);
 
-// For formulas of several steps, which are computed as Widen says.
+// For a formula of several steps: narrow floats are computed in f32.
 Kernel WideUnary(UnaryFormula formula);
-Kernel WideBinary(BinaryFormula formula);
 
 }  // namespace hlopipe::kernels
 

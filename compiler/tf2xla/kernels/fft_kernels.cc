@@ -16,6 +16,7 @@
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
 

@@ -11,16 +11,18 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
-#include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -126,10 +128,9 @@ XlaOp ApplySpans(XlaOp x, const Spans& spans, bool transposed) {
                    : Lt(places, IntLike(places, state[kWeights].dim(1)));
     const XlaOp terms = Select(BroadcastInDim(counts, pixels.dims(), {0}),
                                Mul(pixels, weights, {0}), 0);
-    next[kSum] = transposed ? sub->ReportErrorOrReturn([&] {
-      return ScatterRows(state[kSum], places, terms, Combiner::kAdd);
-    })
-                            : state[kSum] + terms;
+    next[kSum] = transposed
+                     ? ScatterRows(state[kSum], places, terms, Combiner::kAdd)
+                     : state[kSum] + terms;
     return next;
   };
   DimVector dims(x.dims().begin(), x.dims().end());

@@ -7,16 +7,19 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/subject.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -55,7 +58,8 @@ XlaOp AreInside(XlaOp indices, XlaOp x) {
 
 absl::StatusOr<XlaOp> GatheredNd(const KernelContext& ctx, XlaOp x) {
   const XlaOp indices = ctx.Input(1);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp nearest, GatherNd(x, indices));
+  const XlaOp nearest = GatherNd(x, indices);
+  HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   if (!ctx.HasAttr("bad_indices_policy") ||
       ctx.Attr<std::string_view>("bad_indices_policy") != "IGNORE")
     return nearest;

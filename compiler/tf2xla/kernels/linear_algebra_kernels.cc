@@ -7,16 +7,20 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/decompositions.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/jacobi.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/factorizations.h"
+#include "hlo/decompose/jacobi.h"
+#include "hlo/decompose/matrices.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
@@ -175,9 +179,7 @@ XlaOp Nothing(XlaOp prototype) {
 
 absl::Status LowerSelfAdjointEig(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
-  const auto [values, vectors] = a.empty()
-                                     ? EigenFactors{Nothing(a.flat), a.flat}
-                                     : FactorHermitian(a.flat);
+  const auto [values, vectors] = FactorHermitian(a.flat);
   return ReturnRounded(
       ctx, {a.Unflatten(values, {a.rows}),
             ctx.Attr<bool>("compute_v") ? a.Unflatten(vectors, {a.rows, a.rows})
@@ -186,12 +188,7 @@ absl::Status LowerSelfAdjointEig(KernelContext& ctx) {
 
 absl::Status LowerSvd(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, Flatten(ctx.Input(0)));
-  const int64_t batch = a.flat.dim(0);
-  const SingularFactors svd =
-      a.empty() ? SingularFactors{Nothing(a.flat),
-                                  IdentityMatrices(a.flat, batch, a.rows),
-                                  IdentityMatrices(a.flat, batch, a.columns)}
-                : FactorSingular(a.flat);
+  const SingularFactors svd = FactorSingular(a.flat);
   const int64_t rank = std::min(a.rows, a.columns);
   const auto vectors = [&](XlaOp all, int64_t size) {
     if (!ctx.Attr<bool>("compute_uv")) return Nothing(a.flat);

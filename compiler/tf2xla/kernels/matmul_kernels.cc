@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/contraction.h"
-#include "compiler/tf2xla/kernels/einsum_equation.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/layers.h"
-#include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/einsum.h"
+#include "hlo/decompose/einsum_equation.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -31,23 +29,23 @@ DimVector MatrixLabels(int64_t rank, char rows, char columns, bool transposed) {
 }
 
 // In the output's type, which some ops allow to differ from the operands'.
-absl::StatusOr<XlaOp> Multiply(const KernelContext& ctx, XlaOp a,
-                               bool transpose_a, XlaOp b, bool transpose_b) {
+XlaOp Multiply(const KernelContext& ctx, XlaOp a, bool transpose_a, XlaOp b,
+               bool transpose_b) {
   const EinsumEquation equation = {
       .inputs = {MatrixLabels(a.rank(), 'i', 'j', transpose_a),
                  MatrixLabels(b.rank(), 'j', 'k', transpose_b)},
       .output = MatrixLabels(std::max(a.rank(), b.rank()), 'i', 'k', false)};
-  return Contract(equation, {ConvertElementType(a, ctx.OutputType()),
-                             ConvertElementType(b, ctx.OutputType())});
+  return Einsum(equation, {ConvertElementType(a, ctx.OutputType()),
+                           ConvertElementType(b, ctx.OutputType())});
 }
 
 absl::Status LowerMatMul(KernelContext& ctx) {
   for (const XlaOp x : ctx.Inputs(0, 2))
     HLOPIPE_RETURN_IF_ERROR(ExpectRank(x, 2, "a factor"));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      XlaOp product, Multiply(ctx, ctx.Input(0), ctx.Attr<bool>("transpose_a"),
-                              ctx.Input(1), ctx.Attr<bool>("transpose_b")));
+  XlaOp product = Multiply(ctx, ctx.Input(0), ctx.Attr<bool>("transpose_a"),
+                           ctx.Input(1), ctx.Attr<bool>("transpose_b"));
   if (ctx.op() == "_FusedMatMul") {
+    HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
     HLOPIPE_ASSIGN_OR_RETURN(product, ApplyFusedOps(ctx, product, 1));
   }
   return ctx.Return(product);
@@ -60,20 +58,12 @@ absl::Status LowerBatchMatMul(KernelContext& ctx) {
   const bool adjoint_y = ctx.Attr<bool>("adj_y");
   const XlaOp x = adjoint_x ? Conj(ctx.Input(0)) : ctx.Input(0);
   const XlaOp y = adjoint_y ? Conj(ctx.Input(1)) : ctx.Input(1);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp product,
-                           Multiply(ctx, x, adjoint_x, y, adjoint_y));
-  return ctx.Return(product);
+  return ctx.Return(Multiply(ctx, x, adjoint_x, y, adjoint_y));
 }
 
 absl::Status LowerEinsum(KernelContext& ctx) {
-  const std::vector<XlaOp> operands = ctx.Inputs();
-  DimVector ranks;
-  for (const XlaOp operand : operands) ranks.push_back(operand.rank());
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const EinsumEquation equation,
-      ParseEinsumEquation(ctx.Attr<std::string_view>("equation"), ranks));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp result, Contract(equation, operands));
-  return ctx.Return(result);
+  return ctx.Return(
+      Einsum(ctx.Attr<std::string_view>("equation"), ctx.Inputs()));
 }
 
 }  // namespace

@@ -1,64 +1,25 @@
 #include "compiler/tf2xla/kernels/operands.h"
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_join.h"
 #include "compiler/tf2xla/kernel.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arrays.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
-
-absl::Status ExpectRank(XlaOp x, int64_t rank, std::string_view what) {
-  if (x.rank() == rank) return absl::OkStatus();
-  return InvalidArgument(what, " must have rank ", rank, ", not be ",
-                         x.shape());
-}
-
-absl::Status ExpectMinRank(XlaOp x, int64_t rank, std::string_view what) {
-  if (x.rank() >= rank) return absl::OkStatus();
-  return InvalidArgument(what, " must have at least rank ", rank, ", not be ",
-                         x.shape());
-}
-
-absl::Status ExpectDims(XlaOp x, Dims dims, std::string_view what) {
-  if (x.dims() == dims) return absl::OkStatus();
-  return InvalidArgument(what, " must have the shape [",
-                         absl::StrJoin(dims, ","), "], not ", x.shape());
-}
 
 absl::StatusOr<int64_t> CanonicalAxis(int64_t axis, int64_t rank) {
   if (axis < -rank || axis >= rank)
     return InvalidArgument("axis ", axis, " is out of range for rank ", rank);
   return axis < 0 ? axis + rank : axis;
-}
-
-absl::StatusOr<DimVector> BroadcastDims(Dims a, Dims b) {
-  const Dims longer = a.size() < b.size() ? b : a;
-  const Dims shorter = a.size() < b.size() ? a : b;
-  DimVector dims(longer.begin(), longer.end());
-  for (size_t i = 0; i < shorter.size(); ++i) {
-    int64_t& size = dims[longer.size() - shorter.size() + i];
-    if (size == 1) size = shorter[i];
-    if (size != shorter[i] && shorter[i] != 1) {
-      return InvalidArgument("incompatible shapes [", absl::StrJoin(a, ","),
-                             "] and [", absl::StrJoin(b, ","), "]");
-    }
-  }
-  return dims;
-}
-
-XlaOp BroadcastTo(XlaOp x, Dims dims) {
-  return BroadcastInDim(x, dims,
-                        Sequence(x.rank(), std::ssize(dims) - x.rank()));
 }
 
 absl::StatusOr<std::vector<XlaOp>> BroadcastInputs(const KernelContext& ctx) {

@@ -15,18 +15,10 @@
 
 namespace hlopipe::kernels {
 
-// Fails with "<what> must have rank ...".
-absl::Status ExpectRank(XlaOp x, int64_t rank, std::string_view what);
-absl::Status ExpectMinRank(XlaOp x, int64_t rank, std::string_view what);
-absl::Status ExpectDims(XlaOp x, Dims dims, std::string_view what);
-
 // A negative axis counts from the end.
 absl::StatusOr<int64_t> CanonicalAxis(int64_t axis, int64_t rank);
 
-// NumPy's broadcasting: dimensions line up at the end.
-absl::StatusOr<DimVector> BroadcastDims(Dims a, Dims b);
-XlaOp BroadcastTo(XlaOp x, Dims dims);
-// All of the node's inputs, broadcast to one shape.
+// All of the node's inputs, broadcast to one shape as in NumPy.
 absl::StatusOr<std::vector<XlaOp>> BroadcastInputs(const KernelContext& ctx);
 
 // KernelContext::Return, after converting each output to its type.

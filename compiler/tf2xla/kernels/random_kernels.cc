@@ -14,20 +14,21 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
 #include "compiler/tf2xla/kernels/operands.h"
-#include "compiler/tf2xla/kernels/random_bits.h"
 #include "compiler/tf2xla/kernels/seeded_stream.h"
-#include "compiler/tf2xla/kernels/window_geometry.h"
-#include "compiler/tf2xla/kernels/windows.h"
 #include "compiler/tf2xla/node_context.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/random_bits.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
@@ -46,9 +47,22 @@ constexpr int32_t kAutomatic = 3;
 // What a stateful op of TensorFlow reserves for each number that it gives.
 constexpr uint64_t kBlocksPerNumber = 256;
 
+// Philox, from the two integers that stateless ops take as their seed.
+RandomBits FromSeed(XlaOp seed) {
+  XlaBuilder* builder = seed.builder();
+  // The seed is scrambled by one block of Philox under a fixed key.
+  const XlaOp key = ConstantR1<uint64_t>(builder, {0x02461e293ec8f720});
+  const XlaOp counter = ConvertElementType(seed, kU64);
+  const XlaOp block =
+      RandomBits(RngAlgorithm::kPhilox, ConcatInDim(builder, {key, counter}, 0))
+          .Integers(kU64, 2);
+  return {RngAlgorithm::kPhilox,
+          Pad(block, ScalarLike(block, 0), {{.interior = 1}})};
+}
+
 absl::StatusOr<RandomBits> ReadSeed(const KernelContext& ctx, int i) {
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(i), {2}, "the seed"));
-  return RandomBits::FromSeed(ctx.Input(i));
+  return FromSeed(ctx.Input(i));
 }
 
 // After the first input comes a seed, or else a key, a counter and an
@@ -190,10 +204,8 @@ absl::Status LowerMultinomial(NodeContext& ctx) {
   const XlaOp logits = ConvertElementType(ctx.Input(0), uniform.type());
   const XlaOp counts = IsFinite(logits);
   const XlaOp greatest = MaxOver(Select(counts, logits, -kInfinity), {1});
-  const WindowDims running = {{},
-                              {.size = classes, .padding_low = classes - 1}};
   const XlaOp totals =
-      WindowSum(Select(counts, Exp(Sub(logits, greatest, {0})), 0), running);
+      CumulativeSum(Select(counts, Exp(Sub(logits, greatest, {0})), 0), 1);
   const XlaOp targets = Mul(uniform, SliceAt(totals, 1, classes - 1), {0});
   const XlaOp passed =
       Le(BroadcastInDim(totals, {batch, samples, classes}, {0, 2}), targets,

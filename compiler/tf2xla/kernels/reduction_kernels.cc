@@ -6,16 +6,15 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/operands.h"
-#include "compiler/tf2xla/kernels/window_geometry.h"
-#include "compiler/tf2xla/kernels/windows.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -102,33 +101,12 @@ absl::Status LowerL2Loss(KernelContext& ctx) {
   return ReturnRounded(ctx, SumOver(x * x, Sequence(x.rank())) * 0.5);
 }
 
-XlaOp WindowLogSumExp(XlaOp x, WindowView window) {
-  const Shape scalar = x.builder()->MakeShape(x.type());
-  const XlaComputation log_add = BuildComputation(
-      x.builder(), "log_add_exp", {scalar, scalar}, [](XlaOps p, XlaBuilder*) {
-        const XlaOp larger = Max(p[0], p[1]);
-        return Select(Eq(larger, -kInfinity), larger,
-                      larger + Log1p(Exp(Min(p[0], p[1]) - larger)));
-      });
-  return WindowReduce({x}, {ScalarLike(x, -kInfinity)}, log_add, window);
-}
-
-// Each result is the reduction of a window that ends, or starts, at its place.
-Kernel Cumulative(XlaOp (*reduce)(XlaOp, WindowView)) {
-  return [reduce](KernelContext& ctx) -> absl::Status {
-    const XlaOp x = ctx.Input(0);
+Kernel Cumulative(XlaOp (*accumulate)(XlaOp, int64_t, CumulativeOptions)) {
+  return [accumulate](KernelContext& ctx) -> absl::Status {
     HLOPIPE_ASSIGN_OR_RETURN(const int64_t axis, SingleAxis(ctx));
-    if (x.shape().is_empty_array()) return ctx.Return(x);
-    const int64_t size = x.dim(axis);
-    const bool exclusive = ctx.Attr<bool>("exclusive");
-    const bool reverse = ctx.Attr<bool>("reverse");
-    WindowDims window(x.rank());
-    window[axis].size = size;
-    (reverse ? window[axis].padding_high : window[axis].padding_low) =
-        exclusive ? size : size - 1;
-    const int64_t first = exclusive && reverse ? 1 : 0;
-    return ReturnRounded(ctx, SliceInDim(reduce(Widen(x), window), first,
-                                         first + size, 1, axis));
+    return ctx.Return(accumulate(ctx.Input(0), axis,
+                                 {.exclusive = ctx.Attr<bool>("exclusive"),
+                                  .reverse = ctx.Attr<bool>("reverse")}));
   };
 }
 
@@ -146,9 +124,9 @@ void AddReductionKernels(KernelRegistry& kernels) {
   kernels.Add("L2Loss", LowerL2Loss);
   kernels.Add("ArgMax", ArgReducing(ArgMaxOver));
   kernels.Add("ArgMin", ArgReducing(ArgMinOver));
-  kernels.Add("Cumprod", Cumulative(WindowProduct));
-  kernels.Add("Cumsum", Cumulative(WindowSum));
-  kernels.Add("CumulativeLogsumexp", Cumulative(WindowLogSumExp));
+  kernels.Add("Cumprod", Cumulative(CumulativeProduct));
+  kernels.Add("Cumsum", Cumulative(CumulativeSum));
+  kernels.Add("CumulativeLogsumexp", Cumulative(CumulativeLogSumExp));
 }
 
 }  // namespace hlopipe::kernels

@@ -11,16 +11,17 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
-#include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/subject.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
@@ -124,11 +125,9 @@ absl::Status LowerDynamicStitch(KernelContext& ctx) {
   if (*least < 0) return InvalidArgument("index ", *least, " is negative");
   const XlaOp zeros = Broadcast(IntLike(all, 0), JoinDims({{*most + 1}, row}));
   KeepLastOfEach(rows);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const XlaOp merged,
+  return ctx.Return(
       ScatterRows(zeros, IntVector(ctx.builder(), ElementType::kS32, rows), all,
                   Combiner::kReplace));
-  return ctx.Return(merged);
 }
 
 // Of a matrix, DenseBincount counts each row apart.

@@ -7,9 +7,10 @@
 #include <variant>
 #include <vector>
 
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/random_bits.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 

@@ -13,8 +13,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "compiler/tf2xla/kernels/random_bits.h"
 #include "compiler/tf2xla/node_context.h"
+#include "hlo/decompose/random_bits.h"
 
 namespace hlopipe::kernels {
 

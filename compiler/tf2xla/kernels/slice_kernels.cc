@@ -7,7 +7,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_join.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/operands.h"
@@ -18,6 +17,9 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ir/shape.h"
 

@@ -6,15 +6,16 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/elementwise.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/operands.h"
-#include "compiler/tf2xla/kernels/special_functions.h"
 #include "hlo/base/errors.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/reductions.h"
+#include "hlo/decompose/special_functions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -147,21 +148,21 @@ void AddUnaryKernels(KernelRegistry& kernels) {
   kernels.Add("Tan", Unary(Tan));
   kernels.Add("Tanh", Unary(Tanh));
 
-  kernels.Add("Acos", WideUnary(ArcCos));
-  kernels.Add("Acosh", WideUnary(ArCosh));
-  kernels.Add("Asin", WideUnary(ArcSin));
-  kernels.Add("Asinh", WideUnary(ArSinh));
-  kernels.Add("Atan", WideUnary(ArcTan));
-  kernels.Add("Atanh", WideUnary(ArTanh));
-  kernels.Add("BesselI0e", WideUnary(BesselI0e));
-  kernels.Add("BesselI1e", WideUnary(BesselI1e));
-  kernels.Add("Cosh", WideUnary(HyperbolicCos));
-  kernels.Add("Digamma", WideUnary(Digamma));
-  kernels.Add("Erfc", WideUnary(Erfc));
-  kernels.Add("Erfinv", WideUnary(Erfinv));
-  kernels.Add("Lgamma", WideUnary(Lgamma));
-  kernels.Add("Ndtri", WideUnary(Ndtri));
-  kernels.Add("Sinh", WideUnary(HyperbolicSin));
+  kernels.Add("Acos", Unary(ArcCos));
+  kernels.Add("Acosh", Unary(ArCosh));
+  kernels.Add("Asin", Unary(ArcSin));
+  kernels.Add("Asinh", Unary(ArSinh));
+  kernels.Add("Atan", Unary(ArcTan));
+  kernels.Add("Atanh", Unary(ArTanh));
+  kernels.Add("BesselI0e", Unary(BesselI0e));
+  kernels.Add("BesselI1e", Unary(BesselI1e));
+  kernels.Add("Cosh", Unary(HyperbolicCos));
+  kernels.Add("Digamma", Unary(Digamma));
+  kernels.Add("Erfc", Unary(Erfc));
+  kernels.Add("Erfinv", Unary(Erfinv));
+  kernels.Add("Lgamma", Unary(Lgamma));
+  kernels.Add("Ndtri", Unary(Ndtri));
+  kernels.Add("Sinh", Unary(HyperbolicSin));
 
   kernels.Add("IsFinite", Unary(IsFinite));
   kernels.Add("IsInf", Unary(IsInf));

@@ -4,13 +4,14 @@
 #include <iterator>
 #include <vector>
 
-#include "absl/types/span.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/indexing.h"
+#include "compiler/tf2xla/kernels/formulas.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
@@ -19,14 +20,6 @@
 
 namespace hlopipe::kernels {
 namespace {
-
-XlaOp WithWindow(Opcode opcode, XlaOps operands, WindowView window,
-                 absl::Span<const XlaComputation* const> callees) {
-  XlaBuilder* builder = operands[0].builder();
-  return builder->AddInstruction(
-      opcode, operands,
-      Properties::Of(builder->context(), field::kWindow, window), {}, callees);
-}
 
 // [place, offset] -> the index in the padded input.
 XlaOp WindowIndices(XlaBuilder* builder, int64_t input,
@@ -58,33 +51,8 @@ XlaOp AtCoveringPlaces(XlaOp values, int64_t dimension, int64_t input,
 
 }  // namespace
 
-XlaOp WindowSum(XlaOp x, WindowView window) {
-  return WindowReduce({x}, {ScalarLike(x, 0)},
-                      CreateScalarAddComputation(x.type(), x.builder()),
-                      window);
-}
-
-XlaOp WindowProduct(XlaOp x, WindowView window) {
-  return WindowReduce({x}, {ScalarLike(x, 1)},
-                      CreateScalarMultiplyComputation(x.type(), x.builder()),
-                      window);
-}
-
-XlaOp WindowMax(XlaOp x, WindowView window) {
-  return WindowReduce({x}, {MinValue(x.builder(), x.type())},
-                      CreateScalarMaxComputation(x.type(), x.builder()),
-                      window);
-}
-
 XlaOp MaximumCandidates(XlaOp x) {
   return IsFloat(x.type()) ? RaisedTo(LowestFinite(x), x) : x;
-}
-
-XlaOp WindowReduce(XlaOps operands, XlaOps identities,
-                   const XlaComputation& reducer, WindowView window) {
-  std::vector<XlaOp> all(operands.begin(), operands.end());
-  all.insert(all.end(), identities.begin(), identities.end());
-  return WithWindow(Opcode::kReduceWindow, all, window, {&reducer});
 }
 
 XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
@@ -94,8 +62,10 @@ XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
       x.builder(), "not_less", {scalar, scalar},
       [](XlaOps p, XlaBuilder*) { return Not(Lt(p[0], p[1])); });
   const XlaComputation add = CreateScalarAddComputation(x.type(), x.builder());
-  return WithWindow(Opcode::kSelectAndScatter, {x, gradient, ScalarLike(x, 0)},
-                    window, {&select, &add});
+  return x.builder()->AddInstruction(
+      Opcode::kSelectAndScatter, {x, gradient, ScalarLike(x, 0)},
+      Properties::Of(x.builder()->context(), field::kWindow, window), {},
+      {&select, &add});
 }
 
 XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,

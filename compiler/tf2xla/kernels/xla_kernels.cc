@@ -23,6 +23,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
 #include "hlo/proto/instruction.pb.h"

@@ -1,20 +1,22 @@
-#include "compiler/tf2xla/kernels/special_functions.h"
+#include "hlo/decompose/special_functions.h"
 
 #include <cmath>
 #include <numbers>
+#include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/element_type.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
-#include "compiler/tf2xla/kernels/polynomials.inc"
+#include "hlo/decompose/polynomials.inc"
 
 using Coefficients = absl::Span<const double>;
 using std::numbers::ln2;
@@ -129,70 +131,70 @@ XlaOp ReducedAngle(XlaOp x) { return (x - RoundNearestEven(x)) * pi; }
 // Infinity is, as all floats that are large enough are.
 XlaOp IsEven(XlaOp x) { return Eq(Floor(x * 0.5) * 2, x); }
 
-}  // namespace
+// --- The functions themselves, for operands that are at least as wide as f32.
 
-XlaOp ArcCos(XlaOp x) {
+XlaOp WideArTanh(XlaOp x) { return (Log1p(x) - Log1p(-x)) * 0.5; }
+
+XlaOp WideArcCos(XlaOp x) {
   if (IsComplex(x.type())) return ComplexArcCos(x);
   return Atan2(Sqrt((1 - x) * (x + 1)), x);
 }
 
-XlaOp ArcSin(XlaOp x) {
+XlaOp WideArcSin(XlaOp x) {
   if (IsComplex(x.type())) return ComplexArcSin(x);
   return Atan2(x, Sqrt((1 - x) * (x + 1)));
 }
 
-XlaOp ArcTan(XlaOp x) {
-  if (IsComplex(x.type())) return OverI(ArTanh(TimesI(x)));
+XlaOp WideArcTan(XlaOp x) {
+  if (IsComplex(x.type())) return OverI(WideArTanh(TimesI(x)));
   return Atan2(x, ScalarLike(x, 1));
 }
 
-XlaOp ArCosh(XlaOp x) {
+XlaOp WideArCosh(XlaOp x) {
   if (IsComplex(x.type())) return ComplexArCosh(x);
   const XlaOp less = x - 1;
   const XlaOp moderate = Log1p(less + Sqrt(less) * Sqrt(x + 1));
   return Select(Gt(x, kHuge), Log(x) + ln2, moderate);
 }
 
-XlaOp ArSinh(XlaOp x) {
+XlaOp WideArSinh(XlaOp x) {
   return IsComplex(x.type()) ? OverI(ComplexArcSin(TimesI(x))) : RealArSinh(x);
 }
 
-XlaOp ArTanh(XlaOp x) { return (Log1p(x) - Log1p(-x)) * 0.5; }
-
-XlaOp HyperbolicCos(XlaOp x) {
+XlaOp WideHyperbolicCos(XlaOp x) {
   if (IsComplex(x.type())) return (Exp(x) + Exp(-x)) * 0.5;
   const XlaOp half = HalfExpOfMagnitude(x);
   return half + 0.25 / half;
 }
 
-XlaOp HyperbolicSin(XlaOp x) {
+XlaOp WideHyperbolicSin(XlaOp x) {
   if (IsComplex(x.type())) return (Expm1(x) - Expm1(-x)) * 0.5;
-  return Tanh(x) * HyperbolicCos(x);
+  return Tanh(x) * WideHyperbolicCos(x);
 }
 
-XlaOp Erfc(XlaOp x) {
+XlaOp WideErfc(XlaOp x) {
   const XlaOp tail = ErfcOfNonNegative(Abs(x));
   return Select(Lt(x, 0), 2 - tail, tail);
 }
 
-XlaOp Erfinv(XlaOp x) {
+XlaOp WideErfinv(XlaOp x) {
   const XlaOp p = Abs(x);
   return NegateIf(Lt(x, 0), InverseErf(p, 1 - p));
 }
 
-XlaOp Ndtri(XlaOp p) {
+XlaOp WideNdtri(XlaOp p) {
   const XlaOp q = Min(p, 1 - p) * 2;
   return NegateIf(Lt(p, 0.5), InverseErf(1 - q, q) * std::numbers::sqrt2);
 }
 
-XlaOp BesselI0e(XlaOp x) {
+XlaOp WideBesselI0e(XlaOp x) {
   const XlaOp a = Abs(x);
   return Select(
       Le(a, 8), Fitted(a * 0.25 - 1, kBesselI0NearF32, kBesselI0NearF64),
       Fitted(16 / a - 1, kBesselI0FarF32, kBesselI0FarF64) * Rsqrt(a));
 }
 
-XlaOp BesselI1e(XlaOp x) {
+XlaOp WideBesselI1e(XlaOp x) {
   const XlaOp a = Abs(x);
   const XlaOp magnitude = Select(
       Le(a, 8), Fitted(a * 0.25 - 1, kBesselI1NearF32, kBesselI1NearF64) * a,
@@ -202,7 +204,7 @@ XlaOp BesselI1e(XlaOp x) {
 
 // Reflects a negative argument, raises a small one by the recurrence, and then
 // uses Stirling's series.
-XlaOp Lgamma(XlaOp x) {
+XlaOp WideLgamma(XlaOp x) {
   const XlaOp negative = Lt(x, 0);
   const XlaOp a = Select(negative, 1 - x, x);
   const int shift = AsymptoticStart(x);
@@ -219,7 +221,7 @@ XlaOp Lgamma(XlaOp x) {
   return Select(negative & Lt(direct, kInfinity), reflected, direct);
 }
 
-XlaOp Digamma(XlaOp x) {
+XlaOp WideDigamma(XlaOp x) {
   const XlaOp negative = Le(x, 0);
   const XlaOp a = Select(negative, 1 - x, x);
   const int shift = AsymptoticStart(x);
@@ -234,7 +236,7 @@ XlaOp Digamma(XlaOp x) {
 }
 
 // The first terms, and the Euler-Maclaurin formula for the rest.
-XlaOp Zeta(XlaOp s, XlaOp q) {
+XlaOp WideZeta(XlaOp s, XlaOp q) {
   const int terms = IsDouble(s) ? 16 : 9;
   const XlaOp exponent = -s;
   const XlaOp z = q + terms;
@@ -256,11 +258,82 @@ XlaOp Zeta(XlaOp s, XlaOp q) {
   return Select(Lt(s, 1), kNan, Select(Eq(s, 1), kInfinity, sum));
 }
 
-XlaOp Polygamma(XlaOp n, XlaOp x) {
-  const XlaOp magnitude = Exp(Lgamma(n + 1)) * Zeta(n + 1, x);
+XlaOp WidePolygamma(XlaOp n, XlaOp x) {
+  const XlaOp magnitude = Exp(WideLgamma(n + 1)) * WideZeta(n + 1, x);
   const XlaOp higher = NegateIf(~IsEven(n + 1), magnitude);
   return Select(Lt(n, 0) | Ne(n, Floor(n)), kNan,
-                Select(Eq(n, 0), Digamma(x), higher));
+                Select(Eq(n, 0), WideDigamma(x), higher));
 }
 
-}  // namespace hlopipe::kernels
+XlaOp Apply(std::string_view name, Domain domain, XlaOp x,
+            XlaOp (*formula)(XlaOp)) {
+  return ApplyWidened(name, domain, {x},
+                      [&](XlaOps wide) { return formula(wide[0]); });
+}
+
+}  // namespace
+
+XlaOp ArcCos(XlaOp x) {
+  return Apply("acos", Domain::kRealOrComplex, x, WideArcCos);
+}
+
+XlaOp ArcSin(XlaOp x) {
+  return Apply("asin", Domain::kRealOrComplex, x, WideArcSin);
+}
+
+XlaOp ArcTan(XlaOp x) {
+  return Apply("atan", Domain::kRealOrComplex, x, WideArcTan);
+}
+
+XlaOp ArCosh(XlaOp x) {
+  return Apply("acosh", Domain::kRealOrComplex, x, WideArCosh);
+}
+
+XlaOp ArSinh(XlaOp x) {
+  return Apply("asinh", Domain::kRealOrComplex, x, WideArSinh);
+}
+
+XlaOp ArTanh(XlaOp x) {
+  return Apply("atanh", Domain::kRealOrComplex, x, WideArTanh);
+}
+
+XlaOp HyperbolicCos(XlaOp x) {
+  return Apply("cosh", Domain::kRealOrComplex, x, WideHyperbolicCos);
+}
+
+XlaOp HyperbolicSin(XlaOp x) {
+  return Apply("sinh", Domain::kRealOrComplex, x, WideHyperbolicSin);
+}
+
+XlaOp Erfc(XlaOp x) { return Apply("erfc", Domain::kReal, x, WideErfc); }
+
+XlaOp Erfinv(XlaOp x) { return Apply("erfinv", Domain::kReal, x, WideErfinv); }
+
+XlaOp Ndtri(XlaOp p) { return Apply("ndtri", Domain::kReal, p, WideNdtri); }
+
+XlaOp BesselI0e(XlaOp x) {
+  return Apply("bessel_i0e", Domain::kReal, x, WideBesselI0e);
+}
+
+XlaOp BesselI1e(XlaOp x) {
+  return Apply("bessel_i1e", Domain::kReal, x, WideBesselI1e);
+}
+
+XlaOp Lgamma(XlaOp x) { return Apply("lgamma", Domain::kReal, x, WideLgamma); }
+
+XlaOp Digamma(XlaOp x) {
+  return Apply("digamma", Domain::kReal, x, WideDigamma);
+}
+
+XlaOp Zeta(XlaOp s, XlaOp q) {
+  return ApplyWidened("zeta", Domain::kReal, {s, q},
+                      [](XlaOps wide) { return WideZeta(wide[0], wide[1]); });
+}
+
+XlaOp Polygamma(XlaOp n, XlaOp x) {
+  return ApplyWidened("polygamma", Domain::kReal, {n, x}, [](XlaOps wide) {
+    return WidePolygamma(wide[0], wide[1]);
+  });
+}
+
+}  // namespace hlopipe

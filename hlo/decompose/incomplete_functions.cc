@@ -1,18 +1,20 @@
-#include "compiler/tf2xla/kernels/incomplete_functions.h"
+#include "hlo/decompose/incomplete_functions.h"
 
 #include <cstddef>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/special_functions.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/reductions.h"
+#include "hlo/decompose/special_functions.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
 // The number of terms that matter grows with the root of the parameters.
@@ -38,8 +40,8 @@ XlaOp Converge(std::string_view name, XlaOp wanted, XlaOps values,
         const Step step = take(state[kCount], state.subspan(kValues));
         std::vector<XlaOp> next(state.begin(), state.end());
         next[kCount] = state[kCount] + 1;
-        next[kActive] = state[kActive] &
-                        Gt(Abs(step.relative_change), Epsilon(state[kCount]));
+        next[kActive] = state[kActive] & Gt(Abs(step.relative_change),
+                                            Epsilon(state[kCount].type()));
         for (size_t i = 0; i < step.values.size(); ++i)
           next[kValues + i] =
               Select(state[kActive], step.values[i], state[kValues + i]);
@@ -114,18 +116,9 @@ Term BetaTerm(XlaOp n, XlaOps parameters) {
       shared + n + (a + n) * (parameters[3] + (2 - x) * n) / (a + (n * 2 + 1))};
 }
 
-}  // namespace
-
-XlaOp Igamma(XlaOp a, XlaOp x) {
-  // As in TensorFlow, even where `a` is outside the domain.
-  return Select(Eq(x, 0), 0, GammaTail(a, x, /*upper=*/false));
-}
-
-XlaOp Igammac(XlaOp a, XlaOp x) { return GammaTail(a, x, /*upper=*/true); }
-
 // The fraction converges quickly left of the mean, and
 // I_x(a, b) = 1 - I_(1-x)(b, a).
-XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {
+XlaOp BetaRatio(XlaOp a, XlaOp b, XlaOp x) {
   const XlaOp is_defined = Gt(a, 0) & Gt(b, 0) & Ge(x, 0) & Le(x, 1);
   const XlaOp scale =
       Exp(a * Log(x) + b * Log1p(-x) + Lgamma(a + b) - Lgamma(a) - Lgamma(b));
@@ -137,10 +130,30 @@ XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {
                   "betainc_fraction", is_defined, p * gap / (p + 1),
                   {p, Select(mirrored, a, b), Select(mirrored, 1 - x, x), gap},
                   BetaTerm);
-  // As in TensorFlow, even where a parameter is NaN.
   const XlaOp at_end = (Eq(x, 0) | Eq(x, 1)) & ~Le(a, 0) & ~Le(b, 0);
   return Select(at_end, Abs(x),
                 Select(is_defined, Select(mirrored, 1 - tail, tail), kNan));
 }
 
-}  // namespace hlopipe::kernels
+}  // namespace
+
+XlaOp Igamma(XlaOp a, XlaOp x) {
+  return ApplyWidened("igamma", Domain::kReal, {a, x}, [](XlaOps wide) {
+    return Select(Eq(wide[1], 0), 0,
+                  GammaTail(wide[0], wide[1], /*upper=*/false));
+  });
+}
+
+XlaOp Igammac(XlaOp a, XlaOp x) {
+  return ApplyWidened("igammac", Domain::kReal, {a, x}, [](XlaOps wide) {
+    return GammaTail(wide[0], wide[1], /*upper=*/true);
+  });
+}
+
+XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {
+  return ApplyWidened("betainc", Domain::kReal, {a, b, x}, [](XlaOps wide) {
+    return BetaRatio(wide[0], wide[1], wide[2]);
+  });
+}
+
+}  // namespace hlopipe

@@ -1,23 +1,30 @@
 // Round r of a sweep pairs column j with column (r - j) mod n, and rotates all
 // pairs at once. In n rounds each column meets every other.
 
-#include "compiler/tf2xla/kernels/jacobi.h"
+#include "hlo/decompose/jacobi.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/decompositions.h"
-#include "compiler/tf2xla/kernels/indexing.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/factorizations.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/matrices.h"
+#include "hlo/decompose/matrix_batch.h"
+#include "hlo/decompose/reductions.h"
+#include "hlo/decompose/sorting.h"
 #include "hlo/ir/element_type.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
+// The dimensions of a flat MatrixBatch.
 constexpr int64_t kRows = 1;
 constexpr int64_t kColumns = 2;
 // Convergence is quadratic, so only NaN gets this far.
@@ -94,7 +101,7 @@ Rotated Sweep(std::string_view name, XlaOp matrices, int64_t batch, int64_t n,
         next.push_back(state[kSweeps] + 1);
         return next;
       },
-      {matrices, IdentityMatrices(matrices, batch, n),
+      {matrices, IdentityMatrices(matrices, {batch}, n),
        ConstantR0(builder, true), Zero(builder, ElementType::kS32)},
       name, builder);
   return {result[kMatrices], result[kBasis]};
@@ -109,7 +116,7 @@ Round TwoSidedRound(XlaOp a, XlaOp partners) {
   const XlaOp diagonal = RealPart(Diagonals(a));
   const Rotation rotation =
       RotationOf(partners, diagonal, SumOver(Select(at_corner, a, 0), {kRows}),
-                 ScalarLike(diagonal, Epsilon(a) / 16));
+                 ScalarLike(diagonal, Epsilon(a.type()) / 16));
   return {rotation, Select(at_corner & ~OnDiagonal(a), 0,
                            rotation.AdjointOfRows(rotation.OfColumns(a)))};
 }
@@ -119,8 +126,8 @@ Round OneSidedRound(XlaOp a, XlaOp partners) {
   const XlaOp squares = SquaredColumnNorms(a);
   const XlaOp terms = Conj(GatherAlong(a, partners, kColumns)) * a;
   // What rounding alone leaves of the product of two columns.
-  const XlaOp noise =
-      (SumOver(Abs(terms), {kRows}) * 4 + Epsilon(a)) * Epsilon(a);
+  const XlaOp noise = (SumOver(Abs(terms), {kRows}) * 4 + Epsilon(a.type())) *
+                      Epsilon(a.type());
   const Rotation rotation =
       RotationOf(partners, squares, SumOver(terms, {kRows}),
                  Max(noise, GatherAlong(noise, partners, 1)));
@@ -137,25 +144,19 @@ XlaOp Scaled(XlaOp matrices, XlaOp scale) {
   return Div(matrices, ConvertElementType(scale, matrices.type()), {0});
 }
 
-// The indices that put each row of `keys` in ascending order.
-XlaOp AscendingOrder(XlaOp keys) {
-  XlaBuilder* builder = keys.builder();
-  const Shape key = builder->MakeShape(keys.type());
-  const Shape index = builder->MakeShape(ElementType::kS32);
-  const XlaComputation less = BuildComputation(
-      builder, "by_key", {key, key, index, index},
-      [](XlaOps p, XlaBuilder*) { return LtTotalOrder(p[0], p[1]); });
-  return GetTupleElement(
-      Sort({keys, IndicesLike(keys, 1)}, less, 1, /*is_stable=*/true), 1);
-}
-
 XlaOp Reordered(XlaOp x, int64_t dimension, XlaOp order) {
   return GatherAlong(x, order, dimension, /*batch_dims=*/1);
 }
 
-}  // namespace
+// The eigenvalues or singular values of matrices that have no elements.
+XlaOp NoValues(XlaOp matrices) {
+  return Broadcast(
+      Zero(matrices.builder(), ComponentType(matrices.type())),
+      {matrices.dim(0), std::min(matrices.dim(kRows), matrices.dim(kColumns))});
+}
 
-EigenFactors FactorHermitian(XlaOp matrices) {
+EigenFactors Diagonalize(XlaOp matrices) {
+  if (matrices.shape().is_empty_array()) return {NoValues(matrices), matrices};
   const XlaOp lower =
       Ge(IndicesLike(matrices, kRows), IndicesLike(matrices, kColumns));
   const XlaOp whole = Select(lower, matrices, Adjoints(matrices));
@@ -164,13 +165,18 @@ EigenFactors FactorHermitian(XlaOp matrices) {
       Sweep("eigh", Scaled(whole, scale), matrices.dim(0), matrices.dim(kRows),
             TwoSidedRound);
   const XlaOp values = Mul(RealPart(Diagonals(diagonal)), scale, {0});
-  const XlaOp order = AscendingOrder(values);
+  const XlaOp order = ArgSort(values);
   return {Reordered(values, 1, order), Reordered(basis, kColumns, order)};
 }
 
-SingularFactors FactorSingular(XlaOp matrices) {
+SingularFactors Orthogonalize(XlaOp matrices) {
   const int64_t rows = matrices.dim(kRows);
   const int64_t columns = matrices.dim(kColumns);
+  if (matrices.shape().is_empty_array()) {
+    return {NoValues(matrices),
+            IdentityMatrices(matrices, {matrices.dim(0)}, rows),
+            IdentityMatrices(matrices, {matrices.dim(0)}, columns)};
+  }
   const bool is_wide = rows < columns;
   const XlaOp tall = is_wide ? Adjoints(matrices) : matrices;
   const XlaOp scale = ScaleOf(tall);
@@ -178,7 +184,7 @@ SingularFactors FactorSingular(XlaOp matrices) {
       Sweep("svd", Scaled(tall, scale), matrices.dim(0),
             is_wide ? rows : columns, OneSidedRound);
   const XlaOp norms = Sqrt(SquaredColumnNorms(orthogonal));
-  const XlaOp order = AscendingOrder(-norms);
+  const XlaOp order = ArgSort(-norms);
   const XlaOp sorted = Reordered(orthogonal, kColumns, order);
   if (!matrices.builder()->first_error().ok()) return {sorted, sorted, sorted};
 
@@ -193,4 +199,20 @@ SingularFactors FactorSingular(XlaOp matrices) {
           is_wide ? left : right};
 }
 
-}  // namespace hlopipe::kernels
+}  // namespace
+
+EigenFactors FactorHermitian(XlaOp matrices) {
+  const MatrixBatch batch("eigh", matrices, MatrixBatch::kSquare);
+  if (!batch.ok()) return {batch.flat(), batch.flat()};
+  const auto [values, vectors] = Diagonalize(batch.flat());
+  return {batch.Restore(values), batch.Restore(vectors)};
+}
+
+SingularFactors FactorSingular(XlaOp matrices) {
+  const MatrixBatch batch("SVD", matrices, MatrixBatch::kRectangular);
+  if (!batch.ok()) return {batch.flat(), batch.flat(), batch.flat()};
+  const auto [values, u, v] = Orthogonalize(batch.flat());
+  return {batch.Restore(values), batch.Restore(u), batch.Restore(v)};
+}
+
+}  // namespace hlopipe

@@ -1,32 +1,26 @@
-#include "compiler/tf2xla/kernels/decompositions.h"
+#include "hlo/decompose/factorizations.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/matrices.h"
+#include "hlo/decompose/matrix_batch.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
+// The dimensions of a flat MatrixBatch.
 constexpr int64_t kRows = 1;
 constexpr int64_t kColumns = 2;
-
-// x[:, k, :] or x[:, :, k], and the like for any rank.
-XlaOp SliceAtIndex(XlaOp x, int64_t dimension, XlaOp k) {
-  if (!x.builder()->first_error().ok()) return x;
-  std::vector<XlaOp> starts(x.rank(), ScalarLike(k, 0));
-  starts[dimension] = k;
-  DimVector sizes(x.dims().begin(), x.dims().end());
-  sizes[dimension] = 1;
-  return Reshape(DynamicSlice(x, starts, sizes),
-                 Pick(x.dims(), OtherDims(x.rank(), {dimension})));
-}
 
 // A [batch, n] that lies along `dimension` of `matrices`, in their dimensions.
 XlaOp Spread(XlaOp vectors, int64_t dimension, XlaOp matrices) {
@@ -42,25 +36,24 @@ XlaOp SwapRows(XlaOp x, XlaOp k, XlaOp other) {
   };
   const XlaOp other_row = spread(SumOver(Select(at_other, x, 0), {kRows}));
   return Select(Eq(rows, k), other_row,
-                Select(at_other, spread(SliceAtIndex(x, kRows, k)), x));
+                Select(at_other, spread(SliceAt(x, kRows, k)), x));
 }
 
 std::vector<XlaOp> EliminateColumn(XlaOp k, XlaOps state, XlaBuilder*) {
   // A NaN is taken as the pivot, so that it reaches the determinant.
-  const XlaOp magnitudes = Abs(SliceAtIndex(state[0], kColumns, k));
+  const XlaOp magnitudes = Abs(SliceAt(state[0], kColumns, k));
   const XlaOp candidates = Select(IsNan(magnitudes), kInfinity, magnitudes);
   const XlaOp pivot_row =
       ArgMaxOver(Select(Ge(IndicesLike(candidates, kRows), k), candidates, -1),
                  kRows, ElementType::kS32);
   const XlaOp a = SwapRows(state[0], k, pivot_row);
 
-  const XlaOp column = SliceAtIndex(a, kColumns, k);
-  const XlaOp pivot = SliceAtIndex(column, kRows, k);
+  const XlaOp column = SliceAt(a, kColumns, k);
+  const XlaOp pivot = SliceAt(column, kRows, k);
   // Below a zero pivot there are only zeros.
   const XlaOp factors =
       Spread(Div(column, Select(Eq(pivot, 0), 1, pivot), {0}), kRows, a);
-  const XlaOp reduced =
-      a - factors * Spread(SliceAtIndex(a, kRows, k), kColumns, a);
+  const XlaOp reduced = a - factors * Spread(SliceAt(a, kRows, k), kColumns, a);
   const XlaOp columns = IndicesLike(a, kColumns);
   const XlaOp changes = Gt(IndicesLike(a, kRows), k) & Ge(columns, k);
   return {Select(changes, Select(Eq(columns, k), factors, reduced), a),
@@ -77,9 +70,9 @@ XlaOp TimesVector(XlaOp matrices, int64_t dimension, XlaOp vectors) {
 std::vector<XlaOp> ReflectColumn(XlaOp k, XlaOps state, XlaBuilder*) {
   const XlaOp q = state[0];
   const XlaOp r = state[1];
-  const XlaOp column = SliceAtIndex(r, kColumns, k);
+  const XlaOp column = SliceAt(r, kColumns, k);
   const XlaOp rows = IndicesLike(column, kRows);
-  const XlaOp head = SliceAtIndex(column, kRows, k);
+  const XlaOp head = SliceAt(column, kRows, k);
   const XlaOp tail = Select(Gt(rows, k), column, 0);
   const XlaOp tail_square = SumOver(Square(Abs(tail)), {kRows});
   const XlaOp norm = Sqrt(Square(Abs(head)) + tail_square);
@@ -98,26 +91,7 @@ std::vector<XlaOp> ReflectColumn(XlaOp k, XlaOps state, XlaBuilder*) {
                   Spread(TimesVector(r, kRows, conjugate_v), kColumns, r)};
 }
 
-}  // namespace
-
-XlaOp Adjoints(XlaOp matrices) {
-  return Conj(Transpose(matrices, {0, kColumns, kRows}));
-}
-
-XlaOp OnDiagonal(XlaOp matrices) {
-  return Eq(IndicesLike(matrices, kRows), IndicesLike(matrices, kColumns));
-}
-
-XlaOp Diagonals(XlaOp matrices) {
-  return SumOver(Select(OnDiagonal(matrices), matrices, 0), {kColumns});
-}
-
-XlaOp IdentityMatrices(XlaOp prototype, int64_t batch, int64_t size) {
-  const XlaOp ones = Broadcast(ScalarLike(prototype, 1), {batch, size, size});
-  return Select(OnDiagonal(ones), ones, 0);
-}
-
-LuFactors FactorLu(XlaOp matrices) {
+LuFactors Eliminate(XlaOp matrices) {
   XlaBuilder* builder = matrices.builder();
   const Dims dims = matrices.dims();
   const XlaOp identity = Iota(
@@ -130,9 +104,9 @@ LuFactors FactorLu(XlaOp matrices) {
   return {state[0], state[1], state[2]};
 }
 
-QrFactors FactorQr(XlaOp matrices) {
+QrFactors Reflect(XlaOp matrices) {
   const Dims dims = matrices.dims();
-  const XlaOp identity = IdentityMatrices(matrices, dims[0], dims[kRows]);
+  const XlaOp identity = IdentityMatrices(matrices, {dims[0]}, dims[kRows]);
   if (matrices.shape().is_empty_array()) return {identity, matrices};
   const std::vector<XlaOp> state = ForEachIndex(
       std::min(dims[kRows], dims[kColumns]), ElementType::kS32, ReflectColumn,
@@ -142,4 +116,21 @@ QrFactors FactorQr(XlaOp matrices) {
   return {state[0], Select(upper, state[1], 0)};
 }
 
-}  // namespace hlopipe::kernels
+}  // namespace
+
+LuFactors FactorLu(XlaOp matrices) {
+  const MatrixBatch batch("LU", matrices, MatrixBatch::kSquare);
+  if (!batch.ok()) return {batch.flat(), batch.flat(), batch.flat()};
+  const auto [packed, permutation, sign] = Eliminate(batch.flat());
+  return {batch.Restore(packed), batch.Restore(permutation),
+          batch.Restore(sign)};
+}
+
+QrFactors FactorQr(XlaOp matrices) {
+  const MatrixBatch batch("QR", matrices, MatrixBatch::kRectangular);
+  if (!batch.ok()) return {batch.flat(), batch.flat()};
+  const auto [q, r] = Reflect(batch.flat());
+  return {batch.Restore(q), batch.Restore(r)};
+}
+
+}  // namespace hlopipe

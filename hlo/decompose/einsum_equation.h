@@ -1,7 +1,7 @@
 // Parses the equation of an Einsum, such as "...ij,jk->...ik".
 
-#ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_EINSUM_EQUATION_H_
-#define HLOPIPE_COMPILER_TF2XLA_KERNELS_EINSUM_EQUATION_H_
+#ifndef HLOPIPE_HLO_DECOMPOSE_EINSUM_EQUATION_H_
+#define HLOPIPE_HLO_DECOMPOSE_EINSUM_EQUATION_H_
 
 #include <cstdint>
 #include <string_view>
@@ -11,7 +11,7 @@
 #include "absl/types/span.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 
 // A label for each dimension. A letter's is its code. The dimensions of an
 // ellipsis are labelled ..., -2, -1, so that they line up as in broadcasting.
@@ -24,6 +24,6 @@ struct EinsumEquation {
 absl::StatusOr<EinsumEquation> ParseEinsumEquation(
     std::string_view equation, absl::Span<const int64_t> ranks);
 
-}  // namespace hlopipe::kernels
+}  // namespace hlopipe
 
-#endif  // HLOPIPE_COMPILER_TF2XLA_KERNELS_EINSUM_EQUATION_H_
+#endif  // HLOPIPE_HLO_DECOMPOSE_EINSUM_EQUATION_H_

@@ -1,24 +1,32 @@
-#include "compiler/tf2xla/kernels/contraction.h"
+#include "hlo/decompose/einsum.h"
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/einsum_equation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
+#include "hlo/builder/ops_internal.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/einsum_equation.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
+
+using internal::WithBuilder;
 
 using LabelSizes = absl::flat_hash_map<int64_t, int64_t>;
 
@@ -34,6 +42,22 @@ int64_t PlaceOf(Dims labels, int64_t label) {
 
 bool Has(Dims labels, int64_t label) {
   return absl::c_linear_search(labels, label);
+}
+
+absl::Status CheckLabels(const EinsumEquation& equation, XlaOps operands) {
+  if (operands.size() > 2 || operands.size() != equation.inputs.size())
+    return InvalidArgument("the equation does not suit ", operands.size(),
+                           " operands");
+  for (size_t i = 0; i < operands.size(); ++i) {
+    HLOPIPE_RETURN_IF_ERROR(
+        ExpectRank(operands[i], equation.inputs[i].size(), "a factor"));
+  }
+  for (const int64_t label : equation.output) {
+    if (!Has(equation.inputs.front(), label) &&
+        !Has(equation.inputs.back(), label))
+      return InvalidArgument("no input has the label ", label);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<LabelSizes> SizesOfLabels(const EinsumEquation& equation,
@@ -138,10 +162,9 @@ XlaOp Arrange(const Labelled& x, Dims output, const LabelSizes& sizes) {
       BroadcastInDim(Transpose(x.value, permutation), dims, mapping), output);
 }
 
-}  // namespace
-
 absl::StatusOr<XlaOp> Contract(const EinsumEquation& equation,
                                XlaOps operands) {
+  HLOPIPE_RETURN_IF_ERROR(CheckLabels(equation, operands));
   HLOPIPE_ASSIGN_OR_RETURN(const LabelSizes sizes,
                            SizesOfLabels(equation, operands));
   const Dims output = equation.output;
@@ -155,4 +178,21 @@ absl::StatusOr<XlaOp> Contract(const EinsumEquation& equation,
   return Arrange(Multiply(lhs, rhs, output), output, sizes);
 }
 
-}  // namespace hlopipe::kernels
+}  // namespace
+
+XlaOp Einsum(const EinsumEquation& equation, XlaOps operands) {
+  return WithBuilder(operands,
+                     [&](XlaBuilder&) { return Contract(equation, operands); });
+}
+
+XlaOp Einsum(std::string_view equation, XlaOps operands) {
+  return WithBuilder(operands, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
+    DimVector ranks;
+    for (const XlaOp operand : operands) ranks.push_back(operand.rank());
+    HLOPIPE_ASSIGN_OR_RETURN(const EinsumEquation parsed,
+                             ParseEinsumEquation(equation, ranks));
+    return Contract(parsed, operands);
+  });
+}
+
+}  // namespace hlopipe

@@ -1,6 +1,6 @@
 """Rewrites polynomials.inc, the approximations behind special_functions.cc.
 
-    python compiler/tf2xla/kernels/fit_polynomials.py
+    python hlo/decompose/fit_polynomials.py
 
 Each polynomial interpolates a function of u in [-1, 1] at the Chebyshev points.
 """

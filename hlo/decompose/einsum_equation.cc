@@ -1,4 +1,4 @@
-#include "compiler/tf2xla/kernels/einsum_equation.h"
+#include "hlo/decompose/einsum_equation.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -21,7 +21,7 @@
 #include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
 // The labels of one term, whose ellipsis, if any, stands for `broadcast_rank`
@@ -90,4 +90,4 @@ absl::StatusOr<EinsumEquation> ParseEinsumEquation(
                      absl::StrCat("equation '", absl::CEscape(equation), "'"));
 }
 
-}  // namespace hlopipe::kernels
+}  // namespace hlopipe

@@ -1,21 +1,32 @@
-#include "compiler/tf2xla/kernels/random_bits.h"
+#include "hlo/decompose/random_bits.h"
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 #include <vector>
 
-#include "compiler/tf2xla/kernels/arithmetic.h"
-#include "compiler/tf2xla/kernels/special_functions.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
+#include "hlo/builder/ops_internal.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/reductions.h"
+#include "hlo/decompose/special_functions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
+
+using internal::WithBuilder;
 
 using enum ElementType;
 
@@ -87,61 +98,12 @@ std::vector<XlaOp> NormalsOf(const std::array<XlaOp, 4>& words,
   return normals;
 }
 
-}  // namespace
-
-XlaOp TruncatedNormalQuantile(XlaOp uniform) {
-  constexpr double kMass = 0.9544997361036416;  // Of the normal one in [-2, 2].
-  return Clamp(-2, Erfinv(uniform * (2 * kMass) - kMass) * std::numbers::sqrt2,
-               2);
-}
-
-RandomBits RandomBits::FromSeed(XlaOp seed) {
-  XlaBuilder* builder = seed.builder();
-  // The seed is scrambled by one block of Philox under a fixed key.
-  const XlaOp key = ConstantR1<uint64_t>(builder, {0x02461e293ec8f720});
-  const XlaOp counter = ConvertElementType(seed, ElementType::kU64);
-  const XlaOp block =
-      RandomBits(RngAlgorithm::kPhilox, ConcatInDim(builder, {key, counter}, 0))
-          .Integers(ElementType::kU64, 2);
-  return {RngAlgorithm::kPhilox,
-          Pad(block, ScalarLike(block, 0), {{.interior = 1}})};
-}
-
-XlaOp RandomBits::Integers(ElementType type, int64_t count) const {
-  XlaBuilder* builder = state_.builder();
-  if (count == 0) return Zeros(builder, builder->MakeShape(type, {0}));
-  const Shape shape = builder->MakeShape(
-      IntegerType(BitWidth(type), /*is_signed=*/false), {count});
-  return BitcastConvertType(
-      GetTupleElement(RngBitGenerator(algorithm_, state_, shape), 1), type);
-}
-
-XlaOp RandomBits::Uniform(ElementType type, int64_t count) const {
-  if (type != kF64) return UnitInterval(Integers(kU32, count), type);
-  // Of the two words of a double, the first is the high one.
-  const XlaOp bits = Integers(kU64, count);
-  const XlaOp half = ScalarLike(bits, 32);
-  return UnitInterval(bits << half | bits >> half, type);
-}
-
-XlaOp RandomBits::Normal(ElementType type, int64_t count) const {
-  const int64_t pairs = (count + 1) / 2;
-  const XlaOp uniform = Reshape(Uniform(WideType(type), 2 * pairs), {pairs, 2});
-  const XlaOp both = Reshape(
-      StackLast(BoxMuller(SliceAt(uniform, 1, 0), SliceAt(uniform, 1, 1))),
-      {2 * pairs});
-  return ConvertElementType(SliceInDim(both, 0, count, 1, 0), type);
-}
-
 // As in TensorFlow, the results come in groups of one block's size. Each group
 // has a stretch of counters to itself, and takes the first normal numbers from
 // it that are in range.
-XlaOp RandomBits::TruncatedNormal(ElementType type, int64_t count) const {
+XlaOp PhiloxTruncatedNormal(XlaOp state, ElementType type, int64_t count) {
   const ElementType wide = WideType(type);
-  if (algorithm_ != RngAlgorithm::kPhilox)
-    return ConvertElementType(TruncatedNormalQuantile(Uniform(wide, count)),
-                              type);
-  XlaBuilder* builder = state_.builder();
+  XlaBuilder* builder = state.builder();
   const int64_t size = wide == kF64 ? 2 : 4;
   const int64_t groups = count / size + (count % size != 0);
   const int64_t stretch = 64 * size;
@@ -164,7 +126,7 @@ XlaOp RandomBits::TruncatedNormal(ElementType type, int64_t count) const {
         }
         return {x[kState], x[kOffsets] + 1, found, results};
       },
-      {state_, Iota(builder, kU64, groups) * static_cast<double>(stretch),
+      {state, Iota(builder, kU64, groups) * static_cast<double>(stretch),
        Zeros(builder, builder->MakeShape(kS32, {groups})),
        Zeros(builder, builder->MakeShape(wide, {groups, size}))},
       "truncated_normal", builder);
@@ -174,10 +136,10 @@ XlaOp RandomBits::TruncatedNormal(ElementType type, int64_t count) const {
 }
 
 // Swaps each element in turn with one that does not come before it.
-XlaOp RandomBits::Permutation(int64_t count) const {
-  XlaBuilder* builder = state_.builder();
+XlaOp Shuffle(const RandomBits& bits, int64_t count) {
+  XlaBuilder* builder = bits.state().builder();
   const XlaOp own = Iota(builder, kU32, count - 1);
-  const XlaOp others = own + Integers(kU32, count - 1) %
+  const XlaOp others = own + bits.Integers(kU32, count - 1) %
                                  (IntConstant(builder, kU32, count) - own);
   return ForEachIndex(
       count - 1, kU32,
@@ -192,4 +154,88 @@ XlaOp RandomBits::Permutation(int64_t count) const {
       {Iota(builder, kS32, count), others}, "shuffle", builder)[0];
 }
 
-}  // namespace hlopipe::kernels
+absl::Status ExpectFloatType(ElementType type) {
+  if (type == kF16 || type == kBF16 || type == kF32 || type == kF64)
+    return absl::OkStatus();
+  return InvalidArgument("cannot draw floats of the type ", type);
+}
+
+}  // namespace
+
+XlaOp TruncatedNormalQuantile(XlaOp uniform) {
+  constexpr double kMass = 0.9544997361036416;  // Of the normal one in [-2, 2].
+  return Clamp(-2, Erfinv(uniform * (2 * kMass) - kMass) * std::numbers::sqrt2,
+               2);
+}
+
+XlaOp RandomBits::Checked(
+    int64_t count, absl::FunctionRef<absl::StatusOr<XlaOp>()> draw) const {
+  return WithBuilder({state_}, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
+    const int64_t words = algorithm_ == RngAlgorithm::kPhilox ? 3 : 2;
+    if (state_.type() != kU64 || state_.dims() != Dims{words})
+      return InvalidArgument("the state must be u64[", words, "], not ",
+                             state_.shape());
+    if (CheckedElementCount({count}) < 0)
+      return InvalidArgument("cannot draw ", count, " numbers");
+    return draw();
+  });
+}
+
+XlaOp RandomBits::Integers(ElementType type, int64_t count) const {
+  return Checked(count, [&]() -> absl::StatusOr<XlaOp> {
+    if (!IsInteger(type) || BitWidth(type) < 32)
+      return InvalidArgument("cannot draw integers of the type ", type);
+    XlaBuilder* builder = state_.builder();
+    if (count == 0) return Zeros(builder, builder->MakeShape(type, {0}));
+    const Shape shape = builder->MakeShape(
+        IntegerType(BitWidth(type), /*is_signed=*/false), {count});
+    return BitcastConvertType(
+        GetTupleElement(RngBitGenerator(algorithm_, state_, shape), 1), type);
+  });
+}
+
+XlaOp RandomBits::Uniform(ElementType type, int64_t count) const {
+  return Checked(count, [&]() -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(ExpectFloatType(type));
+    if (type != kF64) return UnitInterval(Integers(kU32, count), type);
+    // Of the two words of a double, the first is the high one.
+    const XlaOp bits = Integers(kU64, count);
+    const XlaOp half = ScalarLike(bits, 32);
+    return UnitInterval(bits << half | bits >> half, type);
+  });
+}
+
+XlaOp RandomBits::Normal(ElementType type, int64_t count) const {
+  return Checked(count, [&]() -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(ExpectFloatType(type));
+    const int64_t pairs = (count + 1) / 2;
+    const XlaOp uniform =
+        Reshape(Uniform(WideType(type), 2 * pairs), {pairs, 2});
+    const XlaOp both = Reshape(
+        StackLast(BoxMuller(SliceAt(uniform, 1, 0), SliceAt(uniform, 1, 1))),
+        {2 * pairs});
+    return ConvertElementType(SliceInDim(both, 0, count, 1, 0), type);
+  });
+}
+
+XlaOp RandomBits::TruncatedNormal(ElementType type, int64_t count) const {
+  return Checked(count, [&]() -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(ExpectFloatType(type));
+    if (algorithm_ == RngAlgorithm::kPhilox)
+      return PhiloxTruncatedNormal(state_, type, count);
+    return ConvertElementType(
+        TruncatedNormalQuantile(Uniform(WideType(type), count)), type);
+  });
+}
+
+XlaOp RandomBits::Permutation(int64_t count) const {
+  return Checked(count, [&]() -> absl::StatusOr<XlaOp> {
+    if (count > std::numeric_limits<int32_t>::max())
+      return InvalidArgument("s32 does not have ", count,
+                             " numbers to shuffle");
+    return count < 2 ? Iota(state_.builder(), kS32, count)
+                     : Shuffle(*this, count);
+  });
+}
+
+}  // namespace hlopipe

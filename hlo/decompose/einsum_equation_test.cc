@@ -1,11 +1,11 @@
-#include "compiler/tf2xla/kernels/einsum_equation.h"
+#include "hlo/decompose/einsum_equation.h"
 
 #include <utility>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
 
 using ::testing::ElementsAre;
@@ -37,4 +37,4 @@ TEST(EinsumEquationTest, Errors) {
 }
 
 }  // namespace
-}  // namespace hlopipe::kernels
+}  // namespace hlopipe

@@ -1,22 +1,25 @@
-#include "compiler/tf2xla/kernels/indexing.h"
+#include "hlo/decompose/indexing.h"
 
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "compiler/tf2xla/kernels/array_operands.h"
-#include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
+#include "hlo/builder/ops_internal.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe::kernels {
+namespace hlopipe {
 namespace {
+
+using internal::WithBuilder;
 
 // HLO cannot gather from an empty array, not even nothing.
 absl::StatusOr<XlaOp> GatherFromEmpty(XlaOp x, Dims result_dims) {
@@ -26,7 +29,6 @@ absl::StatusOr<XlaOp> GatherFromEmpty(XlaOp x, Dims result_dims) {
 }
 
 absl::StatusOr<int64_t> IndexDepth(XlaOp x, XlaOp indices) {
-  HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
   HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(indices, 1, "indices"));
   if (indices.dims().back() <= x.rank()) return indices.dims().back();
   return InvalidArgument("the indices ", indices.shape(), " are too long for ",
@@ -62,7 +64,6 @@ XlaComputation Combine(XlaBuilder* builder, ElementType type,
 absl::StatusOr<XlaOp> ScatterSlices(XlaOp x, XlaOp indices, XlaOp updates,
                                     int64_t index_rank, int64_t depth,
                                     Combiner combiner) {
-  HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
   const DimVector dims =
       JoinDims({indices.dims().first(index_rank), x.dims().subspan(depth)});
   if (updates.rank() == 0) updates = Broadcast(updates, dims);
@@ -77,9 +78,8 @@ absl::StatusOr<XlaOp> ScatterSlices(XlaOp x, XlaOp indices, XlaOp updates,
 
 absl::StatusOr<XlaOp> GatherSlices(XlaOp x, XlaOp indices, int64_t axis,
                                    int64_t batch_dims) {
-  HLOPIPE_RETURN_IF_ERROR(x.builder()->first_error());
-  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, axis + 1, "params"));
-  if (batch_dims > axis || batch_dims > indices.rank() ||
+  HLOPIPE_RETURN_IF_ERROR(ExpectDimension(x, axis));
+  if (batch_dims < 0 || batch_dims > axis || batch_dims > indices.rank() ||
       x.dims().first(batch_dims) != indices.dims().first(batch_dims)) {
     return InvalidArgument(x.shape(), " and the indices ", indices.shape(),
                            " do not share ", batch_dims,
@@ -106,14 +106,7 @@ absl::StatusOr<XlaOp> GatherSlices(XlaOp x, XlaOp indices, int64_t axis,
       slice_sizes);
 }
 
-}  // namespace
-
-XlaOp GatherAlong(XlaOp x, XlaOp indices, int64_t axis, int64_t batch_dims) {
-  return x.builder()->ReportErrorOrReturn(
-      [&] { return GatherSlices(x, indices, axis, batch_dims); });
-}
-
-absl::StatusOr<XlaOp> GatherNd(XlaOp x, XlaOp indices) {
+absl::StatusOr<XlaOp> GatherByVectors(XlaOp x, XlaOp indices) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t depth, IndexDepth(x, indices));
   const Dims picked = indices.dims().first(indices.rank() - 1);
   const Dims slice = x.dims().subspan(depth);
@@ -128,17 +121,34 @@ absl::StatusOr<XlaOp> GatherNd(XlaOp x, XlaOp indices) {
                 JoinDims({DimVector(depth, 1), slice}));
 }
 
-absl::StatusOr<XlaOp> ScatterRows(XlaOp x, XlaOp indices, XlaOp updates,
-                                  Combiner combiner) {
-  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 1, "what is updated"));
-  return ScatterSlices(x, indices, updates, indices.rank(), 1, combiner);
+}  // namespace
+
+XlaOp GatherAlong(XlaOp x, XlaOp indices, int64_t axis, int64_t batch_dims) {
+  return WithBuilder({x, indices}, [&](XlaBuilder&) {
+    return GatherSlices(x, indices, axis, batch_dims);
+  });
 }
 
-absl::StatusOr<XlaOp> ScatterNd(XlaOp x, XlaOp indices, XlaOp updates,
-                                Combiner combiner) {
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t depth, IndexDepth(x, indices));
-  return ScatterSlices(x, indices, updates, indices.rank() - 1, depth,
-                       combiner);
+XlaOp GatherNd(XlaOp x, XlaOp indices) {
+  return WithBuilder({x, indices},
+                     [&](XlaBuilder&) { return GatherByVectors(x, indices); });
 }
 
-}  // namespace hlopipe::kernels
+XlaOp ScatterRows(XlaOp x, XlaOp indices, XlaOp updates, Combiner combiner) {
+  return WithBuilder(
+      {x, indices, updates}, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
+        HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 1, "what is updated"));
+        return ScatterSlices(x, indices, updates, indices.rank(), 1, combiner);
+      });
+}
+
+XlaOp ScatterNd(XlaOp x, XlaOp indices, XlaOp updates, Combiner combiner) {
+  return WithBuilder(
+      {x, indices, updates}, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
+        HLOPIPE_ASSIGN_OR_RETURN(const int64_t depth, IndexDepth(x, indices));
+        return ScatterSlices(x, indices, updates, indices.rank() - 1, depth,
+                             combiner);
+      });
+}
+
+}  // namespace hlopipe
