@@ -28,6 +28,7 @@ hlopipe_cc_library(
         "//hlo/view:dot",
         "//hlo/view:html",
         "//passes:builtin",
+        "//passes/builder",
         "//passes/core",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",

@@ -36,6 +36,7 @@
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
 #include "hlo/verify/verifier.h"
+#include "passes/builder/rewrite_builder.h"
 #include "passes/core/match.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"

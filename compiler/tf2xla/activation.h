@@ -28,7 +28,7 @@ class Activation {
 
  private:
   Value& value(Endpoint output) { return values_[body_.ValueOf(output)]; }
-  // The value as an input of `type`, which reads a reference unless it is one.
+  // The value as an input of `type`. A reference is read unless `type` is one.
   Value Use(Endpoint output, tf::DataType type, Region& region);
   absl::Span<Value> OutputsOf(int node);
   // What the node's instructions get. It also enters the node in the

@@ -1,6 +1,9 @@
 # Only public targets are used here. In your own workspace, write `@hlopipe//:hlopipe` for `//:hlopipe`.
 
-exports_files(glob(["*.cc"]) + ["model.pbtxt"])
+exports_files(glob(["*.cc"]) + [
+    "log_determinant.hlo",
+    "model.pbtxt",
+])
 
 cc_library(
     name = "board",

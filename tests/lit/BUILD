@@ -28,6 +28,7 @@ sh_test(
         "//examples:dense.pbtxt",
         "//examples/backend",
         "//examples/backend:backend-opt",
+        "//examples/backend:log_determinant.hlo",
         "//examples/backend:model.pbtxt",
         "//examples/stages:model.hlo",
         "//examples/stages:stages-opt",
