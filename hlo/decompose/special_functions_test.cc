@@ -19,7 +19,7 @@ TEST_F(FunctionsTest, ExactOnes) {
                  "f32[2] {-1,1}");
   EXPECT_EXACTLY(NextAfter(K("bf16[3] {256,256,1}"), K("bf16[3] {inf,0,nan}")),
                  "bf16[3] {258,255,nan}");
-  EXPECT_EXACTLY(TotalOrderKey(K("f16[4] {-inf,-0,0,inf}")),
+  EXPECT_EXACTLY(TotalOrderKey(K("f16[4] {-inf,-0.0,0,inf}")),
                  "s16[4] {-31745,-1,0,31744}");
   EXPECT_REFUSED(TotalOrderKey(K("s32[] 1")), "sign and magnitude");
 }
