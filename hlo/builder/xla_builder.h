@@ -196,7 +196,7 @@ class XlaBuilder : private Emitter {
   // --- For those who write operations of their own.
 
   XlaOp AddParameter(int64_t number, Shape shape, std::string_view name);
-  // `shape` is read only where InferShape needs it.
+  // `shape` may be null unless InferShape needs it.
   XlaOp AddInstruction(Opcode opcode, XlaOps operands,
                        Properties properties = {}, Shape shape = {},
                        absl::Span<const XlaComputation* const> callees = {});

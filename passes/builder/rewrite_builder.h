@@ -41,7 +41,8 @@ class RewriteBuilder final : public XlaBuilder {
  public:
   explicit RewriteBuilder(Rewriter& rewriter);
 
-  // The operands of the rewrite's root.
+  // The operands of the rewrite's root. In a Conversion those are the old ones;
+  // take the ValueOf the new ones instead.
   XlaOp Operand(size_t index);
   std::vector<XlaOp> Operands();
   // Any instruction that stands before the root, be it tentative or not.

@@ -16,6 +16,7 @@
 #include "hlo/decompose/reductions.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
+#include "passes/core/conversion.h"
 #include "passes/core/pipeline.h"
 #include "passes/core/rules.h"
 #include "passes/testing/pass_fixture.h"
@@ -156,6 +157,36 @@ TEST(RewriteBuilder, CallsAComputationOfTheModuleAsItIs) {
       Opcode::kMap);
   EXPECT_EQ(run.expression(), R"(call{k="v"}(x))");
   EXPECT_EQ(run.AttributesOf(Opcode::kNegate), R"({own="1"})");
+}
+
+// Spells each copy out as a loop, and keeps all else.
+class LoopingConversion : public Conversion, public Pass {
+ public:
+  std::string_view name() const override { return "convert"; }
+  absl::Status Run(Rewriter& rewriter) const override {
+    LoopingConversion conversion;
+    rewriter.ConvertModule(conversion);
+    return absl::OkStatus();
+  }
+  Shape ParameterShape(const Instruction* old) override { return old->shape(); }
+  Instruction* Convert(Instruction* old, InstructionSpec spec,
+                       Rewriter& rewriter) override {
+    if (!old->is(Opcode::kCopy)) return rewriter.CopyAs(old, spec);
+    RewriteBuilder builder(rewriter);
+    return builder.InstructionOf(
+        NegateTwiceInALoop(builder.ValueOf(spec.operands[0]), builder));
+  }
+};
+
+TEST(RewriteBuilder, ServesAConversion) {
+  PassRegistry registry;
+  registry.Add("convert", "", []() -> std::unique_ptr<Pass> {
+    return std::make_unique<LoopingConversion>();
+  });
+  const PassRun run = RunPasses(
+      "convert", kCopy, {.expect_fixed_point = false, .registry = &registry});
+  EXPECT_EQ(run.AttributesOf(Opcode::kWhile), R"({k="v"})");
+  EXPECT_EQ(run.AttributesOf(Opcode::kNegate), R"({k="v"})");
 }
 
 TEST(RewriteBuilder, ARefusalUndoesItAll) {
