@@ -1,9 +1,9 @@
 // Makes instructions and infers their shapes. It is the layer that XlaBuilder
 // and the passes' Rewriter share: they decide where an instruction goes and
-// what is said about it.
+// which annotations it gets.
 //
-//   Instruction* half = emitter.Splat(x->shape(), 0.5);
-//   Instruction* y = emitter.Binary(Opcode::kMultiply, x, half);
+//     Instruction* half = emitter.Splat(x->shape(), 0.5);
+//     Instruction* y = emitter.Binary(Opcode::kMultiply, x, half);
 //
 // No method returns null or broadcasts by itself. After an ill-formed request
 // `status()` holds the first error, and the result is a stand-in that is safe

@@ -81,8 +81,6 @@ class Rewriter final : public Emitter {
   Computation* NewComputationWith(
       const Computation* like, Instructions parameters,
       absl::FunctionRef<Instruction*(Instructions)> body);
-  // `opcode(a, b)` on two scalars.
-  Computation* NewReducer(Opcode opcode, ElementType type);
 
   // An instruction that is moved or duplicated, not derived: it keeps its own
   // annotations. If it leaves a call or a loop, that is its `scope`, and gives

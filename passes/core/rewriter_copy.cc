@@ -9,7 +9,6 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/verify/shape_inference.h"
@@ -101,14 +100,6 @@ Computation* Rewriter::NewComputationWith(
     absl::FunctionRef<Instruction*(Instructions)> body) {
   return draft_.AddComputation(like->name(), like, ShapesOf(parameters),
                                parameters, body);
-}
-
-Computation* Rewriter::NewReducer(Opcode opcode, ElementType type) {
-  const Shape scalar = Shape::Scalar(context(), type);
-  return NewComputation(absl::StrCat(opcode, "_", type), {scalar, scalar},
-                        [&](Instructions values) {
-                          return Binary(opcode, values[0], values[1]);
-                        });
 }
 
 Computation* Rewriter::CopyComputation(const Computation* source) {

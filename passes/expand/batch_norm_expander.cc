@@ -6,8 +6,8 @@
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/decompose/reductions.h"
 #include "passes/builder/rewrite_builder.h"
-#include "passes/rules/definition.h"
 #include "passes/expand/expand.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {

@@ -9,9 +9,9 @@
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/ir/dim_lists.h"
 #include "passes/builder/rewrite_builder.h"
-#include "passes/rules/definition.h"
 #include "passes/expand/expand.h"
 #include "passes/expand/index_loop.h"
+#include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
@@ -36,36 +36,37 @@ constexpr RuleDefinition kExpandGather = {
     .name = "expand-gather",
     .roots = {Opcode::kGather},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-  if (root->shape().is_empty_array() ||
-      root->operand(0)->shape().is_empty_array())
-    return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
-  RewriteBuilder builder(rewriter);
-  const XlaOp operand = builder.Operand(0);
-  const IndexLoop loop(
-      builder.Operand(1),
-      {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
-       root->Get(field::kOperandBatchingDims),
-       root->Get(field::kStartIndicesBatchingDims)},
-      operand.dims());
-  DimVector window(root->Get(field::kSliceSizes).begin(),
-                   root->Get(field::kSliceSizes).end());
-  // A collapsed dimension may be given as 0.
-  absl::c_replace(window, int64_t{0}, int64_t{1});
-  const auto copy_window = [&](XlaOp iteration, XlaOps starts,
-                               XlaOps state) -> std::vector<XlaOp> {
-    const XlaOp row = Reshape(DynamicSlice(state[0], starts, window),
-                              JoinDims({{1}, window}));
-    return {state[0], DynamicUpdateSlice(state[1], row,
-                                         RowStarts(iteration, window.size()))};
-  };
-  const XlaOp blank = Zeros(
-      &builder, root->shape().WithDims(JoinDims({{loop.trips()}, window})));
-  const XlaOp rows = loop.Run({operand, blank}, copy_window)[1];
-  const DimVector order =
-      BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
-  return rewriter.ReplaceUnguarded(builder.InstructionOf(
-      Transpose(Reshape(rows, Pick(root->shape().dims(), order)),
-                InversePermutation(order))));
+      if (root->shape().is_empty_array() ||
+          root->operand(0)->shape().is_empty_array())
+        return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
+      RewriteBuilder builder(rewriter);
+      const XlaOp operand = builder.Operand(0);
+      const IndexLoop loop(
+          builder.Operand(1),
+          {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
+           root->Get(field::kOperandBatchingDims),
+           root->Get(field::kStartIndicesBatchingDims)},
+          operand.dims());
+      DimVector window(root->Get(field::kSliceSizes).begin(),
+                       root->Get(field::kSliceSizes).end());
+      // A collapsed dimension may be given as 0.
+      absl::c_replace(window, int64_t{0}, int64_t{1});
+      const auto copy_window = [&](XlaOp iteration, XlaOps starts,
+                                   XlaOps state) -> std::vector<XlaOp> {
+        const XlaOp row = Reshape(DynamicSlice(state[0], starts, window),
+                                  JoinDims({{1}, window}));
+        return {state[0],
+                DynamicUpdateSlice(state[1], row,
+                                   RowStarts(iteration, window.size()))};
+      };
+      const XlaOp blank = Zeros(
+          &builder, root->shape().WithDims(JoinDims({{loop.trips()}, window})));
+      const XlaOp rows = loop.Run({operand, blank}, copy_window)[1];
+      const DimVector order =
+          BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
+      return rewriter.ReplaceUnguarded(builder.InstructionOf(
+          Transpose(Reshape(rows, Pick(root->shape().dims(), order)),
+                    InversePermutation(order))));
     }};
 
 class ScatterExpansion {
