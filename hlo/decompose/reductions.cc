@@ -61,7 +61,7 @@ XlaOp ArgExtreme(XlaOp x, int64_t dimension, ElementType index_type,
   });
 }
 
-XlaOp ReduceUnder(XlaOp x, WindowView window,
+XlaOp ReduceUnder(XlaOp x, WindowSpan window,
                   XlaOp (*identity)(XlaBuilder*, ElementType),
                   XlaComputation (*reducer)(ElementType, XlaBuilder*)) {
   return WithBuilder({x}, [&](XlaBuilder& builder) {
@@ -70,11 +70,11 @@ XlaOp ReduceUnder(XlaOp x, WindowView window,
   });
 }
 
-XlaOp WindowProduct(XlaOp x, WindowView window) {
+XlaOp WindowProduct(XlaOp x, WindowSpan window) {
   return ReduceUnder(x, window, One, CreateScalarMultiplyComputation);
 }
 
-XlaOp WindowLogSumExp(XlaOp x, WindowView window) {
+XlaOp WindowLogSumExp(XlaOp x, WindowSpan window) {
   const Shape scalar = x.builder()->MakeShape(x.type());
   const XlaComputation log_add = BuildComputation(
       x.builder(), "log_add_exp", {scalar, scalar}, [](XlaOps p, XlaBuilder*) {
@@ -86,7 +86,7 @@ XlaOp WindowLogSumExp(XlaOp x, WindowView window) {
 }
 
 // Each total is the reduction of a window that ends, or starts, at its index.
-XlaOp Accumulate(XlaOp (*reduce)(XlaOp, WindowView), XlaOp x, int64_t dimension,
+XlaOp Accumulate(XlaOp (*reduce)(XlaOp, WindowSpan), XlaOp x, int64_t dimension,
                  CumulativeOptions options) {
   return WithBuilder({x}, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
     HLOPIPE_RETURN_IF_ERROR(ExpectDimension(x, dimension));
@@ -135,16 +135,16 @@ XlaOp ArgMinOver(XlaOp x, int64_t dimension, ElementType index_type) {
   return ArgExtreme(x, dimension, index_type, Direction::kLt);
 }
 
-XlaOp WindowSum(XlaOp x, WindowView window) {
+XlaOp WindowSum(XlaOp x, WindowSpan window) {
   return ReduceUnder(x, window, Zero, CreateScalarAddComputation);
 }
 
-XlaOp WindowMax(XlaOp x, WindowView window) {
+XlaOp WindowMax(XlaOp x, WindowSpan window) {
   return ReduceUnder(x, window, MinValue, CreateScalarMaxComputation);
 }
 
 XlaOp WindowReduce(XlaOps operands, XlaOps identities,
-                   const XlaComputation& reducer, WindowView window) {
+                   const XlaComputation& reducer, WindowSpan window) {
   return internal::WithFields(
       Opcode::kReduceWindow, internal::Join({operands, identities}),
       [&](PropertiesBuilder& fields) { fields.Set(field::kWindow, window); },

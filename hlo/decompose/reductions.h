@@ -32,13 +32,13 @@ XlaOp ArgMinOver(XlaOp x, int64_t dimension, ElementType index_type);
 
 // --- Under a window, which has an entry for each dimension of the operand.
 
-using WindowView = absl::Span<const WindowDim>;
+using WindowSpan = absl::Span<const WindowDim>;
 
-XlaOp WindowSum(XlaOp x, WindowView window);
-XlaOp WindowMax(XlaOp x, WindowView window);
+XlaOp WindowSum(XlaOp x, WindowSpan window);
+XlaOp WindowMax(XlaOp x, WindowSpan window);
 // With any reducer. Several operands give a tuple.
 XlaOp WindowReduce(XlaOps operands, XlaOps identities,
-                   const XlaComputation& reducer, WindowView window);
+                   const XlaComputation& reducer, WindowSpan window);
 
 // --- Running totals along a dimension. Narrow floats accumulate in f32.
 

@@ -145,7 +145,7 @@ absl::StatusOr<WindowDims> Neighbourhood(const KernelContext& ctx) {
   return window;
 }
 
-XlaOp ResponseNorm(const KernelContext& ctx, XlaOp x, WindowView window) {
+XlaOp ResponseNorm(const KernelContext& ctx, XlaOp x, WindowSpan window) {
   return WindowSum(x * x, window) * ctx.Attr<float>("alpha") +
          ctx.Attr<float>("bias");
 }

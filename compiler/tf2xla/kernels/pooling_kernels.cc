@@ -55,7 +55,7 @@ absl::StatusOr<WindowDims> ReadWindow(const KernelContext& ctx, Dims input) {
 }
 
 // Divides each place by the number of elements under it that are not padding.
-XlaOp DivideByCounts(XlaOp x, Dims input, WindowView window) {
+XlaOp DivideByCounts(XlaOp x, Dims input, WindowSpan window) {
   DimVector padded;
   WindowDims padded_window;
   double count = 1;
@@ -138,7 +138,7 @@ absl::Status LowerMaxPoolGrad(KernelContext& ctx) {
 // A tuple of each window's maximum and the row-major index of its first
 // occurrence, which counts only the dimensions from `first_counted` on. As in
 // TensorFlow, a NaN wins only if it comes first.
-XlaOp WindowArgMax(XlaOp x, WindowView window, int64_t first_counted,
+XlaOp WindowArgMax(XlaOp x, WindowSpan window, int64_t first_counted,
                    ElementType type) {
   XlaBuilder* builder = x.builder();
   const Dims counted = x.dims().subspan(first_counted);

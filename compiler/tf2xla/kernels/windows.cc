@@ -55,7 +55,7 @@ XlaOp MaximumCandidates(XlaOp x) {
   return IsFloat(x.type()) ? RaisedTo(LowestFinite(x), x) : x;
 }
 
-XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
+XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowSpan window) {
   // As in TensorFlow, a NaN neither gives way nor takes over.
   const Shape scalar = x.builder()->MakeShape(x.type());
   const XlaComputation select = BuildComputation(
@@ -69,7 +69,7 @@ XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window) {
 }
 
 XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,
-                              WindowView window) {
+                              WindowSpan window) {
   constexpr double kClose = 1e-5;
   DimVector added;
   for (int64_t d = 0; d < x.rank(); ++d) {
@@ -83,7 +83,7 @@ XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,
   return SumOver(Select(Lt(distance, kClose), gradient, 0), added);
 }
 
-XlaOp Patches(XlaOp x, XlaOp padding, WindowView window) {
+XlaOp Patches(XlaOp x, XlaOp padding, WindowSpan window) {
   const int64_t spatial_rank = x.rank() - 2;
   PaddingConfig config;
   for (const WindowDim& dim : window)

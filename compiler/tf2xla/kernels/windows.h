@@ -14,16 +14,16 @@ namespace hlopipe::kernels {
 XlaOp MaximumCandidates(XlaOp x);
 
 // Adds each element of `gradient` at the first maximum of its window in `x`.
-XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowView window);
+XlaOp WindowMaxGradient(XlaOp x, XlaOp gradient, WindowSpan window);
 
 // Adds each element of `gradient` wherever `x` is close to the window's element
 // of `maxima`.
 XlaOp SharedWindowMaxGradient(XlaOp x, XlaOp maxima, XlaOp gradient,
-                              WindowView window);
+                              WindowSpan window);
 
 // Copies the windows out of [batch, spatial..., channels], into [batch,
 // places..., offsets in the window..., channels]. `padding` is a scalar.
-XlaOp Patches(XlaOp x, XlaOp padding, WindowView window);
+XlaOp Patches(XlaOp x, XlaOp padding, WindowSpan window);
 
 }  // namespace hlopipe::kernels
 
