@@ -10,6 +10,7 @@
 #include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "hlo/text/printer.h"
 #include "passes/testing/pass_fixture.h"
 
 namespace hlopipe {
@@ -400,8 +401,8 @@ TEST(Origins, GoOnlyToTheInstructionWithThatValue) {
     ROOT s = f32[3,2] add(a, b), origin={{"s"}})");
   const Instruction* root = run.module->entry()->root();
   ASSERT_TRUE(root->is(kTranspose));
-  EXPECT_EQ(root->Get(field::kOriginalValue), R"({{"s"}})");
-  EXPECT_EQ(root->operand(0)->Get(field::kOriginalValue), "");
+  EXPECT_THAT(PrintInstruction(root), HasSubstr(R"(origin={{"s"}})"));
+  EXPECT_EQ(root->operand(0)->Get(field::kOriginalValue), nullptr);
 }
 
 TEST(Origins, KeepNothingFromMerging) {
@@ -439,6 +440,9 @@ TEST(BackendConfigs, ThatMayNameElementsKeepThem) {
   EXPECT_TRUE(is_pruned(R"({"known_trip_count":{"n":"5"}})"));
   EXPECT_FALSE(is_pruned(R"({"dynamic_variable_tuple_indices":["2"]})"));
   EXPECT_FALSE(is_pruned(R"({"knownInductionVariable":{"tupleIndex":"0"}})"));
+  // Neither of these is harmless, though no quoted key gives that away.
+  EXPECT_FALSE(is_pruned("{element=2}"));
+  EXPECT_FALSE(is_pruned(R"({"n":"\"","element":2})"));
 }
 
 }  // namespace

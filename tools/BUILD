@@ -285,6 +285,7 @@ hlopipe_cc_library(
         "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
+        "//hlo/io:json",
         "//hlo/io:output",
         "//hlo/ir",
         "//passes/check",
@@ -293,13 +294,18 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:str_format",
     ],
 )
 
 hlopipe_cc_binary(
     name = "hlo-opt",
     srcs = ["hlo_opt_main.cc"],
+    # The dynamic linker looks for each symbol in one library after another, and most symbols are in these two. Naming
+    # them before abseil's many libraries shortens a run on a small module by several percent.
+    linkopts = [
+        "-lstdc++",
+        "-lc",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":guard_at_start",

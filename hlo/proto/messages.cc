@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/types/span.h"
 #include "google/protobuf/arena.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
@@ -98,6 +99,15 @@ absl::Status AppendIntegers(const WireField& field,
   WireReader reader(field.payload);
   while (const auto value = reader.NextVarint()) values.push_back(*value);
   return reader.status();
+}
+
+absl::Status CheckNotNegative(absl::Span<const int64_t> values,
+                              std::string_view what) {
+  for (const int64_t value : values) {
+    if (value < 0)
+      return InvalidArgument(what, " must be at least 0, not ", value);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckUtf8(std::string_view text, std::string_view what) {

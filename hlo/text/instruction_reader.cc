@@ -15,6 +15,7 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/legacy_opcodes.h"
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
@@ -25,7 +26,6 @@
 #include "hlo/text/literal_text.h"
 #include "hlo/text/module_reader.h"
 #include "hlo/text/recent_texts.h"
-#include "hlo/text/sharding_parts.h"
 #include "hlo/text/source_map.h"
 #include "hlo/verify/shape_inference.h"
 

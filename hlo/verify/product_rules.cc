@@ -12,11 +12,11 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/context.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/shape.h"
-#include "hlo/text/codec.h"
-#include "hlo/text/field_parts.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
@@ -96,7 +96,7 @@ absl::Status CheckRhsGroups(const Operation& op, bool ragged_is_free) {
 ShapeOr KernelValues(const Operation& op) {
   const Shape kernel = op.operand(1);
   if (kernel.is_array()) return kernel;
-  if (op.Get(field::kSparsityConfig).empty())
+  if (op.Get(field::kSparsityConfig) == nullptr)
     return op.Blame(1, "must be an array");
   if (!kernel.is_tuple() || kernel.elements().size() != 2 ||
       !kernel.element(0).is_array() || !IsInteger(kernel.element(1).type()))
@@ -116,9 +116,7 @@ absl::Status CheckGroupCounts(const Operation& op, Shape kernel,
     return size == kUnboundedSize || size % groups == 0;
   };
   const int64_t features = op.operand(0).dim(dims.input[1]);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const auto sparsity,
-      FromText<SparsityConfig>(op.Get(field::kSparsityConfig)));
+  const SparsityConfig& sparsity = OrDefault(op.Get(field::kSparsityConfig));
   // A sparse kernel stores one feature of each block.
   if (sparsity.rhs &&
       (sparsity.rhs->num_non_zero != 1 || sparsity.rhs->block_size == 0))

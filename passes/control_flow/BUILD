@@ -12,9 +12,11 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/eval:evaluator",
+        "//hlo/io:json",
         "//hlo/ir",
         "//passes/cleanup",
         "//passes/core",
+        "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -13,7 +13,7 @@ hlopipe_cc_library(
     ),
     hdrs = glob(["*.h"]),
     implementation_deps = [
-        "//hlo/text:parts",
+        "//hlo/io:json",
         "//passes/alias",
     ],
     deps = [
@@ -21,10 +21,10 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/builder:emitter",
-        "//hlo/io:json",
         "//hlo/ir",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/base:core_headers",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
@@ -43,7 +43,6 @@ hlopipe_cc_test(
     deps = [
         ":core",
         "//hlo/text:parser",
-        "//hlo/text:parts",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
         "//passes:builtin",

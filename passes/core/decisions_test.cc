@@ -20,7 +20,6 @@
 #include "hlo/base/status_testing.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
-#include "hlo/text/sharding_parts.h"
 #include "passes/builtin.h"
 #include "passes/check/history.h"
 #include "passes/core/match.h"
@@ -172,7 +171,7 @@ TEST_F(Decisions, APassSetsAShardingThatSuits) {
                 .module->entry()
                 ->root()
                 ->sharding()
-                .text(),
+                .ToString(),
             "{devices=[2]<=[2]}");
   EXPECT_ERROR(Fail(kBranches, Shard("r", "{devices=[2,2]<=[4]}")),
                "does not suit f32[4]");

@@ -33,12 +33,12 @@
 #include "absl/types/span.h"
 #include "hlo/builder/emitter.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/stage.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/draft.h"
 #include "passes/core/options.h"
 #include "passes/core/pass_context.h"
 #include "passes/core/refusal.h"
-#include "passes/core/stage.h"
 
 namespace hlopipe {
 
@@ -81,8 +81,6 @@ class Rewriter final : public Emitter {
   Computation* NewComputationWith(
       const Computation* like, Instructions parameters,
       absl::FunctionRef<Instruction*(Instructions)> body);
-  // `opcode(a, b)` on two scalars.
-  Computation* NewReducer(Opcode opcode, ElementType type);
 
   // An instruction that is moved or duplicated, not derived: it keeps its own
   // annotations. If it leaves a call or a loop, that is its `scope`, and gives

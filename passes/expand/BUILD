@@ -9,9 +9,15 @@ hlopipe_cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
+    implementation_deps = [
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//passes/builder",
+    ],
     deps = [
         "//hlo/ir",
         "//passes/core",
+        "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
     ],

@@ -9,17 +9,18 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/layers.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
-#include "compiler/tf2xla/kernels/windows.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -144,7 +145,7 @@ absl::StatusOr<WindowDims> Neighbourhood(const KernelContext& ctx) {
   return window;
 }
 
-XlaOp ResponseNorm(const KernelContext& ctx, XlaOp x, WindowView window) {
+XlaOp ResponseNorm(const KernelContext& ctx, XlaOp x, WindowSpan window) {
   return WindowSum(x * x, window) * ctx.Attr<float>("alpha") +
          ctx.Attr<float>("bias");
 }

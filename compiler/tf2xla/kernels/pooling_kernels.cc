@@ -10,9 +10,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "compiler/tf2xla/kernel.h"
-#include "compiler/tf2xla/kernels/arithmetic.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/indexing.h"
+#include "compiler/tf2xla/kernels/formulas.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/window_geometry.h"
 #include "compiler/tf2xla/kernels/windows.h"
@@ -21,6 +20,11 @@
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/decompose/arithmetic.h"
+#include "hlo/decompose/arrays.h"
+#include "hlo/decompose/checks.h"
+#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/reductions.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
@@ -51,7 +55,7 @@ absl::StatusOr<WindowDims> ReadWindow(const KernelContext& ctx, Dims input) {
 }
 
 // Divides each place by the number of elements under it that are not padding.
-XlaOp DivideByCounts(XlaOp x, Dims input, WindowView window) {
+XlaOp DivideByCounts(XlaOp x, Dims input, WindowSpan window) {
   DimVector padded;
   WindowDims padded_window;
   double count = 1;
@@ -134,7 +138,7 @@ absl::Status LowerMaxPoolGrad(KernelContext& ctx) {
 // A tuple of each window's maximum and the row-major index of its first
 // occurrence, which counts only the dimensions from `first_counted` on. As in
 // TensorFlow, a NaN wins only if it comes first.
-XlaOp WindowArgMax(XlaOp x, WindowView window, int64_t first_counted,
+XlaOp WindowArgMax(XlaOp x, WindowSpan window, int64_t first_counted,
                    ElementType type) {
   XlaBuilder* builder = x.builder();
   const Dims counted = x.dims().subspan(first_counted);
