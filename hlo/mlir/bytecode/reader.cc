@@ -79,6 +79,8 @@ class OpReader {
         kinds_(container.op_names.size()),
         module_(tree.Name("builtin.module")),
         function_(tree.Name("func.func")),
+        function_return_(tree.Name("func.return")),
+        region_return_(tree.Name("stablehlo.return")),
         cast_(tree.Name("builtin.unrealized_conversion_cast")) {}
 
   // Ops that are not in a module are put into one, as in text.
@@ -206,8 +208,10 @@ class OpReader {
     const Location location = decoder_.ReadLocation(in);
     const OpKind& kind = KindAt(in, kind_index);
     const OpName* name = kind.name;
-    if (scope_.parent == function_ && IsReturn(kind.versioned))
-      name = tree_.Name("func.return");
+    // VHLO has one op for both.
+    if (name == region_return_ && kind.versioned.op != nullptr &&
+        scope_.parent == function_)
+      name = function_return_;
 
     const NamedAttributes attributes = ReadAttributes(in, kind_index, parts);
     types_.clear();
@@ -316,6 +320,8 @@ class OpReader {
   std::vector<OpKind> kinds_;
   const OpName* const module_;
   const OpName* const function_;
+  const OpName* const function_return_;
+  const OpName* const region_return_;
   const OpName* const cast_;
   // By the numbers of an op's name, dictionary and properties.
   absl::flat_hash_map<std::tuple<size_t, uint64_t, uint64_t>, NamedAttributes>
