@@ -60,6 +60,28 @@ hlopipe_fuzzer(
     deps = ["//hlo/npz"],
 )
 
+hlopipe_fuzzer(
+    name = "bytecode_fuzzer",
+    srcs = ["bytecode_fuzzer.cc"],
+    seeds = ["//hlo/mlir/bytecode:testdata"],
+    deps = [
+        "//hlo/mlir:tree",
+        "//hlo/mlir/bytecode:jax_exported",
+        "//hlo/mlir/bytecode:reader",
+        "//hlo/mlir/text:printer",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "bytecode_mutation_test",
+    srcs = ["bytecode_mutation_test.cc"],
+    data = ["//hlo/mlir/bytecode:testdata"],
+    deps = [
+        ":bytecode_fuzzer_sources",
+        "//hlo/io:input",
+    ],
+)
+
 filegroup(
     name = "graph_seeds",
     srcs = glob(["graph_seeds/*"]),
