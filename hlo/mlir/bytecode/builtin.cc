@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -163,17 +164,20 @@ const Attribute* DecodeDenseArray(Decoder& decoder, Cursor& in) {
   if (width == 0 || IsComplex(element) || bytes.size() != count * width)
     in.Fail(bytes.size(), " bytes are not an array of ", count, " numbers");
   if (!in.ok()) return decoder.unit();
-  if (IsFloat(element)) {
-    return MakeElements(decoder, in, decoder.tree().TensorOf(type, {count}),
-                        bytes, /*may_be_packed=*/false);
-  }
   const absl::Span<int64_t> values = decoder.tree().NewArray<int64_t>(count);
   for (int64_t i = 0; i < count; ++i) {
     uint64_t bits = 0;
     bytes.copy(reinterpret_cast<char*>(&bits), width, i * width);
     values[i] = Extend(bits, element);
   }
-  return decoder.Integers(values, type);
+  if (!IsFloat(element)) return decoder.Integers(values, type);
+  // A tree has only the text of such an array. Bits are an exact form of it.
+  std::string text = absl::StrCat(element);
+  for (size_t i = 0; i < values.size(); ++i)
+    absl::StrAppend(&text, i == 0 ? ": 0x" : ", 0x", absl::Hex(values[i]));
+  return decoder.tree().NewAttribute({.kind = Kind::kDialect,
+                                      .name = "array",
+                                      .text = decoder.tree().KeepString(text)});
 }
 
 // --- Locations.
@@ -270,10 +274,22 @@ Dims BoundsOf(Cursor& in, const Attribute& encoding, size_t rank) {
 
 }  // namespace
 
+void SortByName(Cursor& in, absl::Span<NamedAttribute> attributes) {
+  constexpr size_t kBytesComparedAtOnce = 16;
+  for (const NamedAttribute& attribute : attributes)
+    if (!in.Spend(attribute.name.size() / kBytesComparedAtOnce)) return;
+  std::ranges::sort(attributes, {}, &NamedAttribute::name);
+  const NamedAttribute* twice =
+      std::ranges::adjacent_find(attributes, {}, &NamedAttribute::name);
+  if (twice != attributes.end())
+    in.Fail("there are two attributes named '", Printable(twice->name), "'");
+}
+
 const Attribute* DecodeDictionary(Decoder& decoder, Cursor& in) {
   const auto fields = decoder.tree().NewArray<NamedAttribute>(in.Count());
   for (NamedAttribute& field : fields)
     field = {decoder.ReadStringAttribute(in), decoder.ReadAttribute(in)};
+  SortByName(in, fields);
   return decoder.tree().NewAttribute(
       {.kind = Kind::kDictionary, .fields = fields});
 }

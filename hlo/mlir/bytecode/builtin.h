@@ -5,6 +5,7 @@
 
 #include <string_view>
 
+#include "absl/types/span.h"
 #include "hlo/mlir/bytecode/cursor.h"
 #include "hlo/mlir/bytecode/decoder.h"
 #include "hlo/mlir/tree.h"
@@ -29,6 +30,9 @@ const Type* DecodeBufferType(Decoder& decoder, Cursor& in);
 // A type of `kind` and `name` that is just a list of types.
 const Type* DecodeTypeList(Decoder& decoder, Cursor& in, Type::Kind kind,
                            std::string_view name = {});
+
+// Sorts as MLIR does. `in` fails if a name is there twice.
+void SortByName(Cursor& in, absl::Span<NamedAttribute> attributes);
 
 // A type such as `none`, of which a tree has only the name.
 const Type* NamedType(Decoder& decoder, std::string_view name);

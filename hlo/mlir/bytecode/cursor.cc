@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -18,6 +19,10 @@ constexpr uint64_t kAllowancePerByte = 8;
 constexpr uint64_t kLeastAllowance = 1 << 20;
 
 }  // namespace
+
+std::string Printable(std::string_view text) {
+  return absl::CHexEscape(text.substr(0, 200));
+}
 
 Progress::Progress(std::string_view bytes)
     : file(bytes),
@@ -74,7 +79,7 @@ void Cursor::Stop(const absl::Status& error) {
 
 void Cursor::StopAtUnknown(const absl::Status& error) {
   Stop(Unimplemented(error.message(), " is unknown: the file was written by '",
-                     absl::CHexEscape(progress_->producer.substr(0, 64)),
+                     Printable(progress_->producer),
                      "', and hlopipe knows StableHLO up to ",
                      kLatestStablehlo));
 }

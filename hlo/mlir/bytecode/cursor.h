@@ -9,12 +9,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "hlo/base/errors.h"
 
 namespace hlopipe::mir::bytecode {
+
+// The start of a file's string, made fit for a message.
+std::string Printable(std::string_view text);
 
 // How far the reading of one file has come.
 struct Progress {

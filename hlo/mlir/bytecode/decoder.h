@@ -9,10 +9,11 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/bytecode/container.h"
 #include "hlo/mlir/bytecode/cursor.h"
@@ -63,12 +64,18 @@ class Decoder {
   const Attribute* Boolean(bool value);
   const Attribute* Integer(int64_t value, const Type* type);
   const Attribute* Double(double value);
-  const Attribute* Integers(Dims values, const Type* type = nullptr);
+  const Attribute* Integers(Dims values, const Type* type);
   const Attribute* Text(Attribute::Kind kind, std::string_view text);
   const Attribute* Array(absl::Span<const Attribute* const> items);
   const Attribute* TypeAttribute(const Type* type);
   // Copies `fields`.
   const Attribute* Record(std::string_view name, NamedAttributes fields);
+
+  // Where the fields of a type that has these `bytes` in this `form` are kept,
+  // null at first. Types are equal only if they share their fields.
+  const Attribute*& TypeFields(int form, std::string_view bytes) {
+    return type_fields_[{form, bytes}];
+  }
 
  private:
   // What an entry comes to if all that it refers to is written out in place.
@@ -97,6 +104,8 @@ class Decoder {
   const Type* i64_;
   std::vector<Slot<Attribute>> attributes_;
   std::vector<Slot<Type>> types_;
+  absl::flat_hash_map<std::pair<int, std::string_view>, const Attribute*>
+      type_fields_;
   const uint64_t max_size_;
   int nesting_ = 0;  // How many entries are being decoded.
   // Of what the innermost of them has referred to so far.

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/escaping.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/mlir/bytecode/builtin.h"
 #include "hlo/mlir/bytecode/container.h"
@@ -55,7 +54,7 @@ const Attribute* DecodeField(Decoder& decoder, Encoding encoding, Cursor& in) {
       return decoder.Integer(static_cast<int64_t>(value), decoder.i64());
     }
     case Encoding::kIntegers:
-      return decoder.Integers(decoder.ReadIntegers(in));
+      return decoder.Integers(decoder.ReadIntegers(in), decoder.i64());
     case Encoding::kReduction: {
       const int64_t reduction = in.Signed();
       in.CheckIndex(reduction, 3, "reduction");
@@ -192,13 +191,13 @@ const Type* DecodeVhloType(Decoder& decoder, uint64_t code, Cursor& in) {
     case 23:
       return DecodeTypeList(decoder, in, Type::Kind::kTuple);
     case 24:
-      return DecodeUniformType(decoder, in);
+      return DecodeQuantizedType(decoder, in, /*is_per_axis=*/false);
     case 25:
       return DecodeUnrankedTensorType(decoder, in);
     case 26:
       return NamedType(decoder, "shape.witness");
     case 30:
-      return DecodePerAxisType(decoder, in);
+      return DecodeQuantizedType(decoder, in, /*is_per_axis=*/true);
     case 33:
       return NamedType(decoder, "none");
     case 34:
@@ -229,8 +228,8 @@ const Type* DecodeTypeOf(Decoder& decoder, Dialect dialect, uint64_t code,
                                         "mhlo.async_bundle")
                        : nullptr;
     case Dialect::kQuant:
-      if (code == 4) return DecodeUniformType(decoder, in);
-      return code == 5 ? DecodePerAxisType(decoder, in) : nullptr;
+      if (code != 4 && code != 5) return nullptr;
+      return DecodeQuantizedType(decoder, in, /*is_per_axis=*/code == 5);
     default:
       return nullptr;
   }
@@ -238,7 +237,7 @@ const Type* DecodeTypeOf(Decoder& decoder, Dialect dialect, uint64_t code,
 
 void FailAtCode(Cursor& in, const Container::DialectEntry& dialect,
                 const char* what, uint64_t code) {
-  in.FailAsUnknown("the ", absl::CHexEscape(dialect.name.substr(0, 64)), " ",
+  in.FailAsUnknown("the ", Printable(dialect.name), " ",
                    what, " with code ", code);
 }
 

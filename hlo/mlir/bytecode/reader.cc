@@ -12,10 +12,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
+#include "hlo/mlir/bytecode/builtin.h"
 #include "hlo/mlir/bytecode/container.h"
 #include "hlo/mlir/bytecode/cursor.h"
 #include "hlo/mlir/bytecode/decoder.h"
@@ -39,10 +39,6 @@ constexpr uint8_t kHasProperties = 64;
 constexpr const char* kSection = "IR section";
 constexpr Value kUndefined = std::numeric_limits<Value>::max();
 constexpr uint64_t kAbsent = std::numeric_limits<uint64_t>::max();
-
-std::string Printable(std::string_view text) {
-  return absl::Utf8SafeCHexEscape(text.substr(0, 200));
-}
 
 // As ` "jit(f)/add" at f.py:3:8`: the outermost name and the innermost place.
 std::string Describe(Location location) {
@@ -170,6 +166,7 @@ class OpReader {
     const VersionedOp& versioned = kinds_[kind_index].versioned;
     if (versioned.op != nullptr && in.ok())
       UpgradeAttributes(decoder_, versioned, in, attributes_);
+    SortByName(in, absl::MakeSpan(attributes_));
     return known->second = tree_.Keep<NamedAttribute>(attributes_);
   }
 

@@ -91,7 +91,7 @@ class Upgrader {
   NamedAttribute Convert(const NamedAttribute& old, Form form) {
     switch (form) {
       case Form::kIntegers:
-        return {old.name, Integers(old, /*is_field=*/false)};
+        return {old.name, Integers(old)};
       case Form::kUnit:
         Expect(old, Kind::kInteger);
         return {old.name, decoder_.unit()};
@@ -117,7 +117,7 @@ class Upgrader {
           (old.value->kind == Kind::kType && old.value->type->name == "none"))
         return nullptr;
       if (field.encoding == Encoding::kIntegers) {
-        old.value = Integers(old, /*is_field=*/true);
+        old.value = Integers(old);
       } else {
         Expect(old, field.encoding == Encoding::kType ? Kind::kType
                                                       : Kind::kInteger);
@@ -137,7 +137,7 @@ class Upgrader {
     return old.value;
   }
 
-  const Attribute* Integers(const NamedAttribute& old, bool is_field) {
+  const Attribute* Integers(const NamedAttribute& old) {
     const Literal* literal = LiteralOf(*old.value);
     if (literal == nullptr || (literal->type() != ElementType::kS64 &&
                                literal->type() != ElementType::kPred)) {
@@ -150,7 +150,7 @@ class Upgrader {
     for (int64_t i = 0; i < literal->element_count(); ++i)
       values[i] = literal->GetInt(i);
     return decoder_.Integers(values,
-                             is_field ? nullptr : old.value->type->parts[0]);
+                             old.value->type->parts[0]);
   }
 
   const Attribute* Symbol(const NamedAttribute& old) {
@@ -220,7 +220,6 @@ void UpgradeAttributes(Decoder& decoder, VersionedOp versioned, Cursor& in,
       return rule.name == attribute.name && Has(versioned, rule);
     });
   });
-  const size_t num_others = attributes.size();
   for (const VhloAttribute& rule : rules) {
     if (!Has(versioned, rule)) continue;
     const Attribute* value = Find(old, rule.name);
@@ -234,8 +233,6 @@ void UpgradeAttributes(Decoder& decoder, VersionedOp versioned, Cursor& in,
     if (const Attribute* value = upgrader.Gather(*FindStablehloRecord(record)))
       attributes.push_back({name, value});
   }
-  // The op's own come first, as in the generic syntax.
-  std::ranges::rotate(attributes, attributes.begin() + num_others);
 }
 
 }  // namespace hlopipe::mir::bytecode

@@ -13,6 +13,7 @@ HERE = pathlib.Path(__file__).parent
 # The versions of MLIR's container, and those of StableHLO, for each text.
 VERSIONS = {
     "first_version": ([0, 2, 5, 6], ["0.9.0", "0.10.0", "0.12.0", "0.14.0", "1.0.0", "1.17.0"]),
+    "quantized": ([], ["1.17.0"]),
     "sharded": ([6], ["1.17.0"]),
     "unversioned": ([6], []),
 }
