@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/bytecode/cursor.h"
@@ -126,11 +127,11 @@ Literal LiteralOfPackedBits(Dims dims, int64_t count, std::string_view bytes) {
 const Attribute* MakeElements(Decoder& decoder, Cursor& in, const Type* type,
                               std::optional<std::string_view> bytes,
                               bool may_be_packed) {
-  const bool is_tensor = type->kind == Type::Kind::kTensor;
+  const bool is_tensor = type->kind == Type::Kind::kTensor && type->dims.size() <= kMaxRank;
   const int64_t count = is_tensor ? CheckedElementCount(type->dims) : -1;
   if (count < 0 || StoredType(*type->parts[0]) == ElementType::kInvalid)
-    in.Fail("a constant must be a tensor of numbers with a static shape");
-  if (!in.Spend(type->dims.size() + bytes.value_or("").size()))
+    in.Fail("a constant must be a tensor of numbers, of a static shape that HLO allows");
+  if (!in.Spend(bytes.value_or("").size()))
     return decoder.unit();
   const Literal* literal = nullptr;
   if (bytes) {
