@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,7 +26,7 @@ namespace {
 
 using Kind = Attribute::Kind;
 
-// The order is that of the codes, here and below.
+// The order is that of the codes, in both.
 enum class AttributeCode : uint64_t {  // NOLINT(performance-enum-size)
   kArray,
   kDictionary,
@@ -74,7 +75,12 @@ enum class TypeCode : uint64_t {  // NOLINT(performance-enum-size)
   kUnrankedTensor,
   kVector,
   kScalableVector,
+  kTF32,
+  kFirstNarrowFloat,
 };
+
+// Before LLVM 23 they were written as text.
+constexpr ElementType kNarrowFloats[] = {ElementType::kF8E5M2, ElementType::kF8E4M3, ElementType::kF8E4M3FN, ElementType::kF8E5M2FNUZ, ElementType::kF8E4M3FNUZ, ElementType::kF8E4M3B11FNUZ, ElementType::kF8E3M4, ElementType::kF4E2M1FN, ElementType::kF6E2M3FN, ElementType::kF6E3M2FN, ElementType::kF8E8M0FNU};
 
 // --- Numbers.
 
@@ -341,8 +347,8 @@ const Attribute* DecodeBuiltinAttribute(Decoder& decoder, Cursor& in) {
       return decoder.Text(Kind::kString, decoder.ReadString(in));
     case kTypedString: {
       const std::string_view text = decoder.ReadString(in);
-      decoder.ReadType(in);
-      return decoder.Text(Kind::kString, text);
+      return decoder.tree().NewAttribute(
+          {.kind = Kind::kString, .type = decoder.ReadType(in), .text = text});
     }
     case kSymbol:
       return decoder.Text(Kind::kSymbol, decoder.ReadStringAttribute(in));
@@ -495,7 +501,14 @@ const Type* DecodeBuiltinType(Decoder& decoder, Cursor& in) {
     case kVector:
     case kScalableVector:
       return refuse("vector types");
+    case kTF32:
+      return NamedType(decoder, "tf32");
+    default:
+      break;
   }
+  const uint64_t narrow = code - static_cast<uint64_t>(kFirstNarrowFloat);
+  if (narrow < std::size(kNarrowFloats))
+    return tree.Element(kNarrowFloats[narrow]);
   in.FailAsUnknown("the builtin type with code ", code);
   return decoder.index_type();
 }

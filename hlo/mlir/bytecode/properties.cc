@@ -28,6 +28,11 @@ struct Layout {
 // Sorted by op. One that gained properties has a row for each stage, and their
 // number tells which was written. MHLO has rows only where StableHLO's differ.
 constexpr Layout kLayouts[] = {
+    {"arith.addi", "overflowFlags?"},
+    {"arith.constant", "value"},
+    {"arith.muli", "overflowFlags?"},
+    {"arith.subi", "overflowFlags?"},
+    {"arith.trunci", "overflowFlags?"},
     {"builtin.module", "sym_name? sym_visibility?"},
     {"chlo.broadcast_*", "broadcast_dimensions?"},
     {"chlo.broadcast_compare", "broadcast_dimensions? compare_type? comparison_direction"},
@@ -74,6 +79,8 @@ constexpr Layout kLayouts[] = {
     {"sdy.sharded_to_unreduced", "axes out_sharding"},
     {"sdy.sharding_constraint", "sharding"},
     {"sdy.sharding_group", "group_id"},
+    {"shape.broadcast", "error?"},
+    {"shape.const_shape", "shape"},
     {"stablehlo.all_gather", "all_gather_dim channel_handle? replica_groups use_global_device_ids?"},
     {"stablehlo.all_reduce", "channel_handle? replica_groups use_global_device_ids?"},
     {"stablehlo.all_to_all", "channel_handle? concat_dimension replica_groups split_count " "split_dimension"},
