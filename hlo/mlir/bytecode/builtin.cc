@@ -80,7 +80,13 @@ enum class TypeCode : uint64_t {  // NOLINT(performance-enum-size)
 };
 
 // Before LLVM 23 they were written as text.
-constexpr ElementType kNarrowFloats[] = {ElementType::kF8E5M2, ElementType::kF8E4M3, ElementType::kF8E4M3FN, ElementType::kF8E5M2FNUZ, ElementType::kF8E4M3FNUZ, ElementType::kF8E4M3B11FNUZ, ElementType::kF8E3M4, ElementType::kF4E2M1FN, ElementType::kF6E2M3FN, ElementType::kF6E3M2FN, ElementType::kF8E8M0FNU};
+constexpr ElementType kNarrowFloats[] = {
+    ElementType::kF8E5M2,     ElementType::kF8E4M3,
+    ElementType::kF8E4M3FN,   ElementType::kF8E5M2FNUZ,
+    ElementType::kF8E4M3FNUZ, ElementType::kF8E4M3B11FNUZ,
+    ElementType::kF8E3M4,     ElementType::kF4E2M1FN,
+    ElementType::kF6E2M3FN,   ElementType::kF6E3M2FN,
+    ElementType::kF8E8M0FNU};
 
 // --- Numbers.
 
@@ -133,12 +139,14 @@ Literal LiteralOfPackedBits(Dims dims, int64_t count, std::string_view bytes) {
 const Attribute* MakeElements(Decoder& decoder, Cursor& in, const Type* type,
                               std::optional<std::string_view> bytes,
                               bool may_be_packed) {
-  const bool is_tensor = type->kind == Type::Kind::kTensor && type->dims.size() <= kMaxRank;
+  const bool is_tensor =
+      type->kind == Type::Kind::kTensor && type->dims.size() <= kMaxRank;
   const int64_t count = is_tensor ? CheckedElementCount(type->dims) : -1;
   if (count < 0 || StoredType(*type->parts[0]) == ElementType::kInvalid)
-    in.Fail("a constant must be a tensor of numbers, of a static shape that HLO allows");
-  if (!in.Spend(bytes.value_or("").size()))
-    return decoder.unit();
+    in.Fail(
+        "a constant must be a tensor of numbers, of a static shape that HLO "
+        "allows");
+  if (!in.Spend(bytes.value_or("").size())) return decoder.unit();
   const Literal* literal = nullptr;
   if (bytes) {
     const ElementType element = StoredType(*type->parts[0]);

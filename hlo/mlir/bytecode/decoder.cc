@@ -43,22 +43,19 @@ uint32_t Depth(const Attribute* attribute) {
   return deepest + 1;
 }
 
-// An entry that is text ends in a zero.
-std::string_view ReadText(Cursor& in) {
+// Parses an entry that is text, up to a zero. Returns the depth of its parts.
+template <typename T>
+uint32_t ParseEntry(Cursor& in, Tree& tree,
+                    absl::StatusOr<const T*> (*parse)(std::string_view, Tree&),
+                    const T*& value) {
   const std::string_view text = in.Bytes(in.rest().find('\0'));
   in.Byte();
-  return text;
-}
-
-// Takes what the text parser made. Returns the depth of its parts.
-template <typename T>
-uint32_t Adopt(Cursor& in, const absl::StatusOr<const T*>& parsed,
-               const T*& value) {
+  if (!in.ok()) return 0;
+  const absl::StatusOr<const T*> parsed = parse(text, tree);
   if (!parsed.ok()) {
-    in.Stop(parsed.status());
+    in.Stop(WithContext(parsed.status(), Printable(text)));
     return 0;
   }
-  if (*parsed == nullptr) return 0;
   value = *parsed;
   return Depth(value) - 1;
 }
@@ -118,7 +115,7 @@ void Decoder::Decode(Cursor& in, const Container::Entry& entry,
                      const Attribute*& attribute) {
   const Container::DialectEntry& dialect = container_.dialects[entry.dialect];
   if (entry.is_text) {
-    deepest_ = Adopt(in, ParseAttributeText(ReadText(in), tree_), attribute);
+    deepest_ = ParseEntry(in, tree_, ParseAttributeText, attribute);
   } else if (dialect.known_as == Dialect::kBuiltin) {
     attribute = DecodeBuiltinAttribute(*this, in);
   } else {
@@ -130,7 +127,7 @@ void Decoder::Decode(Cursor& in, const Container::Entry& entry,
                      const Type*& type) {
   const Container::DialectEntry& dialect = container_.dialects[entry.dialect];
   if (entry.is_text) {
-    deepest_ = Adopt(in, ParseTypeText(ReadText(in), tree_), type);
+    deepest_ = ParseEntry(in, tree_, ParseTypeText, type);
   } else if (dialect.known_as == Dialect::kBuiltin) {
     type = DecodeBuiltinType(*this, in);
   } else {

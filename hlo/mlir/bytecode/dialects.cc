@@ -153,17 +153,20 @@ struct VhloElementType {
   ElementType type;
 };
 constexpr VhloElementType kVhloElementTypes[] = {
-    {0, ElementType::kPred}, {2, ElementType::kBF16}, {3, ElementType::kF16},
-    {4, ElementType::kF32}, {5, ElementType::kF64}, {6, ElementType::kF8E4M3FN},
-    {7, ElementType::kF8E5M2}, {10, ElementType::kS4}, {11, ElementType::kS8},
-    {12, ElementType::kS16}, {13, ElementType::kS32}, {14, ElementType::kS64},
-    {15, ElementType::kU4}, {16, ElementType::kU8}, {17, ElementType::kU16},
-    {18, ElementType::kU32}, {19, ElementType::kU64},
-    {27, ElementType::kF8E4M3FNUZ}, {28, ElementType::kF8E5M2FNUZ},
-    {29, ElementType::kF8E4M3B11FNUZ}, {31, ElementType::kS2},
-    {32, ElementType::kU2}, {35, ElementType::kF8E4M3}, {36, ElementType::kF8E3M4},
-    {37, ElementType::kF4E2M1FN}, {38, ElementType::kF6E2M3FN},
-    {39, ElementType::kF6E3M2FN}, {40, ElementType::kF8E8M0FNU},
+    {0, ElementType::kPred},        {2, ElementType::kBF16},
+    {3, ElementType::kF16},         {4, ElementType::kF32},
+    {5, ElementType::kF64},         {6, ElementType::kF8E4M3FN},
+    {7, ElementType::kF8E5M2},      {10, ElementType::kS4},
+    {11, ElementType::kS8},         {12, ElementType::kS16},
+    {13, ElementType::kS32},        {14, ElementType::kS64},
+    {15, ElementType::kU4},         {16, ElementType::kU8},
+    {17, ElementType::kU16},        {18, ElementType::kU32},
+    {19, ElementType::kU64},        {27, ElementType::kF8E4M3FNUZ},
+    {28, ElementType::kF8E5M2FNUZ}, {29, ElementType::kF8E4M3B11FNUZ},
+    {31, ElementType::kS2},         {32, ElementType::kU2},
+    {35, ElementType::kF8E4M3},     {36, ElementType::kF8E3M4},
+    {37, ElementType::kF4E2M1FN},   {38, ElementType::kF6E2M3FN},
+    {39, ElementType::kF6E3M2FN},   {40, ElementType::kF8E8M0FNU},
 };
 
 const Type* Token(Decoder& decoder) {
@@ -237,8 +240,8 @@ const Type* DecodeTypeOf(Decoder& decoder, Dialect dialect, uint64_t code,
 
 void FailAtCode(Cursor& in, const Container::DialectEntry& dialect,
                 const char* what, uint64_t code) {
-  in.FailAsUnknown("the ", Printable(dialect.name), " ",
-                   what, " with code ", code);
+  in.FailAsUnknown("the ", Printable(dialect.name), " ", what, " with code ",
+                   code);
 }
 
 }  // namespace

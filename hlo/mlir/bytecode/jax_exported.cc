@@ -40,9 +40,11 @@ constexpr uint64_t kTokenKind = 1;
 
 using enum ElementType;
 constexpr ElementType kTypes[] = {
-    kPred, kS8, kS16, kS32, kS64, kU8, kU16, kU32, kU64, kF16, kF32, kF64, kC64,
-    kC128, kBF16, kS4, kU4, kF8E4M3B11FNUZ, kF8E4M3FN, kF8E4M3FNUZ, kF8E5M2,
-    kF8E5M2FNUZ, kInvalid, kF8E4M3, kF8E3M4, kF8E8M0FNU, kF4E2M1FN};
+    kPred,     kS8,         kS16,     kS32,        kS64,     kU8,
+    kU16,      kU32,        kU64,     kF16,        kF32,     kF64,
+    kC64,      kC128,       kBF16,    kS4,         kU4,      kF8E4M3B11FNUZ,
+    kF8E4M3FN, kF8E4M3FNUZ, kF8E5M2,  kF8E5M2FNUZ, kInvalid, kF8E4M3,
+    kF8E3M4,   kF8E8M0FNU,  kF4E2M1FN};
 
 // Tables and lists are known by their offsets. What lies outside the bytes
 // reads as zero or empty, and the first such offset is kept.
@@ -141,7 +143,8 @@ absl::StatusOr<std::vector<JaxExported::Argument>> ReadArguments(
     num_dims += arguments[i].dims.size();
     if (num_dims > max_dims) {
       return ResourceExhausted(
-          "the Exported's arguments have far more dimensions than it has bytes");
+          "the Exported's arguments have far more dimensions than it has "
+          "bytes");
     }
   }
   return arguments;

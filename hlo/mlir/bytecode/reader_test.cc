@@ -52,8 +52,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "first_version.6", "first_version.0.9.0",
                     "first_version.0.10.0", "first_version.0.12.0",
                     "first_version.0.14.0", "first_version.1.0.0",
-                    "first_version.1.17.0", "quantized.1.17.0", "sharded.6", "sharded.1.17.0",
-                    "unversioned.6"));
+                    "first_version.1.17.0", "quantized.1.17.0", "sharded.6",
+                    "sharded.1.17.0", "unversioned.6"));
 
 TEST_P(WrittenFileTest, GivesTheTreeOfItsText) {
   const std::string name = GetParam().substr(0, GetParam().find('.'));
@@ -226,7 +226,8 @@ TEST(ReaderTest, ChecksTheSizeOfAConstant) {
 
 TEST(ReaderTest, RefusesAnOpThatUsesItsOwnResult) {
   File file;
-  file.op = OpWith(16, Numbers({2, 1, 1, 2}) + OpWith(6, Numbers({1, 0, 1, 0})));
+  file.op =
+      OpWith(16, Numbers({2, 1, 1, 2}) + OpWith(6, Numbers({1, 0, 1, 0})));
   EXPECT_THAT(ErrorOf(file.Bytes()), HasSubstr("used before it is defined"));
 }
 

@@ -26,26 +26,33 @@ constexpr Record Enumeration(std::string_view name,
 
 // --- Enumerations.
 
-constexpr std::string_view kAccuracyModes[] = {"DEFAULT", "HIGHEST", "TOLERANCE"};
-constexpr std::string_view kComparisonTypes[] = {"NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"};
+constexpr std::string_view kAccuracyModes[] = {"DEFAULT", "HIGHEST",
+                                               "TOLERANCE"};
+constexpr std::string_view kComparisonTypes[] = {
+    "NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"};
 constexpr std::string_view kDirections[] = {"EQ", "NE", "GE", "GT", "LE", "LT"};
 constexpr std::string_view kDomainKinds[] = {"sharding"};
 constexpr std::string_view kFftTypes[] = {"FFT", "IFFT", "RFFT", "IRFFT"};
-constexpr std::string_view kFusionKinds[] = {"kLoop", "kInput", "kOutput", "kCustom"};
+constexpr std::string_view kFusionKinds[] = {"kLoop", "kInput", "kOutput",
+                                             "kCustom"};
 constexpr std::string_view kPrecisions[] = {"DEFAULT", "HIGH", "HIGHEST"};
-constexpr std::string_view kRngAlgorithms[] = {"DEFAULT", "THREE_FRY", "PHILOX"};
+constexpr std::string_view kRngAlgorithms[] = {"DEFAULT", "THREE_FRY",
+                                               "PHILOX"};
 constexpr std::string_view kRngDistributions[] = {"", "UNIFORM", "NORMAL"};
-constexpr std::string_view kTransposes[] = {"TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"};
+constexpr std::string_view kTransposes[] = {"TRANSPOSE_INVALID", "NO_TRANSPOSE",
+                                            "TRANSPOSE", "ADJOINT"};
 
 // --- The fields of StableHLO's records, most of which MHLO and VHLO share.
 
-constexpr Field kAccuracy[] = {
-    Sparse("atol", kDouble), Sparse("rtol", kDouble), Sparse("ulps", kInteger),
-    {"mode", kAttribute, "result_accuracy_mode"}};
+constexpr Field kAccuracy[] = {Sparse("atol", kDouble),
+                               Sparse("rtol", kDouble),
+                               Sparse("ulps", kInteger),
+                               {"mode", kAttribute, "result_accuracy_mode"}};
 constexpr Field kAlias[] = {{"output_tuple_indices", kIntegers},
                             {"operand_index", kInteger},
                             {"operand_tuple_indices", kIntegers}};
-constexpr Field kAxisRef[] = {{"name", kString}, {"sub_axis_info", kAttributeIfBool, "sub_axis_info"}};
+constexpr Field kAxisRef[] = {
+    {"name", kString}, {"sub_axis_info", kAttributeIfBool, "sub_axis_info"}};
 constexpr Field kBounds[] = {{"bounds", kIntegers}};
 constexpr Field kChannel[] = {{"handle", kInteger}, {"type", kInteger}};
 constexpr Field kConv[] = {
@@ -82,9 +89,11 @@ constexpr Field kGather[] = {
     Sparse("start_index_map", kIntegers),
     Sparse("index_vector_dim", kInteger),
 };
-constexpr Field kMesh[] = {{"axes", kArrayAttribute, "mesh_axis"}, {"device_ids", kAttributeIfBool, "dense"}};
+constexpr Field kMesh[] = {{"axes", kArrayAttribute, "mesh_axis"},
+                           {"device_ids", kAttributeIfBool, "dense"}};
 constexpr Field kMeshAxis[] = {{"name", kString}, {"size", kInteger}};
-constexpr Field kMeshGroups[] = {{"mesh", kMeshOrName}, {"axes", kAttributes, "axis_ref"}};
+constexpr Field kMeshGroups[] = {{"mesh", kMeshOrName},
+                                 {"axes", kAttributes, "axis_ref"}};
 constexpr Field kScatter[] = {
     Sparse("update_window_dims", kIntegers),
     Sparse("inserted_window_dims", kIntegers),
@@ -124,10 +133,15 @@ constexpr Record kStablehlo[] = {
 
 // --- VHLO. The gaps are its twins of builtin attributes.
 
-constexpr Field kVhloAxisRef[] = {{"name", kAttribute, "string"}, {"sub_axis_info", kAttributeIfNumber, "sub_axis_info"}};
-constexpr Field kVhloMesh[] = {{"axes", kArrayAttribute, "mesh_axis"}, {"device_ids", kOptionalAttribute, "dense"}};
-constexpr Field kVhloMeshAxis[] = {{"name", kAttribute, "string"}, {"size", kInteger}};
-constexpr Field kVhloMeshGroups[] = {{"mesh", kMeshOrName}, {"axes", kArrayAttribute, "axis_ref"}};
+constexpr Field kVhloAxisRef[] = {
+    {"name", kAttribute, "string"},
+    {"sub_axis_info", kAttributeIfNumber, "sub_axis_info"}};
+constexpr Field kVhloMesh[] = {{"axes", kArrayAttribute, "mesh_axis"},
+                               {"device_ids", kOptionalAttribute, "dense"}};
+constexpr Field kVhloMeshAxis[] = {{"name", kAttribute, "string"},
+                                   {"size", kInteger}};
+constexpr Field kVhloMeshGroups[] = {{"mesh", kMeshOrName},
+                                     {"axes", kArrayAttribute, "axis_ref"}};
 
 constexpr Record kVhlo[] = {
     {},
@@ -169,9 +183,14 @@ constexpr Field kResultAlias[] = {{"arg_tuple_indices", kIntegers},
                                   {"result_index", kInteger},
                                   {"result_tuple_indices", kIntegers},
                                   {"is_must_alias", kBoolAsNumber}};
-constexpr Field kOriginalArray[] = {{"instruction_name", kAttribute, "string"}, {"shape_index", kIntegers}};
-constexpr Field kOriginalElement[] = {{"shape_index", kIntegers}, {"original_array", kOptionalAttribute, "original_array"}};
-constexpr Field kOriginalValue[] = {{"is_synthetic_call", kBool}, {"elements", kAttributes, "original_value_element"}};
+constexpr Field kOriginalArray[] = {{"instruction_name", kAttribute, "string"},
+                                    {"shape_index", kIntegers}};
+constexpr Field kOriginalElement[] = {
+    {"shape_index", kIntegers},
+    {"original_array", kOptionalAttribute, "original_array"}};
+constexpr Field kOriginalValue[] = {
+    {"is_synthetic_call", kBool},
+    {"elements", kAttributes, "original_value_element"}};
 
 constexpr Record kMhlo[] = {
     {"mhlo.result_alias", kResultAlias},
@@ -203,15 +222,21 @@ constexpr Record kMhlo[] = {
 
 // --- Shardy.
 
-constexpr Field kSdyAllToAll[] = {{"axes", kAttributes, "axis_ref"}, {"src_dim", kInteger}, {"tgt_dim", kInteger}};
+constexpr Field kSdyAllToAll[] = {{"axes", kAttributes, "axis_ref"},
+                                  {"src_dim", kInteger},
+                                  {"tgt_dim", kInteger}};
 constexpr Field kSdyAllToAlls[] = {{"value", kAttributes, "all_to_all_param"}};
 constexpr Field kSdyAxes[] = {{"value", kAttributes, "axis_ref"}};
 constexpr Field kSdyAxesLists[] = {{"value", kAttributes, "axis_ref_list"}};
-constexpr Field kSdyAxisRef[] = {{"name", kString}, {"sub_axis_info", kOptionalAttribute, "sub_axis_info"}};
-constexpr Field kSdyDimension[] = {{"axes", kAttributes, "axis_ref"}, {"is_closed", kBool}, {"priority", kOptionalInteger}};
+constexpr Field kSdyAxisRef[] = {
+    {"name", kString}, {"sub_axis_info", kOptionalAttribute, "sub_axis_info"}};
+constexpr Field kSdyDimension[] = {{"axes", kAttributes, "axis_ref"},
+                                   {"is_closed", kBool},
+                                   {"priority", kOptionalInteger}};
 constexpr Field kSdyDimMapping[] = {{"factor_indices", kIntegers}};
 constexpr Field kSdyManualAxes[] = {{"value", kAttributes, "string"}};
-constexpr Field kSdyMesh[] = {{"axes", kAttributes, "mesh_axis"}, Sparse("device_ids", kIntegers)};
+constexpr Field kSdyMesh[] = {{"axes", kAttributes, "mesh_axis"},
+                              Sparse("device_ids", kIntegers)};
 constexpr Field kSdyRule[] = {
     Sparse("factor_sizes", kIntegers),
     {"operand_mappings", kAttributes, "tensor_mapping"},
@@ -231,7 +256,8 @@ constexpr Field kSdySharding[] = {
     Sparse("reduction_op", kReduction),
 };
 constexpr Field kSdyShardings[] = {{"shardings", kAttributes, "sharding"}};
-constexpr Field kSdyTensorMapping[] = {{"dim_mappings", kAttributes, "dim_mapping"}};
+constexpr Field kSdyTensorMapping[] = {
+    {"dim_mappings", kAttributes, "dim_mapping"}};
 
 constexpr Record kSdy[] = {
     {"sdy.manual_axes", kSdyManualAxes},

@@ -149,8 +149,7 @@ class Upgrader {
         decoder_.tree().NewArray<int64_t>(literal->element_count());
     for (int64_t i = 0; i < literal->element_count(); ++i)
       values[i] = literal->GetInt(i);
-    return decoder_.Integers(values,
-                             old.value->type->parts[0]);
+    return decoder_.Integers(values, old.value->type->parts[0]);
   }
 
   const Attribute* Symbol(const NamedAttribute& old) {

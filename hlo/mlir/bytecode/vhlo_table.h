@@ -12,14 +12,14 @@ namespace hlopipe::mir::bytecode {
 // The value that VHLO gives an attribute which today's op lacks.
 enum class Default : uint8_t {
   kNone,
-  kEmpty,            // Of a string, a list, a dictionary or a tensor.
-  kZero,             // Or false; of a tensor, in all elements.
-  kOne,              // Likewise.
+  kEmpty,  // Of a string, a list, a dictionary or a tensor.
+  kZero,   // Or false; of a tensor, in all elements.
+  kOne,    // Likewise.
   kMinusOne,
-  kFirstCase,        // DEFAULT or NOTYPE: of an enumeration, of all in a list
-                     // of them, or of an accuracy without tolerances.
-  kNoLayoutsAtAll,   // Empty, if the operands' and the results' both are.
-  kAny,              // Today's op never has it.
+  kFirstCase,       // DEFAULT or NOTYPE: of an enumeration, of all in a list
+                    // of them, or of an accuracy without tolerances.
+  kNoLayoutsAtAll,  // Empty, if the operands' and the results' both are.
+  kAny,             // Today's op never has it.
 };
 
 // What an attribute becomes.

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "hlo/mlir/text/attribute_reader.h"
 #include "hlo/mlir/text/builtin.h"
 #include "hlo/mlir/text/format.h"
 #include "hlo/mlir/text/op_reader.h"
@@ -15,6 +16,7 @@
 namespace hlopipe::mir {
 namespace {
 
+using text_internal::AttributeReader;
 using text_internal::Scanner;
 
 // Steps over the line of an alias or of a text proto's comment. An alias goes
@@ -45,6 +47,17 @@ void SkipDefinition(Scanner& scanner) {
   }
 }
 
+template <typename T>
+absl::StatusOr<const T*> ParseOne(std::string_view text, Tree& tree,
+                                  const T* (AttributeReader::*read)()) {
+  Scanner scanner(text);
+  AttributeReader reader(scanner, tree);
+  const T* result = (reader.*read)();
+  if (!scanner.AtEnd()) scanner.Expected("the end of the text");
+  if (scanner.ok()) return result;
+  return absl::InvalidArgumentError(scanner.error());
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Tree>> ParseText(std::string_view text,
@@ -56,6 +69,15 @@ absl::StatusOr<std::unique_ptr<Tree>> ParseText(std::string_view text,
   if (scanner.ok()) return tree;
   return ErrorAtOffset(absl::InvalidArgumentError(scanner.error()), file_name,
                        text, scanner.error_offset());
+}
+
+absl::StatusOr<const Attribute*> ParseAttributeText(std::string_view text,
+                                                    Tree& tree) {
+  return ParseOne(text, tree, &AttributeReader::ReadAttribute);
+}
+
+absl::StatusOr<const Type*> ParseTypeText(std::string_view text, Tree& tree) {
+  return ParseOne(text, tree, &AttributeReader::ReadType);
 }
 
 bool LooksLikeMlirText(std::string_view text) {
