@@ -132,7 +132,7 @@ Literal LiteralOfPackedBits(Dims dims, int64_t count, std::string_view bytes) {
   char* elements = literal.mutable_data();
   for (int64_t i = 0; i < count; ++i)
     elements[i] = static_cast<char>(bytes[i / 8] >> i % 8 & 1);
-  return literal;
+  return literal.Compact();
 }
 
 // Without `bytes` the constant is elided.

@@ -22,6 +22,7 @@ inline constexpr int kWithUseListOrders = 3;
 inline constexpr int kWithOptionalArgumentLocations = 4;
 inline constexpr int kWithOpNameCount = 4;
 inline constexpr int kWithProperties = 5;
+inline constexpr int kWithPackedSegments = 6;
 inline constexpr int kLatestVersion = 6;
 
 // The dialects whose own encodings we know.

@@ -92,6 +92,9 @@ const T* Decoder::Resolve(Cursor& in, const Container::Entry& entry,
     const uint32_t outer_deepest = std::exchange(deepest_, 0);
     const uint64_t outer_size = std::exchange(total_size_, 0);
     Cursor inner(progress_, "attribute and type section", entry.bytes);
+    if (entry.is_text &&
+        container_.dialects[entry.dialect].known_as == Dialect::kVhlo)
+      inner.FailAsUnknown("VHLO that is written as text");
     ++nesting_;
     Decode(inner, entry, slot.value);
     --nesting_;

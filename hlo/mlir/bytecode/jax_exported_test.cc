@@ -32,11 +32,20 @@ TEST(JaxExportedTest, GivesTheModuleAndHowToCallIt) {
   EXPECT_THAT(
       exported.arguments,
       ElementsAre(matrix, FieldsAre(ElementType::kS8, IsEmpty()), matrix));
-  EXPECT_THAT(exported.kept_arguments, ElementsAre(0, 2));
+  EXPECT_THAT(exported.kept_arguments, ElementsAre(0, 1, 2));
   EXPECT_THAT(exported.ordered_effects, IsEmpty());
   EXPECT_EQ(exported.num_devices, 1);
   EXPECT_EQ(exported.calling_convention_version, 10);
   EXPECT_TRUE(exported.uses_global_constants);
+}
+
+TEST(JaxExportedTest, SaysWhichArgumentsAreKept) {
+  ASSERT_OK_AND_ASSIGN(const Input file,
+                       Input::Read(kTestData + "scale_static.exported"));
+  ASSERT_OK_AND_ASSIGN(const JaxExported exported,
+                       ReadJaxExported(file.contents()));
+  EXPECT_THAT(exported.kept_arguments, ElementsAre(0, 2));
+  EXPECT_FALSE(exported.uses_global_constants);
 }
 
 TEST(JaxExportedTest, IsToldFromOtherFormats) {

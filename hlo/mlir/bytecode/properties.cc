@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/types/span.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/mlir/bytecode/container.h"
 #include "hlo/mlir/bytecode/cursor.h"
 #include "hlo/mlir/bytecode/decoder.h"
 #include "hlo/mlir/tree.h"
@@ -218,6 +219,8 @@ size_t CountProperties(Cursor in) {
 
 // The sizes are all listed, or those that are not zero with their places.
 const Attribute* DecodeSegments(Decoder& decoder, Cursor& in) {
+  if (decoder.container().version < kWithPackedSegments)
+    return decoder.ReadAttribute(in);
   constexpr uint64_t kMaxPlaceBits = 8;
   const absl::Span<int64_t> sizes = decoder.tree().NewArray<int64_t>(2);
   const auto [count, is_sparse] = in.UnsignedAndFlag();

@@ -52,8 +52,9 @@ INSTANTIATE_TEST_SUITE_P(
                     "first_version.6", "first_version.0.9.0",
                     "first_version.0.10.0", "first_version.0.12.0",
                     "first_version.0.14.0", "first_version.1.0.0",
-                    "first_version.1.17.0", "quantized.1.17.0", "sharded.6",
-                    "sharded.1.17.0", "unversioned.6"));
+                    "first_version.1.17.0", "quantized.6", "quantized.1.17.0",
+                    "sharded.6", "sharded.1.17.0", "unversioned.5",
+                    "unversioned.6"));
 
 TEST_P(WrittenFileTest, GivesTheTreeOfItsText) {
   const std::string name = GetParam().substr(0, GetParam().find('.'));

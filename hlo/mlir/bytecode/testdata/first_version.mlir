@@ -15,6 +15,8 @@ module @first attributes {mhlo.num_partitions = 2 : i32} {
       %add = stablehlo.add %a, %b : tensor<f32>
       stablehlo.return %add : tensor<f32>
     }) : (tensor<4x4xf32>) -> tensor<4x4xf32>
+    %image = stablehlo.reshape %x : (tensor<4x4xf32>) -> tensor<1x4x4x1xf32>
+    %conv = stablehlo.convolution(%image, %image) dim_numbers = [b, 0, 1, f]x[o, 0, 1, i]->[b, 0, 1, f], window = {stride = [2, 1]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x4x4x1xf32>, tensor<1x4x4x1xf32>) -> tensor<1x1x1x1xf32>
     %sent = "stablehlo.send"(%x, %token) <{channel_handle = #stablehlo.channel_handle<handle = 0, type = 2>, is_host_transfer = true}> : (tensor<4x4xf32>, !stablehlo.token) -> !stablehlo.token
     %less = stablehlo.compare LT, %zero, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
     %either = "stablehlo.if"(%less) ({
