@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/types/span.h"
@@ -22,9 +23,10 @@ struct Layout {
   std::string_view op;
   // A name ends in `?` if the property is optional or has a default.
   std::string_view properties;
-  // Whether the sizes of two groups of operands, and of results, come last.
-  bool has_segments = false;
 };
+
+// Ends the name of a property that divides operands or results into two groups.
+constexpr std::string_view kSegments = "SegmentSizes";
 
 // Sorted by op. One that gained properties has a row for each stage, and their
 // number tells which was written. MHLO has rows only where StableHLO's differ.
@@ -41,7 +43,9 @@ constexpr Layout kLayouts[] = {
     {"chlo.constant", "value"},
     {"chlo.constant_like", "value"},
     {"chlo.ragged_dot", "precision_config? ragged_dot_dimension_numbers"},
-    {"chlo.scan", "dimension is_associative? is_reverse? scan_dim_size?", true},
+    {"chlo.scan",
+     "dimension is_associative? is_reverse? operandSegmentSizes "
+     "resultSegmentSizes scan_dim_size?"},
     {"chlo.top_k", "k"},
     {"chlo.top_k", "is_stable? k"},
     {"func.call", "callee"},
@@ -68,7 +72,9 @@ constexpr Layout kLayouts[] = {
     {"mhlo.domain", "entry_metadata exit_metadata kind"},
     {"mhlo.fusion", "fusion_kind? output_operand_aliases?"},
     {"mhlo.ragged_dot", "precision_config? ragged_dot_dimension_numbers"},
-    {"mhlo.scan", "dimension is_associative? is_reverse? scan_dim_size?", true},
+    {"mhlo.scan",
+     "dimension is_associative? is_reverse? operandSegmentSizes "
+     "resultSegmentSizes scan_dim_size?"},
     {"mhlo.topk", "k largest?"},
     {"mhlo.topk", "is_stable? k largest?"},
     {"mhlo.trace", "tag"},
@@ -210,7 +216,7 @@ absl::Span<const Layout> LayoutsOf(std::string_view op) {
   return {};
 }
 
-// Each property is one number.
+// Each property is one number, but for packed segments.
 size_t CountProperties(Cursor in) {
   size_t count = 0;
   for (; !in.at_end(); ++count) in.Unsigned();
@@ -219,8 +225,6 @@ size_t CountProperties(Cursor in) {
 
 // The sizes are all listed, or those that are not zero with their places.
 const Attribute* DecodeSegments(Decoder& decoder, Cursor& in) {
-  if (decoder.container().version < kWithPackedSegments)
-    return decoder.ReadAttribute(in);
   constexpr uint64_t kMaxPlaceBits = 8;
   const absl::Span<int64_t> sizes = decoder.tree().NewArray<int64_t>(2);
   const auto [count, is_sparse] = in.UnsignedAndFlag();
@@ -244,21 +248,24 @@ void DecodeProperties(Decoder& decoder, std::string_view op, Cursor& in,
   if (layouts.empty()) return in.FailAsUnknown("this op");
   const size_t count = CountProperties(in);
   const Layout* layout = std::ranges::find_if(layouts, [&](const Layout& row) {
-    return row.has_segments ||
+    return absl::StrContains(row.properties, kSegments) ||
            std::ranges::count(row.properties, ' ') + 1 == count;
   });
   if (layout == layouts.end())
     return in.FailAsUnknown("a form of this op with ", count, " properties");
+  std::vector<std::string_view> packed;  // They follow all the others.
   for (std::string_view name : absl::StrSplit(layout->properties, ' ')) {
-    if (!name.ends_with('?')) {
+    if (name.ends_with(kSegments) &&
+        decoder.container().version >= kWithPackedSegments) {
+      packed.push_back(name);
+    } else if (!name.ends_with('?')) {
       attributes.push_back({name, decoder.ReadAttribute(in)});
     } else if (const Attribute* value = decoder.ReadOptionalAttribute(in)) {
       attributes.push_back({name.substr(0, name.size() - 1), value});
     }
   }
-  if (!layout->has_segments) return;
-  attributes.push_back({"operandSegmentSizes", DecodeSegments(decoder, in)});
-  attributes.push_back({"resultSegmentSizes", DecodeSegments(decoder, in)});
+  for (const std::string_view name : packed)
+    attributes.push_back({name, DecodeSegments(decoder, in)});
 }
 
 }  // namespace hlopipe::mir::bytecode
