@@ -1,8 +1,8 @@
 // HLO lets the floats of one operation differ in precision where StableHLO does
 // not. Such an op works in one type, with conversions around it.
 
-#ifndef HLOPIPE_COMPILER_MLIR_PRECISION_H_
-#define HLOPIPE_COMPILER_MLIR_PRECISION_H_
+#ifndef HLOPIPE_HLO_STABLEHLO_PRECISION_H_
+#define HLOPIPE_HLO_STABLEHLO_PRECISION_H_
 
 #include <optional>
 
@@ -19,4 +19,4 @@ Shape InPrecision(Shape shape, std::optional<ElementType> precision);
 
 }  // namespace hlopipe::stablehlo_internal
 
-#endif  // HLOPIPE_COMPILER_MLIR_PRECISION_H_
+#endif  // HLOPIPE_HLO_STABLEHLO_PRECISION_H_
