@@ -30,16 +30,14 @@ class AnnotationReader {
   // them all.
   Annotations Read(const AttributeReader& attributes, mir::Location location);
   AttributeSet Hints(const AttributeReader& attributes);
-  Metadata MetadataOf(mir::Location location) {
-    return locations_.Of(location);
-  }
+  LocationReader& locations() { return locations_; }
   // HLO text, or a serialized `OpSharding`.
   Sharding ClassicSharding(const AttributeReader& attributes,
                            std::string_view name);
 
   // Tells the caller that the hints among `attributes`, which belong to `op`,
   // reach no instruction.
-  void ReportEliminated(const AttributeReader& attributes, const mir::Op& op);
+  void ReportEliminated(mir::NamedAttributes attributes, const mir::Op& op);
   // Each message is given once.
   void Warn(const std::string& message);
 

@@ -50,7 +50,7 @@ enum class Tuples : uint8_t { kFlat, kWhole };
 
 class Exporter {
  public:
-  using ValueSpan = absl::Span<const mir::Value>;
+  
 
   // The tree points into the module.
   Exporter(const Module& module, const StableHloOptions& options,
@@ -138,7 +138,8 @@ class Exporter {
                                  const Computation* computation, Tuples tuples,
                                  std::optional<ElementType> precision = {});
   void BindParameters(const Computation* computation, ValueSpan leaves);
-  bool MayWriteInRegion(const Computation* computation);
+  void ListCaptured(const Instruction* parameter, ValueSpan captured);
+ bool MayWriteInRegion(const Computation* computation);
   mir::Location LocationOf(const Instruction* instruction);
 
   const Module& module_;

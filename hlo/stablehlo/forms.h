@@ -19,6 +19,7 @@
 #include "absl/types/span.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/properties.h"
 
 namespace hlopipe::stablehlo_internal {
 
@@ -92,6 +93,8 @@ const Form* FormToWrite(Opcode opcode);
 // The `fields` of a row, from the op's attributes and to them.
 void ReadFields(OpImport& op, absl::Span<const FieldAttribute> fields);
 void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields);
+// The same with other values than the instruction's.
+void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields, Properties values);
 
 }  // namespace hlopipe::stablehlo_internal
 

@@ -37,7 +37,7 @@
 
 namespace hlopipe::stablehlo_internal {
 
-using ValueSpan = absl::Span<const mir::Value>;
+
 
 // A function or a region that an op needs as a computation.
 struct Body {
@@ -110,7 +110,12 @@ class Importer {
   // What `value` stands for so far, in whatever computation; may be null.
   Instruction* Lookup(mir::Value value) const { return values_[value]; }
   // The same in the frame's computation, into which a constant is copied.
-  XlaOp ValueIn(Frame& frame, mir::Value value);
+  XlaOp ValueIn(Frame& frame, mir::Value value) {
+    Instruction* known = values_[value];
+    if (known != nullptr && known->parent() == frame.builder->computation())
+      return {frame.builder, known};
+    return ValueFromOutside(frame, value);
+  }
   void Bind(mir::Value value, Instruction* instruction) {
     values_[value] = instruction;
   }
@@ -131,7 +136,7 @@ class Importer {
   using Instance = std::pair<const mir::Op*, ShapeList>;
 
   absl::StatusOr<const mir::Op*> FindMain();
-  absl::Status ImportFrom(const mir::Op* main);
+  
   absl::Status Step(Frame& frame);
   absl::Status Enter(Body body);
   absl::Status Leave();
@@ -140,7 +145,9 @@ class Importer {
   // the builder's error, if any, its place.
   absl::Status Finish(const Frame& frame, const mir::Op& op);
   void ReportUncalled();
-  absl::Status Verify(const Module& module) const;
+  absl::Status Verify() const;
+  XlaOp ValueFromOutside(Frame& frame, mir::Value value);
+  void UnpackOne(XlaOp whole, bool may_stay_whole, ValueSpan values, XlaOpList& parts);
 
   const mir::Tree& tree_;
   const ReadStableHloOptions& options_;
@@ -160,7 +167,7 @@ class Importer {
   absl::flat_hash_map<mir::Value, const mir::Op*> pending_transfers_;
   std::deque<Frame> stack_;
   XlaOp entry_root_;
-  size_t steps_ = 0;
+  
 };
 
 }  // namespace hlopipe::stablehlo_internal

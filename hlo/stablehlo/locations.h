@@ -22,6 +22,14 @@
 
 namespace hlopipe::stablehlo_internal {
 
+// The first `op_name` in a location; empty if it has none.
+std::string_view NameIn(mir::Location location);
+// For messages: `"jit(f)/add", model.py:7:1`.
+std::string Describe(mir::Location location);
+
+// As the `stack_frame_id` of carried metadata: see the location.
+inline constexpr int32_t kStackInLocation = -1;
+
 class LocationWriter {
  public:
   LocationWriter(mir::Tree& tree, const StackFrameIndex& frames)
@@ -61,6 +69,9 @@ class LocationReader {
     if (known.empty()) known = Convert(location);
     return known;
   }
+  // The id of the stack in it, even of one frame without an `op_name`, which
+  // `Of` takes for a name and a position. 0 if there is none.
+  int32_t InnermostFrame(mir::Location location);
 
  private:
   using NameIds = absl::flat_hash_map<std::string_view, int32_t>;
@@ -76,7 +87,8 @@ class LocationReader {
   // By the location's id: of a frame its place, and of a call its innermost
   // frame. 0 if it is not known.
   std::vector<int32_t> ids_;
-  absl::flat_hash_map<std::pair<uint32_t, int32_t>, int32_t> inner_calls_;
+  // The same for a call below a parent, and for one without frames.
+absl::flat_hash_map<std::pair<uint32_t, int32_t>, int32_t> other_calls_;
   NameIds file_ids_, function_ids_;
   absl::flat_hash_map<std::array<int32_t, 6>, int32_t> place_ids_;
   absl::flat_hash_map<std::pair<int32_t, int32_t>, int32_t> frame_ids_;

@@ -4,6 +4,7 @@
 #define HLOPIPE_HLO_STABLEHLO_NAMES_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,12 @@ inline constexpr std::string_view kSharding = "mhlo.sharding";
 inline constexpr std::string_view kBackendConfig = "backend_config";
 inline constexpr std::string_view kExecutionThread = "execution_thread";
 
+// Of a custom call: the `api_version` with a dictionary as its config, and the
+// targets that stand for an opcode.
+inline constexpr int64_t kTypedFfi = 4;
+inline constexpr std::string_view kElidedConstant = "hlopipe.elided_constant";
+inline constexpr std::string_view kRaggedAllToAllTarget = "ragged_all_to_all";
+
 // --- Those that carry what StableHLO has no place for, so that our importer
 // gives back the program that was exported. XLA ignores them. Each is written
 // only where the op alone would be read as something else. Values are HLO text.
@@ -28,7 +35,8 @@ inline constexpr std::string_view kPrefix = "hlopipe.";
 
 // The instruction's shape, with its layouts and tuples.
 inline constexpr std::string_view kShape = "hlopipe.shape";
-// A dictionary of further fields, which win over what the op says.
+// A dictionary of further fields, which win over what the op says. One without
+// a value has its default.
 inline constexpr std::string_view kFields = "hlopipe.fields";
 inline constexpr std::string_view kSharding = "hlopipe.sharding";
 inline constexpr std::string_view kMetadata = "hlopipe.metadata";

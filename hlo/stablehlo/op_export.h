@@ -41,7 +41,7 @@ absl::Status ExportInstruction(Exporter& exporter, const Instruction* hlo);
 
 class OpExport {
  public:
-  using ValueSpan = Exporter::ValueSpan;
+  
 
   OpExport(Exporter& exporter, const Instruction* hlo, std::string_view op);
 
@@ -91,14 +91,19 @@ class OpExport {
   }
   // Its `mhlo.sharding`, if that is not to be the instruction's.
   void SetSharding(Sharding sharding);
+  // The instruction's, for one leaf of its shape.
+  Sharding LeafSharding(size_t leaf) const;
   // Says that the attributes do not have the field's exact value.
   void Carry(Field field) { carried_fields_.push_back(field); }
+  void CarryIfSet(Field field) {
+ if (Has(field)) Carry(field);
+}
   // Says that the op would be read as another instruction.
   void StandIn();
-  // Those that have been set, which are then forgotten.
+  // Those that have been set, for an op inside the main one.
   AttributeList TakeAttributes();
-  // Those that are carried, for an op with these results.
-  AttributeList Carried(TypeSpan results);
+  // Adds what the main op carries if it has these results.
+  void AddCarried(TypeSpan results, AttributeList& attributes);
 
   // Adds it with a result for each leaf of the shape and a region for each
   // callee, and makes that the instruction's value.

@@ -22,6 +22,7 @@
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -54,6 +55,11 @@ class OpImport : public AttributeReader {
   size_t num_operands() const { return operands_.size(); }
   XlaOp Operand(size_t i);
   XlaOpList Operands();
+  // Operand `i`, converted to the type of that argument of the first region,
+  // which may be wider.
+  XlaOp Promoted(size_t i, size_t argument);
+  // Each for the argument of its own number.
+  XlaOpList PromotedOperands();
   ValueSpan operand_values() const { return operands_; }
   XlaOp ValueOf(mir::Value value) { return importer_.ValueIn(frame_, value); }
   // Several values as one: with the tuples of `like`, or else by OneOrTuple.
@@ -63,6 +69,7 @@ class OpImport : public AttributeReader {
   // The shape that a type stands for. It may have unbounded dimensions.
   Shape ShapeOf(mir::Value value) { return importer_.ShapeOf(frame_, value); }
   Shape ResultShape(size_t i = 0);
+  ShapeList ResultShapes();
   // That of the whole instruction: the carried one, or else OneOrTuple of the
   // results'.
   Shape shape();
@@ -88,6 +95,12 @@ class OpImport : public AttributeReader {
     return callees()[i].computation();
   }
 
+  // One that the row has built itself.
+  void AddCallee(XlaComputation callee) {
+    
+    frame_.callees.push_back(std::move(callee));
+  }
+
   void SetOpcode(Opcode opcode) { opcode_ = opcode; }
   template <typename T>
   void Set(FieldKey<T> key, const std::type_identity_t<T>& value) {
@@ -96,8 +109,10 @@ class OpImport : public AttributeReader {
   // Of the op itself, without those of its function.
   AttributeSet hints() const { return annotations_.attributes; }
   void SetHint(std::string_view key, std::string_view value);
+  Sharding sharding() const { return annotations_.sharding; }
   // For an op that holds its sharding in an attribute of its own.
   void SetSharding(Sharding sharding) { annotations_.sharding = sharding; }
+  
   // Takes the carried attributes from there, and not from the op.
   void ReadCarriedFrom(mir::NamedAttributes attributes);
   // Reads the op by another row, as if it had these attributes.
@@ -106,6 +121,8 @@ class OpImport : public AttributeReader {
   // Adds an instruction with the opcode, the fields and the callees. `shape` is
   // read only where InferShape needs it.
   XlaOp Add(XlaOps operands, Shape shape);
+ // The same with other fields and callees.
+XlaOp Add(XlaOps operands, Shape shape, PropertiesBuilder& fields, absl::Span<Computation* const> callees);
   // The same with the op's shape, and makes it the op's value.
   void Emit(XlaOps operands) { Define(Add(operands, shape())); }
   void Emit() { Emit(Operands()); }
@@ -116,8 +133,8 @@ class OpImport : public AttributeReader {
   void DefineEach(XlaOps values);
   // Every result stands for `start`, which is still under way.
   void DefineStarted(XlaOp start);
-  // `value` is that of other results than the op's own.
-  void DefineFor(ValueSpan results, XlaOp value);
+  // For an instruction other than those.
+  void SetShardingOf(XlaOp value, Sharding sharding);
 
  private:
   bool IsNew(XlaOp value) const {
@@ -127,8 +144,9 @@ class OpImport : public AttributeReader {
   AttributeReader carried() const { return {carried_, builder()}; }
   void ReadAdapter();
   void ReadStandIn(std::string_view opcode);
-  void Annotate(XlaOp value, Sharding sharding);
-  void Complete(XlaOp value);
+  void AnnotateBuilder();
+ 
+ XlaOp Complete(XlaOp value);
   void BindResult(mir::Value result, XlaOp value);
   bool LeftInstruction() const;
 

@@ -20,8 +20,9 @@ namespace hlopipe::stablehlo_internal {
 
 // The shapes of the body's arguments, refined by what they are given.
 ShapeList ArgumentShapes(Importer& importer, Frame& frame, const Body& body);
-// Adds the parameters, and binds the arguments and the captured values.
-void ReadParameters(Importer& importer, Frame& frame);
+// Adds the parameters, and binds the arguments and the captured values. Only
+// the entry has no `caller`.
+void ReadParameters(Importer& importer, Frame& frame, const Frame* caller);
 // The root for what the terminator, the frame's op, returns.
 XlaOp ReadRoot(Importer& importer, Frame& frame);
 
@@ -29,9 +30,9 @@ XlaOp ReadRoot(Importer& importer, Frame& frame);
 
 void DescribeFunction(Exporter& exporter, const Computation* computation,
                       Tuples tuples, mir::Op* function);
-// `as_one` is whether the importer makes one parameter of the arguments.
+// `is_adapted` if the arguments have another precision than the parameters.
 void DescribeRegion(Exporter& exporter, const Instruction* caller,
-                    const Computation* computation, bool as_one, bool is_adapted,
+                    const Computation* computation,  bool is_adapted,
                     mir::Op* op, size_t index);
 
 }  // namespace hlopipe::stablehlo_internal

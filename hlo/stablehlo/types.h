@@ -3,6 +3,8 @@
 #ifndef HLOPIPE_HLO_STABLEHLO_TYPES_H_
 #define HLOPIPE_HLO_STABLEHLO_TYPES_H_
 
+#include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -18,6 +20,7 @@ namespace hlopipe::stablehlo_internal {
 using ShapeList = absl::InlinedVector<Shape, 4>;
 using TypeList = absl::InlinedVector<const mir::Type*, 4>;
 using TypeSpan = absl::Span<const mir::Type* const>;
+using ValueSpan = absl::Span<const mir::Value>;
 
 // The types of what is under way: one array, and the state of an async-start.
 inline constexpr std::string_view kFutureType = "stablehlo.future";
@@ -32,6 +35,10 @@ Shape OneOrTuple(Context& context, absl::Span<const Shape> shapes);
 bool IsUnbounded(Shape shape);
 // `declared`, with the sizes that `actual` has for its unbounded dimensions.
 Shape Refined(Shape declared, Shape actual);
+
+enum class Floats : uint8_t { kSame, kAnyPrecision };
+// Whether the two agree but for layouts and for which sizes are known.
+bool Fits(Shape a, Shape b, Floats floats = Floats::kSame);
 
 class TypeWriter {
  public:
@@ -68,10 +75,12 @@ class TypeReader {
  private:
   absl::StatusOr<Shape> ConvertAndKeep(const mir::Type* type);
   absl::StatusOr<Shape> Convert(const mir::Type& type);
-  absl::StatusOr<Shape> ConvertTensor(const mir::Type& type);
+  absl::StatusOr<Shape> ConvertTuple(const mir::Type& type);
+absl::StatusOr<Shape> ConvertTensor(const mir::Type& type);
 
   Context& context_;
   std::vector<Shape> known_;  // By the type's id.
+  absl::flat_hash_map<const mir::Type*, int64_t> tuple_parts_;
 };
 
 }  // namespace hlopipe::stablehlo_internal
