@@ -449,7 +449,7 @@ hlopipe_cc_binary(
         ":process",
         ":run_files",
         "//compiler/api:load",
-        "//compiler/mlir:stablehlo",
+        "//hlo/stablehlo:stablehlo",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",

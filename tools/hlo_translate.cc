@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
-#include "compiler/mlir/stablehlo.h"
+#include "hlo/stablehlo/stablehlo.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"

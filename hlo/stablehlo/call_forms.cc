@@ -169,7 +169,7 @@ void ReadComposite(OpImport& op) {
     op.SetHint(kCompositeName, op.String("name"));
     op.SetHint(kCompositeVersion, absl::StrCat(op.Int("version", 0)));
     op.SetHint(kCompositeAttributes,
-               said != nullptr ? op.Check(AttributeText(said)) : "{}");
+               said != nullptr ? op.Check(mir::PrintAttributeText(said)) : "{}");
   }
   op.Set(field::kIsComposite, true);
   EmitCall(op);
@@ -306,7 +306,7 @@ void ReadCustomCall(OpImport& op) {
   op.Set(field::kApiVersion,
          config != nullptr ? kTypedFfi : op.Int("api_version", 1));
   if (config != nullptr)
-    op.Set(field::kBackendConfig, op.Check(AttributeText(config)));
+    op.Set(field::kBackendConfig, op.Check(mir::PrintAttributeText(config)));
   if (const Attr schedule = op.Find(kSchedule, AttrKind::kDialect))
     op.Set(field::kSchedule,
            ReadCase(op, Field::kSchedule, kSchedulePrefix, schedule->text));
@@ -358,7 +358,7 @@ absl::Status WriteTypedConfig(OpExport& op) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const Attr config, ParseDictionary(op, text, "the typed backend_config"));
   op.Set(kBackendConfig, config);
-  HLOPIPE_ASSIGN_OR_RETURN(const std::string printed, AttributeText(config));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::string printed, mir::PrintAttributeText(config));
   if (printed != text) op.Carry(Field::kBackendConfig);
   return absl::OkStatus();
 }

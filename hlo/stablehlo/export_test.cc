@@ -1,7 +1,7 @@
 // How each op is spelled is checked by the CHECK lines of testdata/, which
 // tests/lit runs, and that XLA reads it by tests/integration.
 
-#include "compiler/mlir/stablehlo.h"
+#include "hlo/stablehlo/stablehlo.h"
 
 #include <memory>
 #include <set>
@@ -38,7 +38,7 @@ constexpr std::string_view kFamilies[] = {"communication", "control", "data",
 
 std::unique_ptr<Module> ReadFamily(std::string_view family) {
   const Input input =
-      Input::Read(absl::StrCat("compiler/mlir/testdata/", family, ".hlo"))
+      Input::Read(absl::StrCat("hlo/stablehlo/testdata/", family, ".hlo"))
           .value();
   return ParseModule(input.contents()).value();
 }

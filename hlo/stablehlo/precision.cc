@@ -1,18 +1,18 @@
-#include "compiler/mlir/precision.h"
+#include "hlo/stablehlo/precision.h"
 
 #include <optional>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
-#include "compiler/mlir/types.h"
+#include "hlo/stablehlo/types.h"
 #include "hlo/ir/computation.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
 
 using enum Opcode;
-using TypeList = std::vector<ElementType>;
+using Types = std::vector<ElementType>;
 
 bool WorksInOnePrecision(Opcode opcode) {
   constexpr Opcode kChangesType[] = {kBitcastConvert, kConvert,
@@ -32,8 +32,8 @@ bool WorksInOnePrecision(Opcode opcode) {
 }
 
 // Of all leaves, those that are floats or complex numbers.
-TypeList InexactTypes(absl::Span<const Instruction* const> values) {
-  TypeList types;
+Types InexactTypes(absl::Span<const Instruction* const> values) {
+  Types types;
   for (const Instruction* value : values) {
     for (const Shape leaf : LeafShapes(value->shape())) {
       if (IsFloat(ComponentType(leaf.type()))) types.push_back(leaf.type());
@@ -42,23 +42,23 @@ TypeList InexactTypes(absl::Span<const Instruction* const> values) {
   return types;
 }
 
-TypeList InexactTypes(const Instruction* value) {
+Types InexactTypes(const Instruction* value) {
   return InexactTypes(absl::MakeConstSpan(&value, 1));
 }
 
-TypeList Joined(TypeList first, const TypeList& second) {
+Types Joined(Types first, const Types& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
 
 // An op on several arrays may have another type for each of them.
 bool AgreesArrayByArray(const Instruction* instruction,
-                        const TypeList& operands, const TypeList& results) {
+                        const Types& operands, const Types& results) {
   if (instruction->callees().empty()) return operands == results;
   const Computation* callee = instruction->callee();
-  const TypeList parameters = InexactTypes(callee->parameters());
+  const Types parameters = InexactTypes(callee->parameters());
   if (instruction->is(kSort)) {
-    TypeList pairs;
+    Types pairs;
     for (const ElementType type : operands) pairs.insert(pairs.end(), 2, type);
     return operands == results && parameters == pairs;
   }
@@ -78,10 +78,10 @@ ElementType HoldingBoth(ElementType a, ElementType b) {
 
 std::optional<ElementType> CommonPrecision(const Instruction* instruction) {
   if (!WorksInOnePrecision(instruction->opcode())) return std::nullopt;
-  const TypeList operands = InexactTypes(instruction->operands()),
+  const Types operands = InexactTypes(instruction->operands()),
                  results = InexactTypes(instruction);
   if (AgreesArrayByArray(instruction, operands, results)) return std::nullopt;
-  const auto is_uniform = [](const TypeList& types) {
+  const auto is_uniform = [](const Types& types) {
     return absl::c_all_of(types, [&](ElementType type) {
       return ComponentType(type) == ComponentType(types[0]);
     });
@@ -89,7 +89,7 @@ std::optional<ElementType> CommonPrecision(const Instruction* instruction) {
   // StableHLO too lets a convolution sum in another type.
   if (instruction->is(kConvolution) && is_uniform(operands))
     return std::nullopt;
-  TypeList all = Joined(operands, results);
+  Types all = Joined(operands, results);
   for (const Computation* callee : instruction->callees())
     all = Joined(Joined(all, InexactTypes(callee->parameters())),
                  InexactTypes(callee->root()));

@@ -1,5 +1,6 @@
 #include "hlo/stablehlo/signature.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -53,7 +54,7 @@ AttributeReader Entry(const Frame& frame, Attr list, size_t index) {
 // One for a tuple, of those for `parts`. Nothing if none of them has one.
 Sharding JoinShardings(const AttributeReader& errors, XlaOps parts,
                        absl::Span<const Sharding> shardings) {
-  if (absl::c_all_of(shardings, &Sharding::empty)) return {};
+  if (std::ranges::all_of(shardings, &Sharding::empty)) return {};
   const Sharding unknown = errors.Check(
       Sharding::OfKind(errors.context(), Sharding::Kind::kUnknown));
   std::vector<Sharding> leaves;
@@ -64,7 +65,7 @@ Sharding JoinShardings(const AttributeReader& errors, XlaOps parts,
       errors.Refuse("the sharding ", own, " does not suit ", shape);
       return {};
     }
-    absl::c_copy(own.ForEachLeafOf(shape), std::back_inserter(leaves));
+    absl::c_copy(own.OfLeaves(shape), std::back_inserter(leaves));
   }
   return errors.Check(Sharding::Tuple(errors.context(), leaves));
 }
@@ -159,7 +160,7 @@ XlaOp WithResultShardings(Importer& importer, Frame& frame, XlaOps results,
   const Sharding own = root.instruction()->sharding();
   if (wanted.empty() || own == wanted ||
       (!own.empty() && !own.is_tuple() && shape.is_tuple() &&
-       absl::c_equal(own.ForEachLeafOf(shape), wanted.leaves())))
+       absl::c_equal(own.OfLeaves(shape), wanted.leaves())))
     return root;
 
   // The value may have other users, so the sharding goes on plumbing.
@@ -191,7 +192,7 @@ std::vector<Sharding> ShardingsOf(const Instruction* hlo, Tuples tuples) {
   // That of a token may be the sharding of the data that was sent.
   if (sharding.empty() || !sharding.Suits(hlo->shape()))
     return std::vector<Sharding>(hlo->shape().leaf_count());
-  return sharding.ForEachLeafOf(hlo->shape());
+  return sharding.OfLeaves(hlo->shape());
 }
 
 AttributeList WithSharding(AttributeWriter& make, Sharding sharding) {

@@ -173,6 +173,25 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "value_text",
+    srcs = ["value_text.cc"],
+    hdrs = ["value_text.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        ":lexical",
+        ":parser",
+        ":printer",
+        ":records",
+        ":syntax",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
 filegroup(
     name = "testdata",
     srcs = glob(["testdata/*.hlo"]),

@@ -140,7 +140,7 @@ sh_test(
 reference_test(
     name = "stablehlo_jax_test",
     data = [
-        "//compiler/mlir:testdata",
+        "//hlo/stablehlo:testdata",
         "//tools:hlo-translate",
     ],
     reference = "jax",

@@ -10,7 +10,7 @@ import numpy as np
 from jax._src import xla_bridge
 from jax._src.lib import _jax, xla_client
 
-FORMS = Path("compiler/mlir/testdata")
+FORMS = Path("hlo/stablehlo/testdata")
 TRANSLATE = ["tools/hlo-translate", "--hlo-to-mlir", "-"]
 
 # Tuples, a loop, a fusion, a bitcast that reorders, and preds that MLIR would pack.

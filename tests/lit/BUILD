@@ -22,7 +22,7 @@ sh_test(
         exclude = ["BUILD"],
     ) + [
         ":faulty-opt",
-        "//compiler/mlir:testdata",
+        "//hlo/stablehlo:testdata",
         "//compiler/saved_model:testdata",
         "//examples:build_graph",
         "//examples:dense.pbtxt",

@@ -9,9 +9,11 @@
 #ifndef HLOPIPE_HLO_MLIR_TEXT_PRINTER_H_
 #define HLOPIPE_HLO_MLIR_TEXT_PRINTER_H_
 
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "hlo/mlir/tree.h"
 
 namespace hlopipe::mir {
@@ -24,6 +26,9 @@ struct PrintOptions {
 // Hands the text to `write` in parts.
 void PrintText(const Tree& tree, const PrintOptions& options,
                absl::FunctionRef<void(std::string_view)> write);
+
+// As MLIR prints it. Fails if the parts that it shares make it far too long.
+absl::StatusOr<std::string> PrintAttributeText(const Attribute* attribute);
 
 }  // namespace hlopipe::mir
 
