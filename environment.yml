@@ -16,7 +16,6 @@ dependencies:
   - miniz=3.1.1
   - nlohmann_json=3.12.0
   - re2=2025.11.05
-  - simdutf=8.2.0
   - snappy=1.2.2
   - zlib=1.3.2
   # StableHLO and the CPU backend. The two libraries share one OpenMP runtime, and so their threads.

@@ -283,6 +283,20 @@ TEST(Compiler, AHookCanEndTheRun) {
                "too large for the board");
 }
 
+absl::StatusOr<Shape> QuarterOf(Context& context, Shape matrix) {
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceList all, DeviceList::Iota({4}));
+  HLOPIPE_ASSIGN_OR_RETURN(const Sharding rows,
+                           Sharding::Tiled(context, {4, 1}, all));
+  const Shape quarter = rows.ShardShape(matrix);
+  return quarter;
+}
+
+TEST(Placement, AShardingGivesTheShapeOfAShard) {
+  Context context;
+  const Shape matrix = Shape::Array(context, ElementType::kF32, {8, 3});
+  EXPECT_EQ(QuarterOf(context, matrix).value(), matrix.WithDims({2, 3}));
+}
+
 TEST(Compiler, HooksNest) {
   std::vector<std::string> lines;
   Compiler compiler;

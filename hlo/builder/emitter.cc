@@ -10,7 +10,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
-#include "hlo/ir/derive.h"
 #include "hlo/verify/shape_inference.h"
 
 namespace hlopipe {
@@ -19,32 +18,6 @@ namespace {
 bool IsIdentity(Dims mapping, int64_t rank) {
   return mapping == Sequence(rank);
 }
-
-class DerivingEmitter : public Emitter {
- public:
-  DerivingEmitter(Module& module, Computation* computation,
-                  const Instruction* source)
-      : Emitter(module.context()),
-        module_(module),
-        computation_(computation),
-        source_(source) {}
-
-  void Discard() {
-    for (; !added_.empty(); added_.pop_back()) module_.Erase(added_.back());
-  }
-
- private:
-  Instruction* Add(const InstructionSpec& spec) override {
-    added_.push_back(module_.AddInstruction(computation_, spec));
-    SetupDerivedInstruction(module_, source_, added_.back());
-    return added_.back();
-  }
-
-  Module& module_;
-  Computation* computation_;
-  const Instruction* source_;
-  std::vector<Instruction*> added_;
-};
 
 }  // namespace
 
@@ -277,17 +250,6 @@ Instruction* Emitter::GetTupleElement(Instruction* tuple, int64_t index) {
                {},
                {tuple},
                Properties::Of(context_, field::kTupleIndex, index)});
-}
-
-absl::StatusOr<Instruction*> CreateBroadcastSequence(
-    Module& module, Instruction* operand, Dims dims,
-    const Instruction* source) {
-  DerivingEmitter emitter(module, operand->parent(),
-                          source != nullptr ? source : operand);
-  Instruction* result = emitter.BroadcastSequence(operand, dims);
-  if (emitter.status().ok()) return result;
-  emitter.Discard();
-  return emitter.status();
 }
 
 }  // namespace hlopipe

@@ -105,14 +105,6 @@ class Emitter {
   absl::Status status_;
 };
 
-// Emitter::BroadcastSequence at the end of the operand's computation, with
-// every new instruction derived from `source`, by default the operand.
-// XlaBuilder derives them from its scope instead, and the Rewriter from its
-// root.
-absl::StatusOr<Instruction*> CreateBroadcastSequence(
-    Module& module, Instruction* operand, Dims dims,
-    const Instruction* source = nullptr);
-
 }  // namespace hlopipe
 
 #endif  // HLOPIPE_HLO_BUILDER_EMITTER_H_

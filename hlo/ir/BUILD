@@ -33,7 +33,6 @@ hlopipe_cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":ir",
-        "//hlo/builder:emitter",
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",

@@ -41,17 +41,6 @@ Annotations DeriveAnnotations(const Annotations& annotations, Shape source,
   return result;
 }
 
-void SetupDerivedInstruction(Module& module, const Instruction* source,
-                             Instruction* derived) {
-  Annotations annotations = DeriveAnnotations(
-      source->annotations(), source->shape(), derived->shape());
-  if (!derived->metadata().empty()) annotations.metadata = derived->metadata();
-  if (!derived->sharding().empty()) annotations.sharding = derived->sharding();
-  annotations.attributes = annotations.attributes.OverlaidWith(
-      module.context(), derived->attributes());
-  module.SetAnnotations(derived, annotations);
-}
-
 AttributeSet HintsForCallees(Context& context, const Instruction* caller) {
   AttributeSet hints = caller->attributes();
   if (!caller->is(Opcode::kFusion)) return hints;

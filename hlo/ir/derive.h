@@ -17,11 +17,6 @@ namespace hlopipe {
 Annotations DeriveAnnotations(const Annotations& annotations, Shape source,
                               Shape derived);
 
-// Gives `derived` the metadata of `source`, its frontend attributes and, where
-// the shape allows, its sharding. What `derived` has of its own wins.
-void SetupDerivedInstruction(Module& module, const Instruction* source,
-                             Instruction* derived);
-
 // The attributes of `caller` that are meant for the instructions that it runs.
 // That is all of them, except on a fusion: a key that one of its members has
 // only sums up the members, and must not spread to the others.

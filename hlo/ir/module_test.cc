@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
-#include "hlo/builder/emitter.h"
 #include "hlo/ir/clone.h"
 #include "hlo/ir/derive.h"
 #include "hlo/text/parser.h"
@@ -19,7 +18,7 @@ namespace {
 
 class ModuleTest : public testing::Test {
  protected:
-  Instruction* Add(Opcode opcode, Instructions operands,
+  Instruction* Add(Opcode opcode, absl::Span<Instruction* const> operands,
                    std::string_view name) {
     return module_.AddInstruction(main_, {opcode, scalar_, operands}, name);
   }
@@ -100,41 +99,20 @@ TEST(CloneModule, PrintsTheSameOnceTheSourceIsGone) {
   EXPECT_EQ(PrintModule(*module), text);
 }
 
-TEST(SetupDerivedInstruction, GivesTheShardingOnlyWhereTheShapeAllows) {
-  ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(kAnnotated));
-  const Instruction* x = module->entry()->parameter(0);
-  Instruction* other = module->entry()->root();
-  Instruction* same = other->previous();
-  SetupDerivedInstruction(*module, x, same);
-  SetupDerivedInstruction(*module, x, other);
-  EXPECT_EQ(same->attributes().ToString(), R"({k="x",own="2"})");
-  EXPECT_EQ(same->sharding(), x->sharding());
-  EXPECT_EQ(other->annotations(),
-            (Annotations{x->metadata(), x->attributes()}));
-}
-
-TEST(CreateBroadcastSequence, DerivesEveryStepFromOneSource) {
-  ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(kAnnotated));
-  Instruction* x = module->entry()->parameter(0);
-  Instruction* c = x->next();
-  ASSERT_OK_AND_ASSIGN(const Instruction* grown,
-                       CreateBroadcastSequence(*module, x, {3, 4}));
-  ASSERT_TRUE(grown->operand(0)->is(Opcode::kReshape));
-  EXPECT_EQ(grown->annotations(),
-            (Annotations{x->metadata(), x->attributes()}));
-  EXPECT_EQ(grown->operand(0)->annotations(), grown->annotations());
-
-  ASSERT_OK_AND_ASSIGN(
-      const Instruction* splat,
-      CreateBroadcastSequence(*module, c, {1, 4}, /*source=*/x));
-  EXPECT_EQ(splat->operand(0), c);
-  EXPECT_EQ(splat->annotations(), x->annotations());
-
-  const size_t size = module->instruction_count();
-  EXPECT_ERROR(CreateBroadcastSequence(*module, x, {3, 5}),
-               "cannot broadcast f32[1,4] to [3,5]");
-  EXPECT_EQ(module->instruction_count(), size);
-  EXPECT_OK(VerifyModule(*module));
+TEST(DeriveAnnotations, GivesTheShardingOnlyWhereTheShapeAllows) {
+  const auto module = ParseModule(R"(ENTRY e {
+    x = f32[4] parameter(0), sharding={devices=[2]<=[2]}, frontend_attributes={k="v"}
+  })")
+                          .value();
+  const Instruction* x = module->entry()->root();
+  const Annotations same =
+      DeriveAnnotations(x->annotations(), x->shape(),
+                        x->shape().WithElementType(ElementType::kPred));
+  const Annotations other = DeriveAnnotations(x->annotations(), x->shape(),
+                                              x->shape().WithDims({2, 2}));
+  EXPECT_EQ(same.sharding, x->sharding());
+  EXPECT_TRUE(other.sharding.empty());
+  EXPECT_EQ(other.attributes, x->attributes());
 }
 
 }  // namespace

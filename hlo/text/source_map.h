@@ -2,8 +2,9 @@
 // be shown in the text.
 //
 //   SourceMap map;
-//   HLOPIPE_ASSIGN_OR_RETURN(auto module, ParseModule(text, {.source_map =
-//   &map})); HLOPIPE_RETURN_IF_ERROR(map.Locate(VerifyModule(*module), text));
+//   HLOPIPE_ASSIGN_OR_RETURN(auto module,
+//                            ParseModule(text, {.source_map = &map}));
+//   HLOPIPE_RETURN_IF_ERROR(map.Locate(VerifyModule(*module), text));
 //
 // It holds offsets and not the text. A const one may be shared among threads.
 

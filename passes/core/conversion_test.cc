@@ -208,6 +208,23 @@ TEST_F(Conversions, RefusesToLoseAShardingOrALayout) {
   EXPECT_THAT(refusal_, HasSubstr("layout"));
 }
 
+TEST_F(Conversions, RefusesToLetAResultOverwriteAParameterOfAnotherSize) {
+  class WideResult : public Widening {
+    Instruction* Leave(const Instruction*, Instruction* value,
+                       Rewriter&) override {
+      return value;
+    }
+  };
+  constexpr std::string_view kDonates = R"(
+    HloModule m, input_output_alias={ {}: (0, {}, may-alias) }
+    ENTRY e {
+      x = s16[4] parameter(0)
+      ROOT r = s16[4] abs(x)
+    })";
+  EXPECT_TRUE(Apply(Widening(), kDonates).changed);
+  EXPECT_FALSE(Apply(WideResult(), kDonates).changed);
+}
+
 TEST_F(Conversions, GivingUpOrAnErrorLeavesTheModuleAsItWas) {
   const auto run = [&](std::string_view root) {
     const auto module = ParseModule(std::string(R"(HloModule m

@@ -2,6 +2,7 @@
 // beside the old ones and checked, and only then is anything committed.
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -18,6 +19,15 @@ namespace {
 
 using enum Refusal::Reason;
 
+// Null if there is none.
+Shape ShapeAt(Shape shape, const ShapeIndex& index) {
+  for (const int64_t i : index) {
+    if (i < 0 || i >= std::ssize(shape.elements())) return {};
+    shape = shape.element(i);
+  }
+  return shape;
+}
+
 class Converter {
  public:
   Converter(Transaction& transaction, Conversion& conversion)
@@ -32,9 +42,10 @@ class Converter {
         steps_by_id_(module_.instruction_id_limit(), kNoStep) {}
 
   bool DraftAll() {
-    return absl::c_all_of(old_computations_, [&](const Computation* old) {
-      return DraftComputation(old);
-    });
+    for (const Computation* old : old_computations_) {
+      if (!DraftComputation(old)) return false;
+    }
+    return KeepsAliases(new_computations_[module_.entry()->id()]);
   }
 
   void Commit() {
@@ -197,6 +208,27 @@ class Converter {
       }
     }
     return true;
+  }
+
+  // A result can overwrite only a parameter of its own size.
+  bool KeepsAliases(const Computation* entry) {
+    draft_.set_root(module_.entry()->root());
+    const auto of_parameter = [&](int64_t parameter, const ShapeIndex& index) {
+      return static_cast<size_t>(parameter) < entry->parameters().size()
+                 ? ShapeAt(entry->parameter(parameter)->shape(), index)
+                 : Shape();
+    };
+    for (const InputOutputAlias& alias : module_.config().aliases) {
+      const Shape from = of_parameter(alias.parameter, alias.parameter_index);
+      const Shape to = ShapeAt(entry->root()->shape(), alias.output_index);
+      if (!from || !to || from.ByteSize() != to.ByteSize())
+        return checks_.Deny(kBuffers, module_.entry()->root());
+    }
+    return absl::c_all_of(
+        module_.config().donors, [&](const BufferDonor& donor) {
+          return of_parameter(donor.parameter, donor.parameter_index) ||
+                 checks_.Deny(kBuffers, module_.entry()->root());
+        });
   }
 
   void SetSharding(Instruction* instruction, Sharding sharding) {

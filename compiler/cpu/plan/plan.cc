@@ -10,8 +10,8 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/clone.h"
-#include "hlo/ir/dim_lists.h"
 #include "passes/builtin.h"
+#include "passes/core/forget_placement.h"
 #include "passes/core/pipeline.h"
 #include "passes/fusion/fusion.h"
 #include "passes/schedule/scheduler.h"
@@ -26,64 +26,19 @@ void AppendLeaves(Shape shape, std::vector<Shape>& leaves) {
   for (Shape element : shape.elements()) AppendLeaves(element, leaves);
 }
 
-// A bitcast is the one operation whose value depends on layouts.
-absl::Status SpellOutBitcast(Module& module, Instruction* bitcast) {
-  Instruction* value = bitcast->operand(0);
-  const Shape from = value->shape(), to = bitcast->shape();
-  if (!to.is_array()) return absl::OkStatus();
+absl::Status CheckSupported(const Instruction* instruction) {
+  const Shape to = instruction->shape();
+  if (to.is_dynamic()) return CannotCompile(instruction, "a dynamic shape");
+  if (instruction->properties().Has(Field::kSparsityConfig))
+    return CannotCompile(instruction, "a sparsity_config");
+  if (!instruction->is(kBitcast) || !to.is_array()) return absl::OkStatus();
+  const Shape from = instruction->operand(0)->shape();
   if (from.is_tiled() || to.is_tiled())
-    return CannotCompile(bitcast, "a bitcast of a tiled layout");
+    return CannotCompile(instruction, "a bitcast of a tiled layout");
   if (from.element_count() != to.element_count() ||
       BitWidth(from.type()) != BitWidth(to.type()))
-    return CannotCompile(bitcast,
+    return CannotCompile(instruction,
                          "a bitcast between elements of different sizes");
-  const auto then = [&](Opcode opcode, Shape shape, Dims dimensions = {}) {
-    value = module.AddInstruction(
-        bitcast->parent(),
-        {opcode,
-         shape,
-         {value},
-         Properties::Of(module.context(), field::kDimensions, dimensions)},
-        {}, bitcast);
-    module.SetAnnotations(value, bitcast->annotations());
-  };
-  if (!from.has_default_layout())
-    then(kTranspose, from.WithDims(Pick(from.dims(), MajorToMinor(from))),
-         MajorToMinor(from));
-  if (from.type() != to.type())
-    then(kBitcastConvert, value->shape().WithElementType(to.type()));
-  then(kReshape, to.WithDims(Pick(to.dims(), MajorToMinor(to))));
-  if (!to.has_default_layout())
-    then(kTranspose, to.WithDefaultLayout(),
-         InversePermutation(MajorToMinor(to)));
-  module.ReplaceAllUses(bitcast, value);
-  module.Erase(bitcast);
-  return absl::OkStatus();
-}
-
-// Drops what was decided for another backend: layouts, shardings and the
-// schedule.
-absl::Status DropPlacement(Module& module) {
-  module.ForgetStage();
-  module.mutable_config().entry_layout.reset();
-  for (const Computation* computation : module.computations()) {
-    // Backwards, so that the operand of a bitcast still has its layout.
-    for (Instruction *instruction = computation->last(), *previous;
-         instruction != nullptr; instruction = previous) {
-      previous = instruction->previous();
-      if (instruction->shape().is_dynamic())
-        return CannotCompile(instruction, "a dynamic shape");
-      if (instruction->properties().Has(Field::kSparsityConfig))
-        return CannotCompile(instruction, "a sparsity_config");
-      if (instruction->is(kBitcast))
-        HLOPIPE_RETURN_IF_ERROR(SpellOutBitcast(module, instruction));
-    }
-    for (Instruction* instruction : computation->instructions()) {
-      module.SetShape(instruction, instruction->shape().WithDefaultLayout());
-      module.SetAnnotations(
-          instruction, {instruction->metadata(), instruction->attributes()});
-    }
-  }
   return absl::OkStatus();
 }
 
@@ -91,8 +46,12 @@ absl::Status DropPlacement(Module& module) {
 
 absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
                                                    RunOptions options) {
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* instruction : computation->instructions())
+      HLOPIPE_RETURN_IF_ERROR(CheckSupported(instruction));
+  }
   std::unique_ptr<Module> planned = CloneModule(module);
-  HLOPIPE_RETURN_IF_ERROR(DropPlacement(*planned));
+  ForgetPlacement(*planned);
   // These steps choose only what HLO leaves open, such as the order of a sum.
   options.numerics = Numerics::kDefault;
   HLOPIPE_ASSIGN_OR_RETURN(
