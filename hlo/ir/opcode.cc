@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
@@ -49,6 +50,15 @@ std::optional<Opcode> OpcodeNamed(std::string_view name) {
   const auto found = kByName->find(name);
   if (found == kByName->end()) return std::nullopt;
   return found->second;
+}
+
+std::vector<Opcode> OpcodesWhere(bool (*holds)(Opcode)) {
+  std::vector<Opcode> opcodes;
+  for (int i = 0; i < kNumOpcodes; ++i) {
+    if (holds(static_cast<Opcode>(i)))
+      opcodes.push_back(static_cast<Opcode>(i));
+  }
+  return opcodes;
 }
 
 }  // namespace hlopipe

@@ -20,7 +20,8 @@ Generated from `hlo/ir/opcodes.inc` and `hlo/ir/fields.inc`. To refresh it:
     ./bazelw run //hlo/text:opcodes_page_refresh
 
 Attributes in bold are required. Any instruction may also have `frontend_attributes`, `metadata`, `sharding`,
-`control-predecessors`, `backend_config`, `statistics` and `origin`. [HLO text](hlo-text.md) describes the syntax.
+`control-predecessors`, `backend_config`, `statistics` and `origin`. [HLO text](hlo-text.md) describes the syntax,
+and `hlo/ir/opcode.h` the traits.
 
 | Opcode | Operands | Attributes | Traits |
 |---|---|---|---|
@@ -41,11 +42,30 @@ std::string Attributes(const OpcodeInfo& info) {
 std::string Traits(const OpcodeInfo& info) {
   constexpr std::pair<OpcodeInfo::Trait, std::string_view> kNames[] = {
       {OpcodeInfo::kElementwise, "elementwise"},
+      {OpcodeInfo::kRearranges, "rearranges"},
+      {OpcodeInfo::kJoins, "joins"},
+      {OpcodeInfo::kForwards, "forwards"},
+      {OpcodeInfo::kPlumbing, "plumbing"},
+      {OpcodeInfo::kConversion, "conversion"},
+      {OpcodeInfo::kProduct, "product"},
+      {OpcodeInfo::kAccumulates, "accumulates"},
+      {OpcodeInfo::kMixedPrecision, "mixed precision"},
+      {OpcodeInfo::kCostly, "costly"},
       {OpcodeInfo::kCommutative, "commutative"},
+      {OpcodeInfo::kAssociative, "associative"},
+      {OpcodeInfo::kIdentityZero, "identity 0"},
+      {OpcodeInfo::kIdentityOne, "identity 1"},
+      {OpcodeInfo::kIdentityAllOnes, "identity all ones"},
+      {OpcodeInfo::kIdentityLowest, "identity lowest"},
+      {OpcodeInfo::kIdentityHighest, "identity highest"},
       {OpcodeInfo::kSideEffect, "side effect"},
       {OpcodeInfo::kCollective, "collective"},
       {OpcodeInfo::kBarrier, "barrier"},
-      {OpcodeInfo::kPlumbing, "plumbing"}};
+      {OpcodeInfo::kControlFlow, "control flow"},
+      {OpcodeInfo::kWrapsCallee, "wraps callee"},
+      {OpcodeInfo::kStartsAsync, "starts async"},
+      {OpcodeInfo::kUpdatesAsync, "updates async"},
+      {OpcodeInfo::kFinishesAsync, "finishes async"}};
   std::vector<std::string_view> names;
   for (const auto& [trait, name] : kNames) {
     if ((info.traits & trait) != 0) names.push_back(name);
