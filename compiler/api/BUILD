@@ -147,6 +147,7 @@ QUOTED = [
     "//examples/backend:main.cc",
     "//examples/backend:opt_main.cc",
     "//examples/stages:stages_opt.cc",
+    "//hlo/ops:manual_test.cc",
     "//passes/core:conversion_test.cc",
 ]
 

@@ -38,8 +38,8 @@ hlopipe_cc_library(
     deps = [
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/verify:late_binding",
-        "//hlo/verify:ordering_operand",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -18,9 +18,9 @@
 #include "compiler/mlir/exporter.h"
 #include "compiler/mlir/forms.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/ir/dim_lists.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ops/dot.h"
 #include "llvm/ADT/SmallVector.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -109,24 +109,8 @@ absl::Status EmitDot(Translation& t) {
   return t.Emit();
 }
 
-// A list of sizes for each index of the batch, and of the dimensions that have
-// the role of the ragged one and come before it; or one list for all.
-bool HasFittingGroupSizes(const Translation& t) {
-  const Dims lhs = t.hlo()->operand(0)->shape().dims(),
-             sizes = t.hlo()->operand(2)->shape().dims(),
-             batch = t.Get(field::kLhsBatchDims),
-             summed = t.Get(field::kLhsContractingDims);
-  const int64_t ragged = t.Get(field::kLhsRaggedDims)[0];
-  const DimVector free = OtherDims(std::ssize(lhs), batch, summed);
-  DimVector leading = JoinDims(
-      {batch, absl::c_linear_search(summed, ragged) ? summed : Dims(free)});
-  leading.erase(absl::c_find(leading, ragged), leading.end());
-  return sizes.size() == 1 ||
-         absl::c_equal(Pick(lhs, leading), sizes.first(sizes.size() - 1));
-}
-
 absl::Status EmitRaggedDot(Translation& t) {
-  if (!HasFittingGroupSizes(t))
+  if (!DotView(t.hlo()).HasFittingGroupSizes())
     return NoForm("group sizes of ", t.hlo()->operand(2)->shape());
   HLOPIPE_RETURN_IF_ERROR(t.Refuse({Field::kDotAlgorithm}));
   HLOPIPE_RETURN_IF_ERROR(SetPrecisions(t, "mhlo"));

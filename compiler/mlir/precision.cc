@@ -7,6 +7,7 @@
 #include "absl/types/span.h"
 #include "compiler/mlir/types.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ops/dot.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -15,20 +16,13 @@ using enum Opcode;
 using TypeList = std::vector<ElementType>;
 
 bool WorksInOnePrecision(Opcode opcode) {
-  constexpr Opcode kChangesType[] = {kBitcastConvert, kConvert,
-                                     kStochasticConvert};
-  // clang-format off
-  constexpr Opcode kOthers[] = {
-      kAllGather, kAllReduce, kAllReduceStart, kAllToAll, kBatchNormGrad,
-      kBatchNormInference, kBatchNormTraining, kBroadcast, kCholesky,
-      kCollectiveBroadcast, kCollectivePermute, kConcatenate, kConvolution,
-      kCopy, kDynamicReshape, kDynamicSlice, kDynamicUpdateSlice, kFft, kGather,
-      kMap, kPad, kReduce, kReduceScatter, kReduceWindow, kReshape, kReverse,
-      kRng, kScan, kScatter, kSelectAndScatter, kSetDimensionSize, kSlice,
-      kSort, kTopK, kTranspose, kTriangularSolve};
-  // clang-format on
-  return IsElementwise(opcode) ? !absl::c_linear_search(kChangesType, opcode)
-                               : absl::c_linear_search(kOthers, opcode);
+  // StableHLO's dots may mix types too. The others are never converted, since
+  // their results do not pair up with their operands.
+  if (DotView::Accepts(opcode) || opcode == kRaggedAllToAll ||
+      FinishesAsync(opcode) ||
+      (StartsAsync(opcode) && opcode != kAllReduceStart))
+    return false;
+  return AllowsMixedPrecision(opcode);
 }
 
 // Of all leaves, those that are floats or complex numbers.

@@ -16,6 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/api/hlopipe.h"
+#include "hlo/ops/dot.h"
 #include "tools/hlo_opt.h"
 
 namespace {
@@ -26,10 +27,10 @@ namespace field = hlopipe::field;
 
 // Whether a dot is [m, k] x [k, n].
 bool IsMatrixProduct(const Instruction* dot) {
-  return dot->operand(0)->shape().rank() == 2 &&
-         dot->operand(1)->shape().rank() == 2 &&
-         dot->Get(field::kLhsContractingDims) == hlopipe::Dims{1} &&
-         dot->Get(field::kRhsContractingDims) == hlopipe::Dims{0};
+  const hlopipe::DotOperand lhs = hlopipe::DotView(dot).lhs();
+  const hlopipe::DotOperand rhs = hlopipe::DotView(dot).rhs();
+  return lhs.free == hlopipe::Dims{0} && lhs.contracting == hlopipe::Dims{1} &&
+         rhs.contracting == hlopipe::Dims{0} && rhs.free == hlopipe::Dims{1};
 }
 
 // Whether a broadcast makes each row of a matrix the same vector.

@@ -44,13 +44,10 @@ Instruction* Emitter::Emit(const InstructionSpec& spec) {
 Instruction* Emitter::EmitLike(const Instruction* like, Instructions operands,
                                Shape shape) {
   const Opcode opcode = like->opcode();
-  // Of these only the element type is read, and it is not in the fields.
-  const bool typed = opcode == Opcode::kConvert ||
-                     opcode == Opcode::kBitcastConvert ||
-                     opcode == Opcode::kStochasticConvert ||
-                     opcode == Opcode::kDot || opcode == Opcode::kConvolution;
-  if (!shape && (typed || operands.empty() || opcode == Opcode::kBroadcast ||
-                 opcode == Opcode::kReshape || opcode == Opcode::kCustomCall))
+  // A chosen element type is in the shape, and not in the fields.
+  if (!shape && (ChoosesElementType(opcode) || operands.empty() ||
+                 opcode == Opcode::kBroadcast || opcode == Opcode::kReshape ||
+                 opcode == Opcode::kCustomCall))
     shape = like->shape().WithDefaultLayout();
   return Emit({opcode, shape, operands, like->properties(), like->callees()});
 }

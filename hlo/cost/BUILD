@@ -8,6 +8,7 @@ hlopipe_cc_library(
     hdrs = ["cost.h"],
     deps = [
         "//hlo/ir",
+        "//hlo/ops",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",
     ],

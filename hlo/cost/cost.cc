@@ -8,9 +8,17 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/dot.h"
+#include "hlo/ops/gather_scatter.h"
+#include "hlo/ops/window.h"
 
 namespace hlopipe {
 namespace {
+
+// As in a shape's element count, an unbounded size counts as 1.
+double Size(int64_t size) {
+  return size == kUnboundedSize ? 1 : static_cast<double>(size);
+}
 
 double Elements(Shape shape) {
   if (shape.is_tuple())
@@ -25,25 +33,19 @@ double Bytes(Shape shape) {
   return bytes;
 }
 
-double ContractedElements(const Instruction* dot) {
-  double count = 1;
-  for (const int64_t dim : dot->Get(field::kLhsContractingDims))
-    count *= std::max<double>(dot->operand(0)->shape().dim(dim), 0);
+// Counted from the operands, since a ragged dot may have more results than it
+// sums into.
+double ProductsOfDot(DotView dot) {
+  const DotOperand rhs = dot.rhs();
+  double count = Elements(dot.lhs().value->shape());
+  for (const int64_t dim : rhs.free) count *= Size(rhs.value->shape().dim(dim));
   return count;
-}
-
-double KernelElementsPerOutput(const Instruction* convolution) {
-  Shape kernel = convolution->operand(1)->shape();
-  if (kernel.is_tuple()) kernel = kernel.element(0);  // A sparse one's values.
-  const int64_t features =
-      kernel.dim(convolution->Get(field::kDimLabels).kernel[0]);
-  return Elements(kernel) / std::max<double>(features, 1);
 }
 
 double WindowElements(const Instruction* instruction) {
   double count = 1;
-  for (const WindowDim& dim : instruction->Get(field::kWindow))
-    count *= static_cast<double>(dim.size);
+  for (const int64_t size : WindowView(instruction).sizes())
+    count *= Size(size);
   return count;
 }
 
@@ -51,9 +53,12 @@ double Flops(const Instruction* instruction) {
   const double results = Elements(instruction->shape());
   switch (instruction->opcode()) {
     case Opcode::kDot:
-      return 2 * results * ContractedElements(instruction);
+    case Opcode::kRaggedDot:
+    case Opcode::kScaledDot:
+      return 2 * ProductsOfDot(DotView(instruction));
     case Opcode::kConvolution:
-      return 2 * results * KernelElementsPerOutput(instruction);
+      return 2 * results *
+             std::max<double>(ConvolutionView(instruction).terms(), 0);
     case Opcode::kReduce:
       return Elements(instruction->operand(0)->shape());
     case Opcode::kReduceWindow:
@@ -62,7 +67,7 @@ double Flops(const Instruction* instruction) {
       return Elements(instruction->operand(1)->shape()) *
              WindowElements(instruction);
     case Opcode::kScatter:
-      return Elements(instruction->operands().back()->shape());
+      return Elements(GatherScatterView(instruction).stack_shape());
     case Opcode::kMap:
       return results;
     default:
@@ -70,14 +75,11 @@ double Flops(const Instruction* instruction) {
   }
 }
 
-bool IsControlFlow(const Instruction* instruction) {
-  return instruction->is(Opcode::kCall) || instruction->is(Opcode::kWhile) ||
-         instruction->is(Opcode::kConditional) ||
-         instruction->is(Opcode::kAsyncStart);
-}
-
 double BytesAccessed(const Instruction* instruction) {
-  if (IsPlumbing(instruction->opcode()) || IsControlFlow(instruction) ||
+  // Of all callers, only a fusion has the bytes of its callee.
+  const bool delegates =
+      CallsOnArrays(instruction->opcode()) && !instruction->is(Opcode::kFusion);
+  if (IsPlumbing(instruction->opcode()) || delegates ||
       instruction->is(Opcode::kConstant) || instruction->is(Opcode::kBitcast))
     return 0;
   double bytes = Bytes(instruction->shape());
@@ -115,8 +117,8 @@ ModuleCost EstimateCost(const Module& module) {
       sums.total += cost;
       for (const auto& [key, value] : instruction->attributes())
         sums.by_attribute[key.view()][value.view()] += cost;
+      if (!CallsOnArrays(instruction->opcode())) continue;
       const bool is_fusion = instruction->is(Opcode::kFusion);
-      if (!is_fusion && !IsControlFlow(instruction)) continue;
       for (const Computation* callee : instruction->callees()) {
         runs[callee->id()].all += here.all;
         if (!is_fusion) runs[callee->id()].unfused += here.unfused;

@@ -31,7 +31,10 @@ TEST(CostTest, CountsOperationsAndBytes) {
       w = f32[3,5] parameter(1)
       image = f32[1,8,4] parameter(2)
       kernel = f32[3,2,6] parameter(3)
+      experts = f32[4,3,5] parameter(4)
+      sizes = s32[4] parameter(5)
       zero = f32[] constant(0)
+      g = f32[2,5] ragged-dot(x, experts, sizes), lhs_contracting_dims={1}, rhs_contracting_dims={1}, lhs_ragged_dims={0}, rhs_group_dims={0}, frontend_attributes={op="ragged"}
       d = f32[2,5] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}, frontend_attributes={op="dot"}
       v = f32[1,6,6] convolution(image, kernel), window={size=3}, dim_labels=b0f_0io->b0f, feature_group_count=2, frontend_attributes={op="convolution"}
       r = f32[2] reduce(x, zero), dimensions={1}, to_apply=sum, frontend_attributes={op="reduce"}
@@ -48,6 +51,7 @@ TEST(CostTest, CountsOperationsAndBytes) {
   } cases[] = {
       {"dot", 2 * 10 * 3, 4 * (6 + 15 + 10)},
       {"convolution", 2 * 36 * 3 * 2, 4 * (32 + 36 + 36)},
+      {"ragged", 2 * 10 * 3, 4 * (6 + 60 + 4 + 10)},
       {"reduce", 6, 4 * (6 + 1 + 2)},
       {"window", 4 * 2, 4 * (6 + 1 + 4)},
       {"reducer", 0, 0},

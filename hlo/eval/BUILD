@@ -33,6 +33,7 @@ hlopipe_cc_library(
         ":algorithms",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/verify:late_binding",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
@@ -91,7 +92,10 @@ filegroup(
     name = "cases",
     testonly = True,
     srcs = glob(["testdata/*.hlo"]),
-    visibility = ["//compiler/cpu:__pkg__"],
+    visibility = [
+        "//compiler/cpu:__pkg__",
+        "//hlo/ops:__pkg__",
+    ],
 )
 
 hlopipe_cc_test(

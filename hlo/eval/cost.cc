@@ -86,23 +86,13 @@ Cost WindowCost(const Operation& op) {
 }
 
 bool KeepsSplat(const Operation& op) {
-  switch (op.opcode) {
-    case Opcode::kBitcast:
-    case Opcode::kBitcastConvert:
-      if (BitWidth(op[0].type()) != BitWidth(op.shape.type())) return false;
-      [[fallthrough]];
-    case Opcode::kBroadcast:
-    case Opcode::kDynamicSlice:
-    case Opcode::kGather:
-    case Opcode::kReverse:
-    case Opcode::kSlice:
-    case Opcode::kTranspose:
-      return op[0].is_splat();
-    default:
-      return IsElementwise(op.opcode) &&
-             absl::c_all_of(op.values,
-                            [](const Literal& x) { return x.is_splat(); });
-  }
+  if (op.opcode == Opcode::kBitcast || op.opcode == Opcode::kBitcastConvert)
+    return BitWidth(op[0].type()) == BitWidth(op.shape.type()) &&
+           op[0].is_splat();
+  if (RearrangesOperand(op.opcode)) return op[0].is_splat();
+  return IsElementwise(op.opcode) &&
+         absl::c_all_of(op.values,
+                        [](const Literal& x) { return x.is_splat(); });
 }
 
 }  // namespace

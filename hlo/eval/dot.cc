@@ -1,5 +1,7 @@
 // Dots, as batches of matrix products in the compute type of the result.
 
+#include "hlo/ops/dot.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -19,24 +21,22 @@ namespace {
 // The operands as [batch, rows, depth] and [group, batch, depth, columns].
 struct Matrices {
   Matrices(const Operation& op, const Literal& left, const Literal& right)
-      : batch_dims(op.Get(field::kLhsBatchDims)),
-        depth_dims(op.Get(field::kLhsContractingDims)),
-        row_dims(OtherDims(left.rank(), batch_dims, depth_dims)) {
+      : of_lhs(op.properties, 0, left.rank()) {
     const ElementType type = ComputeType(op.shape.type());
-    const DimVector leading =
-        JoinDims({op.Get(field::kRhsGroupDims), op.Get(field::kRhsBatchDims),
-                  op.Get(field::kRhsContractingDims)});
-    const DimVector column_dims = OtherDims(right.rank(), leading);
-    lhs = Convert(Transpose(left, JoinDims({batch_dims, row_dims, depth_dims})),
+    const DotRoles of_rhs(op.properties, 1, right.rank());
+    lhs = Convert(Transpose(left, JoinDims({of_lhs.batch, of_lhs.free,
+                                            of_lhs.contracting})),
                   type)
               .Dense();
-    rhs = Convert(Transpose(right, JoinDims({leading, column_dims})), type)
+    rhs = Convert(Transpose(right, JoinDims({of_rhs.groups, of_rhs.batch,
+                                             of_rhs.contracting, of_rhs.free})),
+                  type)
               .Dense();
     sum = NewZeros(type, op.shape.dims());
-    batches = SizeOf(left, batch_dims);
-    rows = SizeOf(left, row_dims);
-    depth = SizeOf(left, depth_dims);
-    columns = SizeOf(right, column_dims);
+    batches = SizeOf(left, of_lhs.batch);
+    rows = SizeOf(left, of_lhs.free);
+    depth = SizeOf(left, of_lhs.contracting);
+    columns = SizeOf(right, of_rhs.free);
   }
 
   MatrixProduct Product(int64_t batch) const {
@@ -71,8 +71,7 @@ struct Matrices {
     return product;
   }
 
-  Dims batch_dims, depth_dims;  // Of the left operand, as is the next.
-  DimVector row_dims;
+  DotRoles of_lhs;
   Literal lhs, rhs, sum;
   int64_t batches, rows, depth, columns;
 };
@@ -121,8 +120,10 @@ Literal EvaluateRaggedDot(const Operation& op) {
   const Literal& sizes = op[2];
   if (sizes.element_count() == 0 || op[0].element_count() == 0)
     return matrices.sum;
-  const bool in_depth = absl::c_linear_search(matrices.depth_dims, ragged);
-  const Dims peers = in_depth ? matrices.depth_dims : Dims(matrices.row_dims);
+  const bool in_depth =
+      absl::c_linear_search(matrices.of_lhs.contracting, ragged);
+  const Dims peers =
+      in_depth ? matrices.of_lhs.contracting : Dims(matrices.of_lhs.free);
   const size_t place = absl::c_find(peers, ragged) - peers.begin();
   const int64_t outer = SizeOf(op[0], peers.first(place));
   const int64_t inner = SizeOf(op[0], peers.subspan(place + 1));

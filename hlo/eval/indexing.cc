@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -14,33 +15,23 @@
 #include "hlo/eval/scalar_function.h"
 #include "hlo/eval/strided.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/gather_scatter.h"
 
 namespace hlopipe::eval_internal {
 namespace {
-
-struct IndexingDims {
-  Dims window;     // Of the array of windows.
-  Dims collapsed;  // Of the operand, as are the next two.
-  Dims indexed;
-  Dims operand_batching;
-  Dims indices_batching;  // Of the indices, as is the next.
-  int64_t index_vector;
-};
 
 class Windows {
  public:
   enum OutOfRange { kClamp, kSkip };
 
-  Windows(const IndexingDims& dims, Dims operand, Dims windows)
-      : dims_(dims),
+  Windows(const Operation& op, Dims operand, int64_t indices_rank, Dims windows)
+      : dims_(op.opcode, op.properties, std::ssize(operand), indices_rank),
         operand_(operand),
-        windows_(windows),
-        spanned_(
-            OtherDims(operand.size(), dims.collapsed, dims.operand_batching)) {}
+        windows_(windows) {}
 
   DimVector sizes() const { return Pick(windows_, dims_.window); }
   DimVector operand_strides() const {
-    return Pick(RowMajorStrides(operand_), spanned_);
+    return Pick(RowMajorStrides(operand_), dims_.spanned);
   }
   DimVector window_strides() const {
     return Pick(RowMajorStrides(windows_), dims_.window);
@@ -51,9 +42,8 @@ class Windows {
                absl::FunctionRef<void(int64_t, int64_t)> visit) const;
 
  private:
-  IndexingDims dims_;
+  GatherScatterRoles dims_;
   Dims operand_, windows_;
-  DimVector spanned_;  // The operand's dimensions that a window has.
 };
 
 void Windows::ForEach(const Literal& indices, OutOfRange out_of_range,
@@ -61,15 +51,14 @@ void Windows::ForEach(const Literal& indices, OutOfRange out_of_range,
   const DimVector strides = RowMajorStrides(operand_);
   DimVector last_start(operand_.begin(), operand_.end());
   for (int64_t d : dims_.collapsed) --last_start[d];
-  for (size_t i = 0; i < spanned_.size(); ++i)
-    last_start[spanned_[i]] -= windows_[dims_.window[i]];
+  for (size_t i = 0; i < dims_.spanned.size(); ++i)
+    last_start[dims_.spanned[i]] -= windows_[dims_.window[i]];
 
   // Each of these has a stride for each batch dimension.
-  const DimVector batch = OtherDims(indices.rank(), {dims_.index_vector});
+  const DimVector& batch = dims_.indices_batch;
   const DimVector index_strides = RowMajorStrides(indices.dims());
   const DimVector in_indices = Pick(index_strides, batch);
-  const DimVector in_windows =
-      Pick(RowMajorStrides(windows_), OtherDims(windows_.size(), dims_.window));
+  const DimVector in_windows = Pick(RowMajorStrides(windows_), dims_.batch);
   DimVector in_operand(indices.rank(), 0);
   for (size_t i = 0; i < dims_.indices_batching.size(); ++i)
     in_operand[dims_.indices_batching[i]] = strides[dims_.operand_batching[i]];
@@ -102,12 +91,7 @@ Literal EvaluateGather(const Operation& op) {
   if (op[0].is_splat()) return op[0].Splat(op.shape.dims());
   if (op[0].element_count() == 0)
     return NewZeros(op[0].type(), op.shape.dims());
-  const Windows windows(
-      {op.Get(field::kOffsetDims), op.Get(field::kCollapsedSliceDims),
-       op.Get(field::kStartIndexMap), op.Get(field::kOperandBatchingDims),
-       op.Get(field::kStartIndicesBatchingDims),
-       op.Get(field::kIndexVectorDim)},
-      op[0].dims(), op.shape.dims());
+  const Windows windows(op, op[0].dims(), op[1].rank(), op.shape.dims());
   Literal result = Literal::Uninitialized(op[0].type(), op.shape.dims());
   const Walk walk(windows.sizes(), windows.window_strides(),
                   windows.operand_strides());
@@ -126,13 +110,8 @@ absl::StatusOr<Literal> EvaluateScatter(const Operation& op) {
   }
   if (updates[0].element_count() == 0 || results[0].element_count() == 0)
     return op.Pack(results);
-  const Windows windows(
-      {op.Get(field::kUpdateWindowDims), op.Get(field::kInsertedWindowDims),
-       op.Get(field::kScatterDimsToOperandDims),
-       op.Get(field::kInputBatchingDims),
-       op.Get(field::kScatterIndicesBatchingDims),
-       op.Get(field::kIndexVectorDim)},
-      results[0].dims(), updates[0].dims());
+  const Windows windows(op, results[0].dims(), op[count].rank(),
+                        updates[0].dims());
   Reducer reducer(op.callees[0], absl::MakeSpan(results), updates,
                   updates[0].element_count(), op.runtime);
   HLOPIPE_RETURN_IF_ERROR(reducer.status());

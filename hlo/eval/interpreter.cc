@@ -15,6 +15,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arrays.h"
 #include "hlo/ir/error_site.h"
+#include "hlo/ops/control_flow.h"
 #include "hlo/verify/late_binding.h"
 
 namespace hlopipe::eval_internal {
@@ -26,23 +27,12 @@ constexpr double kStepWork = 32;
 // they recurse.
 constexpr int kMaxNesting = 64;
 
-bool IsControlFlow(Opcode opcode) {
-  return opcode == Opcode::kCall || opcode == Opcode::kFusion ||
-         opcode == Opcode::kAsyncStart || opcode == Opcode::kConditional ||
-         opcode == Opcode::kWhile;
-}
-
 bool MayHaveEffect(const Instruction* instruction) {
   return instruction->has_own_side_effect() ||
-         IsControlFlow(instruction->opcode());
+         CallsOnArrays(instruction->opcode());
 }
 
 // An index out of range picks the last branch.
-size_t ChooseBranch(const Literal& selector, size_t num_branches) {
-  if (selector.type() == ElementType::kPred) return selector.GetInt() ? 0 : 1;
-  return std::min<uint64_t>(selector.GetInt(), num_branches - 1);
-}
-
 bool IsExactly(const Literal& array, Shape shape) {
   return array.type() == shape.type() &&
          (array.dims() == shape.dims() || shape.is_dynamic());
@@ -156,7 +146,7 @@ Interpreter::~Interpreter() = default;
 absl::StatusOr<Literal> Interpreter::Evaluate(const InstructionSpec& spec,
                                               Values operands) {
   Literal value;
-  if (IsControlFlow(spec.opcode)) {
+  if (CallsOnArrays(spec.opcode)) {
     HLOPIPE_RETURN_IF_ERROR(Enter(spec, std::move(operands)));
     HLOPIPE_ASSIGN_OR_RETURN(value, Run());
   } else {
@@ -193,7 +183,7 @@ absl::Status Interpreter::Enter(const InstructionSpec& caller,
   const Computation* callee = caller.callees[0];
   Literal saved;
   if (caller.opcode == Opcode::kConditional) {
-    const size_t branch = ChooseBranch(operands[0], caller.callees.size());
+    const size_t branch = BranchFor(operands[0], caller.callees.size());
     callee = caller.callees[branch];
     operands = Values{std::move(operands[branch + 1])};
   } else if (caller.opcode == Opcode::kWhile) {
@@ -251,7 +241,7 @@ absl::Status Interpreter::RunStep() {
       operands.push_back(slots[read.slot]);
     }
   }
-  if (IsControlFlow(instruction->opcode()))
+  if (CallsOnArrays(instruction->opcode()))
     return Enter(instruction->spec(), std::move(operands));
   HLOPIPE_ASSIGN_OR_RETURN(
       Literal value,

@@ -28,12 +28,8 @@ bool IsShardingMarker(const Operation& op) {
 
 // The value of an operation that only passes on what exists.
 std::optional<Literal> Forward(const Operation& op) {
+  if (ForwardsOperand(op.opcode)) return std::move(op.values[0]);
   switch (op.opcode) {
-    case kAddDependency:
-    case kCopy:
-    case kDomain:
-    case kOptimizationBarrier:
-      return std::move(op.values[0]);
     case kAfterAll:
       return Literal::Token();
     case kAsyncDone:
@@ -96,9 +92,7 @@ absl::Status CheckHasMeaning(const Operation& op) {
 // Whether a concatenate, pad or update only puts together copies of one
 // element.
 bool JoinsOneSplat(const Operation& op) {
-  if (op.opcode != kConcatenate && op.opcode != kPad &&
-      op.opcode != kDynamicUpdateSlice)
-    return false;
+  if (!HasTrait(op.opcode, OpcodeInfo::kJoins)) return false;
   return absl::c_all_of(
       op.opcode == kConcatenate ? op.values : op.values.first(2),
       [&](const Literal& part) {

@@ -18,6 +18,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
         "@com_google_absl//absl/algorithm:container",

@@ -15,6 +15,7 @@
 #include "hlo/ir/derive.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/constants.h"
 #include "hlo/select/selector.h"
 #include "hlo/verify/verifier.h"
 
@@ -99,11 +100,6 @@ void PutInScope(Instruction* outermost, AttributeSet outermost_hints,
   }
 }
 
-bool IsConstantOrItsBroadcast(const Instruction* value) {
-  return (value->is(Opcode::kBroadcast) ? value->operand(0) : value)
-      ->is(Opcode::kConstant);
-}
-
 // Builds the new entry beside the old computations.
 class EntryBuilder {
  public:
@@ -147,8 +143,8 @@ class EntryBuilder {
     Instruction*& copy = copies_[source->id()];
     if (copy != nullptr) return copy;
     const bool matches = selector_.Matches(source);
-    const bool is_copied = matches ? !source->is(Opcode::kParameter)
-                                   : IsConstantOrItsBroadcast(source);
+    const bool is_copied =
+        matches ? !source->is(Opcode::kParameter) : IsConstantValue(source);
     copy = is_copied ? Copy(source) : ParameterFor(source);
     module_.SetAnnotations(copy,
                            matches || is_copied

@@ -13,12 +13,6 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
-    name = "ordering_operand",
-    hdrs = ["ordering_operand.h"],
-    deps = ["//hlo/ir"],
-)
-
-hlopipe_cc_library(
     name = "rules",
     srcs = ["operation.cc"] + glob(["*_rules.cc"]),
     hdrs = [
@@ -27,9 +21,9 @@ hlopipe_cc_library(
     ],
     visibility = ["//visibility:private"],
     deps = [
-        ":ordering_operand",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
@@ -82,10 +76,10 @@ hlopipe_cc_library(
     ],
     hdrs = ["xla_constraints.h"],
     deps = [
-        ":ordering_operand",
         ":rules",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -15,8 +15,8 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/ordering_operand.h"
 #include "hlo/verify/operation.h"
-#include "hlo/verify/ordering_operand.h"
 #include "hlo/verify/rules.h"
 
 namespace hlopipe::verify_internal {

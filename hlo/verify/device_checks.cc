@@ -16,7 +16,7 @@
 #include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
-#include "hlo/verify/ordering_operand.h"
+#include "hlo/ops/ordering_operand.h"
 
 namespace hlopipe::verify_internal {
 namespace {

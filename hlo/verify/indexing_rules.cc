@@ -14,39 +14,17 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/gather_scatter.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
 namespace hlopipe::verify_internal {
 namespace {
 
-// The fields that play each part.
-struct IndexingFields {
-  FieldKey<Dims> window;
-  FieldKey<Dims> collapsed;
-  FieldKey<Dims> index_map;
-  FieldKey<Dims> operand_batching;
-  FieldKey<Dims> indices_batching;
-};
-
-constexpr IndexingFields kGatherFields = {
-    field::kOffsetDims, field::kCollapsedSliceDims, field::kStartIndexMap,
-    field::kOperandBatchingDims, field::kStartIndicesBatchingDims};
-constexpr IndexingFields kScatterFields = {
-    field::kUpdateWindowDims, field::kInsertedWindowDims,
-    field::kScatterDimsToOperandDims, field::kInputBatchingDims,
-    field::kScatterIndicesBatchingDims};
-
 std::string_view NameOf(FieldKey<Dims> key) { return Info(key.field).name; }
 
-// Where the dimensions of a gather's result, or a scatter's updates, come from.
-struct Indexing {
-  DimVector window;  // Dimensions of the operand.
-  DimVector batch;   // Dimensions of the indices.
-};
-
 absl::Status CheckIndexVectors(const Operation& op,
-                               const IndexingFields& fields,
+                               const GatherScatterFields& fields,
                                size_t indices_at) {
   const Shape indices = op.operand(indices_at);
   if (!IsInteger(indices.type()))
@@ -58,16 +36,17 @@ absl::Status CheckIndexVectors(const Operation& op,
         absl::StrCat("has no place for index_vector_dim=", vector_dim));
   const int64_t length =
       vector_dim < indices.rank() ? indices.dim(vector_dim) : 1;
-  const Dims index_map = op.Get(fields.index_map);
+  const Dims index_map = op.Get(fields.indexed);
   if (!SizesMatch(length, std::ssize(index_map)))
     return op.Blame(
         indices_at,
         absl::StrCat("holds index vectors of length ", length, ", but ",
-                     NameOf(fields.index_map), " is ", Braced(index_map)));
+                     NameOf(fields.indexed), " is ", Braced(index_map)));
   return absl::OkStatus();
 }
 
-absl::Status CheckBatching(const Operation& op, const IndexingFields& fields,
+absl::Status CheckBatching(const Operation& op,
+                           const GatherScatterFields& fields,
                            size_t indices_at) {
   const Shape indices = op.operand(indices_at);
   const Dims of_operand = op.Get(fields.operand_batching);
@@ -83,9 +62,9 @@ absl::Status CheckBatching(const Operation& op, const IndexingFields& fields,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Indexing> CheckIndexing(const Operation& op,
-                                       const IndexingFields& fields,
-                                       size_t indices_at) {
+absl::StatusOr<GatherScatterRoles> CheckIndexing(const Operation& op,
+                                                 size_t indices_at) {
+  const GatherScatterFields& fields = GatherScatterFields::Of(op.spec().opcode);
   const int64_t rank = op.operand(0).rank();
   const Dims collapsed = op.Get(fields.collapsed);
   const Dims batching = op.Get(fields.operand_batching);
@@ -95,36 +74,35 @@ absl::StatusOr<Indexing> CheckIndexing(const Operation& op,
       ExpectSortedDimensions(NameOf(fields.collapsed), rank, collapsed));
   HLOPIPE_RETURN_IF_ERROR(ExpectDimensions(NameOf(fields.operand_batching),
                                            rank, batching, collapsed));
-  HLOPIPE_RETURN_IF_ERROR(ExpectDimensions(NameOf(fields.index_map), rank,
-                                           op.Get(fields.index_map), batching));
+  HLOPIPE_RETURN_IF_ERROR(ExpectDimensions(NameOf(fields.indexed), rank,
+                                           op.Get(fields.indexed), batching));
   HLOPIPE_RETURN_IF_ERROR(CheckBatching(op, fields, indices_at));
-  Indexing indexing = {OtherDims(rank, collapsed, batching),
-                       OtherDims(op.operand(indices_at).rank(),
-                                 {op.Get(field::kIndexVectorDim)})};
-  if (window.size() != indexing.window.size())
+  GatherScatterRoles roles(op.spec().opcode, op.spec().properties, rank,
+                           op.operand(indices_at).rank());
+  if (window.size() != roles.spanned.size())
     return op.Blame(
         0,
-        absl::StrCat("has ", indexing.window.size(), " window dimensions, but ",
+        absl::StrCat("has ", roles.spanned.size(), " window dimensions, but ",
                      NameOf(fields.window), " is ", Braced(window)));
   HLOPIPE_RETURN_IF_ERROR(ExpectSortedDimensions(
-      NameOf(fields.window), std::ssize(window) + std::ssize(indexing.batch),
-      window));
-  return indexing;
+      NameOf(fields.window),
+      std::ssize(window) + std::ssize(roles.indices_batch), window));
+  return roles;
 }
 
-absl::Status CheckUpdates(const Operation& op, const Indexing& indexing,
+absl::Status CheckUpdates(const Operation& op, const GatherScatterRoles& roles,
                           size_t indices_at) {
   const size_t at = indices_at + 1;
   const Shape updates = op.operand(at);
-  const Dims window = op.Get(field::kUpdateWindowDims);
-  const size_t rank = window.size() + indexing.batch.size();
+  const Dims window = roles.window;
+  const size_t rank = window.size() + roles.indices_batch.size();
   if (updates.dims().size() != rank)
     return op.Blame(at, absl::StrCat("must have rank ", rank));
   if (!absl::c_equal(Pick(updates.dims(), window),
-                     Pick(op.operand(0).dims(), indexing.window), SizeFits))
+                     Pick(op.operand(0).dims(), roles.spanned), SizeFits))
     return op.BlameAgainst(at, "have windows that fit into", 0);
-  if (!DimsMatch(Pick(updates.dims(), OtherDims(updates.rank(), window)),
-                 Pick(op.operand(indices_at).dims(), indexing.batch)))
+  if (!DimsMatch(Pick(updates.dims(), roles.batch),
+                 Pick(op.operand(indices_at).dims(), roles.indices_batch)))
     return op.BlameAgainst(at, "have one window for each index in", indices_at);
   return absl::OkStatus();
 }
@@ -132,8 +110,8 @@ absl::Status CheckUpdates(const Operation& op, const Indexing& indexing,
 }  // namespace
 
 ShapeOr InferGather(const Operation& op) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Indexing indexing,
-                           CheckIndexing(op, kGatherFields, 1));
+  HLOPIPE_ASSIGN_OR_RETURN(const GatherScatterRoles roles,
+                           CheckIndexing(op, 1));
   const Shape input = op.operand(0);
   const Dims sizes = op.Get(field::kSliceSizes);
   HLOPIPE_RETURN_IF_ERROR(
@@ -141,23 +119,23 @@ ShapeOr InferGather(const Operation& op) {
   for (int64_t i = 0; i < input.rank(); ++i) {
     if (sizes[i] < 0 || !SizeFits(sizes[i], input.dim(i)))
       return op.Blame(0, absl::StrCat("has no slice of sizes ", Braced(sizes)));
-    if (sizes[i] > 1 && !absl::c_linear_search(indexing.window, i))
+    if (sizes[i] > 1 && !absl::c_linear_search(roles.spanned, i))
       return InvalidArgument("slice_sizes=", Braced(sizes),
                              " must be at most 1 in dimension ", i,
                              ", which the result does not keep");
   }
-  const Dims offsets = op.Get(field::kOffsetDims);
+  const Dims offsets = roles.window;
   Extents extents;
   size_t window = 0;
   size_t batch = 0;
-  for (int64_t i = 0; i < std::ssize(offsets) + std::ssize(indexing.batch);
+  for (int64_t i = 0; i < std::ssize(offsets) + std::ssize(roles.indices_batch);
        ++i) {
     if (window < offsets.size() && offsets[window] == i) {
-      const int64_t d = indexing.window[window++];
+      const int64_t d = roles.spanned[window++];
       extents.Add(sizes[d],
                   input.is_dynamic_dim(d) && sizes[d] == input.dim(d));
     } else {
-      extents.AddFrom(op.operand(1), indexing.batch[batch++]);
+      extents.AddFrom(op.operand(1), roles.indices_batch[batch++]);
     }
   }
   return op.Array(input.type(), extents);
@@ -170,9 +148,9 @@ ShapeOr InferScatter(const Operation& op) {
         "takes arrays, indices, and one update for each array, not ",
         op.num_operands(), " operands");
   const size_t count = op.num_operands() / 2;
-  HLOPIPE_ASSIGN_OR_RETURN(const Indexing indexing,
-                           CheckIndexing(op, kScatterFields, count));
-  HLOPIPE_RETURN_IF_ERROR(CheckUpdates(op, indexing, count));
+  HLOPIPE_ASSIGN_OR_RETURN(const GatherScatterRoles roles,
+                           CheckIndexing(op, count));
+  HLOPIPE_RETURN_IF_ERROR(CheckUpdates(op, roles, count));
   ShapeVector results;
   ShapeVector elements;
   for (size_t i = 0; i < count; ++i) {

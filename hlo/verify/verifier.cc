@@ -47,20 +47,10 @@ absl::Status At(const Instruction* instruction, const absl::Status& error) {
 // Arithmetic may round to another precision; what only passes values on may
 // not.
 Types ResultTypes(Opcode opcode) {
-  if (IsPlumbing(opcode) || IsBarrier(opcode)) return Types::kSame;
-  switch (opcode) {
-    case Opcode::kCall:
-    case Opcode::kConditional:
-    case Opcode::kConstant:
-    case Opcode::kDynamicUpdateSlice:
-    case Opcode::kFusion:
-    case Opcode::kRecvDone:
-    case Opcode::kSend:
-    case Opcode::kWhile:
-      return Types::kSame;
-    default:
-      return Types::kAnyPrecision;
-  }
+  // An update may be rounded, but not the array that it goes into.
+  return AllowsMixedPrecision(opcode) && opcode != Opcode::kDynamicUpdateSlice
+             ? Types::kAnyPrecision
+             : Types::kSame;
 }
 
 absl::Status CheckShape(Context& context, const Instruction* instruction) {

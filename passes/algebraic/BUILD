@@ -36,6 +36,7 @@ hlopipe_cc_library(
     visibility = ["//visibility:private"],
     deps = [
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/core",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",

@@ -1,5 +1,7 @@
 // Dots and convolutions.
 
+#include "hlo/ops/dot.h"
+
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -17,22 +19,6 @@ namespace hlopipe::algebraic {
 namespace {
 
 using enum Opcode;
-
-// The dimensions of a dot's operand, by the part that they play.
-struct DotOperand {
-  DotOperand(const Instruction* dot, int side)
-      : value(dot->operand(side)),
-        batch(
-            dot->Get(side == 0 ? field::kLhsBatchDims : field::kRhsBatchDims)),
-        contracting(dot->Get(side == 0 ? field::kLhsContractingDims
-                                       : field::kRhsContractingDims)),
-        free(OtherDims(value->shape().rank(), batch, contracting)) {}
-
-  Instruction* value;
-  Dims batch;
-  Dims contracting;
-  DimVector free;
-};
 
 // dot(empty, y), convolution(empty, y) => 0
 constexpr RuleDefinition kSumOfNoProducts = {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "hlo/ops/gather_scatter.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/algebraic/replace.h"
@@ -74,13 +75,11 @@ constexpr RuleDefinition kGatherOneWindow = {
 // Whether the gather's result has the dimensions of the indices where its
 // operand has `dim`, between the window's dimensions before and after that.
 bool BatchTakesPlaceOf(const Instruction* gather, int64_t dim) {
-  const Dims offsets = gather->Get(field::kOffsetDims);
-  const DimVector sources = OtherDims(gather->operand(0)->shape().rank(),
-                                      gather->Get(field::kCollapsedSliceDims));
-  const int64_t batch_rank = gather->shape().rank() - std::ssize(offsets);
-  for (int64_t i = 0; i < std::ssize(offsets); ++i) {
-    if (sources[i] != dim &&
-        offsets[i] != (sources[i] < dim ? i : i + batch_rank))
+  const GatherScatterRoles roles = GatherScatterView(gather).roles();
+  const int64_t batch_rank = std::ssize(roles.batch);
+  for (int64_t i = 0; i < std::ssize(roles.window); ++i) {
+    if (roles.spanned[i] != dim &&
+        roles.window[i] != (roles.spanned[i] < dim ? i : i + batch_rank))
       return false;
   }
   return true;

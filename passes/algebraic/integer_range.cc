@@ -76,13 +76,11 @@ std::optional<IntegerRange> UnwrappedRange(const Instruction* value,
   const auto operand = [&](int i) {
     return Range(value->operand(i), levels - 1);
   };
+  // A gather from an empty array yields zeros.
+  if (RearrangesOperand(value->opcode()) &&
+      !value->operand(0)->shape().is_empty_array())
+    return operand(0);
   switch (value->opcode()) {
-    case kBroadcast:
-    case kDynamicSlice:
-    case kReshape:
-    case kSlice:
-    case kTranspose:
-      return operand(0);
     case kConvert:
       if (!IsDiscrete(value->operand(0)->type())) return std::nullopt;
       return operand(0);

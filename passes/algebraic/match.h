@@ -5,12 +5,13 @@
 #define HLOPIPE_PASSES_ALGEBRAIC_MATCH_H_
 
 #include <cstdint>
-#include <optional>
 
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ops/algebra.h"    // IWYU pragma: export
+#include "hlo/ops/reduction.h"  // IWYU pragma: export
 #include "passes/core/match.h"  // IWYU pragma: export
 
 namespace hlopipe::algebraic {
@@ -49,17 +50,9 @@ inline bool HasZeroAndNegation(ElementType type) {
   return type != ElementType::kF8E8M0FNU;
 }
 
-// Whether `value` is a splat that leaves any x as it is in `opcode(x, value)`,
-// but for the sign of a zero.
-bool IsIdentityOf(Opcode opcode, const Instruction* value);
-
 // Whether `opcode(x, identity)` turns a zero x into the other one. Of the float
 // zeros only -0 can be added, and only +0 subtracted, without that.
 bool ChangesSignOfZero(Opcode opcode, const Instruction* identity);
-
-// The opcode of a computation that is just one commutative, associative
-// operation on its two parameters.
-std::optional<Opcode> ReducerOpcode(const Computation* reducer);
 
 // Whether the float type holds the number with all its precision: it neither
 // overflows nor becomes subnormal.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "hlo/ops/dot.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/match.h"
 #include "passes/rules/definition.h"
@@ -29,17 +30,14 @@ bool TransposeIntoDot(Instruction* root, Rewriter& rewriter) {
   const Instruction* transpose = root->operand(kSide);
   if (!transpose->is(kTranspose)) return false;
   const Dims order = transpose->dimensions();
-  const auto batch = kSide == 0 ? field::kLhsBatchDims : field::kRhsBatchDims;
-  const auto contracting =
-      kSide == 0 ? field::kLhsContractingDims : field::kRhsContractingDims;
-  const DimVector free =
-      OtherDims(std::ssize(order), root->Get(batch), root->Get(contracting));
-  return absl::c_is_sorted(Pick(order, free)) &&
+  const DotOperand operand(root, kSide);
+  return absl::c_is_sorted(Pick(order, operand.free)) &&
          ReadThrough(
              root, rewriter, kSide,
              PropertiesBuilder(rewriter.context(), root->properties())
-                 .Set(batch, Pick(order, root->Get(batch)))
-                 .Set(contracting, Pick(order, root->Get(contracting))));
+                 .Set(DotRoles::kBatchFields[kSide], Pick(order, operand.batch))
+                 .Set(DotRoles::kContractingFields[kSide],
+                      Pick(order, operand.contracting)));
 }
 
 // dot(transpose(x), y) => dot(x, y), where the free dimensions keep their order

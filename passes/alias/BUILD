@@ -20,7 +20,10 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/types:span",
     ],
-    deps = ["//hlo/ir"],
+    deps = [
+        "//hlo/ir",
+        "//hlo/ops",
+    ],
 )
 
 hlopipe_cc_library(

@@ -10,6 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -315,7 +316,8 @@ AliasAnalysis::AliasAnalysis(const Module& module)
   roles_[module.entry()->id()] = Role::kEntry;
   for (const Computation* computation : module.computations()) {
     for (const Instruction* caller : computation->instructions()) {
-      if (caller->is(kWhile)) roles_[caller->callee(1)->id()] = Role::kLoopBody;
+      if (caller->is(kWhile))
+        roles_[WhileView(caller).body()->id()] = Role::kLoopBody;
       if (caller->is(kCall)) roles_[caller->callee()->id()] = Role::kCalled;
       if (caller->is(kFusion)) roles_[caller->callee()->id()] = Role::kFused;
       if (!caller->is(kConditional)) continue;

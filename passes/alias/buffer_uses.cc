@@ -93,26 +93,18 @@ void AddUsesOfMembers(const Computation* body, std::vector<BufferUse>& uses) {
 
 // False of any fusion.
 bool OnlyReadsByItself(const Instruction* instruction) {
-  constexpr Opcode kReaders[] = {
-      kBitcast,      kBitcastConvert, kBroadcast, kConcatenate,  kConstant,
-      kConvolution,  kCopy,           kDot,       kDynamicSlice, kFft,
-      kGather,       kIota,           kPad,       kReduce,       kReshape,
-      kReduceWindow, kReverse,        kSlice,     kTranspose};
+  constexpr Opcode kOtherReaders[] = {kBitcast,     kBitcastConvert, kConstant,
+                                      kFft,         kIota,           kReduce,
+                                      kReduceWindow};
   const Opcode opcode = instruction->opcode();
-  return IsElementwise(opcode) || IsPlumbing(opcode) ||
-         absl::c_linear_search(kReaders, opcode);
+  return IsElementwise(opcode) || IsPlumbing(opcode) || IsProduct(opcode) ||
+         (IsMovement(opcode) && opcode != kDynamicUpdateSlice) ||
+         absl::c_linear_search(kOtherReaders, opcode);
 }
 
 bool HasUnknownUses(const Instruction* instruction) {
   switch (instruction->opcode()) {
-    case kAllGatherStart:
-    case kAllReduceStart:
-    case kAsyncStart:
-    case kCollectivePermuteStart:
-    case kCopyStart:
     case kRaggedAllToAll:
-    case kRecv:
-    case kSend:
     case kUnknown:
       return true;
     case kCollectivePermute:  // The form that writes into its second operand.
@@ -125,7 +117,7 @@ bool HasUnknownUses(const Instruction* instruction) {
                               return member->is(kFusion) && !OnlyReads(member);
                             });
     default:
-      return false;
+      return StartsAsync(instruction->opcode());
   }
 }
 

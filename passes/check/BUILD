@@ -13,6 +13,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/verify:verifier",
         "//passes/core",
         "@com_google_absl//absl/algorithm:container",

@@ -10,23 +10,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "hlo/base/errors.h"
+#include "hlo/ops/constants.h"
 
 namespace hlopipe {
-namespace {
-
-bool CallsOnArrays(Opcode opcode) {
-  return opcode == Opcode::kCall || opcode == Opcode::kWhile ||
-         opcode == Opcode::kConditional || opcode == Opcode::kFusion ||
-         opcode == Opcode::kAsyncStart;
-}
-
-bool IsConstantValue(const Instruction* instruction) {
-  return (instruction->is(Opcode::kBroadcast) ? instruction->operand(0)
-                                              : instruction)
-      ->is(Opcode::kConstant);
-}
-
-}  // namespace
 
 std::vector<const Instruction*> WorkOf(const Module& module) {
   std::vector<const Instruction*> work;

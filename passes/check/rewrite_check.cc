@@ -31,10 +31,6 @@ bool Calls(const Instruction* caller, const Computation* callee) {
   return absl::c_linear_search(caller->callees(), callee);
 }
 
-bool IsControlFlow(const Instruction* instruction) {
-  return instruction->is(kWhile) || instruction->is(kConditional);
-}
-
 // What does work in a fusion, and in the fusions among those.
 std::vector<const Instruction*> MembersOf(const Instruction* fusion) {
   std::vector<const Instruction*> all = {fusion};
@@ -240,7 +236,8 @@ absl::Status RewriteCheck::FollowCopied(const Instruction* result,
   if (scope == nullptr && result->parent() == root_->parent() &&
       Calls(root_, original->parent()))
     scope = root_;
-  if (scope != nullptr && IsControlFlow(scope) && result->has_own_side_effect())
+  if (scope != nullptr && IsControlFlow(scope->opcode()) &&
+      result->has_own_side_effect())
     return ContractViolation(original, "left ", scope->name(),
                              ", which ordered its side effect");
   if (!had.metadata.empty() && result->metadata() != had.metadata)
@@ -371,7 +368,7 @@ absl::Status RewriteCheck::CheckScopes() {
     if (found == new_callers_.end() || original == root_) continue;
     const Instruction* caller = found->second;
     if (caller->parent() != original->parent() ||
-        !(IsControlFlow(caller) || caller->is(kCall)))
+        !(IsControlFlow(caller->opcode()) || caller->is(kCall)))
       continue;
     for (const auto& [key, labels] : MeantForCallees(caller)) {
       if (!copy->attributes().Find(key))

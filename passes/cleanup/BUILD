@@ -12,6 +12,7 @@ hlopipe_cc_library(
     deps = [
         "//hlo/eval:evaluator",
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/core",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",

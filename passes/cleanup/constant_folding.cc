@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ops/constants.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/core/guards.h"
 #include "passes/rules/definition.h"
@@ -34,25 +35,18 @@ bool IsFoldable(Opcode opcode) {
     case Opcode::kBitcast:
     case Opcode::kCustomCall:
     case Opcode::kRngBitGenerator:
-    // Other passes take these apart, and so keep their members' attributes.
-    case Opcode::kCall:
-    case Opcode::kConditional:
-    case Opcode::kFusion:
-    case Opcode::kWhile:
       return false;
     default:
-      return !IsBarrier(opcode) && !IsCollective(opcode) &&
-             !(Info(opcode).traits & OpcodeInfo::kSideEffect);
+      // Other passes take callers apart, and so keep their members' attributes.
+      return !CallsOnArrays(opcode) && !IsBarrier(opcode) &&
+             !IsCollective(opcode) &&
+             !HasTrait(opcode, OpcodeInfo::kSideEffect);
   }
 }
 
-// The literal behind a constant or a broadcast of one.
-const Literal* SourceLiteral(const Instruction* value) {
-  return (value->is(Opcode::kBroadcast) ? value->operand(0) : value)->literal();
-}
-
 bool IsKnown(const Instruction* value) {
-  return value->is(Opcode::kIota) || SourceLiteral(value) != nullptr;
+  return value->is(Opcode::kIota) ||
+         BeforeBroadcast(value)->literal() != nullptr;
 }
 
 struct Size {
@@ -70,7 +64,7 @@ absl::StatusOr<Literal> ValueOf(const Instruction* known,
                                 const EvaluationLimits& limits) {
   if (known->is(Opcode::kConstant)) return *known->literal();
   if (known->is(Opcode::kIota)) return EvaluateInstruction(known, {}, limits);
-  return EvaluateInstruction(known, {*SourceLiteral(known)}, limits);
+  return EvaluateInstruction(known, {*known->operand(0)->literal()}, limits);
 }
 
 bool HoldsOnlyArrays(Shape shape) {
@@ -113,7 +107,8 @@ constexpr RuleDefinition kFold = {
 
       Size read;
       for (const Instruction* operand : root->operands()) {
-        if (const Literal* literal = SourceLiteral(operand)) read.Add(*literal);
+        if (const Literal* literal = BeforeBroadcast(operand)->literal())
+          read.Add(*literal);
       }
       const int64_t max_elements = std::max(read.elements, kSmallLiteral);
       const EvaluationLimits limits = {
@@ -122,7 +117,8 @@ constexpr RuleDefinition kFold = {
               kScratchFactor *
               std::max<int64_t>(read.bytes, kSmallLiteral * sizeof(double))};
       const auto is_splat = [](const Instruction* known) {
-        return !known->is(Opcode::kIota) && SourceLiteral(known)->is_splat();
+        return !known->is(Opcode::kIota) &&
+               BeforeBroadcast(known)->literal()->is_splat();
       };
       if (root->shape().element_count() > max_elements &&
           !absl::c_all_of(root->operands(), is_splat))

@@ -24,8 +24,7 @@ bool IsWrapper(const Instruction* instruction) {
 }
 
 bool IsScope(const Instruction* instruction) {
-  return IsWrapper(instruction) || instruction->is(Opcode::kWhile) ||
-         instruction->is(Opcode::kConditional);
+  return IsWrapper(instruction) || IsControlFlow(instruction->opcode());
 }
 
 // By instruction id: whether its computation's result or a side effect needs

@@ -14,6 +14,7 @@ hlopipe_cc_library(
         "//hlo/eval:evaluator",
         "//hlo/io:json",
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/cleanup",
         "//passes/core",
         "//passes/rules:definition",

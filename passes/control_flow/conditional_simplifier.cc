@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/cleanup/unused_results.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop.h"
@@ -14,14 +15,12 @@
 namespace hlopipe {
 namespace {
 
-std::optional<size_t> BranchTaken(const Instruction* conditional) {
-  const int64_t last = conditional->callees().size() - 1;
-  const Literal* selector = conditional->operand(0)->literal();
-  if (last == 0) return 0;
+std::optional<size_t> BranchTaken(ConditionalView conditional) {
+  const size_t count = conditional.branches().size();
+  const Literal* selector = conditional.selector()->literal();
+  if (count == 1) return 0;
   if (selector == nullptr) return std::nullopt;
-  const int64_t value = selector->GetInt();
-  if (selector->type() == ElementType::kPred) return value != 0 ? 0 : 1;
-  return value < 0 || value > last ? last : value;
+  return BranchFor(*selector, count);
 }
 
 // conditional(constant, ...) => the branch that it takes
@@ -30,14 +29,16 @@ constexpr RuleDefinition kKnownBranch = {
     .roots = {Opcode::kConditional},
     .traits = Rule::kAnyShape | Rule::kInlines,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      const std::optional<size_t> branch = BranchTaken(root);
+      const ConditionalView conditional(root);
+      const std::optional<size_t> branch = BranchTaken(conditional);
       // A conditional in a scheduling group must stay for the scheduler to
       // find.
       if (!branch || root->attributes().Find("_scheduling_group_id") ||
           !rewriter.MayInline(root))
         return false;
-      return rewriter.ReplaceUnguarded(rewriter.CopyBody(
-          root->callee(*branch), {root->operand(*branch + 1)}, /*scope=*/root));
+      return rewriter.ReplaceUnguarded(
+          rewriter.CopyBody(conditional.branches()[*branch],
+                            {conditional.argument(*branch)}, /*scope=*/root));
     }};
 
 // get-tuple-element(conditional(...)) => x, if every branch just returns x
@@ -56,7 +57,7 @@ constexpr RuleDefinition kCommonResult = {
         Instruction* results = conditional->callee(i)->root();
         if (!results->is(Opcode::kTuple)) return false;
         Instruction* result = results->operand(root->Get(field::kTupleIndex));
-        Instruction* value = conditional->operand(i + 1);
+        Instruction* value = ConditionalView(conditional).argument(i);
         if (const std::optional<int64_t> element = Loop::ElementReadBy(result);
             element && value->is(Opcode::kTuple)) {
           on_the_way.insert(on_the_way.end(), {value, result->operand(0)});

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hlo/ops/control_flow.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop_config.h"
 #include "passes/control_flow/trip_count.h"
@@ -70,7 +71,7 @@ constexpr RuleDefinition kUnroll = {
     .roots = {Opcode::kWhile},
     .traits = Rule::kAnyShape,
     .rewrite = [](Instruction* root, Rewriter& rewriter, int64_t max_trips) {
-      const Computation* body = root->callee(1);
+      const Computation* body = WhileView(root).body();
       const std::optional<int64_t> trips = TripCount(
           root, rewriter.call_graph(), std::min(max_trips, kMaxSimulatedTrips));
       // One copy of a body that nothing else calls only takes its place.

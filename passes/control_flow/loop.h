@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -23,8 +24,8 @@ class Loop {
   static std::optional<Loop> Of(Instruction* instruction);
 
   Instruction* instruction() const { return instruction_; }
-  Computation* condition() const { return instruction_->callee(0); }
-  Computation* body() const { return instruction_->callee(1); }
+  Computation* condition() const { return WhileView(instruction_).condition(); }
+  Computation* body() const { return WhileView(instruction_).body(); }
   int64_t size() const { return instruction_->shape().elements().size(); }
 
   // Null unless the loop's operand is a `tuple` instruction.

@@ -11,6 +11,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ops/constants.h"
 #include "passes/cleanup/unused_results.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/iteration.h"
@@ -35,8 +36,7 @@ std::vector<bool> SinkableElements(const Loop& loop, Rewriter& rewriter) {
   std::vector<bool> sinkable(loop.size());
   for (int64_t i = 0; i < loop.size(); ++i) {
     const Instruction* value = loop.initial(i);
-    const Instruction* constant =
-        value->is(Opcode::kBroadcast) ? value->operand(0) : value;
+    const Instruction* constant = BeforeBroadcast(value);
     sinkable[i] = constant->literal() != nullptr && !orders_work[i] &&
                   may_move(value) && may_move(constant);
   }

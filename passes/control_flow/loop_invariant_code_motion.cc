@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "hlo/ops/constants.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop.h"
 #include "passes/rules/definition.h"
@@ -13,17 +14,24 @@
 namespace hlopipe {
 namespace {
 
+// A fusion is worth looking into, since few have a loop or a call.
+bool MayLoop(const Instruction* instruction) {
+  if (!instruction->is(Opcode::kFusion))
+    return CallsOnArrays(instruction->opcode());
+  for (const Instruction* member : instruction->callee()->instructions()) {
+    if (CallsOnArrays(member->opcode())) return true;
+  }
+  return false;
+}
+
 bool MayMove(const Instruction* instruction, Rewriter& rewriter) {
-  const Opcode opcode = instruction->opcode();
-  // The loop may not run at all, and an inner loop might then never end.
-  const bool may_loop = opcode == Opcode::kWhile || opcode == Opcode::kCall ||
-                        opcode == Opcode::kConditional;
   // The members of a group must stay in one computation.
   const auto names_group = [](const Attribute& attribute) {
     return NamesGroup(attribute.key.view());
   };
-  return !may_loop && opcode != Opcode::kParameter && !instruction->is_root() &&
-         !instruction->has_control_edges() &&
+  // The loop may not run at all, and an inner loop might then never end.
+  return !MayLoop(instruction) && !instruction->is(Opcode::kParameter) &&
+         !instruction->is_root() && !instruction->has_control_edges() &&
          rewriter.call_graph().IsPredictable(instruction) &&
          !rewriter.IsPinned(instruction) &&
          absl::c_none_of(instruction->attributes(), names_group);
@@ -37,11 +45,8 @@ bool IsWorthHoisting(const Instruction* instruction) {
     return false;
   int64_t elements_read = 0;
   for (const Instruction* operand : instruction->operands()) {
-    elements_read = std::max(
-        elements_read,
-        (operand->is(Opcode::kBroadcast) ? operand->operand(0) : operand)
-            ->shape()
-            .element_count());
+    elements_read = std::max(elements_read,
+                             BeforeBroadcast(operand)->shape().element_count());
   }
   return instruction->shape().element_count() <=
              elements_read *

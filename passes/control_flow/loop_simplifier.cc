@@ -8,6 +8,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/cleanup/unused_results.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/control_flow/loop.h"
@@ -28,9 +29,10 @@ constexpr RuleDefinition kRunsAtMostOnce = {
           TripCount(root, rewriter.call_graph(), /*max_simulated_trips=*/1);
       if (!trips || *trips > 1 || !rewriter.MayInline(root)) return false;
       return rewriter.ReplaceUnguarded(
-          *trips == 0 ? root->operand(0)
-                      : rewriter.CopyBody(root->callee(1), root->operands(),
-                                          /*scope=*/root));
+          *trips == 0
+              ? root->operand(0)
+              : rewriter.CopyBody(WhileView(root).body(), root->operands(),
+                                  /*scope=*/root));
     }};
 
 // get-tuple-element(while(tuple(..., x, ...))) => x, if the body passes it
@@ -45,16 +47,17 @@ constexpr RuleDefinition kPassedThroughResult = {
           rewriter.layouts_fixed())
         return false;
       const int64_t element = root->Get(field::kTupleIndex);
-      Instruction* initial = loop->operand(0);
-      Instruction* next = loop->callee(1)->root();
+      const WhileView view(loop);
+      Instruction* initial = view.initial_state();
+      Instruction* next = view.body()->root();
       // Only an array may bypass the loop: a token orders its users after it.
       if (!root->shape().is_array() || !next->is(Opcode::kTuple) ||
           Loop::ElementReadBy(next->operand(element)) != element)
         return false;
       return rewriter.ReplaceUnguarded(
           initial->operand(element),
-          {loop, initial, loop->callee(0)->parameter(0),
-           loop->callee(1)->parameter(0), next->operand(element), next});
+          {loop, initial, view.condition()->parameter(0),
+           view.body()->parameter(0), next->operand(element), next});
     }};
 
 // Whether the initial value will do for the element after the loop.

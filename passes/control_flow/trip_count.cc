@@ -6,6 +6,7 @@
 
 #include "absl/numeric/int128.h"
 #include "hlo/ir/literal.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/control_flow/iteration.h"
 #include "passes/control_flow/loop.h"
 
@@ -132,7 +133,7 @@ class Simulation {
 std::optional<int64_t> TripCount(Instruction* instruction,
                                  const CallGraph& call_graph,
                                  int64_t max_simulated_trips) {
-  const Computation* condition = instruction->callee(0);
+  const Computation* condition = WhileView(instruction).condition();
   if (call_graph.HasSideEffect(condition)) return std::nullopt;
   if (const Literal* goes_on = condition->root()->literal())
     return goes_on->GetInt() == 0 ? std::optional<int64_t>(0) : std::nullopt;

@@ -22,6 +22,7 @@ hlopipe_cc_library(
         "//hlo/base:suggest",
         "//hlo/builder:emitter",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base:core_headers",

@@ -2,28 +2,13 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "hlo/ops/algebra.h"
+#include "hlo/ops/constants.h"
 #include "passes/core/markers.h"
-#include "passes/core/match.h"
 
 namespace hlopipe {
-namespace {
 
 using enum Opcode;
-
-bool MixesPrecisions(const Instruction* instruction) {
-  if (instruction->is(kConvert) || instruction->is(kBitcastConvert) ||
-      instruction->is(kDot) || instruction->is(kConvolution))
-    return false;
-  ElementType seen = instruction->type();
-  for (const Instruction* operand : instruction->operands()) {
-    if (!IsFloat(operand->type())) continue;
-    if (IsFloat(seen) && seen != operand->type()) return true;
-    seen = operand->type();
-  }
-  return false;
-}
-
-}  // namespace
 
 bool SaysMoreThanItsValue(const Instruction* instruction) {
   const Properties properties = instruction->properties();
@@ -48,13 +33,12 @@ bool ReadsPlacedConstant(const Instruction* instruction) {
     return !sharding.empty() && sharding != instruction->sharding() &&
            (sharding.kind() != Sharding::Kind::kReplicated || sharding.group());
   };
-  return absl::c_any_of(
-      instruction->operands(), [&](const Instruction* operand) {
-        const Instruction* source =
-            operand->is(kBroadcast) ? operand->operand(0) : operand;
-        return (source->is(kConstant) || source->is(kIota)) &&
-               (is_placed(operand) || is_placed(source));
-      });
+  return absl::c_any_of(instruction->operands(),
+                        [&](const Instruction* operand) {
+                          const Instruction* source = BeforeBroadcast(operand);
+                          return (source->is(kConstant) || source->is(kIota)) &&
+                                 (is_placed(operand) || is_placed(source));
+                        });
 }
 
 absl::InlinedVector<Instruction*, 4> WithoutConstants(Instructions matched) {

@@ -28,27 +28,9 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ops/constants.h"  // IWYU pragma: export
 
 namespace hlopipe {
-
-// The literal behind a constant or a broadcast of one; else null.
-inline const Literal* ConstantOf(const Instruction* value) {
-  if (!value->is(Opcode::kBroadcast)) return value->literal();
-  const Instruction* source = value->operand(0);
-  return source->type() == value->type() ? source->literal() : nullptr;
-}
-
-// The same, if all its elements are equal.
-inline const Literal* SplatOf(const Instruction* value) {
-  const Literal* literal = ConstantOf(value);
-  return literal != nullptr && literal->is_splat() ? literal : nullptr;
-}
-
-// Whether every element is `number`. Either zero matches 0, and true is 1.
-inline bool IsSplatOf(const Instruction* value, double number) {
-  const Literal* splat = SplatOf(value);
-  return splat != nullptr && splat->GetComplex() == number;
-}
 
 // Whether they are one instruction, or splats of the same bits. Their
 // dimensions may differ.

@@ -15,11 +15,6 @@ namespace {
 
 using enum Refusal::Reason;
 
-bool IsControlFlow(const Instruction* instruction) {
-  return instruction->is(Opcode::kWhile) ||
-         instruction->is(Opcode::kConditional);
-}
-
 bool LosesSharding(const Instruction* instruction, Sharding remaining) {
   return !instruction->sharding().empty() &&
          instruction->sharding() != remaining;
@@ -31,7 +26,7 @@ bool IsSpecial(Shape shape, bool layouts_fixed) {
 
 bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
                                      bool layouts_fixed) {
-  if (IsPlumbing(instruction->opcode()) || IsControlFlow(instruction))
+  if (IsPlumbing(instruction->opcode()) || IsControlFlow(instruction->opcode()))
     return false;
   const auto is_special = [&](const Instruction* value) {
     return IsSpecial(value->shape(), layouts_fixed);
@@ -132,7 +127,7 @@ bool RewriteChecks::MayAbsorb(const Instruction* root, Instructions absorbed) {
 }
 
 bool RewriteChecks::MayInline(const Instruction* caller) {
-  if (IsControlFlow(caller) && call_graph().HasSideEffect(caller))
+  if (IsControlFlow(caller->opcode()) && call_graph().HasSideEffect(caller))
     return Deny(caller, kOrder, caller);
   return MayRemove(caller, caller, /*inlined=*/true);
 }
@@ -202,10 +197,14 @@ bool RewriteChecks::KeepsShardings(const Instruction* replacement,
     return true;
   // XLA wants one sharding on a loop or a conditional and on what its callees
   // return, so neither may gain one.
-  if (IsControlFlow(replacement) && remaining != ShardingToBe(replacement))
+  if (IsControlFlow(replacement->opcode()) &&
+      remaining != ShardingToBe(replacement))
     return Deny(kSharding, root());
   if (root()->is_root() && remaining != root()->sharding() &&
-      absl::c_any_of(call_graph().CallersOf(root()->parent()), IsControlFlow))
+      absl::c_any_of(call_graph().CallersOf(root()->parent()),
+                     [](const Instruction* caller) {
+                       return IsControlFlow(caller->opcode());
+                     }))
     return Deny(kSharding, root());
   if (LosesSharding(root(), remaining)) return Deny(kSharding, root());
   for (const Instruction* instruction : absorbed) {
@@ -234,10 +233,10 @@ bool RewriteChecks::MayCopy(const Tentative& copy,
           original, leaves_call ? CallGraph::kSendOrRecv : CallGraph::kChannel))
     return Deny(kPlace, original);
   if (scope != nullptr)
-    return !IsControlFlow(scope) || !call_graph().HasSideEffect(original) ||
-           Deny(kOrder, original);
+    return !IsControlFlow(scope->opcode()) ||
+           !call_graph().HasSideEffect(original) || Deny(kOrder, original);
   const bool enters_root =
-      (IsControlFlow(root()) || root()->is(Opcode::kCall)) &&
+      (IsControlFlow(root()->opcode()) || root()->is(Opcode::kCall)) &&
       original->parent() == root()->parent() &&
       instruction->parent() != root()->parent();
   return !enters_root || original == root() || MayEnter(original, root());
@@ -260,7 +259,7 @@ bool RewriteChecks::MayBypassAll() {
 
 bool RewriteChecks::MayCommit(const Instruction* replacement) {
   // The two ends of a transfer find each other by the loops around them.
-  if (replacement != nullptr && IsControlFlow(root()) &&
+  if (replacement != nullptr && IsControlFlow(root()->opcode()) &&
       call_graph().Holds(root(), CallGraph::kSendOrRecv))
     return Deny(kOrder, root());
   for (const Tentative& tentative : draft_.tentatives()) {
@@ -297,7 +296,8 @@ bool RewriteChecks::MayReplace(const Instruction* replacement,
   }
   if (derives && !absorbed.empty()) return MayAbsorb(root(), absorbed);
   const bool inlined =
-      (root()->is(Opcode::kCall) || IsControlFlow(root())) && !moves_root;
+      (root()->is(Opcode::kCall) || IsControlFlow(root()->opcode())) &&
+      !moves_root;
   return MayRemove(root(), root(), inlined) &&
          absl::c_all_of(absorbed, [&](const Instruction* instruction) {
            return MayRemove(instruction, root());

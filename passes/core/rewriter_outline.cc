@@ -18,14 +18,6 @@ using enum Opcode;
 using enum Refusal::Reason;
 using InstructionSet = absl::flat_hash_set<const Instruction*>;
 
-// Whether its operand is the earlier part of the same asynchronous operation.
-bool ContinuesItsOperand(const Instruction* instruction) {
-  constexpr Opcode kLaterParts[] = {
-      kAllGatherDone,         kAllReduceDone, kAsyncDone, kAsyncUpdate,
-      kCollectivePermuteDone, kCopyDone,      kRecvDone,  kSendDone};
-  return absl::c_linear_search(kLaterParts, instruction->opcode());
-}
-
 AttributeSet CommonHints(Context& context, AttributeSet common,
                          Instructions instructions) {
   for (const Instruction* instruction : instructions) {
@@ -44,11 +36,11 @@ bool MayOutline(Transaction& transaction, const Instruction* member,
     return !members.contains(other);
   };
   const auto continues_outside = [&](const Instruction* user) {
-    return ContinuesItsOperand(user) && is_outside(user);
+    return ContinuesAsync(user->opcode()) && is_outside(user);
   };
   if (member->is(kParameter) ||
       transaction.run.call_graph().IsSealed(member->parent()) ||
-      (ContinuesItsOperand(member) && is_outside(member->operand(0))) ||
+      (ContinuesAsync(member->opcode()) && is_outside(member->operand(0))) ||
       absl::c_any_of(member->users(), continues_outside))
     return transaction.checks.Deny(kPlace, member);
   if (absl::c_any_of(member->control_predecessors(), is_outside) ||

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ops/control_flow.h"
 #include "passes/core/match.h"
 
 namespace hlopipe {
@@ -106,52 +107,39 @@ Effect EffectOf(const Instruction* user, size_t operand) {
     case kConvert:
       return user->type() == ElementType::kF8E8M0FNU ? Effect::kAny
                                                      : Effect::kSignOfZero;
-    case kAddDependency:
     case kAllGather:
     case kAllReduce:
     case kAllToAll:
-    case kBroadcast:
     case kCall:
     case kCollectiveBroadcast:
     case kCollectivePermute:
     case kComplex:
-    case kConcatenate:
-    case kConditional:
     case kConvolution:
-    case kCopy:
-    case kDomain:
     case kDot:
     case kDynamicReshape:
-    case kDynamicSlice:
-    case kDynamicUpdateSlice:
     case kFft:
     case kFusion:
-    case kGather:
     case kGetTupleElement:
     case kImag:
     case kMap:
     case kNegate:
-    case kOptimizationBarrier:
-    case kPad:
     case kRaggedDot:
     case kReal:
     case kReduce:
     case kReduceScatter:
     case kReduceWindow:
-    case kReshape:
-    case kReverse:
     case kScan:
     case kScatter:
     case kSelect:
     case kSelectAndScatter:
     case kSetDimensionSize:
-    case kSlice:
     case kSort:
-    case kTranspose:
     case kTuple:
-    case kWhile:
       return Effect::kSignOfZero;
     default:
+      if (IsMovement(user->opcode()) || ForwardsOperand(user->opcode()) ||
+          IsControlFlow(user->opcode()))
+        return Effect::kSignOfZero;
       return is_complex ? Effect::kAny : RealEffect(user, operand);
   }
 }
@@ -204,7 +192,7 @@ class Marker {
             sources.push_back({caller->operand(k)});
             break;
           case kConditional:
-            sources.push_back({caller->operand(i + 1)});
+            sources.push_back({ConditionalView(caller).argument(i)});
             break;
           case kWhile:
             sources.push_back({caller});
@@ -249,20 +237,16 @@ class Marker {
         return Mark(value->operand(element));
       case kWhile:
         Mark(value->operand(0), element);
-        return Mark(value->callee(1)->root(), element);
+        return Mark(WhileView(value).body()->root(), element);
       case kCall:
       case kConditional:
       case kFusion:
         for (const Computation* callee : value->callees())
           Mark(callee->root(), element);
         return;
-      case kAddDependency:
-      case kCopy:
-      case kDomain:
-      case kOptimizationBarrier:
-        return Mark(value->operand(0), element);
       default:
-        break;
+        if (ForwardsOperand(value->opcode()))
+          return Mark(value->operand(0), element);
     }
     MarkInputs(value);
   }

@@ -16,6 +16,7 @@ hlopipe_cc_library(
     ],
     deps = [
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/core",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",

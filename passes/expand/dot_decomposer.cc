@@ -2,45 +2,35 @@
 #include <memory>
 
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/dot.h"
 #include "passes/expand/expand.h"
 #include "passes/rules/definition.h"
 
 namespace hlopipe {
 namespace {
 
-// One operand of a dot.
-struct Side {
-  Side(Instruction* value, Dims batch, Dims contracting)
-      : value(value),
-        batch(batch),
-        contracting(contracting),
-        free(OtherDims(value->shape().rank(), batch, contracting)) {}
+bool IsCanonical(const DotOperand& operand, bool contracts_last) {
+  const int64_t position =
+      contracts_last ? operand.value->shape().rank() - 1 : operand.batch.size();
+  return operand.batch == Sequence(operand.batch.size()) &&
+         operand.free.size() <= 1 && operand.contracting == Dims{position};
+}
 
-  bool IsCanonical(bool contracts_last) const {
-    const int64_t position =
-        contracts_last ? value->shape().rank() - 1 : batch.size();
-    return batch == Sequence(batch.size()) && free.size() <= 1 &&
-           contracting == Dims{position};
-  }
-
-  Instruction* Canonical(bool contracts_last, Rewriter& rewriter) const {
-    const Dims sizes = value->shape().dims();
-    const DimVector k = {CheckedElementCount(Pick(sizes, contracting))};
-    const DimVector m(free.empty() ? 0 : 1,
-                      CheckedElementCount(Pick(sizes, free)));
-    Instruction* ordered = rewriter.Transpose(
-        value, contracts_last ? JoinDims({batch, free, contracting})
-                              : JoinDims({batch, contracting, free}));
-    return rewriter.Reshape(
-        ordered, contracts_last ? JoinDims({Pick(sizes, batch), m, k})
-                                : JoinDims({Pick(sizes, batch), k, m}));
-  }
-
-  Instruction* value;
-  Dims batch;
-  Dims contracting;
-  DimVector free;
-};
+Instruction* Canonical(const DotOperand& operand, bool contracts_last,
+                       Rewriter& rewriter) {
+  const auto in_order = [&](Dims batch, Dims free, Dims contracting) {
+    return contracts_last ? JoinDims({batch, free, contracting})
+                          : JoinDims({batch, contracting, free});
+  };
+  Instruction* ordered = rewriter.Transpose(
+      operand.value,
+      in_order(operand.batch, operand.free, operand.contracting));
+  return rewriter.Reshape(
+      ordered, in_order(Pick(operand.value->shape().dims(), operand.batch),
+                        DimVector(operand.free.empty() ? 0 : 1,
+                                  operand.SizeOf(operand.free)),
+                        {operand.SizeOf(operand.contracting)}));
+}
 
 // dot(x, y) => reshape(dot([batch..., m, k], [batch..., k, n]))
 constexpr RuleDefinition kDecomposeDot = {
@@ -49,16 +39,13 @@ constexpr RuleDefinition kDecomposeDot = {
     .may_change = kOrderOfTerms,
     .traits = Rule::kAnyShape,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
-      const Side lhs(root->operand(0), root->Get(field::kLhsBatchDims),
-                     root->Get(field::kLhsContractingDims));
-      const Side rhs(root->operand(1), root->Get(field::kRhsBatchDims),
-                     root->Get(field::kRhsContractingDims));
-      if (lhs.IsCanonical(/*contracts_last=*/true) &&
-          rhs.IsCanonical(/*contracts_last=*/false))
+      const DotOperand lhs(root, 0), rhs(root, 1);
+      if (IsCanonical(lhs, /*contracts_last=*/true) &&
+          IsCanonical(rhs, /*contracts_last=*/false))
         return false;
       Instruction* const operands[] = {
-          lhs.Canonical(/*contracts_last=*/true, rewriter),
-          rhs.Canonical(/*contracts_last=*/false, rewriter)};
+          Canonical(lhs, /*contracts_last=*/true, rewriter),
+          Canonical(rhs, /*contracts_last=*/false, rewriter)};
       const int64_t batch_rank = lhs.batch.size();
       const Properties properties =
           PropertiesBuilder(rewriter.context(), root->properties())

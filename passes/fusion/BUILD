@@ -11,6 +11,7 @@ hlopipe_cc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/core",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",

@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "hlo/ops/constants.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
@@ -20,25 +21,13 @@ using enum Opcode;
 
 // Whether each element of the result can be computed by itself from few others.
 bool IsLoopFusible(const Instruction* instruction) {
-  constexpr Opcode kMovement[] = {
-      kBroadcast, kConcatenate, kDynamicSlice, kDynamicUpdateSlice,
-      kGather,    kIota,        kPad,          kReshape,
-      kReverse,   kSlice,       kTranspose};
   const Opcode opcode = instruction->opcode();
   const bool keeps_dims =
       opcode == kBitcastConvert &&
       instruction->shape().dims() == instruction->operand(0)->shape().dims();
-  return IsElementwise(opcode) || absl::c_linear_search(kMovement, opcode) ||
-         keeps_dims;
-}
-
-bool IsExpensive(Opcode opcode) {
-  // Those with a choice of accuracy are the transcendental ones.
-  const auto is_accuracy = [](FieldUse use) {
-    return use.field == Field::kResultAccuracy;
-  };
-  return opcode == kDivide || opcode == kRemainder || opcode == kPower ||
-         opcode == kAtan2 || absl::c_any_of(Info(opcode).fields, is_accuracy);
+  // A copy is there for its buffer, which a member does not get.
+  return IsElementwise(opcode) || (IsMovement(opcode) && opcode != kCopy) ||
+         opcode == kIota || keeps_dims;
 }
 
 // Grows one fusion from its root, and makes it.
@@ -81,8 +70,7 @@ class Group {
   };
 
   bool IsCopiedIn(const Instruction* value) const {
-    const Instruction* constant =
-        value->is(kBroadcast) ? value->operand(0) : value;
+    const Instruction* constant = BeforeBroadcast(value);
     return constant->literal() != nullptr && constant->shape().is_scalar() &&
            !rewriter_.IsPinned(value) && !rewriter_.IsPinned(constant);
   }
@@ -182,14 +170,14 @@ class Fusion : public Pass {
  private:
   bool FuseAll(Rewriter& rewriter) const {
     const int64_t before = rewriter.rewrite_count();
-    const auto runs_on_arrays = [](const Instruction* caller) {
-      return caller->is(kCall) || caller->is(kWhile) ||
-             caller->is(kConditional);
+    // The callee of a fusion or of an async-start must keep its form.
+    const auto leaves_callee_open = [](const Instruction* caller) {
+      return caller->is(kCall) || IsControlFlow(caller->opcode());
     };
     for (const Computation* computation : rewriter.module().computations()) {
       if (computation->is_erased() ||
           !absl::c_all_of(rewriter.call_graph().CallersOf(computation),
-                          runs_on_arrays))
+                          leaves_callee_open))
         continue;
       std::vector<Instruction*> roots;
       for (Instruction* instruction = computation->last();
@@ -226,8 +214,7 @@ FusionCost DefaultFusionCost(int64_t max_members, int64_t max_operands) {
   return [=](const FusionCandidate& candidate) {
     return std::ssize(candidate.members) < max_members &&
            candidate.operand_count <= max_operands &&
-           !(candidate.is_recomputed &&
-             IsExpensive(candidate.producer->opcode()));
+           !(candidate.is_recomputed && IsCostly(candidate.producer->opcode()));
   };
 }
 

@@ -20,8 +20,7 @@ bool IsBf16(const Instruction* value) {
 // A backend may keep the running value of a plain bf16 sum in more precision.
 bool MayBeAccumulation(const Instruction* root, const Rewriter& rewriter) {
   const auto accumulates = [](const Instruction* caller) {
-    return caller->is(kReduce) || caller->is(kReduceWindow) ||
-           caller->is(kScatter) || caller->is(kSelectAndScatter);
+    return Accumulates(caller->opcode());
   };
   return root->is_root() &&
          absl::c_any_of(rewriter.call_graph().CallersOf(root->parent()),
@@ -31,8 +30,7 @@ bool MayBeAccumulation(const Instruction* root, const Rewriter& rewriter) {
 // Reductions need no rule: they only move values to their callees, whose
 // arithmetic is widened in turn.
 bool IsElementwiseArithmetic(Opcode opcode) {
-  return IsElementwise(opcode) && opcode != kConvert &&
-         opcode != kStochasticConvert && opcode != kSelect;
+  return IsElementwise(opcode) && !IsConversion(opcode) && opcode != kSelect;
 }
 
 bool ComputeInF32(Instruction* root, Rewriter& rewriter) {

@@ -73,12 +73,8 @@ Rule MakeRule(Options... options) {
   Rule rule = {.name = kDefinition.name,
                .opcodes = kDefinition.roots,
                .traits = kDefinition.may_change | kDefinition.traits};
-  if constexpr (kDefinition.roots_where != nullptr) {
-    for (int i = 0; i < kNumOpcodes; ++i) {
-      const auto opcode = static_cast<Opcode>(i);
-      if (kDefinition.roots_where(opcode)) rule.opcodes.push_back(opcode);
-    }
-  }
+  if constexpr (kDefinition.roots_where != nullptr)
+    rule.opcodes = OpcodesWhere(kDefinition.roots_where);
   static constexpr auto kHoldsFor = [](const Instruction* root) {
     return kDefinition.types == nullptr || kDefinition.types(root->type());
   };

@@ -24,7 +24,7 @@ void AppendLeafBytes(Shape shape, std::vector<int64_t>& sizes) {
 
 // An asynchronous operation reads its operands until it is done.
 const Instruction* StartOf(const Instruction* instruction) {
-  if (!Name(instruction->opcode()).ends_with("-done")) return instruction;
+  if (!FinishesAsync(instruction->opcode())) return instruction;
   do instruction = instruction->operand(0);
   while (instruction->is(Opcode::kAsyncUpdate));
   return instruction;

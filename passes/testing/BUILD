@@ -19,6 +19,7 @@ hlopipe_cc_library(
         "//hlo/eval:closeness",
         "//hlo/eval:evaluator",
         "//hlo/ir",
+        "//hlo/ops",
         "//hlo/text:printer",
         "//passes/core",
         "@com_google_absl//absl/algorithm:container",

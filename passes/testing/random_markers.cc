@@ -35,8 +35,7 @@ std::vector<Instruction*> InstructionsOnArrays(const Module& module) {
     stack.pop_back();
     for (Instruction* instruction : computation->instructions()) {
       all.push_back(instruction);
-      if (!instruction->is(kCall) && !instruction->is(kWhile) &&
-          !instruction->is(kConditional))
+      if (!instruction->is(kCall) && !IsControlFlow(instruction->opcode()))
         continue;
       for (const Computation* callee : instruction->callees()) {
         if (!is_listed[callee->id()]) stack.push_back(callee);

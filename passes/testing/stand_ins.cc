@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ops/control_flow.h"
 
 namespace hlopipe {
 namespace {
@@ -105,19 +106,17 @@ absl::StatusOr<Literal> StandIns::Run(const Instruction* instruction,
       return Run(instruction->callee(), operands, graph);
     case kConditional: {
       const size_t branch =
-          operands[0].type() == ElementType::kPred
-              ? 1 - operands[0].GetInt()
-              : std::min<uint64_t>(operands[0].GetInt(),
-                                   instruction->callees().size() - 1);
+          BranchFor(operands[0], instruction->callees().size());
       return Run(instruction->callee(branch), {operands[branch + 1]}, graph);
     }
     case kWhile:
       for (Literal state = operands[0];;) {
-        HLOPIPE_ASSIGN_OR_RETURN(const Literal goes_on,
-                                 Run(instruction->callee(0), {state}, graph));
+        HLOPIPE_ASSIGN_OR_RETURN(
+            const Literal goes_on,
+            Run(WhileView(instruction).condition(), {state}, graph));
         if (goes_on.GetInt() == 0) return state;
-        HLOPIPE_ASSIGN_OR_RETURN(state,
-                                 Run(instruction->callee(1), {state}, graph));
+        HLOPIPE_ASSIGN_OR_RETURN(
+            state, Run(WhileView(instruction).body(), {state}, graph));
       }
     default:
       return StandIn(instruction, operands, has_effect);

@@ -49,7 +49,7 @@ bool MisnamesItsCounter(const Instruction* loop) {
 }
 
 bool DisagreesWithItsCallees(const Instruction* caller) {
-  if (!caller->is(kWhile) && !caller->is(kConditional)) return false;
+  if (!IsControlFlow(caller->opcode())) return false;
   Sharding common = caller->sharding();
   for (const Computation* callee :
        caller->callees().subspan(caller->is(kWhile))) {

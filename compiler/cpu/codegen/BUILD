@@ -23,6 +23,7 @@ hlopipe_cc_library(
         "//compiler/cpu/runtime:interface",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "//passes/schedule",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base",

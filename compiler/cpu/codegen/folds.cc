@@ -10,6 +10,9 @@
 #include "compiler/cpu/plan/library.h"
 #include "compiler/cpu/plan/rules.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/dot.h"
+#include "hlo/ops/reduction.h"
+#include "hlo/ops/window.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -63,14 +66,14 @@ void FinishAs(Fold& fold, Builder& b, const Types& from, const Types& to) {
 using Locator = std::function<std::pair<Index, Value>(const Index& position,
                                                       const Index& step)>;
 
-// A reduce or a reduce-window: its operands are the inputs, and then their
-// initial values.
+// A reduce or a reduce-window.
 Fold Reduction(Elements& elements, const Instruction* instruction,
                int64_t width, const Locator& locate) {
   Builder& b = elements.builder();
-  const size_t count = instruction->num_operands() / 2;
-  const Computation* reducer = instruction->callee();
-  const std::optional<Opcode> sole = SoleOpcode(reducer);
+  const ReductionView view(instruction);
+  const size_t count = view.inputs().size();
+  const Computation* reducer = view.reducer();
+  const std::optional<Opcode> sole = ReducerOpcode(reducer);
   Fold fold = {{instruction, 1}, StepsOf(instruction), width};
   Types types;
   for (const Instruction* parameter : reducer->parameters())
@@ -84,8 +87,7 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
   fold.first = [=, &elements] {
     Values state;
     for (size_t i = 0; i < count; ++i)
-      state.push_back(
-          elements.At(instruction->operand(count + i), 0, types[i]));
+      state.push_back(elements.At(view.initial_values()[i], 0, types[i]));
     return state;
   };
   fold.next = [=, &elements, &b](const Index& position, const Index& step,
@@ -97,7 +99,7 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
           Values arguments = state;
           for (size_t i = 0; i < count; ++i)
             arguments.push_back(
-                elements.At(instruction->operand(i), source, types[count + i]));
+                elements.At(view.inputs()[i], source, types[count + i]));
           const Value value =
               sole && types[0] == types[1]
                   ? EmitArithmetic(b, *sole, types[0], arguments,
@@ -114,7 +116,7 @@ Fold Reduction(Elements& elements, const Instruction* instruction,
 
 Fold Reduce(Elements& elements, const Instruction* reduce) {
   const Dims dims = reduce->operand(0)->shape().dims();
-  const DimVector kept = OtherDims(dims.size(), reduce->dimensions()),
+  const DimVector kept = ReductionView(reduce).kept_dims(),
                   reduced = OtherDims(dims.size(), kept);
   return Reduction(
       elements, reduce, TrailingWidth(dims, reduced),
@@ -140,9 +142,9 @@ Fold ReduceWindow(Elements& elements, const Instruction* instruction) {
       [=, &elements](const Index& position, const Index& step) {
         Indexer& indexer = elements.indexer();
         const Coordinates at = indexer.Delinearize(position, dims);
-        const WindowElement element =
-            ElementOfWindow(indexer, window, sizes, at,
-                            indexer.Delinearize(step, SizesOf(window)));
+        const WindowElement element = ElementOfWindow(
+            indexer, window, sizes, at,
+            indexer.Delinearize(step, WindowView(instruction).sizes()));
         return std::pair(Linearize(element.coordinates, sizes), element.exists);
       });
 }
@@ -197,38 +199,28 @@ Fold SumOfProducts(Elements& elements, const Instruction* instruction,
 }
 
 Fold Dot(Elements& elements, const Instruction* dot) {
-  struct Side {
-    Dims dims, batch, summed;
-  };
-  const Side sides[] = {
-      {dot->operand(0)->shape().dims(), dot->Get(field::kLhsBatchDims),
-       dot->Get(field::kLhsContractingDims)},
-      {dot->operand(1)->shape().dims(), dot->Get(field::kRhsBatchDims),
-       dot->Get(field::kRhsContractingDims)}};
-  const auto free_dims = [](const Side& side) {
-    return OtherDims(side.dims.size(), side.batch, side.summed);
-  };
+  const DotOperand lhs(dot, 0), rhs(dot, 1);
   // The result ends in the free dimensions of the last side that has any.
-  const Side& last = sides[!free_dims(sides[1]).empty()];
-  const int64_t width =
-      TrailingWidth(last.dims, OtherDims(last.dims.size(), free_dims(last)));
+  const DotOperand& last = rhs.free.empty() ? lhs : rhs;
+  const int64_t width = TrailingWidth(last.value->shape().dims(),
+                                      JoinDims({last.batch, last.contracting}));
   return SumOfProducts(
       elements, dot, width,
       [=, &elements](const Index& position, const Index& step) {
         Indexer& indexer = elements.indexer();
-        size_t next = sides[0].batch.size();
-        const auto locate = [&](const Side& side) {
-          const DimVector strides = RowMajorStrides(side.dims);
+        size_t next = lhs.batch.size();
+        const auto locate = [&](const DotOperand& side) {
+          const Dims dims = side.value->shape().dims();
+          const DimVector strides = RowMajorStrides(dims);
           DimVector by_result = Pick(strides, side.batch);
           by_result.resize(dot->shape().rank(), 0);
-          for (int64_t d : free_dims(side)) by_result[next++] = strides[d];
+          for (int64_t d : side.free) by_result[next++] = strides[d];
           const Index start =
               indexer.Restride(position, dot->shape().dims(), by_result);
-          return start + indexer.Restride(step, Pick(side.dims, side.summed),
-                                          Pick(strides, side.summed));
+          return start + indexer.Restride(step, Pick(dims, side.contracting),
+                                          Pick(strides, side.contracting));
         };
-        return Factors{locate(sides[0]), locate(sides[1]),
-                       elements.builder().Bool(true)};
+        return Factors{locate(lhs), locate(rhs), elements.builder().Bool(true)};
       });
 }
 
@@ -246,9 +238,11 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
              kernel = convolution->operand(1)->shape().dims();
   const Dims output = convolution->shape().dims();
   const int64_t features = output[order.output[1]];
+  // With a dilated input there are terms only for its elements. Any other
+  // convolution also multiplies the zeros of its padding.
   const bool pads_with_zeros =
       IsFloat(ComponentType(convolution->type())) &&
-      !DilatesInput(convolution) &&
+      !WindowView(convolution).DilatesInput() &&
       !convolution->operand(0)->shape().is_empty_array();
   return SumOfProducts(
       elements, convolution, output.back(),
@@ -257,7 +251,7 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
         const Coordinates result = indexer.Delinearize(position, output);
         Coordinates at;
         for (int64_t d : order.output.subspan(2)) at.push_back(result[d]);
-        DimVector step_sizes = SizesOf(window);
+        DimVector step_sizes = WindowView(convolution).sizes();
         step_sizes.push_back(kernel[order.kernel[1]]);
         Coordinates offset = indexer.Delinearize(step, step_sizes);
         const Index& out_feature = result[order.output[1]];
@@ -308,7 +302,7 @@ int64_t StepsOf(const Instruction* instruction) {
       return CheckedElementCount(Pick(instruction->operand(0)->shape().dims(),
                                       instruction->dimensions()));
     case kReduceWindow:
-      return CheckedElementCount(SizesOf(instruction->Get(field::kWindow)));
+      return CheckedElementCount(WindowView(instruction).sizes());
     case kDot:
     case kConvolution:
       return TermsOfProduct(instruction);
@@ -365,12 +359,6 @@ WindowElement ElementOfWindow(Indexer& indexer,
         indexer.IsBelow(indexer.Remainder(dilated, dim.base_dilation), 1));
   }
   return element;
-}
-
-DimVector SizesOf(absl::Span<const WindowDim> window) {
-  DimVector sizes;
-  for (const WindowDim& dim : window) sizes.push_back(dim.size);
-  return sizes;
 }
 
 }  // namespace hlopipe::cpu_internal

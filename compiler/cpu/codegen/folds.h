@@ -58,8 +58,6 @@ WindowElement ElementOfWindow(Indexer& indexer,
                               absl::Span<const WindowDim> window, Dims sizes,
                               const Coordinates& at, const Coordinates& offset);
 
-DimVector SizesOf(absl::Span<const WindowDim> window);
-
 }  // namespace hlopipe::cpu_internal
 
 #endif  // HLOPIPE_COMPILER_CPU_CODEGEN_FOLDS_H_

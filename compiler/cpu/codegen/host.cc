@@ -18,6 +18,7 @@
 #include "compiler/cpu/plan/plan.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ops/control_flow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "passes/schedule/buffer_assignment.h"
 
@@ -388,7 +389,7 @@ class Host {
   }
 
   void While(Activation& run, const Instruction* loop, const Values& results) {
-    const Computation* body = loop->callee(1);
+    const Computation* body = WhileView(loop).body();
     const Activation inside = {assignment_.FrameOf(body)};
     const Updates updates = UpdatesIn(inside, body);
     const Values initial = BuffersOf(run, loop->operand(0));

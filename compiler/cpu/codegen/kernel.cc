@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/ops/gather_scatter.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -130,7 +131,7 @@ mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
 
 absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction) {
   if (instruction->is(kScatter))
-    return instruction->operands().first(instruction->num_operands() / 2);
+    return GatherScatterView(instruction).operands();
   const Instruction* root = RootOf(instruction);
   if (!root->is(kDynamicUpdateSlice) ||
       root->operand(0)->type() != root->type())

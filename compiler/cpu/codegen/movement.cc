@@ -7,6 +7,7 @@
 #include "compiler/cpu/codegen/numbers.h"
 #include "compiler/cpu/plan/library.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/gather_scatter.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -215,32 +216,22 @@ class Mover {
   }
 
   Value Gather() {
-    const Dims sizes = operand()->shape().dims(),
-               offset_dims = instruction_->Get(field::kOffsetDims);
-    const Dims batching_dims = instruction_->Get(field::kOperandBatchingDims);
-    const int64_t vector_dim = instruction_->Get(field::kIndexVectorDim);
     if (operand()->shape().is_empty_array()) return From(0, 0);
+    const GatherScatterView gather(instruction_);
+    const GatherScatterRoles roles = gather.roles();
+    const Dims sizes = operand()->shape().dims();
+    const DimVector window_sizes = gather.WindowSizes();
     const Coordinates at = indexer_.Delinearize(position_, dims_);
     Coordinates batch, source(sizes.size());
-    for (int64_t d : OtherDims(dims_.size(), offset_dims))
-      batch.push_back(at[d]);
-    for (const auto& [from, to] :
-         llvm::zip(OtherDims(sizes.size(),
-                             instruction_->Get(field::kCollapsedSliceDims),
-                             batching_dims),
-                   offset_dims))
+    for (int64_t d : roles.batch) batch.push_back(at[d]);
+    for (const auto& [from, to] : llvm::zip(roles.spanned, roles.window))
       source[from] = at[to];
-    for (const auto& [from, to] :
-         llvm::zip(batching_dims,
-                   instruction_->Get(field::kStartIndicesBatchingDims)))
-      source[from] = batch[to - (to > vector_dim)];
-    for (const auto& [k, d] :
-         llvm::enumerate(instruction_->Get(field::kStartIndexMap))) {
-      const int64_t last =
-          sizes[d] -
-          std::max<int64_t>(instruction_->Get(field::kSliceSizes)[d], 1);
+    for (const auto& [i, d] : llvm::enumerate(roles.operand_batching))
+      source[d] = batch[roles.BatchPositionOf(i)];
+    for (const auto& [k, d] : llvm::enumerate(roles.indexed)) {
+      const int64_t last = sizes[d] - std::max<int64_t>(window_sizes[d], 1);
       const Value start =
-          IndexComponent(elements_, operand(1), vector_dim, batch, k);
+          IndexComponent(elements_, operand(1), roles.index_vector, batch, k);
       source[d] =
           source[d] +
           Index(ClampToIndex(b_, start, operand(1)->type(), last), last + 1);

@@ -8,6 +8,8 @@
 #include "compiler/cpu/codegen/numbers.h"
 #include "compiler/cpu/plan/library.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/gather_scatter.h"
+#include "hlo/ops/window.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -57,39 +59,29 @@ void EmitScatter(Kernel& kernel) {
   Builder& b = kernel.builder();
   Indexer& indexer = kernel.indexer();
   const Instruction* scatter = kernel.root();
-  const size_t count = kernel.results().size();
-  const Instruction* indices = scatter->operand(count);
-  const absl::Span<Instruction* const> updates =
-      scatter->operands().last(count);
-  if (updates[0]->shape().is_empty_array()) return;
+  const GatherScatterView view(scatter);
+  if (view.stack_shape().is_empty_array()) return;
 
-  const Dims dims = scatter->operand(0)->shape().dims(),
-             update_dims = updates[0]->shape().dims();
-  const Dims in_updates = scatter->Get(field::kUpdateWindowDims),
-             batching_dims = scatter->Get(field::kInputBatchingDims);
-  const DimVector in_operand = OtherDims(
-      dims.size(), scatter->Get(field::kInsertedWindowDims), batching_dims);
-  const DimVector batch_dims = OtherDims(update_dims.size(), in_updates),
-                  update_strides = RowMajorStrides(update_dims);
-  const DimVector batch_sizes = Pick(update_dims, batch_dims),
-                  window_sizes = Pick(update_dims, in_updates);
-  const int64_t vector_dim = scatter->Get(field::kIndexVectorDim);
-  DimVector room(dims.begin(),
-                 dims.end());  // How many places there are for a window.
-  for (size_t i = 0; i < in_operand.size(); ++i)
-    room[in_operand[i]] -= window_sizes[i] - 1;
+  const Instruction* indices = view.indices();
+  const GatherScatterRoles roles = view.roles();
+  const Dims dims = view.operand_shape().dims(),
+             update_dims = view.stack_shape().dims();
+  const DimVector update_strides = RowMajorStrides(update_dims),
+                  batch_sizes = Pick(update_dims, roles.batch),
+                  window_sizes = Pick(update_dims, roles.window);
+  // How many places there are for a window.
+  DimVector room = view.WindowSizes();
+  for (size_t d = 0; d < room.size(); ++d) room[d] = dims[d] - room[d] + 1;
 
   kernel.ForEach(0, CheckedElementCount(batch_sizes), [&](const Index& which) {
     const Coordinates batch = indexer.Delinearize(which, batch_sizes);
     Coordinates start(dims.size());
     Value fits = b.Bool(true);
-    for (const auto& [to, from] : llvm::zip(
-             batching_dims, scatter->Get(field::kScatterIndicesBatchingDims)))
-      start[to] = batch[from - (from > vector_dim)];
-    for (const auto& [k, d] :
-         llvm::enumerate(scatter->Get(field::kScatterDimsToOperandDims))) {
-      const Value stored =
-          IndexComponent(kernel.elements(), indices, vector_dim, batch, k);
+    for (const auto& [i, d] : llvm::enumerate(roles.operand_batching))
+      start[d] = batch[roles.BatchPositionOf(i)];
+    for (const auto& [k, d] : llvm::enumerate(roles.indexed)) {
+      const Value stored = IndexComponent(kernel.elements(), indices,
+                                          roles.index_vector, batch, k);
       const Word index(
           b, b.Resize(stored, b.getIndexType(), IsSigned(indices->type())));
       fits = b.And(fits, index < room[d]);
@@ -101,13 +93,13 @@ void EmitScatter(Kernel& kernel) {
             const Index target =
                 Linearize(start, dims) +
                 indexer.Restride(step, window_sizes,
-                                 Pick(RowMajorStrides(dims), in_operand));
+                                 Pick(RowMajorStrides(dims), roles.spanned));
             const Index window = indexer.Restride(
-                which, batch_sizes, Pick(update_strides, batch_dims));
+                which, batch_sizes, Pick(update_strides, roles.batch));
             Combine(
-                kernel, scatter->callee(), target, updates,
+                kernel, scatter->callee(), target, view.updates(),
                 window + indexer.Restride(step, window_sizes,
-                                          Pick(update_strides, in_updates)));
+                                          Pick(update_strides, roles.window)));
           });
     });
   });
@@ -138,11 +130,11 @@ void EmitSelectAndScatter(Kernel& kernel) {
         const Word chosen(
             b,
             indexer.Loop(
-                {root, 2}, CheckedElementCount(SizesOf(window)), none,
+                {root, 2}, CheckedElementCount(WindowView(root).sizes()), none,
                 [&](const Index& step, const Values& best) {
                   const WindowElement element = ElementOfWindow(
                       indexer, window, dims, at,
-                      indexer.Delinearize(step, SizesOf(window)));
+                      indexer.Delinearize(step, WindowView(root).sizes()));
                   return b.If(
                       element.exists,
                       [&]() -> Values {

@@ -9,6 +9,7 @@ hlopipe_cc_library(
         "//compiler/cpu/runtime:interface",
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
         "//passes:builtin",
         "//passes/core",
         "//passes/fusion",

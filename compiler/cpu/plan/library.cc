@@ -11,6 +11,8 @@
 #include "absl/algorithm/container.h"
 #include "compiler/cpu/runtime/runtime.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/dot.h"
+#include "hlo/ops/window.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -79,26 +81,22 @@ std::optional<MatrixProducts::Operand> AsMatrices(Shape shape, Dims batch,
 }
 
 std::optional<LibraryCall> Dot(const Instruction* dot, Number number) {
-  const Shape lhs = dot->operand(0)->shape(), rhs = dot->operand(1)->shape();
-  const Dims lhs_batch = dot->Get(field::kLhsBatchDims),
-             lhs_summed = dot->Get(field::kLhsContractingDims);
-  const Dims rhs_batch = dot->Get(field::kRhsBatchDims),
-             rhs_summed = dot->Get(field::kRhsContractingDims);
-  if (lhs_batch.size() > MatrixProducts::kMaxBatchRank) return std::nullopt;
-  const DimVector rows = OtherDims(lhs.rank(), lhs_batch, lhs_summed),
-                  columns = OtherDims(rhs.rank(), rhs_batch, rhs_summed);
-  const auto a = AsMatrices(lhs, lhs_batch, rows, lhs_summed),
-             b = AsMatrices(rhs, rhs_batch, rhs_summed, columns);
+  const DotOperand lhs(dot, 0), rhs(dot, 1);
+  if (lhs.batch.size() > MatrixProducts::kMaxBatchRank) return std::nullopt;
+  const auto a = AsMatrices(lhs.value->shape(), lhs.batch, lhs.free,
+                            lhs.contracting),
+             b = AsMatrices(rhs.value->shape(), rhs.batch, rhs.contracting,
+                            rhs.free);
   if (!a || !b) return std::nullopt;
-  MatrixProducts products = {
-      .number = number,
-      .m = CheckedElementCount(Pick(lhs.dims(), rows)),
-      .n = CheckedElementCount(Pick(rhs.dims(), columns)),
-      .k = TermsOfProduct(dot),
-      .batch_rank = std::ssize(lhs_batch),
-      .lhs = *a,
-      .rhs = *b};
-  absl::c_copy(Pick(lhs.dims(), lhs_batch), products.batch_sizes);
+  MatrixProducts products = {.number = number,
+                             .m = lhs.SizeOf(lhs.free),
+                             .n = rhs.SizeOf(rhs.free),
+                             .k = TermsOfProduct(dot),
+                             .batch_rank = std::ssize(lhs.batch),
+                             .lhs = *a,
+                             .rhs = *b};
+  absl::c_copy(Pick(lhs.value->shape().dims(), lhs.batch),
+               products.batch_sizes);
   return Call("hlopipe_cpu_multiply", products);
 }
 
@@ -121,7 +119,7 @@ Convolution::Array InOrder(Shape shape, Dims order) {
 std::optional<LibraryCall> Convolve(const Instruction* instruction) {
   const absl::Span<const WindowDim> window = instruction->Get(field::kWindow);
   const ConvolutionDims dims = instruction->Get(field::kDimLabels);
-  const bool dilates = DilatesInput(instruction);
+  const bool dilates = WindowView(instruction).DilatesInput();
   Convolution convolution = {
       .spatial_rank = std::ssize(window),
       .groups = instruction->Get(field::kFeatureGroupCount),
@@ -230,9 +228,8 @@ bool IsLargeProduct(const Instruction* instruction) {
   if (work < 1 << 12 || terms == 1) return false;
   // A matrix times a vector reads each element once, so packing it for a
   // library would only cost.
-  const Dims lhs_batch = instruction->Get(field::kLhsBatchDims);
-  const int64_t batch =
-      CheckedElementCount(instruction->shape().dims().first(lhs_batch.size()));
+  const DotOperand lhs(instruction, 0);
+  const int64_t batch = lhs.SizeOf(lhs.batch);
   return work >= 512.0 * batch &&
          absl::c_all_of(
              instruction->operands(), [&](const Instruction* operand) {
@@ -240,19 +237,9 @@ bool IsLargeProduct(const Instruction* instruction) {
              });
 }
 
-bool DilatesInput(const Instruction* convolution) {
-  return absl::c_any_of(
-      convolution->Get(field::kWindow),
-      [](const WindowDim& dim) { return dim.base_dilation > 1; });
-}
-
 int64_t TermsOfProduct(const Instruction* instruction) {
-  const Dims summed =
-      instruction->is(Opcode::kDot)
-          ? instruction->Get(field::kRhsContractingDims)
-          : instruction->Get(field::kDimLabels).kernel.subspan(1);
-  return CheckedElementCount(
-      Pick(instruction->operand(1)->shape().dims(), summed));
+  return instruction->is(Opcode::kDot) ? DotView(instruction).terms()
+                                       : ConvolutionView(instruction).terms();
 }
 
 }  // namespace hlopipe::cpu_internal

@@ -26,10 +26,6 @@ std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction);
 // Whether a dot or a convolution is enough work to pay for a call.
 bool IsLargeProduct(const Instruction* instruction);
 
-// Such a convolution has terms only for the elements of its input. Any other
-// also multiplies the zeros of its padding.
-bool DilatesInput(const Instruction* convolution);
-
 // How many products each element of a dot or a convolution sums.
 int64_t TermsOfProduct(const Instruction* instruction);
 

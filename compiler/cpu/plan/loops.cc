@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "compiler/cpu/plan/rules.h"
+#include "hlo/ops/reduction.h"
 #include "passes/core/rewriter.h"
 #include "passes/fusion/fusion.h"
 
@@ -145,7 +146,7 @@ bool IsCheaperToRepeat(const Instruction* loop, int64_t copies) {
 
 bool IsVectorized(const Instruction* member) {
   return member->is(kReduce)
-             ? member->shape().is_array() && SoleOpcode(member->callee())
+             ? member->shape().is_array() && ReducerOpcode(member->callee())
              : CostOf(member).has_value();
 }
 

@@ -8,6 +8,11 @@
 
 #include "absl/algorithm/container.h"
 #include "compiler/cpu/plan/library.h"
+#include "hlo/ir/dim_lists.h"
+#include "hlo/ops/algebra.h"
+#include "hlo/ops/dot.h"
+#include "hlo/ops/reduction.h"
+#include "hlo/ops/window.h"
 #include "passes/core/rewriter.h"
 #include "passes/rules/definition.h"
 
@@ -63,23 +68,19 @@ constexpr RuleDefinition kTransposeForLibrary = {
           AsLibraryCall(root))
         return false;
       PropertiesBuilder properties(rewriter.context(), root->properties());
-      const auto in_order = [&](Instruction* operand,
-                                FieldKey<Dims> batch_field,
-                                FieldKey<Dims> summed_field) {
-        const Dims batch = root->Get(batch_field),
-                   summed = root->Get(summed_field);
-        const int64_t rank = operand->shape().rank();
-        DimVector order(batch.begin(), batch.end());
-        for (int64_t d : OtherDims(rank, batch, summed)) order.push_back(d);
-        order.insert(order.end(), summed.begin(), summed.end());
-        properties.Set(batch_field, Sequence(batch.size()))
-            .Set(summed_field, Sequence(summed.size(), rank - summed.size()));
-        return rewriter.Transpose(operand, order);
+      const auto in_order = [&](size_t side) {
+        const DotOperand operand(root, side);
+        const int64_t batch = std::ssize(operand.batch);
+        properties.Set(DotRoles::kBatchFields[side], Sequence(batch))
+            .Set(DotRoles::kContractingFields[side],
+                 Sequence(std::ssize(operand.contracting),
+                          batch + std::ssize(operand.free)));
+        return rewriter.Transpose(
+            operand.value,
+            JoinDims({operand.batch, operand.free, operand.contracting}));
       };
-      Instruction* lhs = in_order(root->operand(0), field::kLhsBatchDims,
-                                  field::kLhsContractingDims);
-      Instruction* rhs = in_order(root->operand(1), field::kRhsBatchDims,
-                                  field::kRhsContractingDims);
+      Instruction* lhs = in_order(0);
+      Instruction* rhs = in_order(1);
       return (lhs != root->operand(0) || rhs != root->operand(1)) &&
              rewriter.Replace(rewriter.Emit(
                  {kDot, root->shape(), {lhs, rhs}, properties.Build()}));
@@ -93,19 +94,20 @@ constexpr RuleDefinition kPadForLibrary = {
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       if (root->type() != ElementType::kF32 || !IsLargeProduct(root))
         return false;
-      const ConvolutionDims dims = root->Get(field::kDimLabels);
-      const absl::Span<const WindowDim> given = root->Get(field::kWindow);
+      const ConvolutionView convolution(root);
+      const absl::Span<const WindowDim> given = convolution.window().dims();
       std::vector<WindowDim> window(given.begin(), given.end());
-      std::vector<PaddingDim> padding(dims.input.size());
+      std::vector<PaddingDim> padding(convolution.input_shape().rank());
       DimVector reversed;
       for (size_t d = 0; d < window.size(); ++d) {
         WindowDim& dim = window[d];
         if (std::exchange(dim.reversed, 0))
-          reversed.push_back(dims.kernel[d + 2]);
-        if (!DilatesInput(root) &&
+          reversed.push_back(convolution.kernel().spatial[d]);
+        if (!convolution.window().DilatesInput() &&
             std::min(dim.padding_low, dim.padding_high) < 0)
-          padding[dims.input[d + 2]] = {std::exchange(dim.padding_low, 0),
-                                        std::exchange(dim.padding_high, 0)};
+          padding[convolution.input().spatial[d]] = {
+              std::exchange(dim.padding_low, 0),
+              std::exchange(dim.padding_high, 0)};
       }
       if (absl::c_equal(window, given)) return false;
       Instruction* zero =
@@ -119,18 +121,6 @@ constexpr RuleDefinition kPadForLibrary = {
                .Set(field::kWindow, window)
                .Build()}));
     }};
-
-std::optional<Literal> IdentityOf(std::optional<Opcode> opcode,
-                                  ElementType type) {
-  if (opcode == kAdd) return Literal::FromDouble(type, -0.0);
-  if (IsComplex(type)) return std::nullopt;
-  if (opcode == kMultiply) return Literal::FromInt(type, 1);
-  if (opcode == kOr || opcode == kXor) return Literal::FromInt(type, 0);
-  if (opcode == kAnd) return Literal::FromInt(type, -1);
-  if (opcode == kMaximum) return Literal::Lowest(type);
-  if (opcode == kMinimum) return Literal::Highest(type);
-  return std::nullopt;
-}
 
 // reduce(x) to few elements => reduce(reduce(reshape(x))), with many in
 // between, since threads divide a reduction among them by its results.
@@ -154,8 +144,9 @@ constexpr RuleDefinition kSplitReduction = {
         return false;
       int64_t parts = kParts;
       while (input->shape().dim(split) % parts != 0) --parts;
+      const std::optional<Opcode> reducer = ReducerOpcode(root->callee());
       const std::optional<Literal> identity =
-          IdentityOf(SoleOpcode(root->callee()), root->type());
+          reducer ? IdentityElement(*reducer, root->type()) : std::nullopt;
       if (parts == 1 || !identity) return false;
 
       DimVector dims(input->shape().dims().begin(),
@@ -247,14 +238,6 @@ std::unique_ptr<Pass> MakeLeftoverRemover() {
 
 bool IsNarrowFloat(ElementType type) {
   return IsFloat(type) && BitWidth(type) < 32;
-}
-
-std::optional<Opcode> SoleOpcode(const Computation* reducer) {
-  const Instruction* root = reducer->root();
-  if (reducer->size() != 3 || reducer->parameters().size() != 2 ||
-      !IsCommutative(root->opcode()) || root->operand(0) == root->operand(1))
-    return std::nullopt;
-  return root->opcode();
 }
 
 }  // namespace hlopipe::cpu_internal

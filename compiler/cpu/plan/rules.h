@@ -4,9 +4,8 @@
 #define HLOPIPE_COMPILER_CPU_PLAN_RULES_H_
 
 #include <memory>
-#include <optional>
 
-#include "hlo/ir/computation.h"
+#include "hlo/ir/element_type.h"
 #include "passes/core/pass.h"
 
 namespace hlopipe::cpu_internal {
@@ -24,10 +23,6 @@ std::unique_ptr<Pass> MakeLeftoverRemover();
 
 // Such floats are stored as integers, and computed in f32.
 bool IsNarrowFloat(ElementType type);
-
-// The opcode of a reducer that does one commutative operation on its two
-// parameters.
-std::optional<Opcode> SoleOpcode(const Computation* reducer);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -34,15 +34,8 @@ class BoundSearch {
         largest = std::max(largest, index);
       return largest;
     }
+    if (RearrangesOperand(op.instruction()->opcode())) return OfOperand(op, 0);
     switch (op.instruction()->opcode()) {
-      case Opcode::kBroadcast:
-      case Opcode::kDynamicSlice:
-      case Opcode::kGather:
-      case Opcode::kReshape:
-      case Opcode::kReverse:
-      case Opcode::kSlice:
-      case Opcode::kTranspose:
-        return OfOperand(op, 0);
       case Opcode::kConcatenate:
       case Opcode::kMaximum:
         return OfOperandsFrom(op, 0);
