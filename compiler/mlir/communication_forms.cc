@@ -20,6 +20,7 @@
 #include "hlo/ir/devices.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/replica_groups.h"
+#include "hlo/ops/collective.h"
 #include "hlo/ops/ordering_operand.h"
 #include "hlo/verify/late_binding.h"
 #include "llvm/ADT/STLExtras.h"
@@ -70,7 +71,7 @@ absl::Status SetParticipants(Translation& t, const DeviceGroups& groups) {
     t.Set("use_global_device_ids", t.builder().getUnitAttr());
   }
   const bool is_all_reduce =
-      t.hlo()->is(Opcode::kAllReduce) || t.hlo()->is(Opcode::kAllReduceStart);
+      CollectiveView(t.hlo()).kind() == Opcode::kAllReduce;
   if (!is_all_reduce && absl::c_linear_search(groups.devices, -1))
     return NoForm("its replica_groups of different sizes");
   HLOPIPE_RETURN_IF_ERROR(CheckMembers(t, groups));

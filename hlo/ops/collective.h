@@ -10,6 +10,7 @@
 #include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ops/view.h"
 
@@ -44,7 +45,9 @@ class CollectiveView : public InstructionView<CollectiveView> {
 
   Ids ids() const;
   // Who meets whom. A collective-permute has source_target_pairs instead.
-  auto groups() const { return instruction()->Get(field::kReplicaGroups); }
+  ReplicaGroups groups() const {
+    return instruction()->Get(field::kReplicaGroups);
+  }
 };
 
 }  // namespace hlopipe

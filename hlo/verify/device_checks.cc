@@ -16,10 +16,12 @@
 #include "hlo/ir/replica_groups.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
-#include "hlo/ops/ordering_operand.h"
+#include "hlo/ops/collective.h"
 
 namespace hlopipe::verify_internal {
 namespace {
+
+using Ids = CollectiveView::Ids;
 
 absl::Status CheckDevices(Sharding sharding, int64_t partitions) {
   for (const Sharding leaf : sharding.leaves())
@@ -55,8 +57,7 @@ absl::StatusOr<bool> CheckLists(ReplicaGroups groups) {
 // By what factor an all-gather grows its data, or a reduce-scatter shrinks it;
 // 0 if the shapes do not tell.
 int64_t ResizeFactor(const Instruction* collective) {
-  Shape result = collective->shape();
-  if (collective->is(Opcode::kAllGatherStart)) result = result.element(1);
+  Shape result = CollectiveView(collective).result_shape();
   if (result.is_tuple()) result = result.element(0);
   const int64_t dimension = collective->dimensions()[0];
   const int64_t before = collective->operand(0)->shape().dim(dimension);
@@ -69,8 +70,7 @@ int64_t ResizeFactor(const Instruction* collective) {
 absl::Status CheckGroupSize(const Instruction* collective, int64_t size,
                             bool is_exact) {
   if (collective->is(Opcode::kAllToAll)) {
-    const int64_t arrays = std::ssize(collective->operands()) -
-                           (HasOrderingOperand(collective->spec()) ? 1 : 0);
+    const int64_t arrays = std::ssize(CollectiveView(collective).data());
     if (collective->dimensions().empty()) {
       if (arrays == size) return absl::OkStatus();
       return InvalidArgument("has ", arrays, " arrays for a group of ", size,
@@ -100,20 +100,20 @@ absl::Status DeviceChecker::CheckSharding(const Instruction* instruction) {
 }
 
 absl::Status DeviceChecker::CheckPermute(const Instruction* permute) const {
-  // With a channel the ids are those of partitions.
-  const bool has_channel = permute->Get(field::kChannelId) >= 0;
-  const int64_t count = has_channel ? partitions_ : replicas_;
+  const bool of_partitions = CollectiveView(permute).ids() == Ids::kPartitions;
+  const int64_t count = of_partitions ? partitions_ : replicas_;
   for (const int64_t device : permute->Get(field::kSourceTargetPairs)) {
     if (count > 1 && device >= count)
       return InvalidArgument(
           "source_target_pairs names device ", device, ", but ",
-          has_channel ? "num_partitions" : "replica_count", " is ", count);
+          of_partitions ? "num_partitions" : "replica_count", " is ", count);
   }
   return absl::OkStatus();
 }
 
 absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
-  const ReplicaGroups groups = collective->Get(field::kReplicaGroups);
+  const CollectiveView view(collective);
+  const ReplicaGroups groups = view.groups();
   if (!checked_groups_.contains(groups)) {
     const absl::StatusOr<bool> is_uniform = CheckLists(groups);
     if (!is_uniform.ok())
@@ -121,20 +121,11 @@ absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
     checked_groups_[groups] = *is_uniform;
   }
 
-  // The ids are those of replicas, of partitions, or of both at once. With a
-  // channel, a group of replicas takes in all their partitions.
-  const bool has_channel = collective->Get(field::kChannelId) >= 0;
-  int64_t ids = replicas_;
-  bool spans_partitions = false;
-  if (collective->Get(field::kUseGlobalDeviceIds)) {
+  int64_t ids = view.ids() == Ids::kPartitions ? partitions_ : replicas_;
+  if (view.ids() == Ids::kDevices) {
     if (groups.empty())
       return InvalidArgument("use_global_device_ids needs replica_groups");
     ids = CheckedElementCount({replicas_, partitions_});
-  } else if (collective->is(Opcode::kAllToAll) ||
-             collective->is(Opcode::kRaggedAllToAll)) {
-    if (has_channel) ids = partitions_;
-  } else {
-    spans_partitions = has_channel;
   }
   const int64_t count = ids > 1 ? ids : groups.device_count();
   if (!groups.empty() &&
@@ -142,13 +133,13 @@ absl::Status DeviceChecker::CheckCollective(const Instruction* collective) {
     return InvalidArgument("replica_groups must name each of the ", count,
                            " devices from 0 to ", count - 1, " once");
 
-  if (collective->is(Opcode::kAllReduce) ||
-      collective->is(Opcode::kAllReduceStart) ||
-      collective->is(Opcode::kRaggedAllToAll))
+  if (view.kind() == Opcode::kAllReduce ||
+      view.kind() == Opcode::kRaggedAllToAll)
     return absl::OkStatus();
   if (!checked_groups_[groups])
     return InvalidArgument("replica_groups must all have the same size");
   int64_t size = groups.empty() ? ids : groups.group_size(0);
+  const bool spans_partitions = view.ids() == Ids::kReplicasWithAllPartitions;
   if (spans_partitions) size = CheckedElementCount({size, partitions_});
   if (size <= 1) return absl::OkStatus();
   return CheckGroupSize(collective, size,

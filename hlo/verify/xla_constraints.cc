@@ -111,6 +111,8 @@ absl::Status CheckInstruction(const Instruction* instruction,
   // As in VerifyModule, an unknown field may change what the rest means.
   if (instruction->properties().Has(Field::kUnknownFields))
     return absl::OkStatus();
+  if (ContinuesAsync(instruction->opcode()))
+    return CheckIsOnlySuccessor(instruction);
   switch (instruction->opcode()) {
     case Opcode::kParameter:
       return CheckReplication(instruction);

@@ -3,11 +3,11 @@
 #include <memory>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/ir/dim_lists.h"
+#include "hlo/ops/gather_scatter.h"
 #include "passes/builder/rewrite_builder.h"
 #include "passes/expand/expand.h"
 #include "passes/expand/index_loop.h"
@@ -18,10 +18,9 @@ namespace {
 
 // The dimensions of a gather's result or a scatter's updates: those that count
 // the windows, then those within one.
-DimVector BatchDimsFirst(int64_t rank, Dims window_dims) {
-  DimVector order = OtherDims(rank, window_dims);
-  order.insert(order.end(), window_dims.begin(), window_dims.end());
-  return order;
+DimVector BatchDimsFirst(GatherScatterView view) {
+  const GatherScatterRoles roles = view.roles();
+  return JoinDims({roles.batch, roles.window});
 }
 
 // Where row `iteration` of a stack of windows starts.
@@ -41,16 +40,9 @@ constexpr RuleDefinition kExpandGather = {
         return rewriter.ReplaceUnguarded(rewriter.Splat(root->shape(), 0));
       RewriteBuilder builder(rewriter);
       const XlaOp operand = builder.Operand(0);
-      const IndexLoop loop(
-          builder.Operand(1),
-          {root->Get(field::kIndexVectorDim), root->Get(field::kStartIndexMap),
-           root->Get(field::kOperandBatchingDims),
-           root->Get(field::kStartIndicesBatchingDims)},
-          operand.dims());
-      DimVector window(root->Get(field::kSliceSizes).begin(),
-                       root->Get(field::kSliceSizes).end());
-      // A collapsed dimension may be given as 0.
-      absl::c_replace(window, int64_t{0}, int64_t{1});
+      const GatherScatterView gather(root);
+      const IndexLoop loop(builder.Operand(1), gather);
+      const DimVector window = gather.WindowSizes();
       const auto copy_window = [&](XlaOp iteration, XlaOps starts,
                                    XlaOps state) -> std::vector<XlaOp> {
         const XlaOp row = Reshape(DynamicSlice(state[0], starts, window),
@@ -62,8 +54,7 @@ constexpr RuleDefinition kExpandGather = {
       const XlaOp blank = Zeros(
           &builder, root->shape().WithDims(JoinDims({{loop.trips()}, window})));
       const XlaOp rows = loop.Run({operand, blank}, copy_window)[1];
-      const DimVector order =
-          BatchDimsFirst(root->shape().rank(), root->Get(field::kOffsetDims));
+      const DimVector order = BatchDimsFirst(gather);
       return rewriter.ReplaceUnguarded(builder.InstructionOf(
           Transpose(Reshape(rows, Pick(root->shape().dims(), order)),
                     InversePermutation(order))));
@@ -75,30 +66,18 @@ class ScatterExpansion {
       : root_(root),
         rewriter_(rewriter),
         builder_(rewriter),
-        count_(root->num_operands() / 2),
-        dims_(root->operand(0)->shape().dims()),
-        loop_(builder_.Operand(count_),
-              {root->Get(field::kIndexVectorDim),
-               root->Get(field::kScatterDimsToOperandDims),
-               root->Get(field::kInputBatchingDims),
-               root->Get(field::kScatterIndicesBatchingDims)},
-              dims_),
-        window_(dims_.size(), 1) {
-    const DimVector spanned =
-        OtherDims(dims_.size(), root->Get(field::kInsertedWindowDims),
-                  root->Get(field::kInputBatchingDims));
-    for (size_t i = 0; i < spanned.size(); ++i)
-      window_[spanned[i]] =
-          Updates(0).dim(root->Get(field::kUpdateWindowDims)[i]);
-  }
+        scatter_(root),
+        count_(scatter_.operands().size()),
+        dims_(scatter_.operand_shape().dims()),
+        loop_(builder_.Operand(count_), scatter_),
+        window_(scatter_.WindowSizes()) {}
 
   bool Run() {
     std::vector<XlaOp> state = builder_.Operands();
     state.resize(count_);
     if (!state[0].shape().is_empty_array() &&
         !Updates(0).shape().is_empty_array()) {
-      const DimVector order = BatchDimsFirst(
-          Updates(0).rank(), root_->Get(field::kUpdateWindowDims));
+      const DimVector order = BatchDimsFirst(scatter_);
       for (size_t i = 0; i < count_; ++i)
         state.push_back(Reshape(Transpose(Updates(i), order),
                                 JoinDims({{loop_.trips()}, window_})));
@@ -142,7 +121,8 @@ class ScatterExpansion {
   // A window that sticks out is skipped, where a dynamic slice would move it.
   XlaOp FitsInOperand(XlaBuilder* body, XlaOps starts) const {
     XlaOp fits = ConstantR0(body, true);
-    for (int64_t dim : root_->Get(field::kScatterDimsToOperandDims)) {
+    const Dims indexed = scatter_.roles().indexed;
+    for (int64_t dim : indexed) {
       const XlaOp start = starts[dim];
       const XlaOp first = IntLike(start, 0);
       const XlaOp last = IntLike(start, dims_[dim] - window_[dim]);
@@ -170,10 +150,11 @@ class ScatterExpansion {
   Instruction* root_;
   Rewriter& rewriter_;
   RewriteBuilder builder_;
+  const GatherScatterView scatter_;
   const size_t count_;
   const Dims dims_;
   const IndexLoop loop_;
-  DimVector window_;
+  const DimVector window_;
 };
 
 // scatter(x, i, u) => a loop that updates one window of x for each index

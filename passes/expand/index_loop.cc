@@ -12,17 +12,17 @@
 
 namespace hlopipe {
 
-IndexLoop::IndexLoop(XlaOp indices, const Mapping& mapping, Dims operand_dims)
+IndexLoop::IndexLoop(XlaOp indices, GatherScatterView view)
     : indices_(indices),
-      mapping_(mapping),
-      operand_rank_(operand_dims.size()),
-      batch_dims_(Pick(indices.dims(),
-                       OtherDims(indices.rank(), {mapping.index_vector_dim}))) {
+      roles_(view.roles()),
+      operand_rank_(view.operand_shape().rank()),
+      batch_dims_(Pick(indices.dims(), roles_.indices_batch)) {
   const auto fits = [](int64_t size) {
     return size <= std::numeric_limits<int32_t>::max();
   };
   const bool narrow = ConvertsExactly(indices.type(), ElementType::kS32) &&
-                      fits(trips()) && absl::c_all_of(operand_dims, fits);
+                      fits(trips()) &&
+                      absl::c_all_of(view.operand_shape().dims(), fits);
   index_type_ = narrow ? ElementType::kS32 : ElementType::kS64;
 }
 
@@ -33,26 +33,24 @@ XlaOp IndexLoop::IndexMatrix() const {
   if (indices.type() == ElementType::kU64)
     indices =
         Min(indices, IntLike(indices, std::numeric_limits<int64_t>::max()));
-  DimVector order = OtherDims(indices_.rank(), {mapping_.index_vector_dim});
-  if (mapping_.index_vector_dim < indices_.rank())
-    order.push_back(mapping_.index_vector_dim);
+  DimVector order = roles_.indices_batch;
+  if (roles_.index_vector < indices_.rank())
+    order.push_back(roles_.index_vector);
   return Reshape(Transpose(ConvertElementType(indices, index_type_), order),
-                 {trips(), std::ssize(mapping_.indexed_dims)});
+                 {trips(), std::ssize(roles_.indexed)});
 }
 
 std::vector<XlaOp> IndexLoop::Starts(XlaOp matrix, XlaOp iteration) const {
   const auto index = [&](int64_t value) { return IntLike(iteration, value); };
   std::vector<XlaOp> starts(operand_rank_, index(0));
-  for (size_t i = 0; i < mapping_.indexed_dims.size(); ++i) {
-    starts[mapping_.indexed_dims[i]] =
+  for (size_t i = 0; i < roles_.indexed.size(); ++i) {
+    starts[roles_.indexed[i]] =
         Reshape(DynamicSlice(matrix, {iteration, index(i)}, {1, 1}), {});
   }
-  for (size_t i = 0; i < mapping_.operand_batching_dims.size(); ++i) {
-    const int64_t dim =
-        mapping_.indices_batching_dims[i] -
-        (mapping_.indices_batching_dims[i] > mapping_.index_vector_dim);
+  for (size_t i = 0; i < roles_.operand_batching.size(); ++i) {
+    const int64_t dim = roles_.BatchPositionOf(i);
     const int64_t stride = CheckedElementCount(batch_dims().subspan(dim + 1));
-    starts[mapping_.operand_batching_dims[i]] =
+    starts[roles_.operand_batching[i]] =
         iteration / index(stride) % index(batch_dims_[dim]);
   }
   return starts;

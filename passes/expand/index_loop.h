@@ -11,20 +11,13 @@
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/gather_scatter.h"
 
 namespace hlopipe {
 
 class IndexLoop {
  public:
-  // The fields of either operation.
-  struct Mapping {
-    int64_t index_vector_dim;
-    Dims indexed_dims;  // The operand's dimension for each entry of a vector.
-    Dims operand_batching_dims;
-    Dims indices_batching_dims;
-  };
-
-  IndexLoop(XlaOp indices, const Mapping& mapping, Dims operand_dims);
+  IndexLoop(XlaOp indices, GatherScatterView view);
 
   // The sizes of the indices' dimensions but for the vectors'.
   Dims batch_dims() const { return batch_dims_; }
@@ -42,7 +35,7 @@ class IndexLoop {
   std::vector<XlaOp> Starts(XlaOp matrix, XlaOp iteration) const;
 
   XlaOp indices_;
-  Mapping mapping_;
+  GatherScatterRoles roles_;
   int64_t operand_rank_;
   DimVector batch_dims_;
   ElementType index_type_;
