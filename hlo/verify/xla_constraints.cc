@@ -111,42 +111,25 @@ absl::Status CheckInstruction(const Instruction* instruction,
   // As in VerifyModule, an unknown field may change what the rest means.
   if (instruction->properties().Has(Field::kUnknownFields))
     return absl::OkStatus();
-  if (ContinuesAsync(instruction->opcode()))
-    return CheckIsOnlySuccessor(instruction);
-  switch (instruction->opcode()) {
+  const Opcode opcode = instruction->opcode();
+  if (ContinuesAsync(opcode))
+    HLOPIPE_RETURN_IF_ERROR(CheckIsOnlySuccessor(instruction));
+  if (StartsAsync(opcode) || opcode == Opcode::kAsyncUpdate)
+    HLOPIPE_RETURN_IF_ERROR(CheckIsAwaited(instruction));
+  switch (opcode) {
     case Opcode::kParameter:
       return CheckReplication(instruction);
-    case Opcode::kAsyncStart:
-    case Opcode::kCopyStart:
-    case Opcode::kRecv:
-    case Opcode::kSend:
-      return CheckIsAwaited(instruction);
-    case Opcode::kCollectivePermuteStart:
-      HLOPIPE_RETURN_IF_ERROR(CheckIsAwaited(instruction));
-      [[fallthrough]];
     case Opcode::kCollectivePermute:
+    case Opcode::kCollectivePermuteStart:
       return devices.CheckPermute(instruction);
-    case Opcode::kAllGatherStart:
-    case Opcode::kAllReduceStart:
-      HLOPIPE_RETURN_IF_ERROR(CheckIsAwaited(instruction));
-      [[fallthrough]];
     case Opcode::kAllGather:
+    case Opcode::kAllGatherStart:
     case Opcode::kAllReduce:
+    case Opcode::kAllReduceStart:
     case Opcode::kAllToAll:
     case Opcode::kRaggedAllToAll:
     case Opcode::kReduceScatter:
       return devices.CheckCollective(instruction);
-    case Opcode::kAsyncUpdate:
-      HLOPIPE_RETURN_IF_ERROR(CheckIsOnlySuccessor(instruction));
-      return CheckIsAwaited(instruction);
-    case Opcode::kAllGatherDone:
-    case Opcode::kAllReduceDone:
-    case Opcode::kAsyncDone:
-    case Opcode::kCollectivePermuteDone:
-    case Opcode::kCopyDone:
-    case Opcode::kRecvDone:
-    case Opcode::kSendDone:
-      return CheckIsOnlySuccessor(instruction);
     case Opcode::kFusion:
       HLOPIPE_RETURN_IF_ERROR(CheckFusionBody(instruction->callee()));
       [[fallthrough]];
