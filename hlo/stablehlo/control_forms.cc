@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "hlo/base/status_macros.h"
@@ -169,12 +170,24 @@ void ReadConditional(OpImport& op) {
   op.Emit(operands);
 }
 
+// A branch must be able to tell apart the leaves of its parameter, even if it is
+// given one value for two of them.
+Values Distinct(OpExport& op, Values leaves, Shape shape) {
+  absl::flat_hash_set<mir::Value> seen;
+  const ShapeList shapes = LeafShapes(shape);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    if (!seen.insert(leaves[i]).second && shapes[i].is_array())
+      leaves[i] = op.Adapt("stablehlo.convert", {leaves[i]}, shapes[i]);
+  }
+  return leaves;
+}
+
 absl::Status WriteConditional(OpExport& op) {
   const Instruction* hlo = op.hlo();
   if (hlo->operand(0)->type() == ElementType::kPred) op.SetOp("stablehlo.if");
   std::vector<Values> captured;
   for (size_t i = 1; i < hlo->num_operands(); ++i)
-    captured.push_back(op.OperandLeaves(i));
+    captured.push_back(Distinct(op, op.OperandLeaves(i), hlo->operand(i)->shape()));
   mir::Op* made =
       op.Create({op.Operand(0)}, op.LeafTypes(op.shape()), captured.size());
   for (size_t i = 0; i < captured.size(); ++i)
