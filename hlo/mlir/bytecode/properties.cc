@@ -31,9 +31,21 @@ constexpr std::string_view kSegments = "SegmentSizes";
 // Sorted by op. One that gained properties has a row for each stage, and their
 // number tells which was written. MHLO has rows only where StableHLO's differ.
 constexpr Layout kLayouts[] = {
+    {"arith.addf", "fastmath?"},
+    {"arith.addf", "fastmath? roundingmode?"},
     {"arith.addi", "overflowFlags?"},
     {"arith.constant", "value"},
+    {"arith.divf", "fastmath?"},
+    {"arith.divf", "fastmath? roundingmode?"},
+    {"arith.divsi", "isExact?"},
+    {"arith.divui", "isExact?"},
+    {"arith.extui", "nonNeg?"},
+    {"arith.index_castui", "nonNeg?"},
+    {"arith.mulf", "fastmath?"},
+    {"arith.mulf", "fastmath? roundingmode?"},
     {"arith.muli", "overflowFlags?"},
+    {"arith.subf", "fastmath?"},
+    {"arith.subf", "fastmath? roundingmode?"},
     {"arith.subi", "overflowFlags?"},
     {"arith.trunci", "overflowFlags?"},
     {"builtin.module", "sym_name? sym_visibility?"},
