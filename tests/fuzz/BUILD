@@ -26,6 +26,28 @@ hlopipe_cc_test(
 )
 
 hlopipe_fuzzer(
+    name = "mlir_text_fuzzer",
+    srcs = ["mlir_text_fuzzer.cc"],
+    seeds = ["//hlo/mlir/text:testdata"],
+    deps = [
+        "//hlo/mlir:tree",
+        "//hlo/mlir/text:parser",
+        "//hlo/mlir/text:printer",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "mlir_text_mutation_test",
+    srcs = ["mlir_text_mutation_test.cc"],
+    data = ["//hlo/mlir/text:testdata"],
+    deps = [
+        ":mlir_text_fuzzer_sources",
+        "//hlo/io:input",
+    ],
+)
+
+hlopipe_fuzzer(
     name = "proto_fuzzer",
     srcs = ["proto_fuzzer.cc"],
     seeds = glob(["proto_seeds/*"]),

@@ -105,3 +105,25 @@ hlopipe_cc_library(
         "@com_google_absl//absl/types:span",
     ],
 )
+
+filegroup(
+    name = "testdata",
+    srcs = glob(["testdata/*.mlir"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+hlopipe_cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    data = [":testdata"],
+    deps = [
+        ":parser",
+        ":printer",
+        ":syntax",
+        "//hlo/base:status",
+        "//hlo/io:input",
+        "//hlo/mlir:tree",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -57,6 +57,10 @@ void AttributeReader::FindAliasDefinitions() {
 }
 
 void AttributeReader::Define(uint32_t index) {
+  if (++open_aliases_ > kMaxNesting) {
+    scanner_.Refuse(aliases_[index].start, "aliases are nested more than ",
+                    kMaxNesting, " deep here");
+  }
   aliases_[index].state = Alias::State::kBeingRead;
   Alias alias{.start = aliases_[index].start, .state = Alias::State::kRead};
   const int outer_deepest = std::exchange(deepest_, depth_);
@@ -87,6 +91,7 @@ void AttributeReader::Define(uint32_t index) {
                     " would be far longer than the whole text");
   }
   aliases_[index] = alias;
+  --open_aliases_;
 }
 
 void AttributeReader::ReadAliasDefinition() {

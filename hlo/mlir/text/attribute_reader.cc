@@ -364,12 +364,12 @@ Location AttributeReader::ReadFileLocation(std::string_view file) {
 
 Location AttributeReader::ReadLocation() {
   const char* const start = scanner_.Mark();
-  const Level level(*this);
   if (scanner_.Peek() == '#') {
     const Alias alias = ReadAliasUse();
     if (!alias.is_location) scanner_.Refuse(start, "this is not a location");
     return alias.attribute;
   }
+  const Level level(*this);
   Attribute location{.kind = Kind::kNameLocation};
   AttributeList items;
   if (scanner_.Peek() == '"') {

@@ -169,6 +169,7 @@ class AttributeReader {
   size_t aliased_size_ = 0;  // The sum of `full_size` over the uses so far.
   NameTable alias_numbers_;  // In `aliases_`, from 1.
   std::vector<Alias> aliases_;
+  int open_aliases_ = 0;  // Those that are being read.
   bool found_all_aliases_ = false;
 
   std::vector<ResourceUse> resource_uses_;

@@ -123,7 +123,8 @@ constexpr OpRow kOps[] = {
     {kBoth, "tuple", "(? %*?)@attributes : @tuple"},
     {kBoth, "while", "@while"},
 
-    {kBoth, "async_done async_start case if", kGeneric},
+    // An op that has only the generic syntax needs a row just to have its
+    // properties printed apart from its other attributes.
     {kBoth, "all_gather", kGeneric,
      "all_gather_dim channel_handle replica_groups use_global_device_ids"},
     {kBoth, "all_reduce", kGeneric,
@@ -132,6 +133,7 @@ constexpr OpRow kOps[] = {
      "channel_handle concat_dimension replica_groups split_count "
      "split_dimension"},
     {kBoth, "collective_broadcast", kGeneric, "channel_handle replica_groups"},
+    {kBoth, "cross-replica-sum", kGeneric, "replica_groups"},
     {kBoth, "collective_permute", kGeneric,
      "channel_handle source_target_pairs"},
     {kBoth, "reduce_scatter", kGeneric,
