@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "hlopipe_cc_library")
+load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 hlopipe_cc_library(
     name = "syntax",

@@ -12,7 +12,6 @@
 #include "absl/types/span.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
-#include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/text/builtin.h"
@@ -237,8 +236,7 @@ const Type* AttributeReader::ReadConstantType() {
     scanner_.Refuse(start, "a constant must be a tensor of known sizes");
   } else if (StoredAs(type->parts[0]) == ElementType::kInvalid) {
     scanner_.Refuse(start, "constants of this element type are not supported");
-  } else if (type->dims.size() > kMaxRank ||
-             CheckedElementCount(type->dims) < 0) {
+  } else if (CheckedElementCount(type->dims) < 0) {
     scanner_.Refuse(start, "this tensor is too large");
   }
   return type;

@@ -257,6 +257,7 @@ TEST(MlirTextTest, BadAttributesAreRefused) {
       {"dense<1> : tensor<99999999999x99999999999xi8>", "too large"},
       {"tensor<?xi8, #stablehlo.bounds<1, 2>>", "2 bounds"},
       {"#stablehlo.conv<[b, b]x[i, o]->[b, f]>", "each of b, f"},
+      {"#stablehlo.conv<raw size = 1>", "'size' is unknown here"},
       {"#stablehlo.dot<size = 1>", "one of lhs_batching_dimensions"},
       {"#missing", "#missing is defined neither"},
   };
@@ -269,6 +270,7 @@ TEST(MlirTextTest, NestingIsLimited) {
     EXPECT_ERROR(Reprint(WithAttribute(Repeated(opener, 100000))), "nested");
   }
   EXPECT_ERROR(Reprint(Repeated("module {", 100000)), "nested");
+  EXPECT_ERROR(Reprint(WithAttribute("tensor<" + Repeated("1x", 65) + "i8>")), "more than 64 dimensions");
   EXPECT_ERROR(Reprint("#a = [#b]\n#b = [#a]"), "#a is defined by way of itself");
   EXPECT_ERROR(Reprint("#a = 1\n#a = 2"), "#a is defined twice");
 

@@ -8,6 +8,7 @@
 #include "absl/base/casts.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/element_type.h"
+#include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/text/attribute_reader.h"
 #include "hlo/mlir/text/builtin.h"
@@ -137,6 +138,8 @@ const Type* AttributeReader::ReadShapedType(std::string_view word) {
       scanner_.Expect('x');
     }
   }
+  if (dims.size() > kMaxRank)
+    scanner_.Refuse(open, "this type has more than ", kMaxRank, " dimensions");
   const Type* element = ReadType();
   type.parts = {&element, 1};
   type.dims = dims;
@@ -144,8 +147,8 @@ const Type* AttributeReader::ReadShapedType(std::string_view word) {
   if (type.kind == Type::Kind::kTensor && scanner_.Try(',')) {
     const char* const start = scanner_.Mark();
     const Attribute* encoding = ReadAttribute();
-    const Attribute* bounds = Find(encoding->fields, "bounds");
-    if (bounds != nullptr && encoding->name.ends_with(".type_extensions")) {
+    const Attribute* bounds = encoding->name.ends_with(".type_extensions") ? Find(encoding->fields, "bounds") : nullptr;
+    if (bounds != nullptr) {
       type.bounds = bounds->integers;
       if (type.bounds.size() != dims.size()) {
         scanner_.Refuse(start, "these are ", type.bounds.size(),
