@@ -147,10 +147,13 @@ void AttributeReader::ReadConvLayouts(FieldList& fields) {
     while (StartsWord(scanner_.Peek())) {
       const std::string_view name = scanner_.TryWord();
       const auto has_it = [&](const ConvLayout& layout) {
-        return name == layout.spatial || absl::c_linear_search(layout.lettered, name);
+        return name == layout.spatial ||
+               absl::c_linear_search(layout.lettered, name);
       };
-      if (absl::c_none_of(kConvLayouts, has_it) || Find(fields, name) != nullptr)
-        scanner_.Refuse(name.data(), "'", name, "' is unknown here, or given twice");
+      if (absl::c_none_of(kConvLayouts, has_it) ||
+          Find(fields, name) != nullptr)
+        scanner_.Refuse(name.data(), "'", name,
+                        "' is unknown here, or given twice");
       scanner_.Expect('=');
       fields.push_back({name, name.ends_with("dimensions")
                                   ? NewIntegers(ReadIntegers(), kS64)

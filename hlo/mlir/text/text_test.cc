@@ -44,8 +44,9 @@ std::string ReprintAttribute(std::string_view attribute) {
 
 // The ops start on line 2.
 std::string InFunction(std::string_view ops) {
-  return absl::StrCat("func.func @f(%arg0: tensor<2xf32>, %arg1: tensor<f32>) {\n",
-                      ops, "\nreturn\n}");
+  return absl::StrCat(
+      "func.func @f(%arg0: tensor<2xf32>, %arg1: tensor<f32>) {\n", ops,
+      "\nreturn\n}");
 }
 std::string ReprintOps(std::string_view ops) {
   return Between(InFunction(ops), "f32>) {\n    ", "\n    return");
@@ -227,7 +228,8 @@ TEST(MlirTextTest, ErrorsInOpsHaveTheirPlace) {
       {"\"a.b\"(%arg1) : () -> ()", "2:1: error: this op has 1 operands, but"},
       {"\"a.b\"() ({%a = arith.constant 1}) : () -> () return %a : i64",
        "2:53: error: %a is not defined"},
-      {"func.func @g() { return %arg1 : f32 }", "2:25: error: %arg1 is outside"},
+      {"func.func @g() { return %arg1 : f32 }",
+       "2:25: error: %arg1 is outside"},
       {"return ^bb1:", "2:8: error: a region may have only one block"},
       {"my.op", "2:1: error: the op 'my.op' is unknown"},
       {"vhlo.func_v1", "2:1: error: VHLO is read only as a portable artifact"},
@@ -270,8 +272,10 @@ TEST(MlirTextTest, NestingIsLimited) {
     EXPECT_ERROR(Reprint(WithAttribute(Repeated(opener, 100000))), "nested");
   }
   EXPECT_ERROR(Reprint(Repeated("module {", 100000)), "nested");
-  EXPECT_ERROR(Reprint(WithAttribute("tensor<" + Repeated("1x", 65) + "i8>")), "more than 64 dimensions");
-  EXPECT_ERROR(Reprint("#a = [#b]\n#b = [#a]"), "#a is defined by way of itself");
+  EXPECT_ERROR(Reprint(WithAttribute("tensor<" + Repeated("1x", 65) + "i8>")),
+               "more than 64 dimensions");
+  EXPECT_ERROR(Reprint("#a = [#b]\n#b = [#a]"),
+               "#a is defined by way of itself");
   EXPECT_ERROR(Reprint("#a = 1\n#a = 2"), "#a is defined twice");
 
   // Each alias is made of the one before it, or of the one after it.
@@ -284,7 +288,8 @@ TEST(MlirTextTest, NestingIsLimited) {
   };
   for (const int step : {-1, 1}) {
     EXPECT_OK(Reprint(chain(kMaxNesting - 1, step, "loc(\"\"(", "))")));
-    EXPECT_ERROR(Reprint(chain(kMaxNesting, step, "loc(\"\"(", "))")), "nested");
+    EXPECT_ERROR(Reprint(chain(kMaxNesting, step, "loc(\"\"(", "))")),
+                 "nested");
   }
   EXPECT_ERROR(Reprint(chain(100000, 1, "loc(", ")")), "nested");
 }

@@ -147,7 +147,9 @@ const Type* AttributeReader::ReadShapedType(std::string_view word) {
   if (type.kind == Type::Kind::kTensor && scanner_.Try(',')) {
     const char* const start = scanner_.Mark();
     const Attribute* encoding = ReadAttribute();
-    const Attribute* bounds = encoding->name.ends_with(".type_extensions") ? Find(encoding->fields, "bounds") : nullptr;
+    const Attribute* bounds = encoding->name.ends_with(".type_extensions")
+                                  ? Find(encoding->fields, "bounds")
+                                  : nullptr;
     if (bounds != nullptr) {
       type.bounds = bounds->integers;
       if (type.bounds.size() != dims.size()) {
