@@ -105,6 +105,9 @@ void AttributeReader::ReadFields(Steps steps, FieldList& fields,
         }
         break;
       case Directive::kValue:
+        if (step.is_repeat && Find(fields, step.text) != nullptr)
+          scanner_.Refuse(scanner_.Mark(), "'", step.text,
+                          "' is given twice here");
         fields.push_back({step.text, ReadValue(step)});
         break;
       case Directive::kCase:

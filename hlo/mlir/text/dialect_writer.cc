@@ -114,7 +114,7 @@ void AttributeWriter::WriteFormatted(const AttributeFormat& format,
 
 void AttributeWriter::WriteFields(Steps steps, const Attribute* attribute) {
   const auto has_value = [&](const Step& step) {
-    return step.directive == Directive::kValue &&
+    return step.directive == Directive::kValue && !step.is_repeat &&
            !IsZeroOrEmpty(Find(attribute->fields, step.text));
   };
   for (size_t i = 0; i < steps.size(); i += 1 + steps[i].group_size) {

@@ -223,6 +223,8 @@ class Formats {
                                                         : Directive::kOperand});
       } else if (Take(format, "$")) {
         steps.push_back(TakeValue(dialect, format));
+        steps.back().is_repeat =
+            absl::c_linear_search(shown, steps.back().text);
         shown.push_back(steps.back().text);
       } else if (Take(format, "@")) {
         const std::string_view name = TakeName(format);

@@ -12,7 +12,7 @@
 //                     same dialect. A `*` after it makes a list with commas.
 //     @directive      A Directive.
 //     (? ... ?)       Read if its start is there; printed if it has anything
-//                     to say.
+//                     to say that no earlier step does.
 
 #ifndef HLOPIPE_HLO_MLIR_TEXT_FORMAT_H_
 #define HLOPIPE_HLO_MLIR_TEXT_FORMAT_H_
@@ -109,6 +109,7 @@ struct Step {
   Directive directive = Directive::kLiteral;
   Spelling spelling = Spelling::kAny;
   bool is_list = false;
+  bool is_repeat = false;   // An earlier step has the same value.
   uint32_t group_size = 0;  // How many of the next steps are in a kGroup.
   std::string_view text;    // The literal, or the value's name.
   absl::Span<const std::string_view> keywords;

@@ -334,7 +334,8 @@ constexpr AttributeRow kAttributes[] = {
     {"sdy", "sharding",
      "<$mesh_or_ref:mesh_or_name, [$dim_shardings:dimension_sharding*]"
      "(?, replicated={$replicated_axes:axis_ref*}?)"
-     "(?, unreduced=(?$reduction_op:reduction?){$unreduced_axes:axis_ref*}?)>"},
+     "(?, unreduced=(?$reduction_op:reduction?){$unreduced_axes:axis_ref*}?)"
+     "(?, replicated={$replicated_axes:axis_ref*}?)>"},
     {"sdy", "sharding_per_value", "<[$shardings:sharding*]>"},
     {"sdy", "shardings", "[$shardings:sharding*]", Fields::kInOrder,
      "sharding_per_value"},

@@ -156,6 +156,8 @@ TEST(MlirTextTest, OtherSpellingsGiveTheUsualOne) {
        "dense<5.877472e-39> : tensor<f8E8M0FNU>"},
       {"dense_resource<absent> : tensor<i8>",
        "dense_resource<__elided__> : tensor<i8>"},
+      {R"(#sdy.sharding<@m, [], unreduced=max{"x"}, replicated={"y"}>)",
+       R"(#sdy.sharding<@m, [], replicated={"y"}, unreduced=max{"x"}>)"},
       {"#mhlo<\"transpose ADJOINT\">", "#mhlo<transpose ADJOINT>"},
       {"#stablehlo.gather<index_vector_dim = 0, offset_dims = [1],>",
        "#stablehlo.gather<offset_dims = [1]>"},
@@ -261,6 +263,7 @@ TEST(MlirTextTest, BadAttributesAreRefused) {
       {"#stablehlo.conv<[b, b]x[i, o]->[b, f]>", "each of b, f"},
       {"#stablehlo.conv<raw size = 1>", "'size' is unknown here"},
       {"#stablehlo.dot<size = 1>", "one of lhs_batching_dimensions"},
+      {"#sdy.sharding<@m, [], replicated={}, replicated={}>", "given twice"},
       {"#missing", "#missing is defined neither"},
   };
   for (const auto& [attribute, error] : kCases)

@@ -42,7 +42,7 @@ module @ops attributes {mhlo.num_partitions = 1 : i32} {
     %27 = stablehlo.custom_call @"a b"(%26) {output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [], operand_index = 0, operand_tuple_indices = []>]} : (tensor<f32>) -> tensor<f32>
     %28 = stablehlo.composite "my.op" %27, %25 {decomposition = @declared} : (tensor<f32>, !stablehlo.token) -> tensor<f32>
     %29 = stablehlo.set_dimension_size %15, %arg2, dim = 0 : (tensor<4xf32>, tensor<i32>) -> tensor<?xf32, #stablehlo.bounds<4>>
-    %30 = stablehlo.uniform_quantize %9 : (tensor<2x2xf32>) -> tensor<2x2x!quant.uniform<u8<1:200>:f32:0, {5.000000e-01:3, 2.000000e+00}>>
+    %30 = stablehlo.uniform_quantize %9 : (tensor<2x2xf32>) -> tensor<2x2x!quant.uniform<i8<-127:127>:f32:0, {5.000000e-01:3, 2.000000e+00}>>
     %31 = chlo.erf %1 : tensor<4x4xf32> -> tensor<4x4xf32>
     %32:2 = chlo.top_k(%31, k = 2) : tensor<4x4xf32> -> (tensor<4x2xf32>, tensor<4x2xi32>)
     %33:2 = chlo.scan(%15) inits (%arg1) dimension=0 {
