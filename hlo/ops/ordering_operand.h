@@ -1,12 +1,12 @@
 // PyTorch/XLA for AWS Neuron keeps collectives in order by giving each one more
 // operand, which comes back as the last element of the result:
 //
-//   g = (bf16[8,6], bf16[]) all-gather(x, order), dimensions={0}
+//     g = (bf16[8,6], bf16[]) all-gather(x, order), dimensions={0}
 //
 // It is a scalar or a token. XLA itself does not take it.
 
-#ifndef HLOPIPE_HLO_VERIFY_ORDERING_OPERAND_H_
-#define HLOPIPE_HLO_VERIFY_ORDERING_OPERAND_H_
+#ifndef HLOPIPE_HLO_OPS_ORDERING_OPERAND_H_
+#define HLOPIPE_HLO_OPS_ORDERING_OPERAND_H_
 
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
@@ -36,4 +36,4 @@ inline bool HasOrderingOperand(const InstructionSpec& spec) {
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_HLO_VERIFY_ORDERING_OPERAND_H_
+#endif  // HLOPIPE_HLO_OPS_ORDERING_OPERAND_H_
