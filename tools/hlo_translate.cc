@@ -6,11 +6,11 @@
 
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
-#include "hlo/stablehlo/stablehlo.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
+#include "hlo/stablehlo/stablehlo.h"
 #include "passes/builtin.h"
 #include "tools/code_flags.h"
 #include "tools/flags.h"

@@ -148,8 +148,9 @@ Attr AttributeWriter::ShapeText(Shape shape) {
 
 absl::StatusOr<Attr> AttributeWriter::ParseDictionary(std::string_view text) {
   if (text.empty()) return Dictionary({});
-  HLOPIPE_ASSIGN_OR_RETURN(const Attr parsed,
-                           mir::ParseAttributeText(tree_.KeepString(text), tree_));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const Attr parsed,
+      mir::ParseAttributeText(tree_.KeepString(text), tree_));
   if (parsed->kind != AttrKind::kDictionary)
     return InvalidArgument("it is another kind of attribute");
   return parsed;

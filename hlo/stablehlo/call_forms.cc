@@ -38,8 +38,8 @@ absl::StatusOr<Attr> ParseDictionary(OpExport& op, std::string_view text,
                                      std::string_view what) {
   absl::StatusOr<Attr> dictionary = op.make().ParseDictionary(text);
   if (dictionary.ok()) return dictionary;
-  return Unimplemented(what, " is not an MLIR dictionary: ",
-                       dictionary.status().message());
+  return Unimplemented(
+      what, " is not an MLIR dictionary: ", dictionary.status().message());
 }
 
 // The number of the case of `field` that has `name` behind that prefix.
@@ -131,7 +131,8 @@ constexpr std::string_view kCompositeAttributes = "composite.attributes";
 
 void PlanCallOf(OpImport& op, std::string_view attribute) {
   ShapeList given = op.OperandShapes();
-  op.PlanFunction(op.Get(attribute, AttrKind::kSymbol)).given = std::move(given);
+  op.PlanFunction(op.Get(attribute, AttrKind::kSymbol)).given =
+      std::move(given);
 }
 
 void PlanCall(OpImport& op) { PlanCallOf(op, "callee"); }
@@ -141,8 +142,8 @@ void EmitCall(OpImport& op) {
   ShapeList parameters;
   for (const Instruction* parameter : op.callee()->parameters())
     parameters.push_back(parameter->shape());
-  op.Define(op.Add(op.plumbing().Pack(op.builder(), op.Operands(), parameters),
-                   {}));
+  op.Define(
+      op.Add(op.plumbing().Pack(op.builder(), op.Operands(), parameters), {}));
 }
 
 void SetFusionKind(OpImport& op, std::string_view name) {
@@ -168,8 +169,9 @@ void ReadComposite(OpImport& op) {
     const Attr said = op.Find("composite_attributes", AttrKind::kDictionary);
     op.SetHint(kCompositeName, op.String("name"));
     op.SetHint(kCompositeVersion, absl::StrCat(op.Int("version", 0)));
-    op.SetHint(kCompositeAttributes,
-               said != nullptr ? op.Check(mir::PrintAttributeText(said)) : "{}");
+    op.SetHint(
+        kCompositeAttributes,
+        said != nullptr ? op.Check(mir::PrintAttributeText(said)) : "{}");
   }
   op.Set(field::kIsComposite, true);
   EmitCall(op);
@@ -231,8 +233,9 @@ void ReadApproxTopK(OpImport& op) {
         arrays.size() == 1 ? sorted : op.plumbing().Element(sorted, i);
     const Shape result = op.ResultShape(i);
     const int64_t size = dimension < result.rank() ? result.dim(dimension) : 0;
-    results.push_back(SliceInDim(
-        array, 0, size == kUnboundedSize ? op.Int("top_k") : size, 1, dimension));
+    results.push_back(
+        SliceInDim(array, 0, size == kUnboundedSize ? op.Int("top_k") : size, 1,
+                   dimension));
   }
   op.DefineEach(results);
 }
@@ -358,7 +361,8 @@ absl::Status WriteTypedConfig(OpExport& op) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const Attr config, ParseDictionary(op, text, "the typed backend_config"));
   op.Set(kBackendConfig, config);
-  HLOPIPE_ASSIGN_OR_RETURN(const std::string printed, mir::PrintAttributeText(config));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::string printed,
+                           mir::PrintAttributeText(config));
   if (printed != text) op.Carry(Field::kBackendConfig);
   return absl::OkStatus();
 }
@@ -373,7 +377,8 @@ absl::Status WriteCustomCall(OpExport& op) {
       target == kRaggedAllToAllTarget)
     op.StandIn();
   op.SetString(kTarget, target);
-  if (op.Has(Field::kHasSideEffect)) op.Set("has_side_effect", op.make().Bool(true));
+  if (op.Has(Field::kHasSideEffect))
+    op.Set("has_side_effect", op.make().Bool(true));
   if (op.Has(Field::kApiVersion))
     op.Set("api_version", op.make().Int32(op.Get(field::kApiVersion)));
   if (op.Has(Field::kSchedule)) {

@@ -141,8 +141,9 @@ absl::Status WriteRaggedAllToAll(OpExport& op) {
   const int64_t channel = op.Get(field::kChannelId);
   if (channel == 0) op.Carry(Field::kChannelId);
   AttributeList attributes = op.TakeAttributes();
-  AttributeList config({{"replica_groups", groups},
-                        {"channel_id", make.Int(std::max<int64_t>(channel, 0))}});
+  AttributeList config(
+      {{"replica_groups", groups},
+       {"channel_id", make.Int(std::max<int64_t>(channel, 0))}});
   const mir::Type* type = op.TypeOf(op.shape());
   op.AddCarried({type}, config);
   attributes.Set("call_target_name", make.String(op.op()));

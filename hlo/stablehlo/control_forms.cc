@@ -89,7 +89,7 @@ absl::Status WriteGetTupleElement(OpExport& op) {
   if (!elements.empty() && !waits &&
       !NeedsOp(op, source->shape().element(index)))
     return op.Define(elements[index]);
-  
+
   if (elements.size() <= kMaxRepeatedTupleSize || waits) return op.EmitWhole();
   const mir::Value tuple =
       op.Adapt("stablehlo.tuple", {op.exporter().Whole(elements[index])},
@@ -170,8 +170,8 @@ void ReadConditional(OpImport& op) {
   op.Emit(operands);
 }
 
-// A branch must be able to tell apart the leaves of its parameter, even if it is
-// given one value for two of them.
+// A branch must be able to tell apart the leaves of its parameter, even if it
+// is given one value for two of them.
 Values Distinct(OpExport& op, Values leaves, Shape shape) {
   absl::flat_hash_set<mir::Value> seen;
   const ShapeList shapes = LeafShapes(shape);
@@ -187,7 +187,8 @@ absl::Status WriteConditional(OpExport& op) {
   if (hlo->operand(0)->type() == ElementType::kPred) op.SetOp("stablehlo.if");
   std::vector<Values> captured;
   for (size_t i = 1; i < hlo->num_operands(); ++i)
-    captured.push_back(Distinct(op, op.OperandLeaves(i), hlo->operand(i)->shape()));
+    captured.push_back(
+        Distinct(op, op.OperandLeaves(i), hlo->operand(i)->shape()));
   mir::Op* made =
       op.Create({op.Operand(0)}, op.LeafTypes(op.shape()), captured.size());
   for (size_t i = 0; i < captured.size(); ++i)

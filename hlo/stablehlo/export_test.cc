@@ -1,8 +1,6 @@
 // How each op is spelled is checked by the CHECK lines of testdata/, which
 // tests/lit runs, and that XLA reads it by tests/integration.
 
-#include "hlo/stablehlo/stablehlo.h"
-
 #include <memory>
 #include <set>
 #include <string>
@@ -23,6 +21,7 @@
 #include "hlo/io/input.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/module.h"
+#include "hlo/stablehlo/stablehlo.h"
 #include "hlo/text/parser.h"
 #include "hlo/verify/verifier.h"
 

@@ -62,7 +62,8 @@ Values Consecutive(mir::Value first, uint32_t count) {
 // Whether a branch gets back its parameter from what it captures.
 bool IsCapturedAsItIs(const Instruction* operand,
                       const Instruction* parameter) {
-  return parameter->shape().is_array() && !operand->is(Opcode::kGetTupleElement) &&
+  return parameter->shape().is_array() &&
+         !operand->is(Opcode::kGetTupleElement) &&
          !operand->is(Opcode::kConstant) &&
          (parameter->num_uses() > 0 || parameter->is_root());
 }
@@ -248,9 +249,10 @@ Values Exporter::Convert(const Instruction* source, ValueSpan leaves,
   Values converted;
   for (const Shape shape : LeafShapes(to)) {
     const mir::Value leaf = leaves[converted.size()];
-    converted.push_back(tree_.TypeOf(leaf) == types_.Of(shape)
-                            ? leaf
-                            : Adapt(source, "stablehlo.convert", {leaf}, shape));
+    converted.push_back(
+        tree_.TypeOf(leaf) == types_.Of(shape)
+            ? leaf
+            : Adapt(source, "stablehlo.convert", {leaf}, shape));
   }
   return converted;
 }
@@ -278,9 +280,10 @@ mir::Op* Exporter::AddFunction(std::string_view like) {
   for (size_t i = symbols_.size(); symbols_.contains(name);)
     name = absl::StrCat(like, "_", i++);
   const Attr symbol = attributes_.String(name);
-  mir::Op* op = tree_.NewOp(
-      tree_.Name("func.func"), {}, {},
-      {{"sym_name", symbol}, {"sym_visibility", attributes_.String("private")}});
+  mir::Op* op =
+      tree_.NewOp(tree_.Name("func.func"), {}, {},
+                  {{"sym_name", symbol},
+                   {"sym_visibility", attributes_.String("private")}});
   op->regions = tree_.NewArray<mir::Block>(1);
   mir::Tree::Append(tree_.module()->regions[0], op);
   symbols_.emplace(symbol->text, op);
@@ -369,8 +372,9 @@ void Exporter::ListCaptured(const Instruction* parameter, ValueSpan captured) {
   TypeList types;
   for (const mir::Value value : captured) types.push_back(tree_.TypeOf(value));
   const Attr flag = attributes_.Unit();
-  Create(parameter, "stablehlo.tuple", captured, {types_.Tuple(types)},
-         AttributeList({{carried::kAdapter, flag}, {carried::kArguments, flag}}));
+  Create(
+      parameter, "stablehlo.tuple", captured, {types_.Tuple(types)},
+      AttributeList({{carried::kAdapter, flag}, {carried::kArguments, flag}}));
 }
 
 absl::Status Exporter::FillRegion(const Instruction* caller, mir::Op* op,
@@ -411,10 +415,10 @@ absl::Status Exporter::FillRegion(const Instruction* caller, mir::Op* op,
   if (precision)
     results = Convert(caller, results,
                       InPrecision(callee->root()->shape(), precision));
-  Terminate(callee->root(),
-            op->name->text.starts_with("mhlo.") ? "mhlo.return"
-                                                : "stablehlo.return",
-            results);
+  Terminate(
+      callee->root(),
+      op->name->text.starts_with("mhlo.") ? "mhlo.return" : "stablehlo.return",
+      results);
   Leave(outer);
   return absl::OkStatus();
 }

@@ -50,8 +50,6 @@ enum class Tuples : uint8_t { kFlat, kWhole };
 
 class Exporter {
  public:
-  
-
   // The tree points into the module.
   Exporter(const Module& module, const StableHloOptions& options,
            mir::Tree& tree);
@@ -139,7 +137,7 @@ class Exporter {
                                  std::optional<ElementType> precision = {});
   void BindParameters(const Computation* computation, ValueSpan leaves);
   void ListCaptured(const Instruction* parameter, ValueSpan captured);
- bool MayWriteInRegion(const Computation* computation);
+  bool MayWriteInRegion(const Computation* computation);
   mir::Location LocationOf(const Instruction* instruction);
 
   const Module& module_;

@@ -88,8 +88,8 @@ Attr WriteField(OpExport& op, const FieldAttribute& mapped, Properties values);
 Attr WriteGroup(OpExport& op, const FieldAttribute& group, Properties values) {
   absl::InlinedVector<mir::NamedAttribute, 8> fields;
   for (const FieldAttribute& member : group.members) {
-    if (values.Has(member.field) || Info(member.field).kind != FieldKind::kInts ||
-        !member.members.empty())
+    if (values.Has(member.field) ||
+        Info(member.field).kind != FieldKind::kInts || !member.members.empty())
       fields.push_back({member.name, WriteField(op, member, values)});
   }
   return op.make().Struct(op.op(), group.mnemonic, fields);
@@ -161,7 +161,8 @@ void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields) {
   WriteFields(op, fields, op.hlo()->properties());
 }
 
-void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields, Properties values) {
+void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields,
+                 Properties values) {
   for (const FieldAttribute& mapped : fields) {
     if (mapped.name.empty()) break;
     op.Set(mapped.name, WriteField(op, mapped, values));

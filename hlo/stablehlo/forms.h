@@ -94,7 +94,8 @@ const Form* FormToWrite(Opcode opcode);
 void ReadFields(OpImport& op, absl::Span<const FieldAttribute> fields);
 void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields);
 // The same with other values than the instruction's.
-void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields, Properties values);
+void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields,
+                 Properties values);
 
 }  // namespace hlopipe::stablehlo_internal
 

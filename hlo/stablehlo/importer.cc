@@ -155,7 +155,9 @@ absl::Status Importer::Step(Frame& frame) {
   }
   import.Read();
   frame.op = op.next;
-  frame.is_planned = false; frame.bodies.clear(); frame.callees.clear();
+  frame.is_planned = false;
+  frame.bodies.clear();
+  frame.callees.clear();
   return Finish(frame, op);
 }
 
@@ -215,7 +217,8 @@ absl::Status Importer::Leave() {
     HLOPIPE_RETURN_IF_ERROR(Finish(frame, *tree_.module()));
   } else {
     HLOPIPE_ASSIGN_OR_RETURN(XlaComputation built, frame.builder->Build(root));
-    if (frame.body.is_function()) instances_[{&owner, frame.body.given}] = built;
+    if (frame.body.is_function())
+      instances_[{&owner, frame.body.given}] = built;
     stack_[stack_.size() - 2].callees.push_back(std::move(built));
   }
   if (frame.body.is_function()) in_progress_.erase(&owner);
@@ -291,10 +294,9 @@ XlaOpList Importer::Unpack(Frame& frame, XlaOps tuples, ValueSpan values) {
   if (parts.size() != values.size()) {
     ShapeList shapes;
     for (const XlaOp tuple : tuples) shapes.push_back(tuple.shape());
-    parts.assign(values.size(),
-                 frame.builder->ReportError(InvalidArgument(
-                     "has ", values.size(), " values for ",
-                     OneOrTuple(module_.context(), shapes))));
+    parts.assign(values.size(), frame.builder->ReportError(InvalidArgument(
+                                    "has ", values.size(), " values for ",
+                                    OneOrTuple(module_.context(), shapes))));
   }
   return parts;
 }

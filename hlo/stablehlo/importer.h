@@ -37,8 +37,6 @@
 
 namespace hlopipe::stablehlo_internal {
 
-
-
 // A function or a region that an op needs as a computation.
 struct Body {
   bool is_function() const { return region < 0; }
@@ -121,8 +119,8 @@ class Importer {
   }
   // Binds it only until the frame ends.
   void Shadow(Frame& frame, mir::Value value, Instruction* instruction);
-  // `tuples`, taken apart as far as the types of `values` ask for. There must be
-  // a part for each of those.
+  // `tuples`, taken apart as far as the types of `values` ask for. There must
+  // be a part for each of those.
   XlaOpList Unpack(Frame& frame, XlaOps tuples, ValueSpan values);
   Shape ShapeOf(Frame& frame, mir::Value value);
 
@@ -136,7 +134,7 @@ class Importer {
   using Instance = std::pair<const mir::Op*, ShapeList>;
 
   absl::StatusOr<const mir::Op*> FindMain();
-  
+
   absl::Status Step(Frame& frame);
   absl::Status Enter(Body body);
   absl::Status Leave();
@@ -147,7 +145,8 @@ class Importer {
   void ReportUncalled();
   absl::Status Verify() const;
   XlaOp ValueFromOutside(Frame& frame, mir::Value value);
-  void UnpackOne(XlaOp whole, bool may_stay_whole, ValueSpan values, XlaOpList& parts);
+  void UnpackOne(XlaOp whole, bool may_stay_whole, ValueSpan values,
+                 XlaOpList& parts);
 
   const mir::Tree& tree_;
   const ReadStableHloOptions& options_;
@@ -167,7 +166,6 @@ class Importer {
   absl::flat_hash_map<mir::Value, const mir::Op*> pending_transfers_;
   std::deque<Frame> stack_;
   XlaOp entry_root_;
-  
 };
 
 }  // namespace hlopipe::stablehlo_internal

@@ -106,7 +106,8 @@ bool HasPlainPosition(const OpMetadata& metadata) {
                  metadata.source_column, metadata.source_end_column};
   if (metadata.source_file.empty())
     return (line | end_line | column | end_column) == 0;
-  if (metadata.stack_frame_id != 0 || (line | end_line | column | end_column) < 0)
+  if (metadata.stack_frame_id != 0 ||
+      (line | end_line | column | end_column) < 0)
     return false;
   return end_line == 0 ? end_column == 0
                        : end_line != line || end_column != column;
@@ -148,7 +149,8 @@ std::string LocationWriter::Unsaid(Metadata metadata) {
       fields.scheduling_name.empty() && fields.rare == nullptr &&
       (has_stack ? !fields.op_name.empty() : fields.stack_frame_id == 0))
     return "";
-  if (!frames_.frames.empty()) fields.stack_frame_id = has_stack ? kStackInLocation : 0;
+  if (!frames_.frames.empty())
+    fields.stack_frame_id = has_stack ? kStackInLocation : 0;
   std::string text;
   AppendMetadata(fields, text);
   return text;
@@ -199,7 +201,8 @@ Location LocationWriter::Frame(int32_t location_id) {
     const std::string* found = Find(names, id);
     return found != nullptr ? std::string_view(*found) : "";
   };
-  const StackFrameIndex::Location& place = *Find(frames_.locations, location_id);
+  const StackFrameIndex::Location& place =
+      *Find(frames_.locations, location_id);
   return frame = Named(
              name(frames_.function_names, place.function_name_id),
              Position(name(frames_.file_names, place.file_name_id), place));

@@ -88,7 +88,7 @@ class LocationReader {
   // frame. 0 if it is not known.
   std::vector<int32_t> ids_;
   // The same for a call below a parent, and for one without frames.
-absl::flat_hash_map<std::pair<uint32_t, int32_t>, int32_t> other_calls_;
+  absl::flat_hash_map<std::pair<uint32_t, int32_t>, int32_t> other_calls_;
   NameIds file_ids_, function_ids_;
   absl::flat_hash_map<std::array<int32_t, 6>, int32_t> place_ids_;
   absl::flat_hash_map<std::pair<int32_t, int32_t>, int32_t> frame_ids_;

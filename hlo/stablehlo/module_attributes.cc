@@ -194,8 +194,10 @@ void ReadAliases(const AttributeReader& module, const AttributeReader& main,
     const ShapeIndex input = module.Check(arguments.PathTo(argument, within));
     ShapeIndex output_index = module.Check(std::move(output));
     if (!module.ok()) return;
-    config.aliases.push_back({std::move(output_index), input[0],
-                              {input.begin() + 1, input.end()}, must});
+    config.aliases.push_back({std::move(output_index),
+                              input[0],
+                              {input.begin() + 1, input.end()},
+                              must});
   };
   for (const Attr item : module.Items(kAliases)) {
     const AttributeReader entry = module.FieldsOf(item, kAliases);
@@ -381,7 +383,8 @@ void ReadModuleAttributes(Importer& importer, Frame& entry, XlaOp root) {
   ReadAliases(module, main, arguments, results, config);
 
   if (const Attr text = module.Find(kSettings, AttrKind::kString)) {
-    if (const absl::Status status = ParseSettings(text->text, importer.module());
+    if (const absl::Status status =
+            ParseSettings(text->text, importer.module());
         !status.ok())
       module.Fail(WithContext(status, kSettings));
   }
@@ -417,7 +420,8 @@ absl::Status WriteModuleAttributes(Exporter& exporter, mir::Op* main) {
   const Slots results(layout ? layout->result : module.entry()->root()->shape(),
                       kAllLevels);
   ModuleConfig rest = Unsaid(config);
-  const bool says_arguments = WriteLayouts(exporter, main, kArguments, arguments);
+  const bool says_arguments =
+      WriteLayouts(exporter, main, kArguments, arguments);
   if (!WriteLayouts(exporter, main, kResults, results) || !says_arguments) {
     const auto parameters = arguments.whole().elements();
     rest.entry_layout = {{parameters.begin(), parameters.end()},

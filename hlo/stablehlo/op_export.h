@@ -41,8 +41,6 @@ absl::Status ExportInstruction(Exporter& exporter, const Instruction* hlo);
 
 class OpExport {
  public:
-  
-
   OpExport(Exporter& exporter, const Instruction* hlo, std::string_view op);
 
   Exporter& exporter() const { return exporter_; }
@@ -96,8 +94,8 @@ class OpExport {
   // Says that the attributes do not have the field's exact value.
   void Carry(Field field) { carried_fields_.push_back(field); }
   void CarryIfSet(Field field) {
- if (Has(field)) Carry(field);
-}
+    if (Has(field)) Carry(field);
+  }
   // Says that the op would be read as another instruction.
   void StandIn();
   // Those that have been set, for an op inside the main one.

@@ -78,7 +78,7 @@ void OpImport::Read() {
   const bool is_continued =
       !carried_.empty() && carried().Flag(carried::kContinued);
   std::vector<mir::Value>& operands = frame_.continued_operands;
- std::vector<mir::Value>& results = frame_.continued_results;
+  std::vector<mir::Value>& results = frame_.continued_results;
   if (is_continued || !results.empty()) {
     operands.insert(operands.end(), operands_.begin(), operands_.end());
     results.insert(results.end(), results_.begin(), results_.end());
@@ -174,12 +174,15 @@ XlaOp OpImport::Promoted(size_t i, size_t argument) {
     return operand;
   // The types decide, since an adapter may have converted it already.
   const ElementType wanted = ShapeOf(op_.regions[0].argument(argument)).type();
-  return ShapeOf(operands_[i]).type() == wanted ? operand : ConvertElementType(operand, wanted);
+  return ShapeOf(operands_[i]).type() == wanted
+             ? operand
+             : ConvertElementType(operand, wanted);
 }
 
 XlaOpList OpImport::PromotedOperands() {
   XlaOpList operands;
-  for (size_t i = 0; i < num_operands(); ++i) operands.push_back(Promoted(i, i));
+  for (size_t i = 0; i < num_operands(); ++i)
+    operands.push_back(Promoted(i, i));
   return operands;
 }
 
@@ -254,8 +257,6 @@ ShapeList OpImport::OperandShapes() {
 
 // --- Reading.
 
-
-
 void OpImport::SetHint(std::string_view key, std::string_view value) {
   annotations_.attributes = hints().With(context(), key, value);
   AnnotateBuilder();
@@ -268,10 +269,9 @@ XlaOp OpImport::Add(XlaOps operands, Shape shape) {
   return Add(operands, shape, fields_, computations);
 }
 
-
-
-XlaOp OpImport::Add(XlaOps operands, Shape shape, PropertiesBuilder& fields, absl::Span<Computation* const> callees) {
- if (!carried_.empty()) ReadCarriedFields(carried(), opcode_, fields);
+XlaOp OpImport::Add(XlaOps operands, Shape shape, PropertiesBuilder& fields,
+                    absl::Span<Computation* const> callees) {
+  if (!carried_.empty()) ReadCarriedFields(carried(), opcode_, fields);
   return builder()->EmitWith(
       operands, [&](Emitter& emitter, Instructions instructions) {
         return emitter.Emit(

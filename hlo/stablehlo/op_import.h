@@ -97,7 +97,6 @@ class OpImport : public AttributeReader {
 
   // One that the row has built itself.
   void AddCallee(XlaComputation callee) {
-    
     frame_.callees.push_back(std::move(callee));
   }
 
@@ -112,7 +111,7 @@ class OpImport : public AttributeReader {
   Sharding sharding() const { return annotations_.sharding; }
   // For an op that holds its sharding in an attribute of its own.
   void SetSharding(Sharding sharding) { annotations_.sharding = sharding; }
-  
+
   // Takes the carried attributes from there, and not from the op.
   void ReadCarriedFrom(mir::NamedAttributes attributes);
   // Reads the op by another row, as if it had these attributes.
@@ -121,14 +120,15 @@ class OpImport : public AttributeReader {
   // Adds an instruction with the opcode, the fields and the callees. `shape` is
   // read only where InferShape needs it.
   XlaOp Add(XlaOps operands, Shape shape);
- // The same with other fields and callees.
-XlaOp Add(XlaOps operands, Shape shape, PropertiesBuilder& fields, absl::Span<Computation* const> callees);
+  // The same with other fields and callees.
+  XlaOp Add(XlaOps operands, Shape shape, PropertiesBuilder& fields,
+            absl::Span<Computation* const> callees);
   // The same with the op's shape, and makes it the op's value.
   void Emit(XlaOps operands) { Define(Add(operands, shape())); }
   void Emit() { Emit(Operands()); }
 
-  // Each `read` ends with one of these. They check the shapes against the types.
-  // `value` is the one result, or a tuple of all.
+  // Each `read` ends with one of these. They check the shapes against the
+  // types. `value` is the one result, or a tuple of all.
   void Define(XlaOp value);
   void DefineEach(XlaOps values);
   // Every result stands for `start`, which is still under way.
@@ -145,8 +145,8 @@ XlaOp Add(XlaOps operands, Shape shape, PropertiesBuilder& fields, absl::Span<Co
   void ReadAdapter();
   void ReadStandIn(std::string_view opcode);
   void AnnotateBuilder();
- 
- XlaOp Complete(XlaOp value);
+
+  XlaOp Complete(XlaOp value);
   void BindResult(mir::Value result, XlaOp value);
   bool LeftInstruction() const;
 

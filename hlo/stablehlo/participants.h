@@ -13,8 +13,10 @@
 
 namespace hlopipe::stablehlo_internal {
 
-inline constexpr FieldAttribute kGatheredDimension = {"all_gather_dim", Field::kDimensions, FieldAttribute::kOnlyItem};
-inline constexpr FieldAttribute kSourceTargetPairs = {"source_target_pairs", Field::kSourceTargetPairs};
+inline constexpr FieldAttribute kGatheredDimension = {
+    "all_gather_dim", Field::kDimensions, FieldAttribute::kOnlyItem};
+inline constexpr FieldAttribute kSourceTargetPairs = {
+    "source_target_pairs", Field::kSourceTargetPairs};
 
 // The numbers are those of XLA's `ChannelHandle`.
 enum class Channel : uint8_t { kBetweenDevices = 1, kToHost, kFromHost };

@@ -53,7 +53,8 @@ class Plumbing {
  private:
   XlaOp Add(XlaBuilder* builder, const InstructionSpec& spec);
   Instruction* CommonSource(XlaOps elements) const;
-  XlaOp PackOne(XlaBuilder* builder, XlaOps& values, Shape shape, bool may_be_whole);
+  XlaOp PackOne(XlaBuilder* builder, XlaOps& values, Shape shape,
+                bool may_be_whole);
 
   Module& module_;
   std::vector<bool> is_implied_;  // By instruction id.

@@ -5,9 +5,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
-#include "hlo/stablehlo/types.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ops/dot.h"
+#include "hlo/stablehlo/types.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -46,8 +46,8 @@ Types Joined(Types first, const Types& second) {
 }
 
 // An op on several arrays may have another type for each of them.
-bool AgreesArrayByArray(const Instruction* instruction,
-                        const Types& operands, const Types& results) {
+bool AgreesArrayByArray(const Instruction* instruction, const Types& operands,
+                        const Types& results) {
   if (instruction->callees().empty()) return operands == results;
   const Computation* callee = instruction->callee();
   const Types parameters = InexactTypes(callee->parameters());
@@ -73,7 +73,7 @@ ElementType HoldingBoth(ElementType a, ElementType b) {
 std::optional<ElementType> CommonPrecision(const Instruction* instruction) {
   if (!WorksInOnePrecision(instruction->opcode())) return std::nullopt;
   const Types operands = InexactTypes(instruction->operands()),
-                 results = InexactTypes(instruction);
+              results = InexactTypes(instruction);
   if (AgreesArrayByArray(instruction, operands, results)) return std::nullopt;
   const auto is_uniform = [](const Types& types) {
     return absl::c_all_of(types, [&](ElementType type) {

@@ -125,16 +125,17 @@ absl::Status WriteAlgorithm(OpExport& op) {
                          ? op.exporter().types().Wrapping("tf32", {})
                          : op.exporter().tree().Element(element));
   };
-  op.Set("algorithm",
-         make.Struct(op.op(), "dot_algorithm",
-                     {{"lhs_precision_type", type(algorithm->operands)},
-                      {"rhs_precision_type", type(algorithm->operands)},
-                      {"accumulation_type", type(algorithm->accumulation)},
-                      {"lhs_component_count", make.Int(1)},
-                      {"rhs_component_count", make.Int(1)},
-                      {"num_primitive_operations", make.Int(algorithm->products)},
-                      {"allow_imprecise_accumulation",
-                       make.Bool(algorithm->is_imprecise)}}));
+  op.Set(
+      "algorithm",
+      make.Struct(op.op(), "dot_algorithm",
+                  {{"lhs_precision_type", type(algorithm->operands)},
+                   {"rhs_precision_type", type(algorithm->operands)},
+                   {"accumulation_type", type(algorithm->accumulation)},
+                   {"lhs_component_count", make.Int(1)},
+                   {"rhs_component_count", make.Int(1)},
+                   {"num_primitive_operations", make.Int(algorithm->products)},
+                   {"allow_imprecise_accumulation",
+                    make.Bool(algorithm->is_imprecise)}}));
   // It overrides the precisions, and StableHLO refuses to have both.
   if (op.Has(Field::kOperandPrecision)) op.Carry(Field::kOperandPrecision);
   return absl::OkStatus();
@@ -253,9 +254,9 @@ void ReadConvolution(OpImport& op) {
   const AttributeReader numbers = op.Nested("dimension_numbers");
   const Shape weights = op.Operand(1).shape();
   const auto read = [&](const Labels& labels) {
-    DimVector dims = JoinDims(
-        {{numbers.Int(labels.first, 0), numbers.Int(labels.second, 0)},
-         numbers.IntsOrNone(labels.spatial)});
+    DimVector dims =
+        JoinDims({{numbers.Int(labels.first, 0), numbers.Int(labels.second, 0)},
+                  numbers.IntsOrNone(labels.spatial)});
     if (dims.size() != weights.rank() || !IsPermutation(dims))
       op.Refuse("'dimension_numbers' must name each of ", weights.rank(),
                 " dimensions once");

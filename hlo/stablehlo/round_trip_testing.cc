@@ -73,7 +73,8 @@ class Numbering {
                     element.count == parts.size();
     }
     if (is_repacked) return source;
-    const int number = Number(absl::StrCat("(", absl::StrJoin(parts, ","), ")"));
+    const int number =
+        Number(absl::StrCat("(", absl::StrJoin(parts, ","), ")"));
     tuples_[number] = parts;
     return number;
   }
@@ -82,8 +83,9 @@ class Numbering {
     const StackFrameIndex& index = module_->config().stack_frames;
     OpMetadata fields = metadata.fields();
     std::string text;
-    for (int depth = 0; fields.stack_frame_id > 0 && !index.frames.empty() &&
-                        depth < 100; ++depth) {
+    for (int depth = 0;
+         fields.stack_frame_id > 0 && !index.frames.empty() && depth < 100;
+         ++depth) {
       const auto [place, parent] = index.frames[fields.stack_frame_id - 1];
       if (place == 0) break;
       absl::StrAppend(&text, index.locations[place - 1].line, ":",
@@ -123,15 +125,16 @@ class Numbering {
     std::string text = Said(instruction);
     if (IsPlumbing(instruction->opcode()) &&
         !instruction->is(Opcode::kParameter)) {
-      const int value = instruction->is(Opcode::kTuple)
-                            ? TupleOf(inputs)
-                            : ElementOf(inputs[0], instruction->operand(0)->shape(),
-                                        instruction->Get(field::kTupleIndex));
+      const int value =
+          instruction->is(Opcode::kTuple)
+              ? TupleOf(inputs)
+              : ElementOf(inputs[0], instruction->operand(0)->shape(),
+                          instruction->Get(field::kTupleIndex));
       // A root's sharding is compared with the computation.
-      if (!text.empty() &&
-          (!instruction->is_root() || text != instruction->sharding().ToString()))
-        listed.push_back(Number(absl::StrCat(instruction->opcode(), " #", value,
-                                             " with ", text)));
+      if (!text.empty() && (!instruction->is_root() ||
+                            text != instruction->sharding().ToString()))
+        listed.push_back(Number(
+            absl::StrCat(instruction->opcode(), " #", value, " with ", text)));
       return value;
     }
     absl::StrAppend(&text, " ", instruction->opcode(), "(#",
@@ -158,11 +161,11 @@ class Numbering {
     const Instruction* root = computation->root();
     std::string result;
     root->shape().AppendWithLayout(result);
-    return Number(absl::StrCat(
-        "computation of #", absl::StrJoin(listed, ",#"), " gives #",
-        values_[root->id()], " ", result, root->sharding(), " on thread '",
-        computation->execution_thread(), "' in order ",
-        absl::StrJoin(schedule, ",")));
+    return Number(absl::StrCat("computation of #", absl::StrJoin(listed, ",#"),
+                               " gives #", values_[root->id()], " ", result,
+                               root->sharding(), " on thread '",
+                               computation->execution_thread(), "' in order ",
+                               absl::StrJoin(schedule, ",")));
   }
 
   const Module* module_ = nullptr;
@@ -207,8 +210,9 @@ absl::Status CheckRoundTrip(const Module& module) {
          (numbering.text(first).starts_with("element") ||
           numbering.text(first).starts_with("(")))
     ++first;
-  return Internal("the original has no ",
-                  first < numbering.size() ? numbering.text(first) : "such entry");
+  return Internal("the original has no ", first < numbering.size()
+                                              ? numbering.text(first)
+                                              : "such entry");
 }
 
 }  // namespace hlopipe

@@ -130,13 +130,16 @@ void CheckFunctionType(Importer& importer, Frame& frame) {
   const TypeSpan declared = type->parts.subspan(type->num_inputs);
   const ValueSpan returned = frame.op->operands;
   if (declared.size() != returned.size())
-    return function.Refuse("returns ", returned.size(), " values, but its function has ", declared.size(), " results");
+    return function.Refuse("returns ", returned.size(),
+                           " values, but its function has ", declared.size(),
+                           " results");
   for (size_t i = 0; i < declared.size(); ++i) {
     if (declared[i] == importer.tree().TypeOf(returned[i])) continue;
     const Shape wanted = function.Check(importer.types().Of(declared[i]));
     const Shape given = importer.ShapeOf(frame, returned[i]);
     if (wanted && !Fits(wanted, given))
-      return function.Refuse("operand ", i, " is ", given, ", but its function has the result ", wanted);
+      return function.Refuse("operand ", i, " is ", given,
+                             ", but its function has the result ", wanted);
   }
 }
 
@@ -216,9 +219,9 @@ void AppendArguments(Exporter& exporter, const Instruction* parameter,
       list.Set(kReplication, make.Array({make.Bool(replicated[i])}));
     if (i == 0) {
       const Field unsaid = Field::kParameterReplication;
-      exporter.Carry(parameter,
-                     {&unsaid, says_replication || replicated.empty() ? 0U : 1U},
-                     list);
+      exporter.Carry(
+          parameter,
+          {&unsaid, says_replication || replicated.empty() ? 0U : 1U}, list);
       const Sharding whole = parameter->sharding();
       if (parameter->shape().is_tuple() && !whole.empty() && !whole.is_tuple())
         list.Set(carried::kSharding, make.String(whole.ToString()));
@@ -311,8 +314,9 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
 
   XlaOpList parameters;
   for (const Shape shape : shapes) {
-    const XlaOp parameter = builder->AddParameter(std::ssize(parameters), shape, {});
-parameters.push_back(parameter);
+    const XlaOp parameter =
+        builder->AddParameter(std::ssize(parameters), shape, {});
+    parameters.push_back(parameter);
     if (!builder->first_error().ok()) return;
     importer.module().SetShape(parameter.instruction(), shape);
   }

@@ -32,7 +32,7 @@ void DescribeFunction(Exporter& exporter, const Computation* computation,
                       Tuples tuples, mir::Op* function);
 // `is_adapted` if the arguments have another precision than the parameters.
 void DescribeRegion(Exporter& exporter, const Instruction* caller,
-                    const Computation* computation,  bool is_adapted,
+                    const Computation* computation, bool is_adapted,
                     mir::Op* op, size_t index);
 
 }  // namespace hlopipe::stablehlo_internal

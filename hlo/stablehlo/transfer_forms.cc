@@ -84,10 +84,10 @@ void ReadStart(OpImport& op) {
     op.SetHint(key.view(), value.view());
   PropertiesBuilder fields(op.context(), whole->properties());
   if (opcode == kCopyStart)
-    fields.Set(field::kCrossProgramPrefetchIndex,
-               AttributeReader(op.bodies()[0].block().first->attributes,
-                               op.builder())
-                   .Int(kPrefetchIndex, -1));
+    fields.Set(
+        field::kCrossProgramPrefetchIndex,
+        AttributeReader(op.bodies()[0].block().first->attributes, op.builder())
+            .Int(kPrefetchIndex, -1));
   op.DefineStarted(op.Add(op.Operands(), state, fields, whole->callees()));
 }
 
@@ -230,8 +230,9 @@ absl::Status WriteCopyStart(OpExport& op) {
   op.make().Set(function, kExecutionThread, thread);
   mir::Block& block = function->regions[0];
   mir::Block* outer = exporter.Enter(block, {op.TypeOf(data)});
-  const mir::Op* copy = exporter.Create(op.hlo(), "mhlo.copy", ArgumentsOf(block),
-                                        {op.TypeOf(data)}, op.TakeAttributes());
+  const mir::Op* copy =
+      exporter.Create(op.hlo(), "mhlo.copy", ArgumentsOf(block),
+                      {op.TypeOf(data)}, op.TakeAttributes());
   exporter.Return(op.hlo(), function, {copy->result()});
   exporter.Leave(outer);
   op.Set(kCalled, op.make().Symbol(function->Find("sym_name")->text));
@@ -261,7 +262,8 @@ void ReadPairs(OpImport& op) {
   for (size_t i = 0; i + 1 < pairs.size(); i += 2)
     absl::StrAppend(&text, i == 0 ? "{{" : ",{", pairs[i], ",", pairs[i + 1],
                     "}");
-  if (!text.empty()) op.SetHint("_xla_send_recv_source_target_pairs", text + "}");
+  if (!text.empty())
+    op.SetHint("_xla_send_recv_source_target_pairs", text + "}");
 }
 
 // `sharding`, which is that of the data, for the data and a token.
@@ -376,7 +378,8 @@ void ReadInfeed(OpImport& op) {
     data = arrays.size() == 1 && arrays[0].is_tuple()
                ? arrays[0]
                : Shape::Tuple(op.context(), arrays);
-    if (const Attr orders = op.Find("layout")) data = WithOrder(op, data, orders);
+    if (const Attr orders = op.Find("layout"))
+      data = WithOrder(op, data, orders);
   }
   const Shape shape =
       Shape::Tuple(op.context(), {data, Shape::Token(op.context())});
@@ -403,8 +406,8 @@ absl::Status WriteInfeed(OpExport& op) {
 void ReadOutfeed(OpImport& op) {
   const XlaOpList arrays = Data(op.Operands());
   const Shape like = ReadShapeText(op, kDataShape);
-  const XlaOp data = like ? op.Pack(arrays, like)
-                          : op.plumbing().Tuple(op.builder(), arrays);
+  const XlaOp data =
+      like ? op.Pack(arrays, like) : op.plumbing().Tuple(op.builder(), arrays);
   op.Set(field::kOutfeedShape, data.shape().WithDefaultLayout());
   op.Emit({data, op.Operand(op.num_operands() - 1)});
 }

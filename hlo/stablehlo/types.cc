@@ -165,9 +165,9 @@ absl::StatusOr<Shape> TypeReader::Convert(const mir::Type& type) {
   }
   if (type.kind == Kind::kUnrankedTensor)
     return Unimplemented("HLO has no shape for a tensor without a rank");
-  return Unimplemented("HLO has no shape for ",
-                       type.name.empty() ? "a value that is not a tensor"
-                                         : type.name);
+  return Unimplemented(
+      "HLO has no shape for ",
+      type.name.empty() ? "a value that is not a tensor" : type.name);
 }
 
 absl::StatusOr<Shape> TypeReader::ConvertTuple(const mir::Type& type) {
@@ -187,8 +187,9 @@ absl::StatusOr<Shape> TypeReader::ConvertTuple(const mir::Type& type) {
 absl::StatusOr<Shape> TypeReader::ConvertTensor(const mir::Type& type) {
   const mir::Type& element = *type.parts[0];
   if (element.kind != Kind::kElement && element.kind != Kind::kIndex)
-    return Unimplemented("HLO has no elements of the type ",
-                         element.name.empty() ? "of this tensor" : element.name);
+    return Unimplemented(
+        "HLO has no elements of the type ",
+        element.name.empty() ? "of this tensor" : element.name);
   if (type.dims.size() > kMaxRank)
     return ResourceExhausted("a tensor has more than ", kMaxRank,
                              " dimensions");

@@ -76,7 +76,7 @@ class TypeReader {
   absl::StatusOr<Shape> ConvertAndKeep(const mir::Type* type);
   absl::StatusOr<Shape> Convert(const mir::Type& type);
   absl::StatusOr<Shape> ConvertTuple(const mir::Type& type);
-absl::StatusOr<Shape> ConvertTensor(const mir::Type& type);
+  absl::StatusOr<Shape> ConvertTensor(const mir::Type& type);
 
   Context& context_;
   std::vector<Shape> known_;  // By the type's id.

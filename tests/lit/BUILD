@@ -22,7 +22,6 @@ sh_test(
         exclude = ["BUILD"],
     ) + [
         ":faulty-opt",
-        "//hlo/stablehlo:testdata",
         "//compiler/saved_model:testdata",
         "//examples:build_graph",
         "//examples:dense.pbtxt",
@@ -32,6 +31,7 @@ sh_test(
         "//examples/backend:model.pbtxt",
         "//examples/stages:model.hlo",
         "//examples/stages:stages-opt",
+        "//hlo/stablehlo:testdata",
         "//tools:hlo-opt",
         "//tools:hlo-translate",
     ],

@@ -26,16 +26,21 @@ bool Fits(const Type* type, int64_t& left) {
   if (type == nullptr) return true;
   left -= kSizeOfPart + std::ssize(type->name) + std::ssize(type->dims);
   return left >= 0 && Fits(type->fields, left) &&
-         absl::c_all_of(type->parts, [&](const Type* part) { return Fits(part, left); });
+         absl::c_all_of(type->parts,
+                        [&](const Type* part) { return Fits(part, left); });
 }
 
 bool Fits(const Attribute* attribute, int64_t& left) {
   if (attribute == nullptr) return true;
-  left -= kSizeOfPart + std::ssize(attribute->text) + std::ssize(attribute->integers);
-  if (attribute->kind == Attribute::Kind::kElements && attribute->literal != nullptr)
+  left -= kSizeOfPart + std::ssize(attribute->text) +
+          std::ssize(attribute->integers);
+  if (attribute->kind == Attribute::Kind::kElements &&
+      attribute->literal != nullptr)
     left -= std::ssize(attribute->literal->bytes());
   return left >= 0 && Fits(attribute->type, left) &&
-         absl::c_all_of(attribute->items, [&](const Attribute* item) { return Fits(item, left); }) &&
+         absl::c_all_of(
+             attribute->items,
+             [&](const Attribute* item) { return Fits(item, left); }) &&
          absl::c_all_of(attribute->fields, [&](const NamedAttribute& field) {
            left -= std::ssize(field.name);
            return Fits(field.value, left);
