@@ -83,6 +83,8 @@ hlopipe_cc_test(
         "//hlo/eval:evaluator",
         "//hlo/io:input",
         "//hlo/ir",
+        "//hlo/mlir:tree",
+        "//hlo/mlir/text:parser",
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",

@@ -146,6 +146,8 @@ absl::Status WriteRaggedAllToAll(OpExport& op) {
        {"channel_id", make.Int(std::max<int64_t>(channel, 0))}});
   const mir::Type* type = op.TypeOf(op.shape());
   op.AddCarried({type}, config);
+  if (op.shape().type() != op.hlo()->operand(1)->type())
+    config.Set(carried::kShape, make.ShapeText(op.shape()));
   attributes.Set("call_target_name", make.String(op.op()));
   attributes.Set("api_version", make.Int32(kTypedFfi));
   attributes.Set(kBackendConfig, make.Dictionary(config.span()));

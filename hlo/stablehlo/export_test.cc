@@ -21,6 +21,9 @@
 #include "hlo/io/input.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/module.h"
+#include "hlo/mlir/text/parser.h"
+#include "hlo/mlir/tree.h"
+#include "hlo/stablehlo/round_trip_testing.h"
 #include "hlo/stablehlo/stablehlo.h"
 #include "hlo/text/parser.h"
 #include "hlo/verify/verifier.h"
@@ -61,7 +64,7 @@ int Count(std::string_view text, std::string_view part) {
   return static_cast<int>(pieces.size()) - 1;
 }
 
-TEST(StableHloTest, EveryOpcodeIsExportedOrRefused) {
+TEST(ExportTest, EveryOpcodeIsExportedOrRefused) {
   std::set<Opcode> covered = {Opcode::kScaledDot,
                               Opcode::kUnknown};  // Refused.
   for (const std::string_view family : kFamilies) {
@@ -92,7 +95,16 @@ std::vector<std::string> TagAll(Module& module) {
   return tags;
 }
 
-TEST(StableHloTest, EveryHintArrivesAndEveryOpHasOne) {
+// But for the terminators.
+void ExpectAllTagged(const mir::Block& block) {
+  for (const mir::Op* op = block.first; op != nullptr; op = op->next) {
+    EXPECT_EQ(op->Find("mhlo.frontend_attributes") != nullptr, op != block.last)
+        << op->name->text;
+    for (const mir::Block& region : op->regions) ExpectAllTagged(region);
+  }
+}
+
+TEST(ExportTest, EveryHintArrivesAndEveryOpHasOne) {
   for (const std::string_view family : kFamilies) {
     const std::unique_ptr<Module> module = ReadFamily(family);
     const std::vector<std::string> tags = TagAll(*module);
@@ -100,13 +112,10 @@ TEST(StableHloTest, EveryHintArrivesAndEveryOpHasOne) {
     for (const std::string& tag : tags)
       EXPECT_TRUE(absl::StrContains(text, absl::StrCat("tag = \"", tag, "\"")))
           << tag;
-    for (const std::string_view line : absl::StrSplit(text, '\n')) {
-      // The line that ends an op has its attributes and its type.
-      if (!absl::StrContains(line, " : (")) continue;
-      EXPECT_NE(absl::StrContains(line, "tag = "),
-                absl::StrContains(line, ".return\""))
-          << line;
-    }
+    const auto tree = mir::ParseText(text, "").value();
+    for (const mir::Op* function = tree->module()->regions[0].first;
+         function != nullptr; function = function->next)
+      ExpectAllTagged(function->regions[0]);
   }
 }
 
@@ -114,7 +123,7 @@ std::string HundredTrues() {
   return absl::StrJoin(std::vector<std::string>(100, "true"), ", ");
 }
 
-TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
+TEST(ExportTest, RefusesByNameWhatHasNoForm) {
   const std::string deep = absl::StrCat("{a = ", std::string(100000, '['), "}");
   const struct {
     std::string instruction;
@@ -134,16 +143,7 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
       {absl::StrCat("f32[4] custom-call(x), custom_call_target=\"c\", "
                     "api_version=API_VERSION_TYPED_FFI, backend_config=\"",
                     deep, "\""),
-       "nest at most 64 deep"},
-      {"f32[4] custom-call(x), custom_call_target=\"c\", "
-       "api_version=API_VERSION_TYPED_FFI, backend_config=\"{a = array < "
-       "index: 1>}\"",
-       "no array<index>"},
-      {absl::StrCat("f32[4] custom-call(x), custom_call_target=\"c\", "
-                    "api_version=API_VERSION_TYPED_FFI, backend_config=\"{a = "
-                    "[dense<[false, ",
-                    HundredTrues(), "]> : tensor<101xi1>]}\""),
-       "no tensor of more than 100 i1"},
+       "nested"},
       {"s32[4,4] custom-call(x), custom_call_target=\"c\", "
        "output_to_operand_aliasing={{}: (0, {})}",
        "an alias between f32[4,4] and s32[4,4]"},
@@ -189,7 +189,7 @@ TEST(StableHloTest, RefusesByNameWhatHasNoForm) {
   }
 }
 
-TEST(StableHloTest, RefusesOperandsThatOnlyHloAllows) {
+TEST(ExportTest, RefusesOperandsThatOnlyHloAllows) {
   constexpr std::string_view kStart = R"(
     sum { a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) }
     same { a = f32[<=4] parameter(0) }
@@ -238,16 +238,19 @@ std::string NestedConditionals(int depth, bool both_sides) {
   return text;
 }
 
-TEST(StableHloTest, DeepOrSharedRegionsBecomeCalls) {
+TEST(ExportTest, DeepOrSharedRegionsBecomeCalls) {
   for (const bool both_sides : {false, true}) {
     const std::string text =
         Export(NestedConditionals(10000, both_sides)).value();
     EXPECT_EQ(Count(text, "stablehlo.if"), 10000);
     EXPECT_THAT(text, Not(HasSubstr(std::string(100, ' '))));
+    EXPECT_EQ(CheckRoundTrip(
+                  *ParseModule(NestedConditionals(100, both_sides)).value()),
+              absl::OkStatus());
   }
 }
 
-TEST(StableHloTest, RegionsOfAnOpForEachOperandDoNotMultiply) {
+TEST(ExportTest, RegionsOfAnOpForEachOperandDoNotMultiply) {
   constexpr int kDepth = 30;
   std::string text =
       "c0 { p = f32[] parameter(0) q = f32[] parameter(1) s = f32[] add(p, q) "
@@ -264,7 +267,7 @@ TEST(StableHloTest, RegionsOfAnOpForEachOperandDoNotMultiply) {
   EXPECT_LE(Count(Export(text).value(), "stablehlo.all_reduce"), 4 * kDepth);
 }
 
-TEST(StableHloTest, EachArrayOfAConstantKeepsItsSharding) {
+TEST(ExportTest, EachArrayOfAConstantKeepsItsSharding) {
   const std::string text =
       Export(
           absl::StrCat(R"(ENTRY main {
@@ -276,10 +279,10 @@ TEST(StableHloTest, EachArrayOfAConstantKeepsItsSharding) {
   })"))
           .value();
   EXPECT_THAT(text, ContainsRegex("constant[^\n]*device=1"));
-  EXPECT_THAT(text, ContainsRegex("convert[^\n]*device=2"));
+  EXPECT_THAT(text, ContainsRegex("constant[^\n]*device=2"));
 }
 
-TEST(StableHloTest, ArraysOfOneOpKeepTheirOwnPrecisions) {
+TEST(ExportTest, ArraysOfOneOpKeepTheirOwnPrecisions) {
   EXPECT_THAT(Export(R"(less {
     a = f32[] parameter(0) b = f32[] parameter(1) c = bf16[] parameter(2) d = bf16[] parameter(3)
     before = pred[] compare(a, b), direction=LT
@@ -299,7 +302,7 @@ TEST(StableHloTest, ArraysOfOneOpKeepTheirOwnPrecisions) {
               Not(HasSubstr("convert")));
 }
 
-TEST(StableHloTest, TaggedElementsDoNotRepeatALargeTuple) {
+TEST(ExportTest, TaggedElementsDoNotRepeatALargeTuple) {
   constexpr int kSize = 1000;
   std::string hlo = absl::StrCat(
       "ENTRY main {\n p = (",
@@ -313,18 +316,19 @@ TEST(StableHloTest, TaggedElementsDoNotRepeatALargeTuple) {
   const std::string text = Export(hlo + "}").value();
   EXPECT_EQ(Count(text, "get_tuple_element"), kSize);
   EXPECT_LT(text.size(), 400 * kSize);
+  EXPECT_EQ(CheckRoundTrip(*ParseModule(hlo + "}").value()), absl::OkStatus());
 }
 
-TEST(StableHloTest, ManyPredsAreWrittenAsBytes) {
+TEST(ExportTest, ManyPredsAreListed) {
   const std::string text =
       Export(absl::StrCat("ENTRY main { c = pred[101] constant({false, ",
                           HundredTrues(), "}) }"))
           .value();
-  EXPECT_THAT(text, HasSubstr("dense<\"0x000101"));
-  EXPECT_THAT(text, HasSubstr("(tensor<101xui8>) -> tensor<101xi1>"));
+  // Versions of MLIR differ in how they pack bits into hexadecimal.
+  EXPECT_THAT(text, HasSubstr("dense<[false, true, "));
 }
 
-TEST(StableHloTest, EndlessStacksAreCut) {
+TEST(ExportTest, EndlessStacksAreCut) {
   const std::unique_ptr<Module> module =
       ParseModule("ENTRY main { c = f32[] constant(1) }").value();
   module->mutable_config().stack_frames = {

@@ -50,6 +50,16 @@ std::string_view NameOf(const Body& body) {
   return op.substr(op.rfind('.') + 1);
 }
 
+// Whether an instruction of it has the hints of its function.
+bool HasWork(const Computation* computation) {
+  for (const Instruction* instruction : computation->instructions()) {
+    if (!instruction->is(Opcode::kParameter) &&
+        !instruction->attributes().empty())
+      return true;
+  }
+  return false;
+}
+
 void ReportAllEliminated(AnnotationReader& annotations, const mir::Op& op) {
   annotations.ReportEliminated(op.attributes, op);
   if (const Attr arguments = op.Find("arg_attrs")) {
@@ -221,7 +231,11 @@ absl::Status Importer::Leave() {
       instances_[{&owner, frame.body.given}] = built;
     stack_[stack_.size() - 2].callees.push_back(std::move(built));
   }
-  if (frame.body.is_function()) in_progress_.erase(&owner);
+  if (frame.body.is_function()) {
+    in_progress_.erase(&owner);
+    if (!frame.scope.empty() && !HasWork(frame.builder->computation()))
+      annotations_.ReportEliminated(owner.attributes, owner);
+  }
   for (const auto& [value, outer] : std::views::reverse(frame.shadowed))
     values_[value] = outer;
   stack_.pop_back();

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
@@ -39,14 +40,20 @@ Instruction* Plumbing::CommonSource(XlaOps elements) const {
   Instruction* source = nullptr;
   for (int64_t i = 0; i < std::ssize(elements); ++i) {
     const Instruction* element = elements[i].instruction();
-    if (!element->is(Opcode::kGetTupleElement) || !IsImplied(element) ||
+    if (!IsImplied(element)) return nullptr;
+    // No value stands for an empty tuple, so each is made anew.
+    if (element->shape().leaf_count() == 0) continue;
+    if (!element->is(Opcode::kGetTupleElement) ||
         element->Get(field::kTupleIndex) != i ||
-        (i > 0 && element->operand(0) != source))
+        (source != nullptr && element->operand(0) != source))
       return nullptr;
     source = element->operand(0);
   }
+  const auto is_alike = [](Shape shape, XlaOp element) {
+    return shape == element.shape();
+  };
   return source != nullptr &&
-                 source->shape().elements().size() == elements.size()
+                 absl::c_equal(source->shape().elements(), elements, is_alike)
              ? source
              : nullptr;
 }

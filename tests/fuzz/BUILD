@@ -156,3 +156,29 @@ hlopipe_fuzzer(
         "//hlo/io:byte_reader",
     ],
 )
+
+hlopipe_fuzzer(
+    name = "stablehlo_fuzzer",
+    srcs = ["stablehlo_fuzzer.cc"],
+    seeds = [
+        "//hlo/mlir/bytecode:testdata",
+        "//hlo/mlir/text:testdata",
+    ],
+    deps = [
+        "//hlo/stablehlo",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "stablehlo_mutation_test",
+    srcs = ["stablehlo_mutation_test.cc"],
+    data = ["//hlo/stablehlo:testdata"],
+    deps = [
+        ":stablehlo_fuzzer_sources",
+        "//hlo/io:input",
+        "//hlo/stablehlo",
+        "//hlo/text:parser",
+        "@com_google_absl//absl/strings",
+    ],
+)

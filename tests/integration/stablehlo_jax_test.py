@@ -10,6 +10,8 @@ import numpy as np
 from jax._src import xla_bridge
 from jax._src.lib import _jax, xla_client
 
+jax.config.update("jax_num_cpu_devices", 8)
+
 FORMS = Path("hlo/stablehlo/testdata")
 TRANSLATE = ["tools/hlo-translate", "--hlo-to-mlir", "-"]
 
@@ -78,6 +80,8 @@ ENTRY main {
 
 # XLA folds tuples away, and gives no hints to what it makes of these.
 UNTAGGED = {"constant", "get-tuple-element", "parameter", "tuple"}
+# XLA's reader drops the hints of CHLO's ops.
+CHLO = {"acos", "acosh", "asin", "asinh", "atanh", "cosh", "erf", "mulhi", "ragged-dot", "scan", "sinh", "topk"}
 # What comes back as something else.
 BECOMES = {
     "bitcast": {"bitcast", "reshape", "transpose"},
@@ -109,7 +113,7 @@ def tag_instructions(hlo):
     opcodes = {}
 
     def tag(match):
-        if match[2] in UNTAGGED or "frontend_attributes" in match[0]:
+        if match[2] in UNTAGGED | CHLO or "frontend_attributes" in match[0]:
             return match[0]
         opcodes[f"{match[1]}_{match.start()}"] = match[2]
         return f'{match[0]}, frontend_attributes={{tag="{match[1]}_{match.start()}"}}'
@@ -147,6 +151,25 @@ class StableHloTest(unittest.TestCase):
             "line=7 end_line=8 column=1 end_column=3",
         ]:
             self.assertIn(part, hlo)
+
+    def test_sharded_programs_compile(self):
+        mesh = jax.sharding.Mesh(np.reshape(jax.devices(), (2, 4)), ("x", "y"))
+        tiles = jax.NamedSharding(mesh, jax.P("x", "y"))
+        x = np.arange(64, dtype=np.float32).reshape(8, 8)
+        options = xla_client.CompileOptions()
+        options.num_partitions = 8
+        options.device_assignment = xla_client.DeviceAssignment.create(np.arange(8).reshape(1, 8))
+        options.executable_build_options.use_spmd_partitioning = True
+        options.executable_build_options.use_shardy_partitioner = True
+        backend = xla_bridge.get_backend("cpu")
+        for function in [
+            jax.jit(lambda a: a @ a, in_shardings=tiles, out_shardings=tiles),
+            jax.jit(lambda a: (a @ a, a + 1), in_shardings=tiles, out_shardings=(tiles, tiles), donate_argnums=0),
+            jax.pmap(lambda a: jax.lax.psum(a, "i"), "i"),
+        ]:
+            stablehlo = translate(function.lower(x).as_text(dialect="hlo"))
+            compiled = backend.compile_and_load(stablehlo, backend.devices(), options)
+            self.assertRegex(compiled.hlo_modules()[0].to_string(), "all-(gather|reduce)")
 
     def test_values(self):
         mask, nibbles = np.arange(120) % 3 == 0, np.arange(120) % 16 - 8
