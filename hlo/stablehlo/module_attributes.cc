@@ -131,12 +131,8 @@ constexpr int kAllLevels = kMaxTupleDepth + 1;
 
 Shape ParameterTuple(Context& context, const Computation* computation) {
   ShapeList shapes;
-  for (const Instruction* parameter : computation->instructions()) {
-    if (!parameter->is(Opcode::kParameter)) continue;
-    const size_t number = parameter->Get(field::kParameterNumber);
-    if (number >= shapes.size()) shapes.resize(number + 1);
-    shapes[number] = parameter->shape();
-  }
+  for (const Instruction* parameter : computation->parameters())
+    shapes.push_back(parameter->shape());
   return Shape::Tuple(context, shapes);
 }
 

@@ -152,6 +152,18 @@ absl::Status OpExport::Emit(ValueSpan operands) {
 
 absl::Status OpExport::EmitForEach(ValueSpan operands) {
   const TypeList types = LeafTypes(shape());
+  if (types.empty()) {
+    // There is no array to apply it to, and a tuple holds what is said of it.
+    const Values whole = AllOperands();
+    TypeList parts;
+    for (const mir::Value value : whole)
+      parts.push_back(exporter_.tree().TypeOf(value));
+    attributes_ = {};
+    StandIn();
+    SetOp("stablehlo.tuple");
+    SetSharding({});
+    Create(whole, {exporter_.types().Tuple(parts)});
+  }
   Values results;
   for (size_t i = 0; i < types.size(); ++i) {
     SetSharding(LeafSharding(i));

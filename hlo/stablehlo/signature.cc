@@ -23,6 +23,9 @@
 namespace hlopipe::stablehlo_internal {
 namespace {
 
+// In a signature: what is said of each parameter that has no leaves, and so no
+// arguments.
+constexpr std::string_view kLeafless = "leafless";
 constexpr std::string_view kReplication = "mhlo.parameter_replication";
 
 // --- Importing.
@@ -37,12 +40,12 @@ Attr AttributeOf(const Frame& frame, std::string_view of_function,
   return owner.Find(carried::OfRegion(body.region, of_region), kind);
 }
 
-// Null if it is the one that the types imply.
-Shape CarriedShape(const Frame& frame, std::string_view which) {
+// It has nothing where the types say all.
+AttributeReader CarriedSignature(const Frame& frame) {
   const Attr signature = AttributeOf(frame, carried::kSignature, "signature",
                                      AttrKind::kDictionary);
-  if (signature == nullptr) return {};
-  return ReadShapeText({signature->fields, frame.builder}, which);
+  return {signature != nullptr ? signature->fields : mir::NamedAttributes(),
+          frame.builder};
 }
 
 AttributeReader Entry(const Frame& frame, Attr list, size_t index) {
@@ -78,6 +81,15 @@ mir::Location ArgumentLocation(const mir::Block& block, size_t index) {
   return is_listed ? block.first->location : nullptr;
 }
 
+void ReadCarried(Importer& importer, Frame& frame, const AttributeReader& said,
+                 mir::Location location, Instruction* parameter) {
+  if (!HasCarried(said.attributes())) return;
+  PropertiesBuilder fields(said.context(), parameter->properties());
+  ReadCarriedFields(said, Opcode::kParameter, fields);
+  importer.module().SetProperties(parameter, fields.Build());
+  ReadCarriedAnnotations(importer, frame, said, location, parameter);
+}
+
 // `parts` are the arguments from `first` on, which were unpacked from it.
 void AnnotateParameter(Importer& importer, Frame& frame, XlaOp parameter,
                        XlaOps parts, size_t first) {
@@ -110,12 +122,13 @@ void AnnotateParameter(Importer& importer, Frame& frame, XlaOp parameter,
           : JoinShardings(own, parts, shardings);
   module.SetAnnotations(instruction, annotations);
 
-  PropertiesBuilder fields(module.context(), instruction->properties());
-  fields.Set(field::kParameterReplication,
-             module.context().InternRecord(replicated));
-  ReadCarriedFields(own, Opcode::kParameter, fields);
-  module.SetProperties(instruction, fields.Build());
-  ReadCarriedAnnotations(importer, frame, own, location, instruction);
+  module.SetProperties(
+      instruction,
+      PropertiesBuilder(module.context(), instruction->properties())
+          .Set(field::kParameterReplication,
+               module.context().InternRecord(replicated))
+          .Build());
+  ReadCarried(importer, frame, own, location, instruction);
 }
 
 const Instruction* UnpackedFrom(const Instruction* part) {
@@ -252,18 +265,23 @@ Shape Repacked(Shape shape) {
 }
 
 // Null if the importer finds these shapes by itself.
-Attr Signature(AttributeWriter& make, const Computation* computation,
+Attr Signature(Exporter& exporter, const Computation* computation,
                Tuples tuples, bool as_one, bool is_adapted) {
+  AttributeWriter& make = exporter.attributes();
+  std::vector<Attr> leafless;
   ShapeList parameters;
   bool is_implied = !is_adapted;
   for (const Instruction* parameter : computation->parameters()) {
     const Shape shape = parameters.emplace_back(parameter->shape());
+    if (tuples == Tuples::kFlat && shape.leaf_count() == 0)
+      AppendArguments(exporter, parameter, Tuples::kWhole, leafless);
     is_implied &= as_one ? shape == Repacked(shape)
                          : shape.has_default_layout() &&
                                (tuples == Tuples::kWhole || !shape.is_tuple());
   }
   const Shape result = computation->root()->shape().WithDefaultLayout();
   AttributeList fields;
+  fields.Set(kLeafless, ArrayUnlessEmpty(make, leafless));
   if (!is_implied)
     fields.Set("parameters",
                make.ShapeText(Shape::Tuple(result.context(), parameters)));
@@ -309,7 +327,8 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
     if (body.has_one_parameter)
       shapes = {OneOrTuple(builder->context(), shapes)};
   }
-  if (const Shape carried = CarriedShape(frame, "parameters"))
+  const AttributeReader signature = CarriedSignature(frame);
+  if (const Shape carried = ReadShapeText(signature, "parameters"))
     shapes.assign(carried.elements().begin(), carried.elements().end());
 
   XlaOpList parameters;
@@ -320,19 +339,30 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
     if (!builder->first_error().ok()) return;
     importer.module().SetShape(parameter.instruction(), shape);
   }
+  std::vector<Instruction*> listed;
+  for (const XlaOp parameter : parameters)
+    listed.push_back(parameter.instruction());
+  importer.module().SetParameters(builder->computation(), listed);
   const XlaOpList parts = importer.Unpack(frame, parameters, values);
   if (!builder->first_error().ok()) return;
   for (size_t i = 0; i < values.size(); ++i)
     importer.Shadow(frame, values[i], parts[i].instruction());
-  size_t first = 0;
+  size_t first = 0, leafless = 0;
   for (const XlaOp parameter : parameters) {
     size_t end = first;
     while (end < parts.size() &&
            UnpackedFrom(parts[end].instruction()) == parameter.instruction())
       ++end;
-    if (end > first)
+    if (end > first) {
       AnnotateParameter(importer, frame, parameter,
                         XlaOps(parts).subspan(first, end - first), first);
+    } else {
+      const AttributeReader said =
+          Entry(frame, signature.Find(kLeafless), leafless++);
+      importer.module().SetAnnotations(
+          parameter.instruction(), importer.annotations().Read(said, nullptr));
+      ReadCarried(importer, frame, said, nullptr, parameter.instruction());
+    }
     first = end;
   }
 }
@@ -351,7 +381,7 @@ XlaOp ReadRoot(Importer& importer, Frame& frame) {
     for (const mir::Value value : body.captured)
       results.push_back(importer.ValueIn(frame, value));
   }
-  const Shape carried = CarriedShape(frame, "result");
+  const Shape carried = ReadShapeText(CarriedSignature(frame), "result");
   const XlaOp root =
       carried ? importer.plumbing().Pack(builder, results, {carried})[0]
               : importer.plumbing().OneOrTuple(builder, results);
@@ -370,7 +400,7 @@ void DescribeFunction(Exporter& exporter, const Computation* computation,
     results.push_back(make.Dictionary(WithSharding(make, sharding).span()));
   make.Set(function, "res_attrs", ArrayUnlessEmpty(make, results));
   make.Set(function, carried::kSignature,
-           Signature(make, computation, tuples, /*as_one=*/false,
+           Signature(exporter, computation, tuples, /*as_one=*/false,
                      /*is_adapted=*/false));
 }
 
@@ -385,7 +415,7 @@ void DescribeRegion(Exporter& exporter, const Instruction* caller,
       caller->is(Opcode::kWhile) || caller->is(Opcode::kConditional);
   set("arg_attrs", Arguments(exporter, computation, Tuples::kFlat));
   set("signature",
-      Signature(make, computation, Tuples::kFlat, as_one, is_adapted));
+      Signature(exporter, computation, Tuples::kFlat, as_one, is_adapted));
   if (computation->execution_thread() != caller->parent()->execution_thread())
     set("thread", exporter.Thread(computation));
 }
