@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <iterator>
 #include <string_view>
-#include <utility>
+#include <vector>
 
-#include "absl/algorithm/container.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/types/span.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
@@ -125,14 +126,34 @@ void ReadConstant(OpImport& op) {
   op.ReadAs(*FormToRead("stablehlo.constant"), op.attributes());
 }
 
-void ReadConstantLike(OpImport& op) {
+// `#complex.number<:f32 1.0, 2.0>`, of which the tree has only the text.
+XlaOp ComplexNumber(OpImport& op, Attr number, ElementType type) {
+  const std::vector<std::string_view> words =
+      absl::StrSplit(number->text, absl::ByAnyChar(" ,"), absl::SkipEmpty());
+  double real = 0;
+  double imaginary = 0;
+  if (number->name != "complex.number" || words.size() != 3 ||
+      !absl::SimpleAtod(words[1], &real) ||
+      !absl::SimpleAtod(words[2], &imaginary) || words[1].starts_with("0x") ||
+      words[2].starts_with("0x"))
+    op.Refuse("'value' must be a number in decimal digits");
+  const ElementType part = ComponentType(type);
+  return Complex(ConstantR0WithType(op.builder(), part, real),
+                 ConstantR0WithType(op.builder(), part, imaginary));
+}
+
+XlaOp Number(OpImport& op, ElementType type) {
   const Attr value = op.Find("value");
-  const ElementType type = op.ResultShape().type();
-  const XlaOp scalar =
-      value != nullptr && value->kind == AttrKind::kFloat
-          ? ConstantR0WithType(op.builder(), type, value->real)
-          : IntConstant(op.builder(), type, op.Int("value"));
-  op.Define(Broadcast(scalar, op.Operand(0).dims()));
+  if (value != nullptr && value->kind == AttrKind::kDialect)
+    return ComplexNumber(op, value, type);
+  if (value != nullptr && value->kind == AttrKind::kFloat)
+    return ConstantR0WithType(op.builder(), type, value->real);
+  return IntConstant(op.builder(), type, op.Int("value"));
+}
+
+void ReadConstantLike(OpImport& op) {
+  const XlaOp like = op.Operand(0);
+  op.Define(Broadcast(Number(op, op.ResultShape().type()), like.dims()));
 }
 
 constexpr Form kForms[] = {
