@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/types/span.h"
@@ -24,6 +25,7 @@
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/forms.h"
+#include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/op_import.h"
 #include "hlo/stablehlo/plumbing.h"
 
@@ -122,10 +124,6 @@ constexpr Form Broadcasting(Opcode opcode, std::string_view op,
 
 // --- Constants.
 
-void ReadConstant(OpImport& op) {
-  op.ReadAs(*FormToRead("stablehlo.constant"), op.attributes());
-}
-
 // `#complex.number<:f32 1.0, 2.0>`, of which the tree has only the text.
 XlaOp ComplexNumber(OpImport& op, Attr number, ElementType type) {
   const std::vector<std::string_view> words =
@@ -155,6 +153,28 @@ void ReadConstantLike(OpImport& op) {
   const XlaOp like = op.Operand(0);
   op.Define(Broadcast(Number(op, op.ResultShape().type()), like.dims()));
 }
+
+// --- Composites.
+
+// A portable artifact has no CHLO. It has these ops as composites, with all
+// their attributes, hints too, among those of the composite.
+constexpr std::string_view kWrappedOps[] = {
+    "chlo.acos", "chlo.acosh", "chlo.asin",  "chlo.asinh", "chlo.atanh",
+    "chlo.cosh", "chlo.erf",   "chlo.mulhi", "chlo.sinh",  "chlo.top_k"};
+
+void ReadWrappedOp(OpImport& op) {
+  const Attr said = op.Find("composite_attributes", AttrKind::kDictionary);
+  const AttributeReader own(
+      said != nullptr ? said->fields : mir::NamedAttributes(), op.builder());
+  const Annotations annotations = op.importer().annotations().Read(own, nullptr);
+  for (const auto& [key, value] : annotations.attributes)
+    op.SetHint(key.view(), value.view());
+  if (!annotations.sharding.empty()) op.SetSharding(annotations.sharding);
+  if (const Form* form = FormToRead(op.String("name")))
+    op.ReadAs(*form, own.attributes());
+}
+
+constexpr Form kWrappedOp = SpelledOut("stablehlo.composite", ReadWrappedOp);
 
 constexpr Form kForms[] = {
     SpelledOut("chlo._asin_acos_kernel", ReadUnary<ArcSinKernel>),
@@ -201,13 +221,24 @@ constexpr Form kForms[] = {
     SpelledOut("chlo.broadcast_polygamma", ReadBroadcasting<Polygamma>),
     SpelledOut("chlo.broadcast_zeta", ReadBroadcasting<Zeta>),
 
-    SpelledOut("chlo.constant", ReadConstant),
     SpelledOut("chlo.constant_like", ReadConstantLike),
-    {kTan, "chlo.tan", {}, ReadOp, nullptr},
 };
 
 }  // namespace
 
 absl::Span<const Form> ChloForms() { return kForms; }
+
+const Form* ChloFormOfComposite(const mir::Op& op) {
+  const Attr name = op.Find("name");
+  const Attr version = op.Find("version");
+  const Attr hints = op.Find(kHints);
+  // One with this hint was a call in HLO, and becomes that again.
+  const bool was_call =
+      hints != nullptr && mir::Find(hints->fields, kCompositeName) != nullptr;
+  return name != nullptr && absl::c_linear_search(kWrappedOps, name->text) &&
+                 version != nullptr && version->integer == 1 && !was_call
+             ? &kWrappedOp
+             : nullptr;
+}
 
 }  // namespace hlopipe::stablehlo_internal

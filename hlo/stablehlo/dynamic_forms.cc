@@ -163,10 +163,6 @@ void ReadDynamicIota(OpImport& op) {
   ReadWithResultDims(op, "stablehlo.iota", 0);
 }
 
-void ReadDynamicReshape(OpImport& op) {
-  ReadWithResultDims(op, "stablehlo.reshape", 0);
-}
-
 void ReadDynamicConv(OpImport& op) {
   StaticOp fixed(op);
   fixed.TakeInts("padding");
@@ -288,7 +284,6 @@ constexpr Form kForms[] = {
     SpelledOut("stablehlo.dynamic_gather", ReadDynamicGather),
     SpelledOut("stablehlo.dynamic_iota", ReadDynamicIota),
     SpelledOut("stablehlo.dynamic_pad", ReadDynamicPad),
-    SpelledOut("stablehlo.dynamic_reshape", ReadDynamicReshape),
     SpelledOut("stablehlo.real_dynamic_slice", ReadRealDynamicSlice),
 };
 
@@ -308,6 +303,10 @@ constexpr Form kAnyTarget = SpelledOut("", ReadCallWithShapes, PlanCustomCall);
 }  // namespace
 
 absl::Span<const Form> DynamicForms() { return kForms; }
+
+void ReadReshapeToKnownSizes(OpImport& op) {
+  ReadWithResultDims(op, "stablehlo.reshape", 0);
+}
 
 const Form* DynamicFormOfCustomCall(const mir::Op& op) {
   const Attr target = op.Find("call_target_name");

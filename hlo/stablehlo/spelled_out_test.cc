@@ -239,7 +239,8 @@ TEST(SymbolicTest, AFailedAssertionShowsItsValues) {
 }
 
 TEST(SymbolicTest, SaysWhichArgumentsNeedSizes) {
-  EXPECT_ERROR(ReadStableHlo(kExported), "x");
+  EXPECT_ERROR(ReadStableHlo(kExported),
+               "the sizes of argument 0 ('x', f32[?]) must be given");
 }
 
 // `body` makes %r, of the rank `result`, from %x, a ?x?xf32, and %i, an i32.

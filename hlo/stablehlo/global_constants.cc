@@ -1,0 +1,109 @@
+#include "hlo/stablehlo/global_constants.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "absl/types/span.h"
+#include "hlo/ir/element_type.h"
+#include "hlo/ir/literal.h"
+#include "hlo/mlir/tree.h"
+#include "hlo/stablehlo/attribute_reader.h"
+#include "hlo/stablehlo/importer.h"
+#include "hlo/stablehlo/names.h"
+#include "hlo/stablehlo/op_import.h"
+
+namespace hlopipe::stablehlo_internal {
+namespace {
+
+// Null unless the argument is marked as a global constant.
+Attr MarkOf(const mir::Op& function, size_t argument) {
+  const Attr list = function.Find("arg_attrs");
+  if (list == nullptr || argument >= list->items.size()) return nullptr;
+  return mir::Find(list->items[argument]->fields, "jax.global_constant");
+}
+
+bool IsIntegerScalar(const mir::Type* type) {
+  return type->kind == mir::Type::Kind::kTensor && type->dims.empty() &&
+         IsInteger(type->parts[0]->element);
+}
+
+// The same without what it says of the function's first argument.
+Attr WithoutFirstArgument(mir::Tree& tree, mir::NamedAttribute attribute) {
+  mir::Attribute rest = *attribute.value;
+  if (attribute.name == "arg_attrs") {
+    rest.items.remove_prefix(1);
+  } else if (attribute.name == "function_type" && rest.type != nullptr &&
+             rest.type->num_inputs > 0) {
+    mir::Type type = *rest.type;
+    type.parts.remove_prefix(1);
+    --type.num_inputs;
+    rest.type = tree.Intern(type);
+  }
+  return tree.NewAttribute(rest);
+}
+
+void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
+                               int32_t value) {
+  mir::Block& block = function.regions[0];
+  const mir::Type* type = tree.TypeOf(block.argument(0));
+  const Attr elements = tree.NewAttribute(
+      {.kind = AttrKind::kElements,
+       .type = type,
+       .literal =
+           tree.KeepLiteral(Literal::FromInt(type->parts[0]->element, value))});
+  mir::Op* constant = tree.NewOp(tree.Name("stablehlo.constant"), {}, {type},
+                                 {{"value", elements}});
+  constant->first_result = block.first_argument++;
+  constant->offset = function.offset;
+  constant->next = block.first;
+  block.first = constant;
+  --block.num_arguments;
+  if (!block.argument_locations.empty())
+    block.argument_locations.remove_prefix(1);
+  const auto attributes = tree.Keep(function.attributes);
+  for (mir::NamedAttribute& attribute : attributes)
+    attribute.value = WithoutFirstArgument(tree, attribute);
+  function.attributes = attributes;
+}
+
+}  // namespace
+
+void FixPlatformIndex(mir::Tree& tree, int32_t index) {
+  for (const mir::Block& body : tree.module()->regions) {
+    for (mir::Op* op = body.first; op != nullptr; op = op->next) {
+      const Attr name = op->Find("sym_name");
+      const Attr mark = MarkOf(*op, 0);
+      if (name != nullptr && name->text == "main" && mark != nullptr &&
+          mark->text == "_platform_index" && !op->regions.empty() &&
+          op->regions[0].num_arguments > 0 &&
+          IsIntegerScalar(tree.TypeOf(op->regions[0].argument(0))))
+        return MakeFirstArgumentConstant(tree, *op, index);
+    }
+  }
+}
+
+KnownArguments GlobalConstantsOf(OpImport& call, const mir::Op& function) {
+  // Early versions of JAX left them unmarked.
+  const bool has_marks = MarkOf(function, 0) != nullptr;
+  if ((!has_marks && !call.sizes().is_symbolic()) || function.regions.empty() ||
+      function.regions[0].num_arguments != call.num_operands() ||
+      function.Find(carried::kSignature) != nullptr)
+    return {};
+  KnownArguments known;
+  for (size_t i = 0; i < call.num_operands(); ++i) {
+    const mir::Value argument = function.regions[0].argument(i);
+    const mir::Type* type = call.importer().tree().TypeOf(argument);
+    if (has_marks && MarkOf(function, i) == nullptr) break;
+    if (!IsIntegerScalar(type) && type->kind != mir::Type::Kind::kToken) break;
+    const XlaOp operand = call.Operand(i);
+    const std::optional<Literal> value =
+        Compatible(operand.shape(), call.ShapeOf(argument))
+            ? call.sizes().Known(operand)
+            : std::nullopt;
+    known.push_back(value ? call.context().InternLiteral(*value) : nullptr);
+  }
+  return known;
+}
+
+}  // namespace hlopipe::stablehlo_internal

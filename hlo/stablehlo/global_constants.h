@@ -1,0 +1,30 @@
+// The arguments that JAX calls global constants: the sizes that the variables
+// of symbolic shapes stand for, and the index of the platform in a program that
+// was exported for several. They come first in each function that needs them.
+//
+//     func.func @f(%b: tensor<i32> {jax.global_constant = "b"}, ...)
+//
+// A function is imported once for each set of their values, and has constants
+// in place of those parameters.
+
+#ifndef HLOPIPE_HLO_STABLEHLO_GLOBAL_CONSTANTS_H_
+#define HLOPIPE_HLO_STABLEHLO_GLOBAL_CONSTANTS_H_
+
+#include <cstdint>
+
+#include "hlo/mlir/tree.h"
+#include "hlo/stablehlo/importer.h"
+#include "hlo/stablehlo/op_import.h"
+
+namespace hlopipe::stablehlo_internal {
+
+// Makes a constant of the argument of `main` that is the platform's index, if
+// there is one.
+void FixPlatformIndex(mir::Tree& tree, int32_t index);
+
+// Those that `call` gives to `function`, as far as they are known.
+KnownArguments GlobalConstantsOf(OpImport& call, const mir::Op& function);
+
+}  // namespace hlopipe::stablehlo_internal
+
+#endif  // HLOPIPE_HLO_STABLEHLO_GLOBAL_CONSTANTS_H_
