@@ -217,6 +217,8 @@ class Tree {
   }
   const OpName* Name(std::string_view text);
 
+  // In no particular order.
+  const auto& types() const { return types_; }
   size_t num_types() const { return types_.size(); }
   size_t num_attributes() const { return num_attributes_; }
   size_t num_names() const { return names_.size(); }

@@ -20,6 +20,7 @@ hlopipe_cc_library(
         "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/builder",
+        "//hlo/builder:constant_evaluator",
         "//hlo/builder:emitter",
         "//hlo/decompose",
         "//hlo/ir",

@@ -25,6 +25,7 @@
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/text/printer.h"
 #include "hlo/stablehlo/forms.h"
+#include "hlo/stablehlo/global_constants.h"
 #include "hlo/stablehlo/layouts.h"
 #include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/op_export.h"
@@ -125,14 +126,15 @@ absl::Status WriteAliases(OpExport& op) {
 // --- Calls, composites and fusions.
 
 constexpr std::string_view kFusionKind = "hlopipe.fusion_kind";
-constexpr std::string_view kCompositeName = "composite.name";
+
 constexpr std::string_view kCompositeVersion = "composite.version";
 constexpr std::string_view kCompositeAttributes = "composite.attributes";
 
 void PlanCallOf(OpImport& op, std::string_view attribute) {
   ShapeList given = op.OperandShapes();
-  op.PlanFunction(op.Get(attribute, AttrKind::kSymbol)).given =
-      std::move(given);
+  Body& body = op.PlanFunction(op.Get(attribute, AttrKind::kSymbol));
+  body.given = std::move(given);
+  if (op.ok()) body.known = GlobalConstantsOf(op, *body.owner);
 }
 
 void PlanCall(OpImport& op) { PlanCallOf(op, "callee"); }
@@ -142,8 +144,11 @@ void EmitCall(OpImport& op) {
   ShapeList parameters;
   for (const Instruction* parameter : op.callee()->parameters())
     parameters.push_back(parameter->shape());
-  op.Define(
-      op.Add(op.plumbing().Pack(op.builder(), op.Operands(), parameters), {}));
+  XlaOpList operands;
+  for (size_t i = 0; i < op.num_operands(); ++i) {
+    if (!op.bodies()[0].IsKnown(i)) operands.push_back(op.Operand(i));
+  }
+  op.Define(op.Add(op.plumbing().Pack(op.builder(), operands, parameters), {}));
 }
 
 void SetFusionKind(OpImport& op, std::string_view name) {

@@ -166,7 +166,8 @@ void ReadWrappedOp(OpImport& op) {
   const Attr said = op.Find("composite_attributes", AttrKind::kDictionary);
   const AttributeReader own(
       said != nullptr ? said->fields : mir::NamedAttributes(), op.builder());
-  const Annotations annotations = op.importer().annotations().Read(own, nullptr);
+  const Annotations annotations =
+      op.importer().annotations().Read(own, nullptr);
   for (const auto& [key, value] : annotations.attributes)
     op.SetHint(key.view(), value.view());
   if (!annotations.sharding.empty()) op.SetSharding(annotations.sharding);

@@ -68,7 +68,8 @@ class StaticOp {
   // These remove the last operand.
   XlaOp TakeOperand() {
     if (operands_.empty())
-      return op_.builder()->ReportError(InvalidArgument("has too few operands"));
+      return op_.builder()->ReportError(
+          InvalidArgument("has too few operands"));
     const XlaOp last = op_.ValueOf(operands_.back());
     operands_.pop_back();
     return last;
@@ -194,8 +195,9 @@ DimVector SizesOfMovingSlice(OpImport& op, XlaOp start, XlaOp limit) {
   }
   const Shape declared = op.ResultShape();
   if (declared.is_dynamic())
-    op.Fail(Unimplemented("HLO needs the slice's shape before the program "
-                          "runs, so the limit must be the start plus that"));
+    op.Fail(
+        Unimplemented("HLO needs the slice's shape before the program "
+                      "runs, so the limit must be the start plus that"));
   return {declared.dims().begin(), declared.dims().end()};
 }
 
@@ -211,8 +213,9 @@ void ReadRealDynamicSlice(OpImport& op) {
     return fixed.ReadAs("stablehlo.slice");
   }
   if (op.sizes().Ints(op.Operand(3), "strides") != DimVector(x.rank(), 1))
-    op.Fail(Unimplemented("in HLO a slice whose place is known only at run "
-                          "time has a stride of 1 in each dimension"));
+    op.Fail(
+        Unimplemented("in HLO a slice whose place is known only at run "
+                      "time has a stride of 1 in each dimension"));
   const DimVector sizes = SizesOfMovingSlice(op, start, limit);
   op.sizes().Release(limit);
   XlaOpList starts;

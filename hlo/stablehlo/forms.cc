@@ -25,8 +25,9 @@ namespace hlopipe::stablehlo_internal {
 namespace {
 
 constexpr absl::Span<const Form> (*kFamilies[])() = {
-    CallForms,        CollectiveForms, ControlForms, DataForms,
-    ElementwiseForms, MathForms,       ProductForms, TransferForms};
+    CallForms,        CollectiveForms, ControlForms,      DataForms,
+    ElementwiseForms, MathForms,       ProductForms,      TransferForms,
+    ChloForms,        DynamicForms,    QuantizationForms, ShapeForms};
 
 const Form* FindReader(std::string_view op) {
   for (const auto family : kFamilies) {

@@ -20,6 +20,7 @@
 #include "hlo/ir/field.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
+#include "hlo/mlir/tree.h"
 
 namespace hlopipe::stablehlo_internal {
 
@@ -77,18 +78,30 @@ constexpr Form SpelledOut(std::string_view op, void (*read)(OpImport&),
 }
 
 absl::Span<const Form> CallForms();
+absl::Span<const Form> ChloForms();
 absl::Span<const Form> CollectiveForms();
 absl::Span<const Form> ControlForms();
 absl::Span<const Form> DataForms();
+absl::Span<const Form> DynamicForms();
 absl::Span<const Form> ElementwiseForms();
 absl::Span<const Form> MathForms();
 absl::Span<const Form> ProductForms();
+absl::Span<const Form> QuantizationForms();
+absl::Span<const Form> ShapeForms();
 absl::Span<const Form> TransferForms();
 
 // These give null if there is none. An op of MHLO that has no row is read like
 // its namesake in StableHLO or CHLO.
 const Form* FormToRead(std::string_view op);
 const Form* FormToWrite(Opcode opcode);
+
+// The rows of the composites and custom calls that stand for other ops. They
+// give null for the rest.
+const Form* ChloFormOfComposite(const mir::Op& op);
+const Form* DynamicFormOfCustomCall(const mir::Op& op);
+
+// A `dynamic_reshape` whose result has no bounds.
+void ReadReshapeToKnownSizes(OpImport& op);
 
 // The `fields` of a row, from the op's attributes and to them.
 void ReadFields(OpImport& op, absl::Span<const FieldAttribute> fields);

@@ -17,6 +17,7 @@
 #include "hlo/ir/module.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/attribute_reader.h"
+#include "hlo/stablehlo/carried.h"
 #include "hlo/stablehlo/forms.h"
 #include "hlo/stablehlo/module_attributes.h"
 #include "hlo/stablehlo/names.h"
@@ -30,7 +31,7 @@ namespace {
 
 constexpr size_t kStepsBetweenChecks = 4096;
 // Each level of calls could double the shapes that a function is called with.
-constexpr size_t kMaxFurtherInstances = size_t{1} << 16;
+constexpr size_t kMaxRepeatedWork = size_t{1} << 20;
 
 bool IsFunction(const mir::Op& op) { return op.name->text == "func.func"; }
 
@@ -85,6 +86,7 @@ Importer::Importer(const mir::Tree& tree, const ReadStableHloOptions& options,
       types_(tree, module_.context()),
       annotations_(tree, module_, options),
       plumbing_(module_),
+      sizes_(tree),
       forms_(tree.num_names()),
       values_(tree.num_values()) {
   sources_.reserve(tree.num_values());
@@ -99,6 +101,7 @@ absl::StatusOr<std::unique_ptr<Module>> Importer::Run() {
     HLOPIPE_RETURN_IF_ERROR(Step(stack_.back()));
   }
   if (options_.on_eliminated) ReportUncalled();
+  SweepSizes();
   HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
                            entry_builder_.BuildModule(entry_root_));
   plumbing_.Sweep();
@@ -145,15 +148,25 @@ const Form* Importer::FormOf(const mir::OpName* name) {
   return form;
 }
 
+const Form* Importer::FormOf(const mir::Op& op) {
+  const Form* form = FormOf(op.name);
+  if (form == nullptr) return nullptr;
+  const Form* meant = nullptr;
+  if (form->opcode == Opcode::kCall) meant = ChloFormOfComposite(op);
+  if (form->opcode == Opcode::kCustomCall) meant = DynamicFormOfCustomCall(op);
+  return meant != nullptr && !HasCarried(op.attributes) ? meant : form;
+}
+
 absl::Status Importer::Step(Frame& frame) {
   if (frame.op == nullptr)
     return locate_(InvalidArgument("a block does not end in a return"),
                    *frame.body.owner);
   const mir::Op& op = *frame.op;
+  if (frame.is_repeated) repeated_work_ += 1 + op.operands.size();
   if (IsTerminator(op)) return Leave();
   if (frame.callees.size() < frame.bodies.size())
     return Enter(frame.bodies[frame.callees.size()]);
-  const Form* form = FormOf(op.name);
+  const Form* form = FormOf(op);
   if (form == nullptr)
     return locate_(Unimplemented("hlopipe does not know this op"), op);
 
@@ -186,12 +199,12 @@ absl::Status Importer::Enter(Body body) {
                      *caller->op);
     body.given = ArgumentShapes(*this, *caller, body);
     HLOPIPE_RETURN_IF_ERROR(Finish(*caller, owner));
-    if (const auto known = instances_.find({&owner, body.given});
+    if (const auto known = instances_.find({&owner, body.given, body.known});
         known != instances_.end()) {
       caller->callees.push_back(known->second);
       return absl::OkStatus();
     }
-    if (instances_.size() > symbols_.size() + kMaxFurtherInstances)
+    if (repeated_work_ > kMaxRepeatedWork)
       return locate_(
           ResourceExhausted("functions are called with too many shapes"),
           *caller->op);
@@ -206,14 +219,18 @@ absl::Status Importer::Enter(Body body) {
   frame.body = std::move(body);
   if (frame.body.is_function()) {
     in_progress_.insert(&owner);
-    called_.insert(&owner);
+    frame.is_repeated = !called_.insert(&owner).second;
     frame.scope = annotations_.Hints({owner.attributes, frame.builder});
   } else {
+    frame.is_repeated = caller->is_repeated;
     frame.scope = caller->scope;
   }
   if (caller == nullptr) frame.body.given = GivenArguments(*this, frame);
   ReadParameters(*this, frame, caller);
-  return Finish(frame, owner);
+  HLOPIPE_RETURN_IF_ERROR(Finish(frame, owner));
+  if (caller == nullptr)
+    unsized_arguments_ = DescribeUnsizedArguments(*this, frame);
+  return absl::OkStatus();
 }
 
 absl::Status Importer::Leave() {
@@ -228,7 +245,7 @@ absl::Status Importer::Leave() {
   } else {
     HLOPIPE_ASSIGN_OR_RETURN(XlaComputation built, frame.builder->Build(root));
     if (frame.body.is_function())
-      instances_[{&owner, frame.body.given}] = built;
+      instances_[{&owner, frame.body.given, frame.body.known}] = built;
     stack_[stack_.size() - 2].callees.push_back(std::move(built));
   }
   if (frame.body.is_function()) {
@@ -246,7 +263,21 @@ absl::Status Importer::Finish(const Frame& frame, const mir::Op& op) {
   while (sources_.size() < module_.instruction_id_limit())
     sources_.push_back(&op);
   const absl::Status& error = frame.builder->first_error();
-  return error.ok() ? absl::OkStatus() : locate_(error, op);
+  if (error.ok()) return absl::OkStatus();
+  if (unsized_arguments_.empty()) return locate_(error, op);
+  return locate_(
+      WithContext(error, absl::StrCat("the sizes of ", unsized_arguments_,
+                                      " must be given")),
+      op);
+}
+
+void Importer::SweepSizes() {
+  absl::flat_hash_set<const mir::Op*> reported;
+  sizes_.Sweep(entry_root_, [&](const Instruction* erased) {
+    const mir::Op& op = *sources_[erased->id()];
+    if (!erased->attributes().empty() && reported.insert(&op).second)
+      annotations_.ReportEliminated(op.attributes, op);
+  });
 }
 
 void Importer::ReportUncalled() {
@@ -272,6 +303,15 @@ XlaOp Importer::ValueFromOutside(Frame& frame, mir::Value value) {
     return frame.builder->ReportError(
         InvalidArgument("uses the result of an op that is marked ",
                         carried::kAdapter, " or ", carried::kContinued));
+  if (const std::optional<Literal> size =
+          sizes_.is_symbolic() && !outer->is(Opcode::kConstant)
+              ? sizes_.Known({frame.builder, outer})
+              : std::nullopt) {
+    const XlaOp constant = AddConstant(frame, *size);
+    module_.SetAnnotations(constant.instruction(), outer->annotations());
+    Shadow(frame, value, constant.instruction());
+    return constant;
+  }
   if (!outer->is(Opcode::kConstant))
     return frame.builder->ReportError(
         Unimplemented("in a region of ", frame.body.owner->name->text,
@@ -282,6 +322,15 @@ XlaOp Importer::ValueFromOutside(Frame& frame, mir::Value value) {
   plumbing_.Release(outer);
   Shadow(frame, value, copy);
   return {frame.builder, copy};
+}
+
+XlaOp Importer::AddConstant(Frame& frame, const Literal& literal) {
+  const XlaOp constant =
+      frame.builder->EmitWith({}, [&](Emitter& emitter, Instructions) {
+        return emitter.Constant(literal);
+      });
+  sizes_.Release(constant);
+  return constant;
 }
 
 void Importer::Shadow(Frame& frame, mir::Value value,

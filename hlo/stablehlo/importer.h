@@ -16,7 +16,9 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,10 +34,15 @@
 #include "hlo/stablehlo/annotation_reader.h"
 #include "hlo/stablehlo/forms.h"
 #include "hlo/stablehlo/plumbing.h"
+#include "hlo/stablehlo/sizes.h"
 #include "hlo/stablehlo/stablehlo.h"
 #include "hlo/stablehlo/types.h"
 
 namespace hlopipe::stablehlo_internal {
+
+// The interned values of a function's first arguments. Null where there is
+// none.
+using KnownArguments = std::vector<const Literal*>;
 
 // A function or a region that an op needs as a computation.
 struct Body {
@@ -44,12 +51,18 @@ struct Body {
     return owner->regions[is_function() ? 0 : region];
   }
 
+  bool IsKnown(size_t argument) const {
+    return argument < known.size() && known[argument] != nullptr;
+  }
+
   // The `func.func`, or the op that has the region.
   const mir::Op* owner = nullptr;
   int region = -1;
   // The shapes of what the block's arguments are given, which fill in the `?`
   // of their types. None if the types say it all.
   ShapeList given;
+  // These arguments are constants in the computation, and not parameters.
+  KnownArguments known;
   // Values from around the region that it takes after the block's arguments.
   // It may use other values from there only if they are constants.
   std::vector<mir::Value> captured;
@@ -66,7 +79,8 @@ struct Frame {
   Body body;
   XlaBuilder* builder = nullptr;
   std::unique_ptr<XlaBuilder> owned_builder;
-  AttributeSet scope;  // The hints of the function.
+  bool is_repeated = false;  // Whether it was imported before.
+  AttributeSet scope;        // The hints of the function.
   // What values stood for outside, if they stand for something else in here.
   std::vector<std::pair<mir::Value, Instruction*>> shadowed;
   absl::flat_hash_map<int64_t, Instruction*> control_predecessors;
@@ -99,6 +113,7 @@ class Importer {
   TypeReader& types() { return types_; }
   AnnotationReader& annotations() { return annotations_; }
   Plumbing& plumbing() { return plumbing_; }
+  Sizes& sizes() { return sizes_; }
 
   // The op of the module that has this `sym_name`; null if there is none.
   const mir::Op* FindSymbol(std::string_view name) const;
@@ -117,6 +132,8 @@ class Importer {
   void Bind(mir::Value value, Instruction* instruction) {
     values_[value] = instruction;
   }
+  // One that goes in the end if nothing uses it.
+  XlaOp AddConstant(Frame& frame, const Literal& literal);
   // Binds it only until the frame ends.
   void Shadow(Frame& frame, mir::Value value, Instruction* instruction);
   // `tuples`, taken apart as far as the types of `values` ask for. There must
@@ -131,7 +148,7 @@ class Importer {
 
  private:
   // What makes two calls of a function share a computation.
-  using Instance = std::pair<const mir::Op*, ShapeList>;
+  using Instance = std::tuple<const mir::Op*, ShapeList, KnownArguments>;
 
   absl::StatusOr<const mir::Op*> FindMain();
 
@@ -139,9 +156,11 @@ class Importer {
   absl::Status Enter(Body body);
   absl::Status Leave();
   const Form* FormOf(const mir::OpName* name);
+  const Form* FormOf(const mir::Op& op);
   // Notes that the instructions since the last call come from `op`, and gives
   // the builder's error, if any, its place.
   absl::Status Finish(const Frame& frame, const mir::Op& op);
+  void SweepSizes();
   void ReportUncalled();
   absl::Status Verify() const;
   XlaOp ValueFromOutside(Frame& frame, mir::Value value);
@@ -156,6 +175,7 @@ class Importer {
   TypeReader types_;
   AnnotationReader annotations_;
   Plumbing plumbing_;
+  Sizes sizes_;
 
   std::vector<const Form*> forms_;       // By the id of the op's name.
   std::vector<Instruction*> values_;     // By value.
@@ -166,6 +186,10 @@ class Importer {
   absl::flat_hash_map<mir::Value, const mir::Op*> pending_transfers_;
   std::deque<Frame> stack_;
   XlaOp entry_root_;
+  // The arguments of `main` that have no sizes, for errors.
+  std::string unsized_arguments_;
+  // The ops and their operands in the bodies that were imported again.
+  size_t repeated_work_ = 0;
 };
 
 }  // namespace hlopipe::stablehlo_internal

@@ -18,6 +18,8 @@ inline constexpr std::string_view kHints = "mhlo.frontend_attributes";
 inline constexpr std::string_view kSharding = "mhlo.sharding";
 inline constexpr std::string_view kBackendConfig = "backend_config";
 inline constexpr std::string_view kExecutionThread = "execution_thread";
+// The hint under which HLO has the name of a composite.
+inline constexpr std::string_view kCompositeName = "composite.name";
 
 // Of a custom call: the `api_version` with a dictionary as its config, and the
 // targets that stand for an opcode.

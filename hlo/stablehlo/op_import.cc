@@ -192,6 +192,7 @@ XlaOp OpImport::Pack(XlaOps values, Shape like) {
 }
 
 Shape OpImport::ResultShape(size_t i) {
+  if (i < restated_results_.size()) return restated_results_[i];
   if (i < num_results()) return ShapeOf(results_[i]);
   return builder()
       ->ReportError(
@@ -201,13 +202,13 @@ Shape OpImport::ResultShape(size_t i) {
 
 ShapeList OpImport::ResultShapes() {
   ShapeList shapes;
-  for (const mir::Value result : results_) shapes.push_back(ShapeOf(result));
+  for (size_t i = 0; i < num_results(); ++i) shapes.push_back(ResultShape(i));
   return shapes;
 }
 
 Shape OpImport::shape() {
   if (carried_shape_) return carried_shape_;
-  return num_results() == 1 ? ShapeOf(results_[0])
+  return num_results() == 1 ? ResultShape()
                             : Shape::Tuple(context(), ResultShapes());
 }
 
@@ -238,6 +239,7 @@ std::vector<mir::Value> OpImport::Captures(
   const auto visit = [&](mir::Value value) {
     const Instruction* outer = importer_.Lookup(value);
     if (outer == nullptr || outer->parent() != builder()->computation()) return;
+    if (sizes().is_symbolic() && sizes().Known(ValueOf(value))) return;
     // Inlining would give a copy the hints that the constant lacks.
     const bool may_copy = outer->literal() != nullptr &&
                           outer->literal()->is_splat() &&

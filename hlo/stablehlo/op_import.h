@@ -48,6 +48,7 @@ class OpImport : public AttributeReader {
 
   Importer& importer() const { return importer_; }
   Plumbing& plumbing() const { return importer_.plumbing(); }
+  Sizes& sizes() const { return importer_.sizes(); }
   const mir::Op& op() const { return op_; }
 
   // --- Operands and types.
@@ -116,6 +117,12 @@ class OpImport : public AttributeReader {
   void ReadCarriedFrom(mir::NamedAttributes attributes);
   // Reads the op by another row, as if it had these attributes.
   void ReadAs(const Form& form, mir::NamedAttributes attributes);
+  // The same for its operands, which must outlive the reading, and for the
+  // shapes of its results, which must fit their types.
+  void Restate(ValueSpan operands, const ShapeList& results) {
+    operands_ = operands;
+    restated_results_ = results;
+  }
 
   // Adds an instruction with the opcode, the fields and the callees. `shape` is
   // read only where InferShape needs it.
@@ -157,6 +164,7 @@ class OpImport : public AttributeReader {
   const uint32_t first_id_;
   ValueSpan operands_;
   absl::InlinedVector<mir::Value, 4> results_;
+  ShapeList restated_results_;
   Opcode opcode_;
   PropertiesBuilder fields_;
   Annotations annotations_;

@@ -228,8 +228,7 @@ class Quantization {
         storage_(StorageOf(type)->element),
         expressed_(ExpressedBy(type)->element),
         dims_(dims) {
-    if (!IsFloat(expressed_))
-      op.Refuse("a quantized type must express floats");
+    if (!IsFloat(expressed_)) op.Refuse("a quantized type must express floats");
     if (IsPerAxis(type)) {
       ReadPerAxis();
     } else {

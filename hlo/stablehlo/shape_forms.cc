@@ -31,7 +31,8 @@ void DefineList(OpImport& op, Dims sizes) {
 }
 
 XlaOp ListOf(OpImport& op, XlaOps scalars) {
-  if (scalars.empty()) return AsResult(op, ConstantR1<int64_t>(op.builder(), {}));
+  if (scalars.empty())
+    return AsResult(op, ConstantR1<int64_t>(op.builder(), {}));
   XlaOpList parts;
   for (const XlaOp x : scalars) parts.push_back(Reshape(AsResult(op, x), {1}));
   return ConcatInDim(op.builder(), parts, 0);
@@ -45,7 +46,8 @@ void ReadShapeOf(OpImport& op) {
   const XlaOp x = op.Operand(0);
   if (!x.shape().is_dynamic()) return DefineList(op, x.dims());
   XlaOpList sizes;
-  for (int64_t d = 0; d < x.rank(); ++d) sizes.push_back(GetDimensionSize(x, d));
+  for (int64_t d = 0; d < x.rank(); ++d)
+    sizes.push_back(GetDimensionSize(x, d));
   op.Define(ListOf(op, sizes));
 }
 

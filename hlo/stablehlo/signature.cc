@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/field_records.h"
@@ -17,6 +20,7 @@
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/attribute_writer.h"
 #include "hlo/stablehlo/carried.h"
+#include "hlo/stablehlo/locations.h"
 #include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/types.h"
 
@@ -284,6 +288,28 @@ ShapeList ArgumentShapes(Importer& importer, Frame& frame, const Body& body) {
   return shapes;
 }
 
+std::string DescribeUnsizedArguments(Importer& importer, Frame& entry) {
+  constexpr size_t kMaxListed = 8;
+  std::vector<std::string> listed;
+  const ShapeList shapes = ArgumentShapes(importer, entry, entry.body);
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    if (!IsUnbounded(shapes[i])) continue;
+    const std::string_view name =
+        NameIn(ArgumentLocation(entry.body.block(), i));
+    listed.push_back(absl::StrCat(
+        i, " (", name.empty() ? "" : absl::StrCat("'", name, "', "), shapes[i],
+        ")"));
+  }
+  if (listed.size() > kMaxListed) {
+    listed[kMaxListed - 1] =
+        absl::StrCat("and ", listed.size() - kMaxListed + 1, " more");
+    listed.resize(kMaxListed);
+  }
+  if (listed.empty()) return "";
+  return absl::StrCat(listed.size() == 1 ? "argument " : "arguments ",
+                      absl::StrJoin(listed, ", "));
+}
+
 void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
   const Body& body = frame.body;
   XlaBuilder* builder = frame.builder;
@@ -297,10 +323,20 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
         caller->builder->computation()->execution_thread());
   }
 
-  ShapeList shapes = ArgumentShapes(importer, frame, body);
+  ShapeList shapes;
   std::vector<mir::Value> values;
-  for (size_t i = 0; i < shapes.size(); ++i)
-    values.push_back(body.block().argument(i));
+  const ShapeList arguments = ArgumentShapes(importer, frame, body);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const mir::Value value = body.block().argument(i);
+    if (body.IsKnown(i)) {
+      importer.Shadow(
+          frame, value,
+          importer.AddConstant(frame, *body.known[i]).instruction());
+    } else {
+      values.push_back(value);
+      shapes.push_back(arguments[i]);
+    }
+  }
   if (!body.is_function()) {
     for (const mir::Value value : body.captured) {
       values.push_back(value);
@@ -331,8 +367,10 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
            UnpackedFrom(parts[end].instruction()) == parameter.instruction())
       ++end;
     if (end > first)
-      AnnotateParameter(importer, frame, parameter,
-                        XlaOps(parts).subspan(first, end - first), first);
+      AnnotateParameter(
+          importer, frame, parameter, XlaOps(parts).subspan(first, end - first),
+          body.is_function() ? values[first] - body.block().first_argument
+                             : first);
     first = end;
   }
 }

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "hlo/builder/xla_builder.h"
@@ -20,6 +21,8 @@ namespace hlopipe::stablehlo_internal {
 
 // The shapes of the body's arguments, refined by what they are given.
 ShapeList ArgumentShapes(Importer& importer, Frame& frame, const Body& body);
+// Those of the entry that have a `?` left, as "argument 0 ('x', f32[?,4])".
+std::string DescribeUnsizedArguments(Importer& importer, Frame& entry);
 // Adds the parameters, and binds the arguments and the captured values. Only
 // the entry has no `caller`.
 void ReadParameters(Importer& importer, Frame& frame, const Frame* caller);

@@ -177,8 +177,9 @@ TEST(ChloTest, ACompositeIsTheOpThatItNames) {
     })";
   EXPECT_EQ(Opcodes(kText), "parameter erf");
   ExpectHintOnEveryPiece(kText);
-  EXPECT_EQ(Opcodes(absl::StrReplaceAll(kText, {{"version = 1", "version = 2"}})),
-            "parameter call");
+  EXPECT_EQ(
+      Opcodes(absl::StrReplaceAll(kText, {{"version = 1", "version = 2"}})),
+      "parameter call");
 }
 
 // --- Symbolic shapes.
@@ -354,7 +355,8 @@ TEST(SymbolicTest, RefusesSizesThatAreUnknownOrWrong) {
         {.arguments = {{"0", {2, 3}}}});
   };
   EXPECT_ERROR(
-      reshaped("stablehlo.broadcast_in_dim %i, dims = [] : (tensor<i32>) -> !v"),
+      reshaped(
+          "stablehlo.broadcast_in_dim %i, dims = [] : (tensor<i32>) -> !v"),
       "needs the result's shape before the program runs");
   EXPECT_ERROR(reshaped("stablehlo.negate %shape : !v"), "negative size");
 }

@@ -16,8 +16,10 @@
 #include "hlo/mlir/text/printer.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/exporter.h"
+#include "hlo/stablehlo/global_constants.h"
 #include "hlo/stablehlo/importer.h"
 #include "hlo/stablehlo/locations.h"
+#include "hlo/stablehlo/quantization.h"
 #include "hlo/text/source_map.h"
 
 namespace hlopipe {
@@ -39,6 +41,10 @@ absl::StatusOr<std::unique_ptr<Module>> ReadStableHlo(
         error, absl::StrCat(options.file_name, ": ", op.name->text, " at ",
                             stablehlo_internal::Describe(op.location)));
   };
+  if (options.platform_index)
+    stablehlo_internal::FixPlatformIndex(**tree, *options.platform_index);
+  HLOPIPE_RETURN_IF_ERROR(
+      stablehlo_internal::SpellOutQuantizedOps(**tree, locate));
   return stablehlo_internal::Importer(**tree, options, locate).Run();
 }
 

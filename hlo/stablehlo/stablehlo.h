@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,9 @@ struct ReadStableHloOptions {
 
   std::string_view file_name = "<input>";
   std::vector<Argument> arguments;
+  // Which of its platforms a program that JAX exported for several is to run
+  // on. If it is given, the index is no argument of `main`, nor counted as one.
+  std::optional<int32_t> platform_index;
   std::function<void(const EliminatedHint&)> on_eliminated;
   // Hears once of each kind of thing that is left out.
   std::function<void(std::string_view message)> warn;

@@ -155,6 +155,9 @@ absl::StatusOr<Shape> TypeReader::ConvertAndKeep(const mir::Type* type) {
 absl::StatusOr<Shape> TypeReader::Convert(const mir::Type& type) {
   if (type.kind == Kind::kTensor) return ConvertTensor(type);
   if (type.kind == Kind::kToken) return Shape::Token(context_);
+  if (type.kind == Kind::kIndex)
+    return Shape::Scalar(context_, ElementType::kS64);
+  if (type.kind == Kind::kElement) return Shape::Scalar(context_, type.element);
   if (type.kind == Kind::kTuple || type.name == kBundleType)
     return ConvertTuple(type);
   if (type.name == kFutureType && type.parts.size() == 1)
@@ -185,7 +188,8 @@ absl::StatusOr<Shape> TypeReader::ConvertTuple(const mir::Type& type) {
 }
 
 absl::StatusOr<Shape> TypeReader::ConvertTensor(const mir::Type& type) {
-  const mir::Type& element = *type.parts[0];
+  const mir::Type& element =
+      IsQuantized(*type.parts[0]) ? *type.parts[0]->parts[0] : *type.parts[0];
   if (element.kind != Kind::kElement && element.kind != Kind::kIndex)
     return Unimplemented(
         "HLO has no elements of the type ",

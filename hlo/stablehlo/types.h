@@ -26,6 +26,12 @@ using ValueSpan = absl::Span<const mir::Value>;
 inline constexpr std::string_view kFutureType = "stablehlo.future";
 inline constexpr std::string_view kBundleType = "mhlo.async_bundle";
 
+// Whether it is the type of a quantized tensor's elements. Its parts are then
+// the types that they are stored as and that they express.
+inline bool IsQuantized(const mir::Type& type) {
+  return type.name == "quant.uniform" && type.fields != nullptr;
+}
+
 // What is not a tuple in `shape`, depth first.
 ShapeList LeafShapes(Shape shape);
 // Several values as one, as XLA has it: a tuple, unless there is just one.
