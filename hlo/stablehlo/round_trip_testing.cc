@@ -56,6 +56,13 @@ class Numbering {
     return found->second;
   }
 
+  // Tuples without leaves are all alike.
+  int ValueOf(const Instruction* instruction) {
+    const Shape shape = instruction->shape();
+    return shape.leaf_count() == 0 ? Number(shape.ToString())
+                                   : values_[instruction->id()];
+  }
+
   int ElementOf(int tuple, Shape shape, int64_t index) {
     if (const auto found = tuples_.find(tuple); found != tuples_.end())
       return found->second[index];
@@ -121,7 +128,7 @@ class Numbering {
   int AddInstruction(const Instruction* instruction, std::vector<int>& listed) {
     std::vector<int> inputs;
     for (const Instruction* operand : instruction->operands())
-      inputs.push_back(values_[operand->id()]);
+      inputs.push_back(ValueOf(operand));
     std::string text = Said(instruction);
     if (IsPlumbing(instruction->opcode()) &&
         !instruction->is(Opcode::kParameter)) {
@@ -162,7 +169,7 @@ class Numbering {
     std::string result;
     root->shape().AppendWithLayout(result);
     return Number(absl::StrCat("computation of #", absl::StrJoin(listed, ",#"),
-                               " gives #", values_[root->id()], " ", result,
+                               " gives #", ValueOf(root), " ", result,
                                root->sharding(), " on thread '",
                                computation->execution_thread(), "' in order ",
                                absl::StrJoin(schedule, ",")));
