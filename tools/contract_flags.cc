@@ -42,12 +42,16 @@ std::string DescribeBlockedRewrites(const Audit& audit,
       audit.blocked_count() == 1 ? "it" : "them");
 }
 
-// What became of the hints of a graph's node before any pass ran. Empty if they
-// all reached its instructions.
-std::string DescribeLowering(const Audit& audit, std::string_view node) {
+// What became of the hints of a graph's node, or of an op of StableHLO, before any pass ran. Empty if they all reached its instructions.
+std::string DescribeLoading(const Audit& audit, std::string_view name) {
   std::string lines;
   for (const AuditEvent& event : audit.events()) {
-    if (event.pass != kLoweringPass || event.instruction != node) continue;
+    const bool is_op = event.pass == kReadingPass;
+    if ((!is_op && event.pass != kLoweringPass) || event.instruction != name)
+      continue;
+    if (lines.empty())
+      lines = absl::StrCat(name, is_op ? " is an op of the program\n"
+                                       : " is a node of the graph\n");
     absl::StrAppend(&lines, "  ", event.key, "=\"",
                     absl::Utf8SafeCEscape(event.values[0]), "\": ");
     if (event.kind == AuditEvent::Kind::kOverridden) {
@@ -58,11 +62,10 @@ std::string DescribeLowering(const Audit& audit, std::string_view node) {
     } else if (event.kind == AuditEvent::Kind::kDead) {
       absl::StrAppend(&lines, "dead, as the fetches do not need the node\n");
     } else {
-      absl::StrAppend(&lines, "eliminated, as the node left no instruction\n");
+      absl::StrAppend(&lines, "eliminated, as the ", is_op ? "op" : "node", " left no instruction\n");
     }
   }
-  return lines.empty() ? ""
-                       : absl::StrCat(node, " is a node of the graph\n", lines);
+  return lines;
 }
 
 }  // namespace
@@ -102,10 +105,10 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
     PrintNote(program_,
               DescribeBlockedRewrites(*options.audit, options.policies));
   for (const std::string& name : explain_) {
-    const std::string lowering = DescribeLowering(*options.audit, name);
+    const std::string loading = DescribeLoading(*options.audit, name);
     const absl::StatusOr<std::string> story = history->Explain(name);
-    if (lowering.empty()) HLOPIPE_RETURN_IF_ERROR(story.status());
-    WriteToStderr(absl::StrCat(lowering, story.value_or("")));
+    if (loading.empty()) HLOPIPE_RETURN_IF_ERROR(story.status());
+    WriteToStderr(absl::StrCat(loading, story.value_or("")));
   }
   return RequireAttributes(module, CommaSeparated(required_attributes_));
 }

@@ -157,11 +157,13 @@ absl::Status Driver::CheckFlags() {
     return UsageError(
         "--stats and --extract rely on a sound module, so they cannot go with "
         "--no-verify");
+  const bool can_be_split =
+      output_.format() == "hlo" || output_.format() == "stablehlo";
   if (split_input_ &&
-      (output_.format() != "hlo" || !contract_.audit_path().empty() ||
+      (!can_be_split || !contract_.audit_path().empty() ||
        !timing_path_.empty() || input_.has_weights_file()))
     return UsageError(
-        "--split-input-file writes only HLO text: no other --emit, --audit, "
+        "--split-input-file writes only HLO text or StableHLO: no other --emit, --audit, "
         "--timing-json or --weights=parameters");
   HLOPIPE_RETURN_IF_ERROR(trace_.Check(compiler_.passes()));
   HLOPIPE_RETURN_IF_ERROR(dump_.Check());
@@ -286,7 +288,7 @@ absl::Status Driver::Write(const Result& result, Output& output) const {
 int HloOptMain(int argc, const char* const* argv, const Compiler& compiler) {
   CommandLine command_line(
       kProgram,
-      "Reads HLO or lowers a TensorFlow graph, optimizes it, and prints it.");
+      "Reads HLO, StableHLO or a TensorFlow graph, optimizes it, and prints it.");
   command_line
       .Example("hlo-opt graph.pb --config=config.pbtxt",
                "lower and optimize a graph")

@@ -60,16 +60,7 @@ RunFiles ListFiles(const Flags& flags) {
   return files;
 }
 
-absl::StatusOr<std::vector<Literal>> GetArguments(const Flags& flags,
-                                                  const Computation* entry) {
-  if (flags.inputs.empty()) {
-    if (!flags.seed && CountInputArrays(entry) > 0)
-      return UsageError(
-          "the program has parameters; give --inputs=FILE.npz or "
-          "--random-inputs=SEED");
-    return RandomArguments(entry, flags.seed.value_or(0),
-                           flags.backend.max_bytes());
-  }
+absl::StatusOr<std::vector<NpzArray>> ReadInputs(const Flags& flags) {
   std::vector<NpzArray> arrays;
   for (const std::string& path : flags.inputs) {
     HLOPIPE_ASSIGN_OR_RETURN(const Input file, Input::Read(path));
@@ -78,6 +69,20 @@ absl::StatusOr<std::vector<Literal>> GetArguments(const Flags& flags,
         {.max_bytes = static_cast<uint64_t>(flags.backend.max_bytes())});
     if (!more.ok()) return WithContext(more.status(), file.name());
     arrays.insert(arrays.end(), more->begin(), more->end());
+  }
+  return arrays;
+}
+
+absl::StatusOr<std::vector<Literal>> GetArguments(
+    const Flags& flags, const std::vector<NpzArray>& arrays,
+    const Computation* entry) {
+  if (flags.inputs.empty()) {
+    if (!flags.seed && CountInputArrays(entry) > 0)
+      return UsageError(
+          "the program has parameters; give --inputs=FILE.npz or "
+          "--random-inputs=SEED");
+    return RandomArguments(entry, flags.seed.value_or(0),
+                           flags.backend.max_bytes());
   }
   absl::StatusOr<std::vector<Literal>> arguments =
       ArgumentsFromArrays(entry, arrays);
@@ -115,11 +120,14 @@ absl::Status Run(Flags& flags) {
   HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
                            flags.passes.MakeRunOptions());
   flags.program.options().graph.lowering.policies = &options.policies;
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> inputs,
+                           ReadInputs(flags));
+  flags.program.options().input_dims = InputDims(inputs);
   HLOPIPE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Module> module,
       LoadModule(flags.program.path(), flags.program.MakeOptions()));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
-                           GetArguments(flags, module->entry()));
+                           GetArguments(flags, inputs, module->entry()));
   HLOPIPE_ASSIGN_OR_RETURN(
       const BackendFlags::Outcome outcome,
       flags.backend.Run(*module, pipeline, options, arguments));
@@ -141,7 +149,7 @@ absl::Status Run(Flags& flags) {
 int Main(int argc, char** argv) {
   Flags flags;
   CommandLine command_line(
-      "hlo-run", "Runs HLO or a TensorFlow graph, and gives its results.");
+      "hlo-run", "Runs HLO, StableHLO or a TensorFlow graph, and gives its results.");
   command_line
       .Example("hlo-run in.hlo --random-inputs=1",
                "print the results for random inputs")

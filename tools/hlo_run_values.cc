@@ -19,6 +19,13 @@ namespace {
 
 std::string ArrayName(int64_t index) { return absl::StrCat("arr_", index); }
 
+absl::flat_hash_map<std::string_view, const NpzArray*> ByName(
+    absl::Span<const NpzArray> arrays) {
+  absl::flat_hash_map<std::string_view, const NpzArray*> by_name;
+  for (const NpzArray& array : arrays) by_name[array.name] = &array;
+  return by_name;
+}
+
 int64_t CountArrays(Shape shape) {
   int64_t count = shape.is_array();
   for (Shape element : shape.elements()) count += CountArrays(element);
@@ -62,6 +69,17 @@ int64_t CountInputArrays(const Computation* entry) {
   return count;
 }
 
+std::vector<std::vector<int64_t>> InputDims(absl::Span<const NpzArray> arrays) {
+  const auto by_name = ByName(arrays);
+  std::vector<std::vector<int64_t>> all;
+  while (true) {
+    const auto found = by_name.find(ArrayName(std::ssize(all)));
+    if (found == by_name.end()) return all;
+    const Dims dims = found->second->value.dims();
+    all.emplace_back(dims.begin(), dims.end());
+  }
+}
+
 absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(
     const Computation* entry, absl::Span<const NpzArray> arrays) {
   if (const int64_t wanted = CountInputArrays(entry);
@@ -69,8 +87,7 @@ absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(
     return InvalidArgument("the program takes ", wanted,
                            wanted == 1 ? " array" : " arrays",
                            ", but the archive has ", arrays.size());
-  absl::flat_hash_map<std::string_view, const NpzArray*> by_name;
-  for (const NpzArray& array : arrays) by_name[array.name] = &array;
+  const auto by_name = ByName(arrays);
   int64_t next = 0;
   return MakeArguments(entry, [&](Shape shape) -> absl::StatusOr<Literal> {
     const std::string name = ArrayName(next++);

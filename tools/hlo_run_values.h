@@ -17,6 +17,9 @@ namespace hlopipe {
 
 int64_t CountInputArrays(const Computation* entry);
 
+// The sizes of the arrays arr_0, arr_1, ..., up to the first that is missing.
+std::vector<std::vector<int64_t>> InputDims(absl::Span<const NpzArray> arrays);
+
 // Makes the arguments of `entry` from the arrays arr_0, arr_1, ..., all of
 // which must be used.
 absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/api/load.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/literal.h"
 #include "hlo/npz/npz.h"
@@ -28,11 +28,13 @@ void InputFlags::AddTo(CommandLine& command_line) {
       .Flag("config=FILE", &options_.graph.config,
             "a graph's feeds and fetches, as a tf2xla Config")
       .Flag("feed=NAME[:1x224x224x3]", &options_.graph.feeds,
-            "a tensor that becomes a parameter; by default, placeholders")
+            "a graph's parameter, or the sizes of a StableHLO argument")
       .Flag("fetch=NAME", &options_.graph.fetches,
             "a tensor that becomes a result; by default, unconsumed ones")
       .RareFlag("signature=NAME", &options_.graph.signature,
                 "which of a SavedModel's to lower, if not serving_default")
+      .RareFlag("platform=NAME", &options_.platform,
+                "which of those that JAX exported for, if not cpu")
       .RareFlag("weights=constants|parameters", &weights_,
                 "what a graph's large constants become")
       .RareFlag("weights-file=FILE", &weights_file_,

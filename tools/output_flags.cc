@@ -8,6 +8,7 @@
 #include "compiler/api/output_warnings.h"
 #include "hlo/io/output.h"
 #include "hlo/proto/writer.h"
+#include "hlo/stablehlo/stablehlo.h"
 #include "hlo/text/printer.h"
 #include "hlo/view/dot.h"
 #include "hlo/view/html.h"
@@ -20,8 +21,8 @@ void OutputFlags::AddTo(CommandLine& command_line) {
   program_ = command_line.program();
   command_line.Section("Output")
       .Flag("o=FILE", &path_, "where to write; - is standard output")
-      .Flag("emit=hlo|pb|pbtxt|dot|html", &format_,
-            "HLO text, an HloModuleProto, or a picture")
+      .Flag("emit=hlo|pb|pbtxt|stablehlo|dot|html", &format_,
+            "HLO text, an HloModuleProto, MLIR text, or a picture")
       .RareFlag("color-by=KEY", &color_by_,
                 "the attribute whose values colour a picture")
       .RareFlag("elide-constants", &elide_constants_,
@@ -63,6 +64,11 @@ absl::Status OutputFlags::Write(const Module& module, std::string_view format,
       options.history = std::bind_front(&History::StepsOf, history);
     output.Append(RenderHtml(module, options));
     return absl::OkStatus();
+  }
+  if (format == "stablehlo") {
+    return PrintStableHlo(
+        module, {.locations = !hide_metadata_},
+        [&](std::string_view chunk) { output.Append(chunk); });
   }
   if (format == "pb" || format == "pbtxt") {
     const auto warn = [&](std::string_view message) {

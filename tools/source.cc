@@ -16,6 +16,7 @@
 #include "compiler/api/load.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/io/input.h"
 #include "hlo/ir/module.h"
 
@@ -46,6 +47,12 @@ struct Piece {
   std::string text;
 };
 
+Source SourceOf(Input input) {
+  return [input = std::move(input)](const LoadOptions& options, LoadTimes* times) {
+    return LoadModule(input, options, times);
+  };
+}
+
 }  // namespace
 
 absl::StatusOr<Source> OpenSource(const std::string& path) {
@@ -55,14 +62,14 @@ absl::StatusOr<Source> OpenSource(const std::string& path) {
       return LoadModule(path, options, times);
     });
   HLOPIPE_ASSIGN_OR_RETURN(Input input, Input::Read(path));
-  return Source(
-      [input = std::move(input)](const LoadOptions& options, LoadTimes* times) {
-        return LoadModule(input, options, times);
-      });
+  return SourceOf(std::move(input));
 }
 
 absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path) {
   HLOPIPE_ASSIGN_OR_RETURN(const Input input, Input::Read(path));
+  if (const auto format = DetectFormat(input.contents());
+      format.ok() && !format->is_text)
+    return std::vector<Source>{SourceOf(input)};
   std::vector<Source> sources;
   Piece piece = {input.name()};
   bool has_code = false;

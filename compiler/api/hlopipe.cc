@@ -19,6 +19,7 @@
 #include "hlo/base/out_of_memory.h"
 #include "hlo/io/input.h"
 #include "hlo/proto/writer.h"
+#include "hlo/stablehlo/stablehlo.h"
 #include "hlo/view/dot.h"
 #include "hlo/view/html.h"
 #include "passes/builtin.h"
@@ -93,6 +94,13 @@ absl::StatusOr<std::string> Render(const Module& module, OutputFormat format,
     case OutputFormat::kHtml:
       WarnOfUnusedColorKey(module, options.color_by, options.warn);
       return RenderHtml(module, {.color_by = options.color_by});
+    case OutputFormat::kStableHlo: {
+      std::string text;
+      HLOPIPE_RETURN_IF_ERROR(
+          PrintStableHlo(module, {.locations = options.text.metadata},
+                         [&](std::string_view chunk) { text += chunk; }));
+      return text;
+    }
   }
   return InvalidArgument("there is no output format ",
                          static_cast<int>(format));

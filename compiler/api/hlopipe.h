@@ -81,7 +81,7 @@ class Compiler {
 
   // --- Compiling.
 
-  // Reads and verifies HLO text or an HLO proto, or lowers a TensorFlow graph
+  // Reads and verifies HLO, as text or a proto, or StableHLO, or lowers a TensorFlow graph
   // or a SavedModel's folder. "-" is standard input.
   absl::StatusOr<std::unique_ptr<Module>> Load(
       std::string_view path, const LoadOptions& options = {}) const;
@@ -124,9 +124,11 @@ enum class OutputFormat {
   kTextProto,  // The same in protobuf's text format.
   kDot,        // A picture for Graphviz.
   kHtml,       // A page to explore it in.
+  kStableHlo,  // MLIR text.
 };
 
 struct OutputOptions {
+  // For StableHLO only `metadata` counts, which becomes locations.
   PrintOptions text;
   // The key whose values colour a picture. By default, the most frequent one.
   std::string color_by;
@@ -134,7 +136,7 @@ struct OutputOptions {
   WarningHandler warn = WarnOnStandardError;
 };
 
-// Fails for want of memory, or where a proto cannot hold what the module has.
+// Fails for want of memory, or where a proto or StableHLO cannot hold what the module has.
 absl::StatusOr<std::string> Print(const Module& module,
                                   OutputFormat format = OutputFormat::kText,
                                   const OutputOptions& options = {});

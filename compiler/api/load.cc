@@ -4,16 +4,19 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/api/load_graph.h"
+#include "compiler/api/load_stablehlo.h"
 #include "compiler/graph/graph_file.h"
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/io/format.h"
 #include "hlo/io/input.h"
 #include "hlo/proto/reader.h"
@@ -59,22 +62,28 @@ ModuleOr ReadProto(const Input& input, Format format,
                    message);
 }
 
-// They say which part of a graph is the program, and a module is one already.
-void WarnOfGraphOptions(const Input& input, const LoadOptions& options) {
+// Most of them say which part of a graph is the program, and a module is one
+// already.
+void WarnOfUnusedOptions(const Input& input, Format format,
+                         const LoadOptions& options) {
+  if (format.is_graph() || !options.warn) return;
   const GraphLoadOptions& graph = options.graph;
-  const bool has_any = !graph.config.empty() ||
-                       !graph.config_contents.empty() || !graph.feeds.empty() ||
-                       !graph.fetches.empty() || !graph.signature.empty();
-  if (has_any && options.warn)
-    options.warn(absl::StrCat(input.name(),
-                              " is HLO, so feeds, fetches, a config and a "
-                              "signature do not apply to it"));
+  if (!graph.config.empty() || !graph.config_contents.empty() ||
+      !graph.fetches.empty() || !graph.signature.empty() ||
+      (!graph.feeds.empty() && !format.is_stablehlo())) {
+    options.warn(absl::StrCat(
+        input.name(),
+        format.is_stablehlo() ? " is StableHLO, so " : " is HLO, so feeds, ",
+        "fetches, a config and a signature do not apply to it"));
+  }
+  if (!options.platform.empty() && format.content != Content::kJaxExported) {
+    options.warn(absl::StrCat(
+        input.name(), " lists no platforms, so none can be chosen"));
+  }
 }
 
 ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
               SourceMap& source_map) {
-  if (format.content == Content::kHloText || format.is_hlo_proto())
-    WarnOfGraphOptions(input, options);
   if (format.content == Content::kHloText)
     return ReadText(input, options, source_map);
   if (format.is_hlo_proto()) return ReadProto(input, format, options);
@@ -85,12 +94,25 @@ ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
 
 absl::Status Verify(const Module& module, Format format,
                     const LoadOptions& options) {
+  if (!options.verify) return absl::OkStatus();
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
   // A fork of XLA may have other rules than the ones that we know.
-  if (options.allow_unknown ||
-      (format.content != Content::kHloText && !format.is_hlo_proto()))
+  if (options.allow_unknown || format.is_graph())
     return absl::OkStatus();
   return CheckXlaConstraints(module);
+}
+
+ModuleOr ReadAndVerify(const Input& input, Format format,
+                       const LoadOptions& options,
+                       absl::FunctionRef<absl::Status(const Module&)> verify) {
+  SourceMap source_map;
+  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                           Read(input, format, options, source_map));
+  const absl::Status status = verify(*module);
+  if (status.ok()) return module;
+  return format.content == Content::kHloText
+             ? source_map.Locate(status, input.contents())
+             : WithContext(status, input.name());
 }
 
 ModuleOr LoadSavedModel(std::string_view folder, const LoadOptions& options,
@@ -129,19 +151,18 @@ ModuleOr LoadModule(const Input& input, const LoadOptions& options,
   const absl::StatusOr<Format> format =
       ResolveFormat(options.format, input.contents());
   if (!format.ok()) return WithContext(format.status(), input.name());
-  SourceMap source_map;
-  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                           Read(input, *format, options, source_map));
-  const double read = stopwatch.Lap();
-  if (options.verify) {
-    if (const absl::Status status = Verify(*module, *format, options);
-        !status.ok()) {
-      return format->content == Content::kHloText
-                 ? source_map.Locate(status, input.contents())
-                 : WithContext(status, input.name());
-    }
-  }
-  if (times != nullptr) *times = {read, stopwatch.Lap()};
+  WarnOfUnusedOptions(input, *format, options);
+  double verifying = 0;
+  const auto verify = [&](const Module& module) {
+    Stopwatch own;
+    absl::Status status = Verify(module, *format, options);
+    verifying = own.Lap();
+    return status;
+  };
+  ModuleOr module = format->is_stablehlo()
+                        ? LoadStableHlo(input, *format, options, verify)
+                        : ReadAndVerify(input, *format, options, verify);
+  if (times != nullptr) *times = {stopwatch.Lap() - verifying, verifying};
   return module;
 }
 

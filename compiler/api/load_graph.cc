@@ -73,6 +73,7 @@ absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
                            MakeConfig(meta_graph, options));
   LowerOptions lowering = options.lowering;
   lowering.owner = std::move(owner);
+  lowering.platform = load_options.platform;
   lowering.audit = load_options.audit;
   lowering.warn = load_options.warn;
   lowering.cancellation = load_options.cancellation;

@@ -5,6 +5,7 @@
 #define HLOPIPE_COMPILER_API_LOAD_OPTIONS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -17,13 +18,18 @@
 
 namespace hlopipe {
 
+// The `pass` of the audit's events that come from reading StableHLO. Their
+// `instruction` is the name in an op's location, or else the kind of the op.
+inline constexpr std::string_view kReadingPass = "read";
+
 struct GraphLoadOptions {
   // The path of a tf2xla Config, in binary or text; or, with its contents, only
   // what errors call it. Or else:
   std::string config;
   std::string config_contents;
   // `NAME[:OUTPUT][:TYPE][:SIZES]` and `NAME[:OUTPUT]`. Where these leave
-  // something open, the graph decides, and `note` hears how.
+  // something open, the graph decides, and `note` hears how. For StableHLO,
+  // a feed is `ARGUMENT:SIZES`, with the argument's name or number.
   std::vector<std::string> feeds;
   std::vector<std::string> fetches;
   std::function<void(std::string_view message)> note;
@@ -36,7 +42,7 @@ struct GraphLoadOptions {
   // last parameters, and the number of the first of those.
   std::function<void(size_t first, std::vector<Literal> values)> weights;
 
-  // Its `owner`, `audit`, `warn` and `cancellation` are ignored. Without a
+  // Its `owner`, `platform`, `audit`, `warn` and `cancellation` are ignored. Without a
   // `variable_value`, the variables of a SavedModel get theirs from its
   // checkpoint and its init op.
   LowerOptions lowering;
@@ -52,13 +58,19 @@ struct LoadOptions {
   bool allow_unknown = false;
   // Hears of what the input holds beside the program, and is left out.
   WarningHandler warn = WarnOnStandardError;
-  // For a TensorFlow graph.
+  // For a TensorFlow graph. Its feeds are for StableHLO too.
   GraphLoadOptions graph;
-  // Heeded while HLO is read and while a graph is lowered.
+  // Heeded while a module is read and while a graph is lowered.
   const Cancellation* cancellation = nullptr;
-  // Hears of the hints of a graph that reach no instruction. Give the same one
+  // Hears of the hints of nodes and ops that reach no instruction. Give the same one
   // to Compiler::Run, and it has the whole story.
   Audit* audit = nullptr;
+  // The sizes of the arrays that the program will be given, in order. StableHLO
+  // with symbolic shapes takes from them what the feeds leave open.
+  std::vector<std::vector<int64_t>> input_dims;
+  // Which of its platforms a program from `jax.export` or jax2tf is read for,
+  // such as "tpu". By default the CPU if that is one of them, else the first.
+  std::string platform;
 };
 
 }  // namespace hlopipe

@@ -181,6 +181,7 @@ hlopipe_cc_library(
         "//compiler/graph/proto:graph",
         "//compiler/graph/proto:meta_graph",
         "//hlo/base:status",
+        "//hlo/io:detect_format",
         "//hlo/io:format",
         "//hlo/io:input",
         "//hlo/io:output",

@@ -21,7 +21,7 @@
 #include "google/protobuf/message.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/io/input.h"
 #include "hlo/io/output.h"
 

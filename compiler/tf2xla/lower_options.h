@@ -44,6 +44,9 @@ struct LowerOptions {
   std::function<absl::StatusOr<std::optional<Literal>>(std::string_view node)>
       variable_value;
 
+  // Which of its platforms an XlaCallModule is read for; see ChoosePlatform.
+  std::string platform;
+
   // If set, constants of at least so many bytes become parameters.
   std::optional<int64_t> min_weight_bytes;
 

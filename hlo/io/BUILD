@@ -92,9 +92,20 @@ hlopipe_cc_library(
 
 hlopipe_cc_library(
     name = "format",
-    srcs = ["format.cc"],
     hdrs = ["format.h"],
+)
+
+hlopipe_cc_library(
+    name = "detect_format",
+    srcs = ["detect_format.cc"],
+    hdrs = ["detect_format.h"],
+    implementation_deps = [
+        "//hlo/mlir/bytecode:jax_exported",
+        "//hlo/mlir/bytecode:reader",
+        "//hlo/mlir/text:parser",
+    ],
     deps = [
+        ":format",
         ":wire",
         "//hlo/base:status",
         "@com_google_absl//absl/algorithm:container",
@@ -107,13 +118,13 @@ hlopipe_cc_library(
 hlopipe_cc_test(
     name = "io_test",
     srcs = [
-        "format_test.cc",
+        "detect_format_test.cc",
         "input_test.cc",
         "json_test.cc",
         "output_test.cc",
     ],
     deps = [
-        ":format",
+        ":detect_format",
         ":input",
         ":json",
         ":location",

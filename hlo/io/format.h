@@ -1,18 +1,7 @@
-// Tells what a file holds from its first bytes, whatever its name.
-//
-//     HLOPIPE_ASSIGN_OR_RETURN(Format format, DetectFormat(input.contents()));
-//     if (format.content == Content::kHloText) ...
-//
-// Detection is no validation: a truncated or damaged file is still recognized,
-// and its reader says what is wrong with it.
+// The forms that a program has in a file. detect_format.h tells them apart.
 
 #ifndef HLOPIPE_HLO_IO_FORMAT_H_
 #define HLOPIPE_HLO_IO_FORMAT_H_
-
-#include <string_view>
-
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 
 namespace hlopipe {
 
@@ -21,6 +10,8 @@ enum class Content {
   kHloModuleProto,
   kHloProto,
   kHloSnapshot,
+  kStableHlo,    // MLIR text, or else bytecode, as a portable artifact is.
+  kJaxExported,  // What `jax.export.Exported.serialize()` writes.
   kGraphDef,
   kMetaGraphDef,
   kSavedModel,
@@ -34,30 +25,15 @@ struct Format {
     return content == Content::kHloModuleProto ||
            content == Content::kHloProto || content == Content::kHloSnapshot;
   }
+  bool is_stablehlo() const {
+    return content == Content::kStableHlo || content == Content::kJaxExported;
+  }
+  bool is_graph() const {
+    return content == Content::kGraphDef || content == Content::kMetaGraphDef ||
+           content == Content::kSavedModel;
+  }
   friend bool operator==(Format, Format) = default;
 };
-
-// If `contents` are not a program that hlopipe reads (MLIR, arrays, an archive,
-// ...), the error says what they are and what to do. Text of no known kind
-// counts as HLO.
-absl::StatusOr<Format> DetectFormat(std::string_view contents);
-
-// The names that ResolveFormat accepts.
-inline constexpr std::string_view kFormatNames =
-    "auto|hlo|pb|pbtxt|graph-pb|graph-pbtxt";
-
-// The format that a user asked for by `name`. "pb" and "pbtxt" stand for all of
-// XLA's messages and "graph-..." for TensorFlow's; the contents choose among
-// those.
-absl::StatusOr<Format> ResolveFormat(std::string_view name,
-                                     std::string_view contents);
-
-// Whether `folder` holds a `saved_model.pb` or `saved_model.pbtxt`.
-bool IsSavedModelFolder(std::string_view folder);
-
-// The error to give when a file is wanted and `folder` is not a SavedModel. If
-// it holds XLA's dumps, the message suggests one of them.
-absl::Status FolderError(std::string_view folder);
 
 }  // namespace hlopipe
 

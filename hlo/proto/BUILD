@@ -74,7 +74,7 @@ hlopipe_cc_test(
     deps = [
         ":module_proto",
         ":proto",
-        "//hlo/io:format",
+        "//hlo/io:detect_format",
         "//hlo/io:input",
         "//hlo/io:wire",
         "//hlo/ir",

@@ -12,7 +12,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/io/input.h"
 #include "hlo/io/wire.h"
 #include "hlo/proto/field_table.h"

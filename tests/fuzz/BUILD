@@ -53,7 +53,7 @@ hlopipe_fuzzer(
     seeds = glob(["proto_seeds/*"]),
     deps = [
         "//hlo/base:status",
-        "//hlo/io:format",
+        "//hlo/io:detect_format",
         "//hlo/ir",
         "//hlo/proto",
         "//hlo/text:parser",

@@ -11,7 +11,7 @@
 #include "absl/status/status.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 #include "hlo/ir/module.h"
 #include "hlo/proto/reader.h"
 #include "hlo/proto/writer.h"

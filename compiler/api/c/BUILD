@@ -34,7 +34,7 @@ hlopipe_cc_library(
         "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:suggest",
-        "//hlo/io:format",
+        "//hlo/io:detect_format",
         "//hlo/ir",
         "//hlo/text:printer",
         "//passes/core",

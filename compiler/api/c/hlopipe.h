@@ -1,5 +1,6 @@
-/* The C API of hlopipe: read HLO or lower a TensorFlow graph, run passes, walk
- * the result and print it. It is C99, and all that libhlopipe.so exports.
+/* The C API of hlopipe: read HLO or StableHLO, or lower a TensorFlow graph; run
+ * passes; walk the result and print it. It is C99, and all that libhlopipe.so
+ * exports.
  *
  *   hlopipe_module* module = NULL;
  *   hlopipe_buffer* text = NULL;
@@ -104,15 +105,18 @@ void hlopipe_options_free(hlopipe_options* options);
  *
  * Reading:
  *   format           "auto", which goes by the contents, or "hlo", "pb",
- *                    "pbtxt", "graph-pb" or "graph-pbtxt"
+ *                    "pbtxt", "stablehlo", "graph-pb" or "graph-pbtxt"
  *   input-name       what messages call an input that is given as bytes
  *   allow-unknown    switch: keep unknown opcodes and fields, and waive XLA's
  *                    further checks
  *   feed +           "NAME[:OUTPUT][:TYPE][:1x224x224x3]": a tensor of a graph
- *                    that becomes a parameter; by default, its placeholders
+ *                    that becomes a parameter; by default, its placeholders.
+ *                    "ARGUMENT:SIZES": for StableHLO with symbolic shapes
  *   fetch +          "NAME[:OUTPUT]": a tensor that becomes a result; by
  *                    default, those that nothing consumes
  *   signature        which of a SavedModel's to lower, if not serving_default
+ *   platform         "cpu", "tpu", ...: which of those that JAX exported a
+ *                    program for; by default the CPU, or else the first
  * Optimizing:
  *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
  *   attr-policy +    "KEY=keep|union|root|pin|agree,..."; for lowering too
@@ -150,7 +154,8 @@ void hlopipe_options_cancel(hlopipe_options* options);
 
 /* --- Modules -------------------------------------------------------------- */
 
-/* Reads and verifies HLO text, or an HloModuleProto or HloProto, or lowers a
+/* Reads and verifies HLO text, an HloModuleProto or HloProto, or StableHLO as
+ * text, bytecode, a portable artifact or JAX's serialized Exported; or lowers a
  * GraphDef or MetaGraphDef. Protocol buffers may be in binary or in text. */
 hlopipe_error* hlopipe_module_read(const void* data, size_t size,
                                    const hlopipe_options* options,
@@ -168,15 +173,15 @@ void hlopipe_module_free(hlopipe_module* module);
 
 /* Runs the passes. Unless `audit` is NULL, it gets what became of attributes:
  *   {"events": [{"pass", "kind", "instruction", "key", "values"}, ...]}
- * The first audit of a module that was lowered from a graph begins with the
- * events of that, whose pass is "lower".
+ * The first audit of a module from a graph or from StableHLO begins with the
+ * events of loading it, whose pass is "lower" or "read".
  * A module that is cancelled or out of time is sound, and partly optimized. */
 hlopipe_error* hlopipe_module_optimize(hlopipe_module* module,
                                        const hlopipe_options* options,
                                        hlopipe_buffer** audit);
 
-/* `format` is "hlo" for text, "pb" or "pbtxt" for an HloModuleProto, or "dot"
- * or "html" for a picture. */
+/* `format` is "hlo" for text, "pb" or "pbtxt" for an HloModuleProto,
+ * "stablehlo" for MLIR text, or "dot" or "html" for a picture. */
 hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
                                     const char* format,
                                     const hlopipe_options* options,

@@ -70,6 +70,7 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
       {"hlo", kText},
       {"pb", kProto},
       {"pbtxt", kTextProto},
+      {"stablehlo", kStableHlo},
       {"dot", kDot},
       {"html", kHtml}};
   for (const auto& [name, value] : kFormats) {
@@ -80,7 +81,7 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                   .warn = options.load.warn});
   }
   return InvalidArgument("the format '", format,
-                         "' is not one of hlo|pb|pbtxt|dot|html");
+                         "' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
 }  // namespace

@@ -18,7 +18,7 @@
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/out_of_memory.h"
 #include "hlo/base/suggest.h"
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 
 namespace hlopipe::c_api {
 namespace {
@@ -85,6 +85,7 @@ constexpr Setter kSetters[] = {
     {"feed", [](Options& o, Value v) { return Append(v, o.load.graph.feeds); }},
     {"fetch", [](Options& o, Value v) { return Append(v, o.load.graph.fetches); }},
     {"signature", [](Options& o, Value v) { return Assign(v, o.load.graph.signature); }},
+    {"platform", [](Options& o, Value v) { return Assign(v, o.load.platform); }},
     {"passes", SetPasses},
     {"attr-policy", AddPolicies},
     {"numerics", SetNumerics},

@@ -1,4 +1,4 @@
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -18,14 +18,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "hlo/base/errors.h"
+#include "hlo/io/format.h"
 #include "hlo/io/wire.h"
+#include "hlo/mlir/bytecode/jax_exported.h"
+#include "hlo/mlir/bytecode/reader.h"
+#include "hlo/mlir/text/parser.h"
 
 namespace hlopipe {
 namespace {
-
-constexpr std::string_view kMlirAdvice =
-    ", which hlopipe does not read; from JAX, get HLO with "
-    "lowered.as_text(dialect=\"hlo\")";
 
 struct ForeignFile {
   std::string_view magic;
@@ -42,7 +42,6 @@ constexpr std::string_view kKerasAdvice =
 constexpr std::string_view kUnpackAdvice = "; unpack it first";
 
 constexpr ForeignFile kForeignFiles[] = {
-    {"ML\xEFR", "MLIR bytecode", kMlirAdvice},
     {"\x93NUMPY", "a NumPy array", kArraysAdvice},
     {"PK\x03\x04", "an .npz archive", kArraysAdvice, ".npy"},
     {"PK\x03\x04", "a .keras archive", kKerasAdvice, "metadata.json"},
@@ -122,7 +121,7 @@ bool LooksBinary(std::string_view contents) {
   return absl::c_count_if(head, is_control) * 32 > std::ssize(head);
 }
 
-// Drops white space, and the comments of HLO, MLIR and text protos.
+// Drops white space, and the comments of HLO and text protos.
 std::string_view SkipBlank(std::string_view text) {
   while (true) {
     text = absl::StripLeadingAsciiWhitespace(text);
@@ -152,23 +151,12 @@ bool IsTextProto(std::string_view text) {
   }
 }
 
-bool IsMlirText(std::string_view text) {
-  const std::string_view word = FirstWord(text);
-  const std::string_view rest = SkipBlank(text.substr(word.size()));
-  if (word != "module") {
-    return text.starts_with("\"builtin.module\"") || word == "func.func";
-  }
-  return rest.starts_with('@') || rest.starts_with("attributes") ||
-         absl::StrContains(rest.substr(0, 4096), "func");
-}
-
 absl::StatusOr<Format> DetectText(std::string_view contents) {
   const std::string_view text = SkipBlank(contents);
   if (absl::StripLeadingAsciiWhitespace(contents).empty()) {
     return InvalidArgument("the input is empty but for white space");
   }
-  if (IsMlirText(text))
-    return InvalidArgument("this is MLIR text", kMlirAdvice);
+  if (mir::LooksLikeMlirText(contents)) return Format{Content::kStableHlo};
   const std::string_view word = FirstWord(text);
   if (word.empty() || !IsTextProto(text)) return Format{};
   for (const TextSignature& signature : kTextSignatures) {
@@ -185,12 +173,15 @@ absl::StatusOr<Format> DetectText(std::string_view contents) {
 
 bool IsDumpedModule(std::string_view name) {
   return name.ends_with(".hlo") || name.ends_with(".hlo.pb") ||
-         name.ends_with("_optimizations.txt");
+         name.ends_with("_optimizations.txt") || name.ends_with(".mlir") ||
+         name.ends_with(".mlirbc");
 }
 
 }  // namespace
 
 absl::StatusOr<Format> DetectFormat(std::string_view contents) {
+  if (mir::IsBytecode(contents)) return Format{Content::kStableHlo, false};
+  if (mir::IsJaxExported(contents)) return Format{Content::kJaxExported, false};
   for (const ForeignFile& file : kForeignFiles) {
     if (contents.starts_with(file.magic) &&
         absl::StrContains(contents.substr(0, 256), file.member)) {
@@ -203,7 +194,7 @@ absl::StatusOr<Format> DetectFormat(std::string_view contents) {
   if (!LooksBinary(contents)) return DetectText(contents);
   return InvalidArgument(
       "this is binary data, but not an HloModuleProto, HloProto, HloSnapshot, "
-      "GraphDef or SavedModel; if it is one, it is truncated or damaged");
+      "MLIR bytecode, JAX Exported, GraphDef or SavedModel; if it is one, it is truncated or damaged");
 }
 
 absl::StatusOr<Format> ResolveFormat(std::string_view name,
@@ -211,6 +202,11 @@ absl::StatusOr<Format> ResolveFormat(std::string_view name,
   if (name == "hlo") return Format{};
   absl::StatusOr<Format> detected = DetectFormat(contents);
   if (name == "auto") return detected;
+  if (name == "stablehlo") {
+    return detected.ok() && detected->is_stablehlo()
+               ? *detected
+               : Format{Content::kStableHlo};
+  }
   const bool is_graph = name == "graph-pb" || name == "graph-pbtxt";
   if (!is_graph && name != "pb" && name != "pbtxt") {
     return InvalidArgument("the format '", name, "' is not one of ",
@@ -218,8 +214,7 @@ absl::StatusOr<Format> ResolveFormat(std::string_view name,
   }
   Format format = {is_graph ? Content::kGraphDef : Content::kHloModuleProto,
                    name.ends_with("txt")};
-  if (detected.ok() && detected->content != Content::kHloText &&
-      detected->is_hlo_proto() != is_graph) {
+  if (detected.ok() && (is_graph ? detected->is_graph() : detected->is_hlo_proto())) {
     format.content = detected->content;
   }
   return format;
@@ -249,7 +244,7 @@ absl::Status FolderError(std::string_view folder) {
   };
   const std::string& example = *std::ranges::min_element(modules, {}, rank);
   return InvalidArgument(folder,
-                         ": this is a folder of HLO dumps; name one of its "
+                         ": this is a folder of dumps; name one of its "
                          "modules, such as ",
                          example);
 }

@@ -1,6 +1,6 @@
 // Tests of format.h and wire.h.
 
-#include "hlo/io/format.h"
+#include "hlo/io/detect_format.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -93,6 +93,10 @@ TEST(FormatTest, KnowsText) {
       {"node { ROOT x = f32[] parameter(0) }", kHloText},
       {"module { x = f32[] parameter(0) }", kHloText},
       {"what is this?", kHloText},
+      {"module @jit_f attributes {} {", kStableHlo},
+      {"#loc1 = loc(\"x\")\r\nmodule {\r\n func.func @main", kStableHlo},
+      {"// A comment.\nfunc.func @main() {", kStableHlo},
+      {"\"builtin.module\"() ({", kStableHlo},
       {"# comment\r\nname: \"m\"", kHloModuleProto},
       {"hlo_module { name: \"m\" }", kHloProto},
       {"hlo < hlo_module: { } >", kHloSnapshot},
@@ -108,10 +112,6 @@ TEST(FormatTest, KnowsText) {
 
 TEST(FormatTest, SaysWhatOtherFilesAre) {
   constexpr std::pair<std::string_view, std::string_view> kCases[] = {
-      {"module @jit_f attributes {} {", "lowered.as_text(dialect=\"hlo\")"},
-      {"#loc1 = loc(\"x\")\nmodule {\n func.func @main", "MLIR text"},
-      {"func.func @main() {", "MLIR text"},
-      {"ML\xEFR\1", "MLIR bytecode"},
       {"PK\3\4....arr_0.npy", "--inputs"},
       {"PK\3\4....metadata.json", "model.export"},
       {"PK\3\4....model.json", "zip archive"},
@@ -132,6 +132,11 @@ TEST(FormatTest, ANameOverridesTheContents) {
             (Format{kGraphDef, false}));
   EXPECT_EQ(ResolveFormat("pbtxt", "?").value(),
             (Format{kHloModuleProto, true}));
+  EXPECT_EQ(ResolveFormat("stablehlo", "?").value(), Format{kStableHlo});
+  EXPECT_EQ(ResolveFormat("stablehlo", "ML\xEFR\1").value(),
+            (Format{kStableHlo, false}));
+  EXPECT_EQ(ResolveFormat("graph-pb", "ML\xEFR\1").value(),
+            (Format{kGraphDef, false}));
   EXPECT_ERROR(ResolveFormat("mlir", ""), "not one of auto|hlo");
 }
 
