@@ -76,10 +76,6 @@ void WarnOfUnusedOptions(const Input& input, Format format,
         format.is_stablehlo() ? " is StableHLO, so " : " is HLO, so feeds, ",
         "fetches, a config and a signature do not apply to it"));
   }
-  if (!options.platform.empty() && format.content != Content::kJaxExported) {
-    options.warn(absl::StrCat(
-        input.name(), " lists no platforms, so none can be chosen"));
-  }
 }
 
 ModuleOr Read(const Input& input, Format format, const LoadOptions& options,

@@ -70,6 +70,7 @@ struct LoadOptions {
   std::vector<std::vector<int64_t>> input_dims;
   // Which of its platforms a program from `jax.export` or jax2tf is read for,
   // such as "tpu". By default the CPU if that is one of them, else the first.
+  // StableHLO outside an `Exported` has no names for them, and takes an index.
   std::string platform;
 };
 

@@ -1,5 +1,6 @@
 #include "compiler/api/load_stablehlo.h"
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -7,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/api/load_options.h"
@@ -42,7 +44,20 @@ absl::StatusOr<Options::Argument> ParseArgument(std::string_view text) {
   return argument;
 }
 
-// Gives the bytecode in it, and completes the options.
+// These two give the MLIR in a file, and complete the options.
+
+absl::StatusOr<std::string_view> OpenBare(std::string_view bytes,
+                                          std::string_view platform,
+                                          Options& options) {
+  if (platform.empty()) return bytes;
+  int32_t index = 0;
+  if (!absl::SimpleAtoi(platform, &index) || index < 0) {
+    return InvalidArgument("StableHLO does not name its platforms; give the index of '", platform, "' among those that it was exported for");
+  }
+  options.platform_index = index;
+  return bytes;
+}
+
 absl::StatusOr<std::string_view> OpenExported(std::string_view bytes,
                                               std::string_view platform,
                                               Options& options) {
@@ -83,12 +98,12 @@ absl::StatusOr<std::unique_ptr<Module>> LoadStableHlo(
                              {std::string(hint.value)}});
     };
   }
-  if (format.content != Content::kJaxExported)
-    return ReadStableHlo(input.contents(), read);
-  const absl::StatusOr<std::string_view> bytecode =
-      OpenExported(input.contents(), options.platform, read);
-  if (!bytecode.ok()) return WithContext(bytecode.status(), input.name());
-  return ReadStableHlo(*bytecode, read);
+  const auto open =
+      format.content == Content::kJaxExported ? OpenExported : OpenBare;
+  const absl::StatusOr<std::string_view> program =
+      open(input.contents(), options.platform, read);
+  if (!program.ok()) return WithContext(program.status(), input.name());
+  return ReadStableHlo(*program, read);
 }
 
 }  // namespace hlopipe

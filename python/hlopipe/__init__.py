@@ -1,4 +1,4 @@
-"""Reads HLO or lowers a TensorFlow graph, optimizes it, and keeps track of its frontend attributes.
+"""Reads HLO or StableHLO, or lowers a TensorFlow graph, optimizes it, and keeps track of its frontend attributes.
 
     module = hlopipe.optimize(hlopipe.lower("saved_model/"), passes="default,fusion")
     print(module)

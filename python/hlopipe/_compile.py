@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from hlopipe._jax_stages import unwrap
 from hlopipe._library import Error, Options, c, check, encode
 from hlopipe._module import Module, read, read_file
 
@@ -19,6 +20,8 @@ def optimize(
     program: str | bytes | os.PathLike[str] | Module | Any,
     passes: Passes = "default",
     *,
+    feeds: Iterable[str] | Mapping[str, Sequence[int]] | Mapping[int, Sequence[int]] = (),
+    platform: str | None = None,
     policies: Policies | None = None,
     numerics: Numerics = "default",
     allow_unknown: bool = False,
@@ -27,9 +30,11 @@ def optimize(
     """Runs passes on a program, and returns the result as a new module.
 
     Args:
-        program: HLO text; the bytes of any file that hlo-opt reads, or its `pathlib.Path`; a `Module`; an
-            HloModuleProto; or what `jax.jit(f).lower(...)` returns.
+        program: HLO or StableHLO text; the bytes of any file that hlo-opt reads, or its `pathlib.Path`; a `Module`; an
+            HloModuleProto; an MLIR module; or JAX's `Traced`, `Lowered`, `Compiled` or `Exported`.
         passes: As in "call-inliner,fix(algsimp,cse)", or a list of such. "none" only reads and verifies.
+        feeds: The sizes of arguments with symbolic shapes, by name or number, as in {"x": [8, 3]} or {0: [8, 3]}.
+        platform: Which of those that JAX exported the program for. By default "cpu", or else the first.
         policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
         numerics: "strict" allows only bit-exact rewrites, "default" also those that reorder one sum or harmlessly
             change the sign of a zero, and "fast" also those that round differently.
@@ -41,10 +46,9 @@ def optimize(
     """
     options = pass_options(passes, policies, numerics, timeout)
     options.set("allow-unknown", allow_unknown)
-    if hasattr(program, "compiler_ir"):
-        program = program.compiler_ir("hlo")
-    if hasattr(program, "as_serialized_hlo_module_proto"):
-        program = program.as_serialized_hlo_module_proto()
+    for feed in _feeds(feeds):
+        options.set("feed", feed)
+    program = unwrap(program, platform, options)
     module = options.run(lambda: _load(program, options)._optimized(options))
     options.warn()
     return module
@@ -57,6 +61,7 @@ def lower(
     fetches: Iterable[Any] = (),
     config: str | bytes | os.PathLike[str] | Any | None = None,
     signature: str | None = None,
+    platform: str | None = None,
     passes: Passes = "none",
     policies: Policies | None = None,
     numerics: Numerics = "default",
@@ -74,6 +79,7 @@ def lower(
             the function.
         config: In place of those two, a tf2xla Config as bytes, text, a message or a path.
         signature: Which of a SavedModel's to lower, if not "serving_default".
+        platform: For a model from jax2tf, as for `optimize`.
         passes: These and the rest are as for `optimize`, except that by default no pass runs.
 
     Raises:
@@ -83,6 +89,7 @@ def lower(
     if hasattr(model, "signatures"):
         model, signature = _signature_of(model, signature or "serving_default"), None
     options.set("signature", signature)
+    options.set("platform", platform)
     feed_list, fetch_list = _feeds(feeds), [getattr(fetch, "name", fetch) for fetch in _as_list(fetches)]
     if hasattr(model, "get_concrete_function") or hasattr(model, "captured_inputs"):
         from hlopipe import _tf_function
@@ -138,6 +145,8 @@ def _to_bytes(source: Any, role: str) -> bytes:
     if hasattr(source, "SerializeToString"):
         return bytes(source.SerializeToString())
     hint = "; wrap it in tf.function(..., input_signature=...) and lower that" if callable(source) else ""
+    if callable(source) and hasattr(source, "trace"):
+        hint = "; give it the function's trace(...) or lower(...)"
     raise TypeError(f"hlopipe cannot read {role} from a {type(source).__name__}{hint}")
 
 
@@ -155,7 +164,7 @@ def _as_list(items: Any) -> list[Any]:
 
 def _feeds(feeds: Any) -> list[str]:
     if isinstance(feeds, Mapping):
-        return [_feed(name, shape) for name, shape in feeds.items()]
+        return [_feed(str(name), shape) for name, shape in feeds.items()]
     return [feed if isinstance(feed, str) else _tensor_feed(feed) for feed in _as_list(feeds)]
 
 

@@ -228,7 +228,7 @@ class Module(_View):
 
     @functools.cached_property
     def audit(self) -> tuple[AuditEvent, ...]:
-        """What lowering it and all passes since have done to attributes, in order."""
+        """What loading it and all passes since have done to attributes, in order."""
         return tuple(
             AuditEvent(event["pass"], event["kind"], event["instruction"], event["key"], tuple(event["values"]))
             for audit in self._audits
@@ -237,14 +237,14 @@ class Module(_View):
 
     def to_text(
         self,
-        format: Literal["hlo", "pbtxt", "dot", "html"] = "hlo",
+        format: Literal["hlo", "pbtxt", "stablehlo", "dot", "html"] = "hlo",
         *,
         elide_constants: bool = False,
         hide_metadata: bool = False,
         hide_layouts: bool = False,
         color_by: str | None = None,
     ) -> str:
-        """HLO text, an HloModuleProto in text, or a picture. The options are hlo-opt's flags of the same names."""
+        """HLO text, an HloModuleProto in text, StableHLO or a picture. The options are hlo-opt's flags."""
         if str(format) == "pb":
             raise ValueError("'pb' is not text; use to_proto()")
         options = Options(

@@ -115,7 +115,7 @@ TEST(CApiTest, FollowsPoliciesAndNumerics) {
 
 TEST(CApiTest, PrintsEveryFormat) {
   const OwnedModule module = Read(kTwins);
-  for (const char* format : {"hlo", "pb", "pbtxt"})
+  for (const char* format : {"hlo", "pb", "pbtxt", "stablehlo"})
     EXPECT_EQ(Opcodes(Read(Print(module, format))), Opcodes(module)) << format;
   EXPECT_THAT(Print(module, "dot"), StartsWith("digraph"));
   EXPECT_THAT(Print(module, "html"), StartsWith("<!doctype html>"));
@@ -126,7 +126,7 @@ TEST(CApiTest, PrintsEveryFormat) {
       AllOf(Not(HasSubstr("op_name")), Not(HasSubstr("{0}"))));
   hlopipe_buffer* buffer = nullptr;
   EXPECT_EQ(Take(hlopipe_module_print(module.get(), "svg", nullptr, &buffer)),
-            "3: the format 'svg' is not one of hlo|pb|pbtxt|dot|html");
+            "3: the format 'svg' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
 TEST(CApiTest, WarnsOfWhatIsLeftOut) {

@@ -116,7 +116,8 @@ void hlopipe_options_free(hlopipe_options* options);
  *                    default, those that nothing consumes
  *   signature        which of a SavedModel's to lower, if not serving_default
  *   platform         "cpu", "tpu", ...: which of those that JAX exported a
- *                    program for; by default the CPU, or else the first
+ *                    program for; by default the CPU, or else the first.
+ *                    Bare StableHLO has no names for them, and takes an index
  * Optimizing:
  *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
  *   attr-policy +    "KEY=keep|union|root|pin|agree,..."; for lowering too
