@@ -15,24 +15,22 @@
 #include "compiler/tf2xla/lower_options.h"
 
 namespace hlopipe::internal {
-namespace {
 
 using Kind = AuditEvent::Kind;
-
-void Record(Audit& audit, Kind kind, std::string_view node,
-            std::string_view key, const std::vector<std::string_view>& values) {
-  audit.Record({std::string(kLoweringPass),
-                kind,
-                std::string(node),
-                std::string(key),
-                {values.begin(), values.end()}});
-}
-
-}  // namespace
 
 HintLedger::HintLedger(Audit* audit, const AttributePolicies& policies)
     : audit_(audit != nullptr && audit->keeps_events() ? audit : nullptr),
       policies_(policies) {}
+
+void HintLedger::Report(Kind kind, std::string_view node, std::string_view key,
+                        const std::vector<std::string_view>& values) {
+  if (!is_open()) return;
+  audit_->Record({std::string(kLoweringPass),
+                  kind,
+                  std::string(node),
+                  std::string(key),
+                  {values.begin(), values.end()}});
+}
 
 int HintLedger::Enter(const Node& node) {
   if (!is_open() || node.annotations.attributes.empty()) return kNoEntry;
@@ -43,7 +41,7 @@ int HintLedger::Enter(const Node& node) {
     const std::string_view value = hint.value.view();
     if (const std::optional<std::string_view> outer = node.inherited.Find(key);
         outer && *outer != value)
-      Record(*audit_, Kind::kOverridden, name, key, {value, *outer});
+      Report(Kind::kOverridden, name, key, {value, *outer});
   }
   entries_.push_back({node});
   return entries_.size() - 1;
@@ -88,12 +86,12 @@ void HintLedger::ReportEntered(const Module& module) {
     for (const Attribute& hint : node.own) {
       const std::string_view key = hint.key.view();
       if (!settled.contains({i, key})) {
-        Record(*audit_, Kind::kEliminated, name, key, {hint.value.view()});
+        Report(Kind::kEliminated, name, key, {hint.value.view()});
       } else if (policies_.Of(key) == Policy::kPin || NamesGroup(key)) {
         const bool is_first =
             placed.emplace(node.function, node.name, key).second;
         if (!is_first || runs > 1)
-          Record(*audit_, Kind::kDuplicated, name, key, {hint.value.view()});
+          Report(Kind::kDuplicated, name, key, {hint.value.view()});
       }
     }
   }
@@ -108,7 +106,7 @@ void HintLedger::ReportIfDead(std::string_view function, std::string_view node,
   const std::string name =
       absl::StrCat(function, function.empty() ? "" : "/", node);
   for (const std::string_view key : SortedKeys((*hints)->map()))
-    Record(*audit_, Kind::kDead, name, key, {(*hints)->map().at(key)});
+    Report(Kind::kDead, name, key, {(*hints)->map().at(key)});
 }
 
 void HintLedger::Close(const tf::GraphDef& graph, const Module& module) {

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -194,27 +193,7 @@ absl::StatusOr<XlaComputation> KernelContext::FunctionAttr(
     std::string_view name, absl::Span<const Shape> arguments) const {
   HLOPIPE_ASSIGN_OR_RETURN(const internal::Body* function,
                            node_.FunctionNamedBy(name));
-  internal::Region& region = node_.region().AddChild(
-      name, std::make_shared<internal::Slots>(), node_.Inheritable());
-  region.SetStateless();
-  XlaBuilder* sub = &region.builder();
-  internal::Values parameters;
-  for (const Shape shape : arguments)
-    parameters.push_back(Parameter(sub, parameters.size(), shape));
-  HLOPIPE_RETURN_IF_ERROR(sub->first_error());
-  HLOPIPE_ASSIGN_OR_RETURN(const internal::Values values,
-                           node_.Run(*function, parameters, region));
-  std::vector<XlaOp> results;
-  for (const internal::Value& value : values) {
-    if (!std::holds_alternative<XlaOp>(value))
-      return InvalidArgument("'", name, "' gives ", Describe(value));
-    results.push_back(region.Capture(std::get<XlaOp>(value)));
-  }
-  if (!region.slots().operands.empty() || !region.written().empty())
-    return Unimplemented("'", name, "' uses variables or weights");
-  const XlaOp root = results.size() == 1 ? results[0] : Tuple(sub, results);
-  sub->RemoveUnused(root);
-  return sub->Build(root);
+  return node_.AsComputation(*function, name, arguments);
 }
 
 absl::StatusOr<XlaOp> KernelContext::ReadVariable(int i) const {

@@ -1,9 +1,11 @@
 #include "compiler/tf2xla/node_context.h"
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -118,6 +120,32 @@ absl::StatusOr<Values> NodeContext::Run(const Body& function,
                        {absl::StrCat(name_, "/"), inherited.attributes,
                         inherited.sharding, depth_, entry_},
                        region);
+}
+
+absl::StatusOr<XlaComputation> NodeContext::AsComputation(
+    const Body& function, std::string_view name,
+    absl::Span<const Shape> arguments) const {
+  Region& region = region_.AddChild(
+      name, std::make_shared<Slots>(), Inheritable());
+  region.SetStateless();
+  XlaBuilder* sub = &region.builder();
+  Values parameters;
+  for (const Shape shape : arguments)
+    parameters.push_back(Parameter(sub, parameters.size(), shape));
+  HLOPIPE_RETURN_IF_ERROR(sub->first_error());
+  HLOPIPE_ASSIGN_OR_RETURN(const Values values,
+                           Run(function, parameters, region));
+  std::vector<XlaOp> results;
+  for (const Value& value : values) {
+    if (!std::holds_alternative<XlaOp>(value))
+      return InvalidArgument("'", name, "' gives ", Describe(value));
+    results.push_back(region.Capture(std::get<XlaOp>(value)));
+  }
+  if (!region.slots().operands.empty() || !region.written().empty())
+    return Unimplemented("'", name, "' uses variables or weights");
+  const XlaOp root = results.size() == 1 ? results[0] : Tuple(sub, results);
+  sub->RemoveUnused(root);
+  return sub->Build(root);
 }
 
 absl::Status NodeContext::ReturnCall(const Body& function) const {

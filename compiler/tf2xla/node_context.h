@@ -71,6 +71,10 @@ class NodeContext : public KernelContext {
   absl::StatusOr<Values> Run(const Body& function,
                              absl::Span<const Value> arguments,
                              Region& region) const;
+  // The same into a computation of that name; see FunctionAttr.
+  absl::StatusOr<XlaComputation> AsComputation(
+      const Body& function, std::string_view name,
+      absl::Span<const Shape> arguments) const;
   // Inlines the function, unless the node is pinned.
   absl::Status ReturnCall(const Body& function) const;
 
