@@ -42,7 +42,8 @@ std::string DescribeBlockedRewrites(const Audit& audit,
       audit.blocked_count() == 1 ? "it" : "them");
 }
 
-// What became of the hints of a graph's node, or of an op of StableHLO, before any pass ran. Empty if they all reached its instructions.
+// What became of the hints of a graph's node, or of an op of StableHLO, before
+// any pass ran. Empty if they all reached its instructions.
 std::string DescribeLoading(const Audit& audit, std::string_view name) {
   std::string lines;
   for (const AuditEvent& event : audit.events()) {
@@ -62,7 +63,8 @@ std::string DescribeLoading(const Audit& audit, std::string_view name) {
     } else if (event.kind == AuditEvent::Kind::kDead) {
       absl::StrAppend(&lines, "dead, as the fetches do not need the node\n");
     } else {
-      absl::StrAppend(&lines, "eliminated, as the ", is_op ? "op" : "node", " left no instruction\n");
+      absl::StrAppend(&lines, "eliminated, as the ", is_op ? "op" : "node",
+                      " left no instruction\n");
     }
   }
   return lines;

@@ -159,11 +159,11 @@ absl::Status Driver::CheckFlags() {
         "--no-verify");
   const bool can_be_split =
       output_.format() == "hlo" || output_.format() == "stablehlo";
-  if (split_input_ &&
-      (!can_be_split || !contract_.audit_path().empty() ||
-       !timing_path_.empty() || input_.has_weights_file()))
+  if (split_input_ && (!can_be_split || !contract_.audit_path().empty() ||
+                       !timing_path_.empty() || input_.has_weights_file()))
     return UsageError(
-        "--split-input-file writes only HLO text or StableHLO: no other --emit, --audit, "
+        "--split-input-file writes only HLO text or StableHLO: no other "
+        "--emit, --audit, "
         "--timing-json or --weights=parameters");
   HLOPIPE_RETURN_IF_ERROR(trace_.Check(compiler_.passes()));
   HLOPIPE_RETURN_IF_ERROR(dump_.Check());
@@ -286,9 +286,9 @@ absl::Status Driver::Write(const Result& result, Output& output) const {
 }  // namespace
 
 int HloOptMain(int argc, const char* const* argv, const Compiler& compiler) {
-  CommandLine command_line(
-      kProgram,
-      "Reads HLO, StableHLO or a TensorFlow graph, optimizes it, and prints it.");
+  CommandLine command_line(kProgram,
+                           "Reads HLO, StableHLO or a TensorFlow graph, "
+                           "optimizes it, and prints it.");
   command_line
       .Example("hlo-opt graph.pb --config=config.pbtxt",
                "lower and optimize a graph")

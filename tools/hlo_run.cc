@@ -149,7 +149,8 @@ absl::Status Run(Flags& flags) {
 int Main(int argc, char** argv) {
   Flags flags;
   CommandLine command_line(
-      "hlo-run", "Runs HLO, StableHLO or a TensorFlow graph, and gives its results.");
+      "hlo-run",
+      "Runs HLO, StableHLO or a TensorFlow graph, and gives its results.");
   command_line
       .Example("hlo-run in.hlo --random-inputs=1",
                "print the results for random inputs")

@@ -48,9 +48,10 @@ struct Piece {
 };
 
 Source SourceOf(Input input) {
-  return [input = std::move(input)](const LoadOptions& options, LoadTimes* times) {
-    return LoadModule(input, options, times);
-  };
+  return
+      [input = std::move(input)](const LoadOptions& options, LoadTimes* times) {
+        return LoadModule(input, options, times);
+      };
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ inline constexpr std::string_view kSplitMarker = "// -----";
 absl::StatusOr<Source> OpenSource(const std::string& path);
 
 // A source for each piece of the text between split markers that holds more
-// than comments. Errors give line numbers in the whole file. Binary data is one piece.
+// than comments. Errors give line numbers in the whole file. Binary data is one
+// piece.
 absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path);
 
 }  // namespace hlopipe

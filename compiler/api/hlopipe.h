@@ -81,8 +81,8 @@ class Compiler {
 
   // --- Compiling.
 
-  // Reads and verifies HLO, as text or a proto, or StableHLO, or lowers a TensorFlow graph
-  // or a SavedModel's folder. "-" is standard input.
+  // Reads and verifies HLO, as text or a proto, or StableHLO, or lowers a
+  // TensorFlow graph or a SavedModel's folder. "-" is standard input.
   absl::StatusOr<std::unique_ptr<Module>> Load(
       std::string_view path, const LoadOptions& options = {}) const;
   // The same for the contents of a file, which errors call `name`.
@@ -136,7 +136,8 @@ struct OutputOptions {
   WarningHandler warn = WarnOnStandardError;
 };
 
-// Fails for want of memory, or where a proto or StableHLO cannot hold what the module has.
+// Fails for want of memory, or where a proto or StableHLO cannot hold what the
+// module has.
 absl::StatusOr<std::string> Print(const Module& module,
                                   OutputFormat format = OutputFormat::kText,
                                   const OutputOptions& options = {});

@@ -93,8 +93,7 @@ absl::Status Verify(const Module& module, Format format,
   if (!options.verify) return absl::OkStatus();
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(module));
   // A fork of XLA may have other rules than the ones that we know.
-  if (options.allow_unknown || format.is_graph())
-    return absl::OkStatus();
+  if (options.allow_unknown || format.is_graph()) return absl::OkStatus();
   return CheckXlaConstraints(module);
 }
 

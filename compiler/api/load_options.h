@@ -42,9 +42,9 @@ struct GraphLoadOptions {
   // last parameters, and the number of the first of those.
   std::function<void(size_t first, std::vector<Literal> values)> weights;
 
-  // Its `owner`, `platform`, `audit`, `warn` and `cancellation` are ignored. Without a
-  // `variable_value`, the variables of a SavedModel get theirs from its
-  // checkpoint and its init op.
+  // Its `owner`, `platform`, `audit`, `warn` and `cancellation` are ignored.
+  // Without a `variable_value`, the variables of a SavedModel get theirs from
+  // its checkpoint and its init op.
   LowerOptions lowering;
 };
 
@@ -62,8 +62,8 @@ struct LoadOptions {
   GraphLoadOptions graph;
   // Heeded while a module is read and while a graph is lowered.
   const Cancellation* cancellation = nullptr;
-  // Hears of the hints of nodes and ops that reach no instruction. Give the same one
-  // to Compiler::Run, and it has the whole story.
+  // Hears of the hints of nodes and ops that reach no instruction. Give the
+  // same one to Compiler::Run, and it has the whole story.
   Audit* audit = nullptr;
   // The sizes of the arrays that the program will be given, in order. StableHLO
   // with symbolic shapes takes from them what the feeds leave open.

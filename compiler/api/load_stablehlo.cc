@@ -52,7 +52,9 @@ absl::StatusOr<std::string_view> OpenBare(std::string_view bytes,
   if (platform.empty()) return bytes;
   int32_t index = 0;
   if (!absl::SimpleAtoi(platform, &index) || index < 0) {
-    return InvalidArgument("StableHLO does not name its platforms; give the index of '", platform, "' among those that it was exported for");
+    return InvalidArgument(
+        "StableHLO does not name its platforms; give the index of '", platform,
+        "' among those that it was exported for");
   }
   options.platform_index = index;
   return bytes;
@@ -81,10 +83,10 @@ absl::StatusOr<std::unique_ptr<Module>> LoadStableHlo(
     const Input& input, Format format, const LoadOptions& options,
     absl::FunctionRef<absl::Status(const Module&)> verify) {
   Options read = {.file_name = input.name(),
-                  .input_dims = options.input_dims,
                   .warn = options.warn,
                   .verify = verify,
-                  .cancellation = options.cancellation};
+                  .cancellation = options.cancellation,
+                  .input_dims = options.input_dims};
   for (const std::string& feed : options.graph.feeds) {
     HLOPIPE_ASSIGN_OR_RETURN(read.arguments.emplace_back(),
                              ParseArgument(feed));

@@ -35,8 +35,7 @@ TEST(LoadTest, VerifiesTextAndProtosAlike) {
 }
 
 TEST(LoadTest, ErrorsNameTheFile) {
-  EXPECT_ERROR(LoadModule(File("module @jit_f {}")),
-               "input:1:1: error: ");
+  EXPECT_ERROR(LoadModule(File("module @jit_f {}")), "input:1:1: error: ");
   EXPECT_ERROR(LoadModule(File("name: 'm'\nid: x")), "input:2:5: error: ");
   EXPECT_ERROR(LoadModule(File("name: 'm'"), {.format = "hlo"}), "input:1:");
   EXPECT_ERROR(LoadModule(testing::TempDir()), "this is a folder");

@@ -34,7 +34,8 @@ class HintLedger {
   bool is_open() const { return audit_ != nullptr; }
 
   // For an event that is certain already.
-  void Report(AuditEvent::Kind kind, std::string_view node, std::string_view key,
+  void Report(AuditEvent::Kind kind, std::string_view node,
+              std::string_view key,
               const std::vector<std::string_view>& values);
 
   struct Node {

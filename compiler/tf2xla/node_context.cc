@@ -125,8 +125,8 @@ absl::StatusOr<Values> NodeContext::Run(const Body& function,
 absl::StatusOr<XlaComputation> NodeContext::AsComputation(
     const Body& function, std::string_view name,
     absl::Span<const Shape> arguments) const {
-  Region& region = region_.AddChild(
-      name, std::make_shared<Slots>(), Inheritable());
+  Region& region =
+      region_.AddChild(name, std::make_shared<Slots>(), Inheritable());
   region.SetStateless();
   XlaBuilder* sub = &region.builder();
   Values parameters;

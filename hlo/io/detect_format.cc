@@ -194,7 +194,8 @@ absl::StatusOr<Format> DetectFormat(std::string_view contents) {
   if (!LooksBinary(contents)) return DetectText(contents);
   return InvalidArgument(
       "this is binary data, but not an HloModuleProto, HloProto, HloSnapshot, "
-      "MLIR bytecode, JAX Exported, GraphDef or SavedModel; if it is one, it is truncated or damaged");
+      "MLIR bytecode, JAX Exported, GraphDef or SavedModel; if it is one, it "
+      "is truncated or damaged");
 }
 
 absl::StatusOr<Format> ResolveFormat(std::string_view name,
@@ -214,7 +215,8 @@ absl::StatusOr<Format> ResolveFormat(std::string_view name,
   }
   Format format = {is_graph ? Content::kGraphDef : Content::kHloModuleProto,
                    name.ends_with("txt")};
-  if (detected.ok() && (is_graph ? detected->is_graph() : detected->is_hlo_proto())) {
+  if (detected.ok() &&
+      (is_graph ? detected->is_graph() : detected->is_hlo_proto())) {
     format.content = detected->content;
   }
   return format;

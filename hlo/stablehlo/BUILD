@@ -12,10 +12,14 @@ hlopipe_cc_library(
         exclude = [
             "*_test.cc",
             "*_testing.*",
+            "platforms.h",
             "stablehlo.h",
         ],
     ),
-    hdrs = ["stablehlo.h"],
+    hdrs = [
+        "platforms.h",
+        "stablehlo.h",
+    ],
     deps = [
         "//hlo/base:cancellation",
         "//hlo/base:status",

@@ -279,11 +279,14 @@ void PlanCustomCall(OpImport& op) {
   for (const Attr symbol : op.Items(kCallees)) op.PlanFunction(symbol);
 }
 
-// JAX has a typed config under this name, beside an empty string.
+// JAX and jax2tf have a typed config under other names, beside an empty string.
 Attr TypedConfig(const OpImport& op) {
   const Attr config = op.Find(kBackendConfig);
   if (config != nullptr && config->kind == AttrKind::kDictionary) return config;
-  return op.Find("mhlo.backend_config", AttrKind::kDictionary);
+  const Attr beside = op.Find("mhlo.backend_config", AttrKind::kDictionary);
+  return beside != nullptr
+             ? beside
+             : op.Find("tf.backend_config", AttrKind::kDictionary);
 }
 
 // Returns the shape of the result, with its layouts.

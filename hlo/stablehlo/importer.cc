@@ -288,8 +288,9 @@ void Importer::ReportUncalled() {
 }
 
 absl::Status Importer::Verify() const {
-  absl::Status status = VerifyModule(module_);
-  if (status.ok()) status = CheckXlaConstraints(module_);
+  absl::Status status =
+      options_.verify ? options_.verify(module_) : VerifyModule(module_);
+  if (status.ok() && !options_.verify) status = CheckXlaConstraints(module_);
   if (status.ok()) return status;
   const std::optional<uint32_t> id = GetErrorSite(status).instruction_id;
   return locate_(status, id ? *sources_[*id] : *tree_.module());

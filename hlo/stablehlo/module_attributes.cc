@@ -327,14 +327,25 @@ ModuleConfig Unsaid(const ModuleConfig& config) {
 }  // namespace
 
 ShapeList GivenArguments(Importer& importer, Frame& entry) {
-  if (importer.options().arguments.empty()) return {};
+  const ReadStableHloOptions& options = importer.options();
+  if (options.arguments.empty() && options.input_dims.empty()) return {};
   const AttributeReader errors({}, entry.builder);
   const mir::Block& block = entry.body.block();
   ShapeList shapes = ArgumentShapes(importer, entry, entry.body);
   absl::flat_hash_map<std::string_view, size_t> numbers;
   for (size_t i = 0; i < block.argument_locations.size(); ++i)
     numbers.emplace(NameIn(block.argument_locations[i]), i);
-  for (const auto& [name, dims] : importer.options().arguments) {
+  const auto give = [&](size_t number, std::string_view name, Dims dims) {
+    const Shape given = shapes[number].WithDims(dims);
+    if (given.Validate().ok() && Fits(given, shapes[number])) {
+      shapes[number] = given;
+    } else {
+      errors.Refuse("the argument '", name, "' is ", shapes[number],
+                    ", and cannot have the sizes [", absl::StrJoin(dims, ","),
+                    "]");
+    }
+  };
+  for (const auto& [name, dims] : options.arguments) {
     size_t number = shapes.size();
     if (const auto named = numbers.find(name); named != numbers.end()) {
       number = named->second;
@@ -346,13 +357,15 @@ ShapeList GivenArguments(Importer& importer, Frame& entry) {
                            " arguments has the name or number '", name, "'"));
       break;
     }
-    const Shape given = shapes[number].WithDims(dims);
-    if (!given.Validate().ok() || !Fits(given, shapes[number])) {
-      errors.Refuse("the argument '", name, "' is ", shapes[number],
-                    ", and cannot have the sizes ", absl::StrJoin(dims, "x"));
-      break;
-    }
-    shapes[number] = given;
+    give(number, name, dims);
+  }
+  size_t input = 0;
+  for (size_t i = 0; i < shapes.size() && input < options.input_dims.size();
+       ++i) {
+    if (absl::c_linear_search(shapes[i].dims(), kUnboundedSize))
+      give(i, absl::StrCat(i), options.input_dims[input]);
+    input += absl::c_count_if(LeafShapes(shapes[i]),
+                              [](Shape leaf) { return leaf.is_array(); });
   }
   return shapes;
 }

@@ -50,7 +50,12 @@ struct ReadStableHloOptions {
   std::function<void(const EliminatedHint&)> on_eliminated;
   // Hears once of each kind of thing that is left out.
   std::function<void(std::string_view message)> warn;
+  // If set, it runs in place of VerifyModule and CheckXlaConstraints.
+  std::function<absl::Status(const Module&)> verify;
   const Cancellation* cancellation = nullptr;
+  // The sizes of the arrays that the module will be given, in order. They fill
+  // in what the types and `arguments` leave open.
+  std::vector<std::vector<int64_t>> input_dims;
 };
 
 // `bytes` are MLIR text, bytecode or a portable artifact. The module has passed

@@ -125,8 +125,9 @@ TEST(CApiTest, PrintsEveryFormat) {
             MakeOptions({{"hide-metadata", "true"}, {"hide-layouts", "true"}})),
       AllOf(Not(HasSubstr("op_name")), Not(HasSubstr("{0}"))));
   hlopipe_buffer* buffer = nullptr;
-  EXPECT_EQ(Take(hlopipe_module_print(module.get(), "svg", nullptr, &buffer)),
-            "3: the format 'svg' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
+  EXPECT_EQ(
+      Take(hlopipe_module_print(module.get(), "svg", nullptr, &buffer)),
+      "3: the format 'svg' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
 TEST(CApiTest, WarnsOfWhatIsLeftOut) {

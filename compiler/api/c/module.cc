@@ -67,12 +67,9 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                                     const hlopipe_options& options) {
   using enum OutputFormat;
   constexpr std::pair<std::string_view, OutputFormat> kFormats[] = {
-      {"hlo", kText},
-      {"pb", kProto},
-      {"pbtxt", kTextProto},
-      {"stablehlo", kStableHlo},
-      {"dot", kDot},
-      {"html", kHtml}};
+      {"hlo", kText},        {"pb", kProto},
+      {"pbtxt", kTextProto}, {"stablehlo", kStableHlo},
+      {"dot", kDot},         {"html", kHtml}};
   for (const auto& [name, value] : kFormats) {
     if (name != format) continue;
     return Print(module, value,
