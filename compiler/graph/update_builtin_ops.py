@@ -23,6 +23,8 @@ TYPE_GROUPS = {
     "quantized": {"qint8", "qint16", "qint32", "quint8", "quint16"},
 }
 FLAGS = ["is_stateful", "is_commutative", "is_aggregate", "allows_uninitialized_input", "is_distributed_communication"]
+# Attributes that later releases of TensorFlow have, and that the models of today's tools set.
+LATER_ATTRIBUTES = {"XlaCallModule": ["use_shardy_partitioner: bool = false"]}
 FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type", "shape": "shape", "func": "func"}
 
 
@@ -84,7 +86,8 @@ def spec(op: Any) -> str:
     if op.output_arg:
         parts.append(f"-> ({', '.join(map(argument, op.output_arg))})")
     if op.attr:
-        parts.append(f"[{', '.join(map(attribute, op.attr))}]")
+        attributes = dict.fromkeys([*map(attribute, op.attr), *LATER_ATTRIBUTES.get(op.name, [])])
+        parts.append(f"[{', '.join(attributes)}]")
     return " ".join(parts + [flag.removeprefix("is_") for flag in FLAGS if getattr(op, flag)])
 
 

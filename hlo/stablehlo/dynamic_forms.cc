@@ -270,7 +270,7 @@ void ReadShapeAssertion(OpImport& op) {
   if (holds.size() != 1 || op.num_results() != 0)
     return op.Refuse("a shape assertion takes one pred, and has no result");
   for (const XlaOp shown : op.Operands()) op.sizes().Release(shown);
-  if (holds[0] != 0) return;
+  if (holds[0] != 0 || !op.importer().options().checks_shape_assertions) return;
   std::vector<std::pair<std::string, std::string>> values;
   for (size_t i = 1; i < op.num_operands() && i <= kMaxShown; ++i) {
     if (const std::optional<Literal> value = op.sizes().Known(op.Operand(i));

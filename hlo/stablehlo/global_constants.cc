@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/types/span.h"
+#include "hlo/base/errors.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/literal.h"
 #include "hlo/mlir/tree.h"
@@ -32,7 +33,7 @@ bool IsIntegerScalar(const mir::Type* type) {
 Attr WithoutFirstArgument(mir::Tree& tree, mir::NamedAttribute attribute) {
   mir::Attribute rest = *attribute.value;
   if (attribute.name == "arg_attrs") {
-    rest.items.remove_prefix(1);
+    rest.items.remove_prefix(rest.items.empty() ? 0 : 1);
   } else if (attribute.name == "function_type" && rest.type != nullptr &&
              rest.type->num_inputs > 0) {
     mir::Type type = *rest.type;
@@ -44,7 +45,7 @@ Attr WithoutFirstArgument(mir::Tree& tree, mir::NamedAttribute attribute) {
 }
 
 void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
-                               int32_t value) {
+                               int64_t value) {
   mir::Block& block = function.regions[0];
   const mir::Type* type = tree.TypeOf(block.argument(0));
   const Attr elements = tree.NewAttribute(
@@ -67,20 +68,43 @@ void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
   function.attributes = attributes;
 }
 
-}  // namespace
-
-void FixPlatformIndex(mir::Tree& tree, int32_t index) {
+mir::Op* FindMain(mir::Tree& tree) {
   for (const mir::Block& body : tree.module()->regions) {
     for (mir::Op* op = body.first; op != nullptr; op = op->next) {
       const Attr name = op->Find("sym_name");
-      const Attr mark = MarkOf(*op, 0);
-      if (name != nullptr && name->text == "main" && mark != nullptr &&
-          mark->text == "_platform_index" && !op->regions.empty() &&
-          op->regions[0].num_arguments > 0 &&
-          IsIntegerScalar(tree.TypeOf(op->regions[0].argument(0))))
-        return MakeFirstArgumentConstant(tree, *op, index);
+      if (name != nullptr && name->text == "main") return op;
     }
   }
+  return nullptr;
+}
+
+bool BeginsWithIntegerScalar(const mir::Tree& tree, const mir::Op* function) {
+  return function != nullptr && !function->regions.empty() &&
+         function->regions[0].num_arguments > 0 &&
+         IsIntegerScalar(tree.TypeOf(function->regions[0].argument(0)));
+}
+
+}  // namespace
+
+void FixPlatformIndex(mir::Tree& tree, int32_t index) {
+  mir::Op* main = FindMain(tree);
+  if (!BeginsWithIntegerScalar(tree, main)) return;
+  const Attr mark = MarkOf(*main, 0);
+  if (mark != nullptr && mark->text == "_platform_index")
+    MakeFirstArgumentConstant(tree, *main, index);
+}
+
+absl::Status FixLeadingArguments(mir::Tree& tree,
+                                 absl::Span<const int64_t> values) {
+  mir::Op* main = FindMain(tree);
+  for (const int64_t value : values) {
+    if (!BeginsWithIntegerScalar(tree, main))
+      return InvalidArgument(
+          "@main must begin with ", values.size(),
+          " integer scalars, for the platform's index and for sizes");
+    MakeFirstArgumentConstant(tree, *main, value);
+  }
+  return absl::OkStatus();
 }
 
 KnownArguments GlobalConstantsOf(OpImport& call, const mir::Op& function) {

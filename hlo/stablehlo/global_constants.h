@@ -12,6 +12,8 @@
 
 #include <cstdint>
 
+#include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/importer.h"
 #include "hlo/stablehlo/op_import.h"
@@ -21,6 +23,10 @@ namespace hlopipe::stablehlo_internal {
 // Makes a constant of the argument of `main` that is the platform's index, if
 // there is one.
 void FixPlatformIndex(mir::Tree& tree, int32_t index);
+
+// Makes constants of the first arguments of `main`, marked or not.
+absl::Status FixLeadingArguments(mir::Tree& tree,
+                                 absl::Span<const int64_t> values);
 
 // Those that `call` gives to `function`, as far as they are known.
 KnownArguments GlobalConstantsOf(OpImport& call, const mir::Op& function);

@@ -43,6 +43,9 @@ absl::StatusOr<std::unique_ptr<Module>> ReadStableHlo(
   };
   if (options.platform_index)
     stablehlo_internal::FixPlatformIndex(**tree, *options.platform_index);
+  HLOPIPE_RETURN_IF_ERROR(WithContext(stablehlo_internal::FixLeadingArguments(
+                                          **tree, options.leading_constants),
+                                      options.file_name));
   HLOPIPE_RETURN_IF_ERROR(
       stablehlo_internal::SpellOutQuantizedOps(**tree, locate));
   return stablehlo_internal::Importer(**tree, options, locate).Run();

@@ -56,6 +56,10 @@ struct ReadStableHloOptions {
   // The sizes of the arrays that the module will be given, in order. They fill
   // in what the types and `arguments` leave open.
   std::vector<std::vector<int64_t>> input_dims;
+  // The values of the first arguments of `main`, which must be integer scalars.
+  // The module has constants in their place.
+  std::vector<int64_t> leading_constants;
+  bool checks_shape_assertions = true;
 };
 
 // `bytes` are MLIR text, bytecode or a portable artifact. The module has passed

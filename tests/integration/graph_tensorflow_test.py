@@ -151,6 +151,8 @@ class GraphEditTest(unittest.TestCase):
         self.assertGreater(len(ours.op), 450)
         for op in ours.op:
             with self.subTest(op.name):
+                if op.name == "XlaCallModule":  # It has an attribute of later releases.
+                    self.assertEqual(op.attr.pop().name, "use_shardy_partitioner")
                 self.assertEqual(comparable(op), comparable(op_def_registry.get(op.name)))
 
 

@@ -74,6 +74,7 @@ hlopipe_cc_library(
     name = "value_kernels",
     srcs = [
         "basic_ops.cc",
+        "call_module_op.cc",
         "control_flow_ops.cc",
         "index_bound.cc",
         "index_bound.h",
@@ -93,6 +94,10 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/builder",
         "//hlo/ir",
+        "//hlo/mlir:tree",
+        "//hlo/mlir/text:parser",
+        "//hlo/stablehlo",
+        "//passes/core",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",

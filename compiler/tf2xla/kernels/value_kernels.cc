@@ -6,6 +6,7 @@ namespace hlopipe::internal {
 
 void RegisterValueKernels(KernelRegistry& registry) {
   RegisterBasicKernels(registry);
+  RegisterCallModuleKernel(registry);
   RegisterControlFlowKernels(registry);
   RegisterTensorArrayKernels(registry);
   RegisterTensorListKernels(registry);

@@ -12,6 +12,7 @@ namespace hlopipe::internal {
 void RegisterValueKernels(KernelRegistry& registry);
 
 void RegisterBasicKernels(KernelRegistry& registry);
+void RegisterCallModuleKernel(KernelRegistry& registry);
 void RegisterControlFlowKernels(KernelRegistry& registry);
 void RegisterTensorArrayKernels(KernelRegistry& registry);
 void RegisterTensorListKernels(KernelRegistry& registry);
