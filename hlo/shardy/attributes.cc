@@ -249,6 +249,14 @@ absl::Status CheckRank(const AxisSharding& sharding, size_t rank) {
                          rank);
 }
 
+absl::Status CheckRank(Attr sharding, const Meshes& meshes, size_t rank) {
+  if (FieldOf(sharding, "dim_shardings").items.size() == rank)
+    return absl::OkStatus();
+  HLOPIPE_ASSIGN_OR_RETURN(const AxisSharding read,
+                           ReadSharding(sharding, meshes));
+  return CheckRank(read, rank);
+}
+
 absl::Status CheckRule(Attr rule, Dims operand_ranks, Dims result_ranks) {
   HLOPIPE_RETURN_IF_ERROR(Expect(rule, "sdy.op_sharding_rule"));
   const int64_t factors = std::ssize(FieldOf(rule, "factor_sizes").integers);

@@ -37,6 +37,9 @@ std::vector<const mir::Attribute*> EachSharding(const mir::Attribute* attribute)
 
 // Whether a value of that rank may have it. A token has the rank 0.
 absl::Status CheckRank(const AxisSharding& sharding, size_t rank);
+// The same for an attribute, at a cost that does not depend on the mesh.
+absl::Status CheckRank(const mir::Attribute* sharding, const Meshes& meshes,
+                       size_t rank);
 // Whether a `#sdy.op_sharding_rule` fits operands and results of these ranks.
 absl::Status CheckRule(const mir::Attribute* rule, Dims operand_ranks,
                        Dims result_ranks);

@@ -107,7 +107,7 @@ class Reader {
     std::string text;
     if (!absl::CUnescape(*escaped, &text))
       return InvalidArgument("the hint ", key, " has a bad escape");
-    return mir::ParseAttribute(tree_.KeepString(text), tree_);
+    return mir::ParseAttributeText(tree_.KeepString(text), tree_);
   }
 
   absl::Status ReadMeshes() {
