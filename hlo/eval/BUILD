@@ -34,6 +34,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/ops",
+        "//hlo/shardy:names",
         "//hlo/verify:late_binding",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",

@@ -3,6 +3,7 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
+#include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -13,15 +14,17 @@
 #include "hlo/eval/arrays.h"
 #include "hlo/eval/dynamic_shapes.h"
 #include "hlo/eval/kernels.h"
+#include "hlo/shardy/names.h"
 
 namespace hlopipe::eval_internal {
 namespace {
 
 using enum Opcode;
 
-// The custom call that only says how its operand is spread over devices.
+// A custom call that only says how its operand is spread over devices.
 bool IsShardingMarker(const Operation& op) {
-  return op.Get(field::kCustomCallTarget) == "Sharding" &&
+  const std::string_view target = op.Get(field::kCustomCallTarget);
+  return (target == shardy::kConstraintTarget || target == shardy::kResultTarget || target == shardy::kBarrierTarget) &&
          op.values.size() == 1 && op.shape.is_array() &&
          op[0].type() == op.shape.type() && op[0].dims() == op.shape.dims();
 }
@@ -46,6 +49,9 @@ std::optional<Literal> Forward(const Operation& op) {
       return TupleStartingWith({op[0], op[0]}, op.shape);
     case kCustomCall:
       if (IsShardingMarker(op)) return std::move(op.values[0]);
+      if (op.Get(field::kCustomCallTarget) == shardy::kGroupTarget &&
+          op.shape.is_tuple() && op.shape.elements().empty())
+        return Literal::Tuple({});
       return std::nullopt;
     case kGetDimensionSize:
       return Literal::FromInt(ElementType::kS32,

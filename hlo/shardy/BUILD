@@ -23,7 +23,7 @@ hlopipe_cc_library(
     ],
     deps = [
         ":names",
-        "//hlo/base",
+        "//hlo/base:status",
         "//hlo/ir",
         "//hlo/mlir:tree",
         "//hlo/mlir/text:parser",
@@ -42,6 +42,7 @@ hlopipe_cc_test(
     srcs = ["shardy_test.cc"],
     deps = [
         ":shardy",
+        "//hlo/base:status",
         "//hlo/base:status_testing",
         "//hlo/ir",
         "//hlo/mlir:tree",

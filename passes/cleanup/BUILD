@@ -13,6 +13,7 @@ hlopipe_cc_library(
         "//hlo/eval:evaluator",
         "//hlo/ir",
         "//hlo/ops",
+        "//hlo/shardy:names",
         "//passes/core",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",

@@ -8,6 +8,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
+#include "hlo/shardy/names.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/rewriter.h"
@@ -52,7 +53,7 @@ bool IsManualComputation(const Computation* callee) {
   const auto is_shardy = [](const Attribute& attribute) {
     return attribute.key.view().starts_with("xla.sdy.");
   };
-  return absl::StrContains(callee->name(), "xla.sdy.manual_computation_body") ||
+  return absl::StrContains(callee->name(), shardy::kManualBodyName) ||
          (absl::StrContains(callee->name(), "shmap_body") &&
           absl::c_any_of(callee->module().config().attributes, is_shardy));
 }

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "hlo/shardy/names.h"
 
 namespace hlopipe {
 namespace {
@@ -22,14 +23,14 @@ bool Calls(const Instruction* instruction,
 bool SaysUnreduced(const Instruction* instruction) {
   return instruction->sharding().Involves(Sharding::Kind::kUnreduced) ||
          absl::StrContains(
-             instruction->attributes().Find("xla.sdy.sharding").value_or(""),
+             instruction->attributes().Find(shardy::kShardingHint).value_or(""),
              "unreduced");
 }
 
 }  // namespace
 
 bool IsShardingConstraint(const Instruction* instruction) {
-  return Calls(instruction, {"Sharding"}) && instruction->num_operands() == 1;
+  return Calls(instruction, {shardy::kConstraintTarget, shardy::kResultTarget, shardy::kGroupTarget, shardy::kBarrierTarget}) && instruction->num_operands() == 1;
 }
 
 bool HasUnusedConstraint(const Instruction* value) {
@@ -45,8 +46,7 @@ bool HasUnusedConstraint(const Instruction* value) {
 
 bool IsManualBoundary(const Instruction* instruction) {
   return Calls(instruction,
-               {"SPMDFullToShardShape", "SPMDShardToFullShape",
-                "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape"});
+               {shardy::kToShardTarget, shardy::kToFullTarget, shardy::kToLocalTarget, shardy::kToGlobalTarget});
 }
 
 bool IsMemoryTransfer(const Instruction* instruction) {

@@ -8,8 +8,8 @@
 
 namespace hlopipe {
 
-// The custom call `Sharding`. It constrains its operand even if nothing uses
-// its result.
+// The custom call `Sharding`, or one of Shardy's for a result, a group or a
+// barrier. It constrains its operand even if nothing uses its result.
 bool IsShardingConstraint(const Instruction* instruction);
 // Whether one that nothing uses gives the value its sharding. Of a value with
 // many users it says no, since one rewrite will not end that.
