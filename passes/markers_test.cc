@@ -334,6 +334,21 @@ TEST(Shardings, ConstrainWhatWouldBeAbsorbedOrBypassed) {
             1);
 }
 
+TEST(Shardings, OfShardyConstrainAsClassicOnesDo) {
+  for (const std::string_view marker :
+       {R"(() custom-call(n), custom_call_target="xla.sdy.ShardingGroup")",
+        R"(f32[8] custom-call(n), custom_call_target="xla.sdy.FuncResultSharding")"}) {
+    EXPECT_THAT(RunPasses("default", absl::Substitute(R"(
+      x = f32[4,2] parameter(0)
+      n = f32[8] reshape(x)
+      c = $0, custom_call_has_side_effect=true
+      ROOT r = f32[2,4] reshape(n))",
+                                                      marker))
+                    .text(),
+                HasSubstr("reshape(%n)"));
+  }
+}
+
 TEST(Fusions, KeepAResultWhoseMemberWouldStay) {
   const auto changes = [](std::string_view second) {
     return RunPasses("default", absl::StrCat(R"(

@@ -48,6 +48,15 @@ TEST(EvaluatorTest, ChecksArguments) {
   EXPECT_ERROR(EvaluateText(kText, {Random(kS32, {2})}), "is s32[2]");
 }
 
+TEST(EvaluatorTest, SeesThroughShardysMarkers) {
+  ASSERT_OK_AND_ASSIGN(const Literal result, EvaluateText(R"(main {
+    x = s32[] constant(7)
+    g = () custom-call(x), custom_call_target="xla.sdy.ShardingGroup", custom_call_has_side_effect=true
+    b = s32[] custom-call(x), custom_call_target="xla.sdy.PropagationBarrier"
+    ROOT r = s32[] custom-call(b), custom_call_target="xla.sdy.FuncResultSharding" })"));
+  EXPECT_EQ(result.GetInt(), 7);
+}
+
 TEST(EvaluatorTest, RefusesUnknownAttributes) {
   for (const char* use :
        {"copy(x), novel=1", "call(x), to_apply=plain, novel=1",

@@ -14,6 +14,7 @@ hlopipe_cc_library(
     hdrs = glob(["*.h"]),
     implementation_deps = [
         "//hlo/io:json",
+        "//hlo/shardy:names",
         "//passes/alias",
     ],
     deps = [
