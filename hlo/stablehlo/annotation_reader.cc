@@ -42,7 +42,15 @@ Annotations AnnotationReader::Read(const AttributeReader& attributes,
                                    mir::Location location) {
   if (attributes.attributes().empty()) return {locations_.Of(location)};
   return {locations_.Of(location), Hints(attributes),
-          ClassicSharding(attributes, kSharding)};
+          ShardingAmong(attributes)};
+}
+
+Sharding AnnotationReader::ShardingAmong(const AttributeReader& attributes) {
+  if (const Attr sharding = attributes.Find(kShardySharding))
+    return shardy_.Classic(attributes, sharding);
+  const Sharding classic = ClassicSharding(attributes, kSharding);
+  return classic.empty() ? ClassicSharding(attributes, carried::kHiddenSharding)
+                         : classic;
 }
 
 AttributeSet AnnotationReader::Hints(const AttributeReader& attributes) {

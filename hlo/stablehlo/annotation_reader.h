@@ -17,6 +17,7 @@
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/locations.h"
+#include "hlo/stablehlo/shardy_reader.h"
 #include "hlo/stablehlo/stablehlo.h"
 
 namespace hlopipe::stablehlo_internal {
@@ -31,6 +32,7 @@ class AnnotationReader {
   Annotations Read(const AttributeReader& attributes, mir::Location location);
   AttributeSet Hints(const AttributeReader& attributes);
   LocationReader& locations() { return locations_; }
+  ShardyReader& shardy() { return shardy_; }
   // HLO text, or a serialized `OpSharding`.
   Sharding ClassicSharding(const AttributeReader& attributes,
                            std::string_view name);
@@ -43,10 +45,12 @@ class AnnotationReader {
 
  private:
   AttributeSet ConvertHints(Attr dictionary);
+  Sharding ShardingAmong(const AttributeReader& attributes);
 
   Context& context_;
   const ReadStableHloOptions& options_;
   LocationReader locations_;
+  ShardyReader shardy_;
   std::vector<AttributeSet> hints_;  // By the attribute's id.
   absl::flat_hash_map<std::string_view, Sharding> shardings_;
   absl::flat_hash_set<std::string> warnings_;

@@ -22,6 +22,7 @@
 #include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/op_export.h"
 #include "hlo/stablehlo/precision.h"
+#include "hlo/stablehlo/shardy_writer.h"
 #include "hlo/stablehlo/signature.h"
 #include "hlo/stablehlo/type_rules.h"
 #include "hlo/text/value_text.h"
@@ -100,7 +101,8 @@ absl::Status Exporter::Run() {
   for (const auto& [op, source] : sources_)
     HLOPIPE_RETURN_IF_ERROR(
         Blame(CheckTypeRules(tree_, *op, symbols_), source));
-  return WriteModuleAttributes(*this, main);
+  HLOPIPE_RETURN_IF_ERROR(WriteModuleAttributes(*this, main));
+  return WriteForShardy(*this, main);
 }
 
 absl::Status Exporter::CheckTypes() {

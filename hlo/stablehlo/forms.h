@@ -88,6 +88,7 @@ absl::Span<const Form> MathForms();
 absl::Span<const Form> ProductForms();
 absl::Span<const Form> QuantizationForms();
 absl::Span<const Form> ShapeForms();
+absl::Span<const Form> ShardyForms();
 absl::Span<const Form> TransferForms();
 
 // These give null if there is none. An op of MHLO that has no row is read like

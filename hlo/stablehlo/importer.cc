@@ -124,6 +124,9 @@ absl::StatusOr<const mir::Op*> Importer::FindMain() {
       return locate_(InvalidArgument("must be inside a function"), *op);
     if (!symbols_.emplace(name, op).second)
       return locate_(InvalidArgument("@", name, " is defined twice"), *op);
+    if (const absl::Status status = annotations_.shardy().AddMesh(*op);
+        !status.ok())
+      return locate_(status, *op);
     if (IsFunction(*op) && TextOf(*op, "sym_visibility") != "private") {
       last_public = op;
       ++num_public;
@@ -192,6 +195,8 @@ absl::Status Importer::Enter(Body body) {
     return locate_(InvalidArgument("@", TextOf(owner, "sym_name"),
                                    " is no function with a body"),
                    caller != nullptr ? *caller->op : owner);
+  if (body.manual == shardy::ManualRegion())
+    body.manual = annotations_.shardy().region();
   if (body.is_function() && caller != nullptr) {
     if (in_progress_.contains(&owner))
       return locate_(Unimplemented("the call of @", NameOf(body),
@@ -199,7 +204,7 @@ absl::Status Importer::Enter(Body body) {
                      *caller->op);
     body.given = ArgumentShapes(*this, *caller, body);
     HLOPIPE_RETURN_IF_ERROR(Finish(*caller, owner));
-    if (const auto known = instances_.find({&owner, body.given, body.known});
+    if (const auto known = instances_.find({&owner, body.given, body.known, body.manual});
         known != instances_.end()) {
       caller->callees.push_back(known->second);
       return absl::OkStatus();
@@ -217,9 +222,11 @@ absl::Status Importer::Enter(Body body) {
   frame.builder =
       caller != nullptr ? frame.owned_builder.get() : &entry_builder_;
   frame.body = std::move(body);
+  annotations_.shardy().set_region(frame.body.manual);
   if (frame.body.is_function()) {
     in_progress_.insert(&owner);
     frame.is_repeated = !called_.insert(&owner).second;
+    annotations_.shardy().CheckSignature({owner.attributes, frame.builder});
     frame.scope = annotations_.Hints({owner.attributes, frame.builder});
   } else {
     frame.is_repeated = caller->is_repeated;
@@ -245,7 +252,7 @@ absl::Status Importer::Leave() {
   } else {
     HLOPIPE_ASSIGN_OR_RETURN(XlaComputation built, frame.builder->Build(root));
     if (frame.body.is_function())
-      instances_[{&owner, frame.body.given, frame.body.known}] = built;
+      instances_[{&owner, frame.body.given, frame.body.known, frame.body.manual}] = built;
     stack_[stack_.size() - 2].callees.push_back(std::move(built));
   }
   if (frame.body.is_function()) {
@@ -256,6 +263,8 @@ absl::Status Importer::Leave() {
   for (const auto& [value, outer] : std::views::reverse(frame.shadowed))
     values_[value] = outer;
   stack_.pop_back();
+  if (!stack_.empty())
+    annotations_.shardy().set_region(stack_.back().body.manual);
   return absl::OkStatus();
 }
 

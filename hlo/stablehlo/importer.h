@@ -31,6 +31,7 @@
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/module.h"
 #include "hlo/mlir/tree.h"
+#include "hlo/shardy/axis_sharding.h"
 #include "hlo/stablehlo/annotation_reader.h"
 #include "hlo/stablehlo/forms.h"
 #include "hlo/stablehlo/plumbing.h"
@@ -72,6 +73,8 @@ struct Body {
   bool returns_captured = false;
   // Of the computation, if not that of the function or the kind of the op.
   std::string_view name;
+  // The region that it is in, if not that of its caller.
+  shardy::ManualRegion manual;
 };
 
 // A body that is being imported.
@@ -148,7 +151,7 @@ class Importer {
 
  private:
   // What makes two calls of a function share a computation.
-  using Instance = std::tuple<const mir::Op*, ShapeList, KnownArguments>;
+  using Instance = std::tuple<const mir::Op*, ShapeList, KnownArguments, shardy::ManualRegion>;
 
   absl::StatusOr<const mir::Op*> FindMain();
 

@@ -24,6 +24,7 @@
 #include "hlo/ir/limits.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/shardy/names.h"
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/attribute_writer.h"
 #include "hlo/stablehlo/layouts.h"
@@ -377,6 +378,9 @@ void ReadModuleAttributes(Importer& importer, Frame& entry, XlaOp root) {
   importer.module().SetName(module.String("sym_name", "main"));
   ModuleConfig& config = importer.module().mutable_config();
   config.attributes = importer.annotations().Hints(module);
+  if (module.Flag(carried::kRepeatsResults))
+    config.attributes =
+        config.attributes.Without(module.context(), shardy::kResultsHint);
   config.num_partitions = ReadCount(module, kPartitions);
   config.replica_count = ReadCount(module, kReplicas);
   config.use_auto_spmd_partitioning = module.Flag(kAutoSpmd);

@@ -16,6 +16,7 @@ namespace hlopipe::stablehlo_internal {
 
 inline constexpr std::string_view kHints = "mhlo.frontend_attributes";
 inline constexpr std::string_view kSharding = "mhlo.sharding";
+inline constexpr std::string_view kShardySharding = "sdy.sharding";
 inline constexpr std::string_view kBackendConfig = "backend_config";
 inline constexpr std::string_view kExecutionThread = "execution_thread";
 // The hint under which HLO has the name of a composite.
@@ -65,6 +66,12 @@ inline constexpr std::string_view kDoneLater = "hlopipe.done_later";
 // On a function: a dictionary with the shapes of its `parameters`, as a tuple,
 // and of its `result`.
 inline constexpr std::string_view kSignature = "hlopipe.signature";
+
+// On an argument or a result: an `mhlo.sharding` that XLA must not see.
+inline constexpr std::string_view kHiddenSharding = "hlopipe.hidden_sharding";
+// A flag on the module: its hint for the shardings of the results is not its
+// own, and only repeats them for Shardy. See shardy_writer.h for both.
+inline constexpr std::string_view kRepeatsResults = "hlopipe.repeats_results";
 
 // A region has no attributes, so its op holds them. `what` is "signature", the
 // "arg_attrs" that a function would have, its "thread", or the "function" that

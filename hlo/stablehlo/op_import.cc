@@ -20,6 +20,7 @@
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/carried.h"
 #include "hlo/stablehlo/names.h"
+#include "hlo/stablehlo/shardy_forms.h"
 #include "hlo/stablehlo/types.h"
 
 namespace hlopipe::stablehlo_internal {
@@ -52,6 +53,7 @@ OpImport::OpImport(Importer& importer, Frame& frame, const Form& form)
   for (uint32_t i = 0; i < op_.num_results; ++i)
     results_.push_back(op_.result(i));
   AnnotateBuilder();
+  ReadShardyAttributes(*this);
   if (HasCarried(op_.attributes)) ReadCarriedFrom(op_.attributes);
 }
 

@@ -326,7 +326,7 @@ void ReadShardyAttributes(OpImport& op) {
   const absl::Status status = shardy::CheckRule(rule, RanksOf(OperandTypes(op)),
                                                 RanksOf(ResultTypes(op)));
   if (!status.ok()) return op.Fail(WithContext(status, "sdy.sharding_rule"));
-  op.SetHint(shardy::kRuleHint, mir::AttributeText(rule));
+  op.SetHint(shardy::kRuleHint, op.Check(mir::PrintAttributeText(rule)));
 }
 
 }  // namespace hlopipe::stablehlo_internal

@@ -48,8 +48,9 @@ absl::Status ShardyReader::AddMesh(const mir::Op& op) {
 }
 
 Sharding ShardyReader::Classic(const AttributeReader& errors, Attr attribute) {
-  Sharding& known = known_[{mir::AttributeText(attribute), region_}];
-  if (known.empty())
+  Sharding& known =
+      known_[{errors.Check(mir::PrintAttributeText(attribute)), region_}];
+  if (known.empty() && errors.ok())
     known = errors.Check(Convert(errors.context(), attribute, meshes_, region_));
   return known;
 }
