@@ -335,9 +335,10 @@ TEST(Shardings, ConstrainWhatWouldBeAbsorbedOrBypassed) {
 }
 
 TEST(Shardings, OfShardyConstrainAsClassicOnesDo) {
-  for (const std::string_view marker :
-       {R"(() custom-call(n), custom_call_target="xla.sdy.ShardingGroup")",
-        R"(f32[8] custom-call(n), custom_call_target="xla.sdy.FuncResultSharding")"}) {
+  for (
+      const std::string_view marker :
+      {R"(() custom-call(n), custom_call_target="xla.sdy.ShardingGroup")",
+       R"(f32[8] custom-call(n), custom_call_target="xla.sdy.FuncResultSharding")"}) {
     EXPECT_THAT(RunPasses("default", absl::Substitute(R"(
       x = f32[4,2] parameter(0)
       n = f32[8] reshape(x)

@@ -3,7 +3,6 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
-#include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -24,7 +23,9 @@ using enum Opcode;
 // A custom call that only says how its operand is spread over devices.
 bool IsShardingMarker(const Operation& op) {
   const std::string_view target = op.Get(field::kCustomCallTarget);
-  return (target == shardy::kConstraintTarget || target == shardy::kResultTarget || target == shardy::kBarrierTarget) &&
+  return (target == shardy::kConstraintTarget ||
+          target == shardy::kResultTarget ||
+          target == shardy::kBarrierTarget) &&
          op.values.size() == 1 && op.shape.is_array() &&
          op[0].type() == op.shape.type() && op[0].dims() == op.shape.dims();
 }

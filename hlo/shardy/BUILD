@@ -43,7 +43,6 @@ hlopipe_cc_test(
     deps = [
         ":shardy",
         "//hlo/base:status",
-        "//hlo/base:status_testing",
         "//hlo/ir",
         "//hlo/mlir:tree",
         "//hlo/mlir/text:parser",

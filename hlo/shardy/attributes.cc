@@ -245,8 +245,8 @@ absl::Status CheckRank(const AxisSharding& sharding, size_t rank) {
   if (named.dimensions.size() == rank || named.mesh.is_maximal())
     return absl::OkStatus();
   return InvalidArgument("the sharding is for the rank ",
-                         named.dimensions.size(), ", but the value has the rank ",
-                         rank);
+                         named.dimensions.size(),
+                         ", but the value has the rank ", rank);
 }
 
 absl::Status CheckRank(Attr sharding, const Meshes& meshes, size_t rank) {

@@ -33,7 +33,8 @@ absl::StatusOr<AxisSharding> ReadSharding(const mir::Attribute* attribute,
 absl::StatusOr<std::vector<std::string_view>> ReadManualAxes(
     const mir::Attribute* attribute);
 // The entries of a `#sdy.sharding_per_value`; anything else is its only one.
-std::vector<const mir::Attribute*> EachSharding(const mir::Attribute* attribute);
+std::vector<const mir::Attribute*> EachSharding(
+    const mir::Attribute* attribute);
 
 // Whether a value of that rank may have it. A token has the rank 0.
 absl::Status CheckRank(const AxisSharding& sharding, size_t rank);

@@ -108,12 +108,13 @@ absl::StatusOr<Sharding> WithoutNote(Context& context,
 
 absl::StatusOr<AxisSharding> ReadNote(absl::Span<const Metadata> note) {
   mir::Tree tree;
-  HLOPIPE_ASSIGN_OR_RETURN(const mir::Attribute* attribute,
-                           mir::ParseAttributeText(note[0].fields().op_type, tree));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const mir::Attribute* attribute,
+      mir::ParseAttributeText(note[0].fields().op_type, tree));
   HLOPIPE_ASSIGN_OR_RETURN(AxisSharding sharding, ReadSharding(attribute, {}));
   if (note.size() == 1) return sharding;
-  HLOPIPE_ASSIGN_OR_RETURN(attribute,
-                           mir::ParseAttributeText(note[1].fields().op_type, tree));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      attribute, mir::ParseAttributeText(note[1].fields().op_type, tree));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::string_view> names,
                            ReadManualAxes(attribute));
   for (const std::string_view name : names) {

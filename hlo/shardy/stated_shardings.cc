@@ -136,9 +136,8 @@ class Reader {
   absl::StatusOr<Sharding> Join(
       absl::Span<const AxisSharding> shardings, Shape shape,
       absl::FunctionRef<absl::StatusOr<AxisSharding>(AxisSharding)> place) {
-    const bool is_one =
-        !shape.is_tuple() ||
-        (shardings.size() == 1 && shape.elements().size() != 1);
+    const bool is_one = !shape.is_tuple() ||
+                        (shardings.size() == 1 && shape.elements().size() != 1);
     const absl::Span<const Shape> parts =
         is_one ? absl::MakeConstSpan(&shape, 1) : shape.elements();
     if (shardings.size() != parts.size())

@@ -51,7 +51,8 @@ Sharding ShardyReader::Classic(const AttributeReader& errors, Attr attribute) {
   Sharding& known =
       known_[{errors.Check(mir::PrintAttributeText(attribute)), region_}];
   if (known.empty() && errors.ok())
-    known = errors.Check(Convert(errors.context(), attribute, meshes_, region_));
+    known =
+        errors.Check(Convert(errors.context(), attribute, meshes_, region_));
   return known;
 }
 

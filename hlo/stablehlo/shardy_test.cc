@@ -80,10 +80,11 @@ std::string Exported(const Module& module) {
 TEST(ShardyFormsTest, ArgumentsResultsAndOpsAreSaidForBothPartitioners) {
   ASSERT_OK_AND_ASSIGN(
       const auto module,
-      Read({R"(%n = stablehlo.negate %x {sdy.sharding = #sdy.sharding_per_value<[<@m, [{"x", "y"}, {}]>]>} : T
+      Read(
+          {R"(%n = stablehlo.negate %x {sdy.sharding = #sdy.sharding_per_value<[<@m, [{"x", "y"}, {}]>]>} : T
                %r = sdy.sharding_constraint %n <@m, [{?}p1, {"x"}]> {mhlo.frontend_attributes = {k = "v"}} : T)",
-            R"(sdy.sharding = #sdy.sharding<@m, [{"x"}, {"y"}]>)",
-            R"(sdy.sharding = #sdy.sharding<@m, [{}, {}]>)"}));
+           R"(sdy.sharding = #sdy.sharding<@m, [{"x"}, {"y"}]>)",
+           R"(sdy.sharding = #sdy.sharding<@m, [{}, {}]>)"}));
   EXPECT_EQ(Shardings(*module), R"(
 parameter {devices=[2,4]<=[8]}
 negate {devices=[8,1]<=[8]}
@@ -176,10 +177,10 @@ TEST(ShardyFormsTest, ErrorsNameThePlace) {
     EXPECT_ERROR(module, place);
     EXPECT_ERROR(module, words);
   };
-  expect({R"(%r = sdy.sharding_constraint %x <@m, [{"z"}, {}]> : T)"}, "in:4:",
-         "no axis 'z'");
-  expect({"%r = sdy.sharding_constraint %x <@n, [{}, {}]> : T"}, "in:4:",
-         "no mesh @n");
+  expect({R"(%r = sdy.sharding_constraint %x <@m, [{"z"}, {}]> : T)"},
+         "in:4:", "no axis 'z'");
+  expect({"%r = sdy.sharding_constraint %x <@n, [{}, {}]> : T"},
+         "in:4:", "no mesh @n");
   expect({"%r = sdy.reshard %x <@m, [{}]> : T"}, "in:4:", "for the rank 1");
   expect({"%r = stablehlo.negate %x {sdy.sharding = "
           "#sdy.sharding_per_value<[<@m, []>, <@m, []>]>} : T"},
@@ -187,8 +188,8 @@ TEST(ShardyFormsTest, ErrorsNameThePlace) {
   expect({"%r = stablehlo.custom_call @f(%x) {sdy.sharding_rule = "
           "#sdy.op_sharding_rule<([i])->([i]) {i=8}>} : (T) -> T"},
          "in:4:", "operand 0 the rank 1, not 2");
-  expect({.on_argument = "sdy.sharding = #sdy.sharding<@m, [{}]>"}, "in:3:",
-         "argument 0: the sharding is for the rank 1");
+  expect({.on_argument = "sdy.sharding = #sdy.sharding<@m, [{}]>"},
+         "in:3:", "argument 0: the sharding is for the rank 1");
   expect({.on_result = R"(sdy.sharding = #sdy.sharding<@m, [{"x"}, {"x"}]>)"},
          "in:3:", "result 0: two uses of the axis 'x' overlap");
   expect({.functions = R"(sdy.mesh @n = <["a"=2, "a"=2]>)"}, "in:6:", "twice");
@@ -196,12 +197,12 @@ TEST(ShardyFormsTest, ErrorsNameThePlace) {
   const auto changed = [](std::string_view from, std::string_view to) {
     return absl::StrReplaceAll(kNested, {{from, to}});
   };
-  expect({changed(R"(axes={"y"})", R"(axes={"x"})")}, "in:5:",
-         "'x' is manual already");
-  expect({changed(R"([{"x"}, {?}])", R"([{"y", "x"}, {}])")}, "in:4:",
-         "the manual axes must come first");
-  expect({changed(R"([{"x"}, {"y"}])", R"([{}, {"y"}])")}, "in:4:",
-         "its type says f32[8,8]");
+  expect({changed(R"(axes={"y"})", R"(axes={"x"})")},
+         "in:5:", "'x' is manual already");
+  expect({changed(R"([{"x"}, {?}])", R"([{"y", "x"}, {}])")},
+         "in:4:", "the manual axes must come first");
+  expect({changed(R"([{"x"}, {"y"}])", R"([{}, {"y"}])")},
+         "in:4:", "its type says f32[8,8]");
   expect({changed(R"([{"x"}, {?}])", "[{}, {}]")}, "in:4:", "f32[4,8]");
 }
 

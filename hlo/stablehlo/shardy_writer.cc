@@ -236,8 +236,9 @@ class Writer {
     return status_;
   }
 
-  // XLA turns the `sdy.sharding` of a result into a custom call that its classic
-  // partitioner refuses. This hint of the module says the same to Shardy.
+  // XLA turns the `sdy.sharding` of a result into a custom call that its
+  // classic partitioner refuses. This hint of the module says the same to
+  // Shardy.
   void SayResults() {
     mir::Op* module = tree_.module();
     if (HasHint(module->attributes, shardy::kResultsHint)) return;

@@ -30,7 +30,9 @@ bool SaysUnreduced(const Instruction* instruction) {
 }  // namespace
 
 bool IsShardingConstraint(const Instruction* instruction) {
-  return Calls(instruction, {shardy::kConstraintTarget, shardy::kResultTarget, shardy::kGroupTarget, shardy::kBarrierTarget}) && instruction->num_operands() == 1;
+  return Calls(instruction, {shardy::kConstraintTarget, shardy::kResultTarget,
+                             shardy::kGroupTarget, shardy::kBarrierTarget}) &&
+         instruction->num_operands() == 1;
 }
 
 bool HasUnusedConstraint(const Instruction* value) {
@@ -45,8 +47,8 @@ bool HasUnusedConstraint(const Instruction* value) {
 }
 
 bool IsManualBoundary(const Instruction* instruction) {
-  return Calls(instruction,
-               {shardy::kToShardTarget, shardy::kToFullTarget, shardy::kToLocalTarget, shardy::kToGlobalTarget});
+  return Calls(instruction, {shardy::kToShardTarget, shardy::kToFullTarget,
+                             shardy::kToLocalTarget, shardy::kToGlobalTarget});
 }
 
 bool IsMemoryTransfer(const Instruction* instruction) {
