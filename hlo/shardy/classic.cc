@@ -11,6 +11,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/context.h"
@@ -106,11 +109,24 @@ absl::StatusOr<Sharding> WithoutNote(Context& context,
   return Sharding::Tiled(context, grid, std::move(devices), subgroups);
 }
 
+// XLA takes any sharding whose text has the word "mesh" for a named one, and
+// then will not give its module to the classic partitioner.
+constexpr std::string_view kAttributeStart = "#sdy.sharding<mesh";
+constexpr std::string_view kNoteStart = "sdy";
+
+Metadata NoteEntry(Context& context, std::string_view text) {
+  // What is left of the word is in the name of an axis, which has escapes.
+  return Metadata::Get(
+      context, {.op_type = absl::StrReplaceAll(text, {{"mesh", "mes\\68"}})});
+}
+
 absl::StatusOr<AxisSharding> ReadNote(absl::Span<const Metadata> note) {
+  const std::string text = absl::StrCat(
+      kAttributeStart, absl::StripPrefix(note[0].fields().op_type, kNoteStart),
+      ">");
   mir::Tree tree;
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const mir::Attribute* attribute,
-      mir::ParseAttributeText(note[0].fields().op_type, tree));
+  HLOPIPE_ASSIGN_OR_RETURN(const mir::Attribute* attribute,
+                           mir::ParseAttributeText(text, tree));
   HLOPIPE_ASSIGN_OR_RETURN(AxisSharding sharding, ReadSharding(attribute, {}));
   if (note.size() == 1) return sharding;
   HLOPIPE_ASSIGN_OR_RETURN(
@@ -130,11 +146,11 @@ absl::StatusOr<Sharding> ToClassic(Context& context,
                                    const AxisSharding& sharding) {
   HLOPIPE_ASSIGN_OR_RETURN(const Sharding classic,
                            WithoutNote(context, sharding.named));
-  std::vector<Metadata> note = {
-      Metadata::Get(context, {.op_type = ShardingText(sharding)})};
+  std::string text = ShardingText(sharding);
+  text.replace(0, kAttributeStart.size(), kNoteStart).pop_back();
+  std::vector<Metadata> note = {NoteEntry(context, text)};
   if (!sharding.named.manual_axes.empty())
-    note.push_back(
-        Metadata::Get(context, {.op_type = ManualAxesText(sharding)}));
+    note.push_back(NoteEntry(context, ManualAxesText(sharding)));
   return classic.WithMetadata(note);
 }
 

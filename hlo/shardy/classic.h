@@ -4,9 +4,10 @@
 // the one that it was made of as a *note* in its metadata, which XLA carries
 // along and ignores:
 //
-//     {devices=[2]<=[2] metadata={op_type="#sdy.sharding<mesh<[...]>, ...>"}}
+//     {devices=[2]<=[2] metadata={op_type="sdy<[\"x\"=2]>, [{\"x\", ?}p1]"}}
 //
-// In a manual region a second entry has the manual axes. Notes are part of the
+// That is the mesh and the rest, as in `#sdy.sharding<mesh<...>, ...>`. In a
+// manual region a second entry has the manual axes. Notes are part of the
 // sharding, so a pass that keeps the one cannot lose the other.
 
 #ifndef HLOPIPE_HLO_SHARDY_CLASSIC_H_

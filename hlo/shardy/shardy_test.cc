@@ -62,6 +62,7 @@ TEST(ShardyTest, BecomesClassicAndLosesNothing) {
        "{devices=[2,2]1,3,0,2 last_tile_dim_replicate}"},
       {"[], device_ids=[5]", "[]", "{maximal device=5}"},
       {"[]", "[{?}]", "{replicated}"},
+      {R"(["mesh"=2])", R"([{"mesh"}])", "{devices=[2]<=[2]}"},
       // Nothing is done for each device.
       {R"(["a"=1048576, "b"=1048576])", R"([{"b"}, {"a"}])",
        "{devices=[1048576,1048576]<=[1048576,1048576]T(1,0)}"},
@@ -74,6 +75,8 @@ TEST(ShardyTest, BecomesClassicAndLosesNothing) {
     EXPECT_EQ(ShardingText(sharding), text);
     ASSERT_OK_AND_ASSIGN(const Sharding classic, ToClassic(context, sharding));
     EXPECT_EQ(WithoutNote(classic), expected);
+    // By this word XLA tells its named shardings from the classic ones.
+    EXPECT_EQ(classic.ToString().find("mesh"), std::string::npos);
     ASSERT_OK_AND_ASSIGN(const Sharding reread,
                          ParseSharding(other, classic.ToString()));
     EXPECT_EQ(AxesOf(other, reread), sharding);

@@ -27,7 +27,8 @@ namespace {
 constexpr absl::Span<const Form> (*kFamilies[])() = {
     CallForms,        CollectiveForms, ControlForms,      DataForms,
     ElementwiseForms, MathForms,       ProductForms,      TransferForms,
-    ChloForms,        DynamicForms,    QuantizationForms, ShapeForms, ShardyForms};
+    ChloForms,        DynamicForms,    QuantizationForms, ShapeForms,
+    ShardyForms};
 
 const Form* FindReader(std::string_view op) {
   for (const auto family : kFamilies) {

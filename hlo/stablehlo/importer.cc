@@ -204,7 +204,8 @@ absl::Status Importer::Enter(Body body) {
                      *caller->op);
     body.given = ArgumentShapes(*this, *caller, body);
     HLOPIPE_RETURN_IF_ERROR(Finish(*caller, owner));
-    if (const auto known = instances_.find({&owner, body.given, body.known, body.manual});
+    if (const auto known =
+            instances_.find({&owner, body.given, body.known, body.manual});
         known != instances_.end()) {
       caller->callees.push_back(known->second);
       return absl::OkStatus();
@@ -252,7 +253,8 @@ absl::Status Importer::Leave() {
   } else {
     HLOPIPE_ASSIGN_OR_RETURN(XlaComputation built, frame.builder->Build(root));
     if (frame.body.is_function())
-      instances_[{&owner, frame.body.given, frame.body.known, frame.body.manual}] = built;
+      instances_[{&owner, frame.body.given, frame.body.known,
+                  frame.body.manual}] = built;
     stack_[stack_.size() - 2].callees.push_back(std::move(built));
   }
   if (frame.body.is_function()) {

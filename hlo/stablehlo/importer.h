@@ -151,7 +151,8 @@ class Importer {
 
  private:
   // What makes two calls of a function share a computation.
-  using Instance = std::tuple<const mir::Op*, ShapeList, KnownArguments, shardy::ManualRegion>;
+  using Instance = std::tuple<const mir::Op*, ShapeList, KnownArguments,
+                              shardy::ManualRegion>;
 
   absl::StatusOr<const mir::Op*> FindMain();
 

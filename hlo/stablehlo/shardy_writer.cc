@@ -133,8 +133,7 @@ class Writer {
 
   // Shardy takes a sharding that names its mesh for one of its own.
   static bool IsNamed(Attr sharding) {
-    return sharding->text.starts_with("{mesh[") ||
-           sharding->text.starts_with("{maximal_mesh[");
+    return absl::StrContains(sharding->text, "mesh");
   }
 
   // --- A module that was read from Shardy.
