@@ -12,10 +12,14 @@ hlopipe_cc_library(
         exclude = [
             "*_test.cc",
             "*_testing.*",
+            "platforms.h",
             "stablehlo.h",
         ],
     ),
-    hdrs = ["stablehlo.h"],
+    hdrs = [
+        "platforms.h",
+        "stablehlo.h",
+    ],
     deps = [
         "//hlo/base:cancellation",
         "//hlo/base:status",
@@ -30,6 +34,8 @@ hlopipe_cc_library(
         "//hlo/mlir/text:printer",
         "//hlo/ops",
         "//hlo/proto",
+        "//hlo/shardy",
+        "//hlo/shardy:names",
         "//hlo/text:parser",
         "//hlo/text:value_text",
         "//hlo/verify:late_binding",
@@ -39,6 +45,7 @@ hlopipe_cc_library(
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/container:node_hash_map",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",

@@ -67,11 +67,9 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                                     const hlopipe_options& options) {
   using enum OutputFormat;
   constexpr std::pair<std::string_view, OutputFormat> kFormats[] = {
-      {"hlo", kText},
-      {"pb", kProto},
-      {"pbtxt", kTextProto},
-      {"dot", kDot},
-      {"html", kHtml}};
+      {"hlo", kText},        {"pb", kProto},
+      {"pbtxt", kTextProto}, {"stablehlo", kStableHlo},
+      {"dot", kDot},         {"html", kHtml}};
   for (const auto& [name, value] : kFormats) {
     if (name != format) continue;
     return Print(module, value,
@@ -80,7 +78,7 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                   .warn = options.load.warn});
   }
   return InvalidArgument("the format '", format,
-                         "' is not one of hlo|pb|pbtxt|dot|html");
+                         "' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
 }  // namespace
