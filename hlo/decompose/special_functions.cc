@@ -133,7 +133,15 @@ XlaOp IsEven(XlaOp x) { return Eq(Floor(x * 0.5) * 2, x); }
 
 // --- The functions themselves, for operands that are at least as wide as f32.
 
-XlaOp WideArTanh(XlaOp x) { return (Log1p(x) - Log1p(-x)) * 0.5; }
+XlaOp WideArTanh(XlaOp x) {
+  const XlaOp twice = Log1p(x) - Log1p(-x);
+  if (!IsComplex(x.type())) return twice * 0.5;
+  // A complex product would make NaN of the infinity at 1 and -1.
+  const XlaOp is_infinite = IsInf(Real(x)) | IsInf(Imag(x));
+  const XlaOp side = NegateIf(Lt(Imag(x), 0), FullLike(Imag(x), pi));
+  return Complex(Select(is_infinite, 0, Real(twice) * 0.5),
+                 Select(is_infinite, side, Imag(twice)) * 0.5);
+}
 
 XlaOp WideArcCos(XlaOp x) {
   if (IsComplex(x.type())) return ComplexArcCos(x);

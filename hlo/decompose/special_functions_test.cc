@@ -31,6 +31,8 @@ TEST_F(FunctionsTest, HaveTheirKnownValues) {
   EXPECT_CLOSE(ArcCos(K("c128[] (2,0)")), "c128[] (0,-1.3169578969248166)",
                kDigits);
   EXPECT_CLOSE(ArTanh(half()), "f64[] 0.5493061443340548", kDigits);
+  EXPECT_CLOSE(ArcTan(K("c128[2] {(0,1),(-inf,2)}")),
+               "c128[2] {(0,inf),(-1.5707963267948966,0)}", kDigits);
   EXPECT_CLOSE(HyperbolicSin(half()), "f64[] 0.5210953054937474", kDigits);
   EXPECT_CLOSE(Erfc(half()), "f64[] 0.4795001221869535", kDigits);
   EXPECT_CLOSE(Erfinv(K("f64[3] {0.5,-1,2}")),

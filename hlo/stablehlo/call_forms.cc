@@ -140,6 +140,22 @@ void PlanCallOf(OpImport& op, std::string_view attribute) {
 void PlanCall(OpImport& op) { PlanCallOf(op, "callee"); }
 void PlanComposite(OpImport& op) { PlanCallOf(op, "decomposition"); }
 
+void NoteReturnedSizes(OpImport& op) {
+  Instruction* root = op.callee()->root();
+  for (uint32_t i = 0; i < op.op().num_results; ++i) {
+    const XlaOp result = op.ValueOf(op.op().result(i));
+    const Instruction* part = result.instruction();
+    if (part->is(Opcode::kCall)) {
+      op.sizes().NoteResult(result, {op.builder(), root});
+    } else if (part->is(Opcode::kGetTupleElement) &&
+               part->operand(0)->is(Opcode::kCall) &&
+               root->is(Opcode::kTuple)) {
+      op.sizes().NoteResult(
+          result, {op.builder(), root->operand(part->Get(field::kTupleIndex))});
+    }
+  }
+}
+
 void EmitCall(OpImport& op) {
   ShapeList parameters;
   for (const Instruction* parameter : op.callee()->parameters())
@@ -149,6 +165,7 @@ void EmitCall(OpImport& op) {
     if (!op.bodies()[0].IsKnown(i)) operands.push_back(op.Operand(i));
   }
   op.Define(op.Add(op.plumbing().Pack(op.builder(), operands, parameters), {}));
+  if (op.ok() && op.sizes().is_symbolic()) NoteReturnedSizes(op);
 }
 
 void SetFusionKind(OpImport& op, std::string_view name) {

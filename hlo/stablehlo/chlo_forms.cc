@@ -28,6 +28,7 @@
 #include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/op_import.h"
 #include "hlo/stablehlo/plumbing.h"
+#include "hlo/stablehlo/types.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
@@ -93,6 +94,10 @@ XlaOpList BroadcastOperands(OpImport& op, size_t count) {
   TakesOperands(op, count);
   XlaOpList operands;
   for (size_t i = 0; i < count; ++i) operands.push_back(op.Operand(i));
+  for (const XlaOp x : operands) {
+    if (IsUnbounded(x.shape()))
+      op.Refuse("cannot tell whether ", x.shape(), " must grow");
+  }
   if (count == 2) LineUp(op, operands[0], operands[1]);
   DimVector dims;
   for (const XlaOp x : operands) dims = op.Check(BroadcastDims(dims, x.dims()));

@@ -186,9 +186,12 @@ XlaOpList Scalars(OpImport& op, XlaOp vector) {
 }
 
 void ReadDynamicReshape(OpImport& op) {
-  if (!op.shape().is_dynamic() || IsUnbounded(op.shape()))
-    return ReadReshapeToKnownSizes(op);
   XlaOpList operands = {op.Operand(0)};
+  if (!op.shape().is_dynamic() || IsUnbounded(op.shape())) {
+    op.SetOpcode(Opcode::kReshape);
+    return op.Define(
+        op.Add(operands, op.sizes().WithDims(op.shape(), op.Operand(1))));
+  }
   for (const XlaOp size : Scalars(op, op.Operand(1)))
     operands.push_back(ConvertElementType(size, ElementType::kS32));
   op.Emit(operands);

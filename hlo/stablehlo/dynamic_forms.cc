@@ -12,7 +12,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/types/span.h"
@@ -84,7 +83,11 @@ class StaticOp {
     op_.Refuse(name, " must be one integer");
     return Keep({.kind = AttrKind::kInteger});
   }
-  void TakeDimsOfResult(size_t index) { SetDims(index, TakeOperand()); }
+  void TakeDimsOfResult(size_t index) {
+    const Shape shape =
+        op_.sizes().WithDims(op_.ResultShape(index), TakeOperand());
+    if (op_.ok()) results_[index] = shape;
+  }
 
   void ReadAs(std::string_view name) {
     if (!op_.ok()) return;
@@ -93,36 +96,36 @@ class StaticOp {
   }
 
  private:
-  // Gives a result the sizes that `dims` holds.
-  void SetDims(size_t index, XlaOp dims) {
-    if (index >= results_.size() || !results_[index].is_array())
-      return op_.Refuse("has a shape for a result that is no tensor");
-    Shape& shape = results_[index];
-    // Sizes other than those of the type would be undefined behaviour.
-    if (!shape.is_dynamic() && !op_.sizes().Known(dims)) return;
-    const Shape given =
-        shape.WithDims(op_.sizes().Ints(dims, "the result's shape"));
-    if (absl::c_any_of(given.dims(), [](int64_t size) { return size < 0; }))
-      return op_.Refuse("the result's shape has a negative size");
-    if (!given.Validate().ok()) return op_.Fail(given.Validate());
-    if (!Fits(shape, given))
-      return op_.Refuse("its type says ", shape, ", but its operand ", given);
-    shape = given;
+  // `shape`, whose leaves get the sizes that the first of `dims` hold.
+  Shape WithDims(Shape shape, XlaOps& dims) {
+    if (shape.is_tuple()) {
+      ShapeList elements;
+      for (const Shape element : shape.elements())
+        elements.push_back(WithDims(element, dims));
+      return Shape::Tuple(op_.context(), elements);
+    }
+    const XlaOp own = dims.front();
+    dims.remove_prefix(1);
+    return shape.is_token() ? shape : op_.sizes().WithDims(shape, own);
   }
 
-  // A custom call has an operand with the shape of each of its results.
+  // A custom call has an operand with the shape of each leaf of its results.
   void TakeShapeOperands() {
+    XlaOpList dims;
     const DimVector indices = op_.Ints(kShapeOperands);
-    if (indices.size() != results_.size())
+    const Shape all = Shape::Tuple(op_.context(), results_);
+    if (!all.Validate().ok()) return op_.Fail(all.Validate());
+    if (std::ssize(indices) != all.leaf_count())
       return op_.Refuse("'", kShapeOperands, "' must have one for each result");
     std::vector<bool> is_taken(operands_.size());
     for (size_t i = 0; i < indices.size(); ++i) {
       if (indices[i] < 0 || indices[i] >= std::ssize(operands_))
         return op_.Refuse("there is no operand ", indices[i]);
       is_taken[indices[i]] = true;
-      // A token has an empty one.
-      if (!results_[i].is_token()) SetDims(i, op_.Operand(indices[i]));
+      dims.push_back(op_.Operand(indices[i]));
     }
+    XlaOps rest = dims;
+    for (Shape& result : results_) result = WithDims(result, rest);
     const absl::Span<const Attr> layouts = op_.Items("operand_layouts");
     operands_.clear();
     for (size_t i = 0; i < is_taken.size(); ++i) {
@@ -306,10 +309,6 @@ constexpr Form kAnyTarget = SpelledOut("", ReadCallWithShapes, PlanCustomCall);
 }  // namespace
 
 absl::Span<const Form> DynamicForms() { return kForms; }
-
-void ReadReshapeToKnownSizes(OpImport& op) {
-  ReadWithResultDims(op, "stablehlo.reshape", 0);
-}
 
 const Form* DynamicFormOfCustomCall(const mir::Op& op) {
   const Attr target = op.Find("call_target_name");

@@ -101,9 +101,6 @@ const Form* FormToWrite(Opcode opcode);
 const Form* ChloFormOfComposite(const mir::Op& op);
 const Form* DynamicFormOfCustomCall(const mir::Op& op);
 
-// A `dynamic_reshape` whose result has no bounds.
-void ReadReshapeToKnownSizes(OpImport& op);
-
 // The `fields` of a row, from the op's attributes and to them.
 void ReadFields(OpImport& op, absl::Span<const FieldAttribute> fields);
 void WriteFields(OpExport& op, absl::Span<const FieldAttribute> fields);

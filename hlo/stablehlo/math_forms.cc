@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <iterator>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -26,6 +27,21 @@ absl::Status WriteMap(OpExport& op) {
 
 // The values of field::kIsAssociative.
 constexpr int64_t kAssociative = 1, kNotAssociative = 2;
+
+// The body takes a slice of each input, and the carries whole.
+void PlanScan(OpImport& op) {
+  const DimVector segments = op.Ints("operandSegmentSizes");
+  const int64_t dimension = op.Int("dimension");
+  ShapeList given = op.OperandShapes();
+  for (int64_t i = 0; i < std::ssize(given); ++i) {
+    Shape& shape = given[i];
+    if (!segments.empty() && i < segments[0] && !shape.is_dynamic() &&
+        shape.is_array() && dimension >= 0 && dimension < shape.rank())
+      shape = shape.WithDims(
+          Pick(shape.dims(), OtherDims(shape.rank(), {dimension})));
+  }
+  op.PlanRegion(0).given = std::move(given);
+}
 
 void ReadScan(OpImport& op) {
   const DimVector segments = op.Ints("operandSegmentSizes");
@@ -79,8 +95,10 @@ absl::Status WriteTopK(OpExport& op) {
 
 // Its third operand only repeats the sizes of its type.
 void ReadRng(OpImport& op) {
-  if (op.num_operands() != 3 || IsUnbounded(op.shape()))
-    return op.Refuse("needs three operands, and a result of known sizes");
+  if (op.num_operands() != 3) return op.Refuse("needs three operands");
+  if (IsUnbounded(op.shape()))
+    op.Restate(op.operand_values(),
+               {op.sizes().WithDims(op.shape(), op.Operand(2))});
   if (Instruction* sizes = op.importer().Lookup(op.operand_values()[2]);
       sizes != nullptr && sizes->literal() != nullptr &&
       sizes->attributes().empty())
@@ -127,7 +145,7 @@ constexpr Form kForms[] = {
     {kScan, "chlo.scan",
      {{"dimension", Field::kDimensions, FieldAttribute::kOnlyItem},
       {"is_reverse", Field::kIsReverse}},
-     ReadScan, WriteScan},
+     ReadScan, WriteScan, PlanScan},
     {kSort, "stablehlo.sort", {{"is_stable", Field::kIsStable}}, ReadSort,
      WriteSort},
     {kTopK, "chlo.top_k", {{"k", Field::kK}}, ReadTopK, WriteTopK},

@@ -276,6 +276,8 @@ class Quantization {
     if (axis < 0 || axis >= std::ssize(dims_)) {
       fields_.Refuse("a tensor of rank ", dims_.size(),
                      " is quantized along dimension ", axis);
+    } else if (dims_[axis] == kUnboundedSize) {
+      fields_.Refuse("the quantized dimension has no size");
     } else if (dims_[axis] != std::ssize(scales_)) {
       fields_.Refuse("a quantized type has ", scales_.size(),
                      " scales for a dimension of size ", dims_[axis]);

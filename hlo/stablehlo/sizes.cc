@@ -9,7 +9,9 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_join.h"
 #include "hlo/base/errors.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/element_type.h"
@@ -19,13 +21,14 @@
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
 #include "hlo/mlir/tree.h"
+#include "hlo/stablehlo/types.h"
 
 namespace hlopipe::stablehlo_internal {
 namespace {
 
 // Sizes take little arithmetic. What takes more is left to run time.
 constexpr ConstantEvaluator::Limits kLimits = {
-    .work_per_instruction = int64_t{1} << 16, .bytes = int64_t{1} << 26};
+    .work_per_instruction = int64_t{1} << 14, .failures = 1 << 12};
 
 bool IsSymbolic(const mir::Type* type) {
   for (size_t d = 0; d < type->dims.size(); ++d) {
@@ -73,6 +76,28 @@ DimVector Sizes::Ints(XlaOp x, std::string_view what) {
     return WithContext(constants_.Evaluate(x).status(), what);
   });
   return {};
+}
+
+Shape Sizes::WithDims(Shape declared, XlaOp dims) {
+  // Sizes other than those of the type would be undefined behaviour.
+  if (declared.is_array() && !declared.is_dynamic() && !Known(dims))
+    return declared;
+  const Shape given = declared.WithDims(Ints(dims, "the result's shape"));
+  absl::Status status = given.Validate();
+  if (absl::c_any_of(given.dims(), [](int64_t size) { return size < 0; })) {
+    status = InvalidArgument("the result's shape has a negative size");
+  } else if (!declared.is_array() || !Fits(declared, given)) {
+    status = InvalidArgument("its type says ", declared,
+                             ", but its operand has the sizes [",
+                             absl::StrJoin(given.dims(), ","), "]");
+  }
+  if (!status.ok()) return dims.builder()->ReportError(status).shape();
+  return declared.is_dynamic() ? given : declared;
+}
+
+void Sizes::NoteResult(XlaOp result, XlaOp returned) {
+  if (Compatible(result.shape(), returned.shape()) && Known(returned))
+    constants_.AssumeEqual(result, returned);
 }
 
 void Sizes::Sweep(XlaOp root,

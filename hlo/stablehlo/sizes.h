@@ -38,6 +38,13 @@ class Sizes {
   // to the builder.
   DimVector Ints(XlaOp x, std::string_view what);
 
+  // The array shape `declared` with the sizes that `dims` holds. They must be
+  // known unless it has them all.
+  Shape WithDims(Shape declared, XlaOp dims);
+  // Lets the result of a call be known if the callee's value `returned` is,
+  // whatever else the call depends on.
+  void NoteResult(XlaOp result, XlaOp returned);
+
   // Has Sweep erase `x` if nothing uses it, and then its operands likewise.
   // What is evaluated is released by itself.
   void Release(XlaOp x) { released_.push_back(x.instruction()); }

@@ -344,6 +344,47 @@ TEST(SymbolicTest, AnyCustomCallMayTakeTheShapesOfItsResults) {
                                      {.arguments = {{"0", {2, 3}}}}));
   EXPECT_EQ(module->entry()->root()->shape().ToString(), "f32[1,2]");
   EXPECT_EQ(module->entry()->root()->operands().size(), 1);
+  EXPECT_EQ(Opcodes(R"(
+    func.func @main() -> tuple<tensor<?xf32>, tensor<?xf32>> {
+      %n = stablehlo.constant dense<2> : tensor<1xi64>
+      %r = stablehlo.custom_call @mine(%n, %n)
+          {indices_of_shape_operands = dense<[0, 1]> : tensor<2xi64>}
+          : (tensor<1xi64>, tensor<1xi64>)
+          -> tuple<tensor<?xf32>, tensor<?xf32>>
+      return %r : tuple<tensor<?xf32>, tensor<?xf32>>
+    })"),
+            "custom-call");
+}
+
+TEST(SymbolicTest, AFunctionMayReturnASize) {
+  EXPECT_EQ(Outcome(R"(
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %dims = call @shape(%x) : (tensor<?xf32>) -> tensor<1xindex>
+      %one = stablehlo.constant dense<1.0> : tensor<f32>
+      %zero = stablehlo.constant dense<0.0> : tensor<f32>
+      %r = stablehlo.rng %one, %zero, %dims, distribution = NORMAL
+          : (tensor<f32>, tensor<f32>, tensor<1xindex>) -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }
+    func.func private @shape(%x: tensor<?xf32>) -> tensor<1xindex> {
+      %dims = shape.shape_of %x : tensor<?xf32> -> tensor<1xindex>
+      return %dims : tensor<1xindex>
+    })",
+                    {Floats({3}, {0, 0, 0})}),
+            "1 1 1");
+}
+
+TEST(SymbolicTest, SizesReachTheBodyOfAScan) {
+  EXPECT_EQ(OnMatrix(R"(
+      %columns = stablehlo.slice %shape [1:2] : (!v) -> tensor<1xi32>
+      %init = stablehlo.dynamic_broadcast_in_dim %zero, %columns, dims = []
+          : (tensor<f32>, tensor<1xi32>) -> tensor<?xf32>
+      %r, %last = chlo.scan (%x) inits (%init) dimension=0 {
+      ^bb0(%row: tensor<?xf32>, %carry: tensor<?xf32>):
+        %sum = stablehlo.add %row, %carry : tensor<?xf32>
+        stablehlo.return %sum, %sum : tensor<?xf32>, tensor<?xf32>
+      } : (!m, tensor<?xf32>) -> (!m, tensor<?xf32>))"),
+            "1 2 3 5 8 8");
 }
 
 TEST(SymbolicTest, RefusesSizesThatAreUnknownOrWrong) {

@@ -163,6 +163,7 @@ hlopipe_fuzzer(
     seeds = [
         "//hlo/mlir/bytecode:testdata",
         "//hlo/mlir/text:testdata",
+        "//hlo/stablehlo:testdata",
     ],
     deps = [
         "//hlo/stablehlo",

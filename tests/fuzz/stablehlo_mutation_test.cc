@@ -44,6 +44,22 @@ WordsByKind Words(std::string_view text) {
   return words;
 }
 
+void Mutate(const std::string& seed, std::mt19937& random) {
+  for (const auto& [kind, words] : Words(seed)) {
+    for (int round = 0; round < 500; ++round) {
+      const std::string_view old = words[random() % words.size()];
+      std::string text = seed;
+      text.replace(old.data() - seed.data(), old.size(),
+                   kind == '0' && round % 8 == 0
+                       ? "-1"
+                       : words[random() % words.size()]);
+      EXPECT_EQ(LLVMFuzzerTestOneInput(
+                    reinterpret_cast<const uint8_t*>(text.data()), text.size()),
+                0);
+    }
+  }
+}
+
 TEST(StableHloMutationTest, ChangedTextIsRefusedOrReadAndExported) {
   std::mt19937 random(1);
   for (const std::string name :
@@ -55,21 +71,16 @@ TEST(StableHloMutationTest, ChangedTextIsRefusedOrReadAndExported) {
     std::string seed;
     ASSERT_OK(PrintStableHlo(*module, {},
                              [&](std::string_view part) { seed += part; }));
-    for (const auto& [kind, words] : Words(seed)) {
-      for (int round = 0; round < 500; ++round) {
-        const std::string_view old = words[random() % words.size()];
-        std::string text = seed;
-        text.replace(old.data() - seed.data(), old.size(),
-                     kind == '0' && round % 8 == 0
-                         ? "-1"
-                         : words[random() % words.size()]);
-        EXPECT_EQ(
-            LLVMFuzzerTestOneInput(
-                reinterpret_cast<const uint8_t*>(text.data()), text.size()),
-            0);
-      }
-    }
+    Mutate(seed, random);
   }
+}
+
+TEST(StableHloMutationTest, SoIsWhatHasToBeSpelledOut) {
+  std::mt19937 random(1);
+  ASSERT_OK_AND_ASSIGN(const Input seed,
+                       Input::Read("hlo/stablehlo/testdata/spelled_out.mlir"));
+  ASSERT_OK(ReadStableHlo(seed.contents()));
+  Mutate(std::string(seed.contents()), random);
 }
 
 }  // namespace
