@@ -54,15 +54,21 @@ XlaOp FloorMod(XlaOp x, XlaOp y) {
 XlaOp NextAfter(XlaOp from, XlaOp to) {
   return WithBuilder(
       {from, to}, [&](XlaBuilder& builder) -> absl::StatusOr<XlaOp> {
-        HLOPIPE_RETURN_IF_ERROR(ExpectSignAndMagnitude(from));
         const ElementType type = from.type();
+        const bool has_one_zero =
+            IsFloat(type) &&
+            Info(type).non_finite == NonFinite::kNegativeZeroIsNan;
+        if (!has_one_zero)
+          HLOPIPE_RETURN_IF_ERROR(ExpectSignAndMagnitude(from));
         const ElementType integer = SignedTypeAsWideAs(type);
         const XlaOp bits = BitcastConvertType(from, integer);
         const XlaOp sign =
             BitcastConvertType(to, integer) & MinValue(&builder, integer);
         const XlaOp outwards = Eq(Lt(from, to), Gt(from, 0));
-        const XlaOp next =
+        XlaOp next =
             Select(Eq(from, 0), sign + 1, Select(outwards, bits + 1, bits - 1));
+        if (has_one_zero)
+          next = Select(Eq(next, MinValue(&builder, integer)), 0, next);
         return Select(IsNan(from) | IsNan(to), kNan,
                       Select(Eq(from, to), to, BitcastConvertType(next, type)));
       });

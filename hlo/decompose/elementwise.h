@@ -18,7 +18,7 @@ XlaOp FloorMod(XlaOp x, XlaOp y);
 XlaOp NextAfter(XlaOp from, XlaOp to);
 
 // Whether `type` is a float whose top bit is just a sign, and that is as wide
-// as some integer. NextAfter and TotalOrderKey need that.
+// as some integer. TotalOrderKey needs that.
 bool HasSignAndMagnitude(ElementType type);
 // Signed integers that compare as the floats do in the total order,
 // -NaN < -inf < -0 < 0 < inf < NaN.

@@ -17,6 +17,9 @@ TEST_F(FunctionsTest, ExactOnes) {
                  "s32[3] {3,-4,-4}");
   EXPECT_EXACTLY(FloorMod(K("f32[2] {7,-7}"), K("f32[2] {-2,2}")),
                  "f32[2] {-1,1}");
+  EXPECT_EXACTLY(
+      NextAfter(K("f8e4m3fnuz[2] {-0.0009765625,1}"), K("f8e4m3fnuz[2] {1,2}")),
+      "f8e4m3fnuz[2] {0,1.125}");
   EXPECT_EXACTLY(NextAfter(K("bf16[3] {256,256,1}"), K("bf16[3] {inf,0,nan}")),
                  "bf16[3] {258,255,nan}");
   EXPECT_EXACTLY(TotalOrderKey(K("f16[4] {-inf,-0.0,0,inf}")),

@@ -156,7 +156,12 @@ XlaOp Number(OpImport& op, ElementType type) {
 
 void ReadConstantLike(OpImport& op) {
   const XlaOp like = op.Operand(0);
-  op.Define(Broadcast(Number(op, op.ResultShape().type()), like.dims()));
+  XlaOp filled = Broadcast(Number(op, op.ResultShape().type()), like.dims());
+  for (int64_t d = 0; d < like.rank(); ++d) {
+    if (like.shape().is_dynamic_dim(d))
+      filled = SetDimensionSize(filled, GetDimensionSize(like, d), d);
+  }
+  op.Define(filled);
 }
 
 // --- Composites.

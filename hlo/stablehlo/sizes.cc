@@ -70,9 +70,9 @@ DimVector Sizes::Ints(XlaOp x, std::string_view what) {
     if (!MayHoldSizes(x.shape()))
       return InvalidArgument(what, " must be a few integers, not ", x.shape());
     if (!constants_.IsConstant(x))
-      return Unimplemented("HLO needs ", what,
-                           " before the program runs, but that depends on ",
-                           "more than constants and the sizes of arguments");
+      return Unimplemented(
+          "HLO needs ", what,
+          " before the program runs, and it is not known by then");
     return WithContext(constants_.Evaluate(x).status(), what);
   });
   return {};

@@ -146,6 +146,19 @@ TEST(ChloTest, BroadcastsAsNumPyDoesOrAlongTheGivenDimensions) {
             "11 21 25 35; 11 35; 7 7 15 7");
 }
 
+TEST(ChloTest, AConstantLikeABoundedArrayHasItsSize) {
+  EXPECT_EQ(Outcome(R"(
+    !b = tensor<?xf32, #stablehlo.bounds<3>>
+    func.func @main(%x: tensor<3xf32>, %n: tensor<i32>) -> !b {
+      %b = stablehlo.set_dimension_size %x, %n, dim = 0
+          : (tensor<3xf32>, tensor<i32>) -> !b
+      %k = "chlo.constant_like"(%b) <{value = 7.0 : f32}> : (!b) -> !b
+      return %k : !b
+    })",
+                    {Floats({3}, {0, 0, 0}), Literal::Scalar<int32_t>(2)}),
+            "7 7");
+}
+
 TEST(ChloTest, ComplexNumbers) {
   EXPECT_EQ(Outcome(R"(
     func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
