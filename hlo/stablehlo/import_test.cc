@@ -240,7 +240,7 @@ TEST(ImportTest, GivenSizesFlowThroughCallsAndLoops) {
   EXPECT_ERROR(Read(kText, {.arguments = {{"z", {2}}}}),
                "the name or number 'z'");
   EXPECT_ERROR(Read(kText, {.arguments = {{"x", {2, 2}}}}),
-               "cannot have the sizes 2x2");
+               "cannot have the sizes [2,2]");
 }
 
 // --- Regions and calls.
