@@ -44,7 +44,7 @@ package_group(
 API_HEADERS = [
     "//compiler/api:hlopipe.h",
     "//compiler/api:load_options.h",
-    "//compiler/api:warnings.h",
+    "//hlo/base:warnings.h",
     "//compiler/tf2xla:kernel.h",
     "//compiler/tf2xla:lower_options.h",
     "//hlo/base:cancellation.h",

@@ -1,6 +1,7 @@
 #include "tools/pass_flags.h"
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,7 +56,10 @@ void PassFlags::AddTo(CommandLine& command_line) {
       .Flag("attr-policy=PAIRS", &policies_,
             "KEY=keep|union|root|pin|agree,... or a file of these")
       .RareFlag("numerics=strict|default|fast", &numerics_,
-                "strict keeps every bit; fast may round differently");
+                "strict keeps every bit; fast may round differently")
+      .RareFlag("stage=values|laid-out|buffered", &stage_,
+                "how far the module has come, if it does not show that");
+  program_ = command_line.program();
 }
 
 void PassFlags::ListFiles(RunFiles& files) const {
@@ -81,7 +85,11 @@ absl::StatusOr<Pipeline> PassFlags::MakePipeline(
 absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
   RunOptions options = {
       .policies = default_policies_,
-      .numerics = NumericsNamed(numerics_).value_or(Numerics::kDefault)};
+      .numerics = NumericsNamed(numerics_).value_or(Numerics::kDefault),
+      .stage = stage_ == "buffered"   ? Stage::kBuffered
+               : stage_ == "laid-out" ? Stage::kLaidOut
+                                      : Stage::kValues,
+      .warn = std::bind_front(PrintWarning, program_)};
   for (const std::string& value : policies_)
     HLOPIPE_RETURN_IF_ERROR(AddPolicies(value, options.policies));
   return options;
@@ -108,6 +116,7 @@ std::vector<std::string> PassFlags::ToArguments() const {
   for (const std::string& policy : policies_)
     arguments.push_back("--attr-policy=" + policy);
   if (numerics_ != "default") arguments.push_back("--numerics=" + numerics_);
+  if (stage_ != "values") arguments.push_back("--stage=" + stage_);
   return arguments;
 }
 

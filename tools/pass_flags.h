@@ -53,6 +53,8 @@ class PassFlags {
   AttributePolicies default_policies_;
   std::vector<std::string> policies_;
   std::string numerics_ = "default";
+  std::string stage_ = "values";
+  std::string program_;
 };
 
 // What `--list-passes` prints.

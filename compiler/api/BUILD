@@ -13,12 +13,12 @@ hlopipe_cc_library(
     ],
     deps = [
         ":load",
-        ":warnings",
         "//compiler/graph:op_registry",
         "//compiler/tf2xla:kernel",
         "//compiler/tf2xla/kernels:builtin_kernels",
         "//hlo/base:cancellation",
         "//hlo/base:status",
+        "//hlo/base:warnings",
         "//hlo/builder",
         "//hlo/io:input",
         "//hlo/ir",
@@ -48,7 +48,6 @@ hlopipe_cc_library(
         "load_options.h",
     ],
     deps = [
-        ":warnings",
         "//compiler/graph",
         "//compiler/graph:graph_file",
         "//compiler/graph:op_registry",
@@ -60,6 +59,7 @@ hlopipe_cc_library(
         "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
+        "//hlo/base:warnings",
         "//hlo/io:format",
         "//hlo/io:input",
         "//hlo/ir",
@@ -74,18 +74,11 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
-    name = "warnings",
-    srcs = ["warnings.cc"],
-    hdrs = ["warnings.h"],
-    deps = ["@com_google_absl//absl/strings"],
-)
-
-hlopipe_cc_library(
     name = "output_warnings",
     srcs = ["output_warnings.cc"],
     hdrs = ["output_warnings.h"],
     deps = [
-        ":warnings",
+        "//hlo/base:warnings",
         "//hlo/ir",
         "//hlo/proto",
         "//hlo/view:coloring",

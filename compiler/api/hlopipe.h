@@ -26,11 +26,11 @@
 #include "absl/status/statusor.h"
 // IWYU pragma: begin_exports
 #include "compiler/api/load_options.h"
-#include "compiler/api/warnings.h"
 #include "compiler/tf2xla/kernel.h"
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/base/warnings.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/ir/module.h"

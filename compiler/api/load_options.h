@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/api/warnings.h"
 #include "compiler/tf2xla/lower_options.h"
 #include "hlo/base/cancellation.h"
+#include "hlo/base/warnings.h"
 #include "hlo/ir/literal.h"
 
 namespace hlopipe {

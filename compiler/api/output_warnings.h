@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "compiler/api/warnings.h"
+#include "hlo/base/warnings.h"
 #include "hlo/ir/module.h"
 
 namespace hlopipe {

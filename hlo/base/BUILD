@@ -73,6 +73,13 @@ hlopipe_cc_library(
     deps = ["@com_google_absl//absl/status"],
 )
 
+hlopipe_cc_library(
+    name = "warnings",
+    srcs = ["warnings.cc"],
+    hdrs = ["warnings.h"],
+    deps = ["@com_google_absl//absl/strings"],
+)
+
 # The precompiled headers are built without exceptions.
 cc_library(
     name = "out_of_memory",

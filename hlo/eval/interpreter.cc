@@ -32,7 +32,6 @@ bool MayHaveEffect(const Instruction* instruction) {
          CallsOnArrays(instruction->opcode());
 }
 
-// An index out of range picks the last branch.
 bool IsExactly(const Literal& array, Shape shape) {
   return array.type() == shape.type() &&
          (array.dims() == shape.dims() || shape.is_dynamic());

@@ -98,6 +98,15 @@ absl::StatusOr<ReplicaGroups> ReplicaGroupsFromProto(
 
 absl::Status ReplicaGroupsToProto(ReplicaGroups groups,
                                   xla::HloInstructionProto& proto) {
+  // An XLA that does not know the compact forms would see no groups, and take
+  // all devices for one. It reads this older field, which a newer XLA skips.
+  constexpr int64_t kMaxDevicesForOlderXla = int64_t{1} << 16;
+  if (groups.lists().empty() &&
+      groups.device_count() <= kMaxDevicesForOlderXla) {
+    HLOPIPE_ASSIGN_OR_RETURN(const auto lists, groups.ToLists());
+    for (const auto& group : lists)
+      CopyTo(group, proto.add_replica_groups()->mutable_replica_ids());
+  }
   if (groups.form() == ReplicaGroups::Form::kMesh) {
     auto* along = proto.mutable_mesh_axes_replica_group_list();
     AxesToProto(groups.axes(), along->mutable_axes());

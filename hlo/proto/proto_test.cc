@@ -127,6 +127,17 @@ TEST(ProtoTest, AnIotaListsItsDimensionEvenIfThatIsZero) {
               ElementsAre(0));
 }
 
+TEST(ProtoTest, CompactGroupsAreListedTooForAnOlderXla) {
+  ASSERT_OK_AND_ASSIGN(auto module, ParseModule(R"(ENTRY e {
+    x = f32[1] parameter(0)
+    ROOT g = f32[2] all-gather(x), replica_groups=[2,2]<=[2,2]T(1,0), dimensions={0} })"));
+  const xla::HloModuleProto proto = ToProto(*module);
+  EXPECT_TRUE(Named(proto, "g").has_iota_collective_device_list());
+  ASSERT_EQ(Named(proto, "g").replica_groups_size(), 2);
+  EXPECT_THAT(Named(proto, "g").replica_groups(1).replica_ids(),
+              ElementsAre(1, 3));
+}
+
 TEST(ProtoTest, HoldsWhatDumpsOf2026Have) {
   ASSERT_OK_AND_ASSIGN(const Input text,
                        Input::Read("hlo/text/testdata/dump_syntax.hlo"));

@@ -20,6 +20,7 @@ hlopipe_cc_library(
         "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/base:suggest",
+        "//hlo/base:warnings",
         "//hlo/builder:emitter",
         "//hlo/ir",
         "//hlo/ops",

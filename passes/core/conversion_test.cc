@@ -165,6 +165,13 @@ TEST_F(Conversions, AnInstructionThatLeavesNothingIsEliminated) {
   EXPECT_EQ(run.events(), "eliminated k=v");
 }
 
+TEST_F(Conversions, AParameterKeepsItsFields) {
+  EXPECT_THAT(
+      Apply(Copying(), "x = f32[4] parameter(0), parameter_replication={true}")
+          .text(),
+      HasSubstr("parameter_replication={true}"));
+}
+
 TEST_F(Conversions, APinnedInstructionMustBeCopied) {
   EXPECT_FALSE(Apply(Widening(), kNarrows, {.policies = "k=pin"}).changed);
   EXPECT_THAT(refusal_, HasSubstr("wide"));

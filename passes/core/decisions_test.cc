@@ -227,6 +227,61 @@ TEST_F(Decisions, WhatAPassEmitsHasTheLayoutThatItAsksFor) {
   EXPECT_THAT(run.text(), HasSubstr("f32[2,3]{0,1} sine("));
 }
 
+TEST_F(Decisions, NoPassAbsorbsAValueInAnotherMemory) {
+  const std::string text = RunPasses("default,fusion", R"(
+      x = f32[2,3] parameter(0)
+      host = f32[6]{0:S(5)} reshape(x)
+      r = f32[3,2] reshape(host)
+      near = f32[3,2]{1,0:S(1)} sine(r)
+      ROOT c = f32[3,2] cosine(near))")
+                               .text();
+  EXPECT_THAT(text, HasSubstr("%host = f32[6]{0:S(5)} reshape("));
+  EXPECT_THAT(text, HasSubstr("%near = f32[3,2]{1,0:S(1)} sine("));
+}
+
+TEST_F(Decisions, APassFixesTheLayouts) {
+  const PassRun run = Apply(kBranches, [](Rewriter& rewriter) {
+    EXPECT_TRUE(rewriter.FixLayouts());
+    EXPECT_FALSE(rewriter.FixLayouts());
+  });
+  EXPECT_EQ(run.module->stage(), Stage::kLaidOut);
+}
+
+TEST_F(Decisions, WhatReadsTheRootOrAnotherComputationIsIllFormed) {
+  constexpr std::string_view kCalls = R"(
+      f { p = f32[] parameter(0)  ROOT inner = f32[] sine(p) }
+      ENTRY e { x = f32[] parameter(0)  ROOT c = f32[] call(x), to_apply=f })";
+  const auto negate = [](std::string_view name) -> Body {
+    return [=](Rewriter& rewriter) {
+      rewriter.Begin(Named(rewriter, "c"));
+      rewriter.Replace(rewriter.Unary(kNegate, Named(rewriter, name)));
+    };
+  };
+  EXPECT_ERROR(Fail(kCalls, negate("c")), "cannot read it");
+  EXPECT_ERROR(Fail(kCalls, negate("inner")),
+               "inner is in another computation");
+}
+
+TEST_F(Decisions, AnExpanderLeavesDynamicSizesAlone) {
+  EXPECT_FALSE(RunPasses("dot_decomposer", R"(
+      x = f32[<=2,3,4] parameter(0)
+      y = f32[4,5] parameter(1)
+      ROOT d = f32[<=2,3,5] dot(x, y), lhs_contracting_dims={2}, rhs_contracting_dims={0})",
+                         {.compare_values = false})
+                   .changed);
+}
+
+TEST_F(Decisions, OutliningKeepsASchedulingGroupWhole) {
+  EXPECT_FALSE(Apply(R"(
+      x = f32[4] parameter(0)
+      a = f32[4] sine(x), frontend_attributes={_scheduling_group_id="1"}
+      ROOT b = f32[4] cosine(a), frontend_attributes={_scheduling_group_id="1"})",
+                     [](Rewriter& rewriter) {
+                       rewriter.Outline({Named(rewriter, "a")}, "part");
+                     })
+                   .changed);
+}
+
 Body Sequence(std::string_view first, std::string_view second) {
   return [=](Rewriter& rewriter) {
     rewriter.AddControlEdge(Named(rewriter, first), Named(rewriter, second));

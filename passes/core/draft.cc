@@ -40,7 +40,7 @@ Instruction* Draft::Add(const InstructionSpec& spec) {
 Instruction* Draft::AddCopy(Instruction* original, const InstructionSpec& spec,
                             Instruction* scope) {
   const bool beside_root = appending_to_ == nullptr;
-  Computation* computation = beside_root ? root_->parent() : appending_to_;
+  Computation* computation = destination();
   if (scope == nullptr && beside_root &&
       absl::c_linear_search(root_->callees(), original->parent()))
     scope = root_;
@@ -65,11 +65,19 @@ Computation* Draft::AddComputation(
   absl::InlinedVector<Instruction*, 8> parameters;
   for (Shape shape : shapes) {
     const size_t number = parameters.size();
+    // A parameter's fields speak of its arrays, one by one.
+    const bool keeps_fields =
+        number < originals.size() &&
+        originals[number]->shape().leaf_count() == shape.leaf_count();
     const InstructionSpec spec = {
         Opcode::kParameter,
         shape,
         {},
-        Properties::Of(module_.context(), field::kParameterNumber, number)};
+        PropertiesBuilder(
+            module_.context(),
+            keeps_fields ? originals[number]->properties() : Properties())
+            .Set(field::kParameterNumber, number)
+            .Build()};
     parameters.push_back(number < originals.size()
                              ? AddCopy(originals[number], spec, nullptr)
                              : Add(spec));

@@ -63,6 +63,9 @@ class Draft {
   // What `emit` makes goes to the end of `computation` instead.
   Instruction* AppendTo(Computation* computation,
                         absl::FunctionRef<Instruction*()> emit);
+  Computation* destination() const {
+    return appending_to_ != nullptr ? appending_to_ : root_->parent();
+  }
   void NoteBypass(Instruction* original, Instruction* stand_in);
 
   // --- What has been made.

@@ -4,6 +4,8 @@
 #ifndef HLOPIPE_PASSES_CORE_GUARDS_H_
 #define HLOPIPE_PASSES_CORE_GUARDS_H_
 
+#include <cstdint>
+
 #include "absl/container/inlined_vector.h"
 #include "hlo/builder/emitter.h"
 #include "hlo/ir/instruction.h"
@@ -21,6 +23,14 @@ bool IsOpaque(const Instruction* instruction);
 // otherwise than its own result. A rule that only looks at the constant's value
 // would lose that sharding.
 bool ReadsPlacedConstant(const Instruction* instruction);
+
+// Whether its value is asked to be in a memory space that `other`'s is not in.
+inline bool IsInOtherMemory(const Instruction* instruction,
+                            const Instruction* other) {
+  if (instruction->shape().has_default_layout()) return false;
+  const int64_t space = instruction->shape().layout_details().memory_space;
+  return space != 0 && space != other->shape().layout_details().memory_space;
+}
 
 // Those whose work a rule absorbs: not constants and their broadcasts, which it
 // only reads.

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "hlo/base/cancellation.h"
+#include "hlo/base/warnings.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/stage.h"
@@ -105,6 +106,7 @@ struct RunOptions {
   // What the caller knows, if the module does not show it (Module::stage). From
   // kBuffered on, its instructions work in place, and the run keeps that safe.
   Stage stage = Stage::kValues;
+  WarningHandler warn = WarnOnStandardError;
 };
 
 }  // namespace hlopipe

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "hlo/base/cancellation.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/core/instruction_index.h"
@@ -23,7 +24,12 @@ PassContext::PassContext(const Module& module, const RunOptions& options)
       index_(std::make_unique<InstructionIndex>(module)),
       stage_(std::max(options.stage, module.stage())),
       unknown_buffer_use_(works_in_place() ? FindUnknownBufferUse(module)
-                                           : nullptr) {}
+                                           : nullptr) {
+  if (unknown_buffer_use_ != nullptr)
+    Warn(absl::StrCat(module.name(),
+                      " stays as it is: it works in place, and which buffers ",
+                      unknown_buffer_use_->name(), " uses is not known"));
+}
 
 PassContext::~PassContext() = default;
 
@@ -53,6 +59,10 @@ std::vector<bool> PassContext::ChangedComputations(const Module& module) const {
     changed[instruction->parent()->id()] = true;
   });
   return changed;
+}
+
+void PassContext::Warn(std::string_view message) const {
+  if (options_.warn) options_.warn(message);
 }
 
 bool PassContext::Poll() {

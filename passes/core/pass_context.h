@@ -56,6 +56,8 @@ class PassContext {
   // Returns what has stopped the run, if anything has.
   absl::Status EndPass(const Pass& pass);
 
+  void Warn(std::string_view message) const;
+
   // Whether the run has been cancelled or is past its deadline.
   bool ShouldStop() { return options_.cancellation != nullptr && Poll(); }
   // The same, or it has made as many rewrites as it may.

@@ -60,6 +60,13 @@ bool RewriteChecks::Fail(const absl::Status& error) {
   return Deny(kIllFormed, root());
 }
 
+bool RewriteChecks::RejectIllFormed(const absl::Status& error) {
+  // What is derived from such a root is refused however well it is formed.
+  return HasSizesOrLayoutThatRulesIgnore(root(), /*layouts_fixed=*/false)
+             ? Deny(kLayout, root())
+             : Fail(error);
+}
+
 bool RewriteChecks::IsWithinLimit(const Instruction* root) {
   if (const Instruction* unknown = run_.unknown_buffer_use())
     return Deny(root, kBuffers, unknown);
@@ -163,6 +170,7 @@ bool RewriteChecks::KeepsLayoutsAndSizes(const Instruction* replacement,
             ? IsSpecial(instruction->shape(), layouts_fixed())
             : is_special(instruction))
       return Deny(kLayout, instruction);
+    if (IsInOtherMemory(instruction, root())) return Deny(kLayout, instruction);
   }
   for (const Tentative& tentative : draft_.tentatives()) {
     if (tentative.original == nullptr && !tentative.instruction->is_erased() &&
@@ -257,13 +265,27 @@ bool RewriteChecks::MayBypassAll() {
   });
 }
 
+bool RewriteChecks::ReadsWhatItCan(const Instruction* tentative) {
+  for (const Instruction* operand : tentative->operands()) {
+    if (operand == root())
+      return Fail(Internal(
+          "a new instruction stands before the root, and cannot read it"));
+    if (operand->parent() != tentative->parent())
+      return Fail(Internal(operand->name(), " is in another computation"));
+  }
+  return true;
+}
+
 bool RewriteChecks::MayCommit(const Instruction* replacement) {
+  if (replacement != nullptr && replacement->parent() != root()->parent())
+    return Fail(Internal(replacement->name(), " is in another computation"));
   // The two ends of a transfer find each other by the loops around them.
   if (replacement != nullptr && IsControlFlow(root()->opcode()) &&
       call_graph().Holds(root(), CallGraph::kSendOrRecv))
     return Deny(kOrder, root());
   for (const Tentative& tentative : draft_.tentatives()) {
     if (tentative.instruction->is_erased()) continue;
+    if (!ReadsWhatItCan(tentative.instruction)) return false;
     if (IsKeptForBuffers(tentative.instruction)) return Deny(kBuffers, root());
     if (tentative.original != nullptr && !MayCopy(tentative, replacement))
       return false;

@@ -31,6 +31,9 @@ class RewriteChecks {
   // The draft is ill-formed, so the running pass will fail.
   bool Fail(const absl::Status& error);
 
+  // The same, unless the root has dynamic sizes, which rules need not expect.
+  bool RejectIllFormed(const absl::Status& error);
+
   // The first error that Fail has got since the last call.
   absl::Status TakeFailure() { return std::exchange(failure_, {}); }
 
@@ -59,6 +62,8 @@ class RewriteChecks {
 
   // What any rewrite must respect. `replacement` is null if the root stays.
   bool MayCommit(const Instruction* replacement);
+  // Whether its operands are in its computation, and none is the root.
+  bool ReadsWhatItCan(const Instruction* tentative);
   bool KeepsShardings(const Instruction* replacement, Instructions absorbed);
   // Those two, and all else that replacing the root must respect.
   bool MayReplace(const Instruction* replacement, Instructions absorbed);

@@ -221,7 +221,7 @@ Instruction* Rewriter::Add(const InstructionSpec& spec) {
 bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
   if (!Compatible(wanted, given))
     ReportError(Internal(given, " cannot take the place of ", wanted));
-  return status().ok() || transaction_->checks.Fail(status());
+  return status().ok() || transaction_->checks.RejectIllFormed(status());
 }
 
 bool Rewriter::Refuse() {

@@ -172,6 +172,8 @@ class Rewriter final : public Emitter {
   // Reorders a computation, and advances the stage to kScheduled. `order` holds
   // each instruction once, after its operands and control predecessors.
   void Schedule(Computation* computation, Instructions order);
+  // Advances the stage to kLaidOut, once a pass has set all layouts.
+  bool FixLayouts();
   // Removes the module's `input_output_alias` and `buffer_donor`.
   bool DropDonations();
 
@@ -204,6 +206,9 @@ class Rewriter final : public Emitter {
   // are then refused and the run fails, so a pass may as well return. Cheap
   // enough to ask for each instruction.
   bool ShouldStop() { return run_.ShouldStop(); }
+
+  // Tells the user, through RunOptions::warn.
+  void Warn(std::string_view message) const { run_.Warn(message); }
 
   // --- For drivers.
 

@@ -141,22 +141,19 @@ class Converter {
     const size_t begin = draft_.tentatives().size();
     Instruction* result = convert();
     if (!rewriter_.status().ok()) return checks_.Fail(rewriter_.status());
-    return result != nullptr &&
-           Record({old, result, begin, draft_.tentatives().size()});
+    if (result == nullptr) return false;
+    if (result->parent() != draft_.destination())
+      return checks_.Fail(
+          Internal(result->name(), " is in another computation"));
+    return Record({old, result, begin, draft_.tentatives().size()});
   }
 
   bool Record(const Step& step) {
     draft_.set_root(step.old);
-    const auto is_new = [&](const Instruction* value) {
-      return draft_.IsTentative(value);
-    };
-    if (!is_new(step.result))
-      return checks_.Fail(Internal(step.result->name(), " is not new"));
     for (const auto [instruction, original, scope] : MadeBy(step)) {
       if (original != nullptr && original != step.old)
         return checks_.Fail(Internal("it copies ", original->name()));
-      if (!absl::c_all_of(instruction->operands(), is_new))
-        return checks_.Fail(Internal("it reads an old instruction"));
+      if (!checks_.ReadsWhatItCan(instruction)) return false;
     }
     // An edge that converts nothing gives the value that is on record.
     size_t& index = steps_by_id_[step.old->id()];

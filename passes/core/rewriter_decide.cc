@@ -172,6 +172,16 @@ void Rewriter::Schedule(Computation* computation, Instructions order) {
   if (changed) run_.Announce(draft_.rule(), computation->root());
 }
 
+bool Rewriter::FixLayouts() {
+  Begin(module_.entry()->root(), draft_.rule());
+  if (layouts_fixed() || !transaction_->checks.IsWithinLimit(root()))
+    return false;
+  transaction_->Announce();
+  module_.MarkAsLaidOut();
+  run_.AdvanceTo(Stage::kLaidOut);
+  return true;
+}
+
 bool Rewriter::DropDonations() {
   Begin(module_.entry()->root(), draft_.rule());
   ModuleConfig& config = module_.mutable_config();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -49,6 +50,25 @@ bool MayOutline(Transaction& transaction, const Instruction* member,
   return true;
 }
 
+// XLA wants all that has the id of one group in one computation.
+bool KeepsGroupsWhole(Transaction& transaction, Instructions members,
+                      const InstructionSet& is_member) {
+  absl::flat_hash_set<std::pair<InternedString, InternedString>> groups;
+  for (const Instruction* member : members) {
+    for (const Attribute& hint : member->attributes()) {
+      if (NamesGroup(hint.key.view())) groups.emplace(hint.key, hint.value);
+    }
+  }
+  if (groups.empty()) return true;
+  for (const Instruction* other : members[0]->parent()->instructions()) {
+    for (const Attribute& hint : other->attributes()) {
+      if (groups.contains({hint.key, hint.value}) && !is_member.contains(other))
+        return transaction.checks.Deny(kPlace, other);
+    }
+  }
+  return true;
+}
+
 // Nothing inherits from the root here: the call has what all members have, and
 // the plumbing around it no hints, which inlining would only eliminate.
 void CommitOutline(Transaction& transaction, Instructions members,
@@ -93,6 +113,12 @@ Instruction* Rewriter::Outline(Instructions members, std::string_view name) {
   std::vector<Instruction*> stretch = StretchOf(*transaction_, members);
   if (stretch.empty()) return nullptr;
   draft_.set_root(stretch.back());
+  // A call would be a new place where values share buffers.
+  if (run_.works_in_place()) {
+    transaction_->checks.Deny(kBuffers, root());
+    return nullptr;
+  }
+  if (!KeepsGroupsWhole(*transaction_, members, is_member)) return nullptr;
 
   const auto is_outside = [&](const Instruction* other) {
     return !is_member.contains(other);

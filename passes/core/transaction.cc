@@ -80,7 +80,7 @@ void Transaction::Finish() {
   for (Computation* computation : draft.computations())
     eraser.Release(computation);
   for (const auto [instruction, original, scope] : draft.tentatives()) {
-    // DropUnusedTentatives could not tell for these.
+    // DropUnused could not tell for these.
     if ((!instruction->callees().empty() ||
          instruction->is(Opcode::kCustomCall)) &&
         eraser.IsDead(instruction))

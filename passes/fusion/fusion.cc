@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "hlo/ops/constants.h"
+#include "passes/core/guards.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
 
@@ -102,6 +103,7 @@ class Group {
     if (!producer->sharding().empty() &&
         producer->sharding() != root_->sharding())
       return;
+    if (IsInOtherMemory(producer, root_)) return;
     if (rewriter_.layouts_fixed() && !producer->shape().has_default_layout())
       return;
     const bool is_recomputed = reads_[producer->id()].repeated;

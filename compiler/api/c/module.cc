@@ -58,6 +58,7 @@ absl::Status Optimize(Module& module, const hlopipe_options& options,
   RunOptions run_options = options.run;
   run_options.audit = audit;
   run_options.cancellation = options.cancellation.get();
+  run_options.warn = options.load.warn;
   if (options.in_place) run_options.stage = Stage::kBuffered;
   return Compiler().Run(module, options.passes, run_options).status();
 }

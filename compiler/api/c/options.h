@@ -12,7 +12,8 @@
 #include "passes/core/options.h"
 
 struct hlopipe_options {
-  // Their pointers are set for each call. `load.warn` serves printing too.
+  // Their pointers are set for each call. `load.warn` serves passes and
+  // printing too.
   hlopipe::LoadOptions load = {.warn = nullptr};
   hlopipe::RunOptions run;
   hlopipe::PrintOptions print;

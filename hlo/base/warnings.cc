@@ -1,4 +1,4 @@
-#include "compiler/api/warnings.h"
+#include "hlo/base/warnings.h"
 
 #include <cstdio>
 #include <string>

@@ -1,4 +1,5 @@
-// How hlopipe tells of what it leaves out while it reads, lowers or prints.
+// How hlopipe tells of what it leaves out or undone while it reads, lowers,
+// runs passes or prints.
 //
 //   const WarningHandler warn = [&](std::string_view text) { Log(text); };
 //   auto module = compiler.Load(path, {.warn = warn});
@@ -6,8 +7,8 @@
 // A handler runs on the thread of the call, and must not use the module. With a
 // null one, nobody hears.
 
-#ifndef HLOPIPE_COMPILER_API_WARNINGS_H_
-#define HLOPIPE_COMPILER_API_WARNINGS_H_
+#ifndef HLOPIPE_HLO_BASE_WARNINGS_H_
+#define HLOPIPE_HLO_BASE_WARNINGS_H_
 
 #include <functional>
 #include <string_view>
@@ -21,4 +22,4 @@ void WarnOnStandardError(std::string_view message);
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_COMPILER_API_WARNINGS_H_
+#endif  // HLOPIPE_HLO_BASE_WARNINGS_H_
