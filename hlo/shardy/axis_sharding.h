@@ -44,6 +44,8 @@ class ManualRegion {
       Context& context, absl::Span<const AxisSharding> crossing,
       absl::Span<const std::string_view> axes) const;
 
+  bool IsManual(const MeshAxisRef& axis) const;
+
   // `sharding`, which is said of a value in here, with the manual axes.
   absl::StatusOr<AxisSharding> Holding(AxisSharding sharding) const;
 
@@ -62,8 +64,6 @@ class ManualRegion {
 
  private:
   explicit ManualRegion(Sharding axes) : axes_(axes) {}
-
-  bool IsManual(const MeshAxisRef& axis) const;
 
   Sharding axes_;  // A named one with only a mesh and manual axes.
 };

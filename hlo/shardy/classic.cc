@@ -71,8 +71,11 @@ absl::StatusOr<DeviceList> DevicesAt(const Mesh& mesh, const DeviceList& places,
 }
 
 absl::StatusOr<Sharding> WithoutNote(Context& context,
-                                     const NamedSharding& named) {
+                                     const NamedSharding& named,
+                                     Unreduced unreduced) {
   const Mesh& mesh = named.mesh;
+  absl::Span<const MeshAxisRef> partial;
+  if (unreduced == Unreduced::kKept) partial = named.unreduced_axes;
   if (mesh.is_maximal()) return Sharding::Maximal(context, mesh.DeviceAt(0));
   if (!mesh.axes.empty() && named.manual_axes.size() == mesh.axes.size())
     return Sharding::OfKind(context, Kind::kManual);
@@ -81,7 +84,7 @@ absl::StatusOr<Sharding> WithoutNote(Context& context,
   for (const NamedSharding::Dimension& dimension : named.dimensions)
     absl::c_copy(dimension.axes, std::back_inserter(order));
   absl::c_copy(named.manual_axes, std::back_inserter(order));
-  absl::c_copy(named.unreduced_axes, std::back_inserter(order));
+  absl::c_copy(partial, std::back_inserter(order));
   HLOPIPE_ASSIGN_OR_RETURN(const DeviceList places,
                            mesh.Transpose(order, Mesh::OtherAxes::kLast));
 
@@ -93,7 +96,7 @@ absl::StatusOr<Sharding> WithoutNote(Context& context,
   std::vector<Kind> subgroups;
   for (const auto& [kind, size] :
        {std::pair(Kind::kManual, mesh.SizeOf(named.manual_axes)),
-        std::pair(Kind::kUnreduced, mesh.SizeOf(named.unreduced_axes)),
+        std::pair(Kind::kUnreduced, mesh.SizeOf(partial)),
         std::pair(Kind::kReplicated, copies)}) {
     if (size == 1) continue;
     subgroups.push_back(kind);
@@ -143,9 +146,10 @@ absl::StatusOr<AxisSharding> ReadNote(absl::Span<const Metadata> note) {
 }  // namespace
 
 absl::StatusOr<Sharding> ToClassic(Context& context,
-                                   const AxisSharding& sharding) {
+                                   const AxisSharding& sharding,
+                                   Unreduced unreduced) {
   HLOPIPE_ASSIGN_OR_RETURN(const Sharding classic,
-                           WithoutNote(context, sharding.named));
+                           WithoutNote(context, sharding.named, unreduced));
   std::string text = ShardingText(sharding);
   text.replace(0, kAttributeStart.size(), kNoteStart).pop_back();
   std::vector<Metadata> note = {NoteEntry(context, text)};
@@ -157,17 +161,19 @@ absl::StatusOr<Sharding> ToClassic(Context& context,
 std::optional<AxisSharding> AxesOf(Context& context, Sharding classic) {
   if (classic.metadata().empty()) return std::nullopt;
   absl::StatusOr<AxisSharding> noted = ReadNote(classic.metadata());
-  if (!noted.ok() || ToClassic(context, *noted).value_or(Sharding()) != classic)
+  const Unreduced unreduced = classic.Involves(Kind::kUnreduced)
+                                  ? Unreduced::kKept
+                                  : Unreduced::kReplicated;
+  if (!noted.ok() ||
+      ToClassic(context, *noted, unreduced).value_or(Sharding()) != classic)
     return std::nullopt;
   return *std::move(noted);
 }
 
-Sharding Unknown(Context& context) {
-  return Sharding::OfKind(context, Kind::kUnknown).value_or(Sharding());
-}
-
 absl::StatusOr<Sharding> InGroup(Context& context, int64_t group) {
-  return Unknown(context).WithGroup(ShardGroup{ShardGroup::Kind::kAs, group});
+  HLOPIPE_ASSIGN_OR_RETURN(const Sharding unknown,
+                           Sharding::OfKind(context, Kind::kUnknown));
+  return unknown.WithGroup(ShardGroup{ShardGroup::Kind::kAs, group});
 }
 
 }  // namespace hlopipe::shardy

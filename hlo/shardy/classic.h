@@ -23,17 +23,26 @@
 
 namespace hlopipe::shardy {
 
+// What a classic sharding makes of unreduced axes, along which each device has
+// a part of a sum.
+enum class Unreduced : uint8_t {
+  // Each has all of it. XLA's classic partitioner would never add the parts up.
+  kReplicated,
+  // For the entry's arguments and results, whose form is not ours to choose.
+  kKept,
+};
+
 // With its note, and in the form that XLA would give it. Unless the mesh lists
 // its devices, the cost does not depend on their number.
-absl::StatusOr<Sharding> ToClassic(Context& context,
-                                   const AxisSharding& sharding);
+absl::StatusOr<Sharding> ToClassic(
+    Context& context, const AxisSharding& sharding,
+    Unreduced unreduced = Unreduced::kReplicated);
 
 // What `classic`, which is no tuple, was made of. Nothing if it has no note, or
 // if someone has changed it since, so that the note is no longer true.
 std::optional<AxisSharding> AxesOf(Context& context, Sharding classic);
 
-// `{unknown}`, and the same in a sharding group.
-Sharding Unknown(Context& context);
+// `{unknown shard_as GROUP}`
 absl::StatusOr<Sharding> InGroup(Context& context, int64_t group);
 
 }  // namespace hlopipe::shardy

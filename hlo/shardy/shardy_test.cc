@@ -73,7 +73,8 @@ TEST(ShardyTest, BecomesClassicAndLosesNothing) {
     Context context, other;
     ASSERT_OK_AND_ASSIGN(const AxisSharding sharding, Read(text));
     EXPECT_EQ(ShardingText(sharding), text);
-    ASSERT_OK_AND_ASSIGN(const Sharding classic, ToClassic(context, sharding));
+    ASSERT_OK_AND_ASSIGN(const Sharding classic,
+                         ToClassic(context, sharding, Unreduced::kKept));
     EXPECT_EQ(WithoutNote(classic), expected);
     // By this word XLA tells its named shardings from the classic ones.
     EXPECT_EQ(classic.ToString().find("mesh"), std::string::npos);

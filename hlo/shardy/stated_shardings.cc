@@ -135,7 +135,8 @@ class Reader {
   // One for a value of `shape`, of those for its elements.
   absl::StatusOr<Sharding> Join(
       absl::Span<const AxisSharding> shardings, Shape shape,
-      absl::FunctionRef<absl::StatusOr<AxisSharding>(AxisSharding)> place) {
+      absl::FunctionRef<absl::StatusOr<AxisSharding>(AxisSharding)> place,
+      Unreduced unreduced = Unreduced::kReplicated) {
     const bool is_one = !shape.is_tuple() ||
                         (shardings.size() == 1 && shape.elements().size() != 1);
     const absl::Span<const Shape> parts =
@@ -149,7 +150,7 @@ class Reader {
           CheckRank(shardings[i], parts[i].is_array() ? parts[i].rank() : 0));
       HLOPIPE_ASSIGN_OR_RETURN(const AxisSharding placed, place(shardings[i]));
       HLOPIPE_ASSIGN_OR_RETURN(leaves.emplace_back(),
-                               ToClassic(context_, placed));
+                               ToClassic(context_, placed, unreduced));
     }
     return is_one ? leaves[0] : Sharding::Tuple(context_, leaves);
   }
@@ -202,8 +203,7 @@ class Reader {
     if (target == kToShardTarget || target == kToFullTarget) {
       if (instruction->num_operands() == 1)
         stated.of_operands = instruction->operand(0)->sharding();
-    } else if (target == kBarrierTarget) {
-      stated.of_value = Unknown(context_);
+
     } else if (target == kGroupTarget) {
       HLOPIPE_ASSIGN_OR_RETURN(const Attr id,
                                Parse(instruction->attributes(), kGroupHint));
@@ -213,11 +213,15 @@ class Reader {
     } else if (HeedsShardingHint(instruction)) {
       HLOPIPE_ASSIGN_OR_RETURN(const std::vector<AxisSharding> shardings,
                                ReadHint(instruction, kShardingHint));
+      const bool is_in_signature =
+          instruction->parent() == module_.entry() &&
+          (instruction->is(Opcode::kParameter) || target == kResultTarget);
       HLOPIPE_ASSIGN_OR_RETURN(
           stated.of_value,
-          Join(shardings, instruction->shape(), [&](AxisSharding one) {
-            return region.Holding(std::move(one));
-          }));
+          Join(
+              shardings, instruction->shape(),
+              [&](AxisSharding one) { return region.Holding(std::move(one)); },
+              is_in_signature ? Unreduced::kKept : Unreduced::kReplicated));
     }
     return absl::OkStatus();
   }

@@ -223,7 +223,7 @@ absl::Status Importer::Enter(Body body) {
   frame.builder =
       caller != nullptr ? frame.owned_builder.get() : &entry_builder_;
   frame.body = std::move(body);
-  annotations_.shardy().set_region(frame.body.manual);
+  annotations_.shardy().MoveTo(frame.body.manual, caller == nullptr);
   if (frame.body.is_function()) {
     in_progress_.insert(&owner);
     frame.is_repeated = !called_.insert(&owner).second;
@@ -266,7 +266,7 @@ absl::Status Importer::Leave() {
     values_[value] = outer;
   stack_.pop_back();
   if (!stack_.empty())
-    annotations_.shardy().set_region(stack_.back().body.manual);
+    annotations_.shardy().MoveTo(stack_.back().body.manual, stack_.size() == 1);
   return absl::OkStatus();
 }
 

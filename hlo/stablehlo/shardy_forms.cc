@@ -1,14 +1,16 @@
 // Shardy's ops become the custom calls of XLA's classic partitioner. None of
 // them changes the value of a whole array, not even a collective: it only says
-// where the parts are to be. So all but a manual computation are a `Sharding`.
+// where the parts are to be. So most of them are a `Sharding`.
 
 #include "hlo/stablehlo/shardy_forms.h"
 
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -17,8 +19,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
+#include "hlo/ir/dim_lists.h"
+#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
 #include "hlo/mlir/text/printer.h"
@@ -129,10 +134,7 @@ void ReadBarrier(OpImport& op) {
   if (direction < 0 || direction > 2)
     return op.Refuse("the direction must be NONE, FORWARD or BACKWARD");
   SetDirection(op, direction);
-  op.SetSharding(shardy::Unknown(op.context()));
-  const XlaOp x = op.Operand(0);
-  op.Define(
-      CustomCall(op.builder(), shardy::kConstraintTarget, {x}, x.shape()));
+  op.Define(OptimizationBarrier(op.Operand(0)));
 }
 
 void ReadGroup(OpImport& op) {
@@ -155,8 +157,36 @@ void RefuseMesh(OpImport& op) { op.Refuse("cannot be inside a function"); }
 
 // --- Ops with a body.
 
+// In a symbolic program the sizes are passed as operands, and the body must
+// know them.
+void PlanBody(OpImport& op, const ShapeList& given, ManualRegion manual) {
+  KnownArguments known;
+  if (op.sizes().is_symbolic()) {
+    for (const XlaOp operand : op.Operands()) {
+      const bool is_size = operand.shape().is_array() && operand.rank() == 0 &&
+                           IsInteger(operand.type());
+      const std::optional<Literal> value =
+          is_size ? op.sizes().Known(operand) : std::nullopt;
+      known.push_back(value ? op.context().InternLiteral(*value) : nullptr);
+    }
+  }
+  Body& body = op.PlanRegion(0);
+  body.name = op.String("name", "");
+  body.given = given;
+  body.known = known;
+  body.manual = manual;
+}
+
+bool IsPassed(OpImport& op, size_t operand) {
+  return !op.bodies()[0].IsKnown(operand);
+}
+
 // One for each result of the op.
-XlaOpList CallBody(OpImport& op, XlaOps operands) {
+XlaOpList CallBody(OpImport& op, XlaOps values) {
+  XlaOpList operands;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (IsPassed(op, i)) operands.push_back(values[i]);
+  }
   const XlaOp call = Call(op.builder(), op.callees()[0], operands);
   if (!op.ok()) return {};
   if (op.num_results() == 1) return {call};
@@ -173,10 +203,7 @@ XlaOpList CallBody(OpImport& op, XlaOps operands) {
 }
 
 void PlanNamed(OpImport& op) {
-  const ShapeList given = op.OperandShapes();
-  Body& body = op.PlanRegion(0);
-  body.name = op.String("name");
-  body.given = given;
+  PlanBody(op, op.OperandShapes(), ReaderOf(op).region());
 }
 
 void ReadNamed(OpImport& op) {
@@ -221,22 +248,76 @@ class ManualComputation {
 
   XlaOp Enter(size_t i, XlaOp x) const {
     const Shape local = LocalShape(i, x.shape());
-    x = Constrain(op_, x, in_[i]);
-    if (!AddsAxes()) return x;
-    return Mark(op_, shardy::kToShardTarget, x, local,
-                op_.Check(inner_.LocalSharding(in_[i])));
+    const std::optional<AxisSharding> stacked = Stacked(in_[i], local);
+    // A maximum is also that of its copies.
+    if (!stacked || in_[i].named.reduction != Reduction::kSum)
+      return ToLocal(x, local, in_[i]);
+    const int64_t count =
+        stacked->named.mesh.SizeOf(stacked->named.dimensions[0].axes);
+    x = Reshape(Constrain(op_, x, in_[i]), JoinDims({{1}, x.dims()}));
+    x = PadInDim(x, Zero(op_.builder(), local.type()), 0, 0, count - 1);
+    x = ToLocal(x, local.WithDims(JoinDims({{1}, local.dims()})), *stacked);
+    return Reshape(x, local.dims());
   }
 
   XlaOp Leave(size_t i, XlaOp x) const {
-    const Shape whole = WholeShape(i, x.shape());
-    x = Mark(op_, shardy::kConstraintTarget, x, x.shape(),
-             op_.Check(inner_.LocalSharding(out_[i])));
-    if (!AddsAxes()) return x;
-    return Mark(op_, shardy::kToFullTarget, x, whole,
-                op_.Check(ReaderOf(op_).region().Holding(out_[i])));
+    const std::optional<AxisSharding> stacked = Stacked(out_[i], x.shape());
+    if (!stacked) return ToWhole(i, x, out_[i]);
+    XlaBuilder* builder = op_.builder();
+    const ElementType type = x.type();
+    const Reduction reduction = out_[i].named.reduction;
+    const auto [opcode, start] =
+        reduction == Reduction::kSum
+            ? std::pair(Opcode::kAdd, Zero(builder, type))
+        : reduction == Reduction::kMax
+            ? std::pair(Opcode::kMaximum, MinValue(builder, type))
+            : std::pair(Opcode::kMinimum, MaxValue(builder, type));
+    x = ToWhole(i, Reshape(x, JoinDims({{1}, x.dims()})), *stacked);
+    x = Reduce(x, start, builder->ScalarComputation(opcode, type), {0});
+    return Constrain(op_, x, out_[i]);
   }
 
  private:
+  using Reduction = NamedSharding::Reduction;
+
+  // If a value is unreduced along manual axes, the devices have its terms in
+  // here, and all of it outside; see shardy::Unreduced. The terms then cross
+  // the boundary as one array, with a further first dimension and this
+  // sharding.
+  std::optional<AxisSharding> Stacked(AxisSharding sharding,
+                                      Shape shape) const {
+    NamedSharding& named = sharding.named;
+    NamedSharding::Dimension terms;
+    std::erase_if(named.unreduced_axes, [&](const MeshAxisRef& axis) {
+      const bool is_cut =
+          inner_.IsManual(axis) && !ReaderOf(op_).region().IsManual(axis);
+      if (is_cut) terms.axes.push_back(axis);
+      return is_cut;
+    });
+    if (terms.axes.empty() || !shape.is_array() || !op_.ok())
+      return std::nullopt;
+    if (named.unreduced_axes.empty()) named.reduction = Reduction::kSum;
+    named.dimensions.insert(named.dimensions.begin(), terms);
+    sharding.priorities.emplace(sharding.priorities.begin());
+    return sharding;
+  }
+
+  XlaOp ToLocal(XlaOp x, Shape local, const AxisSharding& outside) const {
+    x = Constrain(op_, x, outside);
+    if (!AddsAxes()) return x;
+    return Mark(op_, shardy::kToShardTarget, x, local,
+                op_.Check(inner_.LocalSharding(outside)));
+  }
+
+  XlaOp ToWhole(size_t i, XlaOp x, const AxisSharding& outside) const {
+    const Shape whole = WholeShape(i, x.shape(), outside);
+    x = Mark(op_, shardy::kConstraintTarget, x, x.shape(),
+             op_.Check(inner_.LocalSharding(outside)));
+    if (!AddsAxes()) return x;
+    return Mark(op_, shardy::kToFullTarget, x, whole,
+                op_.Check(ReaderOf(op_).region().Holding(outside)));
+  }
+
   bool AddsAxes() const { return inner_ != ReaderOf(op_).region(); }
 
   // None if nothing is to be cut.
@@ -246,8 +327,8 @@ class ManualComputation {
                                                                 : DimVector();
   }
 
-  Shape WholeShape(size_t i, Shape local) const {
-    const DimVector cuts = CutsOf(out_[i], local);
+  Shape WholeShape(size_t i, Shape local, const AxisSharding& outside) const {
+    const DimVector cuts = CutsOf(outside, local);
     if (cuts.empty()) return local;
     DimVector dims(local.dims().begin(), local.dims().end());
     for (size_t d = 0; d < dims.size(); ++d) {
@@ -270,16 +351,15 @@ void PlanManual(OpImport& op) {
   ShapeList given = op.OperandShapes();
   for (size_t i = 0; i < given.size() && op.ok(); ++i)
     given[i] = manual.LocalShape(i, given[i]);
-  Body& body = op.PlanRegion(0);
-  body.given = given;
-  body.manual = manual.inner();
+  PlanBody(op, given, manual.inner());
 }
 
 void ReadManual(OpImport& op) {
   const ManualComputation manual(op);
   XlaOpList values = op.Operands();
-  for (size_t i = 0; i < values.size() && op.ok(); ++i)
-    values[i] = manual.Enter(i, values[i]);
+  for (size_t i = 0; i < values.size() && op.ok(); ++i) {
+    if (IsPassed(op, i)) values[i] = manual.Enter(i, values[i]);
+  }
   values = CallBody(op, values);
   for (size_t i = 0; i < values.size() && op.ok(); ++i)
     values[i] = manual.Leave(i, values[i]);

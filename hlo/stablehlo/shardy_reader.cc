@@ -25,14 +25,15 @@ namespace {
 
 absl::StatusOr<Sharding> Convert(Context& context, Attr attribute,
                                  const shardy::Meshes& meshes,
-                                 shardy::ManualRegion region) {
+                                 shardy::ManualRegion region,
+                                 shardy::Unreduced unreduced) {
   std::vector<Sharding> leaves;
   for (const Attr one : shardy::EachSharding(attribute)) {
     HLOPIPE_ASSIGN_OR_RETURN(shardy::AxisSharding sharding,
                              shardy::ReadSharding(one, meshes));
     HLOPIPE_ASSIGN_OR_RETURN(sharding, region.Holding(std::move(sharding)));
     HLOPIPE_ASSIGN_OR_RETURN(leaves.emplace_back(),
-                             shardy::ToClassic(context, sharding));
+                             shardy::ToClassic(context, sharding, unreduced));
   }
   if (leaves.empty()) return Sharding();
   return leaves.size() == 1 ? leaves[0] : Sharding::Tuple(context, leaves);
@@ -48,11 +49,16 @@ absl::Status ShardyReader::AddMesh(const mir::Op& op) {
 }
 
 Sharding ShardyReader::Classic(const AttributeReader& errors, Attr attribute) {
-  Sharding& known =
-      known_[{errors.Check(mir::PrintAttributeText(attribute)), region_}];
+  // That of an op is an `sdy.sharding_per_value`.
+  const shardy::Unreduced unreduced =
+      is_in_entry_ && attribute->name == "sdy.sharding"
+          ? shardy::Unreduced::kKept
+          : shardy::Unreduced::kReplicated;
+  Sharding& known = known_[{errors.Check(mir::PrintAttributeText(attribute)),
+                            region_, unreduced}];
   if (known.empty() && errors.ok())
-    known =
-        errors.Check(Convert(errors.context(), attribute, meshes_, region_));
+    known = errors.Check(
+        Convert(errors.context(), attribute, meshes_, region_, unreduced));
   return known;
 }
 

@@ -5,7 +5,7 @@
 #define HLOPIPE_HLO_STABLEHLO_SHARDY_READER_H_
 
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -15,6 +15,7 @@
 #include "hlo/mlir/tree.h"
 #include "hlo/shardy/attributes.h"
 #include "hlo/shardy/axis_sharding.h"
+#include "hlo/shardy/classic.h"
 #include "hlo/stablehlo/attribute_reader.h"
 
 namespace hlopipe::stablehlo_internal {
@@ -28,7 +29,11 @@ class ShardyReader {
   absl::Status AddMesh(const mir::Op& op);
 
   shardy::ManualRegion region() const { return region_; }
-  void set_region(shardy::ManualRegion region) { region_ = region; }
+  // Says in which body the importer is from now on.
+  void MoveTo(shardy::ManualRegion region, bool is_entry) {
+    region_ = region;
+    is_in_entry_ = is_entry;
+  }
 
   // A `#sdy.sharding`, or a `#sdy.sharding_per_value`, as a classic sharding in
   // the current region. That for several values is a tuple.
@@ -47,8 +52,11 @@ class ShardyReader {
 
   shardy::Meshes meshes_;
   shardy::ManualRegion region_;
+  bool is_in_entry_ = false;
   // By the attribute's text: a program says few different things many times.
-  absl::flat_hash_map<std::pair<std::string, shardy::ManualRegion>, Sharding>
+  absl::flat_hash_map<
+      std::tuple<std::string, shardy::ManualRegion, shardy::Unreduced>,
+      Sharding>
       known_;
 };
 

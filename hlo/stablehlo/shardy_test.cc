@@ -111,11 +111,13 @@ TEST(ShardyFormsTest, OpsOnOneValueBecomeConstraints) {
   EXPECT_EQ(Shardings(*module), R"(
 Sharding {devices=[2,4]<=[8]} xla.sdy.allowed_direction=0 : i32
 Sharding {replicated} xla.sdy.allowed_direction=0 : i32
-Sharding {unknown} xla.sdy.allowed_direction=2 : i32
 Sharding {devices=[8,1]<=[8]}
 Sharding {unknown shard_as 3}
 Sharding {replicated})");
   EXPECT_THAT(module->ComputationsInPostOrder()[0]->name(), HasSubstr("layer"));
+  EXPECT_THAT(
+      Exported(*module),
+      testing::ContainsRegex("optimization_barrier .*allowed_direction = .2"));
   EXPECT_THAT(Exported(*module), Not(HasSubstr("sdy.sharding =")));
 }
 
@@ -151,6 +153,35 @@ SPMDFullToShardShape {devices=[1,1,2,4]<=[8] last_tile_dims={manual, replicated}
 Sharding {devices=[1,4,2]<=[2,4]T(1,0) last_tile_dims={manual}}
 SPMDShardToFullShape {devices=[2,4]<=[8]})");
   EXPECT_THAT(Exported(*module), Not(HasSubstr("sdy.sharding =")));
+}
+
+// XLA's classic partitioner adds up nothing where an axis stops being
+// unreduced.
+TEST(ShardyFormsTest, OnlyTheEntryAndManualRegionsSeeTheTermsOfASum) {
+  Parts parts = {R"(
+    %c = sdy.sharding_constraint %x <@m, [{}, {}], unreduced={"x"}> : T
+    %r = sdy.manual_computation(%c) in_shardings=[<@m, [{}, {}], unreduced={"x"}>] out_shardings=[<@m, [{}, {}], unreduced={"y"}>] manual_axes={"x", "y"} (%p: T) {
+      sdy.return %p : T
+    } : (T) -> T)"};
+  ASSERT_OK_AND_ASSIGN(auto module, Read(parts));
+  EXPECT_EQ(Shardings(*module), R"(
+Sharding {replicated}
+Sharding {replicated}
+Sharding {devices=[2,1,1,4]<=[8] last_tile_dim_replicate}
+SPMDFullToShardShape {manual}
+Sharding {manual}
+SPMDShardToFullShape {devices=[4,1,1,2]<=[2,4]T(1,0) last_tile_dim_replicate}
+Sharding {replicated})");
+  EXPECT_EQ(module->Count(Opcode::kPad), 1);
+  EXPECT_EQ(module->Count(Opcode::kReduce), 1);
+  EXPECT_THAT(Exported(*module), HasSubstr("unreduced="));
+
+  parts.on_argument =
+      R"(sdy.sharding = #sdy.sharding<@m, [{}, {}], unreduced={"x", "y"}>)";
+  ASSERT_OK_AND_ASSIGN(module, Read(parts));
+  EXPECT_THAT(Shardings(*module), HasSubstr("parameter {unreduced}"));
+  EXPECT_ERROR(PrintStableHlo(*module, {}, [](std::string_view) {}),
+               "an unreduced argument or result");
 }
 
 TEST(ShardyFormsTest, AFunctionIsReadOnceForEachRegionThatCallsIt) {

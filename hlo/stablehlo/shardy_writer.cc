@@ -16,7 +16,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/types/span.h"
-#include "hlo/base/status_macros.h"
+#include "hlo/base/errors.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/sharding.h"
 #include "hlo/mlir/text/parser.h"
@@ -88,7 +88,7 @@ class Writer {
       HideClassicSignatures();
       return absl::OkStatus();
     }
-    return MaySayBoth() ? SayBoth() : absl::OkStatus();
+    return MaySayBoth() ? SayBoth() : CheckClassicSignature();
   }
 
  private:
@@ -185,6 +185,21 @@ class Writer {
       }
     }
     return has_any;
+  }
+
+  // The classic partitioner would take the terms of a sum for the sum.
+  absl::Status CheckClassicSignature() {
+    for (const std::string_view list : {"arg_attrs", "res_attrs"}) {
+      for (const Attr entry : EntriesOf(main_, list)) {
+        for (const AxisSharding& sharding : AxesAmong(entry->fields)) {
+          if (!sharding.named.unreduced_axes.empty())
+            return Unimplemented(
+                "XLA cannot compile an unreduced argument or result together "
+                "with a manual region, a sharding group or a classic sharding");
+        }
+      }
+    }
+    return absl::OkStatus();
   }
 
   // Null after an error.

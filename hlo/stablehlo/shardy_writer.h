@@ -9,7 +9,7 @@
 //     fall back is hidden.
 //   - Its shardings were read from Shardy. They are said in both ways, so that
 //     either partitioner compiles it.
-//   - It has a classic constraint, a manual region, a group or a barrier, which
+//   - It has a classic constraint, a manual region or a group, which
 //     cannot be said in both ways. It stays classic, and XLA falls back.
 
 #ifndef HLOPIPE_HLO_STABLEHLO_SHARDY_WRITER_H_

@@ -20,11 +20,18 @@ bool Calls(const Instruction* instruction,
                                instruction->Get(field::kCustomCallTarget));
 }
 
+// Shardy's notation is in a hint, or in the note of a classic sharding.
 bool SaysUnreduced(const Instruction* instruction) {
-  return instruction->sharding().Involves(Sharding::Kind::kUnreduced) ||
-         absl::StrContains(
-             instruction->attributes().Find(shardy::kShardingHint).value_or(""),
-             "unreduced");
+  const auto says = [](std::string_view text) {
+    return absl::StrContains(text, "unreduced=");
+  };
+  const Sharding sharding = instruction->sharding();
+  return sharding.Involves(Sharding::Kind::kUnreduced) ||
+         (!sharding.metadata().empty() &&
+          says(sharding.metadata()[0].fields().op_type)) ||
+         says(instruction->attributes()
+                  .Find(shardy::kShardingHint)
+                  .value_or(""));
 }
 
 }  // namespace
