@@ -46,9 +46,13 @@ Annotations AnnotationReader::Read(const AttributeReader& attributes,
 }
 
 Sharding AnnotationReader::ShardingAmong(const AttributeReader& attributes) {
-  if (const Attr sharding = attributes.Find(kShardySharding))
-    return shardy_.Classic(attributes, sharding);
   const Sharding classic = ClassicSharding(attributes, kSharding);
+  // Our exporter writes both, and the note of the classic one may say more.
+  const Sharding first =
+      classic.leaves().empty() ? classic : classic.leaves()[0];
+  const Attr sharding = attributes.Find(kShardySharding);
+  if (sharding != nullptr && first.metadata().empty())
+    return shardy_.Classic(attributes, sharding);
   return classic.empty() ? ClassicSharding(attributes, carried::kHiddenSharding)
                          : classic;
 }

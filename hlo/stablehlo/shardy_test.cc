@@ -184,6 +184,16 @@ Sharding {replicated})");
                "an unreduced argument or result");
 }
 
+TEST(ShardyFormsTest, UnreducedAxesStayInTheNoteOfAnExport) {
+  ASSERT_OK_AND_ASSIGN(
+      const auto module,
+      Read(
+          {R"(%r = sdy.sharding_constraint %x <@m, [{}, {}], unreduced={"x"}> : T)"}));
+  const std::string text = Exported(*module);
+  EXPECT_THAT(text, HasSubstr("sdy.sharding ="));
+  EXPECT_THAT(text, Not(HasSubstr(R"(unreduced={"x"})")));
+}
+
 TEST(ShardyFormsTest, AFunctionIsReadOnceForEachRegionThatCallsIt) {
   ASSERT_OK_AND_ASSIGN(const auto module, Read({.body = R"(
     %a = func.call @f(%x) : (T) -> T

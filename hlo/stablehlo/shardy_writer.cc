@@ -88,7 +88,12 @@ class Writer {
       HideClassicSignatures();
       return absl::OkStatus();
     }
-    return MaySayBoth() ? SayBoth() : CheckClassicSignature();
+    needs_shardy_ = HasUnreducedSignature();
+    if (MaySayBoth()) return SayBoth();
+    if (!needs_shardy_) return absl::OkStatus();
+    return Unimplemented(
+        "XLA cannot compile an unreduced argument or result together with a "
+        "manual region, a sharding group or a classic sharding");
   }
 
  private:
@@ -155,6 +160,9 @@ class Writer {
         all.clear();
         break;
       }
+      // XLA would hand them on to its classic partitioner; see
+      // shardy::Unreduced.
+      if (!needs_shardy_) axes->named.unreduced_axes.clear();
       all.push_back(*std::move(axes));
     }
     return all;
@@ -187,19 +195,20 @@ class Writer {
     return has_any;
   }
 
-  // The classic partitioner would take the terms of a sum for the sum.
-  absl::Status CheckClassicSignature() {
+  bool HasUnreducedSignature() {
     for (const std::string_view list : {"arg_attrs", "res_attrs"}) {
       for (const Attr entry : EntriesOf(main_, list)) {
-        for (const AxisSharding& sharding : AxesAmong(entry->fields)) {
-          if (!sharding.named.unreduced_axes.empty())
-            return Unimplemented(
-                "XLA cannot compile an unreduced argument or result together "
-                "with a manual region, a sharding group or a classic sharding");
-        }
+        const Attr text = mir::Find(entry->fields, kSharding);
+        if (text == nullptr || !absl::StrContains(text->text, "unreduced"))
+          continue;
+        const Sharding sharding =
+            ParseSharding(context_, text->text).value_or(Sharding());
+        if (sharding.Involves(Sharding::Kind::kUnreduced) &&
+            shardy::AxesOf(context_, sharding))
+          return true;
       }
     }
-    return absl::OkStatus();
+    return false;
   }
 
   // Null after an error.
@@ -279,6 +288,7 @@ class Writer {
   AttributeWriter& make_;
   mir::Op* const main_;
   absl::Status status_;
+  bool needs_shardy_ = false;
 
   std::vector<mir::Op*> functions_;
   std::vector<mir::Op*> sharded_;
