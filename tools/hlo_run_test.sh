@@ -23,6 +23,16 @@ gives 0 $'arr_0 = s4[2] {-8, 3}\narr_1 = bf16[] 1.5' same.hlo --inputs=values.np
 gives 0 "$("$tool" negate.hlo --random-inputs=7)" negate.hlo --random-inputs=7 --passes=default
 [[ $("$tool" negate.hlo --random-inputs=8) != $(< log) ]]
 
+# Symbolic shapes get the sizes of the inputs, among which a token does not count.
+cat > symbolic.mlir <<'END'
+func.func @main(%t: !stablehlo.token, %x: tensor<?xi4>, %y: tensor<bf16>) -> tensor<i32> {
+  %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xi4>) -> tensor<i32>
+  return %n : tensor<i32>
+}
+END
+gives 0 "arr_0 = s32[] 2" symbolic.mlir --inputs=values.npz --backend=cpu
+gives 0 "arr_0 = s32[] 5" symbolic.mlir --feed=1:5 --random-inputs=1
+
 gives 1 "values.npz: parameter 0, %p: arr_1 holds raw 2-byte items, not f32" other.hlo --inputs=values.npz
 gives 1 "takes 1 array, but the archive has 2" negate.hlo --inputs=values.npz
 gives 1 "not an .npz archive" negate.hlo --inputs=negate.hlo

@@ -34,6 +34,31 @@ TEST(LoadTest, VerifiesTextAndProtosAlike) {
   }
 }
 
+constexpr std::string_view kForTwoPlatforms = R"(
+  func.func @main(%p: tensor<i32> {jax.global_constant = "_platform_index"},
+                  %x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<i32> {
+    return %p : tensor<i32>
+  })";
+
+TEST(LoadTest, FeedsWinOverTheSizesOfInputs) {
+  LoadTimes times;
+  ASSERT_OK_AND_ASSIGN(const auto module,
+                       LoadModule(File(kForTwoPlatforms),
+                                  {.graph = {.feeds = {"1:7"}},
+                                   .input_dims = {{2}, {3}},
+                                   .platform = "1"},
+                                  &times));
+  const Computation* entry = module->entry();
+  ASSERT_EQ(entry->parameters().size(), 2);
+  EXPECT_EQ(entry->parameters()[0]->shape().dim(0), 2);
+  EXPECT_EQ(entry->parameters()[1]->shape().dim(0), 7);
+  EXPECT_EQ(entry->root()->literal()->GetInt(), 1);
+  EXPECT_GT(times.read, 0);
+  EXPECT_GT(times.verify, 0);
+  EXPECT_ERROR(LoadModule(File(kForTwoPlatforms), {.platform = "tpu"}),
+               "input: StableHLO does not name its platforms");
+}
+
 TEST(LoadTest, ErrorsNameTheFile) {
   EXPECT_ERROR(LoadModule(File("module @jit_f {}")), "input:1:1: error: ");
   EXPECT_ERROR(LoadModule(File("name: 'm'\nid: x")), "input:2:5: error: ");

@@ -31,6 +31,7 @@ sh_test(
         "//examples/backend:model.pbtxt",
         "//examples/stages:model.hlo",
         "//examples/stages:stages-opt",
+        "//hlo/mlir/bytecode:testdata",
         "//hlo/stablehlo:testdata",
         "//tools:hlo-opt",
         "//tools:hlo-translate",

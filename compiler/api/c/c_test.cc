@@ -130,6 +130,15 @@ TEST(CApiTest, PrintsEveryFormat) {
       "3: the format 'svg' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
+TEST(CApiTest, ReadsStableHlo) {
+  const OwnedModule module = Read(R"(
+    func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      return {mhlo.frontend_attributes = {k = "v"}} %x : tensor<?xf32>
+    })", MakeOptions({{"feed", "0:5"}, {"format", "stablehlo"}}));
+  EXPECT_THAT(Optimize(module), HasSubstr(R"("read", "kind": "eliminated")"));
+  EXPECT_THAT(Print(module, "stablehlo"), HasSubstr("tensor<5xf32>"));
+}
+
 TEST(CApiTest, WarnsOfWhatIsLeftOut) {
   std::vector<std::string> warnings;
   const OwnedOptions options = MakeOptions({{"color-by", "stage"}});

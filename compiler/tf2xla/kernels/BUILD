@@ -242,3 +242,13 @@ hlopipe_cc_test(
         "//hlo/ir",
     ],
 )
+
+hlopipe_cc_test(
+    name = "call_module_op_test",
+    srcs = ["call_module_op_test.cc"],
+    deps = [
+        "//compiler/tf2xla:kernel_testing",
+        "//passes/core",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -236,6 +236,28 @@ class PackageTest(unittest.TestCase):
     def test_optimizes_what_jax_lowers(self):
         self.assertEqual(opcodes(hlopipe.optimize(jax.jit(negate_twice).lower(X))), ["parameter"])
 
+    def test_takes_every_stage(self):
+        @jax.jit
+        def wave(x):
+            with set_xla_metadata(unit="vector"):
+                return jnp.sin(x)
+
+        lowered, exported = wave.lower(X), jax.export.export(wave)(X)
+        forms = lowered.compiler_ir(), lowered.compiler_ir("hlo"), exported.mlir_module_serialized
+        for program in wave.trace(X), lowered, lowered.compile(), exported, *forms:
+            with self.subTest(type(program).__name__):
+                (sine,) = (i for i in hlopipe.optimize(program).instructions if i.opcode == "sine")
+                self.assertEqual((sine.attributes, sine.metadata.op_name), ({"unit": "vector"}, "jit(wave)/sin"))
+        self.assertRaisesRegex(TypeError, "trace", hlopipe.optimize, wave)
+
+    def test_chooses_a_platform(self):
+        function = jax.jit(lambda x: jax.lax.platform_dependent(x, tpu=jnp.sin, default=jnp.cos))
+        exported = jax.export.export(function, platforms=["tpu", "cpu"])(X)
+        self.assertEqual(opcodes(hlopipe.optimize(exported)), ["parameter", "cosine"])
+        self.assertEqual(opcodes(hlopipe.optimize(exported, platform="tpu")), ["parameter", "sine"])
+        with self.assertRaisesRegex(hlopipe.Error, "exported for tpu, cpu, and not"):
+            hlopipe.optimize(exported, platform="cuda")
+
     def test_lowers_a_graph(self):
         self.assertIn("dot", opcodes(hlopipe.lower(DENSE, passes="default")))
 

@@ -41,6 +41,15 @@ class OptimizeTest(unittest.TestCase):
         for program in TWINS.encode(), Path("twins.hlo"), module, proto, memoryview(proto), module.to_text("pbtxt"):
             self.assertEqual([*map(str, hlopipe.optimize(program).instructions)], [*map(str, module.instructions)])
 
+    def test_reads_and_writes_stablehlo(self):
+        text = hlopipe.optimize(TWINS).to_text("stablehlo")
+        self.assertEqual(text.count("stablehlo.sine"), 2)
+        sine = hlopipe.optimize(text).entry.root.operands[0]
+        self.assertEqual((sine.attributes, sine.metadata.op_name), ({"layer": "1"}, "a"))
+        symbolic = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }"
+        for size in 0, 3:
+            self.assertEqual(hlopipe.optimize(symbolic, feeds={0: [size]}).entry.root.shape.dimensions, (size,))
+
     def test_follows_policies_and_keeps_an_audit(self):
         blocked = hlopipe.optimize(TWINS, "cse")
         merged = hlopipe.optimize(blocked, ["cse", "dce"], policies={"layer": "union"})
