@@ -21,6 +21,9 @@ IMPOSSIBLE = {
         r"\.(Stateless\w+|\w+_moments|dropout|shuffled)\.",
         r"value\.(functional|frames|optional|effects|tensor_lists|tensor_arrays|stack)\.",
     ],
+    "The module in the node fixes its types and its attributes": [
+        r"xla\.XlaCallModule\.",
+    ],
     "TensorFlow crashes": [
         rf"CropAndResizeGrad\w+\..* {NOT_FINITE} in x[12]",
     ],

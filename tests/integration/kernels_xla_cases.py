@@ -139,5 +139,52 @@ def applications() -> list[Case]:
     ]
 
 
+def call_module(text: str, *operands: Any, function: Callable[..., Any] | None = None, **attrs: Any) -> Case:
+    """The module has one result, of floats. `function` takes the TensorFlow module and the first operand."""
+
+    def build(tf: Any, *inputs: Any) -> Any:
+        stablehlo = importlib.import_module("tensorflow.compiler.mlir.stablehlo.stablehlo")
+        functions = []
+        if function is not None:
+            traced = tf.function(lambda x: function(tf, x), autograph=False)
+            functions.append(traced.get_concrete_function(tf.TensorSpec(inputs[0].shape)))
+        return importlib.import_module("tensorflow.compiler.tf2xla.ops.gen_xla_ops").xla_call_module(
+            inputs,
+            module=stablehlo.serialize_portable_artifact_str(text, "1.0.0"),
+            Sout=[None],
+            Tout=[tf.float32],
+            function_list=functions,
+            **({"version": 9, "platforms": ["CPU"]} | attrs),
+        )
+
+    build.__name__ = "XlaCallModule"
+    return graph(build, *operands, jit=True)
+
+
+def modules() -> list[Case]:
+    polymorphic = """module attributes {jax.uses_shape_polymorphism = true} {
+      func.func @main(%platform: tensor<i32>, %x: tensor<?xf32>) -> tensor<?xf32> {
+        %y = "stablehlo.case"(%platform) ({
+          stablehlo.return %x : tensor<?xf32>
+        }, {
+          %sine = stablehlo.sine %x : tensor<?xf32>
+          stablehlo.return %sine : tensor<?xf32>
+        }) : (tensor<i32>) -> tensor<?xf32>
+        return %y : tensor<?xf32>
+      }
+    }"""
+    ordered = """func.func @main(%t: !stablehlo.token, %x: tensor<3xf32>) -> (!stablehlo.token, tensor<3xf32>) {
+      %y = stablehlo.custom_call @tf.call_tf_function(%x)
+          {tf.backend_config = {called_index = 0 : i64}} : (tensor<3xf32>) -> tensor<3xf32>
+      return %t, %y : !stablehlo.token, tensor<3xf32>
+    }"""
+    return [
+        call_module(polymorphic, F(5), platforms=["TPU", "CPU"]),
+        call_module(polymorphic, F(2), platforms=["TPU", "CUDA"], disabled_checks=["platform"]),
+        call_module(ordered, F(3), function=lambda tf, x: tf.tanh(x)),
+        call_module(ordered, F(3), function=lambda _, x: x * x, version=8, has_token_input_output=True),
+    ]
+
+
 def cases() -> list[Case]:
-    return [*products(), *movements(), *applications()]
+    return [*products(), *movements(), *applications(), *modules()]
