@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
@@ -11,6 +13,7 @@
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/importer.h"
+#include "hlo/stablehlo/locations.h"
 #include "hlo/stablehlo/names.h"
 #include "hlo/stablehlo/op_import.h"
 
@@ -68,11 +71,11 @@ void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
   function.attributes = attributes;
 }
 
-mir::Op* FindMain(mir::Tree& tree) {
+mir::Op* FindFunction(mir::Tree& tree, std::string_view wanted) {
   for (const mir::Block& body : tree.module()->regions) {
     for (mir::Op* op = body.first; op != nullptr; op = op->next) {
       const Attr name = op->Find("sym_name");
-      if (name != nullptr && name->text == "main") return op;
+      if (name != nullptr && name->text == wanted) return op;
     }
   }
   return nullptr;
@@ -86,8 +89,32 @@ bool BeginsWithIntegerScalar(const mir::Tree& tree, const mir::Op* function) {
 
 }  // namespace
 
+void NameExportedArguments(mir::Tree& tree) {
+  constexpr std::string_view kWrapped = "_wrapped_jax_export_main";
+  mir::Op* main = FindFunction(tree, "main");
+  const mir::Op* wrapped = FindFunction(tree, kWrapped);
+  if (main == nullptr || main->regions.empty() || wrapped == nullptr ||
+      wrapped->regions.empty())
+    return;
+  mir::Block& block = main->regions[0];
+  const auto named = wrapped->regions[0].argument_locations;
+  std::vector<mir::Location> locations(block.argument_locations.begin(),
+                                       block.argument_locations.end());
+  locations.resize(block.num_arguments);
+  for (const mir::Op* op = block.first; op != nullptr; op = op->next) {
+    const Attr callee = op->Find("callee");
+    if (callee == nullptr || callee->text != kWrapped) continue;
+    for (size_t i = 0; i < op->operands.size() && i < named.size(); ++i) {
+      const size_t number = op->operands[i] - block.first_argument;
+      if (number < locations.size() && NameIn(locations[number]).empty())
+        locations[number] = named[i];
+    }
+  }
+  block.argument_locations = tree.Keep<mir::Location>(locations);
+}
+
 void FixPlatformIndex(mir::Tree& tree, int32_t index) {
-  mir::Op* main = FindMain(tree);
+  mir::Op* main = FindFunction(tree, "main");
   if (!BeginsWithIntegerScalar(tree, main)) return;
   const Attr mark = MarkOf(*main, 0);
   if (mark != nullptr && mark->text == "_platform_index")
@@ -96,7 +123,7 @@ void FixPlatformIndex(mir::Tree& tree, int32_t index) {
 
 absl::Status FixLeadingArguments(mir::Tree& tree,
                                  absl::Span<const int64_t> values) {
-  mir::Op* main = FindMain(tree);
+  mir::Op* main = FindFunction(tree, "main");
   for (const int64_t value : values) {
     if (!BeginsWithIntegerScalar(tree, main))
       return InvalidArgument(

@@ -20,6 +20,10 @@
 
 namespace hlopipe::stablehlo_internal {
 
+// JAX computes them in a `main` that it wraps around the user's function. This
+// gives its arguments the names that only that function's have.
+void NameExportedArguments(mir::Tree& tree);
+
 // Makes a constant of the argument of `main` that is the platform's index, if
 // there is one.
 void FixPlatformIndex(mir::Tree& tree, int32_t index);

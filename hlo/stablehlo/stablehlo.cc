@@ -41,6 +41,7 @@ absl::StatusOr<std::unique_ptr<Module>> ReadStableHlo(
         error, absl::StrCat(options.file_name, ": ", op.name->text, " at ",
                             stablehlo_internal::Describe(op.location)));
   };
+  stablehlo_internal::NameExportedArguments(**tree);
   if (options.platform_index)
     stablehlo_internal::FixPlatformIndex(**tree, *options.platform_index);
   HLOPIPE_RETURN_IF_ERROR(WithContext(stablehlo_internal::FixLeadingArguments(

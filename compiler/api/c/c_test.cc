@@ -131,10 +131,12 @@ TEST(CApiTest, PrintsEveryFormat) {
 }
 
 TEST(CApiTest, ReadsStableHlo) {
-  const OwnedModule module = Read(R"(
+  const OwnedModule module =
+      Read(R"(
     func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
       return {mhlo.frontend_attributes = {k = "v"}} %x : tensor<?xf32>
-    })", MakeOptions({{"feed", "0:5"}, {"format", "stablehlo"}}));
+    })",
+           MakeOptions({{"feed", "0:5"}, {"format", "stablehlo"}}));
   EXPECT_THAT(Optimize(module), HasSubstr(R"("read", "kind": "eliminated")"));
   EXPECT_THAT(Print(module, "stablehlo"), HasSubstr("tensor<5xf32>"));
 }

@@ -47,7 +47,8 @@ constexpr std::string_view kTimesFirst = R"(
 TEST(CallModuleTest, PassesThePlatformsIndex) {
   const auto call = [](std::string_view more, std::string_view result,
                        std::string_view error = "") {
-    return Call(kTimesFirst, absl::StrCat("version=9 Sout=[[2]] ", more), result, error);
+    return Call(kTimesFirst, absl::StrCat("version=9 Sout=[[2]] ", more),
+                result, error);
   };
   ExpectGraphs({call("platforms=[TPU,CUDA,CPU]", "f32[2] {2,4}"),
                 call("platforms=[TPU,CUDA]", "f32[2] {0,0}")});
@@ -60,7 +61,8 @@ TEST(CallModuleTest, PassesThePlatformsIndex) {
 
 TEST(CallModuleTest, PassesTheSizesThatOldVersionsName) {
   ExpectGraphs({
-      Call(kTimesFirst, "version=2 Sout=[[-1]] dim_args_spec=[0.0]", "f32[2] {2,4}"),
+      Call(kTimesFirst, "version=2 Sout=[[-1]] dim_args_spec=[0.0]",
+           "f32[2] {2,4}"),
       Call(kTimesFirst, "version=2 Sout=[[-1]] dim_args_spec=[0.1]", "",
            "'0.1' in dim_args_spec"),
       Call(kTimesFirst, "version=2 Sout=[[-1]] dim_args_spec=[0.0,0.0]", "",
@@ -83,10 +85,15 @@ constexpr std::string_view kAsserts = R"(
 TEST(CallModuleTest, ChecksWhatIsNotDisabled) {
   ExpectGraphs({
       Call(kAsserts, "version=9 Sout=[[-1]]", "", "b is 2"),
-      Call(kAsserts, "version=10 Sout=[?] disabled_checks=[shape_assertions] use_shardy_partitioner=true", "f32[2] {1,2}"),
-      Call(kAsserts, "version=9 Sout=[[3]] disabled_checks=[shape_assertions]", "", "result 0 is f32[2], but Sout says [3]"),
+      Call(kAsserts,
+           "version=10 Sout=[?] disabled_checks=[shape_assertions] "
+           "use_shardy_partitioner=true",
+           "f32[2] {1,2}"),
+      Call(kAsserts, "version=9 Sout=[[3]] disabled_checks=[shape_assertions]",
+           "", "result 0 is f32[2], but Sout says [3]"),
       Call(kAsserts, "version=11 Sout=[?]", "", "has version 11"),
-      Call("module", "version=9 Sout=[?]", "", "node 'y' (XlaCallModule): module:1:"),
+      Call("module", "version=9 Sout=[?]", "",
+           "node 'y' (XlaCallModule): module:1:"),
   });
 }
 
@@ -104,8 +111,10 @@ constexpr std::string_view kCallsBack = R"(
 
 TEST(CallModuleTest, CallsTheGraphsFunctionsWithAndWithoutTokens) {
   ExpectGraphs({
-      Call(kCallsBack, "version=9 Sout=[[2]] function_list=[twice]", "f32[2] {4,8}"),
-      Call(kCallsBack, "version=9 Sout=[[2]]", "", "none of the 0 in function_list"),
+      Call(kCallsBack, "version=9 Sout=[[2]] function_list=[twice]",
+           "f32[2] {4,8}"),
+      Call(kCallsBack, "version=9 Sout=[[2]]", "",
+           "none of the 0 in function_list"),
   });
 }
 
@@ -120,14 +129,16 @@ TEST(CallModuleTest, TheNodeIsAScope) {
   Audit audit;
   ASSERT_OK_AND_ASSIGN(
       const LoweredGraph lowered,
-      LowerCase(Call(kTagged, "version=9 Sout=[?] @k=out @inlineable=false", ""),
-                {.audit = &audit}));
+      LowerCase(
+          Call(kTagged, "version=9 Sout=[?] @k=out @inlineable=false", ""),
+          {.audit = &audit}));
   std::vector<std::string> tagged;
   for (const Computation* computation : lowered.module->computations()) {
     for (const Instruction* instruction : computation->instructions()) {
       for (const Attribute& hint : instruction->attributes()) {
-        tagged.push_back(absl::StrCat(instruction->metadata().fields().op_name, " ",
-                                      hint.key.view(), "=", hint.value.view()));
+        tagged.push_back(absl::StrCat(instruction->metadata().fields().op_name,
+                                      " ", hint.key.view(), "=",
+                                      hint.value.view()));
       }
     }
   }
