@@ -150,12 +150,13 @@ TEST(CApiTest, WarnsOfWhatIsLeftOut) {
   ASSERT_EQ(Take(hlopipe_options_set_warning_handler(options.get(), collect,
                                                      &warnings)),
             "");
-  const OwnedModule module =
-      Read("HloModule m, num_partitions=2\nENTRY e { x = f32[] parameter(0) }");
+  const OwnedModule module = Read(
+      "HloModule m, alias_passthrough_params=true\n"
+      "ENTRY e { x = f32[] parameter(0) }");
   Print(module, "pb", options);
   Print(module, "dot", options);
-  EXPECT_THAT(warnings,
-              ElementsAre(HasSubstr("num_partitions"), HasSubstr("stage")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("alias_passthrough_params"),
+                                    HasSubstr("stage")));
 }
 
 TEST(CApiTest, ClonesAreIndependent) {
