@@ -278,7 +278,7 @@ absl::Status Importer::Finish(const Frame& frame, const mir::Op& op) {
   if (unsized_arguments_.empty()) return locate_(error, op);
   return locate_(
       WithContext(error, absl::StrCat("the sizes of ", unsized_arguments_,
-                                      " must be given, as by --feed=0:8x4")),
+                                      " must be given, as by --feed")),
       op);
 }
 
