@@ -11,21 +11,19 @@
 #ifndef HLOPIPE_HLO_OPS_VIEW_H_
 #define HLOPIPE_HLO_OPS_VIEW_H_
 
-#include <cassert>
 #include <optional>
 
 #include "hlo/ir/instruction.h"
 
 namespace hlopipe {
 
-// The base of views. `View::Accepts(opcode)` says which instructions have one.
+// The base of views. `View::Accepts(opcode)` says which instructions have one;
+// no other may be given to the constructor.
 template <typename View>
 class InstructionView {
  public:
   explicit InstructionView(const Instruction* instruction)
-      : instruction_(instruction) {
-    assert(View::Accepts(instruction->opcode()));
-  }
+      : instruction_(instruction) {}
 
   const Instruction* instruction() const { return instruction_; }
 

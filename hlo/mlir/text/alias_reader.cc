@@ -38,8 +38,10 @@ bool AttributeReader::AtAlias() {
 void AttributeReader::FindAliasDefinitions() {
   found_all_aliases_ = true;
   std::string_view rest = scanner_.rest();
-  for (size_t end = rest.find('\n'); end != std::string_view::npos;
-       end = rest.find('\n')) {
+  // Where lines end in a lone CR, there is no LF at all.
+  const char line_end = rest.find('\n') != std::string_view::npos ? '\n' : '\r';
+  for (size_t end = rest.find(line_end); end != std::string_view::npos;
+       end = rest.find(line_end)) {
     do {
       rest.remove_prefix(end + 1);
       end = 0;

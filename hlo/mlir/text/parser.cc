@@ -24,16 +24,19 @@ using text_internal::Scanner;
 void SkipDefinition(Scanner& scanner) {
   const auto skip_line = [&] {
     const std::string_view line =
-        scanner.rest().substr(0, scanner.rest().find('\n'));
+        scanner.rest().substr(0, scanner.rest().find_first_of("\n\r"));
     scanner.MoveTo(line.data() + line.size());
   };
   scanner.MoveTo(scanner.position() + 1);
-  if (scanner.Adjacent(' ') || scanner.Adjacent('\n') ||
-      scanner.TryWord().empty() || !scanner.Try('=')) {
+  const auto at_line_end = [&] {
+    return scanner.Adjacent('\n') || scanner.Adjacent('\r');
+  };
+  if (scanner.Adjacent(' ') || at_line_end() || scanner.TryWord().empty() ||
+      !scanner.Try('=')) {
     skip_line();
     return;
   }
-  while (!scanner.rest().empty() && !scanner.Adjacent('\n')) {
+  while (!scanner.rest().empty() && !at_line_end()) {
     const char c = scanner.rest()[0];
     if (c == '"') {
       scanner.RawString();

@@ -22,7 +22,8 @@ void Scanner::SkipBlanks() {
     if (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r') {
       ++at;
     } else if (*at == '/' && end_ - at > 1 && at[1] == '/') {
-      at = std::find(at, end_, '\n');
+      at =
+          std::find_if(at, end_, [](char c) { return c == '\n' || c == '\r'; });
     } else {
       break;
     }

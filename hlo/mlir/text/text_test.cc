@@ -329,6 +329,14 @@ TEST(MlirTextTest, IsToldFromOtherText) {
   }
 }
 
+TEST(MlirTextTest, LinesMayEndInALoneCarriageReturn) {
+  constexpr std::string_view kText =
+      "// saved\r#a = loc(\"a\")\rfunc.func @main() { // empty\r"
+      "  return loc(#b)\r} loc(#a)\r#b = loc(\"b\")\r";
+  EXPECT_TRUE(LooksLikeMlirText(kText));
+  EXPECT_OK(ParseText(kText, "m.mlir"));
+}
+
 TEST(MlirTextTest, FormatsReferOnlyToRowsThatExist) {
   using text_internal::Step;
   const auto check = [](const auto& self, text_internal::Steps steps) -> void {
