@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
+#include "hlo/builder/ops.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/field_records.h"
 #include "hlo/ir/instruction.h"
@@ -31,6 +32,28 @@ absl::Status WriteBitcastConvert(OpExport& op) {
   if (ChangesPred(op.hlo()->operand(0)->type(), op.hlo()->type()))
     return NoForm("the bits of a pred");
   return op.Emit();
+}
+
+bool LeavesComplex(ElementType from, ElementType to) {
+  return IsComplex(from) && !IsComplex(to);
+}
+
+// StableHLO ignores the imaginary part, even for a pred.
+void ReadConvert(OpImport& op) {
+  if (op.num_operands() != 1 ||
+      !LeavesComplex(op.Operand(0).type(), op.ResultShape().type()))
+    return op.Emit();
+  op.Emit({Real(op.Operand(0))});
+}
+
+absl::Status WriteConvert(OpExport& op) {
+  const Shape from = op.hlo()->operand(0)->shape();
+  if (!LeavesComplex(from.type(), op.hlo()->type())) return op.Emit();
+  op.StandIn();
+  if (op.hlo()->type() != ElementType::kPred) return op.Emit();
+  // In HLO it is true unless both parts are zero.
+  return op.Emit({op.Adapt("stablehlo.abs", {op.Operand(0)},
+                           from.WithElementType(ComponentType(from.type())))});
 }
 
 constexpr std::string_view kAccuracy = "result_accuracy";
@@ -123,7 +146,7 @@ constexpr Form kForms[] = {
                  "comparison_direction")},
      ReadCompare, WriteCompare},
     {kComplex, "stablehlo.complex"},
-    {kConvert, "stablehlo.convert"},
+    {kConvert, "stablehlo.convert", {}, ReadConvert, WriteConvert},
     Inexact(kCos, "stablehlo.cosine"),
     Inexact(kCosh, "chlo.cosh"),
     {kDivide, "stablehlo.divide"},
