@@ -44,10 +44,28 @@ mir::Value MakeDynamic(OpExport& op, mir::Value value, Shape shape) {
   return value;
 }
 
+// The value of a quantized constant has only the bits of its stored integers,
+// whether those are signed or not.
+Literal AsStored(OpImport& op, const Literal& value) {
+  const ElementType stored = op.ResultShape().type();
+  if (!op.ok() || stored == value.type() || !IsInteger(value.type()) ||
+      !IsInteger(stored) || BitWidth(stored) != BitWidth(value.type()))
+    return value;
+  const TypeSpan parts = op.importer().tree().TypeOf(op.op().result())->parts;
+  if (parts.empty() || !IsQuantized(*parts[0])) return value;
+  if (value.is_splat())
+    return Literal::FromInt(stored, value.GetInt()).Splat(value.dims());
+  Literal result = Literal::Uninitialized(stored, value.dims());
+  for (int64_t i = 0; i < value.element_count(); ++i)
+    result.SetInt(i, value.GetInt(i));
+  return result;
+}
+
 void ReadConstant(OpImport& op) {
   const Attr value = op.Get("value", AttrKind::kElements);
   if (op.ok() && value->literal != nullptr)
-    op.Set(field::kLiteral, op.context().InternLiteral(*value->literal));
+    op.Set(field::kLiteral,
+           op.context().InternLiteral(AsStored(op, *value->literal)));
   op.Emit();
 }
 
