@@ -50,6 +50,22 @@ void ReadTuple(OpImport& op) {
   if (op.ok() && op.Flag(carried::kFlattened)) op.plumbing().Prefer(tuple);
 }
 
+// Whether another tuple has the same operands, so that its leaves alone would
+// not say which of the two an op takes.
+bool HasTwin(const Instruction* tuple) {
+  if (tuple->shape().leaf_count() == 0) return false;
+  const Instruction* least_used = tuple->operand(0);
+  for (const Instruction* operand : tuple->operands()) {
+    if (operand->num_uses() < least_used->num_uses()) least_used = operand;
+  }
+  for (const Instruction* user : least_used->users()) {
+    if (user != tuple && user->is(Opcode::kTuple) &&
+        user->operands() == tuple->operands())
+      return true;
+  }
+  return false;
+}
+
 absl::Status WriteTuple(OpExport& op) {
   const Instruction* hlo = op.hlo();
   Result* result = op.exporter().Keep({hlo, op.shape()});
@@ -59,6 +75,7 @@ absl::Status WriteTuple(OpExport& op) {
     shapes.push_back(hlo->operand(i)->shape());
   }
   if (NeedsOp(op, Shape::Tuple(op.shape().context(), shapes))) {
+    if (HasTwin(hlo)) return op.EmitWhole();
     op.Set(carried::kFlattened, op.make().Unit());
     result->whole =
         op.Create(op.AllOperands(), {op.TypeOf(op.shape())})->result();

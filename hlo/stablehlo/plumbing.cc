@@ -109,6 +109,11 @@ XlaOpList Plumbing::Pack(XlaBuilder* builder, XlaOps values,
 void Plumbing::Prefer(XlaOp tuple) {
   const auto operands = tuple.instruction()->operands();
   preferred_[{operands.begin(), operands.end()}] = tuple.instruction();
+  // Packing gets to it only if it finds the same tuples on the way.
+  for (Instruction* operand : operands) {
+    if (operand->is(Opcode::kTuple) && IsImplied(operand))
+      Prefer({tuple.builder(), operand});
+  }
 }
 
 void Plumbing::Sweep() {

@@ -76,6 +76,30 @@ TEST(RoundTripTest, AnyInstructionMayHaveAnotherPrecision) {
   EXPECT_GT(exported, 60);
 }
 
+TEST(RoundTripTest, WhatIsSaidOfATupleStaysWithItsUsers) {
+  for (const std::string_view rest :
+       {R"(ROOT r = (f32[], $P) tuple(p, inner), $K, control-predecessors={n})",
+        R"(none = () tuple()
+              mid = ($P, ()) tuple(inner, none)
+              r = (($P, ())) tuple(mid), $K
+              ROOT b = (($P, ())) opt-barrier(r))",
+        R"(a = $P tuple(p, p), $K
+              b = $P tuple(p, p), frontend_attributes={k="other"}
+              ROOT r = ($P, $P, $P) tuple(a, b, inner))"}) {
+    ASSERT_OK_AND_ASSIGN(const auto module,
+                         ParseModule(absl::StrReplaceAll(
+                             absl::StrCat(R"(ENTRY main {
+              p = f32[] parameter(0)
+              n = f32[] negate(p)
+              inner = $P tuple(p, p)
+              )",
+                                          rest, "}"),
+                             {{"$P", "(f32[], f32[])"},
+                              {"$K", R"(frontend_attributes={k="v"})"}})));
+    EXPECT_OK(CheckRoundTrip(*module)) << rest;
+  }
+}
+
 // It comes back as a plain reshape.
 TEST(RoundTripTest, TheCheckSeesADifference) {
   ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(R"(ENTRY main {

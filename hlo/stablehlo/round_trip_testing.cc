@@ -27,6 +27,34 @@
 namespace hlopipe {
 namespace {
 
+// What is returned or worked on as a whole, alone or within a tuple. Another
+// tuple is at most taken apart.
+absl::flat_hash_set<const Instruction*> PassedOn(
+    const Computation* computation) {
+  absl::flat_hash_map<const Instruction*, const Instruction*> sources;
+  for (const Instruction* instruction : computation->instructions()) {
+    const Instruction* source = instruction;
+    if (instruction->is(Opcode::kGetTupleElement)) {
+      const Instruction* tuple = sources.at(instruction->operand(0));
+      if (tuple->is(Opcode::kTuple))
+        source =
+            sources.at(tuple->operand(instruction->Get(field::kTupleIndex)));
+    }
+    sources.emplace(instruction, source);
+  }
+  absl::flat_hash_set<const Instruction*> passed = {
+      sources.at(computation->root())};
+  for (const Instruction* user = computation->last(); user != nullptr;
+       user = user->previous()) {
+    if (user->is(Opcode::kGetTupleElement) ||
+        (user->is(Opcode::kTuple) && !passed.contains(user)))
+      continue;
+    for (const Instruction* operand : user->operands())
+      passed.insert(sources.at(operand));
+  }
+  return passed;
+}
+
 // Gives equal values, of whichever module, the same number.
 class Numbering {
  public:
@@ -137,11 +165,15 @@ class Numbering {
               ? TupleOf(inputs)
               : ElementOf(inputs[0], instruction->operand(0)->shape(),
                           instruction->Get(field::kTupleIndex));
+      const bool is_passed_on = instruction->is(Opcode::kTuple) &&
+                                instruction->shape().leaf_count() > 0 &&
+                                passed_on_.contains(instruction);
       // A root's sharding is compared with the computation.
       if (!text.empty() && (!instruction->is_root() ||
                             text != instruction->sharding().ToString()))
-        listed.push_back(Number(
-            absl::StrCat(instruction->opcode(), " #", value, " with ", text)));
+        listed.push_back(
+            Number(absl::StrCat(instruction->opcode(), " #", value, " with ",
+                                text, is_passed_on ? ", passed on" : "")));
       return value;
     }
     absl::StrAppend(&text, " ", instruction->opcode(), "(#",
@@ -159,6 +191,7 @@ class Numbering {
 
   int AddComputation(const Computation* computation) {
     std::vector<int> listed, schedule;
+    passed_on_ = PassedOn(computation);
     for (const Instruction* instruction : computation->instructions()) {
       values_[instruction->id()] = AddInstruction(instruction, listed);
       if (module_->config().is_scheduled && !IsPlumbing(instruction->opcode()))
@@ -177,6 +210,7 @@ class Numbering {
 
   const Module* module_ = nullptr;
   std::vector<int> values_, computations_;
+  absl::flat_hash_set<const Instruction*> passed_on_;
   std::vector<std::string> texts_;
   absl::flat_hash_map<std::string, int> numbers_;
   absl::flat_hash_map<int, Element> elements_;
