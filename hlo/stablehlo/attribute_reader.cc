@@ -14,6 +14,9 @@ namespace hlopipe::stablehlo_internal {
 namespace {
 
 constexpr mir::Attribute kNothing = {AttrKind::kUnit};
+// A few bytes can stand for a splat of any size. A padding is the longest list
+// that has a use for one.
+constexpr int64_t kMaxEqualEntries = int64_t{2} * kMaxRank;
 
 std::string_view Describe(AttrKind kind) {
   switch (kind) {
@@ -117,9 +120,12 @@ DimVector AttributeReader::IntsOf(Attr attribute, std::string_view name) const {
     Refuse("'", name, "' must be a list of integers");
     return {};
   }
-  // The longest lists are those of devices, and a splat may be of any size.
-  if (literal->element_count() > kMaxListedDevices) {
-    Refuse("'", name, "' has more than ", kMaxListedDevices, " entries");
+  // The longest lists are those of devices, and no device is in one twice.
+  if (const int64_t most =
+          literal->is_splat() ? kMaxEqualEntries : kMaxListedDevices;
+      literal->element_count() > most) {
+    Refuse("'", name, "' has more than ", most,
+           literal->is_splat() ? " equal entries" : " entries");
     return {};
   }
   for (int64_t i = 0; i < literal->element_count(); ++i)

@@ -29,6 +29,7 @@ constexpr size_t kMaxWrittenFrames = 100;
 // frames or names. The first ones are read.
 constexpr int kMaxReadFrames = 256;
 constexpr int kMaxReadParts = 256;
+constexpr size_t kMaxJoinedNameSize = 4096;
 
 // Ids count from 1.
 template <typename T>
@@ -244,8 +245,11 @@ Metadata LocationReader::Convert(Location location) {
     metadata.op_name = summary.names[0];
   } else {
     name_.clear();
-    for (const std::string_view name : summary.names)
+    for (const std::string_view name : summary.names) {
+      if (!name_.empty() && name_.size() + name.size() >= kMaxJoinedNameSize)
+        break;
       absl::StrAppend(&name_, name_.empty() ? "" : ";", name);
+    }
     metadata.op_name = name_;
   }
   metadata.stack_frame_id = FrameId(StackOf(location), 0);
