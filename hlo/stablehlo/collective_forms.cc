@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
@@ -173,6 +174,10 @@ absl::Status WritePermute(OpExport& op) {
   return op.EmitForEach(op.AllOperandLeaves());
 }
 
+void ReadCollectiveReduce(OpImport& op) {
+  op.Fail(Unimplemented("HLO has no form for a reduction to one device"));
+}
+
 using enum Opcode;
 
 // clang-format off
@@ -194,6 +199,7 @@ constexpr Form kForms[] = {
      {{"scatter_dimension", Field::kDimensions, FieldAttribute::kOnlyItem}},
      ReadReduction, WriteUnaryCollective},
     {kReplicaId, "stablehlo.replica_id"},
+    SpelledOut("stablehlo.collective_reduce", ReadCollectiveReduce),
 };
 // clang-format on
 
