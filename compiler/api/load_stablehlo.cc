@@ -99,6 +99,14 @@ absl::StatusOr<std::unique_ptr<Module>> LoadStableHlo(
                              std::string(hint.key),
                              {std::string(hint.value)}});
     };
+    read.on_overridden = [&](const Options::OverriddenHint& hint) {
+      options.audit->Record(
+          {std::string(kReadingPass),
+           AuditEvent::Kind::kOverridden,
+           std::string(hint.op),
+           std::string(hint.key),
+           {std::string(hint.winner), std::string(hint.loser)}});
+    };
   }
   const auto open =
       format.content == Content::kJaxExported ? OpenExported : OpenBare;

@@ -29,6 +29,13 @@ absl::StatusOr<Sharding> ParseEitherForm(Context& context,
   return ShardingFromProto(context, proto);
 }
 
+std::string_view NameInAudit(const mir::Op& op) {
+  const Attr symbol = op.Find("sym_name");
+  const std::string_view name =
+      symbol != nullptr ? symbol->text : NameIn(op.location);
+  return name.empty() ? op.name->text : name;
+}
+
 }  // namespace
 
 AnnotationReader::AnnotationReader(const mir::Tree& tree, Module& module,
@@ -99,12 +106,21 @@ void AnnotationReader::ReportEliminated(mir::NamedAttributes attributes,
   if (!options_.on_eliminated || hints == nullptr ||
       hints->kind != AttrKind::kDictionary)
     return;
-  const Attr symbol = op.Find("sym_name");
-  std::string_view name =
-      symbol != nullptr ? symbol->text : NameIn(op.location);
-  if (name.empty()) name = op.name->text;
-  for (const auto& [key, value] : ConvertHints(hints))
+  ReportEliminated(ConvertHints(hints), op);
+}
+
+void AnnotationReader::ReportEliminated(AttributeSet hints, const mir::Op& op) {
+  if (!options_.on_eliminated) return;
+  const std::string_view name = NameInAudit(op);
+  for (const auto& [key, value] : hints)
     options_.on_eliminated({name, key.view(), value.view()});
+}
+
+void AnnotationReader::ReportOverridden(const mir::Op& op, std::string_view key,
+                                        std::string_view winner,
+                                        std::string_view loser) {
+  if (options_.on_overridden && winner != loser)
+    options_.on_overridden({NameInAudit(op), key, winner, loser});
 }
 
 void AnnotationReader::Warn(const std::string& message) {

@@ -40,6 +40,10 @@ class AnnotationReader {
   // Tells the caller that the hints among `attributes`, which belong to `op`,
   // reach no instruction.
   void ReportEliminated(mir::NamedAttributes attributes, const mir::Op& op);
+  void ReportEliminated(AttributeSet hints, const mir::Op& op);
+  // Tells it that one value took the place of the other, unless they are equal.
+  void ReportOverridden(const mir::Op& op, std::string_view key,
+                        std::string_view winner, std::string_view loser);
   // Each message is given once.
   void Warn(const std::string& message);
 

@@ -191,9 +191,8 @@ void ReadComposite(OpImport& op) {
     const Attr said = op.Find("composite_attributes", AttrKind::kDictionary);
     op.SetHint(kCompositeName, op.String("name"));
     op.SetHint(kCompositeVersion, absl::StrCat(op.Int("version", 0)));
-    op.SetHint(
-        kCompositeAttributes,
-        said != nullptr ? op.Check(mir::PrintAttributeText(said)) : "{}");
+    op.SetHint(kCompositeAttributes,
+               said != nullptr ? op.Check(op.importer().Printed(said)) : "{}");
   }
   op.Set(field::kIsComposite, true);
   EmitCall(op);
@@ -334,7 +333,7 @@ void ReadCustomCall(OpImport& op) {
   op.Set(field::kApiVersion,
          config != nullptr ? kTypedFfi : op.Int("api_version", 1));
   if (config != nullptr)
-    op.Set(field::kBackendConfig, op.Check(mir::PrintAttributeText(config)));
+    op.Set(field::kBackendConfig, op.Check(op.importer().Printed(config)));
   if (const Attr schedule = op.Find(kSchedule, AttrKind::kDialect))
     op.Set(field::kSchedule,
            ReadCase(op, Field::kSchedule, kSchedulePrefix, schedule->text));

@@ -56,8 +56,16 @@ void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
        .type = type,
        .literal =
            tree.KeepLiteral(Literal::FromInt(type->parts[0]->element, value))});
-  mir::Op* constant = tree.NewOp(tree.Name("stablehlo.constant"), {}, {type},
-                                 {{"value", elements}});
+  std::vector<mir::NamedAttribute> said = {{"value", elements}};
+  if (const Attr list = function.Find("arg_attrs");
+      list != nullptr && !list->items.empty()) {
+    for (const mir::NamedAttribute& field : list->items[0]->fields) {
+      if (field.name == kHints || field.name == kSharding)
+        said.push_back(field);
+    }
+  }
+  mir::Op* constant =
+      tree.NewOp(tree.Name("stablehlo.constant"), {}, {type}, said);
   constant->first_result = block.first_argument++;
   constant->offset = function.offset;
   constant->next = block.first;

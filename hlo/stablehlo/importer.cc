@@ -1,12 +1,17 @@
 #include "hlo/stablehlo/importer.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/cancellation.h"
@@ -15,6 +20,7 @@
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ir/module.h"
+#include "hlo/mlir/text/printer.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/stablehlo/attribute_reader.h"
 #include "hlo/stablehlo/carried.h"
@@ -32,6 +38,10 @@ namespace {
 constexpr size_t kStepsBetweenChecks = 4096;
 // Each level of calls could double the shapes that a function is called with.
 constexpr size_t kMaxRepeatedWork = size_t{1} << 20;
+// Attributes share their parts, so a few bytes can stand for any amount of
+// text.
+constexpr size_t kPrintableBytes = size_t{1} << 24;
+constexpr size_t kPrintableBytesPerInputByte = 64;
 
 bool IsFunction(const mir::Op& op) { return op.name->text == "func.func"; }
 
@@ -51,11 +61,11 @@ std::string_view NameOf(const Body& body) {
   return op.substr(op.rfind('.') + 1);
 }
 
-// Whether an instruction of it has the hints of its function.
-bool HasWork(const Computation* computation) {
+// Whether an instruction of it has `scope`, the hints of its function.
+bool HasWork(const Computation* computation, AttributeSet scope) {
   for (const Instruction* instruction : computation->instructions()) {
     if (!instruction->is(Opcode::kParameter) &&
-        !instruction->attributes().empty())
+        instruction->attributes().Find(scope.begin()->key.view()))
       return true;
   }
   return false;
@@ -76,8 +86,8 @@ void ReportAllEliminated(AnnotationReader& annotations, const mir::Op& op) {
 
 }  // namespace
 
-Importer::Importer(const mir::Tree& tree, const ReadStableHloOptions& options,
-                   Locate locate)
+Importer::Importer(const mir::Tree& tree, size_t input_size,
+                   const ReadStableHloOptions& options, Locate locate)
     : tree_(tree),
       options_(options),
       locate_(locate),
@@ -88,7 +98,9 @@ Importer::Importer(const mir::Tree& tree, const ReadStableHloOptions& options,
       plumbing_(module_),
       sizes_(tree),
       forms_(tree.num_names()),
-      values_(tree.num_values()) {
+      values_(tree.num_values()),
+      printable_bytes_(kPrintableBytes +
+                       kPrintableBytesPerInputByte * input_size) {
   sources_.reserve(tree.num_values());
 }
 
@@ -259,7 +271,8 @@ absl::Status Importer::Leave() {
   }
   if (frame.body.is_function()) {
     in_progress_.erase(&owner);
-    if (!frame.scope.empty() && !HasWork(frame.builder->computation()))
+    if (!frame.scope.empty() &&
+        !HasWork(frame.builder->computation(), frame.scope))
       annotations_.ReportEliminated(owner.attributes, owner);
   }
   for (const auto& [value, outer] : std::views::reverse(frame.shadowed))
@@ -283,12 +296,33 @@ absl::Status Importer::Finish(const Frame& frame, const mir::Op& op) {
 }
 
 void Importer::SweepSizes() {
-  absl::flat_hash_set<const mir::Op*> reported;
-  sizes_.Sweep(entry_root_, [&](const Instruction* erased) {
-    const mir::Op& op = *sources_[erased->id()];
-    if (!erased->attributes().empty() && reported.insert(&op).second)
-      annotations_.ReportEliminated(op.attributes, op);
-  });
+  absl::flat_hash_set<std::pair<const mir::Op*, AttributeSet>> reported;
+  std::vector<const Computation*> callees;
+  const auto report = [&](const Instruction* gone) {
+    const mir::Op& op = *sources_[gone->id()];
+    if (!gone->attributes().empty() &&
+        reported.emplace(&op, gone->attributes()).second)
+      annotations_.ReportEliminated(gone->attributes(), op);
+    callees.insert(callees.end(), gone->callees().begin(),
+                   gone->callees().end());
+  };
+  sizes_.Sweep(entry_root_, report);
+
+  // A computation goes with its last caller, and so may those that it calls.
+  absl::flat_hash_map<const Computation*, size_t> dead_callers;
+  absl::flat_hash_set<const Computation*> dead;
+  while (!callees.empty()) {
+    const Computation* callee = callees.back();
+    callees.pop_back();
+    if (callee->num_callers() > dead_callers[callee] ||
+        !dead.insert(callee).second)
+      continue;
+    for (const Instruction* instruction : callee->instructions()) {
+      report(instruction);
+      for (const Computation* inner : instruction->callees())
+        ++dead_callers[inner];
+    }
+  }
 }
 
 void Importer::ReportUncalled() {
@@ -307,7 +341,35 @@ absl::Status Importer::Verify() const {
   return locate_(status, id ? *sources_[*id] : *tree_.module());
 }
 
+// --- Attributes.
+
+absl::StatusOr<std::string_view> Importer::Printed(Attr attribute) {
+  std::string_view& known = printed_[attribute->id];
+  if (!known.empty()) return known;
+  HLOPIPE_ASSIGN_OR_RETURN(const std::string text,
+                           mir::PrintAttributeText(attribute));
+  if (text.size() > printable_bytes_)
+    return ResourceExhausted("the attributes so far are too long as text");
+  printable_bytes_ -= text.size();
+  return known = module_.context().InternString(text).view();
+}
+
 // --- Values.
+
+Instruction* Importer::ConstantBehind(mir::Value value) const {
+  Instruction* bound = values_[value];
+  for (const Frame& frame : std::views::reverse(stack_)) {
+    if (bound == nullptr) break;
+    if (bound->parent() == frame.builder->computation()) {
+      if (bound->is(Opcode::kConstant)) return bound;
+      const auto outside = std::ranges::find(
+          frame.shadowed, value, &std::pair<mir::Value, Instruction*>::first);
+      bound = outside != frame.shadowed.end() ? outside->second : nullptr;
+    }
+    if (frame.body.is_function()) break;
+  }
+  return nullptr;
+}
 
 XlaOp Importer::ValueFromOutside(Frame& frame, mir::Value value) {
   Instruction* outer = values_[value];
@@ -324,7 +386,8 @@ XlaOp Importer::ValueFromOutside(Frame& frame, mir::Value value) {
     Shadow(frame, value, constant.instruction());
     return constant;
   }
-  if (!outer->is(Opcode::kConstant))
+  outer = ConstantBehind(value);
+  if (outer == nullptr)
     return frame.builder->ReportError(
         Unimplemented("in a region of ", frame.body.owner->name->text,
                       ", HLO allows only constants from outside"));

@@ -30,6 +30,7 @@
 #include "absl/types/span.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/shardy/axis_sharding.h"
 #include "hlo/stablehlo/annotation_reader.h"
@@ -104,8 +105,9 @@ class Importer {
   using Locate =
       absl::FunctionRef<absl::Status(const absl::Status&, const mir::Op&)>;
 
-  Importer(const mir::Tree& tree, const ReadStableHloOptions& options,
-           Locate locate);
+  // `input_size` is that of the text or the bytecode.
+  Importer(const mir::Tree& tree, size_t input_size,
+           const ReadStableHloOptions& options, Locate locate);
 
   // Call it once. The module is verified.
   absl::StatusOr<std::unique_ptr<Module>> Run();
@@ -121,6 +123,16 @@ class Importer {
   // The op of the module that has this `sym_name`; null if there is none.
   const mir::Op* FindSymbol(std::string_view name) const;
 
+  // --- Attributes. Any number of ops may share one.
+
+  // As MLIR prints it. Fails once all these texts are far longer than the
+  // input.
+  absl::StatusOr<std::string_view> Printed(const mir::Attribute* attribute);
+  // What was made of it; empty at first.
+  ReplicaGroups& GroupsOf(const mir::Attribute* attribute) {
+    return groups_[attribute->id];
+  }
+
   // --- Values. Errors go to the frame's builder.
 
   // What `value` stands for so far, in whatever computation; may be null.
@@ -132,6 +144,9 @@ class Importer {
       return {frame.builder, known};
     return ValueFromOutside(frame, value);
   }
+  // The constant that `value` is in the current body or around it, even if a
+  // loop or a branch in between has captured it. Null if there is none.
+  Instruction* ConstantBehind(mir::Value value) const;
   void Bind(mir::Value value, Instruction* instruction) {
     values_[value] = instruction;
   }
@@ -188,6 +203,10 @@ class Importer {
   absl::flat_hash_map<Instance, XlaComputation> instances_;
   absl::flat_hash_set<const mir::Op*> called_, in_progress_;
   absl::flat_hash_map<mir::Value, const mir::Op*> pending_transfers_;
+  // By the attribute's id.
+  absl::flat_hash_map<uint32_t, std::string_view> printed_;
+  absl::flat_hash_map<uint32_t, ReplicaGroups> groups_;
+  size_t printable_bytes_;
   std::deque<Frame> stack_;
   XlaOp entry_root_;
   // The arguments of `main` that have no sizes, for errors.

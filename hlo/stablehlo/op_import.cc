@@ -100,8 +100,14 @@ void OpImport::Read() {
   }
   operands.clear();
   results.clear();
-  if (!hints().empty() && ok() && !LeftInstruction())
-    importer_.annotations().ReportEliminated(op_.attributes, op_);
+  if (hints().empty() || !ok()) return;
+  if (!LeftInstruction())
+    return importer_.annotations().ReportEliminated(op_.attributes, op_);
+  for (const auto& [key, outer] : frame_.scope) {
+    if (const std::optional<std::string_view> own = hints().Find(key.view()))
+      importer_.annotations().ReportOverridden(op_, key.view(), *own,
+                                               outer.view());
+  }
 }
 
 void OpImport::ReadAs(const Form& form, mir::NamedAttributes attributes) {
@@ -239,9 +245,12 @@ std::vector<mir::Value> OpImport::Captures(
   absl::flat_hash_set<mir::Value> seen;
   const AttributeSet scope = builder()->frontend_attributes();
   const auto visit = [&](mir::Value value) {
-    const Instruction* outer = importer_.Lookup(value);
-    if (outer == nullptr || outer->parent() != builder()->computation()) return;
-    if (sizes().is_symbolic() && sizes().Known(ValueOf(value))) return;
+    Instruction* outer = importer_.Lookup(value);
+    // A constant from further out has not been copied to here yet.
+    if (outer != nullptr && outer->parent() != builder()->computation())
+      outer = importer_.ConstantBehind(value);
+    if (outer == nullptr) return;
+    if (sizes().is_symbolic() && sizes().Known({builder(), outer})) return;
     // Inlining would give a copy the hints that the constant lacks.
     const bool may_copy = outer->literal() != nullptr &&
                           outer->literal()->is_splat() &&
@@ -262,6 +271,8 @@ ShapeList OpImport::OperandShapes() {
 // --- Reading.
 
 void OpImport::SetHint(std::string_view key, std::string_view value) {
+  if (const std::optional<std::string_view> old = hints().Find(key))
+    importer_.annotations().ReportOverridden(op_, key, value, *old);
   annotations_.attributes = hints().With(context(), key, value);
   AnnotateBuilder();
 }

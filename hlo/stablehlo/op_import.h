@@ -100,6 +100,9 @@ class OpImport : public AttributeReader {
   void AddCallee(XlaComputation callee) {
     frame_.callees.push_back(std::move(callee));
   }
+  void SetCallee(size_t i, XlaComputation callee) {
+    frame_.callees[i] = std::move(callee);
+  }
 
   void SetOpcode(Opcode opcode) { opcode_ = opcode; }
   template <typename T>
@@ -108,6 +111,8 @@ class OpImport : public AttributeReader {
   }
   // Of the op itself, without those of its function.
   AttributeSet hints() const { return annotations_.attributes; }
+  AttributeSet scope() const { return frame_.scope; }
+  // A value that it replaces is reported.
   void SetHint(std::string_view key, std::string_view value);
   Sharding sharding() const { return annotations_.sharding; }
   // For an op that holds its sharding in an attribute of its own.

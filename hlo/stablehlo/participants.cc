@@ -63,6 +63,21 @@ ReplicaGroups ReadMeshGroups(OpImport& op, const AttributeReader& fields) {
       ReplicaGroups::Along(op.context(), std::move(mesh), std::move(axes)));
 }
 
+ReplicaGroups ReadListedGroups(OpImport& op, Attr groups) {
+  const DimVector devices = op.IntsOf(groups, kGroups);
+  if (devices.empty()) return {};
+  if (groups->kind != AttrKind::kElements || groups->literal->rank() != 2) {
+    op.Refuse("'", kGroups, "' must be a matrix");
+    return {};
+  }
+  const size_t columns = groups->literal->dims()[1];
+  ReplicaGroups::Lists lists(devices.size() / columns);
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i] != -1) lists[i / columns].push_back(devices[i]);
+  }
+  return op.Check(ReplicaGroups::Of(op.context(), std::move(lists)));
+}
+
 // Only a broadcast may leave devices out, and only an all-reduce may have
 // groups of different sizes.
 absl::Status CheckMembers(const OpExport& op, ReplicaGroups groups) {
@@ -105,20 +120,15 @@ void WriteChannel(OpExport& op, Channel type) {
 }
 
 ReplicaGroups ReadGroups(OpImport& op, Attr groups) {
-  if (groups != nullptr && groups->kind == AttrKind::kDialect)
-    return ReadMeshGroups(op, op.FieldsOf(groups, kGroups));
-  const DimVector devices = op.IntsOf(groups, kGroups);
-  if (devices.empty()) return {};
-  if (groups->kind != AttrKind::kElements || groups->literal->rank() != 2) {
-    op.Refuse("'", kGroups, "' must be a matrix");
+  if (groups == nullptr) {
+    op.Refuse("'", kGroups, "' is missing");
     return {};
   }
-  const size_t columns = groups->literal->dims()[1];
-  ReplicaGroups::Lists lists(devices.size() / columns);
-  for (size_t i = 0; i < devices.size(); ++i) {
-    if (devices[i] != -1) lists[i / columns].push_back(devices[i]);
-  }
-  return op.Check(ReplicaGroups::Of(op.context(), std::move(lists)));
+  ReplicaGroups& known = op.importer().GroupsOf(groups);
+  if (!known.empty()) return known;
+  return known = groups->kind == AttrKind::kDialect
+                     ? ReadMeshGroups(op, op.FieldsOf(groups, kGroups))
+                     : ReadListedGroups(op, groups);
 }
 
 absl::StatusOr<Attr> WriteGroups(OpExport& op, ReplicaGroups groups) {

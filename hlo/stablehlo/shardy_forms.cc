@@ -26,7 +26,6 @@
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
-#include "hlo/mlir/text/printer.h"
 #include "hlo/mlir/tree.h"
 #include "hlo/shardy/attributes.h"
 #include "hlo/shardy/axis_sharding.h"
@@ -406,7 +405,7 @@ void ReadShardyAttributes(OpImport& op) {
   const absl::Status status = shardy::CheckRule(rule, RanksOf(OperandTypes(op)),
                                                 RanksOf(ResultTypes(op)));
   if (!status.ok()) return op.Fail(WithContext(status, "sdy.sharding_rule"));
-  op.SetHint(shardy::kRuleHint, op.Check(mir::PrintAttributeText(rule)));
+  op.SetHint(shardy::kRuleHint, op.Check(op.importer().Printed(rule)));
 }
 
 }  // namespace hlopipe::stablehlo_internal

@@ -135,6 +135,18 @@ void AnnotateParameter(Importer& importer, Frame& frame, XlaOp parameter,
   ReadCarried(importer, frame, own, location, instruction);
 }
 
+// A constant, with what is said of the argument.
+Instruction* KnownArgument(Importer& importer, Frame& frame, size_t index) {
+  const AttributeReader said = Entry(
+      frame, AttributeOf(frame, "arg_attrs", "arg_attrs", AttrKind::kArray),
+      index);
+  Instruction* constant =
+      importer.AddConstant(frame, *frame.body.known[index]).instruction();
+  const Annotations annotations = importer.annotations().Read(said, nullptr);
+  if (said.ok()) importer.module().SetAnnotations(constant, annotations);
+  return constant;
+}
+
 const Instruction* UnpackedFrom(const Instruction* part) {
   while (part->is(Opcode::kGetTupleElement)) part = part->operand(0);
   return part;
@@ -347,9 +359,7 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const mir::Value value = body.block().argument(i);
     if (body.IsKnown(i)) {
-      importer.Shadow(
-          frame, value,
-          importer.AddConstant(frame, *body.known[i]).instruction());
+      importer.Shadow(frame, value, KnownArgument(importer, frame, i));
     } else {
       values.push_back(value);
       shapes.push_back(arguments[i]);

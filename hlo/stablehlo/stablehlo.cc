@@ -49,7 +49,8 @@ absl::StatusOr<std::unique_ptr<Module>> ReadStableHlo(
                                       options.file_name));
   HLOPIPE_RETURN_IF_ERROR(
       stablehlo_internal::SpellOutQuantizedOps(**tree, locate));
-  return stablehlo_internal::Importer(**tree, options, locate).Run();
+  return stablehlo_internal::Importer(**tree, bytes.size(), options, locate)
+      .Run();
 }
 
 absl::Status PrintStableHlo(const Module& module,

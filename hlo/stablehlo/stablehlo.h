@@ -42,12 +42,21 @@ struct ReadStableHloOptions {
     std::string_view value;
   };
 
+  // A hint of a function or an op that gives way to one further inside.
+  struct OverriddenHint {
+    std::string_view op;
+    std::string_view key;
+    std::string_view winner;
+    std::string_view loser;
+  };
+
   std::string_view file_name = "<input>";
   std::vector<Argument> arguments;
   // Which of its platforms a program that JAX exported for several is to run
   // on. If it is given, the index is no argument of `main`, nor counted as one.
   std::optional<int32_t> platform_index;
   std::function<void(const EliminatedHint&)> on_eliminated;
+  std::function<void(const OverriddenHint&)> on_overridden;
   // Hears once of each kind of thing that is left out.
   std::function<void(std::string_view message)> warn;
   // If set, it runs in place of VerifyModule and CheckXlaConstraints.

@@ -68,6 +68,25 @@ Shape StateOf(OpImport& op, Opcode start) {
   return Shape::Tuple(context, state);
 }
 
+// That of the op, or else one for `state` that has the result's in its place.
+Sharding StateSharding(OpImport& op, const Instruction* whole, Shape state) {
+  const Sharding own = op.sharding();
+  if (!own.empty() && own.Suits(state)) return own;
+  const Sharding result = own.empty() ? whole->sharding() : own;
+  if (result.empty() || result.SuitsAnyShape() ||
+      Compatible(state, whole->shape()) || !result.Suits(whole->shape()))
+    return result;
+  const Sharding unknown =
+      op.Check(Sharding::OfKind(op.context(), Sharding::Kind::kUnknown));
+  // Only a copy has its result before its operands.
+  std::vector<Sharding> leaves(whole->is(kCopy) ? 0 : whole->num_operands(),
+                               unknown);
+  for (const Sharding leaf : result.OfLeaves(whole->shape()))
+    leaves.push_back(leaf);
+  leaves.resize(state.leaf_count(), unknown);
+  return op.Check(Sharding::Tuple(op.context(), leaves));
+}
+
 void ReadStart(OpImport& op) {
   if (op.callees().size() != 1) return op.Refuse("must start one computation");
   const Halves* halves = HalvesOf(op.callee());
@@ -80,15 +99,21 @@ void ReadStart(OpImport& op) {
     return op.DefineStarted(op.Add(op.Operands(), state));
   }
   const Instruction* whole = op.callee()->root();
-  for (const auto& [key, value] : whole->attributes())
-    op.SetHint(key.view(), value.view());
+  for (const auto& [key, value] : whole->attributes()) {
+    // Both are in the function's scope, which the op's own hints override.
+    if (op.scope().Find(key.view()) != value.view())
+      op.SetHint(key.view(), value.view());
+  }
   PropertiesBuilder fields(op.context(), whole->properties());
   if (opcode == kCopyStart)
     fields.Set(
         field::kCrossProgramPrefetchIndex,
         AttributeReader(op.bodies()[0].block().first->attributes, op.builder())
             .Int(kPrefetchIndex, -1));
-  op.DefineStarted(op.Add(op.Operands(), state, fields, whole->callees()));
+  const XlaOp start = op.Add(op.Operands(), state, fields, whole->callees());
+  if (op.ok() && op.Find(carried::kSharding) == nullptr)
+    op.SetSharding(StateSharding(op, whole, start.shape()));
+  op.DefineStarted(start);
 }
 
 void ReadUpdate(OpImport& op) {

@@ -99,6 +99,12 @@ absl::StatusOr<std::unique_ptr<Module>> ReadProgram(const NodeContext& ctx) {
                                        NameInside(ctx, hint.op), hint.key,
                                        {hint.value});
       };
+  options.on_overridden =
+      [&](const ReadStableHloOptions::OverriddenHint& hint) {
+        ctx.lowering().ledger().Report(AuditEvent::Kind::kOverridden,
+                                       NameInside(ctx, hint.op), hint.key,
+                                       {hint.winner, hint.loser});
+      };
   if (lowering.warn) {
     options.warn = [&](std::string_view message) {
       lowering.warn(absl::StrCat("node '", ctx.name(), "': ", message));
@@ -134,6 +140,11 @@ Annotations InScope(const NodeContext& ctx, Context& context,
 }
 
 void PutInScope(const NodeContext& ctx, Module& program) {
+  // Only its computations live on, and a module's hints are no scope.
+  for (const Attribute& hint : program.config().attributes) {
+    ctx.lowering().ledger().Report(AuditEvent::Kind::kEliminated, ctx.name(),
+                                   hint.key.view(), {hint.value.view()});
+  }
   const AttributeSet inherited = ctx.Inheritable().attributes;
   for (const Computation* computation : program.computations()) {
     for (Instruction* instruction : computation->instructions()) {
