@@ -328,7 +328,26 @@ absl::Status WriteReduceWindow(OpExport& op) {
 
 void ReadSelectAndScatter(OpImport& op) {
   op.Set(field::kWindow, ReadWindow(op, op.Operand(0).rank(), kSelectionParts));
-  op.Emit();
+  XlaOpList operands = op.Operands();
+  if (!op.ok() || op.callees().size() != 2 || operands.empty() ||
+      op.op().regions[1].num_arguments == 0)
+    return op.Emit(operands);
+  // The scatter may be wider than the operands, and HLO has one type for all.
+  const Shape wide = op.ShapeOf(op.op().regions[1].argument(0));
+  const ElementType selected = operands[0].type();
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (op.ShapeOf(op.operand_values()[i]).type() == wide.type()) continue;
+    operands[i] = ConvertElementType(operands[i], wide.type());
+    if (i > 0) continue;
+    const auto select = [&](XlaOps pair, XlaBuilder* builder) {
+      return Call(builder, op.callees()[0],
+                  {ConvertElementType(pair[0], selected),
+                   ConvertElementType(pair[1], selected)});
+    };
+    op.SetCallee(0,
+                 op.builder()->MakeComputation("select", {wide, wide}, select));
+  }
+  if (op.ok()) op.Emit(operands);
 }
 
 absl::Status WriteSelectAndScatter(OpExport& op) {
