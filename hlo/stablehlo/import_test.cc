@@ -142,6 +142,90 @@ TEST(ImportTest, HintsThatReachNothingAreReported) {
               ElementsAre(HasSubstr("the hint 'number' is left out")));
 }
 
+// "op key=value" if it is eliminated, and "op key=winner>loser".
+std::vector<std::string> Events(std::string_view text,
+                                ReadStableHloOptions options = {}) {
+  std::vector<std::string> events;
+  options.on_eliminated = [&](const auto& hint) {
+    events.push_back(absl::StrCat(hint.op, " ", hint.key, "=", hint.value));
+  };
+  options.on_overridden = [&](const auto& hint) {
+    events.push_back(absl::StrCat(hint.op, " ", hint.key, "=", hint.winner, ">",
+                                  hint.loser));
+  };
+  EXPECT_OK(Read(text, options));
+  return events;
+}
+
+TEST(ImportTest, AnOpThatOverridesItsFunctionIsReported) {
+  EXPECT_THAT(Events(R"(
+    func.func @main(%x: $F) -> $F attributes {$H = {k = "outer", same = "1"}} {
+      %0 = stablehlo.negate %x {$H = {k = "inner", same = "1"}} : $F
+      return %0 : $F
+    })"),
+              ElementsAre("stablehlo.negate k=inner>outer"));
+}
+
+TEST(ImportTest, AStartHasWhatIsSaidOfItsCollective) {
+  constexpr std::string_view kText = R"(
+    func.func @main(%x: $V) -> $V attributes {$H = {f = "function"}} {
+      %0 = "stablehlo.async_start"(%x) ({
+      ^bb0(%a: $V):
+        %c = "stablehlo.collective_permute"(%a) {source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>,
+            mhlo.sharding = "{manual}", $H = {k = "inner"}} : ($V) -> $V
+        stablehlo.return %c : $V
+      }) {$H = {f = "start", k = "outer"}} : ($V) -> !stablehlo.future<$V>
+      %1 = "stablehlo.async_done"(%0) : (!stablehlo.future<$V>) -> $V
+      return %1 : $V
+    })";
+  EXPECT_THAT(Events(kText),
+              ElementsAre("stablehlo.async_start k=inner>outer",
+                          "stablehlo.async_start f=start>function"));
+  EXPECT_THAT(Import(kText),
+              ContainsRegex(R"(-start.*manual.*f="start",k="inner")"));
+  EXPECT_THAT(
+      Import(absl::StrReplaceAll(kText, {{"manual", "devices=[2]0,1"}})),
+      HasSubstr("{{unknown}, {devices=[2]0,1}, {unknown}, {unknown}}"));
+}
+
+TEST(ImportTest, AnArgumentThatBecomesAConstantKeepsWhatIsSaidOfIt) {
+  constexpr std::string_view kText = R"(
+    func.func @main(%n: $I {$H = {m = "1"}, mhlo.sharding = "{replicated}"}, %x: tensor<?xi32>) -> $I {
+      %0 = call @f(%n, %n) : ($I, $I) -> $I
+      %1 = stablehlo.add %0, %n : $I
+      return %1 : $I
+    }
+    func.func private @f(%n: $I {$H = {p = "1"}, mhlo.sharding = "{maximal device=1}"},
+                         %unused: $I {$H = {q = "2"}}) -> $I {
+      %0 = stablehlo.negate %n : $I
+      return %0 : $I
+    })";
+  const ReadStableHloOptions options = {.input_dims = {{2}},
+                                        .leading_constants = {3}};
+  const std::string hlo = Import(kText, options);
+  EXPECT_THAT(hlo, ContainsRegex(R"(constant.3.*replicated.*m="1")"));
+  EXPECT_THAT(hlo, ContainsRegex(R"(constant.3.*maximal device=1.*p="1")"));
+  EXPECT_THAT(Events(kText, options), ElementsAre("f q=2"));
+}
+
+TEST(ImportTest, HintsInACalleeThatOnlyGaveASizeAreReported) {
+  EXPECT_THAT(Events(R"(
+    func.func @main() -> tensor<?xf32> {
+      %n = call @size() : () -> tensor<1xi32>
+      %0 = stablehlo.dynamic_iota %n, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }
+    func.func private @size() -> tensor<1xi32> {
+      %0 = call @three() {$H = {a = "1"}} : () -> tensor<1xi32>
+      return %0 : tensor<1xi32>
+    }
+    func.func private @three() -> tensor<1xi32> attributes {$H = {b = "2"}} {
+      %0 = stablehlo.constant dense<3> : tensor<1xi32>
+      return %0 : tensor<1xi32>
+    })"),
+              ElementsAre("func.call a=1", "stablehlo.constant b=2"));
+}
+
 // --- Locations.
 
 TEST(ImportTest, LocationsBecomeMetadataAndStackFrames) {
@@ -181,6 +265,17 @@ TEST(ImportTest, SharedLocationsDoNotMultiply) {
       return %0 : $V
     })"));
   EXPECT_EQ(module->config().stack_frames.frames.size(), 256);
+}
+
+TEST(ImportTest, SharedNamesAreJoinedUpToALimit) {
+  const std::string name(2000, 'a');
+  ASSERT_OK_AND_ASSIGN(const auto module, Read("#n = loc(\"" + name + R"mlir(")
+    func.func @main(%x: $V) -> $V {
+      %0 = stablehlo.negate %x : $V loc(fused["b", #n, "c", fused[#n, "d"], fused["e", #n]])
+      return %0 : $V
+    })mlir"));
+  EXPECT_EQ(module->entry()->root()->metadata().fields().op_name,
+            absl::StrCat("b;", name, ";c;", name, ";d;e"));
 }
 
 // --- The signature.
@@ -286,6 +381,65 @@ TEST(ImportTest, AConstantIsNotCopiedIntoALoopWhoseHintItLacks) {
               ElementsAre("constant{}", R"(while{k="v"})", "tuple{}"));
 }
 
+TEST(ImportTest, AReducerFindsAConstantThatABranchHasCaptured) {
+  EXPECT_EQ(Evaluate(R"(
+    func.func @main(%x: $V, %p: tensor<i1>) -> $F {
+      %z = stablehlo.constant dense<0.0> : $F
+      %0 = "stablehlo.if"(%p) ({
+        %s = stablehlo.reduce(%x init: %z) across dimensions = [0] : ($V, $F) -> $F
+        reducer(%a: $F, %b: $F) {
+          %m = stablehlo.maximum %b, %z : $F
+          %t = stablehlo.add %a, %m : $F
+          stablehlo.return %t : $F
+        }
+        stablehlo.return %s : $F
+      }, { stablehlo.return %z : $F }) {$H = {k = "v"}} : (tensor<i1>) -> $F
+      return %0 : $F
+    })",
+                     {"f32[4] {1, -2, 3, -4}", "pred[] true"}),
+            "f32[] 4");
+}
+
+TEST(ImportTest, AConstantFromFurtherOutStaysOutOfAHintedBranch) {
+  ASSERT_OK_AND_ASSIGN(const auto module, Read(R"(
+    func.func @main(%x: $F, %p: tensor<i1>) -> $F {
+      %z = stablehlo.constant dense<2.0> : $F
+      %0 = "stablehlo.if"(%p) ({
+        %1 = "stablehlo.if"(%p) ({
+          %m = stablehlo.atan2 %x, %z : $F
+          stablehlo.return %m : $F
+        }, { stablehlo.return %x : $F }) {$H = {k = "v"}} : (tensor<i1>) -> $F
+        stablehlo.return %1 : $F
+      }, { stablehlo.return %x : $F }) : (tensor<i1>) -> $F
+      return %0 : $F
+    })"));
+  const Instruction* inner = module->entry()->root()->callee(0)->root();
+  EXPECT_TRUE(inner->operand(1)->operand(1)->is(Opcode::kConstant));
+  EXPECT_FALSE(inner->callee(0)->root()->operand(1)->is(Opcode::kConstant));
+}
+
+TEST(ImportTest, SharedAttributesDoNotMultiply) {
+  const auto calls = [](std::string_view config) {
+    std::string text =
+        absl::StrCat("#s = \"", std::string(4096, 's'), "\"\n#a0 = [#s]\n");
+    for (int i = 1; i <= 5; ++i)
+      absl::SubstituteAndAppend(&text, "#a$0 = [#a$1, #a$1]\n", i, i - 1);
+    text += "#same = {a = #a5}\nfunc.func @main() {\n";
+    for (int i = 0; i < 200; ++i)
+      absl::StrAppend(&text, "stablehlo.custom_call @f() {backend_config = ",
+                      absl::Substitute(config, i), "} : () -> ()\n");
+    return Read(text + "return\n}").status();
+  };
+  EXPECT_OK(calls("#same, i = $0"));
+  EXPECT_ERROR(calls("{a = #a5, i = $0}"), "too long as text");
+  EXPECT_ERROR(Read(R"(
+    func.func @main(%x: $F) {
+      %0 = "stablehlo.collective_broadcast"(%x) {replica_groups = dense<1> : tensor<4096x1xi64>} : ($F) -> $F
+      return
+    })"),
+               "equal entries");
+}
+
 TEST(ImportTest, DeepCallsNeedNoStack) {
   constexpr int kDepth = 100000;
   std::string text;
@@ -361,6 +515,89 @@ TEST(ImportTest, AReducerMayBeWiderThanItsOperands) {
                            "tensor<2xi8>", "tensor<i8>", "$I"),
                      {"s8[2] {100, 100}", "s8[] 0"}),
             "s32[] 200");
+}
+
+TEST(ImportTest, AScatterMayBeWiderThanItsSelection) {
+  constexpr std::string_view kText = R"(
+    func.func @main(%x: tensor<3xi8>, %s: tensor<2xi8>, %z: tensor<i8>) -> tensor<3xi32> {
+      %0 = "stablehlo.select_and_scatter"(%x, %s, %z) ({
+      ^bb0(%a: tensor<i8>, %b: tensor<i8>):
+        %c = stablehlo.compare GE, %a, %b : (tensor<i8>, tensor<i8>) -> tensor<i1>
+        stablehlo.return %c : tensor<i1>
+      }, {
+      ^bb0(%a: $I, %b: $I):
+        %c = stablehlo.add %a, %b : $I
+        stablehlo.return %c : $I
+      }) {window_dimensions = array<i64: 2>} : (tensor<3xi8>, tensor<2xi8>, tensor<i8>) -> tensor<3xi32>
+      return %0 : tensor<3xi32>
+    })";
+  EXPECT_EQ(Evaluate(kText, {"s8[3] {1, 9, 2}", "s8[2] {100, 100}", "s8[] 0"}),
+            "s32[3] {0, 200, 0}");
+  EXPECT_THAT(Import(kText), HasSubstr("select-and-scatter("));
+}
+
+TEST(ImportTest, OnlyHloConvertsTheImaginaryPartToAPred) {
+  constexpr std::string_view kValues = "c64[3] {(0, 1), (2, 0), (0, 0)}";
+  EXPECT_EQ(Evaluate(R"(
+    func.func @main(%x: tensor<3xcomplex<f32>>) -> tensor<3xi1> {
+      %0 = stablehlo.convert %x : (tensor<3xcomplex<f32>>) -> tensor<3xi1>
+      return %0 : tensor<3xi1>
+    })",
+                     {kValues}),
+            PrintLiteral(Literal::Vector<bool>({false, true, false})));
+
+  ASSERT_OK_AND_ASSIGN(const auto module, ParseModule(R"(ENTRY main {
+    x = c64[3] parameter(0)
+    f = f64[3] convert(x)
+    ROOT p = pred[3] convert(x)
+  })"));
+  EXPECT_OK(CheckRoundTrip(*module));
+  std::string text;
+  ASSERT_OK(PrintStableHlo(*module, {},
+                           [&](std::string_view part) { text += part; }));
+  // The second is the text as others read it.
+  for (const std::string_view prefix : {"hlopipe.", "ignored."}) {
+    EXPECT_EQ(
+        Evaluate(absl::StrReplaceAll(text, {{"hlopipe.", prefix}}), {kValues}),
+        PrintLiteral(Literal::Vector<bool>({true, true, false})));
+  }
+}
+
+TEST(ImportTest, AQuantizedConstantHasTheBitsOfItsStorage) {
+  const auto stored = [](std::string_view value, int bits) {
+    return Evaluate(absl::Substitute(R"(
+      !q = tensor<2x!quant.uniform<u$1:f32, 0.5>>
+      func.func @main() -> !q {
+        %0 = stablehlo.constant() {value = dense<$0> : tensor<2xi$1>} : () -> !q
+        return %0 : !q
+      })",
+                                     value, bits),
+                    {});
+  };
+  EXPECT_EQ(stored("[-56, 1]", 8), "u8[2] {200, 1}");
+  EXPECT_EQ(stored("-1", 4), "u4[2] {15, 15}");
+}
+
+TEST(ImportTest, ReducePrecisionKeepsANanWithoutMantissaBits) {
+  EXPECT_EQ(Evaluate(R"(
+    func.func @main(%x: $F) -> $F {
+      %0 = stablehlo.reduce_precision %x, format = e5m0 : $F
+      return %0 : $F
+    })",
+                     {"f32[] nan"}),
+            "f32[] nan");
+}
+
+TEST(ImportTest, HloHasNoCollectiveReduce) {
+  EXPECT_THAT(Import(R"(
+    func.func @main(%x: $F) -> $F {
+      %0 = "stablehlo.collective_reduce"(%x) ({
+      ^bb0(%a: $F, %b: $F):
+        stablehlo.return %a : $F
+      }) {replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>} : ($F) -> $F
+      return %0 : $F
+    })"),
+              HasSubstr("collective_reduce: HLO has no form for"));
 }
 
 TEST(ImportTest, ApproxTopKIsExact) {
