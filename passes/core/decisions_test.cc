@@ -236,7 +236,7 @@ TEST_F(Decisions, NoPassAbsorbsAValueInAnotherMemory) {
       ROOT c = f32[3,2] cosine(near))")
                                .text();
   EXPECT_THAT(text, HasSubstr("%host = f32[6]{0:S(5)} reshape("));
-  EXPECT_THAT(text, HasSubstr("%near = f32[3,2]{1,0:S(1)} sine("));
+  EXPECT_THAT(text, HasSubstr("= f32[3,2]{1,0:S(1)} fusion("));
 }
 
 TEST_F(Decisions, APassFixesTheLayouts) {
