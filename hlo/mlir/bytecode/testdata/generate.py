@@ -33,7 +33,7 @@ for name, (containers, releases) in VERSIONS.items():
             (HERE / f"{name}.{release}.mlirbc").write_bytes(artifact)
 
 
-def scale(x, unused, y):
+def scale(x: jax.Array, unused: jax.Array, y: jax.Array) -> jax.Array:
     return x * y
 
 
