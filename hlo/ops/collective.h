@@ -16,7 +16,7 @@
 
 namespace hlopipe {
 
-class CollectiveView : public InstructionView<CollectiveView> {
+class CollectiveView : public InstructionView {
  public:
   // What the numbers in its groups or pairs stand for.
   enum class Ids : uint8_t {

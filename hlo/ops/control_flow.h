@@ -17,7 +17,7 @@
 namespace hlopipe {
 
 // Both callees take the state, and the body returns the next.
-class WhileView : public InstructionView<WhileView> {
+class WhileView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) { return opcode == Opcode::kWhile; }
@@ -35,7 +35,7 @@ inline size_t BranchFor(const Literal& selector, size_t count) {
   return std::min<uint64_t>(selector.GetInt(), count - 1);
 }
 
-class ConditionalView : public InstructionView<ConditionalView> {
+class ConditionalView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) { return opcode == Opcode::kConditional; }

@@ -52,7 +52,7 @@ struct DotOperand : DotRoles {
   Instruction* value;
 };
 
-class DotView : public InstructionView<DotView> {
+class DotView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) {

@@ -64,7 +64,7 @@ struct GatherScatterRoles {
   DimVector batch;
 };
 
-class GatherScatterView : public InstructionView<GatherScatterView> {
+class GatherScatterView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) {

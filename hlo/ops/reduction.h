@@ -26,7 +26,7 @@ inline std::optional<Opcode> ReducerOpcode(const Computation* reducer) {
   return root->opcode();
 }
 
-class ReductionView : public InstructionView<ReductionView> {
+class ReductionView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) {

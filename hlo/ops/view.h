@@ -17,9 +17,8 @@
 
 namespace hlopipe {
 
-// The base of views. `View::Accepts(opcode)` says which instructions have one;
-// no other may be given to the constructor.
-template <typename View>
+// The base of views. Each has a static `Accepts(opcode)`, which says which
+// instructions its constructor may be given.
 class InstructionView {
  public:
   explicit InstructionView(const Instruction* instruction)

@@ -17,7 +17,7 @@ namespace hlopipe {
 
 // The window has a dimension for each one of the first operand or, in a
 // convolution, for each spatial one.
-class WindowView : public InstructionView<WindowView> {
+class WindowView : public InstructionView {
  public:
   using InstructionView::InstructionView;
   static bool Accepts(Opcode opcode) {
@@ -36,7 +36,7 @@ class WindowView : public InstructionView<WindowView> {
   bool IsPointwise(size_t i) const;
 };
 
-class ConvolutionView : public InstructionView<ConvolutionView> {
+class ConvolutionView : public InstructionView {
  public:
   // Of the input or the result.
   struct ImageRoles {

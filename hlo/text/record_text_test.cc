@@ -43,8 +43,7 @@ TEST(RecordText, PrintsBackShardings) {
 TEST(RecordText, PrintsBackFields) {
   for (
       const std::string_view line :
-      {"x = f32[4]{0:T(8,*)(2)L(4)#(u32)*(u64)E(4)S(1)SC(0:1,2)(1:3)M(8)} "
-       "copy(p)",
+      {R"(x = f32[4]{0:T(8,*)(2)L(4)#(u32)*(u64)E(4)S(1)SC(0:1,2)(1:3)M(8)} copy(p))",
        "x = f32[] all-to-all(p), replica_groups={{0,1},{}}",
        "x = f32[] all-to-all(p), replica_groups=[2,4]<=[8]",
        "x = f32[] all-to-all(p), replica_groups=mesh['x'=2] {'x'}",
