@@ -47,8 +47,7 @@ TEST(RecordText, PrintsBackFields) {
        "x = f32[] all-to-all(p), replica_groups={{0,1},{}}",
        "x = f32[] all-to-all(p), replica_groups=[2,4]<=[8]",
        "x = f32[] all-to-all(p), replica_groups=mesh['x'=2] {'x'}",
-       "x = f32[] call(p), to_apply=f, output_to_operand_aliasing={{0}: (1, "
-       "{2,3}), {}: (0, {})}",
+       R"(x = f32[] call(p), to_apply=f, output_to_operand_aliasing={{0}: (1, {2,3}), {}: (0, {})})",
        R"(x = f32[] copy(p), origin={({"a"}, ({}, {"b" {0,1}}), ())})",
        "x = f32[] copy(p), origin={{}}",
        "x = f32[] copy(p), origin={[synthetic_call]}",
