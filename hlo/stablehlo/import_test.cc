@@ -292,8 +292,7 @@ TEST(ImportTest, ReadsWhatJaxSaysOfMain) {
       }
     })");
   for (const std::string_view part :
-       {"layout={(f32[4]{0}, f32[2,2]{0,1:T(2)}, "
-        "f32[4]{0:S(5)})->(f32[4]{0:S(5)}, f32[4]{0})}",
+       {R"(layout={(f32[4]{0}, f32[2,2]{0,1:T(2)}, f32[4]{0:S(5)})->(f32[4]{0:S(5)}, f32[4]{0})})",
         "input_output_alias={ {1}: (0, {}, may-alias) }",
         "buffer_donor={ (1, {}) }", "replica_count=3, num_partitions=2",
         "parameter(0), sharding={devices=[2]<=[2]}",

@@ -30,8 +30,10 @@ std::vector<Instruction*> StretchOf(Transaction& transaction,
   Instruction *first = instructions[0], *last = first;
   missing.erase(first);
   for (Instruction *back = first, *forth = last; !missing.empty();) {
-    if (back != nullptr && missing.erase(back = back->previous())) first = back;
-    if (forth != nullptr && missing.erase(forth = forth->next())) last = forth;
+    if (back != nullptr) back = back->previous();
+    if (forth != nullptr) forth = forth->next();
+    if (missing.erase(back)) first = back;
+    if (missing.erase(forth)) last = forth;
   }
   std::vector<Instruction*> stretch = {first};
   while (stretch.back() != last) stretch.push_back(stretch.back()->next());
