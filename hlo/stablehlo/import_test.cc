@@ -291,13 +291,14 @@ TEST(ImportTest, ReadsWhatJaxSaysOfMain) {
         return %c, %a : $V, $V
       }
     })");
-  for (const std::string_view part :
-       {R"(layout={(f32[4]{0}, f32[2,2]{0,1:T(2)}, f32[4]{0:S(5)})->(f32[4]{0:S(5)}, f32[4]{0})})",
-        "input_output_alias={ {1}: (0, {}, may-alias) }",
-        "buffer_donor={ (1, {}) }", "replica_count=3, num_partitions=2",
-        "parameter(0), sharding={devices=[2]<=[2]}",
-        "parameter(1), sharding={replicated}", "parameter_replication={true}",
-        "sharding={{unknown}, {devices=[2]1,0}}"})
+  for (
+      const std::string_view part :
+      {R"(layout={(f32[4]{0}, f32[2,2]{0,1:T(2)}, f32[4]{0:S(5)})->(f32[4]{0:S(5)}, f32[4]{0})})",
+       "input_output_alias={ {1}: (0, {}, may-alias) }",
+       "buffer_donor={ (1, {}) }", "replica_count=3, num_partitions=2",
+       "parameter(0), sharding={devices=[2]<=[2]}",
+       "parameter(1), sharding={replicated}", "parameter_replication={true}",
+       "sharding={{unknown}, {devices=[2]1,0}}"})
     EXPECT_THAT(hlo, HasSubstr(part));
 }
 
