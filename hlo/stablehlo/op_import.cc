@@ -250,11 +250,14 @@ std::vector<mir::Value> OpImport::Captures(
     if (outer != nullptr && outer->parent() != builder()->computation())
       outer = importer_.ConstantBehind(value);
     if (outer == nullptr) return;
-    if (sizes().is_symbolic() && sizes().Known({builder(), outer})) return;
-    // Inlining would give a copy the hints that the constant lacks.
-    const bool may_copy = outer->literal() != nullptr &&
-                          outer->literal()->is_splat() &&
-                          (scope.empty() || scope == outer->attributes());
+    // A size that was captured already may have come into a scope that way.
+    const bool is_copyable =
+        (outer->literal() != nullptr && outer->literal()->is_splat()) ||
+        (sizes().is_symbolic() && !IsPlumbing(outer->opcode()) &&
+         sizes().Known({builder(), outer}));
+    // Inlining would give a copy the hints that the value lacks.
+    const bool may_copy =
+        is_copyable && (scope.empty() || scope == outer->attributes());
     if (!may_copy && seen.insert(value).second) captured.push_back(value);
   };
   for (const mir::Block& region : regions) ForEachOperand(region, visit);

@@ -391,8 +391,14 @@ void ReadParameters(Importer& importer, Frame& frame, const Frame* caller) {
   importer.module().SetParameters(builder->computation(), listed);
   const XlaOpList parts = importer.Unpack(frame, parameters, values);
   if (!builder->first_error().ok()) return;
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool is_captured =
+        !body.is_function() && i + body.captured.size() >= values.size();
+    if (is_captured && importer.sizes().is_symbolic())
+      importer.sizes().NoteResult(parts[i],
+                                  {builder, importer.Lookup(values[i])});
     importer.Shadow(frame, values[i], parts[i].instruction());
+  }
   size_t first = 0, leafless = 0;
   for (const XlaOp parameter : parameters) {
     size_t end = first;

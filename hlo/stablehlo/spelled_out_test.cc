@@ -236,6 +236,25 @@ TEST(SymbolicTest, SizesReachFunctionsAndLoops) {
   EXPECT_EQ(Outcome(kExported, {Floats({2}, {1, 1})}), "1 3");
 }
 
+TEST(SymbolicTest, ASizeStaysOutsideALoopWhoseHintsItLacks) {
+  std::string text(kExported);
+  text.insert(text.find("cond {"),
+              R"(attributes {mhlo.frontend_attributes = {k = "v"}} )");
+  EXPECT_EQ(Outcome(text, {Floats({3}, {1, 1, 1})}), "1 4 7");
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                       ReadStableHlo(text, {.arguments = {{"0", {3}}}}));
+  int loops = 0;
+  for (const Computation* computation : module->computations()) {
+    for (const Instruction* x : computation->instructions()) {
+      if (!x->is(Opcode::kWhile)) continue;
+      ++loops;
+      const Instruction* limit = x->callee(0)->root()->operand(1);
+      EXPECT_TRUE(limit->is(Opcode::kGetTupleElement));
+    }
+  }
+  EXPECT_EQ(loops, 1);
+}
+
 TEST(SymbolicTest, TheArithmeticOfSizesGoesAndItsHintsAreReported) {
   std::vector<std::string> eliminated;
   const auto note = [&](const Options::EliminatedHint& hint) {
