@@ -26,6 +26,7 @@ namespace {
 
 constexpr std::string_view kStageKey = "hlopipe_stage";
 constexpr std::string_view kLaidOut = "laid_out";
+constexpr std::string_view kPartitionedKey = "hlopipe_partitioned";
 
 // Where the `.123` of a name starts; its size if it has none.
 size_t SuffixStart(std::string_view name) {
@@ -56,6 +57,15 @@ void Module::MarkAsLaidOut() {
 void Module::ForgetStage() {
   config_.is_scheduled = false;
   config_.attributes = config_.attributes.Without(context_, kStageKey);
+}
+
+bool Module::is_partitioned() const {
+  return config_.attributes.Find(kPartitionedKey) == "true";
+}
+
+void Module::MarkAsPartitioned() {
+  config_.attributes =
+      config_.attributes.With(context_, kPartitionedKey, "true");
 }
 
 std::vector<Computation*> Module::computations() const {

@@ -78,6 +78,11 @@ class Module {
   // Removes that attribute and the schedule.
   void ForgetStage();
 
+  // Whether its shapes are those of one device. The frontend attribute
+  // `hlopipe_partitioned="true"` says so, since nothing else in HLO does.
+  bool is_partitioned() const;
+  void MarkAsPartitioned();
+
   // --- Names. A name that is given is kept as it is: whoever gives it must see
   // that it is unique.
 

@@ -191,6 +191,16 @@ int64_t Shape::ByteSize() const {
   return size;
 }
 
+Shape Shape::At(Dims path) const {
+  Shape shape = *this;
+  for (const int64_t i : path) {
+    if (!shape.is_tuple() || i < 0 || i >= std::ssize(shape.elements()))
+      return {};
+    shape = shape.element(i);
+  }
+  return shape;
+}
+
 Shape Shape::WithLayout(const Layout& layout) const {
   return Array(context(), type(), dims(), layout, dynamic_mask());
 }

@@ -100,6 +100,8 @@ class Shape {
   Shape element(int64_t i) const { return elements()[i]; }
 
   // Of any shape, through nested tuples.
+  // The part at the end of a path of element numbers; null if there is none.
+  Shape At(Dims path) const;
   bool is_dynamic() const { return record_->dynamic_mask != 0; }
   bool has_default_layout() const {
     return record_->with_default_layout == nullptr;

@@ -72,23 +72,14 @@ void ReadAliases(OpImport& op) {
            op.context().InternRecord(aliasing));
 }
 
-// Null if `index` leads nowhere.
-Shape PartAt(Shape shape, Dims index) {
-  for (const int64_t i : index) {
-    if (!shape.is_tuple() || i < 0 || i >= shape.elements().size()) return {};
-    shape = shape.element(i);
-  }
-  return shape;
-}
-
 absl::Status CheckAlias(OpExport& op, const OperandAlias& alias) {
   const auto operands = op.hlo()->operands();
   if (alias.operand < 0 || alias.operand >= operands.size())
     return InvalidArgument("an alias names operand ", alias.operand,
                            ", which does not exist");
   const Shape input =
-      PartAt(operands[alias.operand]->shape(), alias.operand_index);
-  const Shape output = PartAt(op.shape(), alias.output_index);
+      operands[alias.operand]->shape().At(alias.operand_index);
+  const Shape output = op.shape().At(alias.output_index);
   if (!input || !output)
     return InvalidArgument(
         "an alias leads to no part of ",

@@ -25,14 +25,9 @@ namespace hlopipe::verify_internal {
 namespace {
 
 ShapeOr ElementAt(const Instruction* value, Dims index) {
-  Shape shape = value->shape();
-  for (const int64_t i : index) {
-    if (!shape.is_tuple() || i < 0 || i >= std::ssize(shape.elements()))
-      return InvalidArgument("'", value->name(), "' is ", value->shape(),
-                             ", which has no element ", Braced(index));
-    shape = shape.element(i);
-  }
-  return shape;
+  if (const Shape shape = value->shape().At(index)) return shape;
+  return InvalidArgument("'", value->name(), "' is ", value->shape(),
+                         ", which has no element ", Braced(index));
 }
 
 // The arrays of the entry's parameters and result that are spoken for.
@@ -82,8 +77,8 @@ absl::Status CheckCanBeOneBuffer(const Module& module,
   Shape input = layout ? layout->parameters[alias.parameter]
                        : module.entry()->parameter(alias.parameter)->shape();
   Shape output = layout ? layout->result : module.entry()->root()->shape();
-  for (const int64_t i : alias.parameter_index) input = input.element(i);
-  for (const int64_t i : alias.output_index) output = output.element(i);
+  input = input.At(alias.parameter_index);
+  output = output.At(alias.output_index);
   if (!Matches(output, input))
     return InvalidArgument("a result of ", output,
                            " must alias a parameter of ", input);

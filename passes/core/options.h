@@ -21,6 +21,8 @@
 
 namespace hlopipe {
 
+class Target;  // passes/target/target.h
+
 // What a rewrite may change in floats; see docs/numerics.md.
 enum class Numerics {
   // As kStrict, and also the order of the terms within one reduction, and the
@@ -106,6 +108,8 @@ struct RunOptions {
   // What the caller knows, if the module does not show it (Module::stage). From
   // kBuffered on, its instructions work in place, and the run keeps that safe.
   Stage stage = Stage::kValues;
+  // The chip that the module is compiled for, if any. It must outlive the run.
+  const Target* target = nullptr;
   WarningHandler warn = WarnOnStandardError;
 };
 

@@ -57,6 +57,8 @@ class Rewriter final : public Emitter {
   // The run's. An instruction may have its own; see NumericsOf.
   Numerics numerics() const { return run_.options().numerics; }
   bool strict_numerics() const { return numerics() == Numerics::kStrict; }
+  // Null if the run has none.
+  const Target* target() const { return run_.options().target; }
   Stage stage() const { return run_.stage(); }
   // Layouts have been assigned, and are part of what the program means.
   bool layouts_fixed() const { return run_.layouts_fixed(); }

@@ -19,15 +19,6 @@ namespace {
 
 using enum Refusal::Reason;
 
-// Null if there is none.
-Shape ShapeAt(Shape shape, const ShapeIndex& index) {
-  for (const int64_t i : index) {
-    if (i < 0 || i >= std::ssize(shape.elements())) return {};
-    shape = shape.element(i);
-  }
-  return shape;
-}
-
 class Converter {
  public:
   Converter(Transaction& transaction, Conversion& conversion)
@@ -212,12 +203,12 @@ class Converter {
     draft_.set_root(module_.entry()->root());
     const auto of_parameter = [&](int64_t parameter, const ShapeIndex& index) {
       return static_cast<size_t>(parameter) < entry->parameters().size()
-                 ? ShapeAt(entry->parameter(parameter)->shape(), index)
+                 ? entry->parameter(parameter)->shape().At(index)
                  : Shape();
     };
     for (const InputOutputAlias& alias : module_.config().aliases) {
       const Shape from = of_parameter(alias.parameter, alias.parameter_index);
-      const Shape to = ShapeAt(entry->root()->shape(), alias.output_index);
+      const Shape to = entry->root()->shape().At(alias.output_index);
       if (!from || !to || from.ByteSize() != to.ByteSize())
         return checks_.Deny(kBuffers, module_.entry()->root());
     }
