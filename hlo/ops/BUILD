@@ -19,7 +19,10 @@ hlopipe_cc_library(
     ],
     hdrs = glob(
         ["*.h"],
-        exclude = ["dimension_map.h"],
+        exclude = [
+            "custom_calls.h",
+            "dimension_map.h",
+        ],
     ),
     deps = [
         "//hlo/ir",
@@ -42,6 +45,20 @@ hlopipe_cc_library(
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "custom_calls",
+    srcs = ["custom_calls.cc"],
+    hdrs = ["custom_calls.h"],
+    deps = [
+        ":dimension_map",
+        "//hlo/ir",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/types:span",
     ],
 )

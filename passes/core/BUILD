@@ -25,6 +25,7 @@ hlopipe_cc_library(
         "//hlo/builder:emitter",
         "//hlo/ir",
         "//hlo/ops",
+        "//hlo/ops:custom_calls",
         "//hlo/verify:shape_inference",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/base:core_headers",

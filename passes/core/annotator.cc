@@ -194,9 +194,10 @@ void Annotator::Merge(Instruction* survivor, Instruction* duplicate) {
 }
 
 void Annotator::Decide(Instruction* instruction, const Annotations& annotations,
-                       std::string_view key) {
+                       std::string_view key, Instruction* source) {
   module_.SetAnnotations(instruction, annotations);
-  run_.Notify({Change::Kind::kDecided, instruction, {}, key});
+  const Instructions sources(&source, source == nullptr ? 0 : 1);
+  run_.Notify({Change::Kind::kDecided, instruction, sources, key});
   // What a policy or a sharding blocked may be possible now.
   run_.Journal(instruction);
   for (Instruction* user : instruction->users()) run_.Journal(user);

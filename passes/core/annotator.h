@@ -59,7 +59,7 @@ class Annotator {
   void Merge(Instruction* survivor, Instruction* duplicate);
   // A pass has decided on the hint `key`, or on the sharding if that is empty.
   void Decide(Instruction* instruction, const Annotations& annotations,
-              std::string_view key);
+              std::string_view key, Instruction* source = nullptr);
 
   // Whether this rewrite has carried its hints elsewhere, and so may erase it
   // without loss.

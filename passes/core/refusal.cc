@@ -31,6 +31,8 @@ std::string Refusal::ToString() const {
       return absl::StrCat(name, " would depend on itself");
     case Reason::kBuffers:
       return absl::StrCat("the buffers of ", name, " have been arranged");
+    case Reason::kIllegal:
+      return absl::StrCat("the target lacks what ", name, " would become");
     case Reason::kStopped:
       return "the run has been stopped";
     case Reason::kIllFormed:

@@ -25,6 +25,7 @@ struct Refusal {
     kPlace,        // It must stay where and as it is, as a parameter must.
     kCycle,        // It would depend on itself.
     kBuffers,      // The module works in place, and it may have a part in that.
+    kIllegal,      // It would become something that the target lacks.
     kStopped,      // The run is cancelled, or past its limit of rewrites.
     kIllFormed,    // The pass is at fault, and fails.
   };

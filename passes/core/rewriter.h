@@ -161,8 +161,12 @@ class Rewriter final : public Emitter {
   bool SetHint(Instruction* instruction, std::string_view key,
                std::string_view value);
   bool RemoveHint(Instruction* instruction, std::string_view key);
-  // An empty sharding removes it.
-  bool SetSharding(Instruction* instruction, Sharding sharding);
+  // The same for the module's own frontend attributes.
+  bool RemoveModuleHint(std::string_view key);
+  // An empty sharding removes it. `source` is the neighbour that it follows,
+  // for --explain.
+  bool SetSharding(Instruction* instruction, Sharding sharding,
+                   Instruction* source = nullptr);
   // `shape` is the instruction's, with another order of dimensions, other tiles
   // or another memory space.
   bool SetLayout(Instruction* instruction, Shape shape);

@@ -87,7 +87,18 @@ bool Rewriter::DecideHint(Instruction* instruction, std::string_view key,
   return true;
 }
 
-bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding) {
+bool Rewriter::RemoveModuleHint(std::string_view key) {
+  Begin(module_.entry()->root(), draft_.rule());
+  AttributeSet& hints = module_.mutable_config().attributes;
+  if (!hints.Find(key) || !transaction_->checks.IsWithinLimit(root()))
+    return false;
+  transaction_->Announce();
+  hints = hints.Without(context(), key);
+  return true;
+}
+
+bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding,
+                           Instruction* source) {
   Begin(instruction, draft_.rule());
   if (instruction->sharding() == sharding) return false;
   if (!sharding.empty()) {
@@ -104,7 +115,7 @@ bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding) {
   transaction_->Announce();
   transaction_->annotator.Decide(
       instruction,
-      {instruction->metadata(), instruction->attributes(), sharding}, "");
+      {instruction->metadata(), instruction->attributes(), sharding}, "", source);
   return true;
 }
 
