@@ -19,6 +19,7 @@ hlopipe_cc_library(
             "evaluator.h",
             "evaluator_testing.h",
             "fourier.*",
+            "pieces.*",
             "plain_product.h",
             "substitution.h",
         ],
@@ -74,6 +75,17 @@ hlopipe_cc_library(
         "//hlo/text:printer",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "pieces",
+    hdrs = ["pieces.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

@@ -57,7 +57,8 @@ void Run(std::string_view passes, std::string_view hlo,
   RuleRecorder recorder(run.rules);
   RunOptions run_options = {.numerics = options.numerics,
                             .audit = &run.audit,
-                            .instrumentation = {&recorder}};
+                            .instrumentation = {&recorder},
+                            .target = options.target};
   ASSERT_OK(run_options.policies.Parse(options.policies));
   const absl::StatusOr<bool> changed =
       RunChecked(pipeline, *run.module, run_options,

@@ -39,6 +39,8 @@ struct PassRunOptions {
   bool expect_fixed_point = true;
   // Instead of the built-in passes.
   const PassRegistry* registry = nullptr;
+  // As in RunOptions. Its custom calls are checked and evaluated.
+  const Target* target = nullptr;
 };
 
 struct PassRun {
