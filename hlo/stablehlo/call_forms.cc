@@ -77,8 +77,7 @@ absl::Status CheckAlias(OpExport& op, const OperandAlias& alias) {
   if (alias.operand < 0 || alias.operand >= operands.size())
     return InvalidArgument("an alias names operand ", alias.operand,
                            ", which does not exist");
-  const Shape input =
-      operands[alias.operand]->shape().At(alias.operand_index);
+  const Shape input = operands[alias.operand]->shape().At(alias.operand_index);
   const Shape output = op.shape().At(alias.output_index);
   if (!input || !output)
     return InvalidArgument(

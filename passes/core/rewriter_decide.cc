@@ -115,7 +115,8 @@ bool Rewriter::SetSharding(Instruction* instruction, Sharding sharding,
   transaction_->Announce();
   transaction_->annotator.Decide(
       instruction,
-      {instruction->metadata(), instruction->attributes(), sharding}, "", source);
+      {instruction->metadata(), instruction->attributes(), sharding}, "",
+      source);
   return true;
 }
 
