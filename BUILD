@@ -97,6 +97,7 @@ API_HEADERS = [
     "//hlo/ops:collective.h",
     "//hlo/ops:constants.h",
     "//hlo/ops:control_flow.h",
+    "//hlo/ops:custom_calls.h",
     "//hlo/ops:dimension_map.h",
     "//hlo/ops:dot.h",
     "//hlo/ops:gather_scatter.h",
@@ -117,6 +118,9 @@ API_HEADERS = [
     "//passes/core:registry.h",
     "//passes/core:rewriter.h",
     "//passes/core:rules.h",
+    "//passes/core:target.h",
+    "//passes/core:target_layouts.h",
+    "//passes/core:target_memory.h",
     "//passes/schedule:buffer_assignment.h",
     "//passes/schedule:liveness.h",
 ]

@@ -53,7 +53,7 @@ struct Change {
                  // values to or from one. It has only hints that all of them
                  // have, and at most the sharding of sources[0].
     kDecided,    // The pass set or removed the hint `key` of `result`, or its
-                 // sharding if `key` is empty, which it took from any sources[0].
+               // sharding if `key` is empty, which it took from any sources[0].
   };
 
   Kind kind;

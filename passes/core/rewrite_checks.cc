@@ -9,6 +9,7 @@
 #include "passes/alias/buffer_uses.h"
 #include "passes/core/guards.h"
 #include "passes/core/markers.h"
+#include "passes/core/target.h"
 
 namespace hlopipe {
 namespace {
@@ -101,6 +102,9 @@ bool RewriteChecks::IsKeptForBuffers(const Instruction* instruction) const {
 bool RewriteChecks::MayRemove(const Instruction* instruction,
                               const Instruction* blamed, bool inlined) {
   if (IsKeptForBuffers(instruction)) return Deny(blamed, kBuffers, instruction);
+  if (const Target* target = run_.options().target;
+      inlined && target != nullptr && target->KeepsWhole(instruction))
+    return Deny(blamed, kPlace, instruction);
   AttributeSet pinned = ledger_.Pinned(instruction->attributes());
   if (pinned.empty()) return true;
   if (inlined) {
@@ -276,7 +280,27 @@ bool RewriteChecks::ReadsWhatItCan(const Instruction* tentative) {
   return true;
 }
 
-bool RewriteChecks::MayCommit(const Instruction* replacement) {
+bool RewriteChecks::KeepsLegal(Instructions absorbed) {
+  const Target* target = run_.options().target;
+  if (target == nullptr) return true;
+  const auto is_illegal = [&](const Instruction* instruction) {
+    return !target->IsLegal(instruction);
+  };
+  const auto becomes_illegal = [&](const Tentative& tentative) {
+    return !tentative.instruction->is_erased() &&
+           is_illegal(tentative.instruction) &&
+           (tentative.original == nullptr || !is_illegal(tentative.original));
+  };
+  return absl::c_none_of(draft_.tentatives(), becomes_illegal) ||
+         is_illegal(root()) || absl::c_any_of(absorbed, is_illegal) ||
+         // `legalize` spells out XLA's own, which every target tolerates.
+         (root()->is(Opcode::kCustomCall) &&
+          target->custom_calls().Find(root()) == nullptr) ||
+         Deny(kIllegal, root());
+}
+
+bool RewriteChecks::MayCommit(const Instruction* replacement,
+                              Instructions absorbed) {
   if (replacement != nullptr && replacement->parent() != root()->parent())
     return Fail(Internal(replacement->name(), " is in another computation"));
   // The two ends of a transfer find each other by the loops around them.
@@ -290,7 +314,7 @@ bool RewriteChecks::MayCommit(const Instruction* replacement) {
     if (tentative.original != nullptr && !MayCopy(tentative, replacement))
       return false;
   }
-  return MayBypassAll();
+  return MayBypassAll() && KeepsLegal(absorbed);
 }
 
 bool RewriteChecks::MayReplace(const Instruction* replacement,
@@ -306,7 +330,8 @@ bool RewriteChecks::MayReplace(const Instruction* replacement,
     if (orders_work(instruction)) return Deny(kOrder, instruction);
   }
   if (!KeepsLayoutsAndSizes(replacement, absorbed) ||
-      !KeepsShardings(replacement, absorbed) || !MayCommit(replacement))
+      !KeepsShardings(replacement, absorbed) ||
+      !MayCommit(replacement, absorbed))
     return false;
 
   bool derives = false;

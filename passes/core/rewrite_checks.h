@@ -61,11 +61,14 @@ class RewriteChecks {
   // --- About the draft.
 
   // What any rewrite must respect. `replacement` is null if the root stays.
-  bool MayCommit(const Instruction* replacement);
+  bool MayCommit(const Instruction* replacement, Instructions absorbed = {});
+  // Whether it makes nothing that the run's target lacks, unless what it
+  // replaces or copies is illegal already.
+  bool KeepsLegal(Instructions absorbed);
   // Whether its operands are in its computation, and none is the root.
   bool ReadsWhatItCan(const Instruction* tentative);
   bool KeepsShardings(const Instruction* replacement, Instructions absorbed);
-  // Those two, and all else that replacing the root must respect.
+  // Those, and all else that replacing the root must respect.
   bool MayReplace(const Instruction* replacement, Instructions absorbed);
 
  private:

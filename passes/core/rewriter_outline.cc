@@ -165,7 +165,8 @@ Instruction* Rewriter::Outline(Instructions members, std::string_view name) {
 
   stretch.insert(stretch.end() - 1, call);
   const auto readers = ReadersToMove(*transaction_, ordered, stretch);
-  if (!readers || !transaction_->checks.IsWithinLimit(root())) {
+  if (!readers || !transaction_->checks.IsWithinLimit(root()) ||
+      !transaction_->checks.KeepsLegal({})) {
     Refuse();
     return nullptr;
   }
