@@ -54,6 +54,14 @@ std::optional<std::pair<Axes, Axes>> CutAt(AxisSpan axes, int64_t major_size);
 // The largest major part that both have.
 Axes CommonPrefix(AxisSpan a, AxisSpan b);
 
+// Axes that are independent of each other as a set: by descending stride.
+Axes AsSet(AxisSpan axes);
+// What is left of `axes`, in their order, without the parts that are `removed`.
+// An axis goes altogether if the two cut it in ways that do not nest.
+Axes Without(AxisSpan axes, AxisSpan removed);
+// The coordinate along `axes` of the device at `place`.
+int64_t CoordinateOf(int64_t place, AxisSpan axes);
+
 // How one array lies on the devices. Along all axes that it does not name, they
 // have copies. A dimension cut in n has pieces of ceil(size / n), as in XLA.
 struct Split {
@@ -64,13 +72,18 @@ struct Split {
                       split.unreduced, split.order, split.owner);
   }
 
+  // All that it names: those of `dims`, `manual` and `unreduced`, in that
+  // order.
+  Axes NamedAxes() const;
+
   absl::InlinedVector<Axes, 4> dims;
   // Both are sets, kept by descending stride. Along the first, devices have
   // unrelated arrays; along the second, terms of a sum.
   Axes manual;
   Axes unreduced;
-  // Which device is at which place; see Splits::DevicesOf. It is 0 if no axis
-  // is named. The axes of different orders have nothing to do with each other.
+  // Which device is at which place; see Splits::DevicesOf. Interning makes it 0
+  // where it says nothing. The axes of different orders have nothing to do with
+  // each other.
   int32_t order = 0;
   // The one device that has the array, or -1. Then no axis is named.
   int32_t owner = -1;
@@ -85,6 +98,7 @@ class Splits {
 
   int64_t device_count() const;
 
+  // The axes of `split` must be independent of each other.
   const Split* Intern(const Split& split);
   const Split* Replicated(int64_t rank);
 
@@ -95,6 +109,10 @@ class Splits {
   absl::StatusOr<const Split*> Of(Sharding sharding, int64_t rank);
   // Without notes, and an iota if the order is 0.
   Sharding ToSharding(const Split* split);
+
+  // The axes of a mesh of all devices, and the order that they belong to.
+  static Axes AxesOf(const Mesh& mesh, absl::Span<const MeshAxisRef> refs);
+  int32_t OrderOf(const Mesh& mesh);
 
   // By place. The order 0 is 0, 1, 2, ...
   const DeviceList& DevicesOf(int32_t order) const;
