@@ -2,30 +2,12 @@ load("//bazel:cc.bzl", "hlopipe_cc_binary", "hlopipe_cc_library", "hlopipe_cc_te
 
 package(default_visibility = ["//:tools_layer"])
 
-hlopipe_cc_library(
-    name = "flags",
-    srcs = ["flags.cc"],
-    hdrs = ["flags.h"],
-    deps = [
-        ":process",
-        "//hlo/base:status",
-        "//hlo/base:suggest",
-        "//hlo/io:output",
-        "//hlo/io:terminal",
-        "@com_google_absl//absl/algorithm:container",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/status",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:cord",
-        "@com_google_absl//absl/types:span",
-    ],
-)
-
 hlopipe_cc_test(
     name = "flags_test",
     srcs = ["flags_test.cc"],
     deps = [
-        ":flags",
+        ":process",
+        "//compiler/flags",
         "@com_google_absl//absl/status",
     ],
 )
@@ -35,8 +17,10 @@ hlopipe_cc_library(
     srcs = ["process.cc"],
     hdrs = ["process.h"],
     deps = [
+        "//compiler/flags",
         "//hlo/base:status",
         "//hlo/io:output",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
     ],
 )
@@ -46,21 +30,6 @@ hlopipe_cc_library(
     srcs = ["guard_at_start.cc"],
     deps = [":process"],
     alwayslink = True,
-)
-
-hlopipe_cc_library(
-    name = "run_files",
-    srcs = ["run_files.cc"],
-    hdrs = ["run_files.h"],
-    deps = [
-        ":flags",
-        "//hlo/base:status",
-        "//hlo/io:input",
-        "//hlo/io:location",
-        "@com_google_absl//absl/algorithm:container",
-        "@com_google_absl//absl/status",
-        "@com_google_absl//absl/strings",
-    ],
 )
 
 hlopipe_cc_library(
@@ -75,9 +44,9 @@ hlopipe_cc_library(
     srcs = ["input_flags.cc"],
     hdrs = ["input_flags.h"],
     deps = [
-        ":flags",
-        ":run_files",
         "//compiler/api:load",
+        "//compiler/flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:detect_format",
         "//hlo/io:output",
@@ -90,87 +59,12 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
-    name = "pass_flags",
-    srcs = ["pass_flags.cc"],
-    hdrs = ["pass_flags.h"],
-    deps = [
-        ":flags",
-        ":run_files",
-        "//hlo/base:status",
-        "//hlo/base:suggest",
-        "//hlo/io:input",
-        "//passes/core",
-        "@com_google_absl//absl/status",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:str_format",
-    ],
-)
-
-hlopipe_cc_library(
-    name = "contract_flags",
-    srcs = ["contract_flags.cc"],
-    hdrs = ["contract_flags.h"],
-    deps = [
-        ":flags",
-        "//compiler/api",
-        "//hlo/base:status",
-        "//hlo/ir",
-        "//passes/check",
-        "//passes/core",
-        "@com_google_absl//absl/status",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:str_format",
-    ],
-)
-
-hlopipe_cc_library(
-    name = "output_flags",
-    srcs = ["output_flags.cc"],
-    hdrs = ["output_flags.h"],
-    deps = [
-        ":flags",
-        "//compiler/api:output_warnings",
-        "//hlo/io:output",
-        "//hlo/ir",
-        "//hlo/proto",
-        "//hlo/stablehlo",
-        "//hlo/text:printer",
-        "//hlo/view:dot",
-        "//hlo/view:html",
-        "//passes/check",
-        "@com_google_absl//absl/status",
-    ],
-)
-
-hlopipe_cc_library(
-    name = "dump_flags",
-    srcs = ["dump_flags.cc"],
-    hdrs = ["dump_flags.h"],
-    deps = [
-        ":flags",
-        ":output_flags",
-        ":run_files",
-        "//hlo/base:status",
-        "//hlo/io:output",
-        "//hlo/ir",
-        "//passes/core",
-        "//passes/instrument",
-        "@com_google_absl//absl/algorithm:container",
-        "@com_google_absl//absl/status",
-        "@com_google_absl//absl/strings",
-        "@com_googlesource_code_re2//:re2",
-    ],
-)
-
-hlopipe_cc_library(
     name = "trace_flags",
     srcs = ["trace_flags.cc"],
     hdrs = ["trace_flags.h"],
     deps = [
-        ":flags",
-        ":pass_flags",
+        "//compiler/flags",
+        "//compiler/flags:pass_flags",
         "//hlo/base:status",
         "//hlo/io:terminal",
         "//hlo/ir",
@@ -190,8 +84,8 @@ hlopipe_cc_library(
     srcs = ["select_flags.cc"],
     hdrs = ["select_flags.h"],
     deps = [
-        ":flags",
-        ":output_flags",
+        "//compiler/flags",
+        "//compiler/flags:output_flags",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",
@@ -209,11 +103,11 @@ hlopipe_cc_library(
     srcs = ["reproducer_flags.cc"],
     hdrs = ["reproducer_flags.h"],
     deps = [
-        ":flags",
-        ":pass_flags",
-        ":run_files",
         ":source",
         "//compiler/api:load",
+        "//compiler/flags",
+        "//compiler/flags:pass_flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",
@@ -248,10 +142,10 @@ hlopipe_cc_library(
     srcs = ["compare_flags.cc"],
     hdrs = ["compare_flags.h"],
     deps = [
-        ":flags",
         ":process",
-        ":run_files",
         "//compiler/api:load",
+        "//compiler/flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:input",
         "//hlo/io:output",
@@ -270,20 +164,20 @@ hlopipe_cc_library(
     hdrs = ["hlo_opt.h"],
     deps = [
         ":compare_flags",
-        ":contract_flags",
-        ":dump_flags",
-        ":flags",
         ":heap",
         ":input_flags",
-        ":output_flags",
-        ":pass_flags",
         ":process",
         ":reproducer_flags",
-        ":run_files",
         ":select_flags",
         ":source",
         ":trace_flags",
         "//compiler/api",
+        "//compiler/flags",
+        "//compiler/flags:contract_flags",
+        "//compiler/flags:dump_flags",
+        "//compiler/flags:output_flags",
+        "//compiler/flags:pass_flags",
+        "//compiler/flags:run_files",
         "//hlo/base:release",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
@@ -321,10 +215,10 @@ hlopipe_cc_binary(
     srcs = ["graph_edit.cc"],
     visibility = ["//visibility:public"],
     deps = [
-        ":flags",
         ":guard_at_start",
         ":process",
-        ":run_files",
+        "//compiler/flags",
+        "//compiler/flags:run_files",
         "//compiler/graph",
         "//compiler/graph:graph_file",
         "//compiler/graph:summarize",
@@ -366,8 +260,8 @@ hlopipe_cc_library(
     srcs = ["backend_flags.cc"],
     hdrs = ["backend_flags.h"],
     deps = [
-        ":flags",
         "//compiler/cpu",
+        "//compiler/flags",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
         "//hlo/eval:closeness",
@@ -390,14 +284,14 @@ hlopipe_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":backend_flags",
-        ":flags",
         ":guard_at_start",
         ":hlo_run_values",
         ":input_flags",
-        ":pass_flags",
         ":process",
-        ":run_files",
         "//compiler/api:load",
+        "//compiler/flags",
+        "//compiler/flags:pass_flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:input",
         "//hlo/io:output",
@@ -426,9 +320,9 @@ hlopipe_cc_library(
     srcs = ["code_flags.cc"],
     hdrs = ["code_flags.h"],
     deps = [
-        ":flags",
-        ":run_files",
         "//compiler/cpu",
+        "//compiler/flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",
@@ -444,14 +338,14 @@ hlopipe_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":code_flags",
-        ":flags",
         ":guard_at_start",
         ":input_flags",
-        ":pass_flags",
         ":process",
-        ":run_files",
         "//compiler/api:load",
         "//compiler/api:output_warnings",
+        "//compiler/flags",
+        "//compiler/flags:pass_flags",
+        "//compiler/flags:run_files",
         "//hlo/base:status",
         "//hlo/io:output",
         "//hlo/ir",

@@ -11,12 +11,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "compiler/flags/flags.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/run_files.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
-#include "tools/flags.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 

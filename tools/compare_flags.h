@@ -10,9 +10,9 @@
 
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/run_files.h"
 #include "passes/core/attribute_policy.h"
-#include "tools/flags.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 

@@ -1,4 +1,4 @@
-#include "tools/flags.h"
+#include "compiler/flags/flags.h"
 
 #include <cstdint>
 #include <optional>
@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
+#include "tools/process.h"
 
 namespace hlopipe {
 namespace {

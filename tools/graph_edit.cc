@@ -16,6 +16,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/run_files.h"
 #include "compiler/graph/graph.h"
 #include "compiler/graph/graph_file.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
@@ -27,9 +29,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/base/suggest.h"
 #include "hlo/io/output.h"
-#include "tools/flags.h"
 #include "tools/process.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {

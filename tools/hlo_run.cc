@@ -13,6 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/pass_flags.h"
+#include "compiler/flags/run_files.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/input.h"
@@ -21,12 +24,9 @@
 #include "hlo/text/printer.h"
 #include "passes/builtin.h"
 #include "tools/backend_flags.h"
-#include "tools/flags.h"
 #include "tools/hlo_run_values.h"
 #include "tools/input_flags.h"
-#include "tools/pass_flags.h"
 #include "tools/process.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {

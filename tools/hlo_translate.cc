@@ -7,6 +7,9 @@
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
 #include "compiler/api/output_warnings.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/pass_flags.h"
+#include "compiler/flags/run_files.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
@@ -15,11 +18,8 @@
 #include "hlo/text/printer.h"
 #include "passes/builtin.h"
 #include "tools/code_flags.h"
-#include "tools/flags.h"
 #include "tools/input_flags.h"
-#include "tools/pass_flags.h"
 #include "tools/process.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 namespace {

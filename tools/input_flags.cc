@@ -9,12 +9,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/detect_format.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/literal.h"
 #include "hlo/npz/npz.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 

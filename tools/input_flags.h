@@ -11,10 +11,10 @@
 
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/run_files.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/literal.h"
-#include "tools/flags.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -11,6 +12,7 @@
 #include <cstdio>
 #include <new>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "hlo/base/status_macros.h"
@@ -109,6 +111,20 @@ absl::Status CommitRun(OutputSet& outputs) {
   HLOPIPE_RETURN_IF_ERROR(outputs.Flush());
   for (const int signal : kRequestsToStop) std::signal(signal, SIG_IGN);
   return outputs.Commit();
+}
+
+int RunTool(CommandLine& command_line, int argc, const char* const* argv,
+            absl::FunctionRef<absl::Status()> run) {
+  GuardProcess(command_line.program());
+  const std::vector<std::string_view> arguments(argv + std::min(argc, 1),
+                                                argv + argc);
+  absl::Status status = command_line.Parse(arguments);
+  if (status.ok()) {
+    status =
+        command_line.answer() ? WriteFile("-", *command_line.answer()) : run();
+  }
+  if (!status.ok()) PrintError(command_line.program(), status);
+  return ExitCode(status);
 }
 
 }  // namespace hlopipe

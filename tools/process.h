@@ -7,7 +7,9 @@
 
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
 #include "hlo/io/output.h"
 
 namespace hlopipe {
@@ -24,6 +26,11 @@ void GuardProcess(std::string_view program);
 // Commits the outputs, as the last step of a run. Once it starts to change
 // files, no signal stops the process, so the exit code tells whether it did.
 absl::Status CommitRun(OutputSet& outputs);
+
+// Parses the arguments, answers a query or calls `run`, prints an error to
+// standard error, and returns the exit code. It calls GuardProcess first.
+int RunTool(CommandLine& command_line, int argc, const char* const* argv,
+            absl::FunctionRef<absl::Status()> run);
 
 }  // namespace hlopipe
 

@@ -15,6 +15,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
@@ -24,7 +25,6 @@
 #include "passes/core/audit.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 namespace {

@@ -11,11 +11,11 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/pass_flags.h"
+#include "compiler/flags/run_files.h"
 #include "passes/core/registry.h"
 #include "passes/instrument/reproducer.h"
-#include "tools/flags.h"
-#include "tools/pass_flags.h"
-#include "tools/run_files.h"
 #include "tools/source.h"
 
 namespace hlopipe {

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/errors.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
@@ -13,7 +14,6 @@
 #include "hlo/select/filter.h"
 #include "hlo/select/selector.h"
 #include "hlo/text/printer.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 

@@ -7,12 +7,12 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/output_flags.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
 #include "passes/core/attribute_policy.h"
-#include "tools/flags.h"
-#include "tools/output_flags.h"
 
 namespace hlopipe {
 

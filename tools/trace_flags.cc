@@ -10,14 +10,14 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/pass_flags.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/terminal.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
 #include "passes/core/options.h"
 #include "passes/core/registry.h"
-#include "tools/flags.h"
-#include "tools/pass_flags.h"
 
 namespace hlopipe {
 namespace {

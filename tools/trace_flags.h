@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
 #include "passes/core/options.h"
@@ -17,7 +18,6 @@
 #include "passes/instrument/pass_printer.h"
 #include "passes/instrument/progress_line.h"
 #include "passes/instrument/statistics.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 

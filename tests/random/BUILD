@@ -46,9 +46,10 @@ hlopipe_cc_binary(
     srcs = ["random_modules.cc"],
     deps = [
         ":random_trial",
+        "//compiler/flags",
         "//hlo/base:status",
         "//hlo/io:output",
-        "//tools:flags",
+        "//tools:process",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",

@@ -8,11 +8,12 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
 #include "tests/random/random_trial.h"
-#include "tools/flags.h"
+#include "tools/process.h"
 
 namespace hlopipe {
 namespace {

@@ -1,5 +1,6 @@
-#include "tools/dump_flags.h"
+#include "compiler/flags/dump_flags.h"
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -7,17 +8,23 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "passes/instrument/dumper.h"
 #include "re2/re2.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 
 constexpr std::string_view kFolderFlag = "--xla_dump_to";
+
+DumpFlags::DumpFlags(const OutputFlags& output, const RunFiles& files,
+                     int64_t first_module)
+    : output_(output), files_(files), modules_(first_module) {}
+
+DumpFlags::~DumpFlags() = default;
 
 void DumpFlags::AddTo(CommandLine& command_line) {
   command_line

@@ -1,4 +1,4 @@
-// The command line of a tool, and the `main` that all tools share.
+// The command line of a tool, or the flags of a plugin.
 //
 //     int main(int argc, char** argv) {
 //       std::string input, output = "-";
@@ -17,8 +17,8 @@
 // `--name=false`. The last value counts, except that a vector collects all.
 // `--` ends the flags. The variables must outlive the CommandLine.
 
-#ifndef HLOPIPE_TOOLS_FLAGS_H_
-#define HLOPIPE_TOOLS_FLAGS_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_FLAGS_H_
+#define HLOPIPE_COMPILER_FLAGS_FLAGS_H_
 
 #include <cstdint>
 #include <functional>
@@ -28,7 +28,6 @@
 #include <variant>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 
@@ -128,11 +127,6 @@ void PrintWarning(std::string_view program, std::string_view message);
 // Prints "PROGRAM: note: MESSAGE" to standard error.
 void PrintNote(std::string_view program, std::string_view message);
 
-// Parses the arguments, answers a query or calls `run`, prints an error to
-// standard error, and returns the exit code. It calls GuardProcess first.
-int RunTool(CommandLine& command_line, int argc, const char* const* argv,
-            absl::FunctionRef<absl::Status()> run);
-
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_FLAGS_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_FLAGS_H_

@@ -1,4 +1,4 @@
-#include "tools/run_files.h"
+#include "compiler/flags/run_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,11 +13,11 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/io/input.h"
 #include "hlo/io/location.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 namespace {

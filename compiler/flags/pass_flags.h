@@ -1,7 +1,7 @@
 // The flags with which every tool that runs passes is told which, and how.
 
-#ifndef HLOPIPE_TOOLS_PASS_FLAGS_H_
-#define HLOPIPE_TOOLS_PASS_FLAGS_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_PASS_FLAGS_H_
+#define HLOPIPE_COMPILER_FLAGS_PASS_FLAGS_H_
 
 #include <optional>
 #include <string>
@@ -10,12 +10,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/run_files.h"
 #include "passes/core/attribute_policy.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
 #include "passes/core/registry.h"
-#include "tools/flags.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -66,4 +66,4 @@ absl::Status CheckPassName(const PassRegistry& registry, std::string_view flag,
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_PASS_FLAGS_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_PASS_FLAGS_H_

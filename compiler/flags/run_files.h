@@ -9,8 +9,8 @@
 //
 // A role is what the command line calls the file. An empty path is left out.
 
-#ifndef HLOPIPE_TOOLS_RUN_FILES_H_
-#define HLOPIPE_TOOLS_RUN_FILES_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_RUN_FILES_H_
+#define HLOPIPE_COMPILER_FLAGS_RUN_FILES_H_
 
 #include <filesystem>
 #include <string>
@@ -57,4 +57,4 @@ class RunFiles {
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_RUN_FILES_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_RUN_FILES_H_

@@ -1,25 +1,27 @@
 // The flags with which hlo-opt checks the attribute contract, and tells what
 // became of the attributes.
 
-#ifndef HLOPIPE_TOOLS_CONTRACT_FLAGS_H_
-#define HLOPIPE_TOOLS_CONTRACT_FLAGS_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_CONTRACT_FLAGS_H_
+#define HLOPIPE_COMPILER_FLAGS_CONTRACT_FLAGS_H_
 
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "compiler/api/hlopipe.h"
+#include "compiler/flags/flags.h"
 #include "hlo/ir/module.h"
 #include "passes/core/audit.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 
 class ContractFlags {
  public:
   void AddTo(CommandLine& command_line);
+  // For flags that meet many modules, of which few have what `--explain` names.
+  void IgnoreUnknownNames() { ignores_unknown_names_ = true; }
 
   bool verify_each() const { return verify_each_; }
   // Empty if no audit is to be written.
@@ -34,6 +36,7 @@ class ContractFlags {
  private:
   std::string program_;
   bool verify_each_ = false;
+  bool ignores_unknown_names_ = false;
   std::vector<std::string> required_attributes_;
   std::vector<std::string> explain_;
   std::string audit_path_;
@@ -41,4 +44,4 @@ class ContractFlags {
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_CONTRACT_FLAGS_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_CONTRACT_FLAGS_H_

@@ -1,4 +1,4 @@
-#include "tools/contract_flags.h"
+#include "compiler/flags/contract_flags.h"
 
 #include <cstddef>
 #include <optional>
@@ -12,12 +12,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "compiler/flags/flags.h"
 #include "hlo/base/status_macros.h"
 #include "passes/check/contract_checker.h"
 #include "passes/check/history.h"
 #include "passes/check/required_attributes.h"
 #include "passes/core/audit.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 namespace {
@@ -109,7 +109,8 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
   for (const std::string& name : explain_) {
     const std::string loading = DescribeLoading(*options.audit, name);
     const absl::StatusOr<std::string> story = history->Explain(name);
-    if (loading.empty()) HLOPIPE_RETURN_IF_ERROR(story.status());
+    if (loading.empty() && !ignores_unknown_names_)
+      HLOPIPE_RETURN_IF_ERROR(story.status());
     WriteToStderr(absl::StrCat(loading, story.value_or("")));
   }
   return RequireAttributes(module, CommaSeparated(required_attributes_));

@@ -1,4 +1,4 @@
-#include "tools/pass_flags.h"
+#include "compiler/flags/pass_flags.h"
 
 #include <cstddef>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "tools/output_flags.h"
+#include "compiler/flags/output_flags.h"
 
 #include <functional>
 #include <string>
@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "compiler/api/output_warnings.h"
+#include "compiler/flags/flags.h"
 #include "hlo/io/output.h"
 #include "hlo/proto/writer.h"
 #include "hlo/stablehlo/stablehlo.h"
@@ -13,7 +14,6 @@
 #include "hlo/view/dot.h"
 #include "hlo/view/html.h"
 #include "passes/check/history.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 

@@ -1,17 +1,17 @@
 // The flags that say where hlo-opt writes a module, and in what form.
 
-#ifndef HLOPIPE_TOOLS_OUTPUT_FLAGS_H_
-#define HLOPIPE_TOOLS_OUTPUT_FLAGS_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_OUTPUT_FLAGS_H_
+#define HLOPIPE_COMPILER_FLAGS_OUTPUT_FLAGS_H_
 
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
 #include "passes/check/history.h"
-#include "tools/flags.h"
 
 namespace hlopipe {
 
@@ -45,4 +45,4 @@ class OutputFlags {
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_OUTPUT_FLAGS_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_OUTPUT_FLAGS_H_

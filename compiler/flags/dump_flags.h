@@ -1,8 +1,8 @@
 // XLA's flags for dumping a module into a folder as it goes through passes.
 // Dumps serve to debug a failure, so each is committed at once, and stays.
 
-#ifndef HLOPIPE_TOOLS_DUMP_FLAGS_H_
-#define HLOPIPE_TOOLS_DUMP_FLAGS_H_
+#ifndef HLOPIPE_COMPILER_FLAGS_DUMP_FLAGS_H_
+#define HLOPIPE_COMPILER_FLAGS_DUMP_FLAGS_H_
 
 #include <cstdint>
 #include <optional>
@@ -11,13 +11,13 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "compiler/flags/flags.h"
+#include "compiler/flags/output_flags.h"
+#include "compiler/flags/run_files.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "passes/instrument/dumper.h"
 #include "re2/re2.h"
-#include "tools/flags.h"
-#include "tools/output_flags.h"
-#include "tools/run_files.h"
 
 namespace hlopipe {
 
@@ -25,8 +25,10 @@ class DumpFlags {
  public:
   // Dumps are written through `output`, and never over one of `files`. Both
   // must outlive this.
-  DumpFlags(const OutputFlags& output, const RunFiles& files)
-      : output_(output), files_(files) {}
+  // Modules are numbered from `first_module` on.
+  DumpFlags(const OutputFlags& output, const RunFiles& files,
+            int64_t first_module = 0);
+  ~DumpFlags();
 
   void AddTo(CommandLine& command_line);
   void ListFiles(RunFiles& files) const;
@@ -59,10 +61,10 @@ class DumpFlags {
                                   {"xla_dump_hlo_as_dot", "dot", ".dot"},
                                   {"xla_dump_hlo_as_html", "html", ".html"}};
   std::optional<RE2> passes_;
-  int64_t modules_ = 0;
+  int64_t modules_;
   std::optional<Dumper> dumper_;
 };
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_DUMP_FLAGS_H_
+#endif  // HLOPIPE_COMPILER_FLAGS_DUMP_FLAGS_H_

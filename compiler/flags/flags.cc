@@ -1,4 +1,4 @@
-#include "tools/flags.h"
+#include "compiler/flags/flags.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
@@ -26,9 +25,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/suggest.h"
-#include "hlo/io/output.h"
 #include "hlo/io/terminal.h"
-#include "tools/process.h"
 
 namespace hlopipe {
 namespace {
@@ -343,20 +340,6 @@ void PrintWarning(std::string_view program, std::string_view message) {
 
 void PrintNote(std::string_view program, std::string_view message) {
   WriteToStderr(absl::StrCat(program, ": note: ", message, "\n"));
-}
-
-int RunTool(CommandLine& command_line, int argc, const char* const* argv,
-            absl::FunctionRef<absl::Status()> run) {
-  GuardProcess(command_line.program());
-  const std::vector<std::string_view> arguments(argv + std::min(argc, 1),
-                                                argv + argc);
-  absl::Status status = command_line.Parse(arguments);
-  if (status.ok()) {
-    status =
-        command_line.answer() ? WriteFile("-", *command_line.answer()) : run();
-  }
-  if (!status.ok()) PrintError(command_line.program(), status);
-  return ExitCode(status);
 }
 
 }  // namespace hlopipe
