@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <cstdlib>
@@ -26,6 +25,7 @@ bool IsUnlimited(int resource) {
 
 void PreferHugePagesForHeap() {
   constexpr size_t kReserve = size_t{384} << 20;
+  constexpr size_t kHugePage = size_t{2} << 20;
   constexpr int kDefaultMaxMappings = 65536;
   // The reserve takes no memory until it is used, but counts against these.
   if (!IsUnlimited(RLIMIT_AS) || !IsUnlimited(RLIMIT_DATA)) return;
@@ -34,11 +34,15 @@ void PreferHugePagesForHeap() {
   mallopt(M_MMAP_MAX, 0);
   void* const block = std::malloc(kReserve);
   mallopt(M_MMAP_MAX, kDefaultMaxMappings);
+  if (block == nullptr) return;
   void* start = block;
   size_t size = kReserve;
-  if (block != nullptr && std::align(getpagesize(), 1, start, size) != nullptr)
-    madvise(start, size, MADV_HUGEPAGE);
-  std::free(block);
+  std::align(kHugePage, 1, start, size);
+  madvise(start, size, MADV_HUGEPAGE);
+  // What lies before the first huge page stays taken, and untouched. A small
+  // module would otherwise live there, and spend a tenth of its time in faults.
+  [[maybe_unused]] static void* const skipped =
+      std::realloc(block, kReserve - size + 1);
 }
 
 }  // namespace hlopipe
