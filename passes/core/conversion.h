@@ -12,7 +12,8 @@
 // their callers, and operands before their users. What a method emits is
 // derived from the old instruction that it was given, and gets its hints and
 // metadata. What it returns gets its sharding too. It may copy that one
-// instruction, with `CopyAs`, and must if that is pinned.
+// instruction, with `CopyAs`, and must if that is pinned. With the start of an
+// asynchronous operation it may copy the end as well.
 //
 // A method that returns null gives up, and ConvertModule returns false. That
 // also refuses a module whose layouts are fixed, and where a sharding, a
@@ -23,6 +24,7 @@
 #define HLOPIPE_PASSES_CORE_CONVERSION_H_
 
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
 #include "passes/core/rewriter.h"
 
@@ -53,8 +55,13 @@ class Conversion {
   }
 
   // Whether the new module does what the shardings asked for, as a partitioned
-  // one does, and so has none.
+  // one does. Then only the entry's parameters and root keep theirs, and a
+  // parameter that its result no longer fits is merely donated.
   virtual bool consumes_shardings() const { return false; }
+
+  // The last step, for what the converted module says about itself, such as its
+  // number of partitions. It must leave the instructions alone.
+  virtual void Configure(Module& /*module*/) {}
 };
 
 }  // namespace hlopipe

@@ -28,7 +28,6 @@ namespace {
 
 using enum Opcode;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 class Copying : public Conversion {
  public:
@@ -198,7 +197,11 @@ TEST_F(Conversions, ShardingsAndOrderStayAndTheSignatureFollows) {
 TEST_F(Conversions, MayConsumeShardings) {
   const PassRun run = Apply(Halving(true), kSharded, {.compare_values = false});
   EXPECT_TRUE(run.changed);
-  EXPECT_THAT(run.text(), Not(HasSubstr("sharding")));
+  const Computation* entry = run.module->entry();
+  for (const Instruction* instruction : entry->instructions()) {
+    EXPECT_EQ(!instruction->sharding().empty(),
+              instruction->is(kParameter) || instruction->is_root());
+  }
 }
 
 TEST_F(Conversions, RefusesToLoseAShardingOrALayout) {

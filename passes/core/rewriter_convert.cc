@@ -19,6 +19,25 @@ namespace {
 
 using enum Refusal::Reason;
 
+// Null if there is no such part.
+Shape ParameterAt(const Computation* entry, int64_t parameter,
+                  const ShapeIndex& index) {
+  return static_cast<size_t>(parameter) < entry->parameters().size()
+             ? entry->parameter(parameter)->shape().At(index)
+             : Shape();
+}
+
+// A result can overwrite only a parameter of its own size.
+bool Fits(const InputOutputAlias& alias, const Computation* entry) {
+  const Shape from = ParameterAt(entry, alias.parameter, alias.parameter_index);
+  const Shape to = entry->root()->shape().At(alias.output_index);
+  return from && to && from.ByteSize() == to.ByteSize();
+}
+
+bool Finishes(const Instruction* end, const Instruction* start) {
+  return FinishesAsync(end->opcode()) && end->operand(0) == start;
+}
+
 class Converter {
  public:
   Converter(Transaction& transaction, Conversion& conversion)
@@ -44,8 +63,13 @@ class Converter {
     transaction_.DropUnused({});
     draft_.set_root(module_.entry()->root());
     transaction_.Announce();
-    for (const Step& step : steps_) CommitStep(step);
+    if (conversion_.consumes_shardings()) {
+      CommitWithoutShardings(entry);
+    } else {
+      for (const Step& step : steps_) CommitStep(step);
+    }
     UpdateEntryLayout(entry);
+    DonateUnfitAliases(entry);
     // Users know the entry's arguments by these names.
     for (size_t i = 0; i < entry->parameters().size(); ++i)
       module_.SetName(entry->parameter(i),
@@ -53,6 +77,7 @@ class Converter {
     module_.SetEntry(entry);
     for (Computation* old : old_computations_) transaction_.eraser.Release(old);
     transaction_.Finish();
+    conversion_.Configure(module_);
   }
 
  private:
@@ -142,7 +167,8 @@ class Converter {
   bool Record(const Step& step) {
     draft_.set_root(step.old);
     for (const auto [instruction, original, scope] : MadeBy(step)) {
-      if (original != nullptr && original != step.old)
+      if (original != nullptr && original != step.old &&
+          !Finishes(original, step.old))
         return checks_.Fail(Internal("it copies ", original->name()));
       if (!checks_.ReadsWhatItCan(instruction)) return false;
     }
@@ -176,11 +202,13 @@ class Converter {
   }
 
   bool KeepsPin(const Step& step) {
-    const auto is_copy = [](const Tentative& made) {
-      return made.original != nullptr;
+    const auto is_copy = [&](const Tentative& made) {
+      return made.original == step.old;
     };
     return step.old->is(Opcode::kParameter) ||
            absl::c_any_of(MadeBy(step), is_copy) ||
+           (FinishesAsync(step.old->opcode()) &&
+            absl::c_any_of(MadeBy(StepOf(step.old->operand(0))), is_copy)) ||
            checks_.MayRemove(step.old, step.old);
   }
 
@@ -198,25 +226,27 @@ class Converter {
     return true;
   }
 
-  // A result can overwrite only a parameter of its own size.
   bool KeepsAliases(const Computation* entry) {
     draft_.set_root(module_.entry()->root());
-    const auto of_parameter = [&](int64_t parameter, const ShapeIndex& index) {
-      return static_cast<size_t>(parameter) < entry->parameters().size()
-                 ? entry->parameter(parameter)->shape().At(index)
-                 : Shape();
-    };
     for (const InputOutputAlias& alias : module_.config().aliases) {
-      const Shape from = of_parameter(alias.parameter, alias.parameter_index);
-      const Shape to = entry->root()->shape().At(alias.output_index);
-      if (!from || !to || from.ByteSize() != to.ByteSize())
+      const bool may_go = conversion_.consumes_shardings() && !alias.must_alias;
+      if (!may_go && !Fits(alias, entry))
         return checks_.Deny(kBuffers, module_.entry()->root());
     }
     return absl::c_all_of(
         module_.config().donors, [&](const BufferDonor& donor) {
-          return of_parameter(donor.parameter, donor.parameter_index) ||
+          return ParameterAt(entry, donor.parameter, donor.parameter_index) ||
                  checks_.Deny(kBuffers, module_.entry()->root());
         });
+  }
+
+  void DonateUnfitAliases(const Computation* entry) {
+    ModuleConfig& config = module_.mutable_config();
+    std::erase_if(config.aliases, [&](const InputOutputAlias& alias) {
+      if (Fits(alias, entry)) return false;
+      config.donors.push_back({alias.parameter, alias.parameter_index});
+      return true;
+    });
   }
 
   void SetSharding(Instruction* instruction, Sharding sharding) {
@@ -229,11 +259,13 @@ class Converter {
   void CommitStep(const Step& step) {
     Annotator& annotator = transaction_.annotator;
     draft_.set_root(step.old);
-    if (conversion_.consumes_shardings()) SetSharding(step.old, {});
     annotator.Commit(MadeBy(step), {});
     for (const Tentative& made : MadeBy(step)) {
-      if (made.original != nullptr || made.instruction == step.result)
+      if (made.original != nullptr) {
+        SetSharding(made.instruction, made.original->sharding());
+      } else if (made.instruction == step.result) {
         SetSharding(made.instruction, step.old->sharding());
+      }
     }
     if (step.result->is_erased()) return;
     if (draft_.IsDerived(step.result) && MadeItsResult(step) &&
@@ -242,6 +274,24 @@ class Converter {
       annotator.GiveOrigin(step.result, OriginOfStandIn(step.old));
     if (!annotator.IsCarried(step.old))
       annotator.AccountForRoot(step.result, {});
+  }
+
+  void CommitWithoutShardings(const Computation* entry) {
+    std::vector<Sharding> of_parameters;
+    for (const Instruction* parameter : module_.entry()->parameters())
+      of_parameters.push_back(parameter->sharding());
+    const Sharding of_root = module_.entry()->root()->sharding();
+    for (const Step& step : steps_) {
+      if (step.old->sharding().empty()) continue;
+      // Unlike SetSharding, this journals nothing for what is about to go.
+      module_.SetAnnotations(step.old,
+                             {step.old->metadata(), step.old->attributes()});
+      transaction_.run.Notify({Change::Kind::kDecided, step.old});
+    }
+    for (const Step& step : steps_) CommitStep(step);
+    for (size_t i = 0; i < of_parameters.size(); ++i)
+      SetSharding(entry->parameter(i), of_parameters[i]);
+    SetSharding(entry->root(), of_root);
   }
 
   // A shape that has stayed the same keeps the layout that callers use.

@@ -42,8 +42,11 @@ Instruction* Rewriter::CopyAs(Instruction* original,
   const absl::StatusOr<Shape> shape = InferShape(context(), spec);
   if (!shape.ok()) return Emit(spec);  // Reports the error.
   InstructionSpec inferred = spec;
-  inferred.shape =
-      Compatible(*shape, original->shape()) ? original->shape() : *shape;
+  if (Compatible(*shape, original->shape())) {
+    inferred.shape = original->shape();
+  } else if (!spec.shape || !Compatible(*shape, spec.shape)) {
+    inferred.shape = *shape;
+  }
   inferred.shape = WithOperandLayouts(context(), inferred);
   return draft_.AddCopy(original, inferred, scope);
 }
