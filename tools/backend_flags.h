@@ -48,7 +48,7 @@ class BackendFlags {
   bool check_ = false;
   int64_t timed_runs_ = 0;
   std::optional<std::string> profile_key_;
-  EvaluationLimits limits_;
+  EvaluationOptions limits_;
 };
 
 }  // namespace hlopipe

@@ -109,6 +109,22 @@ Literal TupleStartingWith(absl::Span<const Literal> first, Shape shape) {
   return Literal::Tuple(std::move(elements));
 }
 
+bool Fits(const Literal& value, Shape shape) {
+  if (value.type() != shape.type() || value.rank() != shape.rank() ||
+      value.elements().size() != shape.elements().size())
+    return false;
+  for (size_t i = 0; i < shape.elements().size(); ++i) {
+    if (!Fits(value.elements()[i], shape.element(i))) return false;
+  }
+  for (int64_t i = 0; i < shape.rank(); ++i) {
+    const int64_t size = value.dims()[i], bound = shape.dim(i);
+    if (size != bound && bound != kUnboundedSize &&
+        !(shape.is_dynamic_dim(i) && size < bound))
+      return false;
+  }
+  return true;
+}
+
 int64_t ClampedIndex(const Literal& indices, int64_t i, int64_t low,
                      int64_t high) {
   const int64_t index = indices.GetInt(i);

@@ -34,6 +34,9 @@ Literal Zeros(Shape shape);
 // A tuple of `shape` that holds `first`, and zeros after them.
 Literal TupleStartingWith(absl::Span<const Literal> first, Shape shape);
 
+// Whether `value` is of `shape`. A dynamic dimension may be below its bound.
+bool Fits(const Literal& value, Shape shape);
+
 // Element `i` of an integer array, moved into the range [low, high].
 int64_t ClampedIndex(const Literal& indices, int64_t i, int64_t low,
                      int64_t high);

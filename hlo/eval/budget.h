@@ -22,7 +22,7 @@ struct Cost {
 
 class Budget {
  public:
-  explicit Budget(const EvaluationLimits& limits) : limits_(limits) {}
+  explicit Budget(const EvaluationOptions& options) : limits_(options) {}
 
   absl::Status Charge(Cost cost) {
     work_ += cost.work;
@@ -52,7 +52,7 @@ class Budget {
   absl::Status ChargeAtLimit(Cost cost);
   void ForgetFreedBlocks();
 
-  EvaluationLimits limits_;
+  EvaluationOptions limits_;
   double work_ = 0;
   // Includes blocks that have been freed since the last sweep.
   int64_t held_bytes_ = 0;

@@ -8,8 +8,9 @@
 // Errors name the instruction at fault and carry its ErrorSite:
 //
 //   InvalidArgument    an argument does not fit its parameter
-//   Unimplemented      it has no meaning on one device, as a custom call, an
-//                      elided constant or a collective among several devices
+//   Unimplemented      it has no meaning on one device, as an unknown custom
+//                      call, an elided constant or a collective among several
+//                      devices, for which see devices.h
 //   ResourceExhausted  it would go past the limits
 //
 // Splats stay splats, at a cost that is independent of their size, through
@@ -34,33 +35,37 @@
 
 namespace hlopipe {
 
-// Both are charged before the work is done or the memory is taken.
-struct EvaluationLimits {
+class CustomCalls;  // hlo/ops/custom_calls.h
+
+// Both limits are charged before the work is done or the memory is taken.
+struct EvaluationOptions {
   // About one unit for each scalar operation.
   int64_t max_work = int64_t{1} << 40;
   // Held at one time, apart from arguments and constants.
   int64_t max_bytes = int64_t{1} << 33;
+  // A backend's. Those that have an `evaluate` get a meaning.
+  const CustomCalls* custom_calls = nullptr;
 };
 
 // The value of `instruction` if its operands had the values `operands`.
 absl::StatusOr<Literal> EvaluateInstruction(
     const Instruction* instruction, absl::Span<const Literal> operands,
-    const EvaluationLimits& limits = {});
+    const EvaluationOptions& options = {});
 
 // The same for an operation that is in no computation. `spec.operands` is
 // ignored, and it is for the caller to see that `operands` suit the rest.
 absl::StatusOr<Literal> EvaluateOperation(const InstructionSpec& spec,
                                           absl::Span<const Literal> operands,
-                                          const EvaluationLimits& limits = {});
+                                          const EvaluationOptions& options = {});
 
 absl::StatusOr<Literal> EvaluateComputation(
     const Computation* computation, absl::Span<const Literal> arguments,
-    const EvaluationLimits& limits = {});
+    const EvaluationOptions& options = {});
 
 // Evaluates the entry computation.
 absl::StatusOr<Literal> EvaluateModule(const Module& module,
                                        absl::Span<const Literal> arguments,
-                                       const EvaluationLimits& limits = {});
+                                       const EvaluationOptions& options = {});
 
 }  // namespace hlopipe
 

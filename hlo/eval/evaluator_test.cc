@@ -117,7 +117,7 @@ TEST(EvaluatorTest, CountsOnlyLiveValues) {
     absl::StrAppend(&all, ", x", i);
   }
   const Literal x = Random(kF32, {1000});
-  const EvaluationLimits limits = {.max_bytes = 10000};
+  const EvaluationOptions limits = {.max_bytes = 10000};
   EXPECT_EQ(EvaluateText(chain + "}", {x}, limits).value(), x);
   EXPECT_ERROR(
       EvaluateText(absl::StrCat(chain, "t = tuple(", all, ") }"), {x}, limits),

@@ -17,11 +17,11 @@ namespace hlopipe {
 
 inline absl::StatusOr<Literal> EvaluateText(
     std::string_view text, absl::Span<const Literal> arguments = {},
-    const EvaluationLimits& limits = {}) {
+    const EvaluationOptions& options = {}) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            ParseModule(text));
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
-  return EvaluateModule(*module, arguments, limits);
+  return EvaluateModule(*module, arguments, options);
 }
 
 }  // namespace hlopipe

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "hlo/eval/arrays.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ops/control_flow.h"
+#include "hlo/ops/custom_calls.h"
 #include "hlo/verify/late_binding.h"
 
 namespace hlopipe::eval_internal {
@@ -26,11 +28,6 @@ constexpr double kStepWork = 32;
 // How deeply reducers, comparators and the like may use others in turn. Only
 // they recurse.
 constexpr int kMaxNesting = 64;
-
-bool MayHaveEffect(const Instruction* instruction) {
-  return instruction->has_own_side_effect() ||
-         CallsOnArrays(instruction->opcode());
-}
 
 bool IsExactly(const Literal& array, Shape shape) {
   return array.type() == shape.type() &&
@@ -62,6 +59,29 @@ absl::StatusOr<Literal> Conform(Literal value, Shape shape, Budget& budget) {
                      /*is_fresh=*/false);
 }
 
+bool IsPromised(const Literal& slot) {
+  return slot.type() == ElementType::kInvalid;
+}
+
+absl::StatusOr<Literal> EvaluateCustomCall(
+    const Instruction* call, const CustomCallDefinition& definition,
+    absl::Span<const Literal> operands, Budget& budget) {
+  HLOPIPE_RETURN_IF_ERROR(CheckAttributesAreKnown(call->spec()));
+  if (definition.check) HLOPIPE_RETURN_IF_ERROR(definition.check(call));
+  const Shape shape = call->shape();
+  const auto bytes = static_cast<double>(shape.ByteSize());
+  HLOPIPE_RETURN_IF_ERROR(budget.Charge(
+      {definition.flops ? definition.flops(call) : bytes, bytes}));
+  HLOPIPE_ASSIGN_OR_RETURN(Literal value, definition.evaluate(call, operands));
+  if (Fits(value, shape))
+    return budget.Hold(std::move(value), /*is_fresh=*/false);
+  return InvalidArgument(
+      "the definition of \"", call->Get(field::kCustomCallTarget), "\" gave ",
+      IsPromised(value) ? "nothing"
+                        : value.GetShape(shape.context()).ToString(),
+      ", not ", shape);
+}
+
 }  // namespace
 
 absl::Status Blame(const absl::Status& status, const Instruction* instruction) {
@@ -72,60 +92,21 @@ absl::Status Blame(const absl::Status& status, const Instruction* instruction) {
       instruction);
 }
 
-// The instructions that matter, and where a frame keeps their values. The
-// arguments are in the first slots.
-struct Interpreter::Plan {
-  struct Read {
-    uint32_t slot;
-    bool is_last;
-  };
-  struct Step {
-    const Instruction* instruction;
-    uint32_t slot;
-    uint32_t first_read;  // It has one for each operand.
-  };
-
-  explicit Plan(const Computation* computation);
-
-  std::vector<Step> steps;  // Last first.
-  std::vector<Read> reads;
-  uint32_t num_slots;
-  uint32_t root_slot;
-};
-
-// Walks backwards, so that the first read that it meets is a value's last, and
-// a slot is free again once it passes the value's definition.
-Interpreter::Plan::Plan(const Computation* computation)
-    : num_slots(computation->parameters().size()) {
-  absl::flat_hash_map<uint32_t, uint32_t> live;
-  std::vector<uint32_t> free_slots;
-  const auto read = [&](const Instruction* value) -> Read {
-    const auto [entry, is_last] = live.try_emplace(value->id(), 0);
-    if (!is_last) return {entry->second, false};
-    if (value->is(Opcode::kParameter)) {
-      entry->second = value->Get(field::kParameterNumber);
-    } else if (free_slots.empty()) {
-      entry->second = num_slots++;
-    } else {
-      entry->second = free_slots.back();
-      free_slots.pop_back();
-    }
-    return {entry->second, true};
-  };
-  root_slot = read(computation->root()).slot;
-  for (const Instruction* instruction = computation->last();
-       instruction != nullptr; instruction = instruction->previous()) {
-    if (!live.contains(instruction->id()) && !MayHaveEffect(instruction))
-      continue;
-    const uint32_t slot = read(instruction).slot;
-    live.erase(instruction->id());
-    if (!instruction->is(Opcode::kParameter)) free_slots.push_back(slot);
-    const uint32_t first_read = reads.size();
-    steps.push_back({instruction, slot, first_read});
-    reads.resize(first_read + instruction->num_operands());
-    for (size_t i = instruction->num_operands(); i-- > 0;)
-      reads[first_read + i] = read(instruction->operand(i));
+absl::Status CheckValues(absl::Span<const Literal> values,
+                         absl::Span<Instruction* const> places,
+                         std::string_view noun, std::string_view owner) {
+  if (values.size() != places.size())
+    return InvalidArgument("%", owner, " takes ", places.size(), " ", noun,
+                           places.size() == 1 ? "" : "s", ", but got ",
+                           values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Shape shape = places[i]->shape();
+    if (!Fits(values[i], shape))
+      return InvalidArgument(noun, " ", i, " of %", owner, " is ",
+                             values[i].GetShape(shape.context()), ", but %",
+                             places[i]->name(), " is ", shape);
   }
+  return absl::OkStatus();
 }
 
 struct Interpreter::Frame {
@@ -139,15 +120,24 @@ struct Interpreter::Frame {
   Literal saved;
 };
 
-Interpreter::Interpreter(const EvaluationLimits& limits) : Runtime(limits) {}
+Interpreter::Interpreter(Evaluation& evaluation, Device& device)
+    : Runtime(evaluation.budget, device), evaluation_(evaluation) {}
 Interpreter::~Interpreter() = default;
+
+absl::StatusOr<Literal> Interpreter::Evaluate(const Instruction* instruction,
+                                              Values operands) {
+  if (CallsOnArrays(instruction->opcode()))
+    return Evaluate(instruction->spec(), std::move(operands));
+  HLOPIPE_ASSIGN_OR_RETURN(Literal value, Compute(instruction, operands));
+  return Conform(std::move(value), instruction->shape(), budget());
+}
 
 absl::StatusOr<Literal> Interpreter::Evaluate(const InstructionSpec& spec,
                                               Values operands) {
   Literal value;
   if (CallsOnArrays(spec.opcode)) {
     HLOPIPE_RETURN_IF_ERROR(Enter(spec, std::move(operands)));
-    HLOPIPE_ASSIGN_OR_RETURN(value, Run());
+    HLOPIPE_ASSIGN_OR_RETURN(value, Run(frames_.size() - 1));
   } else {
     HLOPIPE_ASSIGN_OR_RETURN(value,
                              Apply({spec, absl::MakeSpan(operands), *this}));
@@ -164,14 +154,37 @@ absl::StatusOr<Literal> Interpreter::Call(const Computation* computation,
         kMaxNesting);
   Push({Opcode::kCall}, computation, std::move(arguments));
   ++nesting_;
-  absl::StatusOr<Literal> value = Run();
+  absl::StatusOr<Literal> value = Run(frames_.size() - 1);
   --nesting_;
   if (!value.ok()) return value;
   return Conform(*std::move(value), computation->root()->shape(), budget());
 }
 
-const Interpreter::Plan& Interpreter::PlanOf(const Computation* computation) {
-  std::unique_ptr<Plan>& plan = plans_[computation->id()];
+absl::Status Interpreter::Start(const InstructionSpec& caller,
+                                Values operands) {
+  result_shape_ = caller.shape;
+  return Enter(caller, std::move(operands));
+}
+
+absl::StatusOr<Interpreter::Pause> Interpreter::Resume() {
+  HLOPIPE_ASSIGN_OR_RETURN(Literal value, Run(0));
+  if (pause_) return *std::exchange(pause_, std::nullopt);
+  HLOPIPE_ASSIGN_OR_RETURN(value,
+                           Conform(std::move(value), result_shape_, budget()));
+  return Pause{.reason = Pause::kFinished, .values = {std::move(value)}};
+}
+
+absl::Status Interpreter::Fulfil(size_t slot, Shape shape, Literal value) {
+  // The elements of a tuple are conformed when they are taken out of it.
+  if (shape.is_array() && !IsExactly(value, shape)) {
+    HLOPIPE_ASSIGN_OR_RETURN(value, Conform(std::move(value), shape, budget()));
+  }
+  slots_[slot] = std::move(value);
+  return absl::OkStatus();
+}
+
+const Plan& Interpreter::PlanOf(const Computation* computation) {
+  std::unique_ptr<Plan>& plan = evaluation_.plans[computation->id()];
   if (plan == nullptr) plan = std::make_unique<Plan>(computation);
   return *plan;
 }
@@ -206,11 +219,11 @@ void Interpreter::Push(const InstructionSpec& caller, const Computation* callee,
   std::move(arguments.begin(), arguments.end(), slots_.begin() + first_slot);
 }
 
-absl::StatusOr<Literal> Interpreter::Run() {
-  const size_t outer_frames = frames_.size() - 1;
-  while (true) {
+absl::StatusOr<Literal> Interpreter::Run(size_t outer_frames) {
+  while (!pause_) {
     size_t current = frames_.size() - 1;
     absl::Status status;
+    if (MayPause() && AwaitsPromise()) break;
     if (frames_[current].steps_left > 0) {
       status = RunStep();
     } else if (std::optional<Literal> value = Leave()) {
@@ -219,10 +232,26 @@ absl::StatusOr<Literal> Interpreter::Run() {
     }
     if (!status.ok()) return Blame(status, frames_[current].step().instruction);
   }
+  return Literal();
+}
+
+bool Interpreter::AwaitsPromise() {
+  const Frame& frame = frames_.back();
+  const auto awaits = [&](uint32_t slot) {
+    if (IsPromised(slots_[frame.first_slot + slot]))
+      pause_ = {.reason = Pause::kAwaits, .slot = frame.first_slot + slot};
+    return pause_.has_value();
+  };
+  if (frame.steps_left == 0) return awaits(frame.plan->root_slot);
+  const Plan::Step& step = frame.step();
+  for (size_t i = 0; i < step.instruction->num_operands(); ++i) {
+    if (awaits(frame.plan->reads[step.first_read + i].slot)) return true;
+  }
+  return false;
 }
 
 absl::Status Interpreter::RunStep() {
-  const Frame& frame = frames_.back();
+  Frame& frame = frames_.back();
   const Plan::Step& step = frame.step();
   const Instruction* instruction = step.instruction;
   Literal* slots = slots_.data() + frame.first_slot;
@@ -240,22 +269,45 @@ absl::Status Interpreter::RunStep() {
       operands.push_back(slots[read.slot]);
     }
   }
+  if (MayPause() && evaluation_.involves_others(instruction)) {
+    HLOPIPE_RETURN_IF_ERROR(CheckAttributesAreKnown(instruction->spec()));
+    pause_ = {Pause::kAsks, frame.first_slot + step.slot, instruction,
+              std::move(operands)};
+    slots[step.slot] = Literal();
+    --frame.steps_left;
+    return absl::OkStatus();
+  }
   if (CallsOnArrays(instruction->opcode()))
     return Enter(instruction->spec(), std::move(operands));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      Literal value,
-      Apply({instruction->spec(), absl::MakeSpan(operands), *this}));
+  HLOPIPE_ASSIGN_OR_RETURN(Literal value, Compute(instruction, operands));
   return FinishStep(std::move(value));
+}
+
+absl::StatusOr<Literal> Interpreter::Compute(const Instruction* instruction,
+                                             Values& operands) {
+  if (evaluation_.custom_calls != nullptr) {
+    const CustomCallDefinition* definition =
+        evaluation_.custom_calls->Find(instruction);
+    if (definition != nullptr && definition->evaluate)
+      return EvaluateCustomCall(instruction, *definition, operands, budget());
+  }
+  if (!evaluation_.outside)
+    return Apply({instruction->spec(), absl::MakeSpan(operands), *this});
+  if (!instruction->is(Opcode::kRng) &&
+      !instruction->is(Opcode::kRngGetAndUpdateState)) {
+    Values consumed = operands;
+    absl::StatusOr<Literal> value =
+        Apply({instruction->spec(), absl::MakeSpan(consumed), *this});
+    if (!absl::IsUnimplemented(value.status())) return value;
+  }
+  return evaluation_.outside(instruction, operands, device());
 }
 
 absl::Status Interpreter::FinishStep(Literal value) {
   Frame& frame = frames_.back();
-  const Shape shape = frame.step().instruction->shape();
-  // The elements of a tuple are conformed when they are taken out of it.
-  if (shape.is_array() && !IsExactly(value, shape)) {
-    HLOPIPE_ASSIGN_OR_RETURN(value, Conform(std::move(value), shape, budget()));
-  }
-  slots_[frame.first_slot + frame.step().slot] = std::move(value);
+  HLOPIPE_RETURN_IF_ERROR(Fulfil(frame.first_slot + frame.step().slot,
+                                 frame.step().instruction->shape(),
+                                 std::move(value)));
   --frame.steps_left;
   return absl::OkStatus();
 }

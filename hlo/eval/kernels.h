@@ -73,9 +73,6 @@ absl::StatusOr<Literal> EvaluateRng(const Operation& op);
 absl::StatusOr<Literal> EvaluateRngBitGenerator(const Operation& op);
 absl::StatusOr<Literal> EvaluateRngGetAndUpdateState(const Operation& op);
 
-// collectives.cc; it charges for itself.
-absl::StatusOr<Literal> EvaluateCollective(const Operation& op);
-
 // convolution.cc
 // How many windows it lays out at a time.
 inline constexpr int64_t kConvolutionBlockRows = 128;

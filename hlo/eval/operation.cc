@@ -1,5 +1,6 @@
 #include "hlo/eval/operation.h"
 
+#include <cstdint>
 #include <iterator>
 #include <optional>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/arrays.h"
+#include "hlo/eval/collectives.h"
 #include "hlo/eval/dynamic_shapes.h"
 #include "hlo/eval/kernels.h"
 #include "hlo/shardy/names.h"
@@ -20,14 +22,30 @@ namespace {
 
 using enum Opcode;
 
-// A custom call that only says how its operand is spread over devices.
-bool IsShardingMarker(const Operation& op) {
-  const std::string_view target = op.Get(field::kCustomCallTarget);
-  return (target == shardy::kConstraintTarget ||
-          target == shardy::kResultTarget ||
-          target == shardy::kBarrierTarget) &&
+// A custom call that only says how its operand is spread over devices, or in
+// which memory it is.
+bool IsPlacementMarker(const Operation& op) {
+  static constexpr std::string_view kTargets[] = {
+      shardy::kConstraintTarget, shardy::kResultTarget, shardy::kBarrierTarget,
+      "MoveToHost", "MoveToDevice"};
+  return absl::c_linear_search(kTargets, op.Get(field::kCustomCallTarget)) &&
          op.values.size() == 1 && op.shape.is_array() &&
          op[0].type() == op.shape.type() && op[0].dims() == op.shape.dims();
+}
+
+// XLA makes this custom call of a `topk` of the largest before it partitions.
+bool IsTopKCall(const Operation& op) {
+  if (op.opcode != kCustomCall || op.Get(field::kCustomCallTarget) != "TopK" ||
+      op.values.size() != 1 || op.shape.elements().size() != 2 ||
+      op.shape.is_dynamic())
+    return false;
+  const Shape values = op.shape.element(0), indices = op.shape.element(1);
+  const int64_t last = op[0].rank() - 1;
+  return last >= 0 && values.type() == op[0].type() &&
+         !IsComplex(values.type()) && values.rank() == op[0].rank() &&
+         values.dims().first(last) == op[0].dims().first(last) &&
+         values.dim(last) <= op[0].dims()[last] &&
+         indices.type() == ElementType::kS32 && indices.dims() == values.dims();
 }
 
 // The value of an operation that only passes on what exists.
@@ -49,7 +67,7 @@ std::optional<Literal> Forward(const Operation& op) {
     case kCopyStart:
       return TupleStartingWith({op[0], op[0]}, op.shape);
     case kCustomCall:
-      if (IsShardingMarker(op)) return std::move(op.values[0]);
+      if (IsPlacementMarker(op)) return std::move(op.values[0]);
       if (op.Get(field::kCustomCallTarget) == shardy::kGroupTarget &&
           op.shape.is_tuple() && op.shape.elements().empty())
         return Literal::Tuple({});
@@ -163,6 +181,12 @@ absl::Status CheckAttributesAreKnown(const InstructionSpec& spec) {
 absl::StatusOr<Literal> Apply(Operation op) {
   HLOPIPE_RETURN_IF_ERROR(CheckAttributesAreKnown(op));
   if (std::optional<Literal> value = Forward(op)) return *std::move(value);
+  if (IsTopKCall(op)) {
+    op.opcode = kTopK;
+    op.callees = {};
+    op.properties = Properties::Of(op.shape.context(), field::kK,
+                                   op.result(0).dims().back());
+  }
   HLOPIPE_RETURN_IF_ERROR(CheckHasMeaning(op));
   if (HasDynamicShapes(op)) {
     HLOPIPE_ASSIGN_OR_RETURN(op.shape, ResolveShape(op));

@@ -19,22 +19,28 @@ namespace hlopipe::eval_internal {
 
 using Values = absl::InlinedVector<Literal, 3>;
 
-// What the operations of one evaluation share.
+struct Device {
+  uint32_t replica = 0;
+  uint32_t partition = 0;
+  absl::uint128 rng_state = 0x7012395;  // Where XLA's CPU backend starts.
+};
+
+// What the operations on one device share.
 class Runtime {
  public:
   virtual absl::StatusOr<Literal> Call(const Computation* computation,
                                        Values arguments) = 0;
 
   Budget& budget() { return budget_; }
-  absl::uint128& rng_state() { return rng_state_; }
+  Device& device() { return device_; }
 
  protected:
-  explicit Runtime(const EvaluationLimits& limits) : budget_(limits) {}
+  Runtime(Budget& budget, Device& device) : budget_(budget), device_(device) {}
   ~Runtime() = default;
 
  private:
-  Budget budget_;
-  absl::uint128 rng_state_ = 0x7012395;  // Where XLA's CPU backend starts.
+  Budget& budget_;
+  Device& device_;
 };
 
 struct Operation : InstructionSpec {

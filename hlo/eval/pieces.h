@@ -17,7 +17,7 @@
 //     none, unknown   as if replicated
 //     replicated      copies; the first device's is the result
 //     maximal         copies; the owner's is the result
-//     tiled, named    tiles, padded with zeros
+//     tiled, named    tiles; no result may depend on their padding
 //     unreduced       terms; the first device gets the argument, and the
 //                     others what changes nothing
 //     manual          of the whole shape, and unrelated: each device gets the
@@ -36,6 +36,7 @@
 #include "hlo/ir/module_config.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ir/sharding.h"
+#include "hlo/ops/device_groups.h"
 
 namespace hlopipe {
 
@@ -52,11 +53,20 @@ absl::StatusOr<ProgramShape> WholeSignatureOf(const Module& module);
 // `sharding` does not suit it, or names a partition that there is not.
 absl::StatusOr<std::vector<Literal>> SplitIntoPieces(const Literal& whole,
                                                      Sharding sharding,
-                                                     int64_t num_partitions);
+                                                     int64_t num_partitions,
+                                                     double padding = 0);
 
-// The inverse. Padding is ignored.
+// The same for all arguments of a module, which are checked: a list for each
+// device. All replicas get the same.
+absl::StatusOr<std::vector<std::vector<Literal>>> SplitArguments(
+    const Module& module, absl::Span<const Literal> whole, DeviceGrid grid,
+    double padding = 0);
+
+// The inverse of SplitIntoPieces. Of the partitions that have one tile, counted
+// from 0 and round again, it takes that of number `copy`.
 absl::StatusOr<Literal> JoinPieces(absl::Span<const Literal> pieces,
-                                   Sharding sharding, Shape whole);
+                                   Sharding sharding, Shape whole,
+                                   int64_t copy = 0);
 
 }  // namespace hlopipe
 

@@ -143,7 +143,7 @@ absl::StatusOr<Literal> EvaluateRng(const Operation& op) {
   if (op.values.size() != 2 || IsComplex(type))
     return Unimplemented("rng takes two real operands");
   const Literal bits =
-      PhiloxWords(kU64, op.shape.dims(), /*key=*/0, op.runtime.rng_state());
+      PhiloxWords(kU64, op.shape.dims(), /*key=*/0, op.runtime.device().rng_state);
   if (op.Get(field::kDistribution) == Distribution::kNormal)
     return Normals(op[0].GetDouble(), op[1].GetDouble(), bits);
   return IsFloat(type)
@@ -187,8 +187,8 @@ absl::StatusOr<Literal> EvaluateRngBitGenerator(const Operation& op) {
 absl::StatusOr<Literal> EvaluateRngGetAndUpdateState(const Operation& op) {
   if (op.shape.type() != kU64 || op.shape.element_count() != 2)
     return Unimplemented("the state must be u64[2]");
-  const absl::uint128 old = op.runtime.rng_state();
-  op.runtime.rng_state() += op.Get(field::kDelta);
+  const absl::uint128 old = op.runtime.device().rng_state;
+  op.runtime.device().rng_state += op.Get(field::kDelta);
   return Literal::Array<uint64_t>(
       op.shape.dims(), {absl::Uint128Low64(old), absl::Uint128High64(old)});
 }

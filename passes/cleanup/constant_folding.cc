@@ -61,7 +61,7 @@ struct Size {
 };
 
 absl::StatusOr<Literal> ValueOf(const Instruction* known,
-                                const EvaluationLimits& limits) {
+                                const EvaluationOptions& limits) {
   if (known->is(Opcode::kConstant)) return *known->literal();
   if (known->is(Opcode::kIota)) return EvaluateInstruction(known, {}, limits);
   return EvaluateInstruction(known, {*known->operand(0)->literal()}, limits);
@@ -111,7 +111,7 @@ constexpr RuleDefinition kFold = {
           read.Add(*literal);
       }
       const int64_t max_elements = std::max(read.elements, kSmallLiteral);
-      const EvaluationLimits limits = {
+      const EvaluationOptions limits = {
           .max_work = kWorkPerElement * max_elements,
           .max_bytes =
               kScratchFactor *

@@ -27,7 +27,7 @@
 namespace hlopipe {
 namespace {
 
-constexpr EvaluationLimits kLimits = {.max_work = int64_t{1} << 24,
+constexpr EvaluationOptions kLimits = {.max_work = int64_t{1} << 24,
                                       .max_bytes = int64_t{1} << 28};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 

@@ -33,7 +33,7 @@ class StandIns {
   using Equality =
       std::function<bool(const Instruction*, const Literal&, const Literal&)>;
 
-  StandIns(ArrayMaker make_array, Equality same, const EvaluationLimits& limits)
+  StandIns(ArrayMaker make_array, Equality same, const EvaluationOptions& limits)
       : make_array_(std::move(make_array)),
         same_(std::move(same)),
         limits_(limits) {}
@@ -67,7 +67,7 @@ class StandIns {
 
   const ArrayMaker make_array_;
   const Equality same_;
-  EvaluationLimits limits_;
+  EvaluationOptions limits_;
   bool replaying_ = false;
   bool had_custom_calls_ = false;
   int64_t steps_left_ = 0;
