@@ -256,10 +256,28 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "hlo_run_devices",
+    srcs = ["hlo_run_devices.cc"],
+    hdrs = ["hlo_run_devices.h"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/eval:devices",
+        "//hlo/eval:evaluator",
+        "//hlo/eval:pieces",
+        "//hlo/ir",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
     name = "backend_flags",
     srcs = ["backend_flags.cc"],
     hdrs = ["backend_flags.h"],
     deps = [
+        ":hlo_run_devices",
         "//compiler/cpu",
         "//compiler/flags",
         "//hlo/base:status",
@@ -285,6 +303,7 @@ hlopipe_cc_binary(
     deps = [
         ":backend_flags",
         ":guard_at_start",
+        ":hlo_run_devices",
         ":hlo_run_values",
         ":input_flags",
         ":process",

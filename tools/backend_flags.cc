@@ -21,6 +21,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
 #include "hlo/eval/closeness.h"
+#include "tools/hlo_run_devices.h"
 
 namespace hlopipe {
 namespace {
@@ -80,6 +81,8 @@ void BackendFlags::AddTo(CommandLine& command_line) {
   command_line.Section("Backend")
       .Flag("backend=interpreter|cpu", &backend_,
             "cpu compiles, after --passes=default unless told otherwise")
+      .Flag("per-device", &per_device_,
+            "run all devices; each array has a leading dimension for them")
       .Flag("check", &check_,
             "compare with the interpreter on the program as given")
       .Flag("benchmark[=RUNS]", set_timed_runs,
@@ -95,6 +98,8 @@ void BackendFlags::AddTo(CommandLine& command_line) {
 absl::Status BackendFlags::Check() const {
   if (limits_.max_work < 0 || limits_.max_bytes < 0)
     return UsageError("--max-work and --max-bytes cannot be negative");
+  if (per_device_ && compiles())
+    return UsageError("--per-device needs --backend=interpreter");
   if (profile_key_ && !compiles())
     return UsageError("--profile needs --backend=cpu");
   if (profile_key_ && !IsValidAttributeKey(*profile_key_))
@@ -105,17 +110,26 @@ absl::Status BackendFlags::Check() const {
 
 absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
     Module& module, const Pipeline& pipeline, const RunOptions& options,
-    absl::Span<const Literal> arguments) const {
+    ArgumentSource arguments_of) const {
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
+                           arguments_of(module));
   const auto interpret = [&] {
-    return EvaluateModule(module, arguments, limits_);
+    return Interpret(module, arguments, per_device_, limits_);
   };
   HLOPIPE_ASSIGN_OR_RETURN(const Literal reference,
                            check_ ? interpret() : Literal());
 
   Stopwatch stopwatch;
+  const bool was_partitioned = module.is_partitioned();
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(module, options).status());
+  if (per_device_ && module.is_partitioned() != was_partitioned) {
+    HLOPIPE_ASSIGN_OR_RETURN(arguments, arguments_of(module));
+  }
   std::optional<CpuExecutable> executable;
   if (compiles()) {
+    if (module.is_partitioned() && module.config().num_partitions > 1)
+      return Unimplemented(
+          "--backend=cpu runs one device, but the module is partitioned");
     HLOPIPE_ASSIGN_OR_RETURN(
         executable, CpuExecutable::Compile(module, {options, limits_.max_bytes},
                                            profile_key_.value_or("")));

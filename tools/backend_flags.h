@@ -7,10 +7,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "compiler/flags/flags.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
@@ -36,15 +37,20 @@ class BackendFlags {
   absl::Status Check() const;
 
   bool compiles() const { return backend_ == "cpu"; }
+  bool per_device() const { return per_device_; }
   int64_t max_bytes() const { return limits_.max_bytes; }
 
-  // Runs the pipeline on the module, and then executes the module.
+  // Runs the pipeline on the module, and then executes the module. If the
+  // pipeline partitions it, the arguments are asked for again.
+  using ArgumentSource =
+      absl::FunctionRef<absl::StatusOr<std::vector<Literal>>(const Module&)>;
   absl::StatusOr<Outcome> Run(Module& module, const Pipeline& pipeline,
                               const RunOptions& options,
-                              absl::Span<const Literal> arguments) const;
+                              ArgumentSource arguments_of) const;
 
  private:
   std::string backend_ = "interpreter";
+  bool per_device_ = false;
   bool check_ = false;
   int64_t timed_runs_ = 0;
   std::optional<std::string> profile_key_;

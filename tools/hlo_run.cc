@@ -24,6 +24,7 @@
 #include "hlo/text/printer.h"
 #include "passes/builtin.h"
 #include "tools/backend_flags.h"
+#include "tools/hlo_run_devices.h"
 #include "tools/hlo_run_values.h"
 #include "tools/input_flags.h"
 #include "tools/process.h"
@@ -75,13 +76,17 @@ absl::StatusOr<std::vector<NpzArray>> ReadInputs(const Flags& flags) {
 
 absl::StatusOr<std::vector<Literal>> GetArguments(
     const Flags& flags, const std::vector<NpzArray>& arrays,
-    const Computation* entry) {
+    const Module& module) {
+  const Computation* entry = module.entry();
   if (flags.inputs.empty()) {
     if (!flags.seed && CountInputArrays(entry) > 0)
       return UsageError(
           "the program has parameters; give --inputs=FILE.npz or "
           "--random-inputs=SEED");
-    return RandomArguments(entry, flags.seed.value_or(0),
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const std::vector<Shape> shapes,
+        ArgumentShapes(module, flags.backend.per_device()));
+    return RandomArguments(entry, shapes, flags.seed.value_or(0),
                            flags.backend.max_bytes());
   }
   absl::StatusOr<std::vector<Literal>> arguments =
@@ -123,11 +128,15 @@ absl::Status Run(Flags& flags) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> inputs,
                            ReadInputs(flags));
   flags.program.options().input_dims = InputDims(inputs);
+  for (std::vector<int64_t>& dims : flags.program.options().input_dims) {
+    if (flags.backend.per_device() && !dims.empty()) dims.erase(dims.begin());
+  }
   HLOPIPE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Module> module,
       LoadModule(flags.program.path(), flags.program.MakeOptions()));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
-                           GetArguments(flags, inputs, module->entry()));
+  const auto arguments = [&](const Module& current) {
+    return GetArguments(flags, inputs, current);
+  };
   HLOPIPE_ASSIGN_OR_RETURN(
       const BackendFlags::Outcome outcome,
       flags.backend.Run(*module, pipeline, options, arguments));

@@ -33,6 +33,28 @@ END
 gives 0 "arr_0 = s32[] 2" symbolic.mlir --inputs=values.npz --backend=cpu
 gives 0 "arr_0 = s32[] 5" symbolic.mlir --feed=1:5 --random-inputs=1
 
+# Two devices, each of which has half of three elements, rounded up.
+cat > pieces.hlo <<'END'
+HloModule m, num_partitions=2
+ENTRY main {
+  p = s32[2] parameter(0), sharding={devices=[2]<=[2]}
+  g = s32[4] all-gather(p), dimensions={0}, channel_id=1
+  ROOT s = s32[3] slice(g), slice={[0:3]}, sharding={replicated}
+}
+END
+sed '1s/$/, frontend_attributes={hlopipe_partitioned="true",hlopipe_whole_signature="(s32[3])->s32[3]"}/' pieces.hlo > marked.hlo
+echo 'main { c = s32[2,2] constant({{1, 2}, {3, 4}}) }' | "$tool" - --outputs=stacked.npz
+echo 'main { c = s32[3] constant({5, 6, 7}) }' | "$tool" - --outputs=whole.npz
+gives 0 "s32[2,3] { { 1, 2, 3 }, { 1, 2, 3 } }" pieces.hlo --per-device --inputs=stacked.npz
+gives 0 "arr_0 = s32[2,3]" marked.hlo --per-device --random-inputs=1
+gives 0 "s32[3] {5, 6, 7}" marked.hlo --inputs=whole.npz --passes=default
+gives 0 "arr_0 = s32[3]" marked.hlo --random-inputs=1
+gives 1 "--per-device runs them all" pieces.hlo --random-inputs=1
+gives 1 "first dimension must be 2" pieces.hlo --per-device --inputs=whole.npz
+gives 1 "the whole of %p is s32[3]" marked.hlo --inputs=stacked.npz
+gives 1 "runs one device" marked.hlo --random-inputs=1 --backend=cpu
+gives 2 "needs --backend=interpreter" pieces.hlo --per-device --backend=cpu
+
 gives 1 "values.npz: parameter 0, %p: arr_1 holds raw 2-byte items, not f32" other.hlo --inputs=values.npz
 gives 1 "takes 1 array, but the archive has 2" negate.hlo --inputs=values.npz
 gives 1 "not an .npz archive" negate.hlo --inputs=negate.hlo

@@ -9,6 +9,8 @@ hlopipe_cc_library(
     deps = [
         "//hlo/ir",
         "//hlo/ops",
+        "//hlo/ops:custom_calls",
+        "//hlo/ops:device_groups",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",
     ],
@@ -20,6 +22,7 @@ hlopipe_cc_test(
     deps = [
         ":cost",
         "//hlo/ir",
+        "//hlo/ops:custom_calls",
         "//hlo/text:parser",
     ],
 )

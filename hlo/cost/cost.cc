@@ -1,13 +1,18 @@
 #include "hlo/cost/cost.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/field_records.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/collective.h"
+#include "hlo/ops/custom_calls.h"
+#include "hlo/ops/device_groups.h"
 #include "hlo/ops/dot.h"
 #include "hlo/ops/gather_scatter.h"
 #include "hlo/ops/window.h"
@@ -49,7 +54,15 @@ double WindowElements(const Instruction* instruction) {
   return count;
 }
 
-double Flops(const Instruction* instruction) {
+double FlopsOfCustomCall(const Instruction* call, const CustomCalls* known) {
+  const CustomCallDefinition* definition =
+      known == nullptr ? nullptr : known->Find(call);
+  const bool tells = definition != nullptr && definition->flops &&
+                     (!definition->check || definition->check(call).ok());
+  return tells ? definition->flops(call) : 0;
+}
+
+double Flops(const Instruction* instruction, const CustomCalls* custom_calls) {
   const double results = Elements(instruction->shape());
   switch (instruction->opcode()) {
     case Opcode::kDot:
@@ -68,6 +81,8 @@ double Flops(const Instruction* instruction) {
              WindowElements(instruction);
     case Opcode::kScatter:
       return Elements(GatherScatterView(instruction).stack_shape());
+    case Opcode::kCustomCall:
+      return FlopsOfCustomCall(instruction, custom_calls);
     case Opcode::kMap:
       return results;
     default:
@@ -88,6 +103,52 @@ double BytesAccessed(const Instruction* instruction) {
   return bytes;
 }
 
+bool IsExchange(const Instruction* instruction) {
+  return CollectiveView::Accepts(instruction->opcode()) ||
+         (instruction->is(Opcode::kSend) &&
+          !instruction->Get(field::kIsHostTransfer));
+}
+
+double BytesPermuted(const Instruction* permute, double data) {
+  const Dims pairs = permute->Get(field::kSourceTargetPairs);
+  bool leaves_device = false;
+  for (size_t i = 0; i + 1 < pairs.size(); i += 2)
+    leaves_device |= pairs[i] != pairs[i + 1];
+  if (!leaves_device) return 0;
+  const IntLists* slices = permute->Get(field::kPermuteSliceSizes);
+  Shape array = permute->operand(0)->shape();
+  if (!array.elements().empty()) array = array.element(0);
+  if (slices == nullptr || !array.is_array()) return data;
+  double elements = 0;
+  for (const std::vector<int64_t>& sizes : slices->lists)
+    elements += std::max<double>(CheckedElementCount(sizes), 0);
+  return elements * ByteWidth(array.type());
+}
+
+double BytesSent(const Instruction* exchange, DeviceGrid grid) {
+  if (exchange->is(Opcode::kSend)) return Bytes(exchange->operand(0)->shape());
+  const CollectiveView view(exchange);
+  double data = 0, operands = 0;
+  for (const Instruction* array : view.data()) data += Bytes(array->shape());
+  for (const Instruction* operand : exchange->operands())
+    operands += Bytes(operand->shape());
+  const double size = std::max<double>(GroupSizeOf(exchange, grid), 1);
+  switch (view.kind()) {
+    case Opcode::kAllGather:
+      return std::max(Bytes(view.result_shape()) - operands, 0.0);
+    case Opcode::kReduceScatter:
+      return std::max(operands - Bytes(view.result_shape()), 0.0);
+    case Opcode::kAllReduce:
+      return 2 * data * (size - 1) / size;
+    case Opcode::kAllToAll:
+      return data * (size - 1) / size;
+    case Opcode::kCollectivePermute:
+      return BytesPermuted(exchange, data);
+    default:
+      return size > 1 ? data : 0;
+  }
+}
+
 // How often a computation runs.
 struct Runs {
   double all = 0;
@@ -100,10 +161,12 @@ Cost& Cost::operator+=(const Cost& other) {
   instructions += other.instructions;
   flops += other.flops;
   bytes += other.bytes;
+  bytes_sent += other.bytes_sent;
   return *this;
 }
 
-ModuleCost EstimateCost(const Module& module) {
+ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls) {
+  const DeviceGrid grid = DeviceGridOf(module);
   std::vector<Computation*> computations = module.ComputationsInPostOrder();
   absl::c_reverse(computations);
   std::vector<Runs> runs(module.computation_id_limit());
@@ -112,8 +175,12 @@ ModuleCost EstimateCost(const Module& module) {
   for (const Computation* computation : computations) {
     const Runs here = runs[computation->id()];
     for (const Instruction* instruction : computation->instructions()) {
-      const Cost cost = {1, here.all * Flops(instruction),
-                         here.unfused * BytesAccessed(instruction)};
+      Cost cost = {1, here.all * Flops(instruction, custom_calls),
+                   here.unfused * BytesAccessed(instruction)};
+      if (IsExchange(instruction)) {
+        cost.bytes_sent = here.all * BytesSent(instruction, grid);
+        sums.exchanges.push_back({instruction, cost.bytes_sent});
+      }
       sums.total += cost;
       for (const auto& [key, value] : instruction->attributes())
         sums.by_attribute[key.view()][value.view()] += cost;

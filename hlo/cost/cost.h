@@ -6,37 +6,50 @@
 //   double share = flops / cost.total.flops;
 //
 // A multiply-add is two operations, any elementwise function one, and moving
-// data none; nor do solvers, sorts and custom calls count any. A callee counts
-// once for each call of it: a loop as one iteration, a conditional as all its
-// branches. A fusion has the bytes, and its members the operations.
+// data none; nor do solvers, sorts and unknown custom calls count any. A callee
+// counts once for each call of it: a loop as one iteration, a conditional as
+// all its branches. A fusion has the bytes, and its members the operations.
+// All figures are those of one device.
 
 #ifndef HLOPIPE_HLO_COST_COST_H_
 #define HLOPIPE_HLO_COST_COST_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/container/btree_map.h"
 #include "hlo/ir/module.h"
 
 namespace hlopipe {
 
+class CustomCalls;  // hlo/ops/custom_calls.h
+
 // In floating point, since the products of sizes overflow any integer.
 struct Cost {
   double instructions = 0;
   double flops = 0;  // Arithmetic operations, on any type.
   double bytes = 0;  // Of operands and results.
+  // To other devices, if a collective passes its data round a ring.
+  double bytes_sent = 0;
 
   Cost& operator+=(const Cost& other);
 };
 
 struct ModuleCost {
+  struct Exchange {
+    const Instruction* instruction;
+    double bytes_sent;
+  };
+
   Cost total;
+  // Each collective, and each send to a device.
+  std::vector<Exchange> exchanges;
   // By key, then by value.
   absl::btree_map<std::string, absl::btree_map<std::string, Cost>> by_attribute;
 };
 
 // `module` must verify. Time is linear in its size.
-ModuleCost EstimateCost(const Module& module);
+ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls = nullptr);
 
 }  // namespace hlopipe
 

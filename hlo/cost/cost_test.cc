@@ -1,11 +1,13 @@
 #include "hlo/cost/cost.h"
 
 #include <memory>
+#include <vector>
 #include <string_view>
 
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/custom_calls.h"
 #include "hlo/text/parser.h"
 
 namespace hlopipe {
@@ -72,6 +74,39 @@ TEST(CostTest, CountsOperationsAndBytes) {
   EXPECT_EQ(cost.total.bytes, total.bytes);
 }
 
-}  // namespace
+TEST(CostTest, CountsWhatADeviceSends) {
+  const std::unique_ptr<Module> module = ParseModule(R"(
+    HloModule m, replica_count=4
+    add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT s = f32[] add(a, b) }
+    ENTRY main {
+      x = f32[8] parameter(0)
+      all = f32[8] all-reduce(x), to_apply=add, frontend_attributes={k="v"}
+      pairs = f32[8] all-reduce-start(x), replica_groups=[2,2]<=[4], to_apply=add
+      done = f32[8] all-reduce-done(pairs)
+      gather = f32[32] all-gather(x), dimensions={0}, frontend_attributes={k="v"}
+      scatter = f32[2] reduce-scatter(x), dimensions={0}, to_apply=add
+      swap = f32[8] all-to-all(x), dimensions={0}
+      shift = f32[8] collective-permute(x), source_target_pairs={{0,1}}
+      stay = f32[8] collective-permute(x), source_target_pairs={{1,1}}
+      spread = f32[8] collective-broadcast(x)
+    })").value();
+  const ModuleCost cost = EstimateCost(*module);
+  std::vector<double> sent;
+  for (const ModuleCost::Exchange& exchange : cost.exchanges)
+    sent.push_back(exchange.bytes_sent);
+  EXPECT_EQ(sent, (std::vector<double>{48, 32, 96, 24, 24, 32, 0, 32}));
+  EXPECT_EQ(cost.by_attribute.at("k").at("v").bytes_sent, 48 + 96);
+}
 
+TEST(CostTest, AsksABackendForItsCustomCalls) {
+  const std::unique_ptr<Module> module =
+      ParseModule(R"(main { c = f32[] custom-call(), custom_call_target="f" })")
+          .value();
+  CustomCalls calls;
+  calls.Add("f", {.flops = [](const Instruction*) { return 7; }});
+  EXPECT_EQ(EstimateCost(*module).total.flops, 0);
+  EXPECT_EQ(EstimateCost(*module, &calls).total.flops, 7);
+}
+
+}  // namespace
 }  // namespace hlopipe

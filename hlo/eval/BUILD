@@ -1,9 +1,22 @@
 load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 exports_files(
-    ["evaluator.h"],
+    [
+        "devices.h",
+        "evaluator.h",
+        "pieces.h",
+    ],
     visibility = ["//:__pkg__"],
 )
+
+# The evaluation of many devices, which constant folding does not need.
+DEVICES = [
+    "devices.cc",
+    "manual_regions.cc",
+    "manual_regions.h",
+    "network.cc",
+    "network.h",
+]
 
 hlopipe_cc_library(
     name = "evaluator",
@@ -12,10 +25,11 @@ hlopipe_cc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = [
+        exclude = DEVICES + [
             "*_test.cc",
             "arguments.*",
             "closeness.*",
+            "devices.h",
             "evaluator.h",
             "evaluator_testing.h",
             "fourier.*",
@@ -35,6 +49,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/ir",
         "//hlo/ops",
+        "//hlo/ops:custom_calls",
         "//hlo/shardy:names",
         "//hlo/verify:late_binding",
         "//hlo/verify:shape_inference",
@@ -61,6 +76,7 @@ hlopipe_cc_library(
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 
@@ -80,11 +96,48 @@ hlopipe_cc_library(
 
 hlopipe_cc_library(
     name = "pieces",
+    srcs = ["pieces.cc"],
     hdrs = ["pieces.h"],
     visibility = ["//:hlo_layer"],
     deps = [
+        ":evaluator",
+        "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
+        "//hlo/ops:device_groups",
+        "//hlo/text:parser",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "devices",
+    srcs = DEVICES,
+    hdrs = ["devices.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        ":evaluator",
+        ":pieces",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//hlo/ops",
+        "//hlo/ops:device_groups",
+        "//hlo/shardy",
+        "//hlo/shardy:names",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/container:node_hash_map",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
     ],
 )
@@ -131,5 +184,24 @@ hlopipe_cc_test(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "devices_test",
+    srcs = ["devices_test.cc"],
+    data = ["testdata/devices.txt"],
+    deps = [
+        ":devices",
+        ":pieces",
+        "//hlo/base:status",
+        "//hlo/io:input",
+        "//hlo/ir",
+        "//hlo/ops:custom_calls",
+        "//hlo/text:parser",
+        "//hlo/text:printer",
+        "//hlo/verify:verifier",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )

@@ -30,9 +30,17 @@ absl::StatusOr<Literal> MakeValue(Shape shape, ArrayMaker make) {
 
 absl::StatusOr<std::vector<Literal>> MakeArguments(const Computation* entry,
                                                    ArrayMaker make) {
+  std::vector<Shape> shapes;
+  for (const Instruction* parameter : entry->parameters())
+    shapes.push_back(parameter->shape());
+  return MakeArguments(entry, shapes, make);
+}
+
+absl::StatusOr<std::vector<Literal>> MakeArguments(
+    const Computation* entry, absl::Span<const Shape> shapes, ArrayMaker make) {
   std::vector<Literal> arguments;
   for (const Instruction* parameter : entry->parameters()) {
-    absl::StatusOr<Literal> value = MakeValue(parameter->shape(), make);
+    absl::StatusOr<Literal> value = MakeValue(shapes[arguments.size()], make);
     if (!value.ok())
       return WithContext(value.status(),
                          absl::StrCat("parameter ", arguments.size(), ", %",

@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
@@ -20,6 +21,9 @@ using ArrayMaker = absl::FunctionRef<absl::StatusOr<Literal>(Shape)>;
 // the parameter.
 absl::StatusOr<std::vector<Literal>> MakeArguments(const Computation* entry,
                                                    ArrayMaker make);
+// The same for other `shapes` than the parameters have.
+absl::StatusOr<std::vector<Literal>> MakeArguments(
+    const Computation* entry, absl::Span<const Shape> shapes, ArrayMaker make);
 
 // Has `set` give each element of `parts` its value. They are the array's
 // elements or, if those are complex, their real and imaginary parts.

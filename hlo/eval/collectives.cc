@@ -75,6 +75,8 @@ Literal Hold(const Operation& op, Literal value) {
 // dimension of `op`: the result's times `count`, or divided by it.
 absl::Status CheckGroupSize(const Operation& op, size_t index, int64_t count) {
   const int64_t dimension = op.dimensions()[0];
+  if (dimension < 0 || dimension >= op[index].rank())
+    return InvalidArgument("operand ", index, " has no dimension ", dimension);
   Shape result = HoldsOperands(op) ? op.shape.element(1) : op.shape;
   if (result.is_tuple()) result = result.element(index);
   const int64_t size = op[index].dims()[dimension];

@@ -63,6 +63,14 @@ bool IsPromised(const Literal& slot) {
   return slot.type() == ElementType::kInvalid;
 }
 
+// For a value that a function of the user's has made.
+absl::StatusOr<Literal> Adopt(Literal value, Shape shape, Budget& budget) {
+  if (Fits(value, shape))
+    return budget.Hold(std::move(value), /*is_fresh=*/false);
+  return InvalidArgument("the function that computes it gave ",
+                         value.GetShape(shape.context()), ", not ", shape);
+}
+
 absl::StatusOr<Literal> EvaluateCustomCall(
     const Instruction* call, const CustomCallDefinition& definition,
     absl::Span<const Literal> operands, Budget& budget) {
@@ -73,13 +81,7 @@ absl::StatusOr<Literal> EvaluateCustomCall(
   HLOPIPE_RETURN_IF_ERROR(budget.Charge(
       {definition.flops ? definition.flops(call) : bytes, bytes}));
   HLOPIPE_ASSIGN_OR_RETURN(Literal value, definition.evaluate(call, operands));
-  if (Fits(value, shape))
-    return budget.Hold(std::move(value), /*is_fresh=*/false);
-  return InvalidArgument(
-      "the definition of \"", call->Get(field::kCustomCallTarget), "\" gave ",
-      IsPromised(value) ? "nothing"
-                        : value.GetShape(shape.context()).ToString(),
-      ", not ", shape);
+  return Adopt(std::move(value), shape, budget);
 }
 
 }  // namespace
@@ -300,7 +302,9 @@ absl::StatusOr<Literal> Interpreter::Compute(const Instruction* instruction,
         Apply({instruction->spec(), absl::MakeSpan(consumed), *this});
     if (!absl::IsUnimplemented(value.status())) return value;
   }
-  return evaluation_.outside(instruction, operands, device());
+  HLOPIPE_ASSIGN_OR_RETURN(
+      Literal value, evaluation_.outside(instruction, operands, device()));
+  return Adopt(std::move(value), instruction->shape(), budget());
 }
 
 absl::Status Interpreter::FinishStep(Literal value) {

@@ -62,11 +62,18 @@ absl::StatusOr<std::vector<Sharding>> OutsideShardings(
     const std::optional<shardy::AxisSharding> axes =
         shardy::AxesOf(shape.context(), sharding);
     if (sharding.Involves(Sharding::Kind::kUnreduced) ||
-        (axes && !axes->unreduced.empty()))
+        (axes && !axes->named.unreduced_axes.empty()))
       return Unimplemented(
           "an unreduced value crosses the boundary of a manual region");
   }
   return shardings;
+}
+
+// `{replicated}` names no devices, but the mesh in its note does.
+int64_t PartitionsOf(Context& context, Sharding sharding) {
+  const std::optional<shardy::AxisSharding> axes =
+      shardy::AxesOf(context, sharding);
+  return axes ? axes->named.mesh.device_count() : sharding.device_count();
 }
 
 // Where the block of a device starts in `whole`. The manual axes of a dimension
@@ -130,7 +137,7 @@ absl::StatusOr<ManualRegions> ManualRegions::Of(const Module& module) {
       if (!shardings.ok()) return Blame(shardings.status(), boundary);
       for (const Sharding sharding : *shardings)
         regions.partitions_needed_ =
-            std::max(regions.partitions_needed_, sharding.device_count());
+            std::max(regions.partitions_needed_, PartitionsOf(module.context(), sharding));
       regions.outside_[boundary->id()] = *std::move(shardings);
     }
   }

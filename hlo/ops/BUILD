@@ -21,6 +21,7 @@ hlopipe_cc_library(
         ["*.h"],
         exclude = [
             "custom_calls.h",
+            "device_groups.h",
             "dimension_map.h",
         ],
     ),
@@ -46,6 +47,19 @@ hlopipe_cc_library(
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "device_groups",
+    srcs = ["device_groups.cc"],
+    hdrs = ["device_groups.h"],
+    deps = [
+        ":ops",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 

@@ -21,6 +21,29 @@ void AppendCost(std::string_view label, const Cost& cost, std::string& table) {
                         cost.instructions, cost.flops, cost.bytes);
 }
 
+std::string Label(std::string_view key, std::string_view value) {
+  return absl::StrCat(key, "=", absl::Utf8SafeCEscape(value));
+}
+
+std::string TrafficTable(const ModuleCost& cost) {
+  std::string table = absl::StrFormat("%-40s %-30s %17s\n",
+                                      "between devices", "", "bytes sent");
+  const auto append = [&](std::string_view label, std::string_view opcode,
+                          double bytes) {
+    absl::StrAppendFormat(&table, "%-40s %-30s %17.0f\n", label, opcode, bytes);
+  };
+  for (const auto& [instruction, bytes] : cost.exchanges)
+    append(absl::StrCat("%", instruction->name()), Name(instruction->opcode()),
+           bytes);
+  for (const auto& [key, values] : cost.by_attribute) {
+    for (const auto& [value, sum] : values) {
+      if (sum.bytes_sent > 0) append(Label(key, value), "", sum.bytes_sent);
+    }
+  }
+  append("whole module", "", cost.total.bytes_sent);
+  return table;
+}
+
 }  // namespace
 
 absl::Status PassStatistics::BeforePass(std::string_view pass,
@@ -72,16 +95,16 @@ std::string PassStatistics::Table() const {
   return table;
 }
 
-std::string CostTable(const Module& module) {
-  const ModuleCost cost = EstimateCost(module);
+std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
+  const ModuleCost cost = EstimateCost(module, custom_calls);
   std::string table = absl::StrFormat("%-40s %12s %17s %17s\n", "attribute",
                                       "instructions", "flops", "bytes");
   for (const auto& [key, values] : cost.by_attribute) {
     for (const auto& [value, sum] : values)
-      AppendCost(absl::StrCat(key, "=", absl::Utf8SafeCEscape(value)), sum,
-                 table);
+      AppendCost(Label(key, value), sum, table);
   }
   AppendCost("whole module", cost.total, table);
+  if (!cost.exchanges.empty()) absl::StrAppend(&table, "\n", TrafficTable(cost));
   return table;
 }
 

@@ -22,6 +22,8 @@
 
 namespace hlopipe {
 
+class CustomCalls;  // hlo/ops/custom_calls.h
+
 class PassStatistics : public Instrumentation {
  public:
   absl::Status BeforePass(std::string_view pass, const Module& module) override;
@@ -49,8 +51,10 @@ class PassStatistics : public Instrumentation {
   Stopwatch stopwatch_;
 };
 
-// A row for each value of each attribute, with the estimates of hlo/cost.
-std::string CostTable(const Module& module);
+// A row for each value of each attribute, with the estimates of hlo/cost. If
+// devices exchange data, a second table has the bytes that each sends, for each
+// collective and each value.
+std::string CostTable(const Module& module, const CustomCalls* custom_calls = nullptr);
 
 }  // namespace hlopipe
 

@@ -16,6 +16,7 @@
 #include "hlo/text/printer.h"
 #include "passes/builtin.h"
 #include "passes/check/contract_checker.h"
+#include "passes/core/target.h"
 #include "passes/testing/same_values.h"
 
 namespace hlopipe {
@@ -64,10 +65,27 @@ class Leeway : public Instrumentation {
   const Numerics numerics_;
 };
 
+absl::Status CheckCustomCalls(const Module& module, const CustomCalls* known) {
+  if (known == nullptr) return absl::OkStatus();
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* call : computation->instructions()) {
+      const CustomCallDefinition* definition = known->Find(call);
+      if (definition == nullptr || !definition->check) continue;
+      const absl::Status status = definition->check(call);
+      if (!status.ok())
+        return InvalidArgument("%", call->name(), ": ", status.message());
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
                                 RunOptions options, const Checks& checks) {
+  const CustomCalls* custom_calls =
+      options.target != nullptr ? &options.target->custom_calls() : nullptr;
+  HLOPIPE_RETURN_IF_ERROR(CheckCustomCalls(module, custom_calls));
   const std::unique_ptr<Module> original = CloneModule(module);
   Audit own_audit;
   if (options.audit == nullptr) options.audit = &own_audit;
@@ -77,10 +95,11 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
   options.instrumentation.push_back(&leeway);
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed, pipeline.Run(module, options));
   if (!changed) return false;
+  HLOPIPE_RETURN_IF_ERROR(CheckCustomCalls(module, custom_calls));
 
   if (checks.same_values) {
     const absl::Status same =
-        CheckSameValues(*original, module, leeway.tolerance);
+        CheckSameValues(*original, module, leeway.tolerance, /*seed=*/0, /*rounds=*/4, custom_calls);
     if (checks.needs_values || !absl::IsFailedPrecondition(same))
       HLOPIPE_RETURN_IF_ERROR(same);
   }

@@ -13,6 +13,10 @@
 // like counts as an unknown function, which must get the operands that it did.
 // Values may differ as docs/numerics.md allows: by default a built-in pass is
 // held to every bit but a zero's sign, and one of your own may round.
+//
+// A module with collectives runs on all its devices. One that the passes
+// partition is compared with the whole one, manual regions and all; see
+// hlo/eval/devices.h.
 
 #ifndef HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_
 #define HLOPIPE_PASSES_TESTING_PASS_FIXTURE_H_

@@ -14,6 +14,8 @@
 
 namespace hlopipe {
 
+class CustomCalls;  // hlo/ops/custom_calls.h
+
 // How two results may differ, besides in which NaN they hold. Each allows
 // what those before it do.
 enum class Tolerance {
@@ -32,9 +34,16 @@ absl::Status CheckWithin(Tolerance tolerance, const Literal& want,
 // stand-ins (stand_ins.h). Arguments on which `before` still cannot be
 // evaluated prove nothing; if that is all of them, the error is
 // FailedPrecondition.
+//
+// Modules with collectives or manual regions run on all their devices, mostly
+// with other arguments on each, and every device's result is compared. If only
+// `after` is partitioned, it gets the pieces of whole arguments, with
+// infinities for padding, and may round: every copy of every piece of its
+// result must be that of `before`, as EvaluateWhole computes it.
 absl::Status CheckSameValues(const Module& before, const Module& after,
                              Tolerance tolerance, uint64_t seed = 0,
-                             int rounds = 4);
+                             int rounds = 4,
+                             const CustomCalls* custom_calls = nullptr);
 
 // The same against another way to run the program, such as a backend.
 // There are no stand-ins.

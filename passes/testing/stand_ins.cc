@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/eval/devices.h"
 #include "hlo/ops/control_flow.h"
 
 namespace hlopipe {
@@ -42,14 +43,41 @@ absl::StatusOr<Literal> StandIns::Record(const Module& module,
 
 absl::StatusOr<Literal> StandIns::Replay(const Module& module,
                                          absl::Span<const Literal> arguments) {
-  replaying_ = true;
-  steps_left_ = kReplayFactor * kMaxSteps;
-  limits_ = {};
+  BeginReplay();
   // The evaluator skips a custom call that nothing needs, but may not see that
   // once its users are fused.
   if (calls_.empty() && !had_custom_calls_)
-    return EvaluateModule(module, arguments);
+    return EvaluateModule(module, arguments, options_);
   HLOPIPE_ASSIGN_OR_RETURN(Literal result, RunModule(module, arguments));
+  HLOPIPE_RETURN_IF_ERROR(CheckEffects());
+  return result;
+}
+
+absl::StatusOr<std::vector<Literal>> StandIns::Record(const Module& module,
+                                                      DeviceGrid grid,
+                                                      PerDevice arguments) {
+  steps_left_ = kMaxSteps;
+  return RunOnDevices(module, grid, arguments, /*partitioned=*/false);
+}
+
+absl::StatusOr<std::vector<Literal>> StandIns::Replay(const Module& module,
+                                                      DeviceGrid grid,
+                                                      PerDevice arguments,
+                                                      bool partitioned) {
+  BeginReplay();
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> results,
+                           RunOnDevices(module, grid, arguments, partitioned));
+  if (!partitioned) HLOPIPE_RETURN_IF_ERROR(CheckEffects());
+  return results;
+}
+
+void StandIns::BeginReplay() {
+  replaying_ = true;
+  steps_left_ = kReplayFactor * kMaxSteps;
+  options_ = {.custom_calls = options_.custom_calls};
+}
+
+absl::Status StandIns::CheckEffects() const {
   for (const auto& [description, calls] : calls_) {
     for (const Call& call : calls) {
       if (call.effects == 0) continue;
@@ -58,14 +86,30 @@ absl::StatusOr<Literal> StandIns::Replay(const Module& module,
                       " often than before with the same operands");
     }
   }
-  return result;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Literal>> StandIns::RunOnDevices(
+    const Module& module, DeviceGrid grid, PerDevice arguments,
+    bool partitioned) {
+  const CallGraph graph(module);
+  const auto outside = [&](const Instruction* instruction,
+                           absl::Span<const Literal> operands,
+                           int64_t /*device*/) -> absl::StatusOr<Literal> {
+    if (--steps_left_ < 0) return ResourceExhausted("it takes too many steps");
+    if (partitioned && !calls_.contains(Describe(instruction)))
+      return absl::FailedPreconditionError(
+          "nothing tells what a piece of it is");
+    return StandIn(instruction, operands, graph.HasSideEffect(instruction));
+  };
+  return EvaluateOnDevices(module, arguments, {options_, grid, outside});
 }
 
 absl::StatusOr<Literal> StandIns::RunModule(
     const Module& module, absl::Span<const Literal> arguments) {
   const CallGraph graph(module);
   if (!graph.HasSideEffect(module.entry())) {
-    absl::StatusOr<Literal> result = EvaluateModule(module, arguments, limits_);
+    absl::StatusOr<Literal> result = EvaluateModule(module, arguments, options_);
     if (!absl::IsUnimplemented(result.status())) return result;
   }
   return Run(module.entry(), arguments, graph);
@@ -97,7 +141,7 @@ absl::StatusOr<Literal> StandIns::Run(const Instruction* instruction,
   const bool has_effect = graph.HasSideEffect(instruction);
   if (!has_effect) {
     absl::StatusOr<Literal> value =
-        EvaluateInstruction(instruction, operands, limits_);
+        EvaluateInstruction(instruction, operands, options_);
     if (!absl::IsUnimplemented(value.status())) return value;
   }
   switch (instruction->opcode()) {

@@ -1,9 +1,9 @@
 // Evaluates modules that have instructions without a meaning on the host:
-// custom calls, infeeds and outfeeds, collectives among several devices. Each
+// custom calls, infeeds and outfeeds, and on one device also collectives. Each
 // stands for an unknown function, which gives made-up results, and the same
 // ones again for the same operands. So a changed operand shows in what follows.
 //
-//   StandIns stand_ins(make_array, same, limits);
+//   StandIns stand_ins(make_array, same, options);
 //   absl::StatusOr<Literal> want = stand_ins.Record(before, arguments);
 //   absl::StatusOr<Literal> got = stand_ins.Replay(after, arguments);
 
@@ -22,6 +22,7 @@
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/device_groups.h"
 #include "passes/core/call_graph.h"
 
 namespace hlopipe {
@@ -33,10 +34,10 @@ class StandIns {
   using Equality =
       std::function<bool(const Instruction*, const Literal&, const Literal&)>;
 
-  StandIns(ArrayMaker make_array, Equality same, const EvaluationOptions& limits)
+  StandIns(ArrayMaker make_array, Equality same, const EvaluationOptions& options)
       : make_array_(std::move(make_array)),
         same_(std::move(same)),
-        limits_(limits) {}
+        options_(options) {}
 
   absl::StatusOr<Literal> Record(const Module& module,
                                  absl::Span<const Literal> arguments);
@@ -45,6 +46,18 @@ class StandIns {
   absl::StatusOr<Literal> Replay(const Module& module,
                                  absl::Span<const Literal> arguments);
 
+  // The same on all devices. If `module` is the recorded one `partitioned`,
+  // more or fewer devices may run an effect, so those are not counted; and it
+  // is a FailedPrecondition if an unknown function has other shapes now.
+  using PerDevice = absl::Span<const std::vector<Literal>>;
+  absl::StatusOr<std::vector<Literal>> Record(const Module& module,
+                                              DeviceGrid grid,
+                                              PerDevice arguments);
+  absl::StatusOr<std::vector<Literal>> Replay(const Module& module,
+                                              DeviceGrid grid,
+                                              PerDevice arguments,
+                                              bool partitioned);
+
  private:
   struct Call {
     Literal operands;
@@ -52,6 +65,12 @@ class StandIns {
     int64_t effects = 0;  // Those recorded, less those replayed.
   };
 
+  void BeginReplay();
+  absl::Status CheckEffects() const;
+  absl::StatusOr<std::vector<Literal>> RunOnDevices(const Module& module,
+                                                    DeviceGrid grid,
+                                                    PerDevice arguments,
+                                                    bool partitioned);
   absl::StatusOr<Literal> RunModule(const Module& module,
                                     absl::Span<const Literal> arguments);
   absl::StatusOr<Literal> Run(const Computation* computation,
@@ -67,7 +86,7 @@ class StandIns {
 
   const ArrayMaker make_array_;
   const Equality same_;
-  EvaluationOptions limits_;
+  EvaluationOptions options_;
   bool replaying_ = false;
   bool had_custom_calls_ = false;
   int64_t steps_left_ = 0;

@@ -1,0 +1,135 @@
+#include "tools/hlo_run_devices.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "hlo/eval/devices.h"
+#include "hlo/eval/pieces.h"
+#include "hlo/ir/dim_lists.h"
+
+namespace hlopipe {
+namespace {
+
+Shape Stacked(Shape shape, int64_t devices) {
+  if (shape.is_array())
+    return shape.WithDims(JoinDims({{devices}, shape.dims()}));
+  if (!shape.is_tuple()) return shape;
+  std::vector<Shape> elements;
+  for (const Shape element : shape.elements())
+    elements.push_back(Stacked(element, devices));
+  return Shape::Tuple(shape.context(), elements);
+}
+
+absl::StatusOr<Literal> PartOf(const Literal& stacked, int64_t device,
+                               int64_t devices) {
+  if (stacked.is_tuple()) {
+    std::vector<Literal> elements;
+    for (const Literal& element : stacked.elements()) {
+      HLOPIPE_ASSIGN_OR_RETURN(elements.emplace_back(),
+                               PartOf(element, device, devices));
+    }
+    return Literal::Tuple(std::move(elements));
+  }
+  if (!IsArrayType(stacked.type())) return stacked;
+  if (stacked.rank() == 0 || stacked.dims()[0] != devices)
+    return InvalidArgument("with --per-device its first dimension must be ",
+                           devices, ", the number of devices");
+  const Dims dims = stacked.dims().subspan(1);
+  if (stacked.is_splat()) return stacked.Splat(dims);
+  const size_t size = stacked.bytes().size() / devices;
+  return Literal::FromBytes(stacked.type(), dims,
+                            stacked.bytes().substr(device * size, size));
+}
+
+// Takes the bytes from `room`.
+absl::StatusOr<Literal> Stack(absl::Span<const Literal> parts, double& room) {
+  const Literal& first = parts[0];
+  if (first.is_tuple()) {
+    std::vector<Literal> elements, each(parts.size());
+    while (elements.size() < first.elements().size()) {
+      for (size_t i = 0; i < parts.size(); ++i)
+        each[i] = parts[i].elements()[elements.size()];
+      HLOPIPE_ASSIGN_OR_RETURN(Literal element, Stack(each, room));
+      elements.push_back(std::move(element));
+    }
+    return Literal::Tuple(std::move(elements));
+  }
+  if (!IsArrayType(first.type())) return first;
+  room -= 1.0 * parts.size() * first.element_count() * ByteWidth(first.type());
+  if (room < 0)
+    return ResourceExhausted("the results take more than --max-bytes");
+  Literal stacked = Literal::Uninitialized(
+      first.type(), JoinDims({{std::ssize(parts)}, first.dims()}));
+  char* end = stacked.mutable_data();
+  for (const Literal& part : parts) {
+    if (part.dims() != first.dims())
+      return InvalidArgument("a result has other sizes on another device");
+    const Literal dense = part.Dense();
+    end = std::copy(dense.bytes().begin(), dense.bytes().end(), end);
+  }
+  return stacked;
+}
+
+absl::StatusOr<Literal> InterpretPerDevice(const Module& module,
+                                           absl::Span<const Literal> stacked,
+                                           const EvaluationOptions& options) {
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
+  std::vector<std::vector<Literal>> arguments(grid.count());
+  for (int64_t device = 0; device < grid.count(); ++device) {
+    for (size_t i = 0; i < stacked.size(); ++i) {
+      absl::StatusOr<Literal> part = PartOf(stacked[i], device, grid.count());
+      if (!part.ok())
+        return WithContext(part.status(), absl::StrCat("argument ", i));
+      arguments[device].push_back(*std::move(part));
+    }
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const std::vector<Literal> results,
+      EvaluateOnDevices(module, arguments, {options, grid}));
+  auto room = static_cast<double>(options.max_bytes);
+  return Stack(results, room);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Shape>> ArgumentShapes(const Module& module,
+                                                  bool per_device) {
+  if (!per_device && module.is_partitioned()) {
+    HLOPIPE_ASSIGN_OR_RETURN(ProgramShape whole, WholeSignatureOf(module));
+    return std::move(whole.parameters);
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const DeviceGrid grid,
+      per_device ? DevicesToEvaluate(module) : DeviceGrid());
+  std::vector<Shape> shapes;
+  for (const Instruction* parameter : module.entry()->parameters()) {
+    const Shape shape = parameter->shape();
+    shapes.push_back(per_device ? Stacked(shape, grid.count()) : shape);
+    HLOPIPE_RETURN_IF_ERROR(shapes.back().Validate());
+  }
+  return shapes;
+}
+
+absl::StatusOr<Literal> Interpret(const Module& module,
+                                  absl::Span<const Literal> arguments,
+                                  bool per_device,
+                                  const EvaluationOptions& options) {
+  if (per_device) return InterpretPerDevice(module, arguments, options);
+  absl::StatusOr<Literal> result = EvaluateWhole(module, arguments, options);
+  const std::string_view message = result.status().message();
+  if (absl::EndsWith(message, "needs several devices"))
+    return Unimplemented(message, "; --per-device runs them all");
+  return result;
+}
+
+}  // namespace hlopipe
