@@ -101,21 +101,22 @@ absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(
   });
 }
 
-absl::StatusOr<std::vector<Literal>> RandomArguments(const Computation* entry, absl::Span<const Shape> shapes,
-                                                     uint64_t seed,
-                                                     int64_t max_bytes) {
+absl::StatusOr<std::vector<Literal>> RandomArguments(
+    const Computation* entry, absl::Span<const Shape> shapes, uint64_t seed,
+    int64_t max_bytes) {
   std::mt19937_64 random(seed);
   int64_t room = max_bytes;
-  return MakeArguments(entry, shapes, [&](Shape shape) -> absl::StatusOr<Literal> {
-    if (absl::c_linear_search(shape.dims(), kUnboundedSize))
-      return InvalidArgument("nothing tells the sizes of ", shape,
-                             "; give it with --inputs");
-    room -= shape.ByteSize();
-    if (room < 0)
-      return ResourceExhausted("the inputs take more than the limit of ",
-                               max_bytes, " bytes");
-    return RandomArray(shape, random);
-  });
+  return MakeArguments(
+      entry, shapes, [&](Shape shape) -> absl::StatusOr<Literal> {
+        if (absl::c_linear_search(shape.dims(), kUnboundedSize))
+          return InvalidArgument("nothing tells the sizes of ", shape,
+                                 "; give it with --inputs");
+        room -= shape.ByteSize();
+        if (room < 0)
+          return ResourceExhausted("the inputs take more than the limit of ",
+                                   max_bytes, " bytes");
+        return RandomArray(shape, random);
+      });
 }
 
 absl::StatusOr<std::vector<NpzArray>> ResultArrays(const Literal& result,

@@ -26,9 +26,9 @@ absl::StatusOr<std::vector<Literal>> ArgumentsFromArrays(
     const Computation* entry, absl::Span<const NpzArray> arrays);
 
 // Floats are in [-1, 1] and integers in [0, 8), the same on every machine.
-absl::StatusOr<std::vector<Literal>> RandomArguments(const Computation* entry, absl::Span<const Shape> shapes,
-                                                     uint64_t seed,
-                                                     int64_t max_bytes);
+absl::StatusOr<std::vector<Literal>> RandomArguments(
+    const Computation* entry, absl::Span<const Shape> shapes, uint64_t seed,
+    int64_t max_bytes);
 
 // Flattens `result` into arrays. Fails if they would take more than `max_bytes`
 // once splats are written out.

@@ -49,7 +49,8 @@ struct ModuleCost {
 };
 
 // `module` must verify. Time is linear in its size.
-ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls = nullptr);
+ModuleCost EstimateCost(const Module& module,
+                        const CustomCalls* custom_calls = nullptr);
 
 }  // namespace hlopipe
 

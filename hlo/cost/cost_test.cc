@@ -1,8 +1,8 @@
 #include "hlo/cost/cost.h"
 
 #include <memory>
-#include <vector>
 #include <string_view>
+#include <vector>
 
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
@@ -89,7 +89,8 @@ TEST(CostTest, CountsWhatADeviceSends) {
       shift = f32[8] collective-permute(x), source_target_pairs={{0,1}}
       stay = f32[8] collective-permute(x), source_target_pairs={{1,1}}
       spread = f32[8] collective-broadcast(x)
-    })").value();
+    })")
+                                             .value();
   const ModuleCost cost = EstimateCost(*module);
   std::vector<double> sent;
   for (const ModuleCost::Exchange& exchange : cost.exchanges)

@@ -381,7 +381,8 @@ absl::StatusOr<Literal> Permute(const Operation& op,
     return Finish(op, {output});
   }
   if (!deliveries.empty()) return Finish(op, deliveries[0].operands);
-  return Finish(op, {Zeros(HoldsOperands(op) ? op.shape.element(1) : op.shape)});
+  return Finish(op,
+                {Zeros(HoldsOperands(op) ? op.shape.element(1) : op.shape)});
 }
 
 absl::StatusOr<Literal> EvaluateCollective(const Operation& op) {

@@ -212,10 +212,10 @@ class Scheduler {
       return child->result;
     }
     if (EntersManualRegion(instruction)) {
-      HLOPIPE_ASSIGN_OR_RETURN(
-          Literal blocks,
-          regions_.Enter(instruction, std::move(operands),
-                         devices_[strand.device].partition, evaluation_.budget));
+      HLOPIPE_ASSIGN_OR_RETURN(Literal blocks,
+                               regions_.Enter(instruction, std::move(operands),
+                                              devices_[strand.device].partition,
+                                              evaluation_.budget));
       return Ready(std::move(blocks));
     }
     if (EndsTransfer(instruction))

@@ -44,9 +44,10 @@ absl::StatusOr<std::string> RunCase(std::string_view text,
   HLOPIPE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Module> module,
       ParseModule(absl::StrReplaceAll(
-          text, {{"ADD", R"(add { a = s32[] parameter(0)  b = s32[] parameter(1)
+          text,
+          {{"ADD", R"(add { a = s32[] parameter(0)  b = s32[] parameter(1)
                                   ROOT sum = s32[] add(a, b) })"},
-                 {" ID", " id = s32[] parameter(0)  x = s32[1] reshape(id)"}})));
+           {" ID", " id = s32[] parameter(0)  x = s32[1] reshape(id)"}})));
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
   HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(*module));
   std::vector<std::vector<Literal>> arguments(grid.count());
@@ -81,7 +82,8 @@ TEST(DevicesTest, CasesGiveTheirValues) {
 TEST(DevicesTest, KnowTheirIds) {
   EXPECT_EQ(RunCase(R"(HloModule m, replica_count=2, num_partitions=3
     ENTRY main { r = u32[] replica-id()  p = u32[] partition-id()
-                 ROOT t = (u32[], u32[]) tuple(r, p) })").value(),
+                 ROOT t = (u32[], u32[]) tuple(r, p) })")
+                .value(),
             "0,0 0,1 0,2 1,0 1,1 1,2");
 }
 

@@ -41,8 +41,8 @@ absl::StatusOr<Literal> EvaluateOperation(const InstructionSpec& spec,
                                           const EvaluationOptions& options) {
   InstructionSpec detached = spec;
   detached.operands = {};
-  return OneDevice(options).interpreter.Evaluate(detached,
-                                      Values(operands.begin(), operands.end()));
+  return OneDevice(options).interpreter.Evaluate(
+      detached, Values(operands.begin(), operands.end()));
 }
 
 absl::StatusOr<Literal> EvaluateComputation(const Computation* computation,
@@ -50,8 +50,8 @@ absl::StatusOr<Literal> EvaluateComputation(const Computation* computation,
                                             const EvaluationOptions& options) {
   HLOPIPE_RETURN_IF_ERROR(CheckValues(arguments, computation->parameters(),
                                       "argument", computation->name()));
-  return OneDevice(options).interpreter.Call(computation,
-                                  Values(arguments.begin(), arguments.end()));
+  return OneDevice(options).interpreter.Call(
+      computation, Values(arguments.begin(), arguments.end()));
 }
 
 absl::StatusOr<Literal> EvaluateModule(const Module& module,

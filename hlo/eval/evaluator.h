@@ -54,9 +54,9 @@ absl::StatusOr<Literal> EvaluateInstruction(
 
 // The same for an operation that is in no computation. `spec.operands` is
 // ignored, and it is for the caller to see that `operands` suit the rest.
-absl::StatusOr<Literal> EvaluateOperation(const InstructionSpec& spec,
-                                          absl::Span<const Literal> operands,
-                                          const EvaluationOptions& options = {});
+absl::StatusOr<Literal> EvaluateOperation(
+    const InstructionSpec& spec, absl::Span<const Literal> operands,
+    const EvaluationOptions& options = {});
 
 absl::StatusOr<Literal> EvaluateComputation(
     const Computation* computation, absl::Span<const Literal> arguments,

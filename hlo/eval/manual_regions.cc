@@ -48,7 +48,8 @@ absl::StatusOr<std::vector<Sharding>> OutsideShardings(
   const size_t count = boundary->num_operands();
   bool fits = count == (shape.is_tuple() ? shape.elements().size() : 1);
   for (size_t i = 0; fits && i < count; ++i) {
-    const Shape from = boundary->operand(i)->shape(), to = ResultOf(boundary, i);
+    const Shape from = boundary->operand(i)->shape(),
+                to = ResultOf(boundary, i);
     fits = !from.is_tuple() && from.type() == to.type() &&
            from.rank() == to.rank() && !from.is_dynamic() && !to.is_dynamic();
   }
@@ -137,7 +138,8 @@ absl::StatusOr<ManualRegions> ManualRegions::Of(const Module& module) {
       if (!shardings.ok()) return Blame(shardings.status(), boundary);
       for (const Sharding sharding : *shardings)
         regions.partitions_needed_ =
-            std::max(regions.partitions_needed_, PartitionsOf(module.context(), sharding));
+            std::max(regions.partitions_needed_,
+                     PartitionsOf(module.context(), sharding));
       regions.outside_[boundary->id()] = *std::move(shardings);
     }
   }

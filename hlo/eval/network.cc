@@ -271,10 +271,9 @@ absl::Status Network::CheckAllHaveMet() const {
         instruction = call->instruction;
     }
     if (site == nullptr) site = instruction;
-    waits.push_back(absl::StrCat("%", instruction->name(), " in %",
-                                 instruction->parent()->name(), ", on ",
-                                 Listed(present), ", waits for ",
-                                 Listed(missing)));
+    waits.push_back(absl::StrCat(
+        "%", instruction->name(), " in %", instruction->parent()->name(),
+        ", on ", Listed(present), ", waits for ", Listed(missing)));
   }
   return AtInstruction(InvalidArgument("the devices would wait for ever: ",
                                        absl::StrJoin(waits, "; ")),

@@ -382,7 +382,8 @@ absl::StatusOr<std::vector<std::vector<Literal>>> SplitArguments(
     return InvalidArgument("%", entry->name(), " takes ",
                            signature.parameters.size(), " arguments, but got ",
                            whole.size());
-  std::vector<std::vector<Literal>> arguments(std::max<int64_t>(grid.count(), 0));
+  std::vector<std::vector<Literal>> arguments(
+      std::max<int64_t>(grid.count(), 0));
   for (size_t i = 0; i < whole.size(); ++i) {
     const Instruction* parameter = entry->parameter(i);
     if (!eval_internal::Fits(whole[i], signature.parameters[i]))

@@ -142,8 +142,8 @@ absl::StatusOr<Literal> EvaluateRng(const Operation& op) {
   const ElementType type = op.shape.type();
   if (op.values.size() != 2 || IsComplex(type))
     return Unimplemented("rng takes two real operands");
-  const Literal bits =
-      PhiloxWords(kU64, op.shape.dims(), /*key=*/0, op.runtime.device().rng_state);
+  const Literal bits = PhiloxWords(kU64, op.shape.dims(), /*key=*/0,
+                                   op.runtime.device().rng_state);
   if (op.Get(field::kDistribution) == Distribution::kNormal)
     return Normals(op[0].GetDouble(), op[1].GetDouble(), bits);
   return IsFloat(type)

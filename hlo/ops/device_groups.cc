@@ -48,7 +48,8 @@ absl::StatusOr<Lists> ParsePairs(std::string_view hint) {
   Lists pairs;
   if (compact == "{}") return pairs;
   std::string_view text = compact;
-  bool ok = absl::ConsumePrefix(&text, "{{") && absl::ConsumeSuffix(&text, "}}");
+  bool ok =
+      absl::ConsumePrefix(&text, "{{") && absl::ConsumeSuffix(&text, "}}");
   for (std::string_view pair : absl::StrSplit(text, "},{")) {
     const std::pair<std::string_view, std::string_view> ends =
         absl::StrSplit(pair, absl::MaxSplits(',', 1));

@@ -37,8 +37,9 @@ DeviceGrid DeviceGridOf(const Module& module);
 // names its pairs in the hint `_xla_send_recv_source_target_pairs`.
 bool HasPairs(const Instruction* instruction);
 
-// Of a collective, the groups; of what HasPairs, lists of a source and a target.
-// Fails if they name a device that `grid` lacks, or are over a million devices.
+// Of a collective, the groups; of what HasPairs, lists of a source and a
+// target. Fails if they name a device that `grid` lacks, or are over a million
+// devices.
 absl::StatusOr<ReplicaGroups::Lists> GroupsOf(const Instruction* instruction,
                                               DeviceGrid grid);
 

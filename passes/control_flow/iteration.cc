@@ -13,7 +13,8 @@ namespace hlopipe {
 namespace {
 
 // What steers a loop is small.
-constexpr EvaluationOptions kStepLimits = {.max_work = 1024, .max_bytes = 16384};
+constexpr EvaluationOptions kStepLimits = {.max_work = 1024,
+                                           .max_bytes = 16384};
 
 std::optional<Literal> Evaluate(const Instruction* instruction,
                                 const KnownValues& state,

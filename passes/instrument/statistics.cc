@@ -26,8 +26,8 @@ std::string Label(std::string_view key, std::string_view value) {
 }
 
 std::string TrafficTable(const ModuleCost& cost) {
-  std::string table = absl::StrFormat("%-40s %-30s %17s\n",
-                                      "between devices", "", "bytes sent");
+  std::string table = absl::StrFormat("%-40s %-30s %17s\n", "between devices",
+                                      "", "bytes sent");
   const auto append = [&](std::string_view label, std::string_view opcode,
                           double bytes) {
     absl::StrAppendFormat(&table, "%-40s %-30s %17.0f\n", label, opcode, bytes);
@@ -104,7 +104,8 @@ std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
       AppendCost(Label(key, value), sum, table);
   }
   AppendCost("whole module", cost.total, table);
-  if (!cost.exchanges.empty()) absl::StrAppend(&table, "\n", TrafficTable(cost));
+  if (!cost.exchanges.empty())
+    absl::StrAppend(&table, "\n", TrafficTable(cost));
   return table;
 }
 

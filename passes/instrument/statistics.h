@@ -54,7 +54,8 @@ class PassStatistics : public Instrumentation {
 // A row for each value of each attribute, with the estimates of hlo/cost. If
 // devices exchange data, a second table has the bytes that each sends, for each
 // collective and each value.
-std::string CostTable(const Module& module, const CustomCalls* custom_calls = nullptr);
+std::string CostTable(const Module& module,
+                      const CustomCalls* custom_calls = nullptr);
 
 }  // namespace hlopipe
 

@@ -99,7 +99,8 @@ absl::StatusOr<bool> RunChecked(const Pipeline& pipeline, Module& module,
 
   if (checks.same_values) {
     const absl::Status same =
-        CheckSameValues(*original, module, leeway.tolerance, /*seed=*/0, /*rounds=*/4, custom_calls);
+        CheckSameValues(*original, module, leeway.tolerance, /*seed=*/0,
+                        /*rounds=*/4, custom_calls);
     if (checks.needs_values || !absl::IsFailedPrecondition(same))
       HLOPIPE_RETURN_IF_ERROR(same);
   }

@@ -34,7 +34,7 @@ namespace hlopipe {
 namespace {
 
 constexpr EvaluationOptions kLimits = {.max_work = int64_t{1} << 24,
-                                      .max_bytes = int64_t{1} << 28};
+                                       .max_bytes = int64_t{1} << 28};
 // Of a piece that many devices have, so many copies are compared.
 constexpr std::ptrdiff_t kMaxCopies = 16;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -123,12 +123,12 @@ absl::StatusOr<Arguments> DrawArguments(const Computation* entry,
                                         bool alike) {
   Arguments arguments(devices);
   for (int64_t device = 0; device < devices; ++device) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        arguments[device],
-        alike && device > 0
-            ? arguments[0]
-            : MakeArguments(entry,
-                            [&](Shape shape) { return arrays.Draw(shape); }));
+    HLOPIPE_ASSIGN_OR_RETURN(arguments[device],
+                             alike && device > 0
+                                 ? arguments[0]
+                                 : MakeArguments(entry, [&](Shape shape) {
+                                     return arrays.Draw(shape);
+                                   }));
   }
   return arguments;
 }
@@ -164,7 +164,8 @@ absl::Status CompareRounds(const Computation* entry, RandomArrays& arrays,
     }
     std::string shown;
     for (int64_t i = 0; i < (alike ? 1 : comparison.devices); ++i)
-      absl::StrAppend(&shown, " ", Abbreviated(Literal::Tuple((*arguments)[i])));
+      absl::StrAppend(&shown, " ",
+                      Abbreviated(Literal::Tuple((*arguments)[i])));
     return Internal(status.message(), ", for the arguments",
                     shown.substr(0, 2000));
   }
@@ -258,10 +259,10 @@ class ModuleComparer {
           const std::vector<Literal> got,
           stand_ins_->Replay(after_, *grid, pieces, /*partitioned=*/true));
       for (int64_t replica = 0; replica < grid->replicas; ++replica)
-        HLOPIPE_RETURN_IF_ERROR(CheckPieces(
-            want.elements()[replica * of_whole.partitions],
-            absl::MakeSpan(got).subspan(replica * grid->partitions,
-                                        grid->partitions)));
+        HLOPIPE_RETURN_IF_ERROR(
+            CheckPieces(want.elements()[replica * of_whole.partitions],
+                        absl::MakeSpan(got).subspan(replica * grid->partitions,
+                                                    grid->partitions)));
       return absl::OkStatus();
     };
     return Run({of_whole.count(), true, reference, compare});
@@ -296,7 +297,8 @@ class ModuleComparer {
 
   absl::Status CheckPieces(const Literal& want,
                            absl::Span<const Literal> pieces) const {
-    HLOPIPE_ASSIGN_OR_RETURN(const ProgramShape whole, WholeSignatureOf(after_));
+    HLOPIPE_ASSIGN_OR_RETURN(const ProgramShape whole,
+                             WholeSignatureOf(after_));
     for (int64_t copy = 0; copy < std::min(std::ssize(pieces), kMaxCopies);
          ++copy) {
       HLOPIPE_ASSIGN_OR_RETURN(

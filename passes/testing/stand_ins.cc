@@ -109,7 +109,8 @@ absl::StatusOr<Literal> StandIns::RunModule(
     const Module& module, absl::Span<const Literal> arguments) {
   const CallGraph graph(module);
   if (!graph.HasSideEffect(module.entry())) {
-    absl::StatusOr<Literal> result = EvaluateModule(module, arguments, options_);
+    absl::StatusOr<Literal> result =
+        EvaluateModule(module, arguments, options_);
     if (!absl::IsUnimplemented(result.status())) return result;
   }
   return Run(module.entry(), arguments, graph);

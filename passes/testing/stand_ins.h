@@ -34,7 +34,8 @@ class StandIns {
   using Equality =
       std::function<bool(const Instruction*, const Literal&, const Literal&)>;
 
-  StandIns(ArrayMaker make_array, Equality same, const EvaluationOptions& options)
+  StandIns(ArrayMaker make_array, Equality same,
+           const EvaluationOptions& options)
       : make_array_(std::move(make_array)),
         same_(std::move(same)),
         options_(options) {}
