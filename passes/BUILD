@@ -17,6 +17,7 @@ hlopipe_cc_library(
         "//passes/fusion",
         "//passes/precision",
         "//passes/schedule",
+        "//passes/spmd/propagation",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "passes/fusion/fusion.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
+#include "passes/spmd/propagation/sharding_propagation.h"
 
 namespace hlopipe {
 
@@ -22,6 +23,7 @@ PassRegistry BuiltInPasses() {
   RegisterFusionPasses(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
+  RegisterShardingPropagation(registry);
   // Merging comes early, since it leaves the others less to look at.
   registry.AddPipeline("default",
                        "Every simplification, until nothing changes.",

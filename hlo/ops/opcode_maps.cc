@@ -6,6 +6,7 @@
 #include <iterator>
 #include <numeric>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -471,6 +472,52 @@ void MapCopyStart(Builder& map) {
   }
 }
 
+// --- The custom calls that XLA itself defines. Nothing has checked their
+// shapes.
+
+// These work element by element, or only say where their operand is to be.
+constexpr std::string_view kPointwiseTargets[] = {
+    "InspectSharding", "LayoutConstraint",
+    "MoveToDevice",    "MoveToHost",
+    "X64Combine",      "X64SplitHigh",
+    "X64SplitLow",     "annotate_device_placement",
+    "mhlo.erf"};
+
+// Whether there are only arrays, with the first `count` dimensions of `like`.
+bool AllBeginLike(absl::Span<const DimensionMap::Array> arrays, Shape like,
+                  int64_t count) {
+  return absl::c_all_of(arrays, [&](const DimensionMap::Array& array) {
+    return array.shape.is_array() && array.shape.rank() == like.rank() &&
+           array.shape.dims().first(count) == like.dims().first(count);
+  });
+}
+
+void MapTopK(Builder& map) {
+  const int64_t last = map.operands()[0].shape.rank() - 1;
+  Batched(map, last);
+  map.Add(kNeedsReplication, {map.result(0, last), map.result(1, last)});
+}
+
+bool MapCustomCall(const Instruction* call, Builder& map) {
+  if (map.operands().empty() || map.results().empty()) return false;
+  const std::string_view target = call->Get(field::kCustomCallTarget);
+  const Shape input = map.operands()[0].shape;
+  if (absl::c_linear_search(kPointwiseTargets, target) &&
+      AllBeginLike(map.operands(), input, input.rank()) &&
+      AllBeginLike(map.results(), input, input.rank())) {
+    Batched(map, input.rank());
+    return true;
+  }
+  if (target == "TopK" && map.operands().size() == 1 && input.rank() > 0 &&
+      map.results().size() == 2 &&
+      map.results()[0].shape.dims() == map.results()[1].shape.dims() &&
+      AllBeginLike(map.results(), input, input.rank() - 1)) {
+    MapTopK(map);
+    return true;
+  }
+  return false;
+}
+
 // --- By opcode.
 
 // Which element of its operand it yields, if that is all it does.
@@ -571,6 +618,8 @@ bool AddFactors(const Instruction* instruction, Builder& map) {
     case kCopyStart:
       MapCopyStart(map);
       break;
+    case kCustomCall:
+      return MapCustomCall(instruction, map);
     case kDot:
     case kRaggedDot:
     case kScaledDot:
@@ -635,12 +684,9 @@ bool AddFactors(const Instruction* instruction, Builder& map) {
                instruction->operand(0)->shape().dim(dim);
       });
       break;
-    case kTopK: {
-      const int64_t last = instruction->operand(0)->shape().rank() - 1;
-      Batched(map, last);
-      map.Add(kNeedsReplication, {map.result(0, last), map.result(1, last)});
+    case kTopK:
+      MapTopK(map);
       break;
-    }
     case kTranspose:
       MapTranspose(instruction, map);
       break;

@@ -37,6 +37,25 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "sharding_rule",
+    srcs = ["sharding_rule.cc"],
+    hdrs = ["sharding_rule.h"],
+    deps = [
+        ":names",
+        ":shardy",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//hlo/mlir:tree",
+        "//hlo/mlir/text:parser",
+        "//hlo/ops:dimension_map",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 hlopipe_cc_test(
     name = "shardy_test",
     srcs = ["shardy_test.cc"],

@@ -60,7 +60,8 @@ void MakeFirstArgumentConstant(mir::Tree& tree, mir::Op& function,
   if (const Attr list = function.Find("arg_attrs");
       list != nullptr && !list->items.empty()) {
     for (const mir::NamedAttribute& field : list->items[0]->fields) {
-      if (field.name == kHints || field.name == kSharding)
+      if (field.name == kHints || field.name == kSharding ||
+          field.name == kShardySharding)
         said.push_back(field);
     }
   }

@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -111,7 +112,8 @@ std::string History::Describe(const Step& step) const {
     case Kind::kDecided:
       return absl::StrCat(rewrite.by, " decided on ",
                           step.key.empty() ? "the sharding" : step.key, " of ",
-                          result);
+                          result, sources.empty() ? "" : ", following ",
+                          absl::StrJoin(sources, " and "));
     case Kind::kErased:
       return absl::StrCat(
           rewrite.by, " erased ", result,
@@ -132,6 +134,8 @@ std::vector<std::string> History::StepsOf(
     for (size_t index : lives_[ancestors[i]->id()].gains) {
       if (found.size() > kMaxSteps) break;
       if (!found.insert(index).second) continue;
+      // It was not made from the neighbour whose sharding it follows.
+      if (steps_[index].kind == Kind::kDecided) continue;
       for (const Source& source : steps_[index].sources)
         ancestors.push_back(source.instruction);
     }
@@ -164,7 +168,8 @@ std::string History::TraceAttribute(const Instruction* instruction,
       return source.attributes.Find(key).has_value();
     };
     const auto gain = absl::c_find_if(life.gains, [&](size_t index) {
-      return index < before && absl::c_any_of(steps_[index].sources, has_key);
+      return index < before && steps_[index].kind != Kind::kDecided &&
+             absl::c_any_of(steps_[index].sources, has_key);
     });
     if (gain == life.gains.end()) break;
     before = *gain;
@@ -175,6 +180,34 @@ std::string History::TraceAttribute(const Instruction* instruction,
   return absl::StrCat("from ", instruction->name(), start,
                       passes.empty() ? "" : ", through ",
                       absl::StrJoin(passes, ", then "));
+}
+
+std::string History::TraceSharding(const Instruction* instruction) const {
+  std::vector<const Instruction*> chain = {instruction};
+  absl::flat_hash_set<const Instruction*> seen = {instruction};
+  while (true) {
+    const std::vector<size_t>& gains = lives_[chain.back()->id()].gains;
+    const auto followed = absl::c_find_if(gains, [&](size_t index) {
+      return steps_[index].kind == Kind::kDecided &&
+             !steps_[index].sources.empty();
+    });
+    if (followed == gains.end()) break;
+    const Instruction* source = steps_[*followed].sources[0].instruction;
+    if (!seen.insert(source).second) break;
+    chain.push_back(source);
+  }
+  if (chain.size() == 1) return "";
+  std::vector<std::string_view> between;
+  for (size_t i = chain.size() - 2; i > 0; --i)
+    between.push_back(chain[i]->name());
+  if (between.size() > kMaxNames) {
+    between.erase(between.begin() + kMaxNames / 2,
+                  between.end() - kMaxNames / 2);
+    between.insert(between.begin() + kMaxNames / 2, "...");
+  }
+  return absl::StrCat("from ", chain.back()->name(),
+                      between.empty() ? "" : ", through ",
+                      absl::StrJoin(between, ", "));
 }
 
 std::string History::Explain(const Life& life) const {
@@ -196,6 +229,8 @@ std::string History::Explain(const Life& life) const {
   for (const auto& [by, refusal] : life.refused)
     absl::StrAppend(&text, "  ", by, " was refused: ", refusal.ToString(),
                     "\n");
+  if (const std::string trace = TraceSharding(instruction); !trace.empty())
+    absl::StrAppend(&text, "  its sharding came ", trace, "\n");
   for (const Attribute& attribute : instruction->attributes()) {
     absl::StrAppend(&text, "  ", attribute.key.view(), "=\"",
                     absl::Utf8SafeCEscape(attribute.value.view()),

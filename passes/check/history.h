@@ -80,6 +80,8 @@ class History : public Instrumentation {
   std::string Describe(const Step& step) const;
   std::string TraceAttribute(const Instruction* instruction,
                              std::string_view key) const;
+  // Empty unless it followed that of a neighbour.
+  std::string TraceSharding(const Instruction* instruction) const;
   std::string Explain(const Life& life) const;
 
   std::vector<Rewrite> rewrites_;
