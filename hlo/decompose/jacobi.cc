@@ -1,5 +1,7 @@
 // Round r of a sweep pairs column j with column (r - j) mod n, and rotates all
 // pairs at once. In n rounds each column meets every other.
+//
+// Nothing here gathers or sorts, so that it serves targets that cannot.
 
 #include "hlo/decompose/jacobi.h"
 
@@ -14,25 +16,50 @@
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/decompose/arrays.h"
 #include "hlo/decompose/factorizations.h"
-#include "hlo/decompose/indexing.h"
+#include "hlo/decompose/flat_matrices.h"
 #include "hlo/decompose/matrices.h"
 #include "hlo/decompose/matrix_batch.h"
 #include "hlo/decompose/reductions.h"
-#include "hlo/decompose/sorting.h"
 #include "hlo/ir/element_type.h"
 
 namespace hlopipe {
 namespace {
 
-// The dimensions of a flat MatrixBatch.
-constexpr int64_t kRows = 1;
-constexpr int64_t kColumns = 2;
+using flat_matrices::Contract;
+using flat_matrices::kColumns;
+using flat_matrices::kRows;
+using flat_matrices::RealPart;
+using flat_matrices::Spread;
+
 // Convergence is quadratic, so only NaN gets this far.
 constexpr double kMaxSweeps = 50;
 
+// The pairs of one round.
+struct Partners {
+  // Moves each element along `dimension` to its partner's place, which is to
+  // reverse and rotate them.
+  XlaOp Exchange(XlaOp x, int64_t dimension) const {
+    const XlaOp reversed = Rev(x, {dimension});
+    std::vector<XlaOp> starts(x.rank(), ScalarLike(shift, 0));
+    starts[dimension] = shift;
+    return DynamicSlice(
+        ConcatInDim(x.builder(), {reversed, reversed}, dimension), starts,
+        x.dims());
+  }
+
+  XlaOp indices;  // s32[n]
+  XlaOp shift;    // n - 1 - r
+};
+
+Partners PartnersInRound(XlaOp r, int64_t n) {
+  const XlaOp size = IntLike(r, n);
+  const XlaOp ahead = r - Iota(r.builder(), ElementType::kS32, n);
+  return {Select(Lt(ahead, 0), ahead + size, ahead), size - 1 - r};
+}
+
 // For each column, [batch, n]: it becomes cosine * itself + sine * its partner.
 struct Rotation {
-  XlaOp partners;  // s32[n]
+  Partners partners;
   XlaOp cosine;
   XlaOp sine;
   XlaOp turns;  // False where it is the identity.
@@ -41,22 +68,22 @@ struct Rotation {
   XlaOp AdjointOfRows(XlaOp x) const { return Apply(x, kRows, Conj(sine)); }
   XlaOp Apply(XlaOp x, int64_t dimension, XlaOp weight) const {
     return Mul(x, cosine, {0, dimension}) +
-           Mul(GatherAlong(x, partners, dimension), weight, {0, dimension});
+           Mul(partners.Exchange(x, dimension), weight, {0, dimension});
   }
 };
 
 // Clears the corners of each pair's Hermitian 2x2 matrix, unless they are
 // `negligible`. `diagonal` is real; `corner` is at the partner's row.
-Rotation RotationOf(XlaOp partners, XlaOp diagonal, XlaOp corner,
+Rotation RotationOf(const Partners& partners, XlaOp diagonal, XlaOp corner,
                     XlaOp negligible) {
   // Both of a pair must come to the same angle.
-  corner = (corner + Conj(GatherAlong(corner, partners, 1))) * 0.5;
+  corner = (corner + Conj(partners.Exchange(corner, 1))) * 0.5;
   const XlaOp columns = IndicesLike(diagonal, 1);
-  const XlaOp turns = Ne(columns, partners, {1}) & ~Le(Abs(corner), negligible);
+  const XlaOp turns = Ne(columns, partners.indices, {1}) & ~Le(Abs(corner), negligible);
   const XlaOp tau =
-      (diagonal - GatherAlong(diagonal, partners, 1)) / (Abs(corner) * 2);
+      (diagonal - partners.Exchange(diagonal, 1)) / (Abs(corner) * 2);
   const XlaOp backwards =
-      Select(Eq(tau, 0), Lt(columns, partners, {1}), Lt(tau, 0));
+      Select(Eq(tau, 0), Lt(columns, partners.indices, {1}), Lt(tau, 0));
   const XlaOp tangent = Select(
       turns, NegateIf(backwards, 1 / (Abs(tau) + Sqrt(Square(tau) + 1))), 0);
   const XlaOp cosine = Rsqrt(Square(tangent) + 1);
@@ -78,13 +105,11 @@ struct Rotated {
 
 // Sweeps until no pair turns.
 Rotated Sweep(std::string_view name, XlaOp matrices, int64_t batch, int64_t n,
-              Round (*play)(XlaOp matrices, XlaOp partners)) {
+              Round (*play)(XlaOp matrices, const Partners& partners)) {
   enum { kMatrices, kBasis, kTurned, kSweeps };
   const auto round = [&](XlaOp r, XlaOps state,
-                         XlaBuilder* sub) -> std::vector<XlaOp> {
-    const XlaOp size = IntConstant(sub, ElementType::kS32, n);
-    const auto [rotation, rotated] = play(
-        state[kMatrices], (r + size - Iota(sub, ElementType::kS32, n)) % size);
+                         XlaBuilder*) -> std::vector<XlaOp> {
+    const auto [rotation, rotated] = play(state[kMatrices], PartnersInRound(r, n));
     return {rotated, rotation.OfColumns(state[kBasis]),
             state[kTurned] | AnyOf(rotation.turns)};
   };
@@ -107,12 +132,11 @@ Rotated Sweep(std::string_view name, XlaOp matrices, int64_t batch, int64_t n,
   return {result[kMatrices], result[kBasis]};
 }
 
-XlaOp RealPart(XlaOp x) { return IsComplex(x.type()) ? Real(x) : x; }
 XlaOp SquaredColumnNorms(XlaOp x) { return SumOver(Square(Abs(x)), {kRows}); }
 
 // Rotates both sides, towards a diagonal matrix.
-Round TwoSidedRound(XlaOp a, XlaOp partners) {
-  const XlaOp at_corner = Eq(IndicesLike(a, kRows), partners, {kColumns});
+Round TwoSidedRound(XlaOp a, const Partners& partners) {
+  const XlaOp at_corner = Eq(IndicesLike(a, kRows), partners.indices, {kColumns});
   const XlaOp diagonal = RealPart(Diagonals(a));
   const Rotation rotation =
       RotationOf(partners, diagonal, SumOver(Select(at_corner, a, 0), {kRows}),
@@ -122,15 +146,15 @@ Round TwoSidedRound(XlaOp a, XlaOp partners) {
 }
 
 // Rotates the columns alone, towards orthogonal ones.
-Round OneSidedRound(XlaOp a, XlaOp partners) {
+Round OneSidedRound(XlaOp a, const Partners& partners) {
   const XlaOp squares = SquaredColumnNorms(a);
-  const XlaOp terms = Conj(GatherAlong(a, partners, kColumns)) * a;
+  const XlaOp terms = Conj(partners.Exchange(a, kColumns)) * a;
   // What rounding alone leaves of the product of two columns.
   const XlaOp noise = (SumOver(Abs(terms), {kRows}) * 4 + Epsilon(a.type())) *
                       Epsilon(a.type());
   const Rotation rotation =
       RotationOf(partners, squares, SumOver(terms, {kRows}),
-                 Max(noise, GatherAlong(noise, partners, 1)));
+                 Max(noise, partners.Exchange(noise, 1)));
   return {rotation, rotation.OfColumns(a)};
 }
 
@@ -144,8 +168,27 @@ XlaOp Scaled(XlaOp matrices, XlaOp scale) {
   return Div(matrices, ConvertElementType(scale, matrices.type()), {0});
 }
 
-XlaOp Reordered(XlaOp x, int64_t dimension, XlaOp order) {
-  return GatherAlong(x, order, dimension, /*batch_dims=*/1);
+// The permutation matrices that sort each of `keys`, [batch, n], as a predicate:
+// row i holds in the column that is the rank of key i. NaNs come last.
+XlaOp SortingMatrices(XlaOp keys) {
+  keys = Select(IsNan(keys), kInfinity, keys);
+  const XlaOp own =
+      BroadcastInDim(keys, {keys.dim(0), keys.dim(1), keys.dim(1)}, {0, kRows});
+  const XlaOp other = Spread(keys, kColumns, own);
+  const XlaOp columns = IndicesLike(own, kColumns);
+  const XlaOp follows = Select(Lt(columns, IndicesLike(own, kRows)),
+                               Le(other, own), Lt(other, own));
+  const XlaOp ranks =
+      SumOver(ConvertElementType(follows, ElementType::kS32), {kColumns});
+  return Eq(columns, ranks, {0, kRows});
+}
+
+XlaOp ReorderedValues(XlaOp values, XlaOp order) {
+  return SumOver(Select(order, Spread(values, kRows, order), 0), {kRows});
+}
+
+XlaOp ReorderedColumns(XlaOp x, XlaOp order) {
+  return Contract(x, kColumns, ConvertElementType(order, x.type()), kRows);
 }
 
 // The eigenvalues or singular values of matrices that have no elements.
@@ -165,17 +208,22 @@ EigenFactors Diagonalize(XlaOp matrices) {
       Sweep("eigh", Scaled(whole, scale), matrices.dim(0), matrices.dim(kRows),
             TwoSidedRound);
   const XlaOp values = Mul(RealPart(Diagonals(diagonal)), scale, {0});
-  const XlaOp order = ArgSort(values);
-  return {Reordered(values, 1, order), Reordered(basis, kColumns, order)};
+  const XlaOp order = SortingMatrices(values);
+  return {ReorderedValues(values, order), ReorderedColumns(basis, order)};
 }
 
-SingularFactors Orthogonalize(XlaOp matrices) {
+SingularFactors Orthogonalize(XlaOp matrices, SingularVectors vectors) {
   const int64_t rows = matrices.dim(kRows);
   const int64_t columns = matrices.dim(kColumns);
+  const auto width = [&](int64_t height) {
+    return vectors == SingularVectors::kFull ? height : std::min(rows, columns);
+  };
   if (matrices.shape().is_empty_array()) {
-    return {NoValues(matrices),
-            IdentityMatrices(matrices, {matrices.dim(0)}, rows),
-            IdentityMatrices(matrices, {matrices.dim(0)}, columns)};
+    const auto identity = [&](int64_t size) {
+      return SliceInDim(IdentityMatrices(matrices, {matrices.dim(0)}, size), 0,
+                        width(size), 1, kColumns);
+    };
+    return {NoValues(matrices), identity(rows), identity(columns)};
   }
   const bool is_wide = rows < columns;
   const XlaOp tall = is_wide ? Adjoints(matrices) : matrices;
@@ -184,18 +232,19 @@ SingularFactors Orthogonalize(XlaOp matrices) {
       Sweep("svd", Scaled(tall, scale), matrices.dim(0),
             is_wide ? rows : columns, OneSidedRound);
   const XlaOp norms = Sqrt(SquaredColumnNorms(orthogonal));
-  const XlaOp order = ArgSort(-norms);
-  const XlaOp sorted = Reordered(orthogonal, kColumns, order);
+  const XlaOp order = SortingMatrices(-norms);
+  const XlaOp sorted = ReorderedColumns(orthogonal, order);
   if (!matrices.builder()->first_error().ok()) return {sorted, sorted, sorted};
 
   // Unlike a division by the norms, this finds directions for zero columns too.
   // R's diagonal is real.
-  const auto [q, r] = FactorQr(sorted);
-  const XlaOp flipped = Lt(RealPart(Diagonals(r)), 0);
-  const XlaOp left =
-      NegateIf(BroadcastInDim(flipped, q.dims(), {0, kColumns}), q);
-  const XlaOp right = Reordered(basis, kColumns, order);
-  return {Mul(Reordered(norms, 1, order), scale, {0}), is_wide ? right : left,
+  const Reflectors reflectors = FactorIntoReflectors(sorted);
+  const XlaOp q = MultiplyReflectors(reflectors, width(sorted.dim(kRows)));
+  const XlaOp flipped = SliceInDim(Lt(RealPart(Diagonals(reflectors.packed)), 0), 0,
+                                   width(sorted.dim(kRows)), 1, kRows);
+  const XlaOp left = NegateIf(Spread(flipped, kColumns, q), q);
+  const XlaOp right = ReorderedColumns(basis, order);
+  return {Mul(ReorderedValues(norms, order), scale, {0}), is_wide ? right : left,
           is_wide ? left : right};
 }
 
@@ -208,10 +257,10 @@ EigenFactors FactorHermitian(XlaOp matrices) {
   return {batch.Restore(values), batch.Restore(vectors)};
 }
 
-SingularFactors FactorSingular(XlaOp matrices) {
+SingularFactors FactorSingular(XlaOp matrices, SingularVectors vectors) {
   const MatrixBatch batch("SVD", matrices, MatrixBatch::kRectangular);
   if (!batch.ok()) return {batch.flat(), batch.flat(), batch.flat()};
-  const auto [values, u, v] = Orthogonalize(batch.flat());
+  const auto [values, u, v] = Orthogonalize(batch.flat(), vectors);
   return {batch.Restore(values), batch.Restore(u), batch.Restore(v)};
 }
 

@@ -19,13 +19,15 @@ struct EigenFactors {
 // Factors Hermitian matrices, and reads only their lower triangles.
 EigenFactors FactorHermitian(XlaOp matrices);
 
-// Each matrix is U diag(values) V*, where U and V are square and unitary.
+// Each matrix is U diag(values) V*, where U and V have orthonormal columns.
 struct SingularFactors {
   XlaOp values;  // [batch..., min(rows, columns)]: real, and descending.
   XlaOp u;
   XlaOp v;
 };
-SingularFactors FactorSingular(XlaOp matrices);
+// Whether U and V are square, or have just one column for each value.
+enum class SingularVectors { kFull, kThin };
+SingularFactors FactorSingular(XlaOp matrices, SingularVectors vectors = SingularVectors::kFull);
 
 }  // namespace hlopipe
 
