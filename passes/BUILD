@@ -14,6 +14,7 @@ hlopipe_cc_library(
         "//passes/control_flow",
         "//passes/core",
         "//passes/expand",
+        "//passes/expand/math",
         "//passes/fusion",
         "//passes/precision",
         "//passes/schedule",

@@ -6,6 +6,7 @@
 #include "passes/control_flow/control_flow.h"
 #include "passes/core/registry.h"
 #include "passes/expand/expand.h"
+#include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
@@ -21,6 +22,7 @@ PassRegistry BuiltInPasses() {
   RegisterDropDonations(registry);
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
+  RegisterMathExpanders(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);

@@ -1,4 +1,4 @@
-// The LU and QR factorizations, each as a loop over the columns.
+// The LU and QR factorizations, each as a loop over blocks of columns.
 //
 //     const auto [q, r] = FactorQr(matrices);
 //

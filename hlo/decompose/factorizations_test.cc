@@ -58,8 +58,11 @@ TEST_F(FactorizationsTest, SingularValuesDescend) {
 TEST_F(FactorizationsTest, RefusesWhatIsNoMatrixOfFloats) {
   EXPECT_REFUSED(FactorQr(K("f32[2] {1,2}")).q,
                  "QR takes matrices, not f32[2]");
-  EXPECT_REFUSED(FactorLu(K("f32[1,2] {{1,2}}")).sign,
-                 "LU takes square matrices");
+  EXPECT_REFUSED(FactorHermitian(K("f32[1,2] {{1,2}}")).values,
+                 "eigh takes square matrices");
+  EXPECT_REFUSED(
+      MultiplyReflectors({K("f32[2,1] {{1},{2}}"), K("f32[2] {1,2}")}, 1),
+      "cannot have the taus f32[2]");
   EXPECT_REFUSED(FactorSingular(K("s32[1,1] {{1}}")).u, "SVD takes floats");
   EXPECT_REFUSED(Diagonals(K("f32[] 1")), "at least rank 2");
   EXPECT_FALSE(FactorHermitian(XlaOp()).values.valid());

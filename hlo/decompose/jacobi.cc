@@ -25,6 +25,7 @@
 namespace hlopipe {
 namespace {
 
+using flat_matrices::BlockOf;
 using flat_matrices::Contract;
 using flat_matrices::kColumns;
 using flat_matrices::kRows;
@@ -40,21 +41,19 @@ struct Partners {
   // reverse and rotate them.
   XlaOp Exchange(XlaOp x, int64_t dimension) const {
     const XlaOp reversed = Rev(x, {dimension});
-    std::vector<XlaOp> starts(x.rank(), ScalarLike(shift, 0));
-    starts[dimension] = shift;
-    return DynamicSlice(
-        ConcatInDim(x.builder(), {reversed, reversed}, dimension), starts,
-        x.dims());
+    return BlockOf(ConcatInDim(x.builder(), {reversed, reversed}, dimension),
+                   dimension, shift, count);
   }
 
   XlaOp indices;  // s32[n]
   XlaOp shift;    // n - 1 - r
+  int64_t count;
 };
 
 Partners PartnersInRound(XlaOp r, int64_t n) {
   const XlaOp size = IntLike(r, n);
   const XlaOp ahead = r - Iota(r.builder(), ElementType::kS32, n);
-  return {Select(Lt(ahead, 0), ahead + size, ahead), size - 1 - r};
+  return {Select(Lt(ahead, 0), ahead + size, ahead), size - 1 - r, n};
 }
 
 // For each column, [batch, n]: it becomes cosine * itself + sine * its partner.
@@ -79,7 +78,8 @@ Rotation RotationOf(const Partners& partners, XlaOp diagonal, XlaOp corner,
   // Both of a pair must come to the same angle.
   corner = (corner + Conj(partners.Exchange(corner, 1))) * 0.5;
   const XlaOp columns = IndicesLike(diagonal, 1);
-  const XlaOp turns = Ne(columns, partners.indices, {1}) & ~Le(Abs(corner), negligible);
+  const XlaOp turns =
+      Ne(columns, partners.indices, {1}) & ~Le(Abs(corner), negligible);
   const XlaOp tau =
       (diagonal - partners.Exchange(diagonal, 1)) / (Abs(corner) * 2);
   const XlaOp backwards =
@@ -109,7 +109,8 @@ Rotated Sweep(std::string_view name, XlaOp matrices, int64_t batch, int64_t n,
   enum { kMatrices, kBasis, kTurned, kSweeps };
   const auto round = [&](XlaOp r, XlaOps state,
                          XlaBuilder*) -> std::vector<XlaOp> {
-    const auto [rotation, rotated] = play(state[kMatrices], PartnersInRound(r, n));
+    const auto [rotation, rotated] =
+        play(state[kMatrices], PartnersInRound(r, n));
     return {rotated, rotation.OfColumns(state[kBasis]),
             state[kTurned] | AnyOf(rotation.turns)};
   };
@@ -136,7 +137,8 @@ XlaOp SquaredColumnNorms(XlaOp x) { return SumOver(Square(Abs(x)), {kRows}); }
 
 // Rotates both sides, towards a diagonal matrix.
 Round TwoSidedRound(XlaOp a, const Partners& partners) {
-  const XlaOp at_corner = Eq(IndicesLike(a, kRows), partners.indices, {kColumns});
+  const XlaOp at_corner =
+      Eq(IndicesLike(a, kRows), partners.indices, {kColumns});
   const XlaOp diagonal = RealPart(Diagonals(a));
   const Rotation rotation =
       RotationOf(partners, diagonal, SumOver(Select(at_corner, a, 0), {kRows}),
@@ -168,8 +170,9 @@ XlaOp Scaled(XlaOp matrices, XlaOp scale) {
   return Div(matrices, ConvertElementType(scale, matrices.type()), {0});
 }
 
-// The permutation matrices that sort each of `keys`, [batch, n], as a predicate:
-// row i holds in the column that is the rank of key i. NaNs come last.
+// The permutation matrices that sort each of `keys`, [batch, n], as a
+// predicate: row i holds in the column that is the rank of key i. NaNs come
+// last.
 XlaOp SortingMatrices(XlaOp keys) {
   keys = Select(IsNan(keys), kInfinity, keys);
   const XlaOp own =
@@ -240,12 +243,13 @@ SingularFactors Orthogonalize(XlaOp matrices, SingularVectors vectors) {
   // R's diagonal is real.
   const Reflectors reflectors = FactorIntoReflectors(sorted);
   const XlaOp q = MultiplyReflectors(reflectors, width(sorted.dim(kRows)));
-  const XlaOp flipped = SliceInDim(Lt(RealPart(Diagonals(reflectors.packed)), 0), 0,
-                                   width(sorted.dim(kRows)), 1, kRows);
+  const XlaOp flipped =
+      SliceInDim(Lt(RealPart(Diagonals(reflectors.packed)), 0), 0,
+                 width(sorted.dim(kRows)), 1, kRows);
   const XlaOp left = NegateIf(Spread(flipped, kColumns, q), q);
   const XlaOp right = ReorderedColumns(basis, order);
-  return {Mul(ReorderedValues(norms, order), scale, {0}), is_wide ? right : left,
-          is_wide ? left : right};
+  return {Mul(ReorderedValues(norms, order), scale, {0}),
+          is_wide ? right : left, is_wide ? left : right};
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ struct SingularFactors {
 };
 // Whether U and V are square, or have just one column for each value.
 enum class SingularVectors { kFull, kThin };
-SingularFactors FactorSingular(XlaOp matrices, SingularVectors vectors = SingularVectors::kFull);
+SingularFactors FactorSingular(
+    XlaOp matrices, SingularVectors vectors = SingularVectors::kFull);
 
 }  // namespace hlopipe
 

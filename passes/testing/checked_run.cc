@@ -54,8 +54,20 @@ class Leeway : public Instrumentation {
  private:
   static bool RoundsByDefault(std::string_view pass, std::string_view rule) {
     static constexpr std::string_view kAskedForByName[] = {
-        "batchnorm_expander", "dot_decomposer", "float-normalization-bf16",
-        "logistic-expander", "simplify-fp-conversions"};
+        "batchnorm_expander",
+        "dot_decomposer",
+        "float-normalization-bf16",
+        "logistic-expander",
+        "cholesky_expander",
+        "eigh_expander",
+        "fft-expander",
+        "lu-expander",
+        "qr_expander",
+        "rng-expander",
+        "special-function-expander",
+        "svd-expander",
+        "triangular_solve_expander",
+        "simplify-fp-conversions"};
     static const absl::NoDestructor<PassRegistry> kBuiltIn(BuiltInPasses());
     return rule == "reduce-of-transpose" ||
            absl::c_linear_search(kAskedForByName, pass) ||

@@ -42,7 +42,8 @@ XlaOp ExpandReducePrecision(const Instruction* root, XlaOps operands) {
     const int dropped = format.mantissa_bits - static_cast<int>(mantissa_bits);
     const int64_t unit = int64_t{1} << dropped;
     const XlaOp is_odd = (magnitude >> dropped) & 1;
-    reduced = (magnitude + IntLike(bits, unit / 2 - 1) + is_odd) & (sign - unit);
+    reduced =
+        (magnitude + IntLike(bits, unit / 2 - 1) + is_odd) & (sign - unit);
   }
   if (clips) {
     // The smaller format has no subnormal numbers.
@@ -64,7 +65,8 @@ XlaOp ExpandStochasticConvert(const Instruction* root, XlaOps operands) {
   const XlaOp whole = Floor(magnitude);
   const ElementType word = UnsignedTypeAsWideAs(x.type());
   const XlaOp threshold = ConvertElementType(
-      (magnitude - whole) * std::ldexp(1.0, BitWidth(operands[1].type())), word);
+      (magnitude - whole) * std::ldexp(1.0, BitWidth(operands[1].type())),
+      word);
   const XlaOp away = Lt(ConvertElementType(operands[1], word), threshold);
   const XlaOp rounded = whole + ConvertElementType(away, x.type());
   return NegateIf(Lt(x, 0), rounded);

@@ -39,15 +39,16 @@ int64_t RadixOf(int64_t n) {
 // i * j at [i, j], or i * i at [i].
 XlaOp IndexProducts(XlaBuilder* builder, Dims dims) {
   // Half the range leaves room for RootsOfUnity to add to them.
-  const bool fits = dims.front() <= std::numeric_limits<int32_t>::max() / 2 / dims.back();
+  const bool fits =
+      dims.front() <= std::numeric_limits<int32_t>::max() / 2 / dims.back();
   const Shape shape =
       builder->MakeShape(fits ? ElementType::kS32 : ElementType::kS64, dims);
   const XlaOp first = Iota(builder, shape, 0);
   return first * (dims.size() == 1 ? first : Iota(builder, shape, 1));
 }
 
-// exp(turn * 2 pi i * powers / n), in the complex type of `like`. The angles are
-// reduced to half a turn while they are still exact.
+// exp(turn * 2 pi i * powers / n), in the complex type of `like`. The angles
+// are reduced to half a turn while they are still exact.
 XlaOp RootsOfUnity(XlaOp powers, int64_t n, Turn turn, XlaOp like) {
   const XlaOp half = IntLike(powers, n / 2);
   const XlaOp reduced = (powers + half) % IntLike(powers, n) - half;

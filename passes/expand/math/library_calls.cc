@@ -1,5 +1,5 @@
-// The custom calls in which JAX asks for linear algebra: XLA's own, and those of
-// its CPU lowering to LAPACK. A call with other operands, results or options
+// The custom calls in which JAX asks for linear algebra: XLA's own, and those
+// of its CPU lowering to LAPACK. A call with other operands, results or options
 // than those is left as it is.
 
 #include <algorithm>
@@ -94,9 +94,9 @@ Results Trsm(const MatrixCall& call) {
     return {};
   const TransposeKind if_transposed =
       transpose == 'T' ? TransposeKind::kTranspose : TransposeKind::kAdjoint;
-  return {TriangularSolve(
-      call.a, b, side == 'L', triangle == 'L', diagonal == 'U',
-      transpose == 'N' ? TransposeKind::kNone : if_transposed)};
+  return {
+      TriangularSolve(call.a, b, side == 'L', triangle == 'L', diagonal == 'U',
+                      transpose == 'N' ? TransposeKind::kNone : if_transposed)};
 }
 
 Results LuDecomposition(const MatrixCall& call) {
@@ -271,20 +271,24 @@ std::vector<Rule> LuCallExpansions() {
 
 std::vector<Rule> QrCallExpansions() {
   return {CallExpansion({"expand-qr", {"Qr", "lapack_?geqrf_ffi"}, 1, Qr}),
-          CallExpansion(
-              {"expand-reflectors",
-               {"ProductOfElementaryHouseholderReflectors", "lapack_?orgqr_ffi", "lapack_?ungqr_ffi"},
-               2,
-               ProductOfReflectors})};
+          CallExpansion({"expand-reflectors",
+                         {"ProductOfElementaryHouseholderReflectors",
+                          "lapack_?orgqr_ffi", "lapack_?ungqr_ffi"},
+                         2,
+                         ProductOfReflectors})};
 }
 
 std::vector<Rule> EighCallExpansions() {
   return {CallExpansion({"expand-eigh", {"Eigh"}, 1, Eigh}),
-          CallExpansion({"expand-syevd", {"lapack_?syevd_ffi", "lapack_?heevd_ffi"}, 1, Syevd})};
+          CallExpansion({"expand-syevd",
+                         {"lapack_?syevd_ffi", "lapack_?heevd_ffi"},
+                         1,
+                         Syevd})};
 }
 
 std::vector<Rule> SvdCallExpansions() {
-  return {CallExpansion({"expand-gesdd", {"lapack_?gesdd_ffi", "lapack_?gesvd_ffi"}, 1, Gesdd})};
+  return {CallExpansion(
+      {"expand-gesdd", {"lapack_?gesdd_ffi", "lapack_?gesvd_ffi"}, 1, Gesdd})};
 }
 
 }  // namespace hlopipe::math_expansions

@@ -69,11 +69,11 @@ Words ThreeFry(const Words& key, const Words& counters) {
     return {x + state[kKey1], y + (state[kKey2] + i + 1), state[kKey1],
             state[kKey2], state[kKey0]};
   };
-  Words state = ForEachIndex(
-      5, kU32, group,
-      {counters[0] + key[0], counters[1] + key[1], key[0], key[1],
-       key[0] ^ key[1] ^ IntLike(key[0], 0x1bd11bda)},
-      "threefry", key[0].builder());
+  Words state =
+      ForEachIndex(5, kU32, group,
+                   {counters[0] + key[0], counters[1] + key[1], key[0], key[1],
+                    key[0] ^ key[1] ^ IntLike(key[0], 0x1bd11bda)},
+                   "threefry", key[0].builder());
   state.resize(2);
   return state;
 }
@@ -113,11 +113,13 @@ Drawn DrawThreeFry(XlaOps state, Shape shape) {
   }
   // The two words of a block are neighbours along the first even dimension, or
   // else the longest.
-  const DimVector dims = shape.is_scalar() ? DimVector{1} : JoinDims({shape.dims()});
+  const DimVector dims =
+      shape.is_scalar() ? DimVector{1} : JoinDims({shape.dims()});
   auto split =
       absl::c_find_if(dims, [](int64_t size) { return size % 2 == 0; });
   if (split == dims.end()) split = absl::c_max_element(dims);
-  const int64_t outer = CheckedElementCount(Dims(dims).first(split - dims.begin()));
+  const int64_t outer =
+      CheckedElementCount(Dims(dims).first(split - dims.begin()));
   const int64_t pairs = (*split + 1) / 2;
   const int64_t inner = shape.element_count() / outer / *split;
   Words words = blocks_of(outer * pairs * inner);
@@ -165,10 +167,10 @@ XlaOp ExpandRngBitGenerator(const Instruction* root, XlaOps operands) {
   for (int64_t i = 0; i < size; ++i) state.push_back(SliceAt(flat, 0, i));
   const auto [words, blocks] =
       (is_three_fry ? DrawThreeFry : DrawPhilox)(state, shape);
-  const XlaOp bits = BitcastConvertType(
-      ConvertElementType(Reshape(words, shape.dims()),
-                         UnsignedTypeAsWideAs(type)),
-      type);
+  const XlaOp bits =
+      BitcastConvertType(ConvertElementType(Reshape(words, shape.dims()),
+                                            UnsignedTypeAsWideAs(type)),
+                         type);
   if (!gives_state) return bits;
   const XlaOp step = IntLike(flat, blocks);
   state[1] = state[1] + step;
@@ -206,8 +208,8 @@ XlaOp UniformFloats(const Words& words, XlaOp low, XlaOp high,
           ? ConvertElementType(Joined(words[0], words[1]) >> 11, kF64) * 0x1p-53
           : ConvertElementType(words[1] >> 8, kF32) * 0x1p-24;
   const XlaOp upper_share = high * fraction;
-  const XlaOp drawn = Widen(
-      ConvertElementType(low * (1 - fraction) + upper_share, type));
+  const XlaOp drawn =
+      Widen(ConvertElementType(low * (1 - fraction) + upper_share, type));
   // Rounding must not leave the range.
   const XlaOp too_high = Ge(drawn, high);
   return Select(too_high | Lt(drawn, low), low, drawn);

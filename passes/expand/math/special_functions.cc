@@ -1,5 +1,8 @@
-// Elementwise functions in terms of exponential, log, sine, cosine and the exact
-// ones. Each also uses those above it here, and a complex one its real kin.
+// Elementwise functions in terms of exponential, log, sine, cosine and the
+// exact ones. Each also uses those above it here, and a complex one its real
+// kin.
+
+#include "hlo/decompose/special_functions.h"
 
 #include <cmath>
 #include <cstdint>
@@ -10,7 +13,6 @@
 #include "hlo/builder/ops.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/decompose/arithmetic.h"
-#include "hlo/decompose/special_functions.h"
 #include "hlo/ir/element_type.h"
 #include "passes/expand/math/bits.h"
 #include "passes/expand/math/families.h"
@@ -138,7 +140,8 @@ XlaOp RealAtan2(XlaOp y, XlaOp x) {
 }
 
 XlaOp ExpandAtan2(XlaOp y, XlaOp x) {
-  if (!IsComplex(x.type())) return IsFloat(x.type()) ? RealAtan2(y, x) : XlaOp();
+  if (!IsComplex(x.type()))
+    return IsFloat(x.type()) ? RealAtan2(y, x) : XlaOp();
   const XlaOp x_squared = x * x;
   const XlaOp length = Sqrt(x_squared + y * y);
   return -TimesI(Log((x + TimesI(y)) / length));
@@ -208,9 +211,10 @@ XlaOp WholePower(XlaOp base, XlaOp exponent, int bits) {
     return {Select(is_odd, state[kProduct] * state[kSquare], state[kProduct]),
             Square(state[kSquare]), state[kExponent] >> 1};
   };
-  return ForEachIndex(bits, ElementType::kS32, step,
-                      {Broadcast(IntLike(base, 1), base.dims()), base, exponent},
-                      "power", base.builder())[kProduct];
+  return ForEachIndex(
+      bits, ElementType::kS32, step,
+      {Broadcast(IntLike(base, 1), base.dims()), base, exponent}, "power",
+      base.builder())[kProduct];
 }
 
 XlaOp IntegerPower(XlaOp x, XlaOp y) {

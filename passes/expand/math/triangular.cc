@@ -19,63 +19,19 @@ namespace hlopipe::math_expansions {
 namespace {
 
 using enum ElementType;
+using flat_matrices::BlockOf;
+using flat_matrices::Blocks;
 using flat_matrices::Contract;
+using flat_matrices::Corner;
+using flat_matrices::Eliminated;
 using flat_matrices::kColumns;
 using flat_matrices::kRows;
 using flat_matrices::RealPart;
-using flat_matrices::Spread;
-
-// Cuts a dimension into equal blocks. Padding fills up the last one; since that
-// is computed last, nothing else depends on what comes of it.
-struct Blocks {
-  static constexpr int64_t kLargest = 32;
-
-  explicit Blocks(int64_t length)
-      : length(length),
-        count((length + kLargest - 1) / kLargest),
-        size((length + count - 1) / count) {}
-
-  XlaOp Padded(XlaOp x, int64_t dimension) const {
-    return PadInDim(x, ScalarLike(x, 0), dimension, 0, count * size - length);
-  }
-  XlaOp Unpadded(XlaOp x, int64_t dimension) const {
-    return SliceInDim(x, 0, length, 1, dimension);
-  }
-
-  int64_t length;
-  int64_t count;
-  int64_t size;
-};
-
-std::vector<XlaOp> StartsAt(XlaOp x, int64_t dimension, XlaOp start) {
-  std::vector<XlaOp> starts(x.rank(), ScalarLike(start, 0));
-  starts[dimension] = start;
-  return starts;
-}
-
-XlaOp BlockOf(XlaOp x, int64_t dimension, XlaOp start, int64_t size) {
-  DimVector sizes(x.dims().begin(), x.dims().end());
-  sizes[dimension] = size;
-  return DynamicSlice(x, StartsAt(x, dimension, start), sizes);
-}
-
-XlaOp WithBlock(XlaOp x, int64_t dimension, XlaOp start, XlaOp block) {
-  return DynamicUpdateSlice(x, block, StartsAt(x, dimension, start));
-}
+using flat_matrices::SolveByRows;
+using flat_matrices::WithBlock;
 
 XlaOp TransposedIf(bool transpose, XlaOp matrices) {
   return transpose ? Transpose(matrices, {0, kColumns, kRows}) : matrices;
-}
-
-// Step i of an elimination along `dimension`: slice i of `x` becomes `solved`,
-// and each later slice loses that times its own element of `weights`.
-XlaOp Eliminated(XlaOp x, int64_t dimension, XlaOp i, XlaOp solved,
-                 XlaOp weights) {
-  const XlaOp spread = Spread(solved, kRows + kColumns - dimension, x);
-  const XlaOp indices = IndicesLike(x, dimension);
-  const XlaOp reduced = x - Spread(weights, dimension, x) * spread;
-  const XlaOp so_far = Select(Eq(indices, i), spread, x);
-  return Select(Gt(indices, i), reduced, so_far);
 }
 
 // Factors neighbouring columns, of which `first` is the first, once the earlier
@@ -103,23 +59,25 @@ XlaOp FactorPanel(XlaOp panel, XlaOp first) {
 
 // Reads the lower triangles.
 XlaOp LowerFactors(XlaOp a) {
+  const Dims dims = a.dims();
   const Blocks blocks(a.dim(kRows));
   if (blocks.count == 1) return FactorPanel(a, Zero(a.builder(), kS32));
   const auto step = [&](XlaOp i, XlaOps state,
                         XlaBuilder*) -> std::vector<XlaOp> {
     const XlaOp known = state[0];  // Zeros elsewhere.
     const XlaOp first = i * IntLike(i, blocks.size);
-    const XlaOp taken = Contract(
-        known, kColumns, Conj(BlockOf(known, kRows, first, blocks.size)),
-        kColumns);
+    const XlaOp taken =
+        Contract(known, kColumns,
+                 Conj(BlockOf(known, kRows, first, blocks.size)), kColumns);
     const XlaOp panel = BlockOf(state[1], kColumns, first, blocks.size) - taken;
     return {WithBlock(known, kColumns, first, FactorPanel(panel, first)),
             state[1]};
   };
-  a = blocks.Padded(blocks.Padded(a, kRows), kColumns);
-  const XlaOp factors = ForEachIndex(blocks.count, kS32, step, {ZerosLike(a), a},
-                                     "cholesky_blocks", a.builder())[0];
-  return blocks.Unpadded(blocks.Unpadded(factors, kRows), kColumns);
+  a = blocks.Padded(a, {kRows, kColumns});
+  const XlaOp factors =
+      ForEachIndex(blocks.count, kS32, step, {ZerosLike(a), a},
+                   "cholesky_blocks", a.builder())[0];
+  return Corner(factors, dims);
 }
 
 XlaOp ExpandCholesky(const Instruction* root, XlaOps operands) {
@@ -134,20 +92,7 @@ XlaOp ExpandCholesky(const Instruction* root, XlaOps operands) {
   return batch.Restore(TransposedIf(upper, Select(succeeded, factors, kNan)));
 }
 
-// These two give the x of a x = b, and read the lower triangles of `a`.
-
-XlaOp SolveByRows(XlaOp a, XlaOp b, bool unit_diagonal) {
-  const auto step = [&](XlaOp i, XlaOps state,
-                        XlaBuilder*) -> std::vector<XlaOp> {
-    const XlaOp column = SliceAt(state[1], kColumns, i);
-    XlaOp solved = SliceAt(state[0], kRows, i);
-    if (!unit_diagonal) solved = Div(solved, SliceAt(column, kRows, i), {0});
-    return {Eliminated(state[0], kRows, i, solved, column), state[1]};
-  };
-  return ForEachIndex(a.dim(kRows), kS32, step, {b, a}, "substitution",
-                      a.builder())[0];
-}
-
+// As SolveByRows.
 XlaOp SolveByBlocks(XlaOp a, XlaOp b, bool unit_diagonal) {
   const Blocks blocks(a.dim(kRows));
   if (blocks.count == 1) return SolveByRows(a, b, unit_diagonal);
@@ -164,18 +109,19 @@ XlaOp SolveByBlocks(XlaOp a, XlaOp b, bool unit_diagonal) {
         BlockOf(rows, kColumns, first, blocks.size), rest, unit_diagonal);
     return {WithBlock(known, kRows, first, solved), state[1], state[2]};
   };
-  a = blocks.Padded(blocks.Padded(a, kRows), kColumns);
-  b = blocks.Padded(b, kRows);
-  return blocks.Unpadded(
-      ForEachIndex(blocks.count, kS32, step, {ZerosLike(b), a, b},
+  a = blocks.Padded(a, {kRows, kColumns});
+  const XlaOp padded = blocks.Padded(b, {kRows});
+  return Corner(
+      ForEachIndex(blocks.count, kS32, step, {ZerosLike(padded), a, padded},
                    "substitution_blocks", a.builder())[0],
-      kRows);
+      b.dims());
 }
 
 // x a = b is solved as its transpose, and an upper triangle in reverse order.
 XlaOp ExpandTriangularSolve(const Instruction* root, XlaOps operands) {
   if (root->shape().is_empty_array()) return operands[1];
-  const MatrixBatch given("triangular-solve", operands[0], MatrixBatch::kSquare);
+  const MatrixBatch given("triangular-solve", operands[0],
+                          MatrixBatch::kSquare);
   const MatrixBatch wanted("triangular-solve", operands[1],
                            MatrixBatch::kRectangular);
   if (!wanted.ok()) return wanted.flat();
