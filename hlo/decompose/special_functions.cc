@@ -169,15 +169,31 @@ XlaOp WideArSinh(XlaOp x) {
   return IsComplex(x.type()) ? OverI(ComplexArcSin(TimesI(x))) : RealArSinh(x);
 }
 
-XlaOp WideHyperbolicCos(XlaOp x) {
-  if (IsComplex(x.type())) return (Exp(x) + Exp(-x)) * 0.5;
+XlaOp RealHyperbolicCos(XlaOp x) {
   const XlaOp half = HalfExpOfMagnitude(x);
   return half + 0.25 / half;
 }
 
-XlaOp WideHyperbolicSin(XlaOp x) {
-  if (IsComplex(x.type())) return (Expm1(x) - Expm1(-x)) * 0.5;
-  return Tanh(x) * WideHyperbolicCos(x);
+// a cos(y) + i b sin(y), which is real at y = 0 even if `b` is infinite.
+XlaOp OnEllipse(XlaOp a, XlaOp b, XlaOp y) {
+  const XlaOp real = a * Cos(y);
+  const XlaOp height = Select(Eq(y, 0), Sign(b), b);
+  return Complex(real, height * Sin(y));
+}
+
+XlaOp WideHyperbolicCos(XlaOp z) {
+  if (!IsComplex(z.type())) return RealHyperbolicCos(z);
+  const XlaOp x = Real(z);
+  const XlaOp even = RealHyperbolicCos(x);
+  const XlaOp odd = Tanh(x) * even;
+  return OnEllipse(even, odd, Imag(z));
+}
+
+XlaOp WideHyperbolicSin(XlaOp z) {
+  const XlaOp x = IsComplex(z.type()) ? Real(z) : z;
+  const XlaOp even = RealHyperbolicCos(x);
+  const XlaOp odd = Tanh(x) * even;
+  return IsComplex(z.type()) ? OnEllipse(odd, even, Imag(z)) : odd;
 }
 
 XlaOp WideErfc(XlaOp x) {

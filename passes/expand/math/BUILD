@@ -31,7 +31,6 @@ hlopipe_cc_test(
     ]),
     deps = [
         ":math",
-        "//hlo/base:status_testing",
         "//hlo/eval:arguments",
         "//hlo/eval:closeness",
         "//hlo/eval:evaluator",
