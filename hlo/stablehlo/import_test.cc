@@ -208,6 +208,17 @@ TEST(ImportTest, AnArgumentThatBecomesAConstantKeepsWhatIsSaidOfIt) {
   EXPECT_THAT(Events(kText, options), ElementsAre("f q=2"));
 }
 
+TEST(ImportTest, ALeadingArgumentKeepsShardysSharding) {
+  const std::string hlo = Import(R"(
+    sdy.mesh @m = <[], device_ids=[1]>
+    func.func @main(%n: $I {sdy.sharding = #sdy.sharding<@m, []>}) -> $I {
+      %0 = stablehlo.negate %n : $I
+      return %0 : $I
+    })",
+                                 {.leading_constants = {3}});
+  EXPECT_THAT(hlo, ContainsRegex("constant.3.*maximal device=1"));
+}
+
 TEST(ImportTest, HintsInACalleeThatOnlyGaveASizeAreReported) {
   EXPECT_THAT(Events(R"(
     func.func @main() -> tensor<?xf32> {

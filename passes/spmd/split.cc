@@ -99,6 +99,7 @@ std::optional<GridAxes> Deal(Axes axes, Dims grid) {
 // The axes along which the places have these coordinates, of `size` in all.
 std::optional<Axes> AxesWith(Dims coordinates, int64_t size) {
   const int64_t count = std::ssize(coordinates);
+  if (coordinates[0] != 0) return std::nullopt;
   Axes axes;
   for (int64_t weight = 1; weight < size;) {
     const int64_t stride =

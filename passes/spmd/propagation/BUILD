@@ -41,8 +41,6 @@ hlopipe_cc_test(
         "//hlo/ir",
         "//hlo/ops:custom_calls",
         "//hlo/ops:dimension_map",
-        "//hlo/text:parser",
-        "//passes:builtin",
         "//passes/core",
         "//passes/testing:pass_fixture",
         "@com_google_absl//absl/strings",
