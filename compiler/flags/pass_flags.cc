@@ -109,6 +109,12 @@ PassFlags PassFlags::OnlyPass(std::string_view pass) const {
   return only;
 }
 
+PassFlags PassFlags::WithPasses(std::string_view passes) const {
+  PassFlags other = *this;
+  other.passes_ = passes;
+  return other;
+}
+
 std::vector<std::string> PassFlags::ToArguments() const {
   std::vector<std::string> arguments = {"--passes=" + passes()};
   for (const std::string& passes : disabled_)

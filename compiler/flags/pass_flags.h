@@ -39,6 +39,8 @@ class PassFlags {
   // A copy of these flags that runs only `pass`, with the options that it has
   // in the pipeline.
   PassFlags OnlyPass(std::string_view pass) const;
+  // The same for any passes, with the same ones disabled.
+  PassFlags WithPasses(std::string_view passes) const;
   // A command line that would set these flags.
   std::vector<std::string> ToArguments() const;
 

@@ -391,6 +391,12 @@ absl::StatusOr<std::string> WriteModuleProto(const Module& module,
   return bytes;
 }
 
+absl::StatusOr<std::string> WriteShardingProto(Sharding sharding) {
+  HLOPIPE_ASSIGN_OR_RETURN(const xla::OpSharding proto,
+                           ShardingToProto(sharding));
+  return proto.SerializeAsString();
+}
+
 std::vector<std::string> FieldsThatTextLacks(const Module& module) {
   const std::string& bytes = module.config().proto_only_fields;
   xla::HloModuleProto proto;

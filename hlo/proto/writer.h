@@ -38,6 +38,9 @@ absl::Status WriteModuleProto(const Module& module,
                               const ProtoWriteOptions& options,
                               absl::FunctionRef<void(std::string_view)> sink);
 
+// An OpSharding.
+absl::StatusOr<std::string> WriteShardingProto(Sharding sharding);
+
 // The names of what the module got from a proto, and HLO text has no syntax
 // for.
 std::vector<std::string> FieldsThatTextLacks(const Module& module);
