@@ -16,6 +16,7 @@ hlopipe_cc_library(
         "//passes/expand",
         "//passes/expand/math",
         "//passes/fusion",
+        "//passes/legalize/types",
         "//passes/precision",
         "//passes/schedule",
         "//passes/spmd/propagation",

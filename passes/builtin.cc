@@ -8,6 +8,7 @@
 #include "passes/expand/expand.h"
 #include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
+#include "passes/legalize/types/types.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
 #include "passes/spmd/propagation/sharding_propagation.h"
@@ -26,6 +27,7 @@ PassRegistry BuiltInPasses() {
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);
+  RegisterTypePasses(registry);
   // Merging comes early, since it leaves the others less to look at.
   registry.AddPipeline("default",
                        "Every simplification, until nothing changes.",

@@ -23,9 +23,13 @@
 #ifndef HLOPIPE_PASSES_CORE_CONVERSION_H_
 #define HLOPIPE_PASSES_CORE_CONVERSION_H_
 
+#include <vector>
+
+#include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ir/sharding.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
@@ -36,6 +40,20 @@ class Conversion {
 
   // For the parameters of all computations, the entry's too.
   virtual Shape ParameterShape(const Instruction* old) = 0;
+
+  // The parameters of what `old` becomes, where they are not one for each. Each
+  // old one needs at least one, and `Enter` is given the last of those. The
+  // entry cannot have more than it had.
+  struct NewParameter {
+    Instruction* old;
+    Shape shape;
+  };
+  virtual std::vector<NewParameter> Parameters(const Computation* old) {
+    std::vector<NewParameter> parameters;
+    for (Instruction* parameter : old->parameters())
+      parameters.push_back({parameter, ParameterShape(parameter)});
+    return parameters;
+  }
 
   // What stands for any other instruction. `spec` is the old one's, with the
   // new operands and callees, and still the old shape.
@@ -54,6 +72,10 @@ class Conversion {
     return value;
   }
 
+  // The sharding of what stands for `old`, or is a copy of it, and has `shape`.
+  virtual Sharding ShardingFor(const Instruction* old, Shape /*shape*/) {
+    return old->sharding();
+  }
   // Whether the new module does what the shardings asked for, as a partitioned
   // one does. Then only the entry's parameters and root keep theirs, and a
   // parameter that its result no longer fits is merely donated.

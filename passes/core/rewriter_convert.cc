@@ -67,6 +67,7 @@ class Converter {
       CommitWithoutShardings(entry);
     } else {
       for (const Step& step : steps_) CommitStep(step);
+      RetireChangedShardings();
     }
     UpdateEntryLayout(entry);
     DonateUnfitAliases(entry);
@@ -104,25 +105,27 @@ class Converter {
 
   bool DraftComputation(const Computation* old) {
     std::vector<Shape> shapes;
-    for (const Instruction* parameter : old->parameters())
-      shapes.push_back(conversion_.ParameterShape(parameter));
+    std::vector<Instruction*> originals;
+    for (const auto [original, shape] : conversion_.Parameters(old)) {
+      originals.push_back(original);
+      shapes.push_back(shape);
+    }
     const size_t first = draft_.tentatives().size();
     bool done = false;
     new_computations_[old->id()] = draft_.AddComputation(
-        old->name(), old, shapes, old->parameters(),
+        old->name(), old, shapes, originals,
         [&](Instructions parameters) -> Instruction* {
           for (size_t i = 0; i < parameters.size(); ++i) {
-            if (!Record({old->parameter(i), parameters[i], first + i,
-                         first + i + 1}))
+            if (!Record({originals[i], parameters[i], first + i, first + i + 1}))
               return nullptr;
           }
-          done = DraftBody(old, parameters);
+          done = DraftBody(old);
           return done ? StepOf(old->root()).result : nullptr;
         });
     return done;
   }
 
-  bool DraftBody(const Computation* old_body, Instructions parameters) {
+  bool DraftBody(const Computation* old_body) {
     std::vector<Instruction*> operands;
     std::vector<Computation*> callees;
     for (Instruction* old : old_body->instructions()) {
@@ -134,8 +137,7 @@ class Converter {
         callees.push_back(new_computations_[callee->id()]);
       const auto convert = [&] {
         if (old->is(Opcode::kParameter))
-          return conversion_.Enter(
-              old, parameters[old->Get(field::kParameterNumber)], rewriter_);
+          return conversion_.Enter(old, StepOf(old).result, rewriter_);
         InstructionSpec spec = old->spec();
         spec.operands = operands;
         spec.callees = callees;
@@ -174,12 +176,16 @@ class Converter {
     }
     // An edge that converts nothing gives the value that is on record.
     size_t& index = steps_by_id_[step.old->id()];
-    if (index != kNoStep && steps_[index].result == step.result &&
-        step.begin == step.end)
-      return true;
+    const bool is_on_record =
+        index != kNoStep && steps_[index].result == step.result;
+    if (is_on_record && step.begin == step.end) return true;
     index = steps_.size();
     steps_.push_back(step);
-    return KeepsSharding(step) || checks_.Deny(kSharding, step.old);
+    return is_on_record || KeepsSharding(step) || checks_.Deny(kSharding, step.old);
+  }
+
+  Sharding ShardingFor(const Instruction* old, const Instruction* value) const {
+    return conversion_.ShardingFor(old, value->shape());
   }
 
   bool KeepsSharding(const Step& step) const {
@@ -187,7 +193,7 @@ class Converter {
     if (sharding.empty() || conversion_.consumes_shardings()) return true;
     const auto suits = [&](const Instruction* value) {
       return Compatible(value->shape(), step.old->shape()) ||
-             sharding.Suits(value->shape());
+             ShardingFor(step.old, value).Suits(value->shape());
     };
     if (!MadeItsResult(step)) {
       const auto has_it = [&](const Instruction* old) {
@@ -262,9 +268,9 @@ class Converter {
     annotator.Commit(MadeBy(step), {});
     for (const Tentative& made : MadeBy(step)) {
       if (made.original != nullptr) {
-        SetSharding(made.instruction, made.original->sharding());
+        SetSharding(made.instruction, ShardingFor(made.original, made.instruction));
       } else if (made.instruction == step.result) {
-        SetSharding(made.instruction, step.old->sharding());
+        SetSharding(made.instruction, ShardingFor(step.old, step.result));
       }
     }
     if (step.result->is_erased()) return;
@@ -274,6 +280,15 @@ class Converter {
       annotator.GiveOrigin(step.result, OriginOfStandIn(step.old));
     if (!annotator.IsCarried(step.old))
       annotator.AccountForRoot(step.result, {});
+  }
+
+  // Says that they were changed on purpose, and not lost.
+  void RetireChangedShardings() {
+    for (const auto [instruction, original, scope] : draft_.tentatives()) {
+      if (original != nullptr && !instruction->is_erased() &&
+          instruction->sharding() != original->sharding())
+        SetSharding(original, {});
+    }
   }
 
   void CommitWithoutShardings(const Computation* entry) {
