@@ -1,6 +1,7 @@
 #include "passes/legalize/types/formula.h"
 
 #include <cstdint>
+#include <iterator>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,27 @@
 #include "passes/core/rewriter.h"
 
 namespace hlopipe::types_internal {
+namespace {
+
+// The array that was unstacked into just these, if any.
+Instruction* StackOf(XlaOps arrays) {
+  Instruction* stack = nullptr;
+  for (int64_t i = 0; i < std::ssize(arrays); ++i) {
+    const Instruction* array = arrays[i].instruction();
+    if (!array->is(Opcode::kReshape) || !array->operand(0)->is(Opcode::kSlice))
+      return nullptr;
+    const Instruction* column = array->operand(0);
+    if (i == 0) stack = column->operand(0);
+    if (column->operand(0) != stack ||
+        !Compatible(stack->shape(), WithLastDim(array->shape(), std::ssize(arrays))) ||
+        column->shape().dims().back() != 1 ||
+        column->Get(field::kSlice).back().start != i)
+      return nullptr;
+  }
+  return stack;
+}
+
+}  // namespace
 
 SharingEmitter::SharingEmitter(Rewriter& rewriter)
     : Emitter(rewriter.context()), rewriter_(rewriter) {}
@@ -51,6 +73,7 @@ XlaOp ReshapeLike(XlaOp x, Shape shape) {
 }
 
 XlaOp Stack(XlaOps arrays) {
+  if (Instruction* stack = StackOf(arrays)) return {arrays[0].builder(), stack};
   std::vector<XlaOp> columns;
   for (const XlaOp array : arrays)
     columns.push_back(ReshapeLike(array, WithLastDim(array.shape(), 1)));

@@ -199,6 +199,28 @@ TEST(Types, ExchangePairsInOneCollective) {
   }
 }
 
+TEST(Types, CarryAmongTheSumsOfDevices) {
+  const Target target = Plain();
+  PassRunOptions options = {.registry = &TestPasses()};
+  options.target = &target;
+  EXPECT_TRUE(RunPasses("types", R"(
+      HloModule m, replica_count=4
+      sum {
+        a = s64[] parameter(0)
+        b = s64[] parameter(1)
+        ROOT s = s64[] add(a, b)
+      }
+      ENTRY e {
+        x = s64[16] parameter(0)
+        id = u32[] replica-id()
+        wide = s64[] convert(id)
+        b = s64[16] broadcast(wide), dimensions={}
+        y = s64[16] subtract(x, b)
+        r = s64[4] reduce-scatter(y), dimensions={0}, replica_groups={{0,1,2,3}}, to_apply=sum
+        ROOT g = s64[16] all-gather(r), dimensions={0}, replica_groups={{0,1,2,3}}
+      })", options).changed);
+}
+
 TEST(Types, GiveEachPartTheHintsOfItsOrigin) {
   const PassRun run = Legalize(Plain(), R"(
       x = c64[] parameter(0)
@@ -227,6 +249,16 @@ TEST(Types, KeepThoseOfFeeds) {
       y = c64[2] multiply(x, x)
       ROOT out = token[] outfeed(y, token), outfeed_shape=c64[2])");
   EXPECT_EQ(run.module->entry()->root()->operand(0)->opcode(), Opcode::kComplex);
+}
+
+TEST(Types, LeaveTheCalleesOfCustomCalls) {
+  const PassRun run = RunPasses("complex-expander", Substitute(WithCallees(R"(
+      ENTRY e {
+        x = c64[] parameter(0)
+        n = c64[] negate(x)
+        ROOT c = c64[] custom-call(n), custom_call_target="fold", called_computations={product}
+      })"), "c64"));
+  EXPECT_EQ(run.module->entry()->root()->callee()->size(), 3);
 }
 
 TEST(Types, LeaveWhatIsPinnedAndLowerTheRest) {
@@ -297,8 +329,10 @@ TEST(Types, KeepAllOfRandomModules) {
     SCOPED_TRACE(seed);
     const std::unique_ptr<Module> module = RandomModule(seed);
     if (seed % 2 == 1) AddRandomMarkers(*module, seed);
+    // What stands in for these tells types apart.
+    const bool has_transfers = module->Count(Opcode::kSend) + module->Count(Opcode::kRecv) + module->Count(Opcode::kCollectiveBroadcast) > 0;
     const absl::StatusOr<bool> changed = RunChecked(
-        pipeline, *module, {.target = &target}, {.needs_values = false});
+        pipeline, *module, {.target = &target}, {.same_values = !has_transfers, .needs_values = false});
     EXPECT_OK(changed.status());
     converted += changed.value_or(false);
   }

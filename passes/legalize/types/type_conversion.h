@@ -25,6 +25,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "hlo/ir/aliasing.h"
@@ -124,6 +125,7 @@ class TypeConversion : private Conversion {
   // --- Planning, in type_conversion_plan.cc.
 
   bool Touches(const Instruction* instruction);
+  void FindSealed();
   bool IsForeign(const Instruction* instruction);
   // Returns whether there is anything to convert.
   bool FindKept();
@@ -173,6 +175,7 @@ class TypeConversion : private Conversion {
   std::array<std::optional<ElementType>, kNumElementTypes> part_types_;
   absl::flat_hash_map<Shape, LoweredTuple> tuples_;
   absl::flat_hash_map<uint32_t, Convention> conventions_;  // By computation.
+  absl::flat_hash_set<uint32_t> sealed_;  // Computations.
   std::vector<Value> values_;                              // By instruction.
   // By old parameter of the computation in progress: where its parts are.
   std::vector<std::array<size_t, 2>> parameter_numbers_;

@@ -25,7 +25,9 @@ bool IsMarker(const Instruction* instruction) {
 }
 
 absl::Status TypeConversion::Run(std::string_view rule) {
-  if (!replaces_any_ || !FindKept()) return absl::OkStatus();
+  if (!replaces_any_) return absl::OkStatus();
+  FindSealed();
+  if (!FindKept()) return absl::OkStatus();
   if (ChooseConventions(rule)) {
     FindKept();
     FindNeededWhole();
@@ -48,6 +50,22 @@ bool TypeConversion::Touches(const Instruction* instruction) {
          absl::c_any_of(instruction->operands(), [&](const Instruction* x) {
            return Affects(x->shape());
          });
+}
+
+// The bodies that only tell a backend what to do, and are matched by their form.
+void TypeConversion::FindSealed() {
+  const auto is_the_backends = [&](const Instruction* caller) {
+    return caller->is(kCustomCall) || target_.KeepsWhole(caller) ||
+           sealed_.contains(caller->parent()->id());
+  };
+  std::vector<Computation*> computations =
+      rewriter_.module().ComputationsInPostOrder();
+  absl::c_reverse(computations);
+  for (const Computation* computation : computations) {
+    const auto callers = rewriter_.call_graph().CallersOf(computation);
+    if (!callers.empty() && absl::c_all_of(callers, is_the_backends))
+      sealed_.insert(computation->id());
+  }
 }
 
 // Whether it must keep its types, wherever its operands come from.
@@ -73,6 +91,7 @@ bool TypeConversion::IsForeign(const Instruction* instruction) {
   const bool is_spelled_out = IsElementwise(opcode) || IsConversion(opcode);
   return (is_spelled_out && rewriter_.IsPinned(instruction)) ||
          instruction->Get(field::kIsHostTransfer) ||
+         sealed_.contains(instruction->parent()->id()) ||
          target_.KeepsWhole(instruction) || !CanLower(instruction);
 }
 

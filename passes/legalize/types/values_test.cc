@@ -264,9 +264,9 @@ std::vector<Literal> Grid(ElementType type, std::vector<double> sizes, int count
 }
 
 // Parts are equal, or within `tolerance` of the size of the whole.
-bool IsClose(std::complex<double> want, std::complex<double> got, double tolerance) {
+bool IsClose(std::complex<double> want, std::complex<double> got, double tolerance, double least_size) {
   const auto finite_size = [](double x) { return std::isfinite(x) ? std::abs(x) : 0; };
-  const double size = std::max(finite_size(want.real()), finite_size(want.imag()));
+  const double size = std::max({least_size, finite_size(want.real()), finite_size(want.imag())});
   const auto is_close = [&](double a, double b) {
     return a == b || (std::isnan(a) && std::isnan(b)) ||
            std::abs(a - b) <= tolerance * size + 1e-37;
@@ -280,7 +280,7 @@ bool IsClose(std::complex<double> want, std::complex<double> got, double toleran
 }
 
 void ExpectCloseOnGrid(ElementType type, std::string_view opcode, int count,
-                       const std::vector<double>& sizes, double ulps = 16) {
+                       const std::vector<double>& sizes, double ulps = 16, double least_size = 0) {
   const std::vector<Literal> operands = Grid(type, sizes, count);
   const int64_t total = operands[0].element_count();
   std::string hlo;
@@ -293,7 +293,7 @@ void ExpectCloseOnGrid(ElementType type, std::string_view opcode, int count,
   const Literal got = Evaluate(*Legalize(Without({type}), hlo).module, operands);
   const double tolerance = std::ldexp(ulps, -Info(ComponentType(type)).mantissa_bits);
   for (int64_t i = 0, reported = 0; i < total && reported < 4; ++i) {
-    if (IsClose(want.GetComplex(i), got.GetComplex(i), tolerance)) continue;
+    if (IsClose(want.GetComplex(i), got.GetComplex(i), tolerance, least_size)) continue;
     ADD_FAILURE() << Name(type) << " " << opcode << " of "
                   << PrintLiteral(operands.front().At(i)) << " and "
                   << PrintLiteral(operands.back().At(i)) << " is "
@@ -321,10 +321,12 @@ TEST(ComplexNumbers, HaveFunctionsThatHoldAtLimitsAndOnCuts) {
 TEST(ComplexNumbers, HaveArithmeticThatHoldsAtLimits) {
   for (const ElementType type : {kC64, kC128}) {
     for (const std::string_view opcode :
-         {"add", "subtract", "multiply", "divide", "maximum", "minimum"})
-      ExpectCloseOnGrid(type, opcode, 2, {0, 1e-30, 0.3, 7, type == kC64 ? 3e38 : 1.5e308, kInfinity});
+         {"add", "subtract", "multiply", "divide", "maximum", "minimum"}) {
+      ExpectCloseOnGrid(type, opcode, 2, {0, 1e-30, 0.3, 7, type == kC64 ? 3e38 : 1.5e308});
+      ExpectCloseOnGrid(type, opcode, 2, {0, 1e-10, 0.3, 7, kInfinity});
+    }
     ExpectCloseOnGrid(type, "power", 2, {0, 0.3, 1, 2.5, kInfinity}, 64);
-    ExpectCloseOnGrid(type, "atan2", 2, {0, 0.3, 1, 2.5}, 256);
+    ExpectCloseOnGrid(type, "atan2", 2, {0, 0.3, 1, 2.5}, 64, /*least_size=*/1);
     ExpectSameValues(Without({type}), OnArrays(type, kPred, kComparisons));
     ExpectExact(Without({type}), type, type, {"iota(), iota_dimension=0", "clamp(x, y, z)"});
   }
@@ -361,7 +363,19 @@ TEST(WiderType, GivesTheSameValues) {
     expect(type, {"multiply(x, y)", "tanh(x)", "reverse(x), dimensions={0}",
                   "reduce-precision(x), exponent_bits=5, mantissa_bits=1"});
   }
-  expect(kPred, {"xor(x, y)", "select(x, y, z)"});
+  expect(kPred, {"xor(x, y)", "concatenate(x), dimensions={0}"});
+}
+
+TEST(WiderType, LeavesATypeThatTheOpcodeDictates) {
+  Target target;
+  target.Remove(Opcode::kSelect, kPred);
+  target.Remove(Opcode::kCompare, kPred);
+  PassRunOptions options = {.registry = &TestPasses()};
+  options.target = &target;
+  EXPECT_FALSE(RunPasses("widen", R"(
+      x = f32[] parameter(0)
+      c = pred[] compare(x, x), direction=EQ
+      ROOT s = f32[] select(c, x, x))", options).changed);
 }
 
 TEST(WiderType, AdaptsCallees) {

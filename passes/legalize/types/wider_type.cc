@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "hlo/ops/reduction.h"
+#include "hlo/verify/shape_inference.h"
 #include "passes/core/rewriter.h"
 #include "passes/core/target.h"
 #include "passes/legalize/types/formula.h"
@@ -45,16 +47,18 @@ class Widening {
       return nullptr;
     std::vector<Instruction*> operands;
     for (Instruction* operand : root_->operands())
-      operands.push_back(ConvertTo(operand, WideShape(operand->shape())));
-    return ConvertTo(Compute(operands), root_->shape());
+      operands.push_back(ConvertTo(operand, WideShape(operand->shape(), IsProduct(root_->opcode()))));
+    Instruction* wide = Compute(operands);
+    return wide != nullptr ? ConvertTo(wide, root_->shape()) : nullptr;
   }
 
  private:
-  std::optional<ElementType> WideType(ElementType type) const {
+  std::optional<ElementType> WideType(ElementType type, bool is_factor = false) const {
     const Opcode opcode = root_->opcode();
     if (!IsArrayType(type) || target_.Has(opcode, type)) return type;
+    const bool is_rounded = IsFloat(type) && !is_factor && !IsMovement(opcode);
     // Rounding twice does no harm with this many bits.
-    const int least_mantissa = IsFloat(type) && IsElementwise(opcode)
+    const int least_mantissa = is_rounded
                                    ? 2 * Info(type).mantissa_bits + 3
                                    : 0;
     for (const ElementType wide : {Type::kS8, Type::kU8, Type::kS16, Type::kU16, Type::kS32, Type::kU32, Type::kS64, Type::kU64,
@@ -71,9 +75,9 @@ class Widening {
   }
 
   // Null if a type has no wider one.
-  Shape WideShape(Shape shape) const {
+  Shape WideShape(Shape shape, bool is_factor = false) const {
     if (!shape.is_tuple()) {
-      const std::optional<ElementType> type = WideType(shape.type());
+      const std::optional<ElementType> type = WideType(shape.type(), is_factor);
       return type ? shape.WithElementType(*type) : Shape();
     }
     std::vector<Shape> elements;
@@ -97,6 +101,7 @@ class Widening {
     return rewriter_.Tuple(elements);
   }
 
+  // Null if it cannot have these operands.
   Instruction* Compute(Instructions operands) {
     const ElementType type = root_->type();
     if (IsElementwise(root_->opcode()) && WideType(type) != type) {
@@ -116,9 +121,13 @@ class Widening {
     std::vector<Computation*> callees;
     for (const Computation* callee : root_->callees())
       callees.push_back(WideCallee(callee));
-    return rewriter_.Emit({root_->opcode(),
+    const InstructionSpec spec = {root_->opcode(),
                            WideShape(root_->shape()).WithDefaultLayout(),
-                           operands, root_->properties(), callees});
+                           operands, root_->properties(), callees};
+    // The opcode may dictate a type, as a compare does its pred.
+    const absl::StatusOr<Shape> inferred = InferShape(rewriter_.context(), spec);
+    if (!inferred.ok() || WideShape(*inferred) != *inferred) return nullptr;
+    return rewriter_.Emit(spec);
   }
 
   // Whether only the total of its reducer need be converted back.
