@@ -116,7 +116,8 @@ class Converter {
         old->name(), old, shapes, originals,
         [&](Instructions parameters) -> Instruction* {
           for (size_t i = 0; i < parameters.size(); ++i) {
-            if (!Record({originals[i], parameters[i], first + i, first + i + 1}))
+            if (!Record(
+                    {originals[i], parameters[i], first + i, first + i + 1}))
               return nullptr;
           }
           done = DraftBody(old);
@@ -181,7 +182,8 @@ class Converter {
     if (is_on_record && step.begin == step.end) return true;
     index = steps_.size();
     steps_.push_back(step);
-    return is_on_record || KeepsSharding(step) || checks_.Deny(kSharding, step.old);
+    return is_on_record || KeepsSharding(step) ||
+           checks_.Deny(kSharding, step.old);
   }
 
   Sharding ShardingFor(const Instruction* old, const Instruction* value) const {
@@ -268,7 +270,8 @@ class Converter {
     annotator.Commit(MadeBy(step), {});
     for (const Tentative& made : MadeBy(step)) {
       if (made.original != nullptr) {
-        SetSharding(made.instruction, ShardingFor(made.original, made.instruction));
+        SetSharding(made.instruction,
+                    ShardingFor(made.original, made.instruction));
       } else if (made.instruction == step.result) {
         SetSharding(made.instruction, ShardingFor(step.old, step.result));
       }

@@ -34,8 +34,8 @@ Literal CarrierConversion::PartOf(const Literal& elements, int /*part*/) const {
   const ElementType type = ComponentType(elements.type());
   const int64_t count = std::ssize(elements.bytes()) / ByteWidth(type);
   const Literal from = Literal::FromBytes(type, {count}, elements.bytes());
-  Literal to = Literal::Uninitialized(
-      ComponentType(PartType(elements.type())), {count});
+  Literal to =
+      Literal::Uninitialized(ComponentType(PartType(elements.type())), {count});
   for (int64_t i = 0; i < count; ++i) to.SetDouble(i, from.GetDouble(i));
   return to;
 }
@@ -64,7 +64,8 @@ XlaOp CarrierConversion::CopyOnCarriers(Site& site) {
   if (IsProduct(site.old->opcode())) {
     // Factors need one type, and their sums one that is no narrower.
     ElementType common = operands[0].type();
-    if (!ConvertsExactly(operands[1].type(), common)) common = operands[1].type();
+    if (!ConvertsExactly(operands[1].type(), common))
+      common = operands[1].type();
     if (!ConvertsExactly(operands[0].type(), common)) common = shape.type();
     operands[0] = ConvertElementType(operands[0], common);
     operands[1] = ConvertElementType(operands[1], common);

@@ -69,8 +69,9 @@ XlaOp LogMagnitude(Z z) {
   const XlaOp large = Larger(z), small = Smaller(z);
   // There the logarithm of the larger part would cancel.
   const XlaOp near_one = Gt(large, 0.5) & Lt(large, 2);
-  const XlaOp excess = Select(near_one, (large - 1) * (large + 1) + Square(small),
-                              Square(small / large));
+  const XlaOp excess =
+      Select(near_one, (large - 1) * (large + 1) + Square(small),
+             Square(small / large));
   const XlaOp result = Select(near_one, 0, Log(large)) + 0.5 * Log1p(excess);
   return Select(HasInfinity(z), kInfinity,
                 Select(Eq(large, 0), -kInfinity, result));
@@ -78,7 +79,8 @@ XlaOp LogMagnitude(Z z) {
 
 Z Sign(Z z) {
   const XlaOp is_infinite = HasInfinity(z);
-  const Z direction = z / Select(is_infinite, kInfinity, Larger(z)) / Select(is_infinite, 1, RelativeSize(z));
+  const Z direction = z / Select(is_infinite, kInfinity, Larger(z)) /
+                      Select(is_infinite, 1, RelativeSize(z));
   return Select(IsZero(z), RealLike(z, 0), direction);
 }
 
@@ -141,8 +143,7 @@ Z Exp(Z z) {
 }
 
 Z Expm1(Z z) {
-  const XlaOp near_zero =
-      Expm1(z.re) * Cos(z.im) - 2 * Square(Sin(0.5 * z.im));
+  const XlaOp near_zero = Expm1(z.re) * Cos(z.im) - 2 * Square(Sin(0.5 * z.im));
   const Z exponential = Exp(z);
   return {Select(Gt(z.re, 1), exponential.re - 1, near_zero), exponential.im};
 }
@@ -195,11 +196,12 @@ Z Log1p(Z z) {
 Z Sqrt(Z z) {
   const XlaOp large = Larger(z);
   // The root of (|re| + |z|) / 2 is the larger part of the result.
-  const XlaOp root = Sqrt(large) * Sqrt(0.5 * (Abs(z.re) / large + RelativeSize(z)));
+  const XlaOp root =
+      Sqrt(large) * Sqrt(0.5 * (Abs(z.re) / large + RelativeSize(z)));
   const XlaOp major =
       Select(HasInfinity(z), kInfinity, Select(Eq(large, 0), 0, root));
-  const XlaOp minor = Select(IsInf(z.im) | Eq(large, 0), major,
-                             0.5 * (Abs(z.im) / major));
+  const XlaOp minor =
+      Select(IsInf(z.im) | Eq(large, 0), major, 0.5 * (Abs(z.im) / major));
   const XlaOp is_left = Lt(z.re, 0);
   return {Select(is_left, minor, major),
           WithSignOf(Select(is_left, major, minor), z.im)};
@@ -230,8 +232,9 @@ Z Asin(Z z) {
 }
 
 Z Acos(Z z) {
-  const XlaOp moderate = Select(
-      Eq(z.re, 0), pi / 2, 2 * Atan2(RootOfOneMinus(z).re, RootOfOnePlus(z).re));
+  const XlaOp moderate =
+      Select(Eq(z.re, 0), pi / 2,
+             2 * Atan2(RootOfOneMinus(z).re, RootOfOnePlus(z).re));
   return {Select(IsHuge(z), Atan2(Abs(z.im), z.re), moderate), -Asin(z).im};
 }
 
@@ -259,8 +262,9 @@ Z Atanh(Z z) {
 Z Atan2(Z y, Z x) {
   const XlaOp large = Max(Larger(x), Larger(y));
   const double safe = std::ldexp(1, Info(large.type()).exponent_bias / 2);
-  const XlaOp scale = Select(Gt(large, std::sqrt(safe)), 1 / safe / 8,
-                             Choose(Lt(large, 1 / std::sqrt(safe)), large, safe, 1));
+  const XlaOp scale =
+      Select(Gt(large, std::sqrt(safe)), 1 / safe / 8,
+             Choose(Lt(large, 1 / std::sqrt(safe)), large, safe, 1));
   x = x * scale;
   y = y * scale;
   const Z i = Swapped(RealLike(x, 1));

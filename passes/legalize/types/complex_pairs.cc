@@ -51,11 +51,11 @@ class ComplexPairs final : public PairConversion {
 
   bool CanLower(const Instruction* old) override {
     // A demoted c128 has an edge of its own, which must stay as it is.
-    const bool is_other_edge =
-        IsConversion(old->opcode()) &&
-        (IsDemoted(old->type(), target()) ||
-         IsDemoted(old->operand(0)->type(), target())) &&
-        IsComplex(old->type()) && IsComplex(old->operand(0)->type());
+    const bool is_other_edge = IsConversion(old->opcode()) &&
+                               (IsDemoted(old->type(), target()) ||
+                                IsDemoted(old->operand(0)->type(), target())) &&
+                               IsComplex(old->type()) &&
+                               IsComplex(old->operand(0)->type());
     return !is_other_edge && PairConversion::CanLower(old);
   }
 
@@ -105,7 +105,8 @@ class ComplexPairs final : public PairConversion {
     std::vector<ComplexPair> operands;
     for (const Parts& parts : site.operands)
       operands.push_back(AsPair(parts, part));
-    if (IsProduct(old->opcode())) return Product(site, operands[0], operands[1]);
+    if (IsProduct(old->opcode()))
+      return Product(site, operands[0], operands[1]);
     if (old->is(kComplex)) return {operands[0].re, operands[1].re};
     if (old->is(kConvert)) return operands[0];
     if (const auto result = Apply(old->opcode(), operands)) return *result;

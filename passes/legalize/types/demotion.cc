@@ -43,7 +43,10 @@ class Demotion final : public CarrierConversion {
   Demotion(Rewriter& rewriter, const Target& target)
       : CarrierConversion(rewriter, target) {
     constexpr std::pair<ElementType, ElementType> kKin[] = {
-        {Type::kF64, Type::kF32}, {Type::kC128, Type::kC64}, {Type::kS64, Type::kS32}, {Type::kU64, Type::kU32}};
+        {Type::kF64, Type::kF32},
+        {Type::kC128, Type::kC64},
+        {Type::kS64, Type::kS32},
+        {Type::kU64, Type::kU32}};
     for (const auto& [type, kin] : kKin) {
       if (IsDemoted(type, target)) Replace(type, kin);
     }
@@ -62,7 +65,8 @@ class Demotion final : public CarrierConversion {
     // The parts of a complex number must be of its precision.
     const bool takes_parts = IsComplex(from) != IsComplex(to) &&
                              !old->is(kConvert) && !old->is(kCompare);
-    const bool has_c128 = !Replaces(Type::kC128) && (from == Type::kC128 || to == Type::kC128);
+    const bool has_c128 =
+        !Replaces(Type::kC128) && (from == Type::kC128 || to == Type::kC128);
     return !(takes_parts && has_c128) && CarrierConversion::CanLower(old);
   }
 
@@ -74,8 +78,8 @@ class Demotion final : public CarrierConversion {
       if (x.type() == type) return {x};
     }
     if (IsInteger(type) && IsElementwise(old->opcode())) {
-      if (const auto result = ApplyTo64Bits(old->opcode(), site.operands.front()[0],
-                                            site.operands.back()[0]))
+      if (const auto result = ApplyTo64Bits(
+              old->opcode(), site.operands.front()[0], site.operands.back()[0]))
         return {*result};
     }
     // An fft of reals, for one, has a result that follows from its operand's.

@@ -21,7 +21,8 @@ Instruction* StackOf(XlaOps arrays) {
     const Instruction* column = array->operand(0);
     if (i == 0) stack = column->operand(0);
     if (column->operand(0) != stack ||
-        !Compatible(stack->shape(), WithLastDim(array->shape(), std::ssize(arrays))) ||
+        !Compatible(stack->shape(),
+                    WithLastDim(array->shape(), std::ssize(arrays))) ||
         column->shape().dims().back() != 1 ||
         column->Get(field::kSlice).back().start != i)
       return nullptr;

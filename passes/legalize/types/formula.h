@@ -20,9 +20,9 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hlo/builder/emitter.h"
-#include "hlo/builder/helpers.h"      // IWYU pragma: export
-#include "hlo/builder/ops.h"          // IWYU pragma: export
-#include "hlo/builder/xla_builder.h"  // IWYU pragma: export
+#include "hlo/builder/helpers.h"       // IWYU pragma: export
+#include "hlo/builder/ops.h"           // IWYU pragma: export
+#include "hlo/builder/xla_builder.h"   // IWYU pragma: export
 #include "hlo/decompose/arithmetic.h"  // IWYU pragma: export
 
 namespace hlopipe {

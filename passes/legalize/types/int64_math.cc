@@ -57,7 +57,8 @@ XlaOp ShiftAmount(Words amount) {
 }
 
 Words ShiftLeft(Words x, XlaOp n) {
-  return {x.low << n, (x.high << n) | (x.low >> (32 - n)) | (x.low << (n - 32))};
+  return {x.low << n,
+          (x.high << n) | (x.low >> (32 - n)) | (x.low << (n - 32))};
 }
 
 Words ShiftLeft(Words x, Words amount) {
@@ -93,8 +94,8 @@ XlaOp QuotientDigit(XlaOp upper, XlaOp digit, XlaOp divisor) {
   // It is at most 2 too large.
   for (int i = 0; i < 2; ++i) {
     const XlaOp rest = upper - guess * first;
-    guess = guess - Count(Le(rest, 0xffff) &
-                          Gt(guess * second, (rest << 16) | digit));
+    guess = guess -
+            Count(Le(rest, 0xffff) & Gt(guess * second, (rest << 16) | digit));
   }
   return guess;
 }
@@ -193,9 +194,8 @@ Words Int64Math::DivideUnsigned(Words x, Words y) const {
   // one. Half the dividend keeps that within a word.
   const XlaOp is_short = Eq(y.high, 0), n = Clz(y.high);
   const Words half = {(x.low >> 1) | (x.high << 31), x.high >> 1};
-  const XlaOp word =
-      DivideByWord(Select(is_short, rest, half),
-                   (y.high << n) | (y.low >> (32 - n)));
+  const XlaOp word = DivideByWord(Select(is_short, rest, half),
+                                  (y.high << n) | (y.low >> (32 - n)));
   const XlaOp at_least = Max(word >> (31 - n), 1) - 1;
   const XlaOp is_one_more =
       Int64Math(/*is_signed=*/false, has_mulhi_)
@@ -238,9 +238,9 @@ Words Int64Math::PowerByLoop(Words base, Words exponent) const {
         const Words result =
             Select(Ne(at(4) & 1, 0), Multiply(so_far, factor), so_far);
         const Words square = Multiply(factor, factor);
-        return Tuple(inner,
-                     {result.low, result.high, square.low, square.high,
-                      (at(4) >> 1) | (at(5) << 31), at(5) >> 1, at(kCounter) + 1});
+        return Tuple(inner, {result.low, result.high, square.low, square.high,
+                             (at(4) >> 1) | (at(5) << 31), at(5) >> 1,
+                             at(kCounter) + 1});
       });
   const XlaOp end = While(condition, body, start);
   return {GetTupleElement(end, 0), GetTupleElement(end, 1)};
@@ -307,12 +307,11 @@ Words Int64Math::FromFloat(XlaOp x) const {
                        ConvertElementType(high, kU32)};
   if (!is_signed_)
     return Select(Ge(x, 0x1p64), WordsLike(words, UINT64_MAX), words);
-  return NegateIf(
-      Lt(x, 0),
-      Select(Ge(size, 0x1p63),
-             Select(Lt(x, 0), WordsLike(words, uint64_t{1} << 63),
-                    WordsLike(words, INT64_MAX)),
-             words));
+  return NegateIf(Lt(x, 0),
+                  Select(Ge(size, 0x1p63),
+                         Select(Lt(x, 0), WordsLike(words, uint64_t{1} << 63),
+                                WordsLike(words, INT64_MAX)),
+                         words));
 }
 
 Words Int64Math::From(XlaOp x) const {

@@ -27,12 +27,15 @@ constexpr int64_t kMaxSize = INT32_MAX / 2;
 // Sums of pieces this wide are exact on up to 65536 devices.
 constexpr int kSummandBits = 16;
 
-bool Is64BitInteger(ElementType type) { return type == Type::kS64 || type == Type::kU64; }
+bool Is64BitInteger(ElementType type) {
+  return type == Type::kS64 || type == Type::kU64;
+}
 
 // Of any type whose last dimension, or each element, has 64 bits.
 Words Reinterpreted(XlaOp x, Shape result) {
   if (BitWidth(x.type()) < 32) {
-    x = ReshapeLike(x, WithLastDim(WithLastDim(result, 2), x.dims().back() / 2));
+    x = ReshapeLike(x,
+                    WithLastDim(WithLastDim(result, 2), x.dims().back() / 2));
   }
   const XlaOp stack = BitcastConvertType(x, Type::kU32);
   return {Unstack(stack, 0), Unstack(stack, 1)};
@@ -73,7 +76,8 @@ class Int64Pairs final : public PairConversion {
     return BitcastConvertType(Stack(parts), type);
   }
   bool IsSplit(const Instruction* instruction) const override {
-    return instruction->is(kBitcastConvert) && instruction->type() == Type::kU32;
+    return instruction->is(kBitcastConvert) &&
+           instruction->type() == Type::kU32;
   }
   bool IsJoin(const Instruction* instruction) const override {
     return instruction->is(kBitcastConvert) &&
@@ -171,7 +175,8 @@ class Int64Pairs final : public PairConversion {
     if (old->is(kBitcastConvert))
       return Reinterpreted(AsWords(site, 0, type), old->shape());
     if (old->is(kCompare)) {
-      return MathOf(type).Compare(AsWords(site, 0, type), AsWords(site, 1, type),
+      return MathOf(type).Compare(AsWords(site, 0, type),
+                                  AsWords(site, 1, type),
                                   old->Get(field::kDirection));
     }
     // A product, in the type of its result.
@@ -222,7 +227,8 @@ class Int64Pairs final : public PairConversion {
                      Product(site, x.high, y.low, Type::kU32)};
     for (int i = 0; i < 32; i += bits) {
       for (int j = i == 0 ? bits : 0; j < 32; j += bits) {
-        const XlaOp term = Product(site, piece(x.low, i), piece(y.low, j), Type::kU32);
+        const XlaOp term =
+            Product(site, piece(x.low, i), piece(y.low, j), Type::kU32);
         if (i + j < 32) {
           sum = sum + (Extend(term) << (i + j));
         } else {

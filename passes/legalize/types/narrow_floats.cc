@@ -95,8 +95,8 @@ XlaOp RoundTo(XlaOp x, ElementType type) {
     case NonFinite::kAllOnesIsNan:
       return WithSignOf(Select(Gt(size, largest), kNan, size), x);
     case NonFinite::kNegativeZeroIsNan:
-      return Select(Le(size, largest),
-                    NegateIf(Lt(x, 0) & Ne(size, 0), size), kNan);
+      return Select(Le(size, largest), NegateIf(Lt(x, 0) & Ne(size, 0), size),
+                    kNan);
     case NonFinite::kNone:
       break;
   }
@@ -114,8 +114,8 @@ XlaOp ReducePrecisionOf(XlaOp x, ElementType type, int64_t exponent_bits,
     return ReducePrecision(x, exponent, mantissa);
   // It works on the bits of the format, so subnormals lose as many as the rest.
   if (mantissa < format.mantissa_bits) {
-    const XlaOp subnormal = RoundToMultiple(
-        Abs(x), ScalarLike(x, format.least_normal()), mantissa);
+    const XlaOp subnormal =
+        RoundToMultiple(Abs(x), ScalarLike(x, format.least_normal()), mantissa);
     x = Select(Lt(Abs(x), format.least_normal()), WithSignOf(subnormal, x),
                ReducePrecision(x, kExponentBits, mantissa));
   }

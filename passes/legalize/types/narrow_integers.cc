@@ -39,7 +39,8 @@ std::optional<XlaOp> ApplyAtWidthOf(ElementType type, Opcode opcode,
     case Opcode::kPopulationCount:
       return PopulationCount(as_unsigned());
     case Opcode::kShiftRightArithmetic:
-      return ShiftRightArithmetic(IsSigned(type) ? x : SignExtended(x, bits), y);
+      return ShiftRightArithmetic(IsSigned(type) ? x : SignExtended(x, bits),
+                                  y);
     case Opcode::kShiftRightLogical:
       return ShiftRightLogical(as_unsigned(), y);
     default:

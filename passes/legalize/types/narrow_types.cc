@@ -88,7 +88,9 @@ bool IsExact(const Instruction* instruction) {
 
 // --- Bitcasts, by way of u32 arrays with a field of bits in each element.
 
-int StoredBits(ElementType type) { return type == Type::kPred ? 8 : BitWidth(type); }
+int StoredBits(ElementType type) {
+  return type == Type::kPred ? 8 : BitWidth(type);
+}
 int FieldBits(ElementType type) { return std::min(StoredBits(type), 32); }
 
 // `x` holds values of `type`.
@@ -167,7 +169,8 @@ class NarrowTypes final : public CarrierConversion {
     if (IsComplex(x.type())) x = Real(x);
     if (IsFloat(to)) return Narrowed(ToF32ForRounding(x, to), to);
     if (!IsFloat(x.type())) return Narrowed(ConvertElementType(x, carrier), to);
-    return Clamp(Literal::Lowest(to).GetDouble(), ConvertElementType(x, carrier),
+    return Clamp(Literal::Lowest(to).GetDouble(),
+                 ConvertElementType(x, carrier),
                  Literal::Highest(to).GetDouble());
   }
 

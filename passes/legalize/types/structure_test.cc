@@ -24,7 +24,9 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-Target Plain() { return Without({kS8, kU8, kBF16, kF16, kS64, kU64, kC64, kC128}); }
+Target Plain() {
+  return Without({kS8, kU8, kBF16, kF16, kS64, kU64, kC64, kC128});
+}
 
 // `$0` is a type of each kind in turn.
 void ExpectForEachKind(std::string_view hlo) {
@@ -161,9 +163,12 @@ constexpr std::string_view kControlFlow = R"(
 TEST(Types, FollowControlFlow) { ExpectForEachKind(kControlFlow); }
 
 TEST(Types, GivePartsTheShardingsAndAliasesOfTheirWhole) {
-  const std::string text = Legalize(Plain(), Substitute(kControlFlow, "c64")).text();
-  EXPECT_THAT(text, ContainsRegex(
-      R"(\(f32\[2\]\{0\}, f32\[2\]\{0\}, u32\[\], u32\[\]\) while.*sharding=\{(\{devices=[^}]*\}, ){2}\{replicated\}, \{replicated\}\})"));
+  const std::string text =
+      Legalize(Plain(), Substitute(kControlFlow, "c64")).text();
+  EXPECT_THAT(
+      text,
+      ContainsRegex(
+          R"(\(f32\[2\]\{0\}, f32\[2\]\{0\}, u32\[\], u32\[\]\) while.*sharding=\{(\{devices=[^}]*\}, ){2}\{replicated\}, \{replicated\}\})"));
   EXPECT_THAT(text, HasSubstr("{{0}: (0, {}), {1}: (1, {})}"));
 }
 
@@ -193,7 +198,8 @@ TEST(Types, ExchangePairsInOneCollective) {
           d = $0[8] all-reduce-done(c)
           f = $0[4] reduce-scatter(d), dimensions={0}, replica_groups={{0,1}}, to_apply=sum
           ROOT g = $0[4] collective-permute(f), channel_id=1, source_target_pairs={{0,1}}
-        })"), type));
+        })"),
+                                                     type));
     EXPECT_EQ(run.module->Count(Opcode::kCollectivePermute), 1);
     EXPECT_EQ(run.module->Count(Opcode::kAllReduceStart), 1);
   }
@@ -218,7 +224,9 @@ TEST(Types, CarryAmongTheSumsOfDevices) {
         y = s64[16] subtract(x, b)
         r = s64[4] reduce-scatter(y), dimensions={0}, replica_groups={{0,1,2,3}}, to_apply=sum
         ROOT g = s64[16] all-gather(r), dimensions={0}, replica_groups={{0,1,2,3}}
-      })", options).changed);
+      })",
+                        options)
+                  .changed);
 }
 
 TEST(Types, GiveEachPartTheHintsOfItsOrigin) {
@@ -226,8 +234,9 @@ TEST(Types, GiveEachPartTheHintsOfItsOrigin) {
       x = c64[] parameter(0)
       a = c64[] add(x, x), frontend_attributes={k="a"}
       ROOT n = c64[] negate(a), frontend_attributes={k="n"})");
-  EXPECT_EQ(run.expression(),
-            R"(complex{k="n"}(negate{k="n"}(add{k="a"}(real(x), real(x))), negate{k="n"}(add{k="a"}(imag(x), imag(x)))))");
+  EXPECT_EQ(
+      run.expression(),
+      R"(complex{k="n"}(negate{k="n"}(add{k="a"}(real(x), real(x))), negate{k="n"}(add{k="a"}(imag(x), imag(x)))))");
   EXPECT_EQ(run.events(), "");
 }
 
@@ -238,7 +247,9 @@ TEST(Types, ConvertOnlyAtTheEdges) {
       n = bf16[] negate(a)
       c = bf16[] custom-call(n, x), custom_call_target="foreign"
       m = bf16[] multiply(c, c)
-      ROOT t = (bf16[], bf16[], bf16[]) tuple(x, c, m))").module->Count(Opcode::kConvert), 4);
+      ROOT t = (bf16[], bf16[], bf16[]) tuple(x, c, m))")
+                .module->Count(Opcode::kConvert),
+            4);
 }
 
 TEST(Types, KeepThoseOfFeeds) {
@@ -248,7 +259,8 @@ TEST(Types, KeepThoseOfFeeds) {
       x = c64[2] get-tuple-element(in), index=0
       y = c64[2] multiply(x, x)
       ROOT out = token[] outfeed(y, token), outfeed_shape=c64[2])");
-  EXPECT_EQ(run.module->entry()->root()->operand(0)->opcode(), Opcode::kComplex);
+  EXPECT_EQ(run.module->entry()->root()->operand(0)->opcode(),
+            Opcode::kComplex);
 }
 
 TEST(Types, LeaveTheCalleesOfCustomCalls) {
@@ -257,7 +269,8 @@ TEST(Types, LeaveTheCalleesOfCustomCalls) {
         x = c64[] parameter(0)
         n = c64[] negate(x)
         ROOT c = c64[] custom-call(n), custom_call_target="fold", called_computations={product}
-      })"), "c64"));
+      })"),
+                                                               "c64"));
   EXPECT_EQ(run.module->entry()->root()->callee()->size(), 3);
 }
 
@@ -265,16 +278,19 @@ TEST(Types, LeaveWhatIsPinnedAndLowerTheRest) {
   const PassRun run = RunPasses("complex-expander", R"(
       x = c64[] parameter(0)
       m = c64[] multiply(x, x), frontend_attributes={probe="on"}
-      ROOT n = c64[] negate(m))", {.policies = "probe=pin"});
-  EXPECT_EQ(run.expression(),
-            R"(complex(negate(real(multiply{probe="on"}(x, x))), negate(imag(multiply{probe="on"}(x, x)))))");
+      ROOT n = c64[] negate(m))",
+                                {.policies = "probe=pin"});
+  EXPECT_EQ(
+      run.expression(),
+      R"(complex(negate(real(multiply{probe="on"}(x, x))), negate(imag(multiply{probe="on"}(x, x)))))");
 }
 
 TEST(Types, LeaveAModuleWithoutThemAlone) {
   EXPECT_FALSE(Legalize(Plain(), R"(
       x = bf16[] parameter(0)
       c = f32[] convert(x)
-      ROOT n = f32[] negate(c))").changed);
+      ROOT n = f32[] negate(c))")
+                   .changed);
 }
 
 TEST(Types, CannotChangeOnceLayoutsAreFixed) {
@@ -284,8 +300,9 @@ TEST(Types, CannotChangeOnceLayoutsAreFixed) {
         x = c64[] parameter(0)
         ROOT n = c64[] negate(x)
       })"));
-  EXPECT_ERROR(TestPasses().Parse("complex-expander")->Run(*module, {}).status(),
-               "cannot change the module's types");
+  EXPECT_ERROR(
+      TestPasses().Parse("complex-expander")->Run(*module, {}).status(),
+      "cannot change the module's types");
 }
 
 TEST(Demotion, ComputesIn32BitsBehindTheSameSignature) {
@@ -318,7 +335,9 @@ TEST(Demotion, IsOnlyDoneWhereAskedFor) {
   options.target = &target;
   EXPECT_FALSE(RunPasses("types", R"(
       x = f64[] parameter(0)
-      ROOT n = f64[] negate(x))", options).changed);
+      ROOT n = f64[] negate(x))",
+                         options)
+                   .changed);
 }
 
 TEST(Types, KeepAllOfRandomModules) {
@@ -330,9 +349,13 @@ TEST(Types, KeepAllOfRandomModules) {
     const std::unique_ptr<Module> module = RandomModule(seed);
     if (seed % 2 == 1) AddRandomMarkers(*module, seed);
     // What stands in for these tells types apart.
-    const bool has_transfers = module->Count(Opcode::kSend) + module->Count(Opcode::kRecv) + module->Count(Opcode::kCollectiveBroadcast) > 0;
-    const absl::StatusOr<bool> changed = RunChecked(
-        pipeline, *module, {.target = &target}, {.same_values = !has_transfers, .needs_values = false});
+    const bool has_transfers = module->Count(Opcode::kSend) +
+                                   module->Count(Opcode::kRecv) +
+                                   module->Count(Opcode::kCollectiveBroadcast) >
+                               0;
+    const absl::StatusOr<bool> changed =
+        RunChecked(pipeline, *module, {.target = &target},
+                   {.same_values = !has_transfers, .needs_values = false});
     EXPECT_OK(changed.status());
     converted += changed.value_or(false);
   }

@@ -96,9 +96,8 @@ const TypeConversion::LoweredTuple& TypeConversion::LoweredTupleOf(
 }
 
 Shape TypeConversion::Packed(Shape shape) {
-  return Lowered(CountParts(shape) == 1
-                     ? shape
-                     : Shape::Tuple(shape.context(), {shape}));
+  return Lowered(
+      CountParts(shape) == 1 ? shape : Shape::Tuple(shape.context(), {shape}));
 }
 
 std::vector<ShapeIndex> TypeConversion::PathsOfParts(Shape tuple,
@@ -382,8 +381,7 @@ void TypeConversion::MakeDistinct(const Site& site, uint32_t first_new_id,
 Parts TypeConversion::LowerAny(Site& site) {
   const Instruction* old = site.old;
   const Shape shape = old->shape();
-  if (old->is(kTuple) ||
-      ConventionOf(old->parent()) == Convention::kOnePart)
+  if (old->is(kTuple) || ConventionOf(old->parent()) == Convention::kOnePart)
     return {site.Copy(site.AllParts(), Lowered(shape))};
   if (CallsOnArrays(old->opcode()) || old->is(kOptimizationBarrier))
     return LowerCaller(site);

@@ -85,9 +85,7 @@ class TypeConversion : private Conversion {
   // --- For it to use.
 
   const Target& target() const { return target_; }
-  bool Replaces(ElementType type) const {
-    return PartType(type) != type;
-  }
+  bool Replaces(ElementType type) const { return PartType(type) != type; }
   // A type that is not replaced is its own.
   ElementType PartType(ElementType type) const {
     return part_types_[static_cast<size_t>(type)].value_or(type);
@@ -175,7 +173,7 @@ class TypeConversion : private Conversion {
   std::array<std::optional<ElementType>, kNumElementTypes> part_types_;
   absl::flat_hash_map<Shape, LoweredTuple> tuples_;
   absl::flat_hash_map<uint32_t, Convention> conventions_;  // By computation.
-  absl::flat_hash_set<uint32_t> sealed_;  // Computations.
+  absl::flat_hash_set<uint32_t> sealed_;                   // Computations.
   std::vector<Value> values_;                              // By instruction.
   // By old parameter of the computation in progress: where its parts are.
   std::vector<std::array<size_t, 2>> parameter_numbers_;

@@ -40,8 +40,8 @@ absl::Status TypeConversion::Run(std::string_view rule) {
       refusal->reason == Refusal::Reason::kIllFormed)
     return absl::OkStatus();
   return AtInstruction(
-      Unimplemented(rule, " cannot change the module's types: ",
-                         refusal->ToString()),
+      Unimplemented(rule,
+                    " cannot change the module's types: ", refusal->ToString()),
       refusal->cause);
 }
 
@@ -52,7 +52,8 @@ bool TypeConversion::Touches(const Instruction* instruction) {
          });
 }
 
-// The bodies that only tell a backend what to do, and are matched by their form.
+// The bodies that only tell a backend what to do, and are matched by their
+// form.
 void TypeConversion::FindSealed() {
   const auto is_the_backends = [&](const Instruction* caller) {
     return caller->is(kCustomCall) || target_.KeepsWhole(caller) ||

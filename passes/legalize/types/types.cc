@@ -22,8 +22,8 @@ struct TypePassRow {
 };
 
 constexpr TypePassRow kTypePasses[] = {
-    {"complex-expander", "Turns complex numbers into pairs of reals.", IsComplex,
-     types_internal::SplitComplexNumbers},
+    {"complex-expander", "Turns complex numbers into pairs of reals.",
+     IsComplex, types_internal::SplitComplexNumbers},
     {"int64-expander", "Turns 64-bit integers into exact pairs of words.",
      [](ElementType type) { return IsInteger(type) && BitWidth(type) == 64; },
      types_internal::Split64BitIntegers},

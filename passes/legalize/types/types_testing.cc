@@ -56,7 +56,8 @@ double AnyFloat(std::mt19937_64& random) {
   const int reach = random() % 4 == 0 ? 140 : random() % 2 == 0 ? 66 : 18;
   const auto digits = static_cast<int>(1 + random() % 13);
   double size = 1 + std::ldexp(random() >> (64 - digits), -digits);
-  if (random() % 2 == 0) size += std::ldexp(random() % 3 - 1.0, -20 - digits * 2);
+  if (random() % 2 == 0)
+    size += std::ldexp(random() % 3 - 1.0, -20 - digits * 2);
   size = std::ldexp(size, static_cast<int>(random() % (2 * reach)) - reach);
   if (random() % 12 == 0) size = specials[random() % std::size(specials)];
   return random() % 2 == 0 || std::isnan(size) ? size : -size;
@@ -69,8 +70,8 @@ Literal AnyArray(Shape shape, bool is_awkward, std::mt19937_64& random) {
     } else if (!IsFloat(parts.type())) {
       parts.SetInt(i, AnyInteger(random));
     } else {
-      parts.SetDouble(i, is_awkward ? AnyFloat(random)
-                                    : (random() % 65 - 32.0) / 8);
+      parts.SetDouble(
+          i, is_awkward ? AnyFloat(random) : (random() % 65 - 32.0) / 8);
     }
   });
 }
@@ -139,10 +140,9 @@ PassRun ExpectSameValues(const Target& target, std::string_view hlo,
   std::mt19937_64 random(hlo.size());
   for (int round = 0; round < 2; ++round) {
     const bool is_awkward = round == 0 && closeness == Closeness::kExact;
-    const std::vector<Literal> arguments =
-        *MakeArguments(run.module->entry(), [&](Shape shape) {
-          return AnyArray(shape, is_awkward, random);
-        });
+    const std::vector<Literal> arguments = *MakeArguments(
+        run.module->entry(),
+        [&](Shape shape) { return AnyArray(shape, is_awkward, random); });
     EXPECT_OK(CheckClose(Evaluate(hlo, arguments),
                          Evaluate(*run.module, arguments), closeness));
   }

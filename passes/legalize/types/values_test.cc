@@ -24,8 +24,9 @@ using absl::Substitute;
 using Names = std::initializer_list<std::string_view>;
 
 constexpr ElementType kNarrowFloats[] = {
-    kBF16,   kF16,        kF8E5M2,        kF8E4M3,     kF8E3M4,   kF8E4M3FN,
-    kF8E4M3FNUZ, kF8E4M3B11FNUZ, kF8E5M2FNUZ, kF8E8M0FNU, kF6E2M3FN, kF6E3M2FN, kF4E2M1FN};
+    kBF16,     kF16,        kF8E5M2,        kF8E4M3,     kF8E3M4,
+    kF8E4M3FN, kF8E4M3FNUZ, kF8E4M3B11FNUZ, kF8E5M2FNUZ, kF8E8M0FNU,
+    kF6E2M3FN, kF6E3M2FN,   kF4E2M1FN};
 constexpr ElementType kIntegers[] = {kS1, kS2, kS4, kS8, kS16, kS64,
                                      kU1, kU2, kU4, kU8, kU16, kU64};
 
@@ -35,7 +36,8 @@ std::string OnArrays(ElementType type, ElementType result, Names operations,
   std::string hlo = Substitute(R"(
       x = $0[$1] parameter(0)
       y = $0[$1] parameter(1)
-      z = $0[$1] parameter(2))", Name(type), size);
+      z = $0[$1] parameter(2))",
+                               Name(type), size);
   std::string shapes, names;
   int count = 0;
   for (const std::string_view operation : operations) {
@@ -65,12 +67,26 @@ const Names kComparisons = {
 
 void ExpectIntegerArithmetic(const Target& target, ElementType type) {
   ExpectExact(target, type, type,
-              {"add(x, y)", "subtract(x, y)", "multiply(x, y)", "mulhi(x, y)",
-               "divide(x, y)", "remainder(x, y)", "power(x, y)", "negate(x)",
-               "maximum(x, y)", "minimum(x, y)", "clamp(x, y, z)", "and(x, y)",
-               "or(x, y)", "xor(x, y)", "not(x)", "popcnt(x)",
-               "count-leading-zeros(x)", "shift-left(x, y)",
-               "shift-right-logical(x, y)", "shift-right-arithmetic(x, y)",
+              {"add(x, y)",
+               "subtract(x, y)",
+               "multiply(x, y)",
+               "mulhi(x, y)",
+               "divide(x, y)",
+               "remainder(x, y)",
+               "power(x, y)",
+               "negate(x)",
+               "maximum(x, y)",
+               "minimum(x, y)",
+               "clamp(x, y, z)",
+               "and(x, y)",
+               "or(x, y)",
+               "xor(x, y)",
+               "not(x)",
+               "popcnt(x)",
+               "count-leading-zeros(x)",
+               "shift-left(x, y)",
+               "shift-right-logical(x, y)",
+               "shift-right-arithmetic(x, y)",
                "iota(), iota_dimension=0"});
   if (IsSigned(type)) ExpectExact(target, type, type, {"abs(x)", "sign(x)"});
   ExpectSameValues(target, OnArrays(type, kPred, kComparisons));
@@ -90,20 +106,24 @@ TEST(Integers, ComputeExactlyInWordsAlone) {
 
 TEST(Integers, DivideManyWideNumbers) {
   for (const ElementType type : {kS64, kU64})
-    ExpectSameValues(Without({type}), OnArrays(type, type, {"divide(x, y)"}, 100000));
+    ExpectSameValues(Without({type}),
+                     OnArrays(type, type, {"divide(x, y)"}, 100000));
 }
 
 TEST(Integers, TakeShortCutsForConstants) {
   for (const std::string_view type : {"s64", "u64"}) {
-    for (const int64_t number : {0L, 1L, 5L, 31L, 32L, 45L, 64L, 4294967295L, 4294967296L}) {
+    for (const int64_t number :
+         {0L, 1L, 5L, 31L, 32L, 45L, 64L, 4294967295L, 4294967296L}) {
       for (const std::string_view opcode :
            {"add", "multiply", "divide", "remainder", "power", "shift-left",
             "shift-right-logical", "shift-right-arithmetic"}) {
-        ExpectSameValues(Without({kS64, kU64}), Substitute(R"(
+        ExpectSameValues(Without({kS64, kU64}),
+                         Substitute(R"(
             x = $0[100] parameter(0)
             c = $0[] constant($1)
             b = $0[100] broadcast(c), dimensions={}
-            ROOT r = $0[100] $2(x, b))", type, number, opcode));
+            ROOT r = $0[100] $2(x, b))",
+                                    type, number, opcode));
       }
     }
   }
@@ -116,20 +136,21 @@ TEST(Integers, SumProductsExactly) {
           x = $0[3,$1] parameter(0)
           y = $0[$1,2] parameter(1)
           d = $0[3,2] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}
-          ROOT r = $0[3,2] copy(d))", Name(type), terms));
+          ROOT r = $0[3,2] copy(d))",
+                                                   Name(type), terms));
     }
     ExpectSameValues(Without({type}), Substitute(R"(
         x = $0[2,9,3] parameter(0)
         y = $0[4,3,2] parameter(1)
         ROOT c = $0[2,8,2] convolution(x, y), window={size=4 pad=1_1}, dim_labels=b0f_0io->b0f)",
-        Name(type)));
+                                                 Name(type)));
   }
   for (const std::string_view factor : {"s4", "s32", "u32"}) {
     ExpectSameValues(Without({kS4, kS64}), Substitute(R"(
         x = $0[7] parameter(0)
         y = $0[7] parameter(1)
         ROOT d = s64[] dot(x, y), lhs_contracting_dims={0}, rhs_contracting_dims={0})",
-        factor));
+                                                      factor));
   }
 }
 
@@ -139,9 +160,9 @@ TEST(NarrowFloats, RoundEachResult) {
   for (const ElementType type : kNarrowFloats) {
     const Target target = Without({type});
     ExpectExact(target, type, type,
-                {"add(x, y)", "multiply(x, y)", "divide(x, y)", "remainder(x, y)",
-                 "negate(x)", "abs(x)", "sign(x)", "ceil(x)", "exponential(x)",
-                 "maximum(x, y)", "iota(), iota_dimension=0",
+                {"add(x, y)", "multiply(x, y)", "divide(x, y)",
+                 "remainder(x, y)", "negate(x)", "abs(x)", "sign(x)", "ceil(x)",
+                 "exponential(x)", "maximum(x, y)", "iota(), iota_dimension=0",
                  "reduce-precision(x), exponent_bits=3, mantissa_bits=1",
                  "reduce-precision(x), exponent_bits=5, mantissa_bits=0",
                  "reduce-precision(x), exponent_bits=11, mantissa_bits=2"});
@@ -190,9 +211,11 @@ TEST(Conversions, ConvertBetweenAnyTypes) {
   for (const ElementType from : AllTypes()) {
     for (const ElementType to : AllTypes()) {
       // The evaluator takes these through f64, and so may round twice.
-      if (IsInteger(from) && BitWidth(from) == 64 && (to == kBF16 || to == kF8E8M0FNU))
+      if (IsInteger(from) && BitWidth(from) == 64 &&
+          (to == kBF16 || to == kF8E8M0FNU))
         continue;
-      ForEachTarget(from, to, OnArrays(from, to, {"convert(x)", "copy(r0)"}, 300));
+      ForEachTarget(from, to,
+                    OnArrays(from, to, {"convert(x)", "copy(r0)"}, 300));
     }
   }
 }
@@ -200,7 +223,8 @@ TEST(Conversions, ConvertBetweenAnyTypes) {
 TEST(Conversions, RoundWideIntegersOnce) {
   // Just above the tie between 2^60 and the next bf16.
   const Literal x = Literal::Scalar<int64_t>((1L << 60) + (1L << 52) + 1);
-  for (const Target& target : {Without({kS64}), Without({kBF16}), Without({kS64, kBF16})}) {
+  for (const Target& target :
+       {Without({kS64}), Without({kBF16}), Without({kS64, kBF16})}) {
     const PassRun run = Legalize(target, R"(
         x = s64[] parameter(0)
         ROOT c = bf16[] convert(x))");
@@ -209,19 +233,23 @@ TEST(Conversions, RoundWideIntegersOnce) {
 }
 
 TEST(Conversions, BitcastBetweenAnyWidths) {
-  for (const ElementType from : {kU4, kS8, kU16, kS32, kF32, kS64, kU64, kF64, kC128}) {
-    for (const ElementType to : {kS2, kU8, kS16, kU32, kS64, kBF16, kF8E4M3FN, kC64}) {
+  for (const ElementType from :
+       {kU4, kS8, kU16, kS32, kF32, kS64, kU64, kF64, kC128}) {
+    for (const ElementType to :
+         {kS2, kU8, kS16, kU32, kS64, kBF16, kF8E4M3FN, kC64}) {
       if (IsComplex(from) != IsComplex(to)) continue;
       const int ratio = std::max(BitWidth(from), BitWidth(to)) /
                         std::min(BitWidth(from), BitWidth(to));
       const std::string more = ratio > 1 ? absl::StrCat(",", ratio) : "";
       const bool splits = BitWidth(from) > BitWidth(to);
-      ForEachTarget(from, to, Substitute(R"(
+      ForEachTarget(from, to,
+                    Substitute(R"(
           x = $0[40$1] parameter(0)
           c = $0[40$1] reverse(x), dimensions={0}
           b = $2[40$3] bitcast-convert(c)
           ROOT r = $2[40$3] reverse(b), dimensions={0})",
-          Name(from), splits ? "" : more, Name(to), splits ? more : ""));
+                               Name(from), splits ? "" : more, Name(to),
+                               splits ? more : ""));
     }
   }
 }
@@ -235,7 +263,8 @@ TEST(Conversions, KeepEveryBitOfNarrowFloats) {
         value = f32[$2] convert(x)
         bits = u$1[$2] bitcast-convert(x)
         ROOT t = (f32[$2], u$1[$2]) tuple(value, bits))",
-        Name(type), BitWidth(type), 1 << BitWidth(type)));
+                                                 Name(type), BitWidth(type),
+                                                 1 << BitWidth(type)));
   }
 }
 
@@ -245,7 +274,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Every combination of `sizes` and their negatives, and of NaN, for the parts
 // of `count` operands.
-std::vector<Literal> Grid(ElementType type, std::vector<double> sizes, int count) {
+std::vector<Literal> Grid(ElementType type, std::vector<double> sizes,
+                          int count) {
   for (size_t i = 0, positive = sizes.size(); i < positive; ++i)
     sizes.push_back(-sizes[i]);
   sizes.push_back(std::nan(""));
@@ -264,9 +294,13 @@ std::vector<Literal> Grid(ElementType type, std::vector<double> sizes, int count
 }
 
 // Parts are equal, or within `tolerance` of the size of the whole.
-bool IsClose(std::complex<double> want, std::complex<double> got, double tolerance, double least_size) {
-  const auto finite_size = [](double x) { return std::isfinite(x) ? std::abs(x) : 0; };
-  const double size = std::max({least_size, finite_size(want.real()), finite_size(want.imag())});
+bool IsClose(std::complex<double> want, std::complex<double> got,
+             double tolerance, double least_size) {
+  const auto finite_size = [](double x) {
+    return std::isfinite(x) ? std::abs(x) : 0;
+  };
+  const double size = std::max(
+      {least_size, finite_size(want.real()), finite_size(want.imag())});
   const auto is_close = [&](double a, double b) {
     return a == b || (std::isnan(a) && std::isnan(b)) ||
            std::abs(a - b) <= tolerance * size + 1e-37;
@@ -280,7 +314,8 @@ bool IsClose(std::complex<double> want, std::complex<double> got, double toleran
 }
 
 void ExpectCloseOnGrid(ElementType type, std::string_view opcode, int count,
-                       const std::vector<double>& sizes, double ulps = 16, double least_size = 0) {
+                       const std::vector<double>& sizes, double ulps = 16,
+                       double least_size = 0) {
   const std::vector<Literal> operands = Grid(type, sizes, count);
   const int64_t total = operands[0].element_count();
   std::string hlo;
@@ -290,14 +325,18 @@ void ExpectCloseOnGrid(ElementType type, std::string_view opcode, int count,
                     Name(opcode == "abs" ? ComponentType(type) : type), total,
                     opcode, count == 1 ? "x0" : "x0, x1");
   const Literal want = Evaluate(hlo, operands);
-  const Literal got = Evaluate(*Legalize(Without({type}), hlo).module, operands);
-  const double tolerance = std::ldexp(ulps, -Info(ComponentType(type)).mantissa_bits);
+  const Literal got =
+      Evaluate(*Legalize(Without({type}), hlo).module, operands);
+  const double tolerance =
+      std::ldexp(ulps, -Info(ComponentType(type)).mantissa_bits);
   for (int64_t i = 0, reported = 0; i < total && reported < 4; ++i) {
-    if (IsClose(want.GetComplex(i), got.GetComplex(i), tolerance, least_size)) continue;
+    if (IsClose(want.GetComplex(i), got.GetComplex(i), tolerance, least_size))
+      continue;
     ADD_FAILURE() << Name(type) << " " << opcode << " of "
                   << PrintLiteral(operands.front().At(i)) << " and "
                   << PrintLiteral(operands.back().At(i)) << " is "
-                  << PrintLiteral(got.At(i)) << ", not " << PrintLiteral(want.At(i));
+                  << PrintLiteral(got.At(i)) << ", not "
+                  << PrintLiteral(want.At(i));
     ++reported;
   }
 }
@@ -305,16 +344,29 @@ void ExpectCloseOnGrid(ElementType type, std::string_view opcode, int count,
 TEST(ComplexNumbers, HaveFunctionsThatHoldAtLimitsAndOnCuts) {
   for (const ElementType type : {kC64, kC128}) {
     const bool is_wide = type == kC128;
-    const std::vector<double> sizes = {
-        0, 1e-30, 1e-4, 0.3, 0.75, 1, 1.5707, 3, 12, 1e4, 1e25,
-        is_wide ? 709.9 : 88.9, is_wide ? 1e308 : 3e38, kInfinity};
+    const std::vector<double> sizes = {0,
+                                       1e-30,
+                                       1e-4,
+                                       0.3,
+                                       0.75,
+                                       1,
+                                       1.5707,
+                                       3,
+                                       12,
+                                       1e4,
+                                       1e25,
+                                       is_wide ? 709.9 : 88.9,
+                                       is_wide ? 1e308 : 3e38,
+                                       kInfinity};
     for (const std::string_view opcode :
          {"abs", "sign", "negate", "sqrt", "rsqrt", "exponential", "log",
           "log-plus-one", "sine", "cosine", "tan", "sinh", "cosh", "tanh",
           "asin", "acos", "asinh", "acosh", "atanh"})
       ExpectCloseOnGrid(type, opcode, 1, sizes);
-    for (const std::string_view opcode : {"exponential-minus-one", "logistic", "cbrt"})
-      ExpectCloseOnGrid(type, opcode, 1, {0, 1e-30, 1e-4, 0.3, 1, 2, 12, 80}, 64);
+    for (const std::string_view opcode :
+         {"exponential-minus-one", "logistic", "cbrt"})
+      ExpectCloseOnGrid(type, opcode, 1, {0, 1e-30, 1e-4, 0.3, 1, 2, 12, 80},
+                        64);
   }
 }
 
@@ -322,24 +374,29 @@ TEST(ComplexNumbers, HaveArithmeticThatHoldsAtLimits) {
   for (const ElementType type : {kC64, kC128}) {
     for (const std::string_view opcode :
          {"add", "subtract", "multiply", "divide", "maximum", "minimum"}) {
-      ExpectCloseOnGrid(type, opcode, 2, {0, 1e-30, 0.3, 7, type == kC64 ? 3e38 : 1.5e308});
+      ExpectCloseOnGrid(type, opcode, 2,
+                        {0, 1e-30, 0.3, 7, type == kC64 ? 3e38 : 1.5e308});
       ExpectCloseOnGrid(type, opcode, 2, {0, 1e-10, 0.3, 7, kInfinity});
     }
     ExpectCloseOnGrid(type, "power", 2, {0, 0.3, 1, 2.5, kInfinity}, 64);
     ExpectCloseOnGrid(type, "atan2", 2, {0, 0.3, 1, 2.5}, 64, /*least_size=*/1);
     ExpectSameValues(Without({type}), OnArrays(type, kPred, kComparisons));
-    ExpectExact(Without({type}), type, type, {"iota(), iota_dimension=0", "clamp(x, y, z)"});
+    ExpectExact(Without({type}), type, type,
+                {"iota(), iota_dimension=0", "clamp(x, y, z)"});
   }
 }
 
 TEST(ComplexNumbers, SumProducts) {
   for (const std::string_view rhs : {"c64", "f32"}) {
-    ExpectSameValues(Without({kC64}), Substitute(R"(
+    ExpectSameValues(Without({kC64}),
+                     Substitute(R"(
         x = c64[2,9,3] parameter(0)
         y = $0[4,3,2] parameter(1)
         c = c64[2,8,2] convolution(x, y), window={size=4 pad=1_1}, dim_labels=b0f_0io->b0f
         d = c64[2,9,4,2] dot(x, y), lhs_contracting_dims={2}, rhs_contracting_dims={1}
-        ROOT t = (c64[2,8,2], c64[2,9,4,2]) tuple(c, d))", rhs), Closeness::kByArray);
+        ROOT t = (c64[2,8,2], c64[2,9,4,2]) tuple(c, d))",
+                                rhs),
+                     Closeness::kByArray);
   }
 }
 
@@ -349,15 +406,17 @@ TEST(WiderType, GivesTheSameValues) {
   const auto expect = [](ElementType type, Names operations) {
     for (const std::string_view operation : operations) {
       Target target;
-      target.Remove(*OpcodeNamed(operation.substr(0, operation.find('('))), type);
+      target.Remove(*OpcodeNamed(operation.substr(0, operation.find('('))),
+                    type);
       EXPECT_TRUE(ExpectSameValues(target, OnArrays(type, type, {operation}),
-                                   Closeness::kExact, "widen").changed);
+                                   Closeness::kExact, "widen")
+                      .changed);
     }
   };
   for (const ElementType type : {kS4, kU8, kS16, kU32}) {
-    expect(type, {"divide(x, y)", "mulhi(x, y)", "popcnt(x)", "shift-left(x, y)",
-                  "count-leading-zeros(x)", "shift-right-logical(x, y)",
-                  "shift-right-arithmetic(x, y)"});
+    expect(type, {"divide(x, y)", "mulhi(x, y)", "popcnt(x)",
+                  "shift-left(x, y)", "count-leading-zeros(x)",
+                  "shift-right-logical(x, y)", "shift-right-arithmetic(x, y)"});
   }
   for (const ElementType type : {kF8E5M2, kF16, kBF16}) {
     expect(type, {"multiply(x, y)", "tanh(x)", "reverse(x), dimensions={0}",
@@ -375,7 +434,9 @@ TEST(WiderType, LeavesATypeThatTheOpcodeDictates) {
   EXPECT_FALSE(RunPasses("widen", R"(
       x = f32[] parameter(0)
       c = pred[] compare(x, x), direction=EQ
-      ROOT s = f32[] select(c, x, x))", options).changed);
+      ROOT s = f32[] select(c, x, x))",
+                         options)
+                   .changed);
 }
 
 TEST(WiderType, AdaptsCallees) {
@@ -399,7 +460,8 @@ TEST(WiderType, AdaptsCallees) {
         i = f16[] parameter(1)
         s = f16[4,3] sort(x), dimensions={0}, to_apply=less
         ROOT r = f16[4] reduce(s, i), dimensions={1}, to_apply=most
-      })", Closeness::kExact, "widen");
+      })",
+                   Closeness::kExact, "widen");
 }
 
 }  // namespace

@@ -47,22 +47,25 @@ class Widening {
       return nullptr;
     std::vector<Instruction*> operands;
     for (Instruction* operand : root_->operands())
-      operands.push_back(ConvertTo(operand, WideShape(operand->shape(), IsProduct(root_->opcode()))));
+      operands.push_back(ConvertTo(
+          operand, WideShape(operand->shape(), IsProduct(root_->opcode()))));
     Instruction* wide = Compute(operands);
     return wide != nullptr ? ConvertTo(wide, root_->shape()) : nullptr;
   }
 
  private:
-  std::optional<ElementType> WideType(ElementType type, bool is_factor = false) const {
+  std::optional<ElementType> WideType(ElementType type,
+                                      bool is_factor = false) const {
     const Opcode opcode = root_->opcode();
     if (!IsArrayType(type) || target_.Has(opcode, type)) return type;
     const bool is_rounded = IsFloat(type) && !is_factor && !IsMovement(opcode);
     // Rounding twice does no harm with this many bits.
-    const int least_mantissa = is_rounded
-                                   ? 2 * Info(type).mantissa_bits + 3
-                                   : 0;
-    for (const ElementType wide : {Type::kS8, Type::kU8, Type::kS16, Type::kU16, Type::kS32, Type::kU32, Type::kS64, Type::kU64,
-                                   Type::kBF16, Type::kF16, Type::kF32, Type::kF64, Type::kC128}) {
+    const int least_mantissa =
+        is_rounded ? 2 * Info(type).mantissa_bits + 3 : 0;
+    for (const ElementType wide :
+         {Type::kS8, Type::kU8, Type::kS16, Type::kU16, Type::kS32, Type::kU32,
+          Type::kS64, Type::kU64, Type::kBF16, Type::kF16, Type::kF32,
+          Type::kF64, Type::kC128}) {
       const bool is_kin = type == Type::kPred
                               ? IsInteger(wide)
                               : Info(wide).type_class == Info(type).type_class;
@@ -112,8 +115,8 @@ class Widening {
       if (const auto result = ApplyAtWidthOf(type, root_->opcode(), values))
         return result->instruction();
       if (root_->is(kReducePrecision) && BitWidth(type) < 32) {
-        return ReducePrecisionOf(ConvertElementType(values[0], Type::kF32), type,
-                                 root_->Get(field::kExponentBits),
+        return ReducePrecisionOf(ConvertElementType(values[0], Type::kF32),
+                                 type, root_->Get(field::kExponentBits),
                                  root_->Get(field::kMantissaBits))
             .instruction();
       }
@@ -122,10 +125,11 @@ class Widening {
     for (const Computation* callee : root_->callees())
       callees.push_back(WideCallee(callee));
     const InstructionSpec spec = {root_->opcode(),
-                           WideShape(root_->shape()).WithDefaultLayout(),
-                           operands, root_->properties(), callees};
+                                  WideShape(root_->shape()).WithDefaultLayout(),
+                                  operands, root_->properties(), callees};
     // The opcode may dictate a type, as a compare does its pred.
-    const absl::StatusOr<Shape> inferred = InferShape(rewriter_.context(), spec);
+    const absl::StatusOr<Shape> inferred =
+        InferShape(rewriter_.context(), spec);
     if (!inferred.ok() || WideShape(*inferred) != *inferred) return nullptr;
     return rewriter_.Emit(spec);
   }
