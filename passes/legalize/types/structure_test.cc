@@ -349,10 +349,9 @@ TEST(Types, KeepAllOfRandomModules) {
     const std::unique_ptr<Module> module = RandomModule(seed);
     if (seed % 2 == 1) AddRandomMarkers(*module, seed);
     // What stands in for these tells types apart.
-    const bool has_transfers = module->Count(Opcode::kSend) +
-                                   module->Count(Opcode::kRecv) +
-                                   module->Count(Opcode::kCollectiveBroadcast) >
-                               0;
+    bool has_transfers = module->Count(Opcode::kSend) + module->Count(Opcode::kRecv) > 0;
+    for (const Opcode opcode : OpcodesWhere(IsCollective))
+      has_transfers |= module->Count(opcode) > 0;
     const absl::StatusOr<bool> changed =
         RunChecked(pipeline, *module, {.target = &target},
                    {.same_values = !has_transfers, .needs_values = false});
