@@ -349,7 +349,8 @@ TEST(Types, KeepAllOfRandomModules) {
     const std::unique_ptr<Module> module = RandomModule(seed);
     if (seed % 2 == 1) AddRandomMarkers(*module, seed);
     // What stands in for these tells types apart.
-    bool has_transfers = module->Count(Opcode::kSend) + module->Count(Opcode::kRecv) > 0;
+    bool has_transfers =
+        module->Count(Opcode::kSend) + module->Count(Opcode::kRecv) > 0;
     for (const Opcode opcode : OpcodesWhere(IsCollective))
       has_transfers |= module->Count(opcode) > 0;
     const absl::StatusOr<bool> changed =
