@@ -17,6 +17,7 @@ hlopipe_cc_library(
         "//passes/expand/math",
         "//passes/fusion",
         "//passes/legalize/types",
+        "//passes/legalize",
         "//passes/precision",
         "//passes/schedule",
         "//passes/spmd/propagation",

@@ -9,6 +9,7 @@
 #include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
 #include "passes/legalize/types/types.h"
+#include "passes/legalize/legalize.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
 #include "passes/spmd/propagation/sharding_propagation.h"
@@ -24,6 +25,7 @@ PassRegistry BuiltInPasses() {
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
   RegisterMathExpanders(registry);
+  RegisterLegalize(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);

@@ -53,11 +53,18 @@ hlopipe_cc_library(
     srcs = ["json.cc"],
     hdrs = ["json.h"],
     implementation_deps = [
+        "//hlo/base:status",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/strings",
         "@com_google_protobuf//:protobuf",
         "@nlohmann_json//:json",
     ],
-    deps = ["@com_google_absl//absl/types:span"],
+    deps = [
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
 )
 
 hlopipe_cc_library(

@@ -1,4 +1,4 @@
-// Builds and prints JSON, and reads the keys of JSON that others wrote.
+// Builds, prints and reads JSON.
 //
 //     const Json point = Json::Object({{"name", name}, {"x", 1}});
 //     std::cout << point.ToString();
@@ -18,6 +18,8 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 
 namespace hlopipe {
@@ -90,6 +92,27 @@ struct Json::Member {
   std::string_view key;
   Json value;
 };
+
+// A value that was read, which knows its place.
+struct JsonNode {
+  enum class Kind { kNull, kBool, kInteger, kReal, kString, kArray, kObject };
+
+  Kind kind = Kind::kNull;
+  // Of a bool, or of a whole number that fits; any other is a kReal.
+  int64_t integer = 0;
+  std::string text;                // Of a string.
+  std::vector<JsonNode> children;  // The elements, or the members.
+  std::string key;                 // Of a member.
+  size_t offset = 0;               // Where it, or its key, starts in the text.
+};
+
+// Fails on a key that an object has twice, and on deep nesting. Errors are those
+// of JsonErrorAt.
+absl::StatusOr<JsonNode> ParseJson(std::string_view name, std::string_view text);
+
+// "NAME:LINE:COLUMN: error: MESSAGE"
+absl::Status JsonErrorAt(std::string_view name, std::string_view text,
+                         size_t offset, std::string_view message);
 
 struct JsonKey {
   std::string name;  // With its escapes resolved.

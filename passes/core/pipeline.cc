@@ -14,9 +14,24 @@
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "passes/core/guards.h"
 #include "passes/core/rewriter.h"
 
 namespace hlopipe {
+namespace {
+
+// The verifier knows no target, so this completes its work.
+absl::Status CheckCustomCalls(const Module& module, const Target* target) {
+  if (target == nullptr || module.Count(Opcode::kCustomCall) == 0)
+    return absl::OkStatus();
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* instruction : computation->instructions())
+      HLOPIPE_RETURN_IF_ERROR(CheckCustomCall(instruction, *target));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 class Pipeline::Runner {
  public:
@@ -112,6 +127,7 @@ void Pipeline::AddFixedPoint(Pipeline body) {
 
 absl::StatusOr<bool> Pipeline::Run(Module& module,
                                    const RunOptions& options) const {
+  HLOPIPE_RETURN_IF_ERROR(CheckCustomCalls(module, options.target));
   if (empty()) return false;
   Runner runner(module, options);
   HLOPIPE_RETURN_IF_ERROR(runner.RunSteps(*this));

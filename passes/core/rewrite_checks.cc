@@ -283,6 +283,11 @@ bool RewriteChecks::ReadsWhatItCan(const Instruction* tentative) {
 bool RewriteChecks::KeepsLegal(Instructions absorbed) {
   const Target* target = run_.options().target;
   if (target == nullptr) return true;
+  for (const Tentative& tentative : draft_.tentatives()) {
+    if (tentative.instruction->is_erased()) continue;
+    const absl::Status fits = CheckCustomCall(tentative.instruction, *target);
+    if (!fits.ok()) return Fail(fits);
+  }
   const auto is_illegal = [&](const Instruction* instruction) {
     return !target->IsLegal(instruction);
   };

@@ -18,6 +18,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "passes/core/analyses.h"
+#include "passes/core/guards.h"
 #include "passes/core/instruction_index.h"
 
 namespace hlopipe {
@@ -58,28 +59,6 @@ constexpr size_t kSweepAdvantage = 16;
 
 bool IsInexactType(ElementType type) {
   return IsFloat(type) || IsComplex(type);
-}
-
-// See Rule::kAnyShape.
-bool NeedsAnyShape(const Instruction* root) {
-  const Shape shape = root->shape();
-  const Opcode opcode = root->opcode();
-  const bool changes_type =
-      opcode == Opcode::kConvert || opcode == Opcode::kBitcastConvert;
-  ElementType float_type = IsFloat(shape.type()) && !changes_type &&
-                                   opcode != Opcode::kDot &&
-                                   opcode != Opcode::kConvolution
-                               ? shape.type()
-                               : ElementType::kInvalid;
-  for (const Instruction* operand : root->operands()) {
-    if (operand->shape() == shape) continue;
-    if (operand->shape().is_dynamic()) return true;
-    if (!IsFloat(operand->type()) || shape.is_tuple()) continue;
-    if (float_type != ElementType::kInvalid && float_type != operand->type())
-      return true;
-    float_type = operand->type();
-  }
-  return shape.is_dynamic();
 }
 
 bool TouchesFloats(const Instruction* root) {

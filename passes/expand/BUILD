@@ -21,6 +21,8 @@ hlopipe_cc_library(
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

@@ -1,12 +1,13 @@
+// Batch norms, as reductions and arithmetic.
+
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "hlo/builder/ops.h"
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/decompose/reductions.h"
 #include "passes/builder/rewrite_builder.h"
-#include "passes/expand/expand.h"
+#include "passes/expand/families.h"
 #include "passes/rules/definition.h"
 
 namespace hlopipe {
@@ -133,10 +134,8 @@ constexpr RuleDefinition kExpandGradient = {
 
 }  // namespace
 
-std::unique_ptr<Pass> MakeBatchNormExpander() {
-  return MakeRulePass(
-      "batchnorm_expander",
-      MakeRules<kExpandInference, kExpandTraining, kExpandGradient>());
+std::vector<Rule> BatchNormExpansions() {
+  return MakeRules<kExpandInference, kExpandTraining, kExpandGradient>();
 }
 
 }  // namespace hlopipe

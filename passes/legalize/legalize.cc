@@ -1,0 +1,81 @@
+#include "passes/legalize/legalize.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "hlo/base/errors.h"
+#include "hlo/base/status_macros.h"
+#include "passes/core/pass.h"
+#include "passes/core/rewriter.h"
+#include "passes/core/rules.h"
+#include "passes/core/target.h"
+#include "passes/expand/expand.h"
+#include "passes/legalize/expander.h"
+#include "passes/legalize/report.h"
+
+namespace hlopipe {
+namespace {
+
+// Removing types may need expansions, and those may bring such types back.
+constexpr int kMaxRounds = 16;
+
+class Legalize : public Pass {
+ public:
+  explicit Legalize(bool partial) : partial_(partial) {}
+
+  std::string_view name() const override { return "legalize"; }
+  bool is_idempotent() const override { return true; }
+
+  absl::Status Run(Rewriter& rewriter) const override {
+    const Target has_everything;
+    const Target& target =
+        rewriter.target() != nullptr ? *rewriter.target() : has_everything;
+    Expander expander(rewriter, target, expansions_);
+    for (int round = 0; round < kMaxRounds; ++round) {
+      const int64_t before = rewriter.rewrite_count();
+      HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
+      if (round > 0 && rewriter.rewrite_count() == before) break;
+      // TYPES
+      expander.NoteTypesRemoved();
+    }
+    // Whoever stops a run early wants the module as it is.
+    if (rewriter.pass_context().AllowsNoMoreRewrites()) return absl::OkStatus();
+    const std::string report = ReportOnIllegal(expander.leftovers());
+    if (report.empty()) return absl::OkStatus();
+    if (!partial_) return Unimplemented(report);
+    rewriter.Warn(report);
+    return absl::OkStatus();
+  }
+
+  std::vector<std::string_view> RuleNames() const override {
+    std::vector<std::string_view> names;
+    for (const Rule& rule : expansions_) names.push_back(rule.name);
+    return names;
+  }
+
+  void DisableRule(std::string_view name) override {
+    std::erase_if(expansions_,
+                  [&](const Rule& rule) { return rule.name == name; });
+  }
+
+ private:
+  const bool partial_;
+  std::vector<Rule> expansions_ = BuiltInExpansions();
+};
+
+}  // namespace
+
+void RegisterLegalize(PassRegistry& registry) {
+  registry.Add(
+      "legalize", "Expands what the target lacks, until the module is legal.",
+      {{"partial", 0, "only warn of what stays illegal"}},
+      [](const PassOptionValues& values) {
+        return std::make_unique<Legalize>(values.Number("partial") != 0);
+      });
+}
+
+}  // namespace hlopipe
