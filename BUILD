@@ -124,6 +124,7 @@ API_HEADERS = [
     "//passes/core:target.h",
     "//passes/core:target_layouts.h",
     "//passes/core:target_memory.h",
+    "//passes/legalize:target_file.h",
     "//passes/schedule:buffer_assignment.h",
     "//passes/schedule:liveness.h",
 ]

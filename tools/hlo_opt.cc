@@ -90,7 +90,7 @@ class Driver {
   const Compiler& compiler_;
   RunFiles files_;
   InputFlags input_;
-  PassFlags passes_{"default", compiler_.policies()};
+  PassFlags passes_{"default", compiler_.policies(), compiler_.target()};
   ContractFlags contract_;
   CompareFlags compare_;
   TraceFlags trace_;

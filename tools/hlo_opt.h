@@ -1,11 +1,12 @@
 // All of hlo-opt but its `main`, so that a backend can have one with its own
-// passes, kernels, policies and instrumentation:
+// target, passes, kernels, policies and instrumentation:
 //
 //     int main(int argc, char** argv) {
 //       return hlopipe::HloOptMain(argc, argv, MakeMyCompiler());
 //     }
 //
-// A policy given by --attr-policy wins over the compiler's.
+// A policy given by --attr-policy wins over the compiler's, and --target and
+// --without add to its target.
 
 #ifndef HLOPIPE_TOOLS_HLO_OPT_H_
 #define HLOPIPE_TOOLS_HLO_OPT_H_

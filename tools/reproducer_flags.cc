@@ -115,6 +115,9 @@ absl::Status ReproducerFlags::Explain(const absl::Status& error,
                                       const FailureWatch& watch,
                                       const FailedRun& run) const {
   if (ExitCode(error) == 2) return error;
+  // That is a report on the input, and no failure to look into.
+  if (watch.failed_pass() == "legalize" && absl::IsUnimplemented(error))
+    return error;
   // A pipeline that never settles fails between its passes.
   if (watch.failed_pass().empty() && !absl::IsInternal(error)) return error;
   std::string message(absl::StripTrailingAsciiWhitespace(error.message()));

@@ -31,6 +31,7 @@ hlopipe_cc_library(
         "//passes:builtin",
         "//passes/builder",
         "//passes/core",
+        "//passes/legalize:target_file",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",

@@ -111,6 +111,7 @@ absl::StatusOr<std::string> Render(const Module& module, OutputFormat format,
 struct Compiler::State {
   PassRegistry passes = BuiltInPasses();
   AttributePolicies policies;
+  std::optional<Target> target;
   OpRegistry ops;
   std::optional<KernelRegistry> kernels;  // Copied when the first is added.
   std::vector<std::function<std::unique_ptr<Instrumentation>()>> hook_makers;
@@ -129,6 +130,12 @@ const OpRegistryInterface& Compiler::ops() const { return state_->ops; }
 
 const KernelRegistry& Compiler::kernels() const {
   return state_->kernels ? *state_->kernels : BuiltinKernels();
+}
+
+void Compiler::SetTarget(Target target) { state_->target = std::move(target); }
+
+const Target* Compiler::target() const {
+  return state_->target ? &*state_->target : nullptr;
 }
 
 void Compiler::AddRules(std::string_view name, std::string_view summary,
@@ -195,6 +202,7 @@ absl::StatusOr<bool> Compiler::Run(Module& module, const Pipeline& pipeline,
     if (options.cancellation == nullptr)
       complete.cancellation = &kNeverCancelled;
     complete.policies.Inherit(policies());
+    if (options.target == nullptr) complete.target = target();
     std::vector<std::unique_ptr<Instrumentation>> hooks;
     for (const auto& make : state_->hook_makers)
       complete.instrumentation.push_back(hooks.emplace_back(make()).get());

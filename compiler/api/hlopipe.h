@@ -43,6 +43,8 @@
 #include "passes/core/registry.h"
 #include "passes/core/rewriter.h"
 #include "passes/core/rules.h"
+#include "passes/core/target.h"
+#include "passes/legalize/target_file.h"
 // IWYU pragma: end_exports
 
 namespace hlopipe {
@@ -74,6 +76,9 @@ class Compiler {
 
   // For lowering and for passes. Those of a call's options win, key by key.
   AttributePolicies& policies();
+
+  // The chip of every run whose options name none; see docs/targets.md.
+  void SetTarget(Target target);
 
   // Each run gets hooks of its own from `make`, after those of its options.
   void AddInstrumentation(
@@ -108,6 +113,8 @@ class Compiler {
 
   const PassRegistry& passes() const;
   const AttributePolicies& policies() const;
+  // Null if it has none.
+  const Target* target() const;
   // For a Graph, so that it knows the ops that were added.
   const OpRegistryInterface& ops() const;
   const KernelRegistry& kernels() const;

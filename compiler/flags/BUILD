@@ -46,6 +46,7 @@ hlopipe_cc_library(
         "//hlo/base:suggest",
         "//hlo/io:input",
         "//passes/core",
+        "//passes/legalize:target_file",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

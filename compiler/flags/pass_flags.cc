@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -17,6 +19,8 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/base/suggest.h"
 #include "hlo/io/input.h"
+#include "passes/core/target.h"
+#include "passes/legalize/target_file.h"
 
 namespace hlopipe {
 namespace {
@@ -55,6 +59,10 @@ void PassFlags::AddTo(CommandLine& command_line) {
                 "leave out these passes, or rules as PASS/RULE")
       .Flag("attr-policy=PAIRS", &policies_,
             "KEY=keep|union|root|pin|agree,... or a file of these")
+      .Flag("target=FILE", &target_path_,
+            "the chip to compile for, in JSON; see the pass legalize")
+      .RareFlag("without=LIST", &without_,
+                "opcodes and element types that the chip lacks")
       .RareFlag("numerics=strict|default|fast", &numerics_,
                 "strict keeps every bit; fast may round differently")
       .RareFlag("stage=values|laid-out|buffered", &stage_,
@@ -65,6 +73,24 @@ void PassFlags::AddTo(CommandLine& command_line) {
 void PassFlags::ListFiles(RunFiles& files) const {
   for (const std::string& value : policies_)
     files.AddInput("--attr-policy", PolicyFile(value).value_or(""));
+  files.AddInput("--target", target_path_.value_or(""));
+}
+
+absl::StatusOr<const Target*> PassFlags::GetTarget() const {
+  if (!target_path_ && without_.empty()) return default_target_;
+  if (target_ != nullptr) return target_.get();
+  Target target = default_target_ != nullptr ? *default_target_ : Target();
+  if (target_path_) {
+    const absl::StatusOr<Input> file = Input::Read(*target_path_);
+    if (!file.ok()) return WithContext(file.status(), "--target");
+    HLOPIPE_RETURN_IF_ERROR(ReadTarget(file->name(), file->contents(), target));
+  }
+  for (const std::string& list : without_) {
+    if (const absl::Status known = RemoveFromTarget(list, target); !known.ok())
+      return UsageError(absl::StrCat("--without: ", known.message()));
+  }
+  target_ = std::make_shared<const Target>(std::move(target));
+  return target_.get();
 }
 
 absl::StatusOr<Pipeline> PassFlags::MakePipeline(
@@ -92,6 +118,7 @@ absl::StatusOr<RunOptions> PassFlags::MakeRunOptions() const {
       .warn = std::bind_front(PrintWarning, program_)};
   for (const std::string& value : policies_)
     HLOPIPE_RETURN_IF_ERROR(AddPolicies(value, options.policies));
+  HLOPIPE_ASSIGN_OR_RETURN(options.target, GetTarget());
   return options;
 }
 
@@ -121,6 +148,9 @@ std::vector<std::string> PassFlags::ToArguments() const {
     arguments.push_back("--xla_disable_hlo_passes=" + passes);
   for (const std::string& policy : policies_)
     arguments.push_back("--attr-policy=" + policy);
+  if (target_path_) arguments.push_back("--target=" + *target_path_);
+  for (const std::string& list : without_)
+    arguments.push_back("--without=" + list);
   if (numerics_ != "default") arguments.push_back("--numerics=" + numerics_);
   if (stage_ != "values") arguments.push_back("--stage=" + stage_);
   return arguments;

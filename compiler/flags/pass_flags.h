@@ -3,6 +3,7 @@
 #ifndef HLOPIPE_COMPILER_FLAGS_PASS_FLAGS_H_
 #define HLOPIPE_COMPILER_FLAGS_PASS_FLAGS_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,9 +22,13 @@ namespace hlopipe {
 
 class PassFlags {
  public:
+  // `--target` and `--without` add to `default_target`, which must outlive it.
   explicit PassFlags(std::string_view default_passes,
-                     const AttributePolicies& default_policies = {})
-      : default_passes_(default_passes), default_policies_(default_policies) {}
+                     const AttributePolicies& default_policies = {},
+                     const Target* default_target = nullptr)
+      : default_passes_(default_passes),
+        default_policies_(default_policies),
+        default_target_(default_target) {}
 
   void AddTo(CommandLine& command_line);
   // Sets the passes to run if `--passes` is not given, for a tool in which they
@@ -34,6 +39,7 @@ class PassFlags {
 
   // A mistake in the flags is a usage error.
   absl::StatusOr<Pipeline> MakePipeline(const PassRegistry& registry) const;
+  // Their target lives as long as these flags, or a copy of them.
   absl::StatusOr<RunOptions> MakeRunOptions() const;
 
   // A copy of these flags that runs only `pass`, with the options that it has
@@ -49,6 +55,8 @@ class PassFlags {
     return passes_ ? *passes_ : default_passes_;
   }
 
+  absl::StatusOr<const Target*> GetTarget() const;
+
   std::string default_passes_;
   std::optional<std::string> passes_;
   std::vector<std::string> disabled_;
@@ -56,6 +64,11 @@ class PassFlags {
   std::vector<std::string> policies_;
   std::string numerics_ = "default";
   std::string stage_ = "values";
+  const Target* default_target_;
+  std::optional<std::string> target_path_;
+  std::vector<std::string> without_;
+  // Read once, since the file may be a pipe.
+  mutable std::shared_ptr<const Target> target_;
   std::string program_;
 };
 

@@ -41,6 +41,9 @@ class CustomCalls {
  public:
   // `name` is the `custom_call_target`. One that is taken gets the new meaning.
   void Add(std::string_view name, CustomCallDefinition definition);
+  bool Defines(std::string_view name) const {
+    return definitions_.contains(name);
+  }
   // Null unless `instruction` is a custom call of one of them.
   const CustomCallDefinition* Find(const Instruction* instruction) const;
 

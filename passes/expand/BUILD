@@ -31,7 +31,17 @@ hlopipe_cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":expand",
+        "//hlo/base:status_testing",
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//hlo/ir",
+        "//hlo/text:printer",
+        "//passes/core",
+        "//passes/legalize:target_file",
         "//passes/testing:pass_fixture",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
     ],
 )

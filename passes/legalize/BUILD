@@ -49,3 +49,21 @@ hlopipe_cc_library(
     ],
     deps = ["@com_google_absl//absl/status"],
 )
+
+hlopipe_cc_test(
+    name = "legalize_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":target_file",
+        "//hlo/base:status",
+        "//hlo/base:status_testing",
+        "//hlo/eval:evaluator",
+        "//hlo/text:parser",
+        "//passes:builtin",
+        "//passes/core",
+        "//passes/testing:pass_fixture",
+        "//passes/testing:same_values",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -42,7 +42,8 @@ class Leeway : public Instrumentation {
   void OnRewrite(std::string_view pass, std::string_view rule,
                  const Instruction* root) override {
     const Numerics numerics = NumericsOf(root, numerics_);
-    if (numerics == Numerics::kStrict) return;
+    // What the target lacks must go, whatever the numerics.
+    if (numerics == Numerics::kStrict && pass != "legalize") return;
     const bool rounds =
         numerics == Numerics::kFast || RoundsByDefault(pass, rule);
     tolerance = std::max(
@@ -58,6 +59,11 @@ class Leeway : public Instrumentation {
         "dot_decomposer",
         "float-normalization-bf16",
         "logistic-expander",
+        "convolution-expander",
+        "legalize",
+        "ragged_dot_rewriter",
+        "reduce-window-expander",
+        "scaled-dot-rewriter",
         "cholesky_expander",
         "complex-expander",
         "narrow-float-expander",

@@ -35,6 +35,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/base:suggest",
         "//hlo/io:detect_format",
+        "//hlo/io:input",
         "//hlo/ir",
         "//hlo/text:printer",
         "//passes/core",

@@ -122,6 +122,10 @@ void hlopipe_options_free(hlopipe_options* options);
  *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
  *   attr-policy +    "KEY=keep|union|root|pin|agree,..."; for lowering too
  *   numerics         "strict", "default" or "fast"; see docs/numerics.md
+ *   target +         the path of a file that describes the chip; see
+ *                    docs/targets.md
+ *   target-json +    the same, as the file's contents
+ *   without +        "sort,s64,...": opcodes and types that the chip lacks
  *   in-place         switch: XLA has assigned layouts and inserted its copies,
  *                    so loops and updates overwrite their operands. Passes then
  *                    change no layout, and add the copies that keep this safe.

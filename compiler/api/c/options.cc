@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_split.h"
 #include "compiler/api/c/errors.h"
@@ -19,6 +20,7 @@
 #include "hlo/base/out_of_memory.h"
 #include "hlo/base/suggest.h"
 #include "hlo/io/detect_format.h"
+#include "hlo/io/input.h"
 
 namespace hlopipe::c_api {
 namespace {
@@ -72,6 +74,34 @@ absl::Status AddPolicies(Options& options, Value value) {
   return absl::OkStatus();
 }
 
+absl::Status AddToTarget(Options& options,
+                         absl::FunctionRef<absl::Status(Target&)> add) {
+  auto target =
+      std::make_unique<Target>(options.target ? *options.target : Target());
+  HLOPIPE_RETURN_IF_ERROR(add(*target));
+  options.target = std::move(target);
+  options.run.target = options.target.get();
+  return absl::OkStatus();
+}
+
+absl::Status AddTargetFile(Options& options, Value path) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Input file, Input::Read(path));
+  return AddToTarget(options, [&](Target& target) {
+    return ReadTarget(file.name(), file.contents(), target);
+  });
+}
+
+absl::Status AddTargetJson(Options& options, Value json) {
+  return AddToTarget(options, [&](Target& target) {
+    return ReadTarget("<target>", json, target);
+  });
+}
+
+absl::Status AddWithout(Options& options, Value list) {
+  return AddToTarget(
+      options, [&](Target& target) { return RemoveFromTarget(list, target); });
+}
+
 struct Setter {
   std::string_view name;
   absl::Status (*set)(Options& options, Value value);
@@ -89,6 +119,9 @@ constexpr Setter kSetters[] = {
     {"passes", SetPasses},
     {"attr-policy", AddPolicies},
     {"numerics", SetNumerics},
+    {"target", AddTargetFile},
+    {"target-json", AddTargetJson},
+    {"without", AddWithout},
     {"in-place", [](Options& o, Value v) { return Switch(v, o.in_place); }},
     {"elide-constants", [](Options& o, Value v) { return Switch(v, o.print.large_constants, false); }},
     {"hide-metadata", [](Options& o, Value v) { return Switch(v, o.print.metadata, false); }},

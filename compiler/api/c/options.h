@@ -10,6 +10,7 @@
 #include "hlo/base/cancellation.h"
 #include "hlo/text/printer.h"
 #include "passes/core/options.h"
+#include "passes/core/target.h"
 
 struct hlopipe_options {
   // Their pointers are set for each call. `load.warn` serves passes and
@@ -18,6 +19,7 @@ struct hlopipe_options {
   hlopipe::RunOptions run;
   hlopipe::PrintOptions print;
 
+  std::unique_ptr<hlopipe::Target> target;  // That of `run`.
   std::string input_name = "<input>";
   std::string passes = "default";
   bool in_place = false;
