@@ -106,9 +106,10 @@ struct JsonNode {
   size_t offset = 0;               // Where it, or its key, starts in the text.
 };
 
-// Fails on a key that an object has twice, and on deep nesting. Errors are those
-// of JsonErrorAt.
-absl::StatusOr<JsonNode> ParseJson(std::string_view name, std::string_view text);
+// Fails on a key that an object has twice, and on deep nesting. Errors are
+// those of JsonErrorAt.
+absl::StatusOr<JsonNode> ParseJson(std::string_view name,
+                                   std::string_view text);
 
 // "NAME:LINE:COLUMN: error: MESSAGE"
 absl::Status JsonErrorAt(std::string_view name, std::string_view text,

@@ -34,11 +34,9 @@ bool IsOpaque(const Instruction* instruction) {
 bool NeedsAnyShape(const Instruction* root) {
   const Shape shape = root->shape();
   const Opcode opcode = root->opcode();
-  const bool changes_type =
-      opcode == kConvert || opcode == kBitcastConvert;
+  const bool changes_type = opcode == kConvert || opcode == kBitcastConvert;
   ElementType float_type = IsFloat(shape.type()) && !changes_type &&
-                                   opcode != kDot &&
-                                   opcode != kConvolution
+                                   opcode != kDot && opcode != kConvolution
                                ? shape.type()
                                : ElementType::kInvalid;
   for (const Instruction* operand : root->operands()) {

@@ -24,9 +24,10 @@ class Convolution {
         groups_(view_.feature_groups() * view_.batch_groups()),
         group_dims_(groups_ > 1 ? 1 : 0, groups_),
         output_(e.root()->shape()),
-        slides_(SlidesOf(view_.window().dims(),
-                         Pick(view_.input_shape().dims(), view_.input().spatial),
-                         Pick(output_.dims(), view_.output().spatial))) {}
+        slides_(
+            SlidesOf(view_.window().dims(),
+                     Pick(view_.input_shape().dims(), view_.input().spatial),
+                     Pick(output_.dims(), view_.output().spatial))) {}
 
   // All windows as the rows of a matrix, times the kernel.
   bool ToDot() {
@@ -49,9 +50,9 @@ class Convolution {
     if (!view_.window().DilatesInput()) return false;
     double elements_per_position = 1, products = output_.element_count();
     for (size_t i = 0; i < slides_.size(); ++i) {
-      elements_per_position *= 1.0 *
-                               view_.input_shape().dim(view_.input().spatial[i]) /
-                               slides_[i].positions;
+      elements_per_position *=
+          1.0 * view_.input_shape().dim(view_.input().spatial[i]) /
+          slides_[i].positions;
       products *= slides_[i].taps;
     }
     // A weight gradient has far fewer positions than elements.
@@ -72,7 +73,8 @@ class Convolution {
   // smaller convolution.
   bool ToLoop() {
     const auto longest = absl::c_max_element(
-        slides_, [](const Slide& a, const Slide& b) { return a.taps < b.taps; });
+        slides_,
+        [](const Slide& a, const Slide& b) { return a.taps < b.taps; });
     if (longest == slides_.end() || longest->taps == 1) return false;
     const size_t split = longest - slides_.begin();
     Slide part = *longest;
@@ -109,9 +111,9 @@ class Convolution {
                          tap * part.dilation, part.extent()),
               SliceAlong(inputs[1], view_.kernel().spatial[split], tap,
                          part.taps)};
-          return {sum[0] + sum[0].builder()->AddInstruction(
-                               Opcode::kConvolution, operands, properties,
-                               total)};
+          return {sum[0] +
+                  sum[0].builder()->AddInstruction(
+                      Opcode::kConvolution, operands, properties, total)};
         }));
   }
 
@@ -153,8 +155,9 @@ class Convolution {
   // [taps..., input feature, G, output feature]
   XlaOp Kernel() {
     const auto [output_feature, input_feature, spatial] = view_.kernel();
-    const XlaOp kernel = Transpose(
-        UnreversedKernel(), JoinDims({spatial, {input_feature, output_feature}}));
+    const XlaOp kernel =
+        Transpose(UnreversedKernel(),
+                  JoinDims({spatial, {input_feature, output_feature}}));
     return groups_ == 1
                ? kernel
                : SplitDim(kernel, kernel.rank() - 1, groups_, group_outputs());

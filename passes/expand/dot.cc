@@ -125,7 +125,8 @@ bool ToMatrixProduct(Expansion& e) {
   if (sizes.is_empty()) return e.FinishWithZeros();
   for (const DimVector& batch : {DimVector(), DimVector{sizes.batch}}) {
     if (batch.empty() && sizes.batch > 1) continue;
-    const std::optional<Orientation> form = AcceptedOrientation(e, sizes, batch);
+    const std::optional<Orientation> form =
+        AcceptedOrientation(e, sizes, batch);
     if (!form) continue;
     const XlaOp lhs = Arranged(e, 0, form->lhs_last, batch, {sizes.rows});
     const XlaOp rhs = Arranged(e, 1, form->rhs_last, batch, {sizes.columns});
@@ -154,7 +155,8 @@ bool ToLoopOverBatch(Expansion& e) {
       [&](Index trip, XlaOps operands, XlaOps state) -> XlaOpVector {
         const XlaOp lhs = ElementAlong(operands[0], 0, trip);
         const XlaOp rhs = ElementAlong(operands[1], 0, trip);
-        return {WithElementAlong(state[0], form->Product(e, lhs, rhs), 0, trip)};
+        return {
+            WithElementAlong(state[0], form->Product(e, lhs, rhs), 0, trip)};
       });
   return FinishReshaped(e, products[0]);
 }
@@ -179,8 +181,8 @@ bool ToReduction(Expansion& e) {
                                        sizes.columns};
                const XlaOp lhs = BroadcastInDim(
                    SliceAlong(operands[0], 1, start, rows), dims, {0, 1, 2});
-               return SumOver(lhs * BroadcastInDim(operands[1], dims, {0, 2, 3}),
-                              {2});
+               return SumOver(
+                   lhs * BroadcastInDim(operands[1], dims, {0, 2, 3}), {2});
              }));
 }
 

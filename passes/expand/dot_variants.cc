@@ -65,7 +65,8 @@ class RaggedDot {
     sizes = Min(Max(sizes, IntLike(sizes, 0)), IntLike(sizes, length));
     const Dims lines = sizes.dims().first(sizes.rank() - 1);
     int64_t groups = sizes.dims().back();
-    if (!rhs_.groups.empty()) groups = std::min(groups, rhs.dim(rhs_.groups[0]));
+    if (!rhs_.groups.empty())
+      groups = std::min(groups, rhs.dim(rhs_.groups[0]));
     return e_.Finish(e_.Repeat(
         {"group",
          groups,
@@ -101,7 +102,8 @@ class RaggedDot {
 
   XlaOp AddGroup(XlaOp result, Index group, XlaOp lhs, XlaOp rhs,
                  XlaOp member) const {
-    DimVector in_lhs = member.rank() > 1 ? view_.DimsOfGroupSizes() : DimVector();
+    DimVector in_lhs =
+        member.rank() > 1 ? view_.DimsOfGroupSizes() : DimVector();
     in_lhs.push_back(view_.ragged_dim());
     if (!rhs_.groups.empty()) {
       const DimVector in_result = Translate(

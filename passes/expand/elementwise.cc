@@ -1,10 +1,11 @@
 // Elementwise operations that are a short formula of others.
 
+#include "hlo/decompose/elementwise.h"
+
 #include <vector>
 
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
-#include "hlo/decompose/elementwise.h"
 #include "hlo/ops/algebra.h"
 #include "passes/builder/rewrite_builder.h"
 #include "passes/expand/families.h"

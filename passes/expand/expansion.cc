@@ -168,8 +168,9 @@ XlaOpVector Expansion::Apply(const Computation* callee, XlaOps arguments) {
   const auto spread = [&](Instruction* value) {
     return is_array(value) ? value : rewriter_.Broadcast(value, dims);
   };
-  const auto vectorize = [&](Instruction* original, Instructions operands)
-      -> std::optional<Instruction*> {
+  const auto vectorize =
+      [&](Instruction* original,
+          Instructions operands) -> std::optional<Instruction*> {
     if (IsPlumbing(original->opcode()) || absl::c_none_of(operands, is_array))
       return std::nullopt;
     if (OnlyPassesScalarOn(original->opcode()))
@@ -183,10 +184,9 @@ XlaOpVector Expansion::Apply(const Computation* callee, XlaOps arguments) {
                              original->type());
   };
   XlaBuilder* builder = arguments[0].builder();
-  XlaOpVector results =
-      Unpack(XlaOp(builder, rewriter_.CopyBody(callee,
-                                               ArgumentsFor(callee, arguments),
-                                               root(), vectorize)));
+  XlaOpVector results = Unpack(
+      XlaOp(builder, rewriter_.CopyBody(callee, ArgumentsFor(callee, arguments),
+                                        root(), vectorize)));
   for (XlaOp& result : results)
     result = XlaOp(builder, spread(result.instruction()));
   return results;

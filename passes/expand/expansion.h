@@ -23,7 +23,7 @@
 #include "hlo/builder/ops.h"      // IWYU pragma: export
 #include "hlo/ir/dim_lists.h"     // IWYU pragma: export
 #include "passes/builder/rewrite_builder.h"
-#include "passes/expand/index.h"       // IWYU pragma: export
+#include "passes/expand/index.h"      // IWYU pragma: export
 #include "passes/rules/definition.h"  // IWYU pragma: export
 
 namespace hlopipe {
@@ -81,14 +81,15 @@ class Expansion {
   };
   // Returns the last state. `step` gives the next one, and may use no other
   // values than those that it is given.
-  XlaOpVector Repeat(const Loop& loop,
-                     absl::FunctionRef<XlaOpVector(Index trip, XlaOps inputs,
-                                                   XlaOps state)>
-                         step);
+  XlaOpVector Repeat(
+      const Loop& loop,
+      absl::FunctionRef<XlaOpVector(Index trip, XlaOps inputs, XlaOps state)>
+          step);
   // An array of `shape` whose making takes `cost` elements for each index of
   // `dimension`. `part` makes as many of those at a time as there is room for.
-  XlaOp InParts(Shape shape, int64_t dimension, double cost, XlaOps inputs,
-                absl::FunctionRef<XlaOp(Index start, int64_t size, XlaOps)> part);
+  XlaOp InParts(
+      Shape shape, int64_t dimension, double cost, XlaOps inputs,
+      absl::FunctionRef<XlaOp(Index start, int64_t size, XlaOps)> part);
 
   // --- Ending the rewrite.
 

@@ -27,17 +27,17 @@ bool GatherInLoop(Expansion& e) {
   const IndexVectors vectors(e.Operand(1), GatherScatterView(e.root()));
   const Shape stack =
       operand.shape().WithDims(JoinDims({{vectors.count()}, vectors.window()}));
-  const XlaOp windows = e.Repeat(
-      {"index",
-       vectors.count(),
-       JoinOps({operand}, vectors.AllEntries()),
-       {Zeros(e.builder(), stack)}},
-      [&](Index trip, XlaOps inputs, XlaOps state) -> XlaOpVector {
-        const XlaOp window =
-            SliceBox(inputs[0], vectors.StartsOf(trip, inputs.subspan(1)),
+  const XlaOp windows =
+      e.Repeat({"index",
+                vectors.count(),
+                JoinOps({operand}, vectors.AllEntries()),
+                {Zeros(e.builder(), stack)}},
+               [&](Index trip, XlaOps inputs, XlaOps state) -> XlaOpVector {
+                 const XlaOp window = SliceBox(
+                     inputs[0], vectors.StartsOf(trip, inputs.subspan(1)),
                      vectors.window());
-        return {WithElementAlong(state[0], window, 0, trip)};
-      })[0];
+                 return {WithElementAlong(state[0], window, 0, trip)};
+               })[0];
   const DimVector order = BatchDimsFirst(vectors.roles());
   return e.Finish({Transpose(Reshape(windows, Pick(result.dims(), order)),
                              InversePermutation(order))});

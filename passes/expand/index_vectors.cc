@@ -27,8 +27,9 @@ IndexVectors::IndexVectors(XlaOp indices, GatherScatterView view)
       operand_dims_(view.operand_shape().dims()),
       window_(view.WindowSizes()),
       batch_dims_(Pick(indices.dims(), roles_.indices_batch)) {
-  const ElementType type = IndexTypeFor(std::max(
-      view.operand_shape().element_count(), view.stack_shape().element_count()));
+  const ElementType type =
+      IndexTypeFor(std::max(view.operand_shape().element_count(),
+                            view.stack_shape().element_count()));
   DimVector order = roles_.indices_batch;
   if (roles_.index_vector < indices.rank())
     order.push_back(roles_.index_vector);

@@ -97,11 +97,13 @@ class Rows {
     };
     XlaOp first;
     for (size_t i = 0; i < searched_.size(); ++i) {
-      const size_t entry = absl::c_find(indexed, searched_[i]) - indexed.begin();
+      const size_t entry =
+          absl::c_find(indexed, searched_[i]) - indexed.begin();
       if (entry < indexed.size())
         add(first, vectors_.ClampedEntries(entry), strides[i]);
     }
-    if (!first.valid()) first = Zeros(e_.builder(), IndexShape({vectors_.count()}));
+    if (!first.valid())
+      first = Zeros(e_.builder(), IndexShape({vectors_.count()}));
     if (e_.root()->is(kScatter))
       first = Select(vectors_.Fits(), first, IntLike(first, -places_));
     XlaOp keys = BroadcastInDim(
@@ -146,8 +148,8 @@ XlaOp ReduceMatches(Expansion& e, XlaOp wanted, XlaOp labels, XlaOp rows,
       [&](Index start, int64_t size, XlaOps inputs) {
         const DimVector pairs = {batch, size, count};
         const DimVector all = {batch, size, count, row};
-        const XlaOp part =
-            BroadcastInDim(SliceAlong(inputs[0], 1, start, size), pairs, {0, 1});
+        const XlaOp part = BroadcastInDim(SliceAlong(inputs[0], 1, start, size),
+                                          pairs, {0, 1});
         const XlaOp matches = BroadcastInDim(
             Eq(part, BroadcastInDim(inputs[1], pairs, {0, 2})), all, {0, 1, 2});
         const XlaOp none = ConstantLiteral(part.builder(), identity);
@@ -243,7 +245,8 @@ constexpr RuleDefinition kScatterTotals = {.name = "scatter-by-one-hot-totals",
                                            .traits = Rule::kAnyShape,
                                            .rewrite = Expand<ScatterTotals>};
 
-// scatter(x, i, u) => f(x, the last of u for each place), where only that counts
+// scatter(x, i, u) => f(x, the last of u for each place), where only that
+// counts
 constexpr RuleDefinition kScatterLast = {.name = "scatter-by-one-hot-choice",
                                          .roots = {kScatter},
                                          .traits = Rule::kAnyShape,

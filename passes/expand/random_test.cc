@@ -91,9 +91,11 @@ class Dice {
                      .base_dilation = OneIn(4) ? In(2, 3) : 1,
                      .window_dilation = OneIn(4) ? 2 : 1};
     if (OneIn(5)) dim.stride = dim.size;
-    const int64_t padded = std::max<int64_t>(0, (size - 1) * dim.base_dilation + 1) +
-                           dim.padding_low + dim.padding_high;
-    const int64_t needed = OneIn(20) ? 0 : (dim.size - 1) * dim.window_dilation + 1;
+    const int64_t padded =
+        std::max<int64_t>(0, (size - 1) * dim.base_dilation + 1) +
+        dim.padding_low + dim.padding_high;
+    const int64_t needed =
+        OneIn(20) ? 0 : (dim.size - 1) * dim.window_dilation + 1;
     dim.padding_high += std::max<int64_t>(0, needed - padded);
     return dim;
   }
@@ -149,7 +151,8 @@ void Check(absl::FunctionRef<XlaOp(Dice&)> make,
       if (absl::c_linear_search(rules, rule.name))
         applied[rule.name] += RunAlone(rule, hlo, target);
     }
-    ExpectAllWorkInherits(*RunPasses("legalize", hlo, {.target = &target}).module);
+    ExpectAllWorkInherits(
+        *RunPasses("legalize", hlo, {.target = &target}).module);
   }
   for (const std::string_view rule : rules) EXPECT_GE(applied[rule], 2) << rule;
 }
@@ -181,11 +184,12 @@ XlaOp AnyConvolution(Dice& dice) {
   const ElementType result = !mixes ? type : type == kU8 ? kS32 : kF32;
   const XlaOp x = dice.Input(
       type,
-      JoinDims({{batch_groups * dice.In(1, 2), feature_groups * features}, sizes}),
+      JoinDims(
+          {{batch_groups * dice.In(1, 2), feature_groups * features}, sizes}),
       input);
-  XlaOp w = dice.Input(mixes && type == kU8 ? kS8 : type,
-                       JoinDims({{groups * dice.In(1, 2), features}, taps}),
-                       kernel);
+  XlaOp w =
+      dice.Input(mixes && type == kU8 ? kS8 : type,
+                 JoinDims({{groups * dice.In(1, 2), features}, taps}), kernel);
   // HLO leaves open whether a hole times infinity is NaN.
   if (has_holes && IsFloat(type)) w = Select(IsFinite(w), w, 1.0);
   return dice.builder()->AddInstruction(
@@ -200,8 +204,8 @@ XlaOp AnyConvolution(Dice& dice) {
 }
 
 TEST(RandomExpansions, Convolution) {
-  Check(AnyConvolution, {"convolution-to-overlapping-sums", "convolution-to-dot",
-                         "convolution-to-loop"});
+  Check(AnyConvolution, {"convolution-to-overlapping-sums",
+                         "convolution-to-dot", "convolution-to-loop"});
 }
 
 // The dimensions of a dot, shuffled. Each side has its batch, contracting and
@@ -224,8 +228,9 @@ struct AnyDot {
     fields
         .Set(side == 0 ? field::kLhsBatchDims : field::kRhsBatchDims,
              dims.first(batch.size()))
-        .Set(side == 0 ? field::kLhsContractingDims : field::kRhsContractingDims,
-             dims.subspan(batch.size(), contracting.size()));
+        .Set(
+            side == 0 ? field::kLhsContractingDims : field::kRhsContractingDims,
+            dims.subspan(batch.size(), contracting.size()));
     if (!groups.empty()) fields.Set(field::kRhsGroupDims, dims.last(1));
     return dice.Input(type, sizes, dims);
   }
@@ -241,7 +246,8 @@ struct AnyDot {
 
 XlaOp AnyPlainDot(Dice& dice) {
   AnyDot dot(dice);
-  return dot.Make(dice, Opcode::kDot, {dot.Operand(dice, 0), dot.Operand(dice, 1)});
+  return dot.Make(dice, Opcode::kDot,
+                  {dot.Operand(dice, 0), dot.Operand(dice, 1)});
 }
 
 TEST(RandomExpansions, DotForAMatrixUnit) {
@@ -288,12 +294,14 @@ TEST(RandomExpansions, ScaledDot) {
       [](Dice& dice) {
         AnyDot dot(dice);
         dot.type = dice.OneOf({kF32, kBF16});
-        std::vector<XlaOp> operands = {dot.Operand(dice, 0), dot.Operand(dice, 1)};
+        std::vector<XlaOp> operands = {dot.Operand(dice, 0),
+                                       dot.Operand(dice, 1)};
         for (const int side : {0, 1}) {
           DimVector blocks = JoinDims({operands[side].dims()});
           for (int64_t& size : blocks)
             size = size == 4 ? 2 : dice.OneIn(2) ? size : 1;
-          operands.push_back(dice.Input(kBF16, dice.OneIn(5) ? Dims() : blocks));
+          operands.push_back(
+              dice.Input(kBF16, dice.OneIn(5) ? Dims() : blocks));
         }
         return dot.Make(dice, Opcode::kScaledDot, operands);
       },
@@ -307,7 +315,7 @@ struct AnyIndexing {
     DimVector batch = dice.Sizes(dice.In(0, 2), 3), pairs;
     for (int64_t dim = 0; dim < std::ssize(operand); ++dim) {
       const int64_t role = operand[dim] == 0 ? 3 : dice.In(0, 4);
-      window.push_back(role < 3 ? 1
+      window.push_back(role < 3    ? 1
                        : role == 3 ? operand[dim]
                                    : dice.In(1, operand[dim]));
       if (role == 0) {
@@ -337,9 +345,10 @@ struct AnyIndexing {
     offsets = dice.Permutation(batch.size() + spanned.size());
     offsets.resize(spanned.size());
     absl::c_sort(offsets);
-    stack = Pick(JoinDims({batch, spanned}),
-                 InversePermutation(JoinDims(
-                     {OtherDims(batch.size() + spanned.size(), offsets), offsets})));
+    stack = Pick(
+        JoinDims({batch, spanned}),
+        InversePermutation(JoinDims(
+            {OtherDims(batch.size() + spanned.size(), offsets), offsets})));
   }
 
   DimVector operand, window, stack;
@@ -369,18 +378,18 @@ XlaOp AnyScatter(Dice& dice) {
   }
   types.insert(types.end(), {type, kS32});
   types.resize(2 * operands.size());
-  return Scatter(
-      operands, i.indices, updates,
-      dice.Function(types,
-                    [&](XlaOps x, XlaBuilder* body) {
-                      if (kind == 4) return Tuple(body, {x[2], x[1] + x[3]});
-                      return kind == 0   ? x[1]
-                             : kind == 1 ? x[0] + x[1]
-                             : kind == 2 ? Min(x[0], x[1])
-                                         : x[0] * 2 - x[1];
-                    }),
-      {i.offsets, i.collapsed, i.indexed, i.vector_dim, i.batching,
-       i.indices_batching});
+  return Scatter(operands, i.indices, updates,
+                 dice.Function(types,
+                               [&](XlaOps x, XlaBuilder* body) {
+                                 if (kind == 4)
+                                   return Tuple(body, {x[2], x[1] + x[3]});
+                                 return kind == 0   ? x[1]
+                                        : kind == 1 ? x[0] + x[1]
+                                        : kind == 2 ? Min(x[0], x[1])
+                                                    : x[0] * 2 - x[1];
+                               }),
+                 {i.offsets, i.collapsed, i.indexed, i.vector_dim, i.batching,
+                  i.indices_batching});
 }
 
 TEST(RandomExpansions, Gather) {
@@ -402,15 +411,16 @@ TEST(RandomExpansions, ReduceWindow) {
         for (const int64_t size : dims) {
           const int64_t kind = dice.In(0, 5);
           window.push_back(
-              kind == 0 && size > 0 ? WindowDim{size, 1, size - 1, 0}
+              kind == 0 && size > 0   ? WindowDim{size, 1, size - 1, 0}
               : kind == 1 && size > 0 ? WindowDim{size, 1, 0, size - 1}
-              : kind == 2 ? WindowDim()
-                          : dice.Window(size, dims.size() == 1));
+              : kind == 2             ? WindowDim()
+                                      : dice.Window(size, dims.size() == 1));
         }
         const int64_t kind = dice.In(0, 3);
         const ElementType type =
             kind == 0 ? dice.OneOf({kF32, kS32, kC64}) : dice.RealType();
-        std::vector<XlaOp> operands = {dice.Input(type, dims), dice.Input(type)};
+        std::vector<XlaOp> operands = {dice.Input(type, dims),
+                                       dice.Input(type)};
         std::vector<ElementType> types = {type, type};
         if (kind == 3) {
           operands = {operands[0], dice.Input(kS32, dims), operands[1],
@@ -442,7 +452,8 @@ TEST(RandomExpansions, SelectAndScatter) {
           window.push_back(dice.Window(size));
           if (tiles) window.back().stride = window.back().size;
         }
-        const Properties fields = dice.Fields().Set(field::kWindow, window).Build();
+        const Properties fields =
+            dice.Fields().Set(field::kWindow, window).Build();
         const ElementType type = dice.RealType();
         const XlaOp x = dice.Input(type, dims), initial = dice.Input(type);
         const XlaComputation select = dice.Function(
@@ -482,7 +493,8 @@ XlaOp AnySort(Dice& dice) {
                               const XlaOp first = GtTotalOrder(x[0], x[1]);
                               return has_two_keys
                                          ? Select(EqTotalOrder(x[0], x[1]),
-                                                  LtTotalOrder(x[2], x[3]), first)
+                                                  LtTotalOrder(x[2], x[3]),
+                                                  first)
                                          : first;
                             }),
               dimension, /*is_stable=*/true);
@@ -500,7 +512,8 @@ TEST(RandomExpansions, TopK) {
       [](Dice& dice) {
         DimVector dims = dice.Sizes(dice.In(0, 2), 3);
         dims.push_back(dice.In(1, 30));
-        const XlaOp x = dice.Input(dice.OneIn(10) ? kPred : dice.RealType(), dims);
+        const XlaOp x =
+            dice.Input(dice.OneIn(10) ? kPred : dice.RealType(), dims);
         const int64_t k = dice.In(0, dims.back());
         return TopK(x, k, dice.OneIn(2));
       },
@@ -522,10 +535,12 @@ TEST(RandomExpansions, Map) {
                 [&](XlaOps x, XlaBuilder* body) {
                   if (kind == 0) return One(body, type);
                   if (kind == 1) return Lt(Copy(x[0]), 2);
-                  if (kind == 2) return Clamp(1, x[0], 3) * ConvertElementType(x[1], type);
+                  if (kind == 2)
+                    return Clamp(1, x[0], 3) * ConvertElementType(x[1], type);
                   // No operation on whole arrays does this.
                   return Reshape(
-                      DynamicSlice(Iota(body, type, 5) + x[0], {x[1]}, {1}), {});
+                      DynamicSlice(Iota(body, type, 5) + x[0], {x[1]}, {1}),
+                      {});
                 }),
             Sequence(dims.size()));
       },

@@ -52,7 +52,9 @@ class WindowReduction {
     }
   }
 
-  bool is_modest() const { return HasModestPadding(slides_, inputs_[0].shape()); }
+  bool is_modest() const {
+    return HasModestPadding(slides_, inputs_[0].shape());
+  }
 
   // In the order of the taps, so it suits any reducer.
   bool ByTaps() {
@@ -107,7 +109,8 @@ class WindowReduction {
       changed.push_back(change(terms[i], fills_[i]));
     return changed;
   }
-  Terms Padded(const Terms& terms, int64_t dimension, PaddingDim padding) const {
+  Terms Padded(const Terms& terms, int64_t dimension,
+               PaddingDim padding) const {
     return Each(terms, [&](XlaOp x, XlaOp fill) {
       return PadAlong(x, fill, dimension, padding);
     });
@@ -129,7 +132,8 @@ class WindowReduction {
   // Folds them into the initial values.
   XlaOpVector Begin(const Terms& terms) const {
     const Literal* initial = SplatOf(initial_[0].instruction());
-    if (identity_ && initial != nullptr && initial->bytes() == identity_->bytes())
+    if (identity_ && initial != nullptr &&
+        initial->bytes() == identity_->bytes())
       return terms;
     XlaOpVector totals;
     for (const XlaOp scalar : initial_)
@@ -149,11 +153,11 @@ class WindowReduction {
   Terms Along(Terms terms, int64_t dimension) const {
     const Slide& slide = slides_[dimension];
     const int64_t length = terms[0].dim(dimension);
-    const bool is_running =
-        slide.positions == length && length > 1 && slide.taps >= length &&
-        slide.stride == 1 && slide.dilation == 1 &&
-        slide.padding.interior == 0 &&
-        (slide.padding.low == 0 || slide.padding.high == 0);
+    const bool is_running = slide.positions == length && length > 1 &&
+                            slide.taps >= length && slide.stride == 1 &&
+                            slide.dilation == 1 &&
+                            slide.padding.interior == 0 &&
+                            (slide.padding.low == 0 || slide.padding.high == 0);
     if (is_running)
       return RunningTotals(terms, dimension, slide.padding.low == 0);
     terms = Padded(terms, dimension, slide.padding);

@@ -91,8 +91,8 @@ class Phases {
     return BroadcastInDim(values, split_, EverySecond(0));
   }
   XlaOp TapNumbers(XlaBuilder* builder, ElementType type) const {
-    return BroadcastInDim(Reshape(Iota(builder, type, num_taps()), taps_), split_,
-                          EverySecond(1));
+    return BroadcastInDim(Reshape(Iota(builder, type, num_taps()), taps_),
+                          split_, EverySecond(1));
   }
 
  private:

@@ -34,8 +34,9 @@ XlaOp Precedes(Expansion& e, XlaOps a, XlaOps b) {
 XlaOpVector OperandsAndPlaces(Expansion& e) {
   const int64_t dimension = e.root()->dimensions()[0];
   const XlaOp first = e.Operand(0);
-  return JoinOps(e.Operands(), {IndicesLike(first, dimension,
-                                            IndexTypeFor(first.dim(dimension)))});
+  return JoinOps(
+      e.Operands(),
+      {IndicesLike(first, dimension, IndexTypeFor(first.dim(dimension)))});
 }
 
 // Batcher's merge exchange, which takes any length (Knuth, algorithm 5.2.2M).

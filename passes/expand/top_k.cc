@@ -77,9 +77,10 @@ bool ToSearches(Expansion& e) {
         const XlaOp place =
             MinOver(Select(is_best, places, IntLike(places, length)), {last});
         const XlaOp is_taken = Eq(places, place, rows);
-        return {
-            WithElementAlong(state[0], greatest(is_taken, inputs[0]), last, trip),
-            WithElementAlong(state[1], place, last, trip), is_left & ~is_taken};
+        return {WithElementAlong(state[0], greatest(is_taken, inputs[0]), last,
+                                 trip),
+                WithElementAlong(state[1], place, last, trip),
+                is_left & ~is_taken};
       }));
 }
 
@@ -152,14 +153,15 @@ bool FromTopKCall(Expansion& e) {
 int64_t ReductionDim(std::string_view config) {
   constexpr std::string_view kKey = "reduction_dim";
   const size_t key = config.find(kKey);
-  const size_t start = key == config.npos
-                           ? key
-                           : config.find_first_not_of("\" :=", key + kKey.size());
+  const size_t start =
+      key == config.npos ? key
+                         : config.find_first_not_of("\" :=", key + kKey.size());
   if (start == config.npos) return -1;
   config.remove_prefix(start);
   int64_t dimension = 0;
-  return absl::SimpleAtoi(config.substr(0, config.find_first_not_of("0123456789")),
-                          &dimension)
+  return absl::SimpleAtoi(
+             config.substr(0, config.find_first_not_of("0123456789")),
+             &dimension)
              ? dimension
              : -1;
 }

@@ -97,8 +97,8 @@ std::vector<Slide> SlidesOf(absl::Span<const WindowDim> window, Dims input,
 bool HasModestPadding(absl::Span<const Slide> slides, Shape input) {
   double count = std::max<int64_t>(input.element_count(), 1);
   for (const Slide& slide : slides) {
-    const double kept = 1.0 * slide.extent() - slide.padding.low -
-                        slide.padding.high;
+    const double kept =
+        1.0 * slide.extent() - slide.padding.low - slide.padding.high;
     count *= (1.0 + slide.padding.interior) *
              std::max(1.0, slide.extent() / std::max(kept, 1.0));
   }

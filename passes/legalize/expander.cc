@@ -47,9 +47,10 @@ bool LookAlike(const Instruction* a, const Instruction* b) {
 
 bool HasDynamicSizes(const Instruction* instruction) {
   return instruction->shape().is_dynamic() ||
-         absl::c_any_of(instruction->operands(), [](const Instruction* operand) {
-           return operand->shape().is_dynamic();
-         });
+         absl::c_any_of(instruction->operands(),
+                        [](const Instruction* operand) {
+                          return operand->shape().is_dynamic();
+                        });
 }
 
 }  // namespace
@@ -59,7 +60,8 @@ Expander::Expander(Rewriter& rewriter, const Target& target,
     : rewriter_(rewriter),
       target_(target),
       most_instructions_(kGrowthFloor +
-                         kGrowthFactor * rewriter.module().instruction_count()) {
+                         kGrowthFactor *
+                             rewriter.module().instruction_count()) {
   const auto file = [&](const Rule& rule, bool is_built_in) {
     for (int i = 0; i < kNumOpcodes; ++i) {
       if (rule.opcodes.empty() ||
@@ -71,7 +73,8 @@ Expander::Expander(Rewriter& rewriter, const Target& target,
   // Under strict numerics, one that rounds is the last resort.
   for (const bool rounds : {false, true}) {
     for (const Rule& rule : built_in) {
-      if (rounds == (rewriter.strict_numerics() && rule.traits & Rule::kInexact))
+      if (rounds ==
+          (rewriter.strict_numerics() && rule.traits & Rule::kInexact))
         file(rule, true);
     }
   }
@@ -144,8 +147,8 @@ bool Expander::Visit(Instruction* root) {
   if (!why && !is_foreign_call) return false;
   const bool awaits_conversion = why && why->kind == Illegality::Kind::kType &&
                                  root->id() >= first_unconverted_id_;
-  std::string obstacle = HasDynamicSizes(root) ? "it has dynamic sizes"
-                                               : "no expansion applies";
+  std::string obstacle =
+      HasDynamicSizes(root) ? "it has dynamic sizes" : "no expansion applies";
   if (root->properties().Has(Field::kUnknownFields)) {
     obstacle = "it has unknown attributes";
   } else if (absl::c_any_of(rewriter_.call_graph().CallersOf(root->parent()),
@@ -203,7 +206,8 @@ bool Expander::Apply(const Rule& rule, Instruction* root) {
   lineages_[root->id()] = lineage;
   std::vector<bool> is_listed(id_limit - first_id);
   for (Instruction* changed : absl::MakeSpan(journal).subspan(first_change)) {
-    if (changed->id() < first_id || is_listed[changed->id() - first_id]) continue;
+    if (changed->id() < first_id || is_listed[changed->id() - first_id])
+      continue;
     is_listed[changed->id() - first_id] = true;
     made_.push_back(changed);
   }
@@ -213,7 +217,8 @@ bool Expander::Apply(const Rule& rule, Instruction* root) {
 void Expander::Inline(Instruction* caller) {
   for (const Candidate& candidate :
        candidates_[static_cast<int>(caller->opcode())]) {
-    if (candidate.is_built_in && (candidate.rule->traits & Rule::kInlines) != 0 &&
+    if (candidate.is_built_in &&
+        (candidate.rule->traits & Rule::kInlines) != 0 &&
         Apply(*candidate.rule, caller))
       return;
   }
@@ -235,13 +240,15 @@ void Expander::InlineCallsIn(const Computation* computation) {
   made_.clear();
 }
 
-const Expander::Step* Expander::LineageOf(const Instruction* instruction) const {
+const Expander::Step* Expander::LineageOf(
+    const Instruction* instruction) const {
   return instruction->id() < lineages_.size() ? lineages_[instruction->id()]
                                               : nullptr;
 }
 
 bool Expander::Repeats(const Rule& rule, const Instruction* root) const {
-  for (const Step* step = LineageOf(root); step != nullptr; step = step->before) {
+  for (const Step* step = LineageOf(root); step != nullptr;
+       step = step->before) {
     // A copy of what its callee held is no repetition of the root.
     if (step->rule == &rule && LookAlike(step->root, root) &&
         (step->root == root || root->callees().empty()))
@@ -255,13 +262,13 @@ absl::Status Expander::CheckProgress(const Instruction* instruction) const {
     return ResourceExhausted("the module has grown past ", most_instructions_,
                              " instructions");
   const Step* step = LineageOf(instruction);
-  if (step == nullptr || step->depth <= kLongestLineage) return absl::OkStatus();
+  if (step == nullptr || step->depth <= kLongestLineage)
+    return absl::OkStatus();
   absl::btree_set<std::string_view> names;
   for (; step != nullptr; step = step->before) names.insert(step->rule->name);
-  return AtInstruction(
-      Internal("these expansions do not come to an end: ",
-               absl::StrJoin(names, ", ")),
-      instruction);
+  return AtInstruction(Internal("these expansions do not come to an end: ",
+                                absl::StrJoin(names, ", ")),
+                       instruction);
 }
 
 }  // namespace hlopipe

@@ -27,19 +27,23 @@ bool IsUngrouped(const Instruction* convolution) {
 }
 
 bool IsUndilated(const Instruction* instruction) {
-  return absl::c_all_of(WindowView(instruction).dims(), [](const WindowDim& dim) {
-    return dim.base_dilation == 1 && dim.window_dilation == 1;
-  });
+  return absl::c_all_of(
+      WindowView(instruction).dims(), [](const WindowDim& dim) {
+        return dim.base_dilation == 1 && dim.window_dilation == 1;
+      });
 }
 
-bool IsUnstable(const Instruction* sort) { return !sort->Get(field::kIsStable); }
+bool IsUnstable(const Instruction* sort) {
+  return !sort->Get(field::kIsStable);
+}
 
 bool IsPartialOrder(const Instruction* compare) {
   return compare->Get(field::kComparisonType) != ComparisonType::kTotalOrder;
 }
 
 constexpr NamedForm kForms[] = {
-    {kCompare, "partial-order", "no comparisons in total order", IsPartialOrder},
+    {kCompare, "partial-order", "no comparisons in total order",
+     IsPartialOrder},
     {kConvolution, "undilated", "no dilated convolutions", IsUndilated},
     {kConvolution, "ungrouped", "no grouped convolutions", IsUngrouped},
     {kDot, "matrix-product", "dots of [..., m, k] and [..., k, n] only",

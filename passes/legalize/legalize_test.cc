@@ -67,9 +67,9 @@ TEST(Legalize, LeavesWhatTheTargetHas) {
 }
 
 TEST(Legalize, ExpandsWhateverTheNumerics) {
-  EXPECT_EQ(
-      Legalized(kOneLogistic, Without("logistic"), Numerics::kStrict).expression(),
-      "divide(broadcast(1), add(broadcast(1), exponential(negate(x))))");
+  EXPECT_EQ(Legalized(kOneLogistic, Without("logistic"), Numerics::kStrict)
+                .expression(),
+            "divide(broadcast(1), add(broadcast(1), exponential(negate(x))))");
 }
 
 TEST(Legalize, ExpandsMixedPrecisions) {
@@ -246,11 +246,11 @@ TEST(Legalize, KeepsACompositeWholeAndSoDoesDefault) {
 
 TEST(Target, ChecksItsCustomCalls) {
   Target target;
-  target.custom_calls().Add(
-      "chip.relu", {.check = [](const Instruction* call) {
-        return call->num_operands() == 1 ? absl::OkStatus()
+  target.custom_calls().Add("chip.relu", {.check = [](const Instruction* call) {
+                              return call->num_operands() == 1
+                                         ? absl::OkStatus()
                                          : InvalidArgument("takes one operand");
-      }});
+                            }});
   constexpr std::string_view kError =
       R"(the custom call "chip.relu" of y in main: takes one operand)";
   EXPECT_ERROR(StatusOf("none", R"(ENTRY main {
@@ -305,8 +305,9 @@ TEST(Legalize, StopsAnExpansionThatGrowsWithoutEnd) {
   Target target = Without("logistic");
   target.AddExpansion(
       {"grow", {kLogistic}, [](Instruction* root, Rewriter& rewriter) {
-         Instruction* longer = rewriter.Pad(
-             root->operand(0), rewriter.Constant(Literal::Scalar(0.F)), {{0, 1}});
+         Instruction* longer =
+             rewriter.Pad(root->operand(0),
+                          rewriter.Constant(Literal::Scalar(0.F)), {{0, 1}});
          Instruction* sum =
              rewriter.Binary(kAdd, rewriter.Unary(kLogistic, longer),
                              rewriter.Unary(kLogistic, longer));
@@ -359,8 +360,9 @@ TEST(Target, NoPassMakesSomethingIllegalOfWhatIsLegal) {
   EXPECT_FALSE(
       RunPasses("default", kDivision, {.target = &lacks_product}).changed);
   const Target lacks_both = Without("multiply,divide");
-  EXPECT_EQ(RunPasses("default", kDivision, {.target = &lacks_both}).expression(),
-            "multiply(x, 0.25)");
+  EXPECT_EQ(
+      RunPasses("default", kDivision, {.target = &lacks_both}).expression(),
+      "multiply(x, 0.25)");
 }
 
 TEST(Target, ACallOfIllegalWorkIsStillInlined) {

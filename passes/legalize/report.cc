@@ -23,20 +23,23 @@ const T* Row(const std::vector<T>& table, int32_t id) {
 }
 
 // "file:line", or nothing.
-std::string SourceLine(const OpMetadata& metadata, const StackFrameIndex& index) {
+std::string SourceLine(const OpMetadata& metadata,
+                       const StackFrameIndex& index) {
   if (!metadata.source_file.empty())
     return absl::StrCat(metadata.source_file, ":", metadata.source_line);
   const auto* frame = Row(index.frames, metadata.stack_frame_id);
-  const auto* place = frame ? Row(index.locations, frame->location_id) : nullptr;
-  const auto* file = place ? Row(index.file_names, place->file_name_id) : nullptr;
+  const auto* place =
+      frame ? Row(index.locations, frame->location_id) : nullptr;
+  const auto* file =
+      place ? Row(index.file_names, place->file_name_id) : nullptr;
   return file ? absl::StrCat(*file, ":", place->line) : "";
 }
 
 std::string Describe(const Instruction* instruction) {
   const Computation* parent = instruction->parent();
-  std::string line = absl::StrCat(instruction->name(), " = ",
-                                  instruction->shape(), " ",
-                                  instruction->opcode(), " in ", parent->name());
+  std::string line =
+      absl::StrCat(instruction->name(), " = ", instruction->shape(), " ",
+                   instruction->opcode(), " in ", parent->name());
   const OpMetadata metadata = instruction->metadata().fields();
   if (!metadata.op_name.empty())
     absl::StrAppend(&line, ", from ", metadata.op_name);
@@ -54,8 +57,9 @@ std::string ReportOnIllegal(absl::Span<const Leftover> leftovers) {
   if (leftovers.empty()) return "";
   absl::btree_map<std::string, std::string> lists;
   for (const auto& [illegality, obstacle] : leftovers)
-    absl::StrAppend(&lists[absl::StrCat(illegality.ToString(), ", and ", obstacle)],
-                    "\n    ", Describe(illegality.instruction));
+    absl::StrAppend(
+        &lists[absl::StrCat(illegality.ToString(), ", and ", obstacle)],
+        "\n    ", Describe(illegality.instruction));
   std::string report = absl::StrCat(
       leftovers.size(),
       leftovers.size() == 1 ? " instruction stays" : " instructions stay",

@@ -170,29 +170,30 @@ class Reader {
     if (version->kind != Kind::kInteger || version->integer != kVersion)
       return Error(*version, "this release reads only \"version\": ", kVersion);
     return Members(
-        root,
-        {{"version", [](Node) { return absl::OkStatus(); }},
-         {"opcodes", [&](Node list) { return KeepOnlyOpcodes(list); }},
-         {"types",
-          [&](Node list) {
-            return ForOtherTypes(list,
-                                 [&](ElementType type) { target_.Remove(type); });
-          }},
-         {"without", EachName([&](std::string_view name) {
-            return RemoveNamed(name, target_);
-          })},
-         {"demote", EachName([&](std::string_view name) { return Demote(name); })},
-         {"composites", EachName([&](std::string_view name) {
-            target_.KeepComposite(name);
-            return absl::OkStatus();
-          })},
-         {"custom_calls", EachName([&](std::string_view name) {
-            if (!target_.custom_calls().Defines(name))
-              target_.custom_calls().Add(name, {});
-            return absl::OkStatus();
-          })},
-         {"memory", Each([&](Node space) { return AddSpace(space); })},
-         {"ops", Each([&](Node op) { return DescribeOp(op); }, Kind::kObject)}});
+        root, {{"version", [](Node) { return absl::OkStatus(); }},
+               {"opcodes", [&](Node list) { return KeepOnlyOpcodes(list); }},
+               {"types",
+                [&](Node list) {
+                  return ForOtherTypes(
+                      list, [&](ElementType type) { target_.Remove(type); });
+                }},
+               {"without", EachName([&](std::string_view name) {
+                  return RemoveNamed(name, target_);
+                })},
+               {"demote",
+                EachName([&](std::string_view name) { return Demote(name); })},
+               {"composites", EachName([&](std::string_view name) {
+                  target_.KeepComposite(name);
+                  return absl::OkStatus();
+                })},
+               {"custom_calls", EachName([&](std::string_view name) {
+                  if (!target_.custom_calls().Defines(name))
+                    target_.custom_calls().Add(name, {});
+                  return absl::OkStatus();
+                })},
+               {"memory", Each([&](Node space) { return AddSpace(space); })},
+               {"ops",
+                Each([&](Node op) { return DescribeOp(op); }, Kind::kObject)}});
   }
 
  private:
@@ -227,7 +228,8 @@ class Reader {
   }
 
   // Reads them in the order of `members`, whatever that of the file.
-  absl::Status Members(Node object, std::initializer_list<Member> members) const {
+  absl::Status Members(Node object,
+                       std::initializer_list<Member> members) const {
     HLOPIPE_RETURN_IF_ERROR(Expect(object, Kind::kObject));
     Names keys;
     for (const Member& member : members) keys.push_back(member.key);
@@ -266,19 +268,20 @@ class Reader {
     };
   }
   absl::Status ReadNumbers(Node list, DimVector& numbers) const {
-    return Each([&](Node node) { return Number(numbers.emplace_back())(node); })(
-        list);
+    return Each(
+        [&](Node node) { return Number(numbers.emplace_back())(node); })(list);
   }
 
   // --- The parts of a target.
 
   absl::Status KeepOnlyOpcodes(Node list) {
     std::vector<Opcode> others = AllOpcodes();
-    HLOPIPE_RETURN_IF_ERROR(EachName([&](std::string_view name) -> absl::Status {
-      HLOPIPE_ASSIGN_OR_RETURN(const Opcode opcode, FindOpcode(name));
-      std::erase(others, opcode);
-      return absl::OkStatus();
-    })(list));
+    HLOPIPE_RETURN_IF_ERROR(
+        EachName([&](std::string_view name) -> absl::Status {
+          HLOPIPE_ASSIGN_OR_RETURN(const Opcode opcode, FindOpcode(name));
+          std::erase(others, opcode);
+          return absl::OkStatus();
+        })(list));
     target_.Remove(Opcode::kUnknown);
     for (const Opcode opcode : others) {
       if (!IsPlumbing(opcode)) target_.Remove(opcode);
@@ -289,11 +292,12 @@ class Reader {
   absl::Status ForOtherTypes(Node list,
                              absl::FunctionRef<void(ElementType)> visit) const {
     std::vector<ElementType> others = AllTypes();
-    HLOPIPE_RETURN_IF_ERROR(EachName([&](std::string_view name) -> absl::Status {
-      HLOPIPE_ASSIGN_OR_RETURN(const ElementType type, FindType(name));
-      std::erase(others, type);
-      return absl::OkStatus();
-    })(list));
+    HLOPIPE_RETURN_IF_ERROR(
+        EachName([&](std::string_view name) -> absl::Status {
+          HLOPIPE_ASSIGN_OR_RETURN(const ElementType type, FindType(name));
+          std::erase(others, type);
+          return absl::OkStatus();
+        })(list));
     absl::c_for_each(others, visit);
     return absl::OkStatus();
   }
@@ -370,10 +374,10 @@ class Reader {
     DimVector ranks;
     HLOPIPE_RETURN_IF_ERROR(ReadNumbers(list, ranks));
     if (ranks.empty()) return Error(list, "expected at least one rank");
-    target_.Restrict(
-        opcode,
-        absl::StrCat(opcode, " of rank ", absl::StrJoin(ranks, " or "), " only"),
-        std::bind_front(HasRankAmong, ranks));
+    target_.Restrict(opcode,
+                     absl::StrCat(opcode, " of rank ",
+                                  absl::StrJoin(ranks, " or "), " only"),
+                     std::bind_front(HasRankAmong, ranks));
     return absl::OkStatus();
   }
 

@@ -65,7 +65,8 @@ TEST(TargetFile, SaysWhatIsLegal) {
        R"(the target has no custom call "other")"}};
   for (const auto& [body, reason] : cases) {
     const std::unique_ptr<Module> module = Parse(body);
-    const std::optional<Illegality> why = chip.WhyIllegal(module->entry()->root());
+    const std::optional<Illegality> why =
+        chip.WhyIllegal(module->entry()->root());
     EXPECT_EQ(why ? why->ToString() : "", reason) << body;
   }
   EXPECT_FALSE(chip.Has(Opcode::kSort));
@@ -104,7 +105,8 @@ TEST(TargetFile, NamesThePlaceOfAMistake) {
       {R"("demote": ["c64"])", "2:12: error: only s64, u64, f64 and c128"},
       {R"("version": 1)", R"(2:1: error: "version" is given twice)"},
       {R"("memory": [{"name": "a"}])", "2:12: error: a memory space needs"},
-      {R"("memory": [{"name": "a", "number": -1}])", "2:26: error: this cannot"},
+      {R"("memory": [{"name": "a", "number": -1}])",
+       "2:26: error: this cannot"},
       {R"("memory": [{"number": 1, "capacity": 1e9}])",
        "2:26: error: expected a whole number"},
       {R"("memory": [{"name": "a", "number": 1, "alignment": 3}])",
@@ -125,7 +127,8 @@ TEST(TargetFile, NamesThePlaceOfAMistake) {
   for (const auto& [line, error] : kCases) {
     Target target;
     EXPECT_ERROR(
-        ReadTarget("chip", absl::StrCat("{\"version\": 1,\n", line, "}"), target),
+        ReadTarget("chip", absl::StrCat("{\"version\": 1,\n", line, "}"),
+                   target),
         absl::StrCat("chip:", error));
     EXPECT_TRUE(target.Has(Opcode::kSort)) << line;
   }
