@@ -31,7 +31,6 @@ hlopipe_cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":expand",
-        "//hlo/base:status_testing",
         "//hlo/builder",
         "//hlo/decompose",
         "//hlo/ir",

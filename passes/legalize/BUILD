@@ -56,7 +56,6 @@ hlopipe_cc_test(
     deps = [
         ":target_file",
         "//hlo/base:status",
-        "//hlo/base:status_testing",
         "//hlo/eval:evaluator",
         "//hlo/text:parser",
         "//passes:builtin",
