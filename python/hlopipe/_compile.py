@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from hlopipe._module import Module, read, read_file
 Passes = str | Sequence[str]
 Policies = str | Mapping[str, Literal["keep", "union", "root", "pin", "agree"]]
 Numerics = Literal["strict", "default", "fast"]
+Target = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def optimize(
@@ -24,6 +26,8 @@ def optimize(
     platform: str | None = None,
     policies: Policies | None = None,
     numerics: Numerics = "default",
+    target: Target | None = None,
+    without: str | Iterable[str] = (),
     allow_unknown: bool = False,
     timeout: float | None = None,
 ) -> Module:
@@ -38,6 +42,9 @@ def optimize(
         policies: What each frontend attribute allows when instructions merge, as in {"layer": "union", "*": "root"}.
         numerics: "strict" allows only bit-exact rewrites, "default" also those that reorder one sum or harmlessly
             change the sign of a zero, and "fast" also those that round differently.
+        target: The chip to compile for, as the path of its JSON file or as a dict with the same keys. The pass
+            "legalize" expands what it lacks.
+        without: Opcodes and element types that the chip lacks, as in ["sort", "s64"].
         allow_unknown: Keeps opcodes and fields that hlopipe does not know, and waives XLA's further checks.
         timeout: In seconds.
 
@@ -45,6 +52,7 @@ def optimize(
         Error: The program or an option is wrong. `DeadlineExceeded` or `OutOfMemory` if time or memory ran out.
     """
     options = pass_options(passes, policies, numerics, timeout)
+    _set_target(options, target, without)
     options.set("allow-unknown", allow_unknown)
     for feed in _feeds(feeds):
         options.set("feed", feed)
@@ -65,6 +73,8 @@ def lower(
     passes: Passes = "none",
     policies: Policies | None = None,
     numerics: Numerics = "default",
+    target: Target | None = None,
+    without: str | Iterable[str] = (),
     timeout: float | None = None,
 ) -> Module:
     """Lowers a TensorFlow graph to a module with a parameter for each feed, which returns a tuple of the fetches.
@@ -86,6 +96,7 @@ def lower(
         Error: The model or an option is wrong. `DeadlineExceeded` or `OutOfMemory` if time or memory ran out.
     """
     options = pass_options(passes, policies, numerics, timeout)
+    _set_target(options, target, without)
     if hasattr(model, "signatures"):
         model, signature = _signature_of(model, signature or "serving_default"), None
     options.set("signature", signature)
@@ -121,6 +132,14 @@ def pass_options(passes: Passes, policies: Policies | None, numerics: Numerics, 
     if timeout is not None:
         check(c.hlopipe_options_set_deadline(options, float(timeout)))
     return options
+
+
+def _set_target(options: Options, target: Target | None, without: str | Iterable[str]) -> None:
+    if isinstance(target, Mapping):
+        options.set("target-json", json.dumps(dict(target)))
+    elif target is not None:
+        options.set("target", os.fspath(target))
+    options.set("without", ",".join(_as_list(without)) or None)
 
 
 def _signature_of(model: Any, name: str) -> Any:

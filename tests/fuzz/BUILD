@@ -83,6 +83,19 @@ hlopipe_fuzzer(
 )
 
 hlopipe_fuzzer(
+    name = "target_fuzzer",
+    srcs = ["target_fuzzer.cc"],
+    seeds = ["//tests/docs:fixtures/chip.json"],
+    deps = [
+        "//hlo/text:parser",
+        "//passes/core",
+        "//passes/legalize:target_file",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_fuzzer(
     name = "bytecode_fuzzer",
     srcs = ["bytecode_fuzzer.cc"],
     seeds = ["//hlo/mlir/bytecode:testdata"],

@@ -113,6 +113,19 @@ TEST(CApiTest, FollowsPoliciesAndNumerics) {
   EXPECT_THAT(Opcodes(quotient), HasSubstr("multiply"));
 }
 
+TEST(CApiTest, LegalizesForATarget) {
+  const OwnedModule module = Read(R"(ENTRY main {
+    x = f32[] parameter(0)
+    y = f32[] logistic(x)
+    z = f32[] clamp(x, y, x) })");
+  Optimize(module,
+           MakeOptions({{"passes", "legalize"},
+                        {"target-json", R"({"version": 1, "without": ["clamp"]})"},
+                        {"without", "logistic"}}));
+  EXPECT_THAT(Opcodes(module),
+              AllOf(HasSubstr("exponential"), HasSubstr("minimum")));
+}
+
 TEST(CApiTest, PrintsEveryFormat) {
   const OwnedModule module = Read(kTwins);
   for (const char* format : {"hlo", "pb", "pbtxt", "stablehlo"})

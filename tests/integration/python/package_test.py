@@ -63,6 +63,16 @@ class OptimizeTest(unittest.TestCase):
         self.assertIn("divide", opcodes(hlopipe.optimize(quotient)))
         self.assertIn("multiply", opcodes(hlopipe.optimize(quotient, numerics="fast")))
 
+    def test_legalizes_for_a_target(self):
+        gate = "ENTRY e { x = f32[] parameter(0) y = f32[] logistic(x) }"
+        chip = {"version": 1, "without": ["logistic"]}
+        self.assertIn("logistic", opcodes(hlopipe.optimize(gate, "legalize")))
+        for options in ({"without": "logistic"}, {"without": ["sort", "logistic"]}, {"target": chip}):
+            self.assertNotIn("logistic", opcodes(hlopipe.optimize(gate, "legalize", **options)))
+        with self.assertRaisesRegex(hlopipe.Error, "the target has no negate"):
+            hlopipe.optimize(gate, "legalize", target=chip, without="negate")
+        self.assertRaisesRegex(hlopipe.Error, "missing.json", hlopipe.optimize, gate, target=Path("missing.json"))
+
     def test_errors_have_the_message_of_the_library(self):
         for message, program, options in [
             (r"<input>:1:28: error: .*y", "ENTRY e { x = f32[] negate(y) }", {}),
