@@ -173,7 +173,7 @@ INTERNAL_HEADERS = [
 # What is installed. They include no other header of ours.
 filegroup(
     name = "public_headers",
-    srcs = API_HEADERS + INTERNAL_HEADERS + ["//tools:hlo_opt.h"],
+    srcs = API_HEADERS + INTERNAL_HEADERS + ["//tools:hlo_opt.h", "//tools:hlo_run.h"],
     visibility = ["//visibility:public"],
 )
 
@@ -229,6 +229,17 @@ cc_library(
     deps = [
         ":hlopipe",
         "//tools:hlo_opt",
+    ],
+)
+
+# HloRunMain.
+cc_library(
+    name = "hlo_run",
+    hdrs = ["//tools:hlo_run.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":hlopipe",
+        "//tools:hlo_run",
     ],
 )
 

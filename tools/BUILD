@@ -273,12 +273,23 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "native_program",
+    hdrs = ["native_program.h"],
+    deps = [
+        "//hlo/ir",
+        "//passes/core",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
     name = "backend_flags",
     srcs = ["backend_flags.cc"],
     hdrs = ["backend_flags.h"],
     deps = [
         ":hlo_run_devices",
-        "//compiler/cpu",
+        ":native_program",
         "//compiler/flags",
         "//hlo/base:status",
         "//hlo/base:stopwatch",
@@ -296,17 +307,17 @@ hlopipe_cc_library(
     ],
 )
 
-hlopipe_cc_binary(
-    name = "hlo-run",
+hlopipe_cc_library(
+    name = "hlo_run",
     srcs = ["hlo_run.cc"],
-    visibility = ["//visibility:public"],
+    hdrs = ["hlo_run.h"],
     deps = [
         ":backend_flags",
-        ":guard_at_start",
         ":hlo_run_devices",
         ":hlo_run_values",
         ":input_flags",
-        ":process",
+        ":native_program",
+":process",
         "//compiler/api:load",
         "//compiler/flags",
         "//compiler/flags:pass_flags",
@@ -316,11 +327,26 @@ hlopipe_cc_binary(
         "//hlo/io:output",
         "//hlo/npz",
         "//hlo/text:printer",
-        "//passes:builtin",
+        "//compiler/api",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_binary(
+    name = "hlo-run",
+    srcs = ["hlo_run_main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":guard_at_start",
+        ":hlo_run",
+        ":native_program",
+        "//compiler/api",
+        "//compiler/cpu",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

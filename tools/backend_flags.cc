@@ -16,11 +16,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "compiler/cpu/executable.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
 #include "hlo/eval/closeness.h"
+#include "passes/core/target.h"
 #include "tools/hlo_run_devices.h"
 
 namespace hlopipe {
@@ -51,9 +51,9 @@ absl::StatusOr<std::string> TimeRuns(
 
 std::string FormatProfile(
     std::string_view key,
-    const std::vector<CpuExecutable::ProfileEntry>& entries) {
+    const std::vector<NativeProgram::ProfileEntry>& entries) {
   double total = 0;
-  for (const CpuExecutable::ProfileEntry& entry : entries)
+  for (const NativeProgram::ProfileEntry& entry : entries)
     total += entry.seconds;
   std::string table = absl::StrFormat("%10s %6s  %s\n", "ms", "share", key);
   for (const auto& [value, seconds] : entries) {
@@ -68,7 +68,7 @@ std::string FormatProfile(
 
 }  // namespace
 
-BackendFlags::BackendFlags() : limits_{.max_bytes = DefaultMaxBytes()} {}
+BackendFlags::BackendFlags(NativeCompiler native) : native_(native), limits_{.max_bytes = DefaultMaxBytes()} {}
 
 void BackendFlags::AddTo(CommandLine& command_line) {
   const auto set_timed_runs = [this](std::string_view text) {
@@ -98,6 +98,8 @@ void BackendFlags::AddTo(CommandLine& command_line) {
 absl::Status BackendFlags::Check() const {
   if (limits_.max_work < 0 || limits_.max_bytes < 0)
     return UsageError("--max-work and --max-bytes cannot be negative");
+  if (compiles() && native_ == nullptr)
+    return UsageError("this hlo-run has only --backend=interpreter");
   if (per_device_ && compiles())
     return UsageError("--per-device needs --backend=interpreter");
   if (profile_key_ && !compiles())
@@ -113,8 +115,11 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
     ArgumentSource arguments_of) const {
   HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
                            arguments_of(module));
+  EvaluationOptions evaluation = limits_;
+  if (options.target != nullptr)
+    evaluation.custom_calls = &options.target->custom_calls();
   const auto interpret = [&] {
-    return Interpret(module, arguments, per_device_, limits_);
+    return Interpret(module, arguments, per_device_, evaluation);
   };
   HLOPIPE_ASSIGN_OR_RETURN(const Literal reference,
                            check_ ? interpret() : Literal());
@@ -125,19 +130,19 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   if (per_device_ && module.is_partitioned() != was_partitioned) {
     HLOPIPE_ASSIGN_OR_RETURN(arguments, arguments_of(module));
   }
-  std::optional<CpuExecutable> executable;
+  std::optional<NativeProgram> executable;
   if (compiles()) {
     if (module.is_partitioned() && module.config().num_partitions > 1)
       return Unimplemented(
           "--backend=cpu runs one device, but the module is partitioned");
     HLOPIPE_ASSIGN_OR_RETURN(
-        executable, CpuExecutable::Compile(module, {options, limits_.max_bytes},
+        executable, native_(module, options, limits_.max_bytes,
                                            profile_key_.value_or("")));
   }
   const double compile_seconds = stopwatch.Lap();
 
   const auto run = [&] {
-    return executable ? executable->Run(arguments) : interpret();
+    return executable ? executable->run(arguments) : interpret();
   };
   Outcome outcome;
   HLOPIPE_ASSIGN_OR_RETURN(outcome.result, run());
@@ -160,7 +165,7 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
     // Time a further run, since the first also paid for page faults and for
     // starting threads.
     HLOPIPE_RETURN_IF_ERROR(run().status());
-    outcome.report += FormatProfile(*profile_key_, executable->Profile());
+    outcome.report += FormatProfile(*profile_key_, executable->profile());
   }
   return outcome;
 }

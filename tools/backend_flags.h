@@ -18,6 +18,7 @@
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
+#include "tools/native_program.h"
 
 namespace hlopipe {
 
@@ -30,7 +31,8 @@ class BackendFlags {
     std::string report;
   };
 
-  BackendFlags();
+  // Without `native`, there is only the interpreter.
+  explicit BackendFlags(NativeCompiler native);
 
   void AddTo(CommandLine& command_line);
   // A mistake is a usage error.
@@ -49,6 +51,7 @@ class BackendFlags {
                               ArgumentSource arguments_of) const;
 
  private:
+  NativeCompiler native_;
   std::string backend_ = "interpreter";
   bool per_device_ = false;
   bool check_ = false;

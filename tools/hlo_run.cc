@@ -1,5 +1,7 @@
 // hlo-run: computes what a program gives for some inputs.
 
+#include "tools/hlo_run.h"
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,19 +24,22 @@
 #include "hlo/io/output.h"
 #include "hlo/npz/npz.h"
 #include "hlo/text/printer.h"
-#include "passes/builtin.h"
 #include "tools/backend_flags.h"
 #include "tools/hlo_run_devices.h"
 #include "tools/hlo_run_values.h"
 #include "tools/input_flags.h"
+#include "tools/native_program.h"
 #include "tools/process.h"
 
 namespace hlopipe {
 namespace {
 
 struct Flags {
+  Flags(const Compiler& compiler, NativeCompiler native)
+      : passes("none", compiler.policies(), compiler.target()), backend(native) {}
+
   InputFlags program;
-  PassFlags passes{"none"};
+  PassFlags passes;
   std::vector<std::string> inputs;
   std::optional<int64_t> seed;
   std::optional<std::string> outputs;
@@ -114,17 +119,19 @@ absl::Status WriteResults(const Flags& flags, const Literal& result,
   return output->status();
 }
 
-absl::Status Run(Flags& flags) {
+absl::Status Run(const Compiler& compiler, Flags& flags) {
   HLOPIPE_RETURN_IF_ERROR(CheckFlags(flags));
   const RunFiles files = ListFiles(flags);
   HLOPIPE_RETURN_IF_ERROR(files.Check());
   if (flags.backend.compiles()) flags.passes.SetDefault("default");
-  const PassRegistry registry = BuiltInPasses();
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
-                           flags.passes.MakePipeline(registry));
+                           flags.passes.MakePipeline(compiler.passes()));
   HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
                            flags.passes.MakeRunOptions());
-  flags.program.options().graph.lowering.policies = &options.policies;
+  LowerOptions& lowering = flags.program.options().graph.lowering;
+  lowering.ops = &compiler.ops();
+  lowering.kernels = &compiler.kernels();
+  lowering.policies = &options.policies;
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> inputs,
                            ReadInputs(flags));
   flags.program.options().input_dims = InputDims(inputs);
@@ -155,8 +162,10 @@ absl::Status Run(Flags& flags) {
   return absl::OkStatus();
 }
 
-int Main(int argc, char** argv) {
-  Flags flags;
+}  // namespace
+
+int HloRunMain(int argc, const char* const* argv, const Compiler& compiler, NativeCompiler native) {
+  Flags flags(compiler, native);
   CommandLine command_line(
       "hlo-run",
       "Runs HLO, StableHLO or a TensorFlow graph, and gives its results.");
@@ -178,10 +187,18 @@ int Main(int argc, char** argv) {
             "an .npz to write; without it the results are printed");
   flags.backend.AddTo(command_line);
   flags.passes.AddTo(command_line);
-  return RunTool(command_line, argc, argv, [&] { return Run(flags); });
+  return RunTool(command_line, argc, argv, [&] { return Run(compiler, flags); });
 }
 
-}  // namespace
-}  // namespace hlopipe
+int HloRunMain(int argc, const char* const* argv, const Compiler& compiler) {
+  return HloRunMain(argc, argv, compiler, /*native=*/nullptr);
+}
 
-int main(int argc, char** argv) { return hlopipe::Main(argc, argv); }
+int HloRunMain(int argc, const char* const* argv,
+               const absl::StatusOr<Compiler>& compiler) {
+  if (compiler.ok()) return HloRunMain(argc, argv, *compiler);
+  PrintError("hlo-run", compiler.status());
+  return ExitCode(compiler.status());
+}
+
+}  // namespace hlopipe

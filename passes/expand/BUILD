@@ -13,6 +13,7 @@ hlopipe_cc_library(
         "//hlo/builder",
         "//hlo/decompose",
         "//passes/builder",
+        "//passes/expand/math",
     ],
     deps = [
         "//hlo/ir",

@@ -7,6 +7,7 @@
 #include "passes/core/registry.h"
 #include "passes/core/rules.h"
 #include "passes/expand/families.h"
+#include "passes/expand/math/expansions.h"
 
 namespace hlopipe {
 namespace {
@@ -58,7 +59,7 @@ constexpr Expander kExpanders[] = {
 std::vector<Rule> BuiltInExpansions() {
   std::vector<Rule> all;
   for (const Family family :
-       {BatchNormExpansions,   CallExpansions,
+       {MathExpansions, BatchNormExpansions,   CallExpansions,
         ClampExpansions,       ComparisonExpansions,
         ConvolutionExpansions, DotExpansions,
         RaggedDotExpansions,   ScaledDotExpansions,

@@ -39,7 +39,6 @@ class Legalize : public Pass {
       const int64_t before = rewriter.rewrite_count();
       HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
       if (round > 0 && rewriter.rewrite_count() == before) break;
-      // TYPES
       expander.NoteTypesRemoved();
     }
     // Whoever stops a run early wants the module as it is.

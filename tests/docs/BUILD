@@ -1,3 +1,8 @@
+exports_files(
+    ["fixtures/chip.json"],
+    visibility = ["//tests/fuzz:__pkg__"],
+)
+
 sh_test(
     name = "commands_test",
     srcs = ["commands_test.py"],

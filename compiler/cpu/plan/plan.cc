@@ -54,6 +54,8 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
   ForgetPlacement(*planned);
   // These steps choose only what HLO leaves open, such as the order of a sum.
   options.numerics = Numerics::kDefault;
+  // The host runs it, whatever chip it was made legal for.
+  options.target = nullptr;
   HLOPIPE_ASSIGN_OR_RETURN(
       Pipeline pipeline,
       BuiltInPasses().Parse(
