@@ -173,7 +173,10 @@ INTERNAL_HEADERS = [
 # What is installed. They include no other header of ours.
 filegroup(
     name = "public_headers",
-    srcs = API_HEADERS + INTERNAL_HEADERS + ["//tools:hlo_opt.h", "//tools:hlo_run.h"],
+    srcs = API_HEADERS + INTERNAL_HEADERS + [
+        "//tools:hlo_opt.h",
+        "//tools:hlo_run.h",
+    ],
     visibility = ["//visibility:public"],
 )
 

@@ -16,7 +16,10 @@ filegroup(
 
 objects(
     name = "cxx_objects",
-    deps = ["//:hlo_opt", "//:hlo_run"],
+    deps = [
+        "//:hlo_opt",
+        "//:hlo_run",
+    ],
 )
 
 # From `deps` alone the linker would take nothing, since nothing calls it.
@@ -31,14 +34,18 @@ cc_binary(
         "-Wl,--no-undefined",
     ],
     linkshared = True,
-    deps = ["//:hlo_opt", "//:hlo_run"],
+    deps = [
+        "//:hlo_opt",
+        "//:hlo_run",
+    ],
 )
 
 objects(
     name = "graph_objects",
     deps = [
         "//:graph",
-        "//:hlo_opt", "//:hlo_run",
+        "//:hlo_opt",
+        "//:hlo_run",
     ],
 )
 
@@ -70,7 +77,10 @@ cc_binary(
 objects(
     name = "testing_objects",
     testonly = True,
-    without = ["//:hlo_opt", "//:hlo_run"],
+    without = [
+        "//:hlo_opt",
+        "//:hlo_run",
+    ],
     deps = ["//:testing"],
 )
 

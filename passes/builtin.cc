@@ -8,8 +8,8 @@
 #include "passes/expand/expand.h"
 #include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
-#include "passes/legalize/types/types.h"
 #include "passes/legalize/legalize.h"
+#include "passes/legalize/types/types.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
 #include "passes/spmd/propagation/sharding_propagation.h"
@@ -24,8 +24,8 @@ PassRegistry BuiltInPasses() {
   RegisterDropDonations(registry);
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
-  RegisterMathExpanders(registry);
   RegisterLegalize(registry);
+  RegisterMathExpanders(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);

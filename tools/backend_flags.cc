@@ -68,7 +68,8 @@ std::string FormatProfile(
 
 }  // namespace
 
-BackendFlags::BackendFlags(NativeCompiler native) : native_(native), limits_{.max_bytes = DefaultMaxBytes()} {}
+BackendFlags::BackendFlags(NativeCompiler native)
+    : native_(native), limits_{.max_bytes = DefaultMaxBytes()} {}
 
 void BackendFlags::AddTo(CommandLine& command_line) {
   const auto set_timed_runs = [this](std::string_view text) {
@@ -136,8 +137,8 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
       return Unimplemented(
           "--backend=cpu runs one device, but the module is partitioned");
     HLOPIPE_ASSIGN_OR_RETURN(
-        executable, native_(module, options, limits_.max_bytes,
-                                           profile_key_.value_or("")));
+        executable,
+        native_(module, options, limits_.max_bytes, profile_key_.value_or("")));
   }
   const double compile_seconds = stopwatch.Lap();
 

@@ -36,7 +36,8 @@ namespace {
 
 struct Flags {
   Flags(const Compiler& compiler, NativeCompiler native)
-      : passes("none", compiler.policies(), compiler.target()), backend(native) {}
+      : passes("none", compiler.policies(), compiler.target()),
+        backend(native) {}
 
   InputFlags program;
   PassFlags passes;
@@ -164,7 +165,8 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
 
 }  // namespace
 
-int HloRunMain(int argc, const char* const* argv, const Compiler& compiler, NativeCompiler native) {
+int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
+               NativeCompiler native) {
   Flags flags(compiler, native);
   CommandLine command_line(
       "hlo-run",
@@ -187,7 +189,8 @@ int HloRunMain(int argc, const char* const* argv, const Compiler& compiler, Nati
             "an .npz to write; without it the results are printed");
   flags.backend.AddTo(command_line);
   flags.passes.AddTo(command_line);
-  return RunTool(command_line, argc, argv, [&] { return Run(compiler, flags); });
+  return RunTool(command_line, argc, argv,
+                 [&] { return Run(compiler, flags); });
 }
 
 int HloRunMain(int argc, const char* const* argv, const Compiler& compiler) {

@@ -161,6 +161,19 @@ sh_test(
     data = ["//docs:embedding.md"] + QUOTED,
 )
 
+TARGET_MANUAL_FILES = [
+    "//docs:targets.md",
+    "//passes/legalize:legalize_test.cc",
+]
+
+sh_test(
+    name = "target_manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in TARGET_MANUAL_FILES],
+    data = TARGET_MANUAL_FILES,
+)
+
 GRAPH_MANUAL_FILES = [
     "//docs:graphs.md",
     "//examples:build_graph.cc",

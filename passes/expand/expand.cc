@@ -58,17 +58,27 @@ constexpr Expander kExpanders[] = {
 
 std::vector<Rule> BuiltInExpansions() {
   std::vector<Rule> all;
-  for (const Family family :
-       {MathExpansions, BatchNormExpansions,   CallExpansions,
-        ClampExpansions,       ComparisonExpansions,
-        ConvolutionExpansions, DotExpansions,
-        RaggedDotExpansions,   ScaledDotExpansions,
-        OneHotExpansions,      GatherLoopExpansions,
-        ScatterLoopExpansions, LogisticExpansions,
-        MapExpansions,         ReduceWindowExpansions,
-        ScanExpansions,        SelectAndScatterExpansions,
-        StableSortExpansions,  SortExpansions,
-        TopKExpansions,        MixedPrecisionExpansions}) {
+  for (const Family family : {MathExpansions,
+                              BatchNormExpansions,
+                              CallExpansions,
+                              ClampExpansions,
+                              ComparisonExpansions,
+                              ConvolutionExpansions,
+                              DotExpansions,
+                              RaggedDotExpansions,
+                              ScaledDotExpansions,
+                              OneHotExpansions,
+                              GatherLoopExpansions,
+                              ScatterLoopExpansions,
+                              LogisticExpansions,
+                              MapExpansions,
+                              ReduceWindowExpansions,
+                              ScanExpansions,
+                              SelectAndScatterExpansions,
+                              StableSortExpansions,
+                              SortExpansions,
+                              TopKExpansions,
+                              MixedPrecisionExpansions}) {
     for (Rule& rule : family()) all.push_back(std::move(rule));
   }
   return all;

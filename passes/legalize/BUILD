@@ -2,6 +2,9 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//:passes_layer"])
 
+# The manual quotes it.
+exports_files(["legalize_test.cc"])
+
 hlopipe_cc_library(
     name = "legalize",
     srcs = [
@@ -16,6 +19,7 @@ hlopipe_cc_library(
         "//hlo/base:status",
         "//hlo/ir",
         "//passes/expand",
+        "//passes/legalize/types",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -16,12 +16,28 @@
 #include "passes/expand/expand.h"
 #include "passes/legalize/expander.h"
 #include "passes/legalize/report.h"
+#include "passes/legalize/types/types.h"
 
 namespace hlopipe {
 namespace {
 
 // Removing types may need expansions, and those may bring such types back.
 constexpr int kMaxRounds = 16;
+
+std::vector<Rule> Expansions() {
+  std::vector<Rule> rules = BuiltInExpansions();
+  // This one is first, since it keeps the operation.
+  rules.insert(rules.begin(), {.name = "compute-in-wider-type",
+                               .apply =
+                                   [](Instruction* root, Rewriter& rewriter) {
+                                     return rewriter.target() != nullptr &&
+                                            ComputeInWiderType(
+                                                root, rewriter,
+                                                *rewriter.target());
+                                   },
+                               .traits = Rule::kAnyShape});
+  return rules;
+}
 
 class Legalize : public Pass {
  public:
@@ -39,6 +55,7 @@ class Legalize : public Pass {
       const int64_t before = rewriter.rewrite_count();
       HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
       if (round > 0 && rewriter.rewrite_count() == before) break;
+      HLOPIPE_RETURN_IF_ERROR(LegalizeTypes(rewriter, target));
       expander.NoteTypesRemoved();
     }
     // Whoever stops a run early wants the module as it is.
@@ -63,7 +80,7 @@ class Legalize : public Pass {
 
  private:
   const bool partial_;
-  std::vector<Rule> expansions_ = BuiltInExpansions();
+  std::vector<Rule> expansions_ = Expansions();
 };
 
 }  // namespace

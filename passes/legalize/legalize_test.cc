@@ -318,6 +318,63 @@ TEST(Legalize, StopsAnExpansionThatGrowsWithoutEnd) {
                "these expansions do not come to an end: grow");
 }
 
+absl::Status CheckGate(const Instruction* call) {
+  return call->num_operands() == 1 ? absl::OkStatus()
+                                   : InvalidArgument("takes one operand");
+}
+
+absl::StatusOr<Literal> Gate(const Instruction* call,
+                             absl::Span<const Literal> operands) {
+  return EvaluateOperation({kLogistic, call->shape()}, operands);
+}
+
+bool LogisticToGate(Instruction* root, Rewriter& rewriter) {
+  return rewriter.Replace(
+      rewriter.Emit({kCustomCall, root->shape(), root->operands(),
+                     Properties::Of(rewriter.context(),
+                                    field::kCustomCallTarget, "chip.gate")}));
+}
+
+TEST(Legalize, TheManualsChip) {
+  Target chip;
+  chip.Remove(Opcode::kLogistic);
+  chip.Restrict(Opcode::kDot, "dots of rank 2 only",
+                [](const Instruction* dot) {
+                  return dot->operand(0)->shape().rank() == 2 &&
+                         dot->operand(1)->shape().rank() == 2;
+                });
+  chip.custom_calls().Add("chip.gate", {.check = CheckGate, .evaluate = Gate});
+  chip.AddExpansion({"logistic-to-gate", {Opcode::kLogistic}, LogisticToGate});
+
+  EXPECT_EQ(Legalized(R"(
+      x = f32[2,3,4] parameter(0) w = f32[4,5] parameter(1)
+      d = f32[2,3,5] dot(x, w), lhs_contracting_dims={2}, rhs_contracting_dims={0}
+      ROOT y = f32[2,3,5] logistic(d))",
+                      chip)
+                .expression(),
+            "custom-call(reshape(dot(reshape(x), w)))");
+}
+
+// --- Types.
+
+TEST(Legalize, WidensAnOperationThatTheTargetHasForOtherTypes) {
+  Target target;
+  target.Remove(kTanh, ElementType::kF16);
+  EXPECT_EQ(Legalized("x = f16[4] parameter(0) ROOT y = f16[4] tanh(x)", target)
+                .expression(),
+            "convert(tanh(convert(x)))");
+}
+
+TEST(Legalize, ExpandsWhatHasNoFormInOtherTypes) {
+  const PassRun run = Legalized(R"(
+      x = c64[3,6] parameter(0)
+      f = c64[3,6] fft(x), fft_type=FFT, fft_length={6}
+      ROOT y = c64[3,6] multiply(f, x))",
+                                Without("c64"));
+  EXPECT_EQ(run.module->Count(kFft), 0);
+  EXPECT_EQ(run.module->Count(kComplex), 1);
+}
+
 // --- The report.
 
 constexpr std::string_view kStubborn = R"(ENTRY main {

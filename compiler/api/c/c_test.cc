@@ -118,10 +118,11 @@ TEST(CApiTest, LegalizesForATarget) {
     x = f32[] parameter(0)
     y = f32[] logistic(x)
     z = f32[] clamp(x, y, x) })");
-  Optimize(module,
-           MakeOptions({{"passes", "legalize"},
-                        {"target-json", R"({"version": 1, "without": ["clamp"]})"},
-                        {"without", "logistic"}}));
+  Optimize(
+      module,
+      MakeOptions({{"passes", "legalize"},
+                   {"target-json", R"({"version": 1, "without": ["clamp"]})"},
+                   {"without", "logistic"}}));
   EXPECT_THAT(Opcodes(module),
               AllOf(HasSubstr("exponential"), HasSubstr("minimum")));
 }
