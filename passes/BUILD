@@ -11,6 +11,7 @@ hlopipe_cc_library(
         "//passes/algebraic",
         "//passes/alias:drop_donations",
         "//passes/cleanup",
+        "//passes/collectives",
         "//passes/control_flow",
         "//passes/core",
         "//passes/expand",

@@ -3,6 +3,7 @@
 #include "passes/algebraic/algebraic.h"
 #include "passes/alias/drop_donations.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/collectives/collectives.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/core/registry.h"
 #include "passes/expand/expand.h"
@@ -20,6 +21,7 @@ PassRegistry BuiltInPasses() {
   PassRegistry registry;
   RegisterAlgebraicPasses(registry);
   RegisterCleanupPasses(registry);
+  RegisterCollectivePasses(registry);
   RegisterControlFlowPasses(registry);
   RegisterDropDonations(registry);
   RegisterExpanders(registry);

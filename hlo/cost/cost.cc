@@ -195,4 +195,25 @@ ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls) {
   return sums;
 }
 
+std::vector<Cost> EstimateEachInstruction(const Module& module,
+                                          const CustomCalls* custom_calls) {
+  const DeviceGrid grid = DeviceGridOf(module);
+  std::vector<Cost> costs(module.instruction_id_limit());
+  std::vector<Cost> totals(module.computation_id_limit());
+  for (const Computation* computation : module.ComputationsInPostOrder()) {
+    for (const Instruction* instruction : computation->instructions()) {
+      Cost& cost = costs[instruction->id()];
+      if (CallsOnArrays(instruction->opcode())) {
+        for (const Computation* callee : instruction->callees())
+          cost += totals[callee->id()];
+      }
+      if (instruction->is(Opcode::kFusion)) cost.bytes = 0;
+      cost += {1, Flops(instruction, custom_calls), BytesAccessed(instruction),
+               IsExchange(instruction) ? BytesSent(instruction, grid) : 0};
+      totals[computation->id()] += cost;
+    }
+  }
+  return costs;
+}
+
 }  // namespace hlopipe

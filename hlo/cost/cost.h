@@ -52,6 +52,10 @@ struct ModuleCost {
 ModuleCost EstimateCost(const Module& module,
                         const CustomCalls* custom_calls = nullptr);
 
+// By instruction id: what it takes to run it once, with its callees.
+std::vector<Cost> EstimateEachInstruction(
+    const Module& module, const CustomCalls* custom_calls = nullptr);
+
 }  // namespace hlopipe
 
 #endif  // HLOPIPE_HLO_COST_COST_H_

@@ -220,7 +220,14 @@ absl::Status RewriteCheck::FollowDerived(const Instruction* result,
     }
   }
   const Annotations of_root = vetted_.Of(root);
-  if (!of_root.metadata.empty() && result->metadata() != of_root.metadata)
+  // Where several are replaced at once, each stand-in has its own root's.
+  const auto may_be_own_root = [&](const Instruction* source) {
+    return !result->metadata().empty() &&
+           result->metadata() == vetted_.Of(source).metadata &&
+           Compatible(result->shape(), source->shape());
+  };
+  if (!of_root.metadata.empty() && result->metadata() != of_root.metadata &&
+      absl::c_none_of(sources, may_be_own_root))
     return ContractViolation(result, "lacks the metadata of ", root->name());
   if (!result->sharding().empty() && result->sharding() != of_root.sharding)
     return ContractViolation(result, "has a sharding without a source");

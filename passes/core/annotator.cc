@@ -122,6 +122,9 @@ void Annotator::Commit(absl::Span<const Tentative> tentatives,
       if (instruction->parent() != root()->parent()) annotations.sharding = {};
       // It does no work, and XLA refuses attributes on a tuple parameter.
       if (instruction->is(Opcode::kParameter)) annotations.attributes = {};
+      if (const auto own = own_metadata_.find(instruction->id());
+          own != own_metadata_.end())
+        annotations.metadata = own->second;
       module_.SetAnnotations(instruction, annotations);
       if (instruction->is(Opcode::kFusion) ||
           instruction->is(Opcode::kAsyncStart))
@@ -139,6 +142,16 @@ void Annotator::Commit(absl::Span<const Tentative> tentatives,
   if (inlines_root && !inherited && root()->is(Opcode::kFusion))
     ledger_.RecordDefusing(root(), ScopeOf(root()).hints);
   if (inlines_root || inherited) MarkCarried(root());
+}
+
+void Annotator::CommitSeveral(Instructions roots, Instructions replacements,
+                              Instructions absorbed) {
+  for (size_t i = 0; i < roots.size(); ++i) {
+    if (!roots[i]->metadata().empty())
+      own_metadata_.emplace(replacements[i]->id(), roots[i]->metadata());
+  }
+  Commit(absorbed);
+  own_metadata_.clear();
 }
 
 void Annotator::AccountForRoot(Instruction* replacement,

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "hlo/builder/emitter.h"
 #include "hlo/ir/module.h"
@@ -47,6 +48,10 @@ class Annotator {
   // The same for some of them.
   void Commit(absl::Span<const Tentative> tentatives, Instructions absorbed,
               Scope scope = {});
+  // The same as the first, but that each of `replacements` gets the metadata of
+  // the root in its place, if that has any.
+  void CommitSeveral(Instructions roots, Instructions replacements,
+                     Instructions absorbed);
   void AnnotateCopy(const Tentative& copy, const Scope& scope);
 
   // A new replacement gets the layout, the sharding and the origin of the
@@ -89,6 +94,8 @@ class Annotator {
   // By instruction: the number of the last rewrite that carried its hints.
   std::vector<uint32_t> carried_;
   std::vector<BodyToCopy> bodies_to_copy_;
+  // During CommitSeveral, by the id of a replacement.
+  absl::flat_hash_map<uint32_t, Metadata> own_metadata_;
 };
 
 }  // namespace hlopipe

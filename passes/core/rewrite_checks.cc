@@ -322,12 +322,28 @@ bool RewriteChecks::MayCommit(const Instruction* replacement,
   return MayBypassAll() && KeepsLegal(absorbed);
 }
 
+Instruction* RewriteChecks::AbsorbedStart(Instructions absorbed) const {
+  if (!FinishesAsync(root()->opcode())) return nullptr;
+  Instruction* start = root()->operand(0);
+  return StartsAsync(start->opcode()) && start->has_one_use() &&
+                 absl::c_linear_search(absorbed, start)
+             ? start
+             : nullptr;
+}
+
 bool RewriteChecks::MayReplace(const Instruction* replacement,
                                Instructions absorbed) {
+  // What takes over a start together with its done has the effect of both.
+  const Instruction* start = AbsorbedStart(absorbed);
+  const auto is_start = [&](const Instruction* instruction) {
+    return instruction == start ||
+           (start != nullptr &&
+            absl::c_linear_search(start->callees(), instruction->parent()));
+  };
   // What follows such an instruction may rely on running after it.
   const auto orders_work = [&](const Instruction* instruction) {
     return instruction->has_control_edges() ||
-           call_graph().HasSideEffect(instruction);
+           (call_graph().HasSideEffect(instruction) && !is_start(instruction));
   };
   if (root()->has_control_edges()) return Deny(kOrder, root());
   if (root()->is(Opcode::kParameter)) return Deny(kPlace, root());

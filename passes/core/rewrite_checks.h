@@ -70,6 +70,9 @@ class RewriteChecks {
   bool KeepsShardings(const Instruction* replacement, Instructions absorbed);
   // Those, and all else that replacing the root must respect.
   bool MayReplace(const Instruction* replacement, Instructions absorbed);
+  // If the root is a done, and `absorbed` has the start that only it uses:
+  // that.
+  Instruction* AbsorbedStart(Instructions absorbed) const;
 
  private:
   bool KeepsLayoutsAndSizes(const Instruction* replacement,

@@ -77,7 +77,10 @@ bool Rewriter::ReplaceUnguarded(Instruction* replacement,
   transaction_->annotator.TakePlaceOf(root(), replacement);
   transaction_->annotator.AccountForRoot(replacement, absorbed);
   transaction_->Redirect(root(), replacement);
+  Instruction* const start = transaction_->checks.AbsorbedStart(absorbed);
   transaction_->eraser.Erase(root(), absorbed);
+  if (start != nullptr && !start->is_erased())
+    transaction_->eraser.Erase(start, absorbed);
   if (transaction_->eraser.IsDead(replacement))
     transaction_->eraser.Erase(replacement);
   transaction_->Finish();

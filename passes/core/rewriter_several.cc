@@ -60,7 +60,7 @@ bool Rewriter::ReplaceSeveral(Instructions roots, Instructions replacements,
     return Refuse();
 
   transaction_->Announce();
-  transaction_->annotator.Commit(absorbed);
+  transaction_->annotator.CommitSeveral(roots, replacements, absorbed);
   MoveBehindRoot(*transaction_, *readers);
   for (size_t i = 0; i < roots.size(); ++i)
     transaction_->annotator.TakePlaceOf(roots[i], replacements[i]);

@@ -55,6 +55,9 @@ class Leeway : public Instrumentation {
  private:
   static bool RoundsByDefault(std::string_view pass, std::string_view rule) {
     static constexpr std::string_view kAskedForByName[] = {
+        "all-reduce-folder",
+        "all-reduce-reassociate",
+        "reduce-scatter-reassociate",
         "batchnorm_expander",
         "dot_decomposer",
         "float-normalization-bf16",
