@@ -18,6 +18,7 @@
 #include "hlo/text/printer.h"
 #include "passes/core/options.h"
 #include "passes/core/registry.h"
+#include "passes/core/target.h"
 
 namespace hlopipe {
 namespace {
@@ -77,12 +78,15 @@ void TraceFlags::Start(const PrintOptions& print, RunOptions& options) {
   if (bisect_limit_) hooks.push_back(&last_rewrite_.emplace());
   if (StderrIsTerminal()) hooks.push_back(&progress_.emplace(WriteToStderr));
   if (stats_) hooks.push_back(&statistics_.emplace());
+  if (options.target != nullptr)
+    custom_calls_ = &options.target->custom_calls();
 }
 
 void TraceFlags::Finish(const Module& module, bool succeeded) const {
   if (last_rewrite_) PrintNote(program_, DescribeBisection());
   if (statistics_ && succeeded)
-    WriteToStderr(absl::StrCat(statistics_->Table(), "\n", CostTable(module)));
+    WriteToStderr(absl::StrCat(statistics_->Table(), "\n",
+                               CostTable(module, custom_calls_)));
 }
 
 std::string TraceFlags::DescribeBisection() const {
