@@ -17,6 +17,7 @@ hlopipe_cc_library(
         "//passes/expand",
         "//passes/expand/math",
         "//passes/fusion",
+        "//passes/layout",
         "//passes/legalize",
         "//passes/legalize/types",
         "//passes/precision",

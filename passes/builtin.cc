@@ -9,6 +9,7 @@
 #include "passes/expand/expand.h"
 #include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
+#include "passes/layout/layout_assignment.h"
 #include "passes/legalize/legalize.h"
 #include "passes/legalize/types/types.h"
 #include "passes/precision/precision.h"
@@ -26,6 +27,7 @@ PassRegistry BuiltInPasses() {
   RegisterDropDonations(registry);
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
+  RegisterLayoutAssignment(registry);
   RegisterLegalize(registry);
   RegisterMathExpanders(registry);
   RegisterPrecisionPasses(registry);

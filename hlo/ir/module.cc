@@ -45,7 +45,7 @@ Module::~Module() = default;
 Stage Module::stage() const {
   if (config_.is_scheduled) return Stage::kScheduled;
   const bool is_laid_out = Count(Opcode::kBitcast) > 0 ||
-                           config_.attributes.Find(kStageKey) == kLaidOut;
+                           config_.attributes.Find(kStageKey).has_value();
   return is_laid_out ? Stage::kLaidOut : Stage::kValues;
 }
 

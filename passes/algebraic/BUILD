@@ -38,6 +38,7 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/ops",
         "//passes/core",
+        "//passes/layout:moves",
         "//passes/rules:definition",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:inlined_vector",

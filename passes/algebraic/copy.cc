@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "passes/algebraic/families.h"
 #include "passes/algebraic/replace.h"
+#include "passes/layout/moves.h"
 #include "passes/rules/definition.h"
 
 namespace hlopipe::algebraic {
@@ -21,6 +22,47 @@ constexpr RuleDefinition kIdentityCopy = {
       return !rewriter.layouts_fixed() &&
              root->shape() == root->operand(0)->shape() &&
              rewriter.Replace(root->operand(0));
+    }};
+
+// copy(copy(x)) => copy(x) or x, where both only change the order in memory
+constexpr RuleDefinition kMergeCopies = {
+    .name = "merge-copies",
+    .roots = {kCopy},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* inner = root->operand(0);
+      // At a later stage they may be there for their buffers.
+      if (rewriter.stage() != Stage::kLaidOut || !inner->is(kCopy) ||
+          !ChangesOnlyOrder(root) || !ChangesOnlyOrder(inner))
+        return false;
+      Instruction* x = inner->operand(0);
+      return rewriter.Replace(x->shape() == root->shape()
+                                  ? x
+                                  : rewriter.Emit({kCopy, root->shape(), {x}}),
+                              {inner});
+    }};
+
+// bitcast(x) => x, with its own shape and layout
+constexpr RuleDefinition kBitcastToItself = {
+    .name = "bitcast-to-itself",
+    .roots = {kBitcast},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      return root->shape() == root->operand(0)->shape() &&
+             rewriter.Replace(root->operand(0));
+    }};
+
+// bitcast(bitcast(x)) => bitcast(x), and so for a reshape or a transpose that
+// moves no bytes
+constexpr RuleDefinition kMergeBitcasts = {
+    .name = "merge-bitcasts",
+    .roots = {kBitcast, kReshape, kTranspose},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      Instruction* inner = root->operand(0);
+      // Between types, a narrow one may not hold all bits.
+      return inner->is(kBitcast) && inner->type() == root->type() &&
+             (root->is(kBitcast) || MovesNoBytes(root)) &&
+             rewriter.Replace(
+                 rewriter.Emit({kBitcast, root->shape(), inner->operands()}),
+                 {inner});
     }};
 
 // map(x, y), to_apply=op => op(x, y)
@@ -65,7 +107,7 @@ constexpr RuleDefinition kStaticSize = {
 }  // namespace
 
 std::vector<Rule> CopyRules() {
-  return MakeRules<kIdentityCopy, kMapToElementwise, kSortOfOne, kStaticSize>();
+  return MakeRules<kIdentityCopy, kMergeCopies, kBitcastToItself, kMergeBitcasts, kMapToElementwise, kSortOfOne, kStaticSize>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -7,11 +7,19 @@ hlopipe_cc_library(
     name = "alias",
     srcs = [
         "alias_analysis.cc",
+        "buffer_stage.cc",
         "buffer_uses.cc",
+        "leaf_table.cc",
+        "leaves.cc",
     ],
     hdrs = [
         "alias_analysis.h",
+        "buffer_stage.h",
         "buffer_uses.h",
+        "disjoint_sets.h",
+        "leaf_table.h",
+        "leaves.h",
+        "memory_hint.h",
     ],
     implementation_deps = [
         "//passes/schedule:liveness",
@@ -23,6 +31,9 @@ hlopipe_cc_library(
     deps = [
         "//hlo/ir",
         "//hlo/ops",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/functional:function_ref",
     ],
 )
 

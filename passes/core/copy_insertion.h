@@ -5,12 +5,18 @@
 #ifndef HLOPIPE_PASSES_CORE_COPY_INSERTION_H_
 #define HLOPIPE_PASSES_CORE_COPY_INSERTION_H_
 
-#include "passes/core/transaction.h"
+#include "hlo/ir/computation.h"
+#include "passes/core/placer.h"
 
 namespace hlopipe {
 
-// Its rewrites cannot be refused, even if the run has stopped.
-void InsertCopies(Transaction& transaction);
+class AliasAnalysis;
+
+// Removes each hazard with a copy, even if the run has stopped.
+void InsertCopies(Placer& placer);
+// The same for one computation, whose callees have had their turn.
+void InsertCopies(Computation* computation, AliasAnalysis& analysis,
+                  Placer& placer);
 
 }  // namespace hlopipe
 

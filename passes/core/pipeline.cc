@@ -1,5 +1,6 @@
 #include "passes/core/pipeline.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "passes/alias/buffer_stage.h"
 #include "passes/core/guards.h"
 #include "passes/core/rewriter.h"
 
@@ -31,14 +33,26 @@ absl::Status CheckCustomCalls(const Module& module, const Target* target) {
   return absl::OkStatus();
 }
 
+// Once `copy-insertion` has run, the module itself says that it is buffered.
+Stage StageOfRun(const Module& module, Stage stated) {
+  return BufferStageOf(module) == BufferStage::kNone
+             ? stated
+             : std::max(stated, Stage::kBuffered);
+}
+
+RunOptions WithStageOf(const Module& module, RunOptions options) {
+  options.stage = StageOfRun(module, options.stage);
+  return options;
+}
+
 }  // namespace
 
 class Pipeline::Runner {
  public:
   Runner(Module& module, const RunOptions& options)
       : module_(module),
-        options_(options),
-        rewriter_(module, options),
+        options_(WithStageOf(module, options)),
+        rewriter_(module, options_),
         // Passes may feed each other along a chain, one link a round, and
         // every other round may leave some of them out.
         max_rounds_(100 + 2 * module.instruction_count()) {}
@@ -87,6 +101,8 @@ class Pipeline::Runner {
     for (Instrumentation* hooks : options_.instrumentation)
       HLOPIPE_RETURN_IF_ERROR(hooks->BeforePass(pass.name(), module_));
     absl::Status status = rewriter_.Run(pass);
+    options_.stage = StageOfRun(module_, options_.stage);
+    rewriter_.pass_context().AdvanceTo(options_.stage);
     const bool changed = rewriter_.rewrite_count() != before;
     if (changed) busy_passes_.insert(pass.name());
     // The copies that follow a pass in a buffered module are news to it too.
@@ -104,7 +120,7 @@ class Pipeline::Runner {
   }
 
   Module& module_;
-  const RunOptions& options_;
+  RunOptions options_;
   Rewriter rewriter_;
   const int64_t max_rounds_;
   // The rewrite count at which a pass is known to have nothing to do.

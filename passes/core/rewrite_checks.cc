@@ -8,6 +8,7 @@
 #include "hlo/ir/error_site.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/core/guards.h"
+#include "passes/core/layout_needs.h"
 #include "passes/core/markers.h"
 #include "passes/core/target.h"
 
@@ -34,6 +35,12 @@ bool HasSizesOrLayoutThatRulesIgnore(const Instruction* instruction,
   };
   return is_special(instruction) ||
          absl::c_any_of(instruction->operands(), is_special);
+}
+
+// Whoever makes or absorbs one of these has looked at its layouts.
+bool IsAboutLayouts(const Instruction* instruction) {
+  return instruction->is(Opcode::kBitcast) || instruction->is(Opcode::kCopy) ||
+         instruction->is(Opcode::kFusion);
 }
 
 // JAX tags no broadcast. Without hints one belongs to its user, as a constant
@@ -164,28 +171,35 @@ bool RewriteChecks::MayStandIn(const Instruction* value,
 
 bool RewriteChecks::KeepsLayoutsAndSizes(const Instruction* replacement,
                                          Instructions absorbed) {
-  const auto is_special = [&](const Instruction* instruction) {
-    return HasSizesOrLayoutThatRulesIgnore(instruction, layouts_fixed());
-  };
+  // The members of a fusion keep their layouts.
+  const bool ignores_layouts = layouts_fixed() && !IsAboutLayouts(replacement);
   // A concatenate may be absorbed as often as it has operands, so those are not
   // read each time. Their layouts mean nothing to it, and its sizes are theirs.
   for (const Instruction* instruction : absorbed) {
     if (instruction->is(Opcode::kConcatenate)
-            ? IsSpecial(instruction->shape(), layouts_fixed())
-            : is_special(instruction))
+            ? IsSpecial(instruction->shape(), ignores_layouts)
+            : HasSizesOrLayoutThatRulesIgnore(
+                  instruction, ignores_layouts && !IsAboutLayouts(instruction)))
       return Deny(kLayout, instruction);
     if (IsInOtherMemory(instruction, root())) return Deny(kLayout, instruction);
   }
-  for (const Tentative& tentative : draft_.tentatives()) {
-    if (tentative.original == nullptr && !tentative.instruction->is_erased() &&
-        is_special(tentative.instruction))
+  const Target* target = layouts_fixed() ? run_.options().target : nullptr;
+  for (const auto [made, original, scope] : draft_.tentatives()) {
+    if (made->is_erased()) continue;
+    if ((original == nullptr &&
+         HasSizesOrLayoutThatRulesIgnore(
+             made, layouts_fixed() && !IsAboutLayouts(made))) ||
+        (target != nullptr && !HasLayoutsThatTargetNeeds(made, *target)))
       return Deny(kLayout, root());
   }
   // A constant can be had in any layout.
   if (draft_.IsDerived(replacement) && replacement->shape().is_array() &&
       !IsPlumbing(replacement->opcode())) {
     return !layouts_fixed() || root()->shape().has_default_layout() ||
-           replacement->is(Opcode::kConstant) || Deny(kLayout, root());
+           replacement->is(Opcode::kConstant) ||
+           (IsAboutLayouts(replacement) &&
+            replacement->shape() == root()->shape()) ||
+           Deny(kLayout, root());
   }
   return MayStandIn(replacement, root()) || Deny(kLayout, root());
 }

@@ -15,6 +15,7 @@
 #include "passes/core/instruction_index.h"
 #include "passes/core/origins.h"
 #include "passes/core/pass.h"
+#include "passes/core/placer.h"
 #include "passes/core/transaction.h"
 
 namespace hlopipe {
@@ -37,13 +38,16 @@ Rewriter::~Rewriter() = default;
 absl::Status Rewriter::Run(const Pass& pass) {
   run_.BeginPass(pass);
   const int64_t before = rewrite_count();
-  absl::Status status = pass.Run(*this);
+  Placer placer(*transaction_);
+  const auto* placing = dynamic_cast<const PlacingPass*>(&pass);
+  absl::Status status =
+      placing != nullptr ? placing->Place(placer) : pass.Run(*this);
   Begin(nullptr);
   status.Update(transaction_->checks.TakeFailure());
   // What a pass makes of being stopped is beside the point.
   const absl::Status stop = run_.EndPass(pass);
-  if (run_.works_in_place() && rewrite_count() != before)
-    InsertCopies(*transaction_);
+  if (run_.works_in_place() && rewrite_count() != before && placing == nullptr)
+    InsertCopies(placer);
   // The next pass must see the stage that another pipeline would.
   const Stage shown = std::max(run_.options().stage, module_.stage());
   if (shown < stage()) module_.MarkAsLaidOut();

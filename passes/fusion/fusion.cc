@@ -14,6 +14,7 @@
 #include "passes/core/guards.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
+#include "passes/layout/moves.h"
 
 namespace hlopipe {
 namespace {
@@ -57,8 +58,9 @@ class Group {
     const Properties kind = Properties::Of(
         rewriter_.context(), field::kFusionKind,
         IsLoopFusible(root_) ? FusionKind::kLoop : FusionKind::kInput);
+    const Shape shape = rewriter_.layouts_fixed() ? root_->shape() : Shape();
     return rewriter_.ReplaceUnguarded(
-        rewriter_.Emit({kFusion, {}, operands, kind, {body}}),
+        rewriter_.Emit({kFusion, shape, operands, kind, {body}}),
         Instructions(members_).subspan(1));
   }
 
@@ -95,17 +97,38 @@ class Group {
     }
   }
 
+  // A bitcast would otherwise end a fusion, and a copy to another order is a
+  // transpose.
+  bool IsFusibleOnceLaidOut(const Instruction* producer) const {
+    if (rewriter_.stage() != Stage::kLaidOut) return false;
+    if (producer->is(kCopy)) return ChangesOnlyOrder(producer);
+    if (!producer->is(kBitcast)) return false;
+    const Instruction* source = producer->operand(0);
+    return source->has_one_use() && IsLoopFusible(source) &&
+           source->type() == producer->type() &&
+           !source->shape().is_tiled() && !producer->shape().is_tiled();
+  }
+
+  // A fusion that ends in an update overwrites that array while it runs, so no
+  // other member may read it.
+  bool TouchesUpdatedArray(const Instruction* producer) const {
+    if (!root_->is(kDynamicUpdateSlice)) return false;
+    const Instruction* updated = root_->operand(0);
+    return (producer == updated && producer->is(kBitcast)) ||
+           absl::c_linear_search(producer->operands(), updated);
+  }
+
   void Consider(Instruction* producer) {
     // An update in place saves its copy only at the end of a fusion.
-    if (!IsLoopFusible(producer) || producer->is(kDynamicUpdateSlice) ||
-        !MayBeInFusion(producer) || IsCopiedIn(producer))
+    if (!(IsLoopFusible(producer) || IsFusibleOnceLaidOut(producer)) ||
+        producer->is(kDynamicUpdateSlice) || !MayBeInFusion(producer) ||
+        IsCopiedIn(producer))
       return;
     if (!producer->sharding().empty() &&
         producer->sharding() != root_->sharding())
       return;
     if (IsInOtherMemory(producer, root_)) return;
-    if (rewriter_.layouts_fixed() && !producer->shape().has_default_layout())
-      return;
+    if (rewriter_.layouts_fixed() && TouchesUpdatedArray(producer)) return;
     const bool is_recomputed = reads_[producer->id()].repeated;
     const int64_t new_operands =
         absl::c_count_if(producer->operands(), [&](const Instruction* operand) {

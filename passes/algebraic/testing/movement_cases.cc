@@ -206,6 +206,42 @@ std::vector<RuleCase> MovementCases() {
         x = f32[2,3] parameter(0)
         c = f32[2,3]{0,1} copy(x))",
        kDoesNotFire},
+      {"merge-copies", R"(
+        x = f32[24] parameter(0)
+        a = f32[2,3,4] bitcast(x)
+        b = f32[2,3,4]{0,1,2} copy(a)
+        c = f32[2,3,4]{1,0,2} copy(b))",
+       "copy(bitcast(x))"},
+      {"merge-copies", R"(
+        x = f32[6] parameter(0)
+        a = f32[2,3] bitcast(x)
+        b = f32[2,3]{0,1} copy(a)
+        c = f32[2,3] copy(b))",
+       "bitcast(x)"},
+      {"merge-copies", R"(
+        x = f32[6] parameter(0)
+        a = f32[2,3] bitcast(x)
+        b = f32[2,3] copy(a)
+        c = f32[2,3] copy(b))",
+       kDoesNotFire},
+      {"bitcast-to-itself", R"(
+        x = f32[2,3] parameter(0)
+        b = f32[2,3] bitcast(x))",
+       "x"},
+      {"bitcast-to-itself", R"(
+        x = f32[2,3] parameter(0)
+        b = f32[2,3]{0,1} bitcast(x))",
+       kDoesNotFire},
+      {"merge-bitcasts", R"(
+        x = f32[6] parameter(0)
+        a = f32[2,3]{0,1} bitcast(x)
+        b = f32[3,2] transpose(a), dimensions={1,0})",
+       "bitcast(x)"},
+      {"merge-bitcasts", R"(
+        x = f32[6] parameter(0)
+        a = f32[2,3] bitcast(x)
+        b = f32[3,2] transpose(a), dimensions={1,0})",
+       kDoesNotFire},
       {"static-size", R"(
         x = f32[2,3] parameter(0)
         s = s32[] get-dimension-size(x), dimensions={1})",
