@@ -125,6 +125,8 @@ API_HEADERS = [
     "//passes/core:target_layouts.h",
     "//passes/core:target_memory.h",
     "//passes/legalize:target_file.h",
+    "//passes/memory:memory_plan.h",
+    "//passes/memory:simulated_device.h",
     "//passes/schedule:buffer_assignment.h",
     "//passes/schedule:liveness.h",
 ]
@@ -205,6 +207,8 @@ cc_library(
         "//hlo/ops",
         "//hlo/ops:dimension_map",
         "//passes/builder",
+        "//passes/memory:plan",
+        "//passes/memory:simulated_device",
         "//passes/schedule",
     ],
 )

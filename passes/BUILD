@@ -20,6 +20,8 @@ hlopipe_cc_library(
         "//passes/layout",
         "//passes/legalize",
         "//passes/legalize/types",
+        "//passes/memory",
+        "//passes/outline",
         "//passes/precision",
         "//passes/schedule",
         "//passes/spmd/propagation",

@@ -12,6 +12,8 @@
 #include "passes/layout/layout_assignment.h"
 #include "passes/legalize/legalize.h"
 #include "passes/legalize/types/types.h"
+#include "passes/memory/memory_passes.h"
+#include "passes/outline/outliner.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
 #include "passes/spmd/propagation/sharding_propagation.h"
@@ -30,6 +32,8 @@ PassRegistry BuiltInPasses() {
   RegisterLayoutAssignment(registry);
   RegisterLegalize(registry);
   RegisterMathExpanders(registry);
+  RegisterMemoryPasses(registry);
+  RegisterOutliner(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);

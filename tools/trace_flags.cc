@@ -80,6 +80,7 @@ void TraceFlags::Start(const PrintOptions& print, RunOptions& options) {
   if (stats_) hooks.push_back(&statistics_.emplace());
   if (options.target != nullptr)
     custom_calls_ = &options.target->custom_calls();
+  target_ = options.target;
 }
 
 void TraceFlags::Finish(const Module& module, bool succeeded) const {
@@ -87,6 +88,8 @@ void TraceFlags::Finish(const Module& module, bool succeeded) const {
   if (statistics_ && succeeded)
     WriteToStderr(absl::StrCat(statistics_->Table(), "\n",
                                CostTable(module, custom_calls_)));
+    WriteToStderr(absl::StrCat(statistics_->Table(), "\n", CostTable(module)));
+  if (statistics_ && succeeded) WriteToStderr(MemoryTable(module, target_));
 }
 
 std::string TraceFlags::DescribeBisection() const {

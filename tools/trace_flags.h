@@ -45,6 +45,7 @@ class TraceFlags {
   bool stats_ = false;
   std::optional<int64_t> bisect_limit_;
 
+  const Target* target_ = nullptr;  // Of the run.
   PassPrinter::Options printing_;
   std::optional<PassPrinter> printer_;
   std::optional<LastRewrite> last_rewrite_;

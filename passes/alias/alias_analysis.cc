@@ -11,6 +11,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/types/span.h"
 #include "hlo/ops/control_flow.h"
+#include "passes/alias/buffer_stage.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -24,17 +25,12 @@ struct Value {
   int64_t same_as;    // Itself, unless a loop or a call only passes it on.
   int64_t first;      // The first value in its buffer.
   int64_t next = -1;  // The one that overwrites it.
+  Instruction* definition = nullptr;
   bool is_array = true;
   bool is_writable = true;
   bool is_overwritten = false;
   bool is_returned = false;
   std::vector<Instruction*> readers;  // Once for each time that they read it.
-};
-
-// `readers` must all run before `writer`.
-struct Ordering {
-  const Instruction* writer;
-  std::vector<Instruction*> readers;
 };
 
 void MarkArrays(Shape shape, Value*& value) {
@@ -70,23 +66,12 @@ class AliasAnalysis::Finder {
 
   // Writers whose operand is read-only, or needed later.
   std::vector<Hazards::Operand> UnsafeOperands() {
-    std::vector<Ordering> orderings;
-    for (const auto& [writer, use] : writes_) {
-      std::vector<Instruction*> readers =
-          values_[ValueAt(writer->operand(use.operand), use.leaf)].readers;
-      // If it reads the value in another way too, it is still in the list.
-      readers.erase(absl::c_find(readers, writer));
-      orderings.push_back({writer, std::move(readers)});
-    }
+    std::vector<Ordering> orderings = OrderingsOfWrites();
     KeepUnordered(orderings);
     std::vector<Hazards::Operand> hazards;
     for (size_t i = 0; i < writes_.size(); ++i) {
       const auto& [writer, use] = writes_[i];
-      const Value& value =
-          values_[ValueAt(writer->operand(use.operand), use.leaf)];
-      if (value.is_writable && !value.is_returned &&
-          orderings[i].readers.empty())
-        continue;
+      if (MayOverwrite(writer, use) && orderings[i].readers.empty()) continue;
       if (hazards.empty() || hazards.back().writer != writer ||
           hazards.back().index != use.operand)
         hazards.push_back({writer, use.operand});
@@ -118,14 +103,7 @@ class AliasAnalysis::Finder {
   // Results that are written into a parameter's buffer while it is needed.
   std::vector<Hazards::Result> EarlyResults() {
     std::vector<int64_t> leaves;
-    std::vector<Ordering> orderings;
-    for (int64_t i = 0; i < std::ssize(results_); ++i) {
-      const int64_t first = values_[results_[i]].first;
-      if (homes_[i] < 0 || homes_[i] == first || !values_[first].is_array)
-        continue;
-      leaves.push_back(i);
-      orderings.push_back(OrderingToOverwrite(homes_[i], DefinitionOf(first)));
-    }
+    std::vector<Ordering> orderings = OrderingsOfResults(leaves);
     KeepUnordered(orderings);
     std::vector<Hazards::Result> hazards;
     for (size_t i = 0; i < leaves.size(); ++i) {
@@ -137,9 +115,27 @@ class AliasAnalysis::Finder {
       readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
       // The copy of the result depends on its writer anyway.
       std::erase(readers, orderings[i].writer);
+      if (analysis_.follows_schedule_) readers.clear();
       hazards.push_back({leaves[i], std::move(readers)});
     }
     return hazards;
+  }
+
+  std::vector<Ordering> Orderings() {
+    std::vector<int64_t> leaves;
+    std::vector<Ordering> all = OrderingsOfResults(leaves);
+    std::vector<Ordering> of_writes = OrderingsOfWrites();
+    for (size_t i = 0; i < writes_.size(); ++i) {
+      if (MayOverwrite(writes_[i].first, writes_[i].second))
+        all.push_back(std::move(of_writes[i]));
+    }
+    if (!analysis_.follows_schedule_) KeepUnordered(all);
+    std::erase_if(all, [](const Ordering& ordering) {
+      return ordering.readers.empty() || ordering.writer->is(kParameter) ||
+             ordering.writer->is(kConstant) ||
+             absl::c_linear_search(ordering.readers, ordering.writer);
+    });
+    return all;
   }
 
   // What the computation does with its parameters, if it has no hazards.
@@ -169,8 +165,41 @@ class AliasAnalysis::Finder {
   }
 
  private:
-  const Instruction* DefinitionOf(int64_t value) const {
-    return liveness_.buffers()[value].definition;
+  Instruction* DefinitionOf(int64_t value) const {
+    return values_[value].definition;
+  }
+
+  // If its readers have run.
+  bool MayOverwrite(const Instruction* writer, const BufferUse& use) const {
+    const Value& value =
+        values_[ValueAt(writer->operand(use.operand), use.leaf)];
+    return value.is_writable && !value.is_returned;
+  }
+
+  // One for each of writes_.
+  std::vector<Ordering> OrderingsOfWrites() const {
+    std::vector<Ordering> orderings;
+    for (const auto& [writer, use] : writes_) {
+      std::vector<Instruction*> readers =
+          values_[ValueAt(writer->operand(use.operand), use.leaf)].readers;
+      // If it reads the value in another way too, it is still in the list.
+      readers.erase(absl::c_find(readers, writer));
+      orderings.push_back({writer, std::move(readers)});
+    }
+    return orderings;
+  }
+
+  // One for each of `leaves`: the results that are new in a parameter's buffer.
+  std::vector<Ordering> OrderingsOfResults(std::vector<int64_t>& leaves) const {
+    std::vector<Ordering> orderings;
+    for (int64_t i = 0; i < std::ssize(results_); ++i) {
+      const int64_t first = values_[results_[i]].first;
+      if (homes_[i] < 0 || homes_[i] == first || !values_[first].is_array)
+        continue;
+      leaves.push_back(i);
+      orderings.push_back(OrderingToOverwrite(homes_[i], DefinitionOf(first)));
+    }
+    return orderings;
   }
 
   int64_t ValueAt(const Instruction* instruction, int64_t leaf) const {
@@ -195,6 +224,7 @@ class AliasAnalysis::Finder {
 
   void Visit(Instruction* instruction) {
     const absl::Span<const int64_t> own = liveness_.BuffersOf(instruction);
+    for (int64_t value : own) values_[value].definition = instruction;
     if (!own.empty()) {
       Value* first = &values_[own[0]];
       MarkArrays(instruction->shape(), first);
@@ -245,8 +275,7 @@ class AliasAnalysis::Finder {
   }
 
   // For a `writer` that makes a new value in the buffer of `parameter`.
-  Ordering OrderingToOverwrite(int64_t parameter,
-                               const Instruction* writer) const {
+  Ordering OrderingToOverwrite(int64_t parameter, Instruction* writer) const {
     Ordering ordering = {writer};
     for (int64_t value = parameter; value >= 0; value = values_[value].next) {
       ordering.readers.insert(ordering.readers.end(),
@@ -266,15 +295,34 @@ class AliasAnalysis::Finder {
     return ordering;
   }
 
-  // Leaves the readers on which their writer does not depend, and the writer
-  // itself. Each sweep follows as many writers as a mask has bits.
+  // Leaves the readers that may not have run before their writer, and the
+  // writer itself.
   void KeepUnordered(std::vector<Ordering>& orderings) {
+    if (orderings.empty()) return;
+    analysis_.marks_.resize(analysis_.module_.instruction_id_limit());
+    analysis_.follows_schedule_ ? KeepLater(orderings)
+                                : KeepIndependent(orderings);
+  }
+
+  void KeepLater(std::vector<Ordering>& orderings) {
+    std::vector<uint64_t>& positions = analysis_.marks_;
+    uint64_t position = 0;
+    for (const Instruction* instruction : computation_->instructions())
+      positions[instruction->id()] = position++;
+    for (Ordering& ordering : orderings) {
+      std::erase_if(ordering.readers, [&](const Instruction* reader) {
+        return positions[reader->id()] < positions[ordering.writer->id()];
+      });
+    }
+  }
+
+  // Each sweep follows as many writers as a mask has bits.
+  void KeepIndependent(std::vector<Ordering>& orderings) {
     std::vector<Ordering*> open;
     for (Ordering& ordering : orderings) {
       if (!ordering.readers.empty()) open.push_back(&ordering);
     }
-    std::vector<uint64_t>& masks = analysis_.masks_;
-    masks.resize(analysis_.module_.instruction_id_limit());
+    std::vector<uint64_t>& masks = analysis_.marks_;
     for (size_t start = 0; start < open.size(); start += 64) {
       const auto batch = absl::MakeSpan(open).subspan(start, 64);
       for (const Instruction* instruction : computation_->instructions())
@@ -311,15 +359,18 @@ class AliasAnalysis::Finder {
 
 AliasAnalysis::AliasAnalysis(const Module& module)
     : module_(module),
+      follows_schedule_(module.config().is_scheduled &&
+                        BufferStageOf(module) != BufferStage::kNone),
       roles_(module.computation_id_limit(), Role::kReader),
       uses_(module.computation_id_limit()) {
   roles_[module.entry()->id()] = Role::kEntry;
   for (const Computation* computation : module.computations()) {
+    if (!computation->has_calls()) continue;
     for (const Instruction* caller : computation->instructions()) {
       if (caller->is(kWhile))
         roles_[WhileView(caller).body()->id()] = Role::kLoopBody;
       if (caller->is(kCall)) roles_[caller->callee()->id()] = Role::kCalled;
-      if (caller->is(kFusion)) roles_[caller->callee()->id()] = Role::kFused;
+      if (caller->is(kFusion) || caller->is(kAsyncStart)) roles_[caller->callee()->id()] = Role::kFused;
       if (!caller->is(kConditional)) continue;
       for (const Computation* branch : caller->callees())
         roles_[branch->id()] = Role::kBranch;
@@ -335,6 +386,13 @@ Hazards AliasAnalysis::Find(const Computation* computation) {
   if (hazards.empty()) hazards.results = finder.EarlyResults();
   if (hazards.empty()) uses_[computation->id()] = finder.UsesOfParameters();
   return hazards;
+}
+
+std::vector<Ordering> AliasAnalysis::FindOrderings(
+    const Computation* computation) {
+  const Role role = roles_[computation->id()];
+  if (role == Role::kFused || role == Role::kReader) return {};
+  return Finder(*this, computation).Orderings();
 }
 
 }  // namespace hlopipe

@@ -48,6 +48,12 @@ struct Hazards {
   std::vector<Result> results;
 };
 
+// A hazard that needs no copy if `readers` run before `writer`.
+struct Ordering {
+  Instruction* writer;
+  std::vector<Instruction*> readers;
+};
+
 class AliasAnalysis {
  public:
   // FindUnknownBufferUse must find nothing in the module. While this is in use,
@@ -57,6 +63,13 @@ class AliasAnalysis {
   // Its callees must have been found free of hazards. Some hazards show only
   // once others are removed, so ask until there are none: at most four times.
   Hazards Find(const Computation* computation);
+  // Those that a better order could remove, and any that only the present one
+  // does. The same holds of its callees.
+  std::vector<Ordering> FindOrderings(const Computation* computation);
+
+  // Whether a reader need only stand before a writer. Otherwise the writer must
+  // depend on it.
+  bool follows_schedule() const { return follows_schedule_; }
 
  private:
   class Finder;
@@ -68,14 +81,15 @@ class AliasAnalysis {
     kLoopBody,  // Each result has the buffer of its place in the state.
     kBranch,    // Results have their own buffers, which all branches share.
     kCalled,    // Results may also lie in the buffers of parameters.
-    kFused,     // Its values have no buffers.
+    kFused,     // Its values have no buffers; also of an async-start.
   };
 
   const Module& module_;
+  const bool follows_schedule_;
   // By computation. The uses are what it does with its parameters.
   std::vector<Role> roles_;
   std::vector<std::vector<BufferUse>> uses_;
-  std::vector<uint64_t> masks_;  // Scratch, by instruction.
+  std::vector<uint64_t> marks_;  // Scratch, by instruction.
 };
 
 }  // namespace hlopipe

@@ -230,10 +230,10 @@ TEST(AliasTest, DroppedDonationsLeaveTheArgumentsAlone) {
   EXPECT_THAT(PrintModule(*module), Not(HasSubstr("input_output_alias")));
 }
 
-TEST(AliasTest, NothingChangesAroundAnAsynchronousOperation) {
+TEST(AliasTest, NothingChangesAroundAnUnknownUseOfBuffers) {
   const auto module = Parse(Program("", R"(
-    s = (f32[4], f32[4], u32[]) copy-start(x2)
-    ROOT d = f32[4] copy-done(s))"));
+    t = (f32[4]) tuple(x2)
+    ROOT c = (f32[4]) copy(t))"));
   EXPECT_FALSE(RunBuffered("default,hlo-memory-scheduler", *module));
 }
 

@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "hlo/ir/aliasing.h"
+#include "passes/alias/leaves.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -34,6 +36,12 @@ LeafRange LeavesAt(Shape shape, absl::Span<const int64_t> path) {
   return {first, shape.leaf_count()};
 }
 
+int64_t LeafCount(absl::Span<Instruction* const> values) {
+  int64_t count = 0;
+  for (const Instruction* value : values) count += value->shape().leaf_count();
+  return count;
+}
+
 // Adds an alias as text spells it, unless it names nothing.
 void AddAlias(const Instruction* output, absl::Span<const int64_t> output_path,
               absl::Span<Instruction* const> inputs, int64_t input,
@@ -46,6 +54,10 @@ void AddAlias(const Instruction* output, absl::Span<const int64_t> output_path,
     uses.push_back({static_cast<size_t>(input), from.first + i, to.first + i});
 }
 
+bool PermutesInPlace(const Instruction* instruction) {
+  return instruction->properties().Has(Field::kPermuteSliceSizes);
+}
+
 // Without those of a fusion's members.
 std::vector<BufferUse> OwnUses(const Instruction* instruction) {
   std::vector<BufferUse> uses;
@@ -53,6 +65,14 @@ std::vector<BufferUse> OwnUses(const Instruction* instruction) {
       instruction->is(kSetDimensionSize)) {
     for (int64_t i = 0; i < instruction->shape().leaf_count(); ++i)
       uses.push_back({static_cast<size_t>(i), 0, i});
+  } else if (instruction->is(kAllReduceStart)) {
+    for (size_t i = 0; i < instruction->num_operands(); ++i) {
+      for (int64_t leaf = 0;
+           leaf < instruction->operand(i)->shape().leaf_count(); ++leaf)
+        uses.push_back({i, leaf, std::ssize(uses)});
+    }
+  } else if (instruction->is(kRaggedAllToAll) || PermutesInPlace(instruction)) {
+    AddAlias(instruction, {}, instruction->operands(), 1, {}, uses);
   } else if (instruction->properties().Has(Field::kOutputToOperandAliasing)) {
     for (const OperandAlias& alias :
          instruction->Get(field::kOutputToOperandAliasing)->entries) {
@@ -63,8 +83,44 @@ std::vector<BufferUse> OwnUses(const Instruction* instruction) {
   return uses;
 }
 
-// A fusion works in place where a member takes a parameter to a result.
-void AddUsesOfMembers(const Computation* body, std::vector<BufferUse>& uses) {
+// A start yields its operands again, so that they live until it is done.
+void AddOperandsInFlight(const Instruction* start,
+                         std::vector<BufferUse>& uses) {
+  if (start->is(kAllReduceStart) || start->is(kRecv)) return;
+  absl::flat_hash_set<std::pair<size_t, int64_t>> overwritten;
+  for (const BufferUse& use : uses) overwritten.emplace(use.operand, use.leaf);
+  int64_t result =
+      start->is(kCopyStart) ? LeavesAt(start->shape(), {1}).first : 0;
+  for (size_t i = 0; i < (start->is(kSend) ? 1 : start->num_operands()); ++i) {
+    for (int64_t leaf = 0; leaf < start->operand(i)->shape().leaf_count();
+         ++leaf, ++result) {
+      if (!overwritten.contains({i, leaf}))
+        uses.push_back({i, leaf, result, /*overwrites=*/false});
+    }
+  }
+}
+
+// A later step yields what the start has made room for.
+std::vector<BufferUse> ResultsInFlight(const Instruction* step) {
+  const Shape state = step->operand(0)->shape();
+  LeafRange range;
+  if (step->is(kAllReduceDone) || step->is(kAsyncUpdate)) {
+    range = LeavesAt(state, {});
+  } else if (step->is(kCopyDone) || step->is(kRecvDone)) {
+    range = LeavesAt(state, {0});
+  } else if (!step->is(kSendDone)) {
+    range = LeavesAt(state, {1});
+  }
+  std::vector<BufferUse> uses;
+  for (int64_t i = 0; i < range.count; ++i)
+    uses.push_back({0, range.first + i, i, /*overwrites=*/false});
+  return uses;
+}
+
+// A fusion works in place where a member takes a parameter to a result. Those
+// are the caller's leaves from `first_result` on.
+void AddUsesOfMembers(const Computation* body, int64_t first_result,
+                      std::vector<BufferUse>& uses) {
   const Liveness liveness(body);
   const auto definition = [&](int64_t buffer) {
     return liveness.buffers()[buffer].definition;
@@ -75,7 +131,7 @@ void AddUsesOfMembers(const Computation* body, std::vector<BufferUse>& uses) {
   const absl::Span<const int64_t> results = liveness.BuffersOf(body->root());
   for (int64_t result = 0; result < std::ssize(results); ++result) {
     const auto is_declared = [&](const BufferUse& use) {
-      return use.result == result;
+      return use.result == first_result + result;
     };
     const Instruction* member = definition(results[result]);
     for (const BufferUse& use : OwnUses(member)) {
@@ -86,7 +142,7 @@ void AddUsesOfMembers(const Computation* body, std::vector<BufferUse>& uses) {
           absl::c_any_of(uses, is_declared))
         continue;
       const size_t operand = definition(source)->Get(field::kParameterNumber);
-      uses.push_back({operand, leaf_of(source), result});
+      uses.push_back({operand, leaf_of(source), first_result + result});
     }
   }
 }
@@ -102,22 +158,45 @@ bool OnlyReadsByItself(const Instruction* instruction) {
          absl::c_linear_search(kOtherReaders, opcode);
 }
 
+// Most fusions show by their root that they do not.
+bool MayEndInUpdate(const Computation* body) {
+  return PassesBuffersOn(body->root()) || !OnlyReadsByItself(body->root());
+}
+
+bool HidesUsesInMembers(const Computation* body) {
+  return body->has_calls() &&
+         absl::c_any_of(body->instructions(), [](const Instruction* member) {
+           return CallsOnArrays(member->opcode()) && !OnlyReads(member);
+         });
+}
+
 bool HasUnknownUses(const Instruction* instruction) {
-  switch (instruction->opcode()) {
-    case kRaggedAllToAll:
+  const Opcode opcode = instruction->opcode();
+  if ((StartsAsync(opcode) || ContinuesAsync(opcode)) &&
+      instruction->properties().Has(Field::kUnknownFields))
+    return true;
+  switch (opcode) {
     case kUnknown:
       return true;
-    case kCollectivePermute:  // The form that writes into its second operand.
-      return instruction->num_operands() == 4;
+    case kCollectivePermuteStart:
+      return PermutesInPlace(instruction);
     case kCopy:
       return instruction->shape().is_tuple();
     case kFusion:
-      return absl::c_any_of(instruction->callee()->instructions(),
-                            [](const Instruction* member) {
-                              return member->is(kFusion) && !OnlyReads(member);
-                            });
+      return HidesUsesInMembers(instruction->callee());
+    case kAsyncStart: {  // Its operands and its result may be bound later.
+      const Computation* body = instruction->callee();
+      return HidesUsesInMembers(body) ||
+             instruction->shape().element(0).leaf_count() !=
+                 LeafCount(body->parameters()) ||
+             !Compatible(instruction->shape().element(1),
+                         body->root()->shape());
+    }
+    case kAsyncUpdate:
+      return !Compatible(instruction->shape(),
+                         instruction->operand(0)->shape());
     default:
-      return StartsAsync(instruction->opcode());
+      return false;
   }
 }
 
@@ -128,18 +207,36 @@ bool KeepsPositions(const Instruction* instruction) {
 }  // namespace
 
 std::vector<BufferUse> InPlaceUses(const Instruction* instruction) {
+  const Opcode opcode = instruction->opcode();
+  if (IsElementwise(opcode)) return {};
+  if ((StartsAsync(opcode) || ContinuesAsync(opcode)) &&
+      HasUnknownUses(instruction))
+    return {};
+  if (ContinuesAsync(opcode)) return ResultsInFlight(instruction);
   std::vector<BufferUse> uses = OwnUses(instruction);
-  if (instruction->is(kFusion) && !OnlyReads(instruction))
-    AddUsesOfMembers(instruction->callee(), uses);
+  if (opcode == kFusion && MayEndInUpdate(instruction->callee()))
+    AddUsesOfMembers(instruction->callee(), 0, uses);
+  if (opcode == kAsyncStart)
+    AddUsesOfMembers(instruction->callee(),
+                     LeavesAt(instruction->shape(), {1}).first, uses);
+  if (StartsAsync(opcode)) AddOperandsInFlight(instruction, uses);
   return uses;
 }
 
 std::vector<BufferUse> Donations(const Module& module) {
   std::vector<BufferUse> uses;
+  const Computation* entry = module.entry();
   for (const InputOutputAlias& alias : module.config().aliases) {
-    AddAlias(module.entry()->root(), alias.output_index,
-             module.entry()->parameters(), alias.parameter,
-             alias.parameter_index, uses);
+    const size_t first = uses.size();
+    AddAlias(entry->root(), alias.output_index, entry->parameters(),
+             alias.parameter, alias.parameter_index, uses);
+    // An alias is only a permission, and no buffer is in two memories.
+    if (uses.size() > first &&
+        SpaceOf(entry->root()->shape().At(alias.output_index)) !=
+            SpaceOf(entry->parameter(alias.parameter)
+                        ->shape()
+                        .At(alias.parameter_index)))
+      uses.resize(first);
   }
   return uses;
 }
@@ -177,6 +274,18 @@ bool MayShareBuffer(const Instruction* instruction, size_t operand) {
     tainted.insert(member);
   }
   return true;
+}
+
+const Instruction* ParameterFor(const Instruction* user, size_t index) {
+  if (user->is(kWhile)) return user->callee(1)->parameter(0);
+  if (user->is(kConditional))
+    return index == 0 ? nullptr : user->callee(index - 1)->parameter(0);
+  return user->is(kCall) || user->is(kFusion) ? user->callee()->parameter(index)
+                                              : nullptr;
+}
+
+int64_t FirstLeafAt(Shape shape, absl::Span<const int64_t> path) {
+  return LeavesAt(shape, path).first;
 }
 
 const Instruction* FindUnknownBufferUse(const Module& module) {

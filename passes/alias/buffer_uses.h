@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 
@@ -25,9 +26,9 @@ struct BufferUse {
   bool overwrites = true;
 };
 
-// Those of an update, a scatter, a fusion that ends in one, and whatever has
-// `output_to_operand_aliasing`. Those of control flow follow from its callees;
-// see AliasAnalysis.
+// Those of an update, a scatter, a fusion that ends in one, the steps of an
+// asynchronous operation, and whatever has `output_to_operand_aliasing`. Those
+// of control flow follow from its callees; see AliasAnalysis.
 std::vector<BufferUse> InPlaceUses(const Instruction* instruction);
 
 // The same for the whole program, whose operands are the entry's parameters.
@@ -41,8 +42,15 @@ bool OnlyReads(const Instruction* instruction);
 // reads each element only to write the same one.
 bool MayShareBuffer(const Instruction* instruction, size_t operand);
 
+// The parameter of a loop's body, a branch, a call or a fusion that has the
+// buffers of that operand. Null for any other operand.
+const Instruction* ParameterFor(const Instruction* user, size_t index);
+
+// The number of the leaf at the end of `path`.
+int64_t FirstLeafAt(Shape shape, absl::Span<const int64_t> path);
+
 // An instruction whose use of buffers is the backend's own affair, such as an
-// asynchronous or an unknown one. Null if there is none.
+// unknown one or the copy of a tuple. Null if there is none.
 const Instruction* FindUnknownBufferUse(const Module& module);
 
 }  // namespace hlopipe

@@ -16,6 +16,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "absl/status/status.h"
+#include "hlo/ir/opcode.h"
 #include "passes/core/pass.h"
 #include "passes/core/registry.h"
 
@@ -47,6 +49,8 @@ std::unique_ptr<Pass> MakeLoopUnroller(int64_t max_trips);
 
 // `flatten-call-graph`: gives every caller a callee of its own.
 std::unique_ptr<Pass> MakeCallGraphFlattener();
+// The same for the callers with these opcodes, as a step of another pass.
+absl::Status UnshareCallees(Rewriter& rewriter, bool (*of_caller)(Opcode));
 
 // `computation-deduplicator`: lets callers share callees that are alike, if the
 // attributes in them may merge.

@@ -23,6 +23,10 @@ hlopipe_cc_library(
         "text_sink.h",
         "text_snapshot.h",
     ],
+    implementation_deps = [
+        "//passes/alias",
+        "//passes/memory:plan",
+    ],
     deps = [
         "//hlo/base:status",
         "//hlo/base:stopwatch",

@@ -1,17 +1,21 @@
 #include "passes/instrument/statistics.h"
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "hlo/cost/cost.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "passes/alias/buffer_stage.h"
+#include "passes/memory/memory_plan.h"
 
 namespace hlopipe {
 namespace {
@@ -106,6 +110,22 @@ std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
   AppendCost("whole module", cost.total, table);
   if (!cost.exchanges.empty())
     absl::StrAppend(&table, "\n", TrafficTable(cost));
+  return table;
+}
+
+std::string MemoryTable(const Module& module, const Target* target) {
+  if (BufferStageOf(module) == BufferStage::kNone) return "";
+  const absl::StatusOr<MemoryPlan> plan = MemoryPlan::Of(module, target);
+  if (!plan.ok()) return absl::StrCat("\n", plan.status().message(), "\n");
+  std::string table = absl::StrFormat("\n%-35s %17s %17s %17s\n", "memory space",
+                                      "peak", "with gaps", "capacity");
+  for (const auto& [space, bytes, peak] : plan->spaces()) {
+    const bool is_limited =
+        space.capacity < std::numeric_limits<int64_t>::max();
+    absl::StrAppendFormat(&table, "%-35s %17d %17d %17s\n", space.name, peak,
+                          bytes,
+                          is_limited ? absl::StrCat(space.capacity) : "-");
+  }
   return table;
 }
 

@@ -57,6 +57,10 @@ class PassStatistics : public Instrumentation {
 std::string CostTable(const Module& module,
                       const CustomCalls* custom_calls = nullptr);
 
+// After a blank line, a row for each memory space with its peak. Empty unless
+// `copy-insertion` has run. `target` may be null.
+std::string MemoryTable(const Module& module, const Target* target);
+
 }  // namespace hlopipe
 
 #endif  // HLOPIPE_PASSES_INSTRUMENT_STATISTICS_H_

@@ -26,15 +26,6 @@ namespace {
 
 using enum Opcode;
 
-// The parameter that an operand becomes, or null.
-const Instruction* ParameterFor(const Instruction* user, size_t index) {
-  if (user->is(kWhile)) return user->callee(1)->parameter(0);
-  if (user->is(kConditional))
-    return index == 0 ? nullptr : user->callee(index - 1)->parameter(0);
-  return user->is(kCall) || user->is(kFusion) ? user->callee()->parameter(index)
-                                              : nullptr;
-}
-
 // `shape`, with the layouts of `like`, which may differ in dynamic sizes.
 Shape WithLayoutsOf(Shape like, Shape shape) {
   if (Compatible(like, shape)) return like;

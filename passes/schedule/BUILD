@@ -19,12 +19,17 @@ hlopipe_cc_library(
     name = "schedule",
     srcs = [
         "buffer_assignment.cc",
+        "dependencies.cc",
+        "heap.cc",
         "scheduler.cc",
     ],
     hdrs = [
         "buffer_assignment.h",
+        "dependencies.h",
+        "heap.h",
         "scheduler.h",
     ],
+    implementation_deps = ["//passes/alias"],
     deps = [
         ":liveness",
         "//hlo/base:status",

@@ -2,77 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <iterator>
 #include <utility>
 #include <vector>
 
-#include "absl/container/btree_map.h"
-#include "absl/container/btree_set.h"
 #include "absl/status/statusor.h"
 #include "hlo/base/errors.h"
+#include "passes/schedule/heap.h"
 
 namespace hlopipe {
 namespace {
-
-// Hands out the smallest gap that fits, and grows only if none does.
-class Heap {
- public:
-  explicit Heap(int64_t alignment) : alignment_(alignment) {}
-
-  int64_t size() const { return size_; }
-
-  int64_t Allocate(int64_t bytes) {
-    bytes = Aligned(bytes);
-    if (bytes == 0) return 0;
-    const auto fit = by_size_.lower_bound({bytes, 0});
-    if (fit != by_size_.end()) {
-      const auto [length, offset] = *fit;
-      RemoveGap(offset);
-      if (length > bytes) AddGap(offset + bytes, length - bytes);
-      return offset;
-    }
-    const int64_t offset = TakeGapEndingAt(size_);
-    size_ = std::min(offset + bytes, kMaxBufferBytes + 1);
-    return offset;
-  }
-
-  void Free(int64_t offset, int64_t bytes) {
-    if (bytes == 0) return;
-    int64_t end = offset + Aligned(bytes);
-    if (by_offset_.contains(end)) end += RemoveGap(end);
-    offset = TakeGapEndingAt(offset);
-    AddGap(offset, end - offset);
-  }
-
- private:
-  int64_t Aligned(int64_t bytes) const {
-    return (bytes + alignment_ - 1) / alignment_ * alignment_;
-  }
-
-  void AddGap(int64_t offset, int64_t length) {
-    by_offset_[offset] = length;
-    by_size_.emplace(length, offset);
-  }
-
-  int64_t RemoveGap(int64_t offset) {
-    const int64_t length = by_offset_.extract(offset).mapped();
-    by_size_.erase({length, offset});
-    return length;
-  }
-
-  // Returns where that gap began, or `end` if there is none.
-  int64_t TakeGapEndingAt(int64_t end) {
-    const auto after = by_offset_.lower_bound(end);
-    if (after == by_offset_.begin()) return end;
-    const auto [offset, length] = *std::prev(after);
-    return offset + length == end ? end - RemoveGap(offset) : end;
-  }
-
-  const int64_t alignment_;
-  int64_t size_ = 0;
-  absl::btree_map<int64_t, int64_t> by_offset_;
-  absl::btree_set<std::pair<int64_t, int64_t>> by_size_;
-};
 
 int64_t BytesForCall(const Instruction* caller,
                      const BufferAssignment& assignment) {

@@ -17,14 +17,17 @@ std::vector<Instruction*> InstructionsOf(const Computation* computation) {
   return all;
 }
 
-void AppendLeafBytes(Shape shape, std::vector<int64_t>& sizes) {
-  if (!shape.is_tuple()) return sizes.push_back(shape.ByteSize());
-  for (Shape element : shape.elements()) AppendLeafBytes(element, sizes);
+// Appends a buffer like `buffer` for each leaf.
+void AppendBuffers(Shape shape, Buffer buffer, std::vector<Buffer>& buffers) {
+  if (!shape.is_tuple()) {
+    buffer.bytes = shape.ByteSize();
+    return buffers.push_back(buffer);
+  }
+  for (Shape element : shape.elements()) AppendBuffers(element, buffer, buffers);
 }
 
 // An asynchronous operation reads its operands until it is done.
 const Instruction* StartOf(const Instruction* instruction) {
-  if (!FinishesAsync(instruction->opcode())) return instruction;
   do instruction = instruction->operand(0);
   while (instruction->is(Opcode::kAsyncUpdate));
   return instruction;
@@ -53,16 +56,19 @@ Liveness::Liveness(const Computation* computation,
                    absl::Span<Instruction* const> order)
     : positions_(order.size()) {
   leaves_by_id_.reserve(order.size());
+  buffers_.reserve(order.size());
   for (int64_t position = 0; position < positions_; ++position) {
     const Instruction* instruction = order[position];
     Define(instruction, position);
     if (PassesBuffersOn(instruction)) continue;
-    for (const Instruction* reader : {instruction, StartOf(instruction)}) {
+    const auto read_operands = [&](const Instruction* reader) {
       for (const Instruction* operand : reader->operands()) {
         for (int64_t buffer : BuffersOf(operand))
           buffers_[buffer].last = position;
       }
-    }
+    };
+    read_operands(instruction);
+    if (FinishesAsync(instruction->opcode())) read_operands(StartOf(instruction));
   }
   for (int64_t index : BuffersOf(computation->root())) {
     Buffer& buffer = buffers_[index];
@@ -91,12 +97,10 @@ void Liveness::Define(const Instruction* instruction, int64_t position) {
     const Buffer::Kind kind = instruction->is(Opcode::kParameter)  ? kParameter
                               : instruction->is(Opcode::kConstant) ? kConstant
                                                                    : kTemporary;
-    std::vector<int64_t> sizes;
-    AppendLeafBytes(instruction->shape(), sizes);
-    for (int64_t bytes : sizes) {
-      leaves_.push_back(buffers_.size());
-      buffers_.push_back({instruction, kind, bytes, position, position});
-    }
+    for (size_t i = 0; i < leaves.count; ++i)
+      leaves_.push_back(buffers_.size() + i);
+    AppendBuffers(instruction->shape(),
+                  {instruction, kind, 0, position, position}, buffers_);
   }
   leaves_by_id_[instruction->id()] = leaves;
 }

@@ -10,9 +10,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "passes/alias/buffer_stage.h"
 #include "passes/core/rewriter.h"
+#include "passes/schedule/dependencies.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -20,29 +21,11 @@ namespace {
 
 using Order = std::vector<Instruction*>;
 
-// The instructions by their position in some order, and what must come first.
-class Dependencies {
+// Orders that could run, found by two heuristics.
+class Heuristics {
  public:
-  Dependencies(const Order& order, const CallGraph& call_graph)
-      : order_(order), before_(order.size()), after_(order.size()) {
-    absl::flat_hash_map<uint32_t, size_t> positions(order.size());
-    const Instruction* last_effect = nullptr;
-    for (size_t i = 0; i < order.size(); ++i) {
-      const Instruction* instruction = order[i];
-      positions[instruction->id()] = i;
-      const auto depend = [&](const Instruction* earlier) {
-        before_[i].push_back(positions[earlier->id()]);
-        after_[before_[i].back()].push_back(i);
-      };
-      absl::c_for_each(instruction->operands(), depend);
-      absl::c_for_each(instruction->control_predecessors(), depend);
-      if (!call_graph.HasSideEffect(instruction) &&
-          !IsCollective(instruction->opcode()))
-        continue;
-      if (last_effect != nullptr) depend(last_effect);
-      last_effect = instruction;
-    }
-  }
+  Heuristics(const Order& order, const CallGraph& call_graph)
+      : order_(order), graph_(order, call_graph) {}
 
   // Each value as late as possible before the first user that needs it.
   Order DepthFirst() const {
@@ -50,13 +33,13 @@ class Dependencies {
     std::vector<size_t> next_child(order_.size());
     std::vector<bool> seen(order_.size());
     for (size_t sink = 0; sink < order_.size(); ++sink) {
-      if (!after_[sink].empty()) continue;
+      if (!graph_.After(sink).empty()) continue;
       for (std::vector<size_t> stack = {sink}; !stack.empty();) {
         const size_t top = stack.back();
-        if (next_child[top] == before_[top].size()) {
+        if (next_child[top] == graph_.Before(top).size()) {
           result.push_back(order_[top]);
           stack.pop_back();
-        } else if (const size_t child = before_[top][next_child[top]++];
+        } else if (const size_t child = graph_.Before(top)[next_child[top]++];
                    !seen[child]) {
           seen[child] = true;
           stack.push_back(child);
@@ -79,13 +62,13 @@ class Dependencies {
     };
     const auto credit_last_user = [&](size_t value) {
       const size_t user =
-          *absl::c_find_if(after_[value], [&](size_t i) { return !done[i]; });
+          *absl::c_find_if(graph_.After(value), [&](size_t i) { return !done[i]; });
       gains[user] += BytesTakenBy(value);
       offer(user);
     };
     for (size_t i = 0; i < size; ++i) {
-      waiting[i] = before_[i].size();
-      users_left[i] = after_[i].size();
+      waiting[i] = graph_.Before(i).size();
+      users_left[i] = graph_.After(i).size();
       gains[i] = -BytesTakenBy(i);
     }
     for (size_t i = 0; i < size; ++i) {
@@ -97,15 +80,15 @@ class Dependencies {
       const size_t i = -ready.top().second;
       ready.pop();
       if (done[i]) continue;
-      for (size_t value : before_[i]) --users_left[value];
+      for (size_t value : graph_.Before(i)) --users_left[value];
       done[i] = true;
       result.push_back(order_[i]);
-      for (size_t value : before_[i]) {
+      for (size_t value : graph_.Before(i)) {
         if (users_left[value] != 1) continue;
         credit_last_user(value);
         users_left[value] = 0;
       }
-      for (size_t user : after_[i]) {
+      for (size_t user : graph_.After(i)) {
         --waiting[user];
         offer(user);
       }
@@ -123,22 +106,19 @@ class Dependencies {
   }
 
   const Order& order_;
-  std::vector<std::vector<size_t>> before_;
-  std::vector<std::vector<size_t>> after_;
+  const Dependencies graph_;
 };
 
 Order BestOrder(const Computation* computation, const CallGraph& call_graph) {
-  Order best;
-  for (Instruction* instruction : computation->instructions())
-    best.push_back(instruction);
+  Order best = OrderOf(computation);
   int64_t least = Liveness(computation, best).PeakBytes();
   // Both heuristics break ties by the order that they start from, so a better
   // start may give a better order still.
   for (bool improved = true; improved;) {
     improved = false;
-    const Dependencies dependencies(best, call_graph);
+    const Heuristics heuristics(best, call_graph);
     for (Order& candidate :
-         std::array{dependencies.DepthFirst(), dependencies.Greedy()}) {
+         std::array{heuristics.DepthFirst(), heuristics.Greedy()}) {
       const int64_t peak = Liveness(computation, candidate).PeakBytes();
       if (peak >= least) continue;
       least = peak;
@@ -155,6 +135,9 @@ class MemoryScheduler : public Pass {
   bool is_idempotent() const override { return true; }
 
   absl::Status Run(Rewriter& rewriter) const override {
+    // Its values were found to fit their memory spaces in this order.
+    if (BufferStageOf(rewriter.module()) == BufferStage::kAssigned)
+      return absl::OkStatus();
     for (Computation* computation : rewriter.module().computations()) {
       if (rewriter.ShouldStop()) break;
       if (!rewriter.call_graph().IsSealed(computation))

@@ -1,0 +1,269 @@
+// Goes through the program, and wherever more is alive than may be, drops the
+// value that frees most for longest. It is computed again for its next reader,
+// from what is alive then anyway. That makes new peaks, so rounds repeat.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <queue>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "hlo/base/status_macros.h"
+#include "passes/alias/buffer_stage.h"
+#include "passes/alias/buffer_uses.h"
+#include "passes/alias/leaves.h"
+#include "passes/alias/memory_hint.h"
+#include "passes/core/placer.h"
+#include "passes/memory/memory_passes.h"
+#include "passes/memory/packing.h"
+#include "passes/memory/timeline.h"
+#include "passes/schedule/heap.h"
+#include "passes/schedule/liveness.h"
+
+namespace hlopipe {
+namespace {
+
+using enum Opcode;
+
+// How many instructions may run again for one value, bitcasts included.
+constexpr size_t kMaxRecipe = 8;
+constexpr int kMaxRounds = 16;
+constexpr size_t kMaxGrowth = 8;
+
+using Times = absl::InlinedVector<int32_t, 2>;
+
+// The first of the ascending `times` after `time`.
+std::optional<int64_t> FirstAfter(const Times& times, int64_t time) {
+  const auto found = absl::c_upper_bound(times, time);
+  return found == times.end() ? std::nullopt : std::optional(*found);
+}
+
+class Round {
+ public:
+  Round(const Timeline& timeline, const MemorySpace& space, Placer& placer)
+      : timeline_(timeline),
+        blocks_(timeline.blocks()),
+        padding_(space.alignment),
+        placer_(placer),
+        states_(blocks_.size()) {
+    for (int64_t time = 0; time < std::ssize(timeline.steps()); ++time)
+      NoteAccesses(time);
+  }
+
+  // Returns whether it changed anything.
+  bool Run(int64_t limit) {
+    std::vector<int64_t> returning(timeline_.steps().size());
+    int64_t alive = 0;
+    timeline_.Sweep(
+        [&](int32_t block) { alive += BytesOf(block); },
+        [&](int64_t time) {
+          for (alive += returning[time]; alive > limit && !idle_.empty();) {
+            const auto [gain, block, next_read] = idle_.top();
+            idle_.pop();
+            if (next_read <= time || !Drop(block, next_read)) continue;
+            alive -= BytesOf(block);
+            returning[next_read] += BytesOf(block);
+          }
+          OfferIdleBlocks(time);
+        },
+        [&](int32_t block) { alive -= BytesOf(block); });
+    // The latest first, since what a recipe reads may die once it is dropped.
+    absl::c_sort(drops_, [](const Dropped& a, const Dropped& b) {
+      return a.block > b.block;
+    });
+    for (const Dropped& dropped : drops_) Recompute(dropped);
+    return !drops_.empty();
+  }
+
+ private:
+  struct State {
+    Times reads;
+    Times writes;
+    bool must_stay = false;
+    bool is_dropped = false;
+  };
+  struct Dropped {
+    int32_t block;
+    int64_t next_read;
+    std::vector<Instruction*> recipe;
+  };
+
+  int64_t BytesOf(int32_t block) const {
+    return SpaceOf(blocks_[block].shape) == 0
+               ? padding_.Aligned(blocks_[block].bytes)
+               : 0;
+  }
+
+  void NoteAccesses(int64_t time) {
+    const Instruction* step = timeline_.steps()[time];
+    if (step->shape().is_array() &&
+        (step->is_root() || (step->is(kBitcast) && !MayRunAgain(step))))
+      states_[timeline_.BlocksOf(step)[0]].must_stay = true;
+    if (step->is(kBitcast) || step->is(kGetTupleElement)) return;
+    // These hand a buffer on to readers that are not its users.
+    const bool holds = PassesBuffersOn(step) || HasNestedSteps(step) ||
+                       StartsAsync(step->opcode());
+    for (const Instruction* operand : step->operands()) {
+      if (!operand->shape().is_array()) continue;
+      State& state = states_[timeline_.BlocksOf(operand)[0]];
+      state.must_stay |= holds;
+      state.reads.push_back(static_cast<int32_t>(time));
+    }
+    if (PassesBuffersOn(step) || HasNestedSteps(step) || step->is(kParameter))
+      return;
+    for (const int32_t block : timeline_.BlocksOf(step))
+      states_[block].writes.push_back(static_cast<int32_t>(time));
+  }
+
+  bool MayRunAgain(const Instruction* op) const {
+    Rewriter& rewriter = placer_.rewriter();
+    return op->shape().is_array() && SpaceOf(op->shape()) == 0 &&
+           (op->is(kBitcast) ||
+            (!PassesBuffersOn(op) && !op->is(kParameter) &&
+             !op->is(kConstant) && !op->is(kCustomCall) &&
+             !HasNestedSteps(op) && !ContinuesAsync(op->opcode()) &&
+             !rewriter.call_graph().Holds(
+                 op, CallGraph::kSideEffect | CallGraph::kDeviceDependent) &&
+             InPlaceUses(op).empty())) &&
+           !op->has_control_edges() && !rewriter.IsPinned(op);
+  }
+
+  // The arrays that this step has touched rest until their next reads.
+  void OfferIdleBlocks(int64_t time) {
+    const Instruction* step = timeline_.steps()[time];
+    if (PassesBuffersOn(step)) return;
+    const auto offer = [&](const Instruction* value) {
+      if (!value->shape().is_array()) return;
+      const int32_t i = timeline_.BlocksOf(value)[0];
+      const Block& block = blocks_[i];
+      const std::optional<int64_t> next = FirstAfter(states_[i].reads, time);
+      if (!next || *next == time + 1 || states_[i].must_stay ||
+          block.writes > 1 || block.kind != Block::Kind::kTemporary ||
+          BytesOf(i) == 0)
+        return;
+      const double cost = IsProduct(block.definition->opcode()) ? 4 : 1;
+      idle_.emplace(static_cast<double>(block.bytes) *
+                        static_cast<double>(*next - time) / cost,
+                    i, *next);
+    };
+    offer(step);
+    absl::c_for_each(step->operands(), offer);
+  }
+
+  bool Drop(int32_t block, int64_t next_read) {
+    State& state = states_[block];
+    Instruction* definition = blocks_[block].definition;
+    if (state.must_stay || state.is_dropped || MemoryHintOf(definition))
+      return false;
+    Dropped dropped = {block, next_read};
+    std::vector<int32_t> sources;
+    if (!AddToRecipe(definition, 1, dropped, sources)) return false;
+    for (const int32_t source : sources) states_[source].must_stay = true;
+    state.is_dropped = true;
+    drops_.push_back(std::move(dropped));
+    return true;
+  }
+
+  bool AddToRecipe(Instruction* op, size_t depth, Dropped& dropped,
+                   std::vector<int32_t>& sources) const {
+    if (absl::c_linear_search(dropped.recipe, op)) return true;
+    if (dropped.recipe.size() + depth > kMaxRecipe || !MayRunAgain(op))
+      return false;
+    for (Instruction* operand : op->operands()) {
+      if (!operand->shape().is_array()) return false;
+      const int32_t source = timeline_.BlocksOf(operand)[0];
+      if (StillHolds(source, timeline_.TimeOf(op), dropped.next_read)) {
+        sources.push_back(source);
+      } else if (!AddToRecipe(operand, depth + 1, dropped, sources)) {
+        return false;
+      }
+    }
+    dropped.recipe.push_back(op);
+    return true;
+  }
+
+  // Whether what the block held at `then` is there just before `later`.
+  bool StillHolds(int32_t block, int64_t then, int64_t later) const {
+    return blocks_[block].last >= later && !states_[block].is_dropped &&
+           FirstAfter(states_[block].writes, then).value_or(later) >= later;
+  }
+
+  // A reader may get the value through bitcasts, which are made again too.
+  void Recompute(const Dropped& dropped) {
+    if (timeline_.steps()[dropped.next_read]->is_erased()) return;
+    std::vector<Instruction*> recipe = dropped.recipe;
+    Placer::Copies copies;
+    for (const int64_t time : states_[dropped.block].reads) {
+      Instruction* user = timeline_.steps()[time];
+      if (time < dropped.next_read || user->is_erased()) continue;
+      for (size_t i = 0; i < user->num_operands(); ++i) {
+        Instruction* operand = user->operand(i);
+        const absl::Span<const int32_t> blocks = timeline_.BlocksOf(operand);
+        if (blocks.size() != 1 || blocks[0] != dropped.block) continue;
+        const size_t end = recipe.size();
+        for (Instruction* view = operand;
+             view->is(kBitcast) && !copies.contains(view);
+             view = view->operand(0))
+          recipe.push_back(view);
+        std::reverse(recipe.begin() + end, recipe.end());
+        placer_.Recompute(user, i, recipe, operand->shape(), copies);
+        recipe.clear();
+      }
+    }
+  }
+
+  const Timeline& timeline_;
+  const absl::Span<const Block> blocks_;
+  const Heap padding_;
+  Placer& placer_;
+  std::vector<State> states_;  // By block.
+  // What dropping a block would gain, the block, and its next read.
+  std::priority_queue<std::tuple<double, int32_t, int64_t>> idle_;
+  std::vector<Dropped> drops_;
+};
+
+// What no rematerialization can free.
+int64_t BytesThroughout(const Timeline& timeline) {
+  int64_t bytes = 0;
+  for (const Block& block : timeline.blocks()) {
+    if (block.first == 0 && block.last + 1 == std::ssize(timeline.steps()) &&
+        SpaceOf(block.shape) == 0)
+      bytes += block.bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+absl::Status Rematerialize(Placer& placer, int64_t limit) {
+  const Module& module = placer.module();
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<MemorySpace> spaces,
+                           SpacesOf(placer.rewriter().target()));
+  MemorySpace main = spaces[0];
+  if (limit > 0) main.capacity = limit;
+  if (main.capacity > kMaxBufferBytes) return absl::OkStatus();
+  const size_t max_instructions = kMaxGrowth * module.instruction_count();
+  int64_t aim = main.capacity;
+  for (int round = 0;; ++round) {
+    HLOPIPE_ASSIGN_OR_RETURN(const Timeline timeline, Timeline::Of(module));
+    const Packing packing = Pack(timeline, main);
+    if (packing.bytes <= main.capacity || !placer.MayBegin())
+      return absl::OkStatus();
+    // The gaps between the blocks take room too.
+    if (packing.peak <= aim)
+      aim = packing.peak - (packing.bytes - main.capacity);
+    if (round == kMaxRounds || module.instruction_count() > max_instructions ||
+        BufferStageOf(module) == BufferStage::kAssigned ||
+        BytesThroughout(timeline) > main.capacity ||
+        !Round(timeline, main, placer).Run(aim))
+      return limit > 0 ? CheckFits(timeline, main, packing) : absl::OkStatus();
+  }
+}
+
+}  // namespace hlopipe
