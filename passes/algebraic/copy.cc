@@ -107,7 +107,9 @@ constexpr RuleDefinition kStaticSize = {
 }  // namespace
 
 std::vector<Rule> CopyRules() {
-  return MakeRules<kIdentityCopy, kMergeCopies, kBitcastToItself, kMergeBitcasts, kMapToElementwise, kSortOfOne, kStaticSize>();
+  return MakeRules<kIdentityCopy, kMergeCopies, kBitcastToItself,
+                   kMergeBitcasts, kMapToElementwise, kSortOfOne,
+                   kStaticSize>();
 }
 
 }  // namespace hlopipe::algebraic

@@ -370,7 +370,8 @@ AliasAnalysis::AliasAnalysis(const Module& module)
       if (caller->is(kWhile))
         roles_[WhileView(caller).body()->id()] = Role::kLoopBody;
       if (caller->is(kCall)) roles_[caller->callee()->id()] = Role::kCalled;
-      if (caller->is(kFusion) || caller->is(kAsyncStart)) roles_[caller->callee()->id()] = Role::kFused;
+      if (caller->is(kFusion) || caller->is(kAsyncStart))
+        roles_[caller->callee()->id()] = Role::kFused;
       if (!caller->is(kConditional)) continue;
       for (const Computation* branch : caller->callees())
         roles_[branch->id()] = Role::kBranch;

@@ -76,30 +76,32 @@ class ComputationDeduplicator : public Pass {
 }  // namespace
 
 absl::Status UnshareCallees(Rewriter& rewriter, bool (*of_caller)(Opcode)) {
-    const size_t limit = rewriter.module().instruction_count() + kMaxGrowth;
-    // Callers come off first. A copy shares its own callees, so it goes on too.
-    for (std::vector<Computation*> stack =
-             rewriter.module().ComputationsInPostOrder();
-         !stack.empty();) {
-      const Computation* computation = stack.back();
-      stack.pop_back();
-      for (Instruction* caller : computation->has_calls()
-                                     ? computation->instructions()
-                                     : InstructionRange(nullptr)) {
-        for (size_t i = 0; i < caller->callees().size(); ++i) {
-          if (caller->callee(i)->num_callers() == 1 || !of_caller(caller->opcode())) continue;
-          if (rewriter.ShouldStop()) return absl::OkStatus();
-          if (rewriter.module().instruction_count() > limit)
-            return ResourceExhausted("a flat call graph would have more than ",
-                                     limit, " instructions");
-          rewriter.Begin(caller);
-          if (rewriter.ReplaceCallee(
-                  i, rewriter.CopyComputation(caller->callee(i))))
-            stack.push_back(caller->callee(i));
-        }
+  const size_t limit = rewriter.module().instruction_count() + kMaxGrowth;
+  // Callers come off first. A copy shares its own callees, so it goes on too.
+  for (std::vector<Computation*> stack =
+           rewriter.module().ComputationsInPostOrder();
+       !stack.empty();) {
+    const Computation* computation = stack.back();
+    stack.pop_back();
+    for (Instruction* caller : computation->has_calls()
+                                   ? computation->instructions()
+                                   : InstructionRange(nullptr)) {
+      for (size_t i = 0; i < caller->callees().size(); ++i) {
+        if (caller->callee(i)->num_callers() == 1 ||
+            !of_caller(caller->opcode()))
+          continue;
+        if (rewriter.ShouldStop()) return absl::OkStatus();
+        if (rewriter.module().instruction_count() > limit)
+          return ResourceExhausted("a flat call graph would have more than ",
+                                   limit, " instructions");
+        rewriter.Begin(caller);
+        if (rewriter.ReplaceCallee(i,
+                                   rewriter.CopyComputation(caller->callee(i))))
+          stack.push_back(caller->callee(i));
       }
     }
-    return absl::OkStatus();
+  }
+  return absl::OkStatus();
 }
 
 std::unique_ptr<Pass> MakeCallGraphFlattener() {

@@ -105,8 +105,8 @@ class Group {
     if (!producer->is(kBitcast)) return false;
     const Instruction* source = producer->operand(0);
     return source->has_one_use() && IsLoopFusible(source) &&
-           source->type() == producer->type() &&
-           !source->shape().is_tiled() && !producer->shape().is_tiled();
+           source->type() == producer->type() && !source->shape().is_tiled() &&
+           !producer->shape().is_tiled();
   }
 
   // A fusion that ends in an update overwrites that array while it runs, so no

@@ -117,8 +117,9 @@ std::string MemoryTable(const Module& module, const Target* target) {
   if (BufferStageOf(module) == BufferStage::kNone) return "";
   const absl::StatusOr<MemoryPlan> plan = MemoryPlan::Of(module, target);
   if (!plan.ok()) return absl::StrCat("\n", plan.status().message(), "\n");
-  std::string table = absl::StrFormat("\n%-35s %17s %17s %17s\n", "memory space",
-                                      "peak", "with gaps", "capacity");
+  std::string table =
+      absl::StrFormat("\n%-35s %17s %17s %17s\n", "memory space", "peak",
+                      "with gaps", "capacity");
   for (const auto& [space, bytes, peak] : plan->spaces()) {
     const bool is_limited =
         space.capacity < std::numeric_limits<int64_t>::max();

@@ -211,15 +211,14 @@ TEST(LayoutTest, NeedsThatCannotBeMetAreErrors) {
                              [needs](const Instruction*) { return needs; });
     return target;
   };
-  EXPECT_THAT(
-      ErrorOf(kNegation, needing({{DimVector{0, 1}}, DimVector{1, 0}})),
-      HasSubstr("n needs the layouts {0,1} and row-major"));
+  EXPECT_THAT(ErrorOf(kNegation, needing({{DimVector{0, 1}}, DimVector{1, 0}})),
+              HasSubstr("n needs the layouts {0,1} and row-major"));
   EXPECT_THAT(ErrorOf(kNegation, needing({{}, DimVector{1, 1}})),
               HasSubstr("{1,1} for n, which is no order"));
-  EXPECT_THAT(ErrorOf(absl::StrCat("HloModule m, is_scheduled=true\n",
-                                   kNegation),
-                      needing({{}, DimVector{0, 1}})),
-              HasSubstr("laid out already, and the target needs other layouts"));
+  EXPECT_THAT(
+      ErrorOf(absl::StrCat("HloModule m, is_scheduled=true\n", kNegation),
+              needing({{}, DimVector{0, 1}})),
+      HasSubstr("laid out already, and the target needs other layouts"));
 }
 
 // The same order for all arrays of one rank, in each place of each opcode.

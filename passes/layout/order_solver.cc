@@ -92,18 +92,16 @@ absl::Status OrderSolver::Solve() {
 
 absl::Status OrderSolver::ApplyFixes() {
   chosen_.assign(ties_.size(), kOpen);
-  absl::c_stable_partition(fixes_,
-                           [](const Fixed& fix) { return fix.cause; });
+  absl::c_stable_partition(fixes_, [](const Fixed& fix) { return fix.cause; });
   for (const auto& [node, order, cause] : fixes_) {
     OrderId& chosen = chosen_[ties_.Find(node)];
     if (chosen == kOpen) chosen = order;
     if (chosen == order || cause == nullptr) continue;
-    return AtInstruction(
-        InvalidArgument(cause->name(), " needs the layouts ",
-                        InWords(orders_[chosen]), " and ",
-                        InWords(orders_[order]),
-                        " for arrays that must have the same"),
-        cause);
+    return AtInstruction(InvalidArgument(cause->name(), " needs the layouts ",
+                                         InWords(orders_[chosen]), " and ",
+                                         InWords(orders_[order]),
+                                         " for arrays that must have the same"),
+                         cause);
   }
   return absl::OkStatus();
 }

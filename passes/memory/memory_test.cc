@@ -93,7 +93,7 @@ void ExpectSound(const Module& original, const Module& placed,
       [&](absl::Span<const Literal> arguments) {
         return Simulate(placed, *plan, arguments);
       },
-      Closeness::kByElement, /*seed=*/0, /*rounds=*/2);
+      Closeness::kExact, /*seed=*/0, /*rounds=*/2);
   EXPECT_TRUE(same.ok() || absl::IsFailedPrecondition(same)) << same;
 }
 
@@ -273,15 +273,15 @@ TEST(SpacesTest, AHintPinsAValueEvenIfItsBufferMustLieElsewhere) {
   const PassRun run = Place("memory-space-assignment", kLoop, Chip(32));
   EXPECT_THAT(run.text(), HasSubstr("c = f32[8]{0:S(1)} sine"));
   EXPECT_TRUE(run.module->entry()->root()->shape().has_default_layout());
-  EXPECT_THAT(Place("memory-space-assignment", R"(
+  EXPECT_THAT(
+      Place("memory-space-assignment", R"(
     x = f32[4] parameter(0)
     a = f32[4] sine(x), frontend_attributes={memory_space="hbm"}
     b = f32[4] cosine(a)
     ROOT c = f32[4] negate(b))",
-                    Chip(1024))
-                  .text(),
-              AllOf(HasSubstr("a = f32[4]{0} "),
-                    HasSubstr("b = f32[4]{0:S(1)} ")));
+            Chip(1024))
+          .text(),
+      AllOf(HasSubstr("a = f32[4]{0} "), HasSubstr("b = f32[4]{0:S(1)} ")));
 }
 
 TEST(SpacesTest, AnUnknownSpaceIsALocatedError) {
@@ -299,11 +299,12 @@ TEST(SpacesTest, IfNothingFitsTheErrorShowsThePeakAndItsValues) {
   const absl::Status error =
       ErrorOf("memory-space-assignment", kTwoProducts, Chip(128, {kMultiply}));
   EXPECT_TRUE(absl::IsResourceExhausted(error));
-  EXPECT_THAT(error.message(),
-              AllOf(HasSubstr("needs 192 bytes of scratchpad, and may have 128. "
-                              "At its peak, a, 192 bytes are alive:"),
-                    HasSubstr("64 bytes: a = f32[16] multiply in main, from "
-                              "dense/mul, at net.py:7, with {k=\"a\"}")));
+  EXPECT_THAT(
+      error.message(),
+      AllOf(HasSubstr("needs 192 bytes of scratchpad, and may have 128. "
+                      "At its peak, a, 192 bytes are alive:"),
+            HasSubstr("64 bytes: a = f32[16] multiply in main, from "
+                      "dense/mul, at net.py:7, with {k=\"a\"}")));
 }
 
 // --- Rematerialization.
@@ -332,8 +333,9 @@ TEST(RematerializationTest, ItMeetsALimitAndEachValueKeepsItsOwnHints) {
   const PassRun run = Place("rematerialization{limit=14336}", ThereAndBack(32));
   EXPECT_LE(BytesOf(run), 14336);
   EXPECT_THAT(run.AttributesOf(kSin), testing::Not(HasSubstr("backward")));
-  EXPECT_THAT(ErrorOf("rematerialization{limit=2048}", ThereAndBack(32)).message(),
-              HasSubstr("bytes of main, and may have 2048"));
+  EXPECT_THAT(
+      ErrorOf("rematerialization{limit=2048}", ThereAndBack(32)).message(),
+      HasSubstr("bytes of main, and may have 2048"));
 }
 
 // --- All of it, on random modules.
@@ -349,8 +351,9 @@ void Stress(Module& module, uint64_t seed) {
     for (Instruction* op : computation->instructions()) {
       if (seed % 3 != 0 || op->is(kParameter) || op->id() % 11 != 0) continue;
       Annotations annotations = op->annotations();
-      annotations.attributes = annotations.attributes.With(
-          module.context(), "memory_space", op->id() % 2 ? "scratchpad" : "hbm");
+      annotations.attributes =
+          annotations.attributes.With(module.context(), "memory_space",
+                                      op->id() % 2 ? "scratchpad" : "hbm");
       module.SetAnnotations(op, annotations);
     }
   }
@@ -361,10 +364,10 @@ std::unique_ptr<Module> PlaceChecked(const Module& module,
                                      std::string_view passes,
                                      const Target& target) {
   std::unique_ptr<Module> placed = CloneModule(module);
-  const auto changed = RunChecked(
-      BuiltInPasses().Parse(passes).value(), *placed,
-      {.numerics = Numerics::kStrict, .target = &target},
-      {.same_values = false, .fixed_point = passes != "place"});
+  const auto changed =
+      RunChecked(BuiltInPasses().Parse(passes).value(), *placed,
+                 {.numerics = Numerics::kStrict, .target = &target},
+                 {.same_values = false, .fixed_point = passes != "place"});
   if (absl::IsResourceExhausted(changed.status())) return nullptr;
   EXPECT_TRUE(changed.ok()) << changed.status();
   ExpectSound(module, *placed, target);

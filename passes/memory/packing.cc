@@ -73,16 +73,17 @@ absl::Status CheckFits(const Timeline& timeline, const MemorySpace& space,
         block.first <= packing.peak_time && packing.peak_time <= block.last)
       alive.push_back(&block);
   }
-  absl::c_stable_sort(
-      alive, [](const Block* a, const Block* b) { return a->bytes > b->bytes; });
+  absl::c_stable_sort(alive, [](const Block* a, const Block* b) {
+    return a->bytes > b->bytes;
+  });
   const Instruction* at = timeline.steps()[packing.peak_time];
   std::string message = absl::StrCat(
       "the program needs ", packing.bytes, " bytes of ", space.name,
       ", and may have ", space.capacity, ". At its peak, ", at->name(), ", ",
       packing.peak, " bytes are alive:");
   for (size_t i = 0; i < std::min(alive.size(), kShown); ++i) {
-    absl::StrAppend(&message, "\n  ", alive[i]->bytes, " bytes: ",
-                    DescribeWithSource(alive[i]->definition));
+    absl::StrAppend(&message, "\n  ", alive[i]->bytes,
+                    " bytes: ", DescribeWithSource(alive[i]->definition));
   }
   if (alive.size() > kShown)
     absl::StrAppend(&message, "\n  and ", alive.size() - kShown, " more");

@@ -21,8 +21,8 @@ class Target;
 absl::StatusOr<std::vector<MemorySpace>> SpacesOf(const Target* target);
 
 struct Packing {
-  int64_t bytes = 0;      // Up to the end of the highest block.
-  int64_t peak = 0;       // The most that are alive at once, with their padding.
+  int64_t bytes = 0;  // Up to the end of the highest block.
+  int64_t peak = 0;   // The most that are alive at once, with their padding.
   int64_t peak_time = 0;  // The first such step.
 };
 

@@ -60,19 +60,20 @@ class Round {
   bool Run(int64_t limit) {
     std::vector<int64_t> returning(timeline_.steps().size());
     int64_t alive = 0;
-    timeline_.Sweep(
-        [&](int32_t block) { alive += BytesOf(block); },
-        [&](int64_t time) {
-          for (alive += returning[time]; alive > limit && !idle_.empty();) {
-            const auto [gain, block, next_read] = idle_.top();
-            idle_.pop();
-            if (next_read <= time || !Drop(block, next_read)) continue;
-            alive -= BytesOf(block);
-            returning[next_read] += BytesOf(block);
-          }
-          OfferIdleBlocks(time);
-        },
-        [&](int32_t block) { alive -= BytesOf(block); });
+    timeline_.Sweep([&](int32_t block) { alive += BytesOf(block); },
+                    [&](int64_t time) {
+                      for (alive += returning[time];
+                           alive > limit && !idle_.empty();) {
+                        const auto [gain, block, next_read] = idle_.top();
+                        idle_.pop();
+                        if (next_read <= time || !Drop(block, next_read))
+                          continue;
+                        alive -= BytesOf(block);
+                        returning[next_read] += BytesOf(block);
+                      }
+                      OfferIdleBlocks(time);
+                    },
+                    [&](int32_t block) { alive -= BytesOf(block); });
     // The latest first, since what a recipe reads may die once it is dropped.
     absl::c_sort(drops_, [](const Dropped& a, const Dropped& b) {
       return a.block > b.block;

@@ -28,8 +28,8 @@ int64_t OffsetOfSize(Shape array, const Allocation& allocation, int64_t dim) {
   return allocation.offset + BytesInMemory(array) - 4 * (array.rank() - dim);
 }
 
-// Calls `visit` for the runs of elements that are adjacent both in a literal and
-// in memory, with their offsets there and their length, all in bytes.
+// Calls `visit` for the runs of elements that are adjacent both in a literal
+// and in memory, with their offsets there and their length, all in bytes.
 void ForEachRun(Shape array, Dims dims,
                 absl::FunctionRef<void(int64_t in_literal, int64_t in_memory,
                                        int64_t length)>
@@ -187,9 +187,11 @@ bool SimulatedDevice::WriteLeaves(Shape shape, const Literal& literal,
   if (!Suits(literal, shape)) return false;
   char* memory = memories_.at(place.space).data();
   const Literal dense = literal.Dense();
-  ForEachRun(shape, dense.dims(), [&](int64_t from, int64_t to, int64_t length) {
-    std::memcpy(memory + place.offset + to, dense.bytes().data() + from, length);
-  });
+  ForEachRun(shape, dense.dims(),
+             [&](int64_t from, int64_t to, int64_t length) {
+               std::memcpy(memory + place.offset + to,
+                           dense.bytes().data() + from, length);
+             });
   for (int64_t dim = 0; shape.is_dynamic() && dim < shape.rank(); ++dim) {
     const auto size = static_cast<int32_t>(literal.dims()[dim]);
     std::memcpy(memory + OffsetOfSize(shape, place, dim), &size, sizeof(size));

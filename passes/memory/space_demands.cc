@@ -38,8 +38,8 @@ MemoryNeeds NeedsOf(const Instruction* op, const TargetMemory& memory) {
   for (const Instruction* member : op->callee()->instructions()) {
     const MemoryNeeds own = memory.NeedsOf(member);
     if (member->is_root() && !needs.result) needs.result = own.result;
-    for (size_t i = 0; i < std::min(own.operands.size(), member->num_operands());
-         ++i) {
+    for (size_t i = 0;
+         i < std::min(own.operands.size(), member->num_operands()); ++i) {
       if (!member->operand(i)->is(kParameter)) continue;
       needs.operands.resize(op->num_operands());
       std::optional<int64_t>& need =

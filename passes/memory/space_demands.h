@@ -33,8 +33,8 @@ struct Demand {
 };
 
 struct SpaceDemands {
-  // `spaces` are the target's, which may be null. Fails on a hint or a need that
-  // names no space.
+  // `spaces` are the target's, which may be null. Fails on a hint or a need
+  // that names no space.
   static absl::StatusOr<SpaceDemands> Of(const Timeline& timeline,
                                          const Target* target,
                                          absl::Span<const MemorySpace> spaces);

@@ -130,10 +130,10 @@ class Timeline::Builder {
                                              ", whose size has no bound"),
                              instruction);
       }
-      arrays_.push_back(
-          {instruction, leaf, BytesInMemory(leaf), now(), now(), 0, 1,
-           instruction->is(kConstant) ? Block::Kind::kConstant
-                                      : Block::Kind::kTemporary});
+      arrays_.push_back({instruction, leaf, BytesInMemory(leaf), now(), now(),
+                         0, 1,
+                         instruction->is(kConstant) ? Block::Kind::kConstant
+                                                    : Block::Kind::kTemporary});
     }
     for (const BufferUse& use : InPlaceUses(instruction)) {
       if (!use.result) continue;

@@ -48,8 +48,8 @@ class LongRuns {
     absl::flat_hash_map<Value, size_t> numbers = {{std::nullopt, kNoValue}};
     for (size_t i = 0; i < old_order_.size(); ++i) {
       const Value value = ValueOf(old_order_[i], key);
-      const bool follows_operand = !value && MayJoinAnyRun(old_order_[i]) &&
-                                   !graph_.Before(i).empty();
+      const bool follows_operand =
+          !value && MayJoinAnyRun(old_order_[i]) && !graph_.Before(i).empty();
       group_of_.push_back(
           follows_operand
               ? group_of_[graph_.Before(i)[0]]
@@ -117,7 +117,7 @@ class LongRuns {
   std::vector<Instruction*> order_;
 };
 
-struct Run {
+struct Stretch {
   std::string_view value;
   std::vector<Instruction*> members;
 };
@@ -142,8 +142,9 @@ void KeepOnlyBridges(std::string_view key, std::vector<Instruction*>& members) {
   });
 }
 
-std::vector<Run> RunsOf(const Computation* computation, std::string_view key) {
-  std::vector<Run> runs;
+std::vector<Stretch> RunsOf(const Computation* computation,
+                            std::string_view key) {
+  std::vector<Stretch> runs;
   Value current;
   for (Instruction* instruction : computation->instructions()) {
     const Value value = ValueOf(instruction, key);
@@ -151,7 +152,7 @@ std::vector<Run> RunsOf(const Computation* computation, std::string_view key) {
     if (value || !MayJoinAnyRun(instruction)) current = value;
     if (current) runs.back().members.push_back(instruction);
   }
-  for (Run& run : runs) KeepOnlyBridges(key, run.members);
+  for (Stretch& run : runs) KeepOnlyBridges(key, run.members);
   return runs;
 }
 
@@ -176,7 +177,7 @@ class Outliner : public PlacingPass {
             computation,
             LongRuns(computation, key_, rewriter.call_graph()).Order());
       }
-      for (const Run& run : RunsOf(computation, key_)) Cut(run, rewriter);
+      for (const Stretch& run : RunsOf(computation, key_)) Cut(run, rewriter);
     }
     return absl::OkStatus();
   }
@@ -203,15 +204,15 @@ class Outliner : public PlacingPass {
            (values.size() > 1 || computation == rewriter.module().entry());
   }
 
-  void Cut(const Run& run, Rewriter& rewriter) const {
+  void Cut(const Stretch& run, Rewriter& rewriter) const {
     if (run.members.size() == 1 && run.members[0]->is(kCall)) return;
     if (rewriter.Outline(run.members, absl::StrCat(key_, "_", run.value)) ||
         !rewriter.refusal() ||
         rewriter.refusal()->reason == Refusal::Reason::kStopped)
       return;
-    rewriter.Warn(absl::StrCat("a run of ", key_, "=", run.value,
-                               " stays where it is: ",
-                               rewriter.refusal()->ToString()));
+    rewriter.Warn(
+        absl::StrCat("a run of ", key_, "=", run.value,
+                     " stays where it is: ", rewriter.refusal()->ToString()));
   }
 
   const std::string key_;

@@ -35,9 +35,8 @@ TEST(OutlinerTest, AValueThatComesBackGetsAnotherCall) {
     b = f32[4] sine(a), frontend_attributes={stage="1"}
     plain = f32[4] abs(b)
     ROOT c = f32[4] add(a, plain), frontend_attributes={stage="0"})");
-  EXPECT_EQ(run.expression(),
-            R"(call{stage="0"}(call{stage="0"}(x), )"
-            R"(abs(call{stage="1"}(call{stage="0"}(x)))))");
+  EXPECT_EQ(run.expression(), R"(call{stage="0"}(call{stage="0"}(x), )"
+                              R"(abs(call{stage="1"}(call{stage="0"}(x)))))");
 }
 
 TEST(OutlinerTest, ABroadcastWithoutTheHintDoesNotEndARun) {
@@ -47,10 +46,10 @@ TEST(OutlinerTest, ABroadcastWithoutTheHintDoesNotEndARun) {
     wide = f32[2,4] broadcast(a), dimensions={1}
     ROOT b = f32[2,4] sine(wide), frontend_attributes={stage="0"})";
   EXPECT_EQ(RunPasses("outline", kProgram).expression(), "call(x)");
-  EXPECT_EQ(RunPasses("outline,call-inliner", kProgram,
-                      {.expect_fixed_point = false})
-                .expression(),
-            R"(sine{stage="0"}(broadcast(negate{stage="0"}(x))))");
+  EXPECT_EQ(
+      RunPasses("outline,call-inliner", kProgram, {.expect_fixed_point = false})
+          .expression(),
+      R"(sine{stage="0"}(broadcast(negate{stage="0"}(x))))");
 }
 
 // The hints of all work, by its op_name.
@@ -70,9 +69,9 @@ TEST(OutlinerTest, InliningUndoesItOnRandomModules) {
   int cut = 0;
   for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    const PassRun flat = RunPasses("call-inliner,dce",
-                                   PrintModule(*RandomModule(seed)),
-                                   {.numerics = Numerics::kStrict});
+    const PassRun flat =
+        RunPasses("call-inliner,dce", PrintModule(*RandomModule(seed)),
+                  {.numerics = Numerics::kStrict});
     const PassRun outlined = RunPasses("outline", flat.text());
     cut += outlined.changed;
     for (const Instruction* op : outlined.module->entry()->instructions()) {

@@ -23,7 +23,8 @@ void AppendBuffers(Shape shape, Buffer buffer, std::vector<Buffer>& buffers) {
     buffer.bytes = shape.ByteSize();
     return buffers.push_back(buffer);
   }
-  for (Shape element : shape.elements()) AppendBuffers(element, buffer, buffers);
+  for (Shape element : shape.elements())
+    AppendBuffers(element, buffer, buffers);
 }
 
 // An asynchronous operation reads its operands until it is done.
@@ -68,7 +69,8 @@ Liveness::Liveness(const Computation* computation,
       }
     };
     read_operands(instruction);
-    if (FinishesAsync(instruction->opcode())) read_operands(StartOf(instruction));
+    if (FinishesAsync(instruction->opcode()))
+      read_operands(StartOf(instruction));
   }
   for (int64_t index : BuffersOf(computation->root())) {
     Buffer& buffer = buffers_[index];

@@ -61,8 +61,9 @@ class Heuristics {
       if (waiting[i] == 0) ready.emplace(gains[i], -static_cast<int64_t>(i));
     };
     const auto credit_last_user = [&](size_t value) {
+      const auto users = graph_.After(value);
       const size_t user =
-          *absl::c_find_if(graph_.After(value), [&](size_t i) { return !done[i]; });
+          *absl::c_find_if(users, [&](size_t i) { return !done[i]; });
       gains[user] += BytesTakenBy(value);
       offer(user);
     };
