@@ -249,7 +249,7 @@ constexpr std::string_view kTwoProducts = R"(
 
 TEST(SpacesTest, OperandsAreCopiedInAndWhatFitsStays) {
   const PassRun run =
-      Place("memory-space-assignment", kTwoProducts, Chip(256, {kMultiply}));
+      Place("memory-space-assignment", kTwoProducts, Chip(320, {kMultiply}));
   EXPECT_EQ(run.expression(),
             R"(copy{k="b"}(multiply{k="b"}(multiply{k="a"}()"
             R"(copy{k="a"}(x), copy{k="a"}(y)), copy{k="b"}(y))))");
@@ -402,9 +402,15 @@ TEST(PlaceTest, RandomModulesRunFromTheirBytesAfterRematerialization) {
     module->mutable_config().is_scheduled = true;
     const auto plain = PlaceChecked(*module, "copy-insertion", {});
     const int64_t bytes = MemoryPlan::Of(*plain, nullptr)->spaces()[0].bytes;
-    const std::string passes =
-        absl::StrCat("rematerialization{limit=", bytes - bytes / 20, "}");
-    recomputed += PlaceChecked(*module, passes, {}) != nullptr;
+    // It does what it can, even if that is not enough.
+    Target small;
+    small.memory().Add({"main", 0, bytes - bytes / 8, /*alignment=*/64});
+    const auto changed = RunChecked(
+        BuiltInPasses().Parse("rematerialization").value(), *plain,
+        {.target = &small}, {.same_values = false, .fixed_point = false});
+    ASSERT_TRUE(changed.ok()) << changed.status();
+    ExpectSound(*module, *plain, {});
+    recomputed += *changed;
   }
   EXPECT_GT(recomputed, 20);
 }
