@@ -115,8 +115,10 @@ absl::Status ReproducerFlags::Explain(const absl::Status& error,
                                       const FailureWatch& watch,
                                       const FailedRun& run) const {
   if (ExitCode(error) == 2) return error;
-  // That is a report on the input, and no failure to look into.
-  if (watch.failed_pass() == "legalize" && absl::IsUnimplemented(error))
+  // These are reports on the input, and no failures to look into.
+  if ((watch.failed_pass() == "legalize" && absl::IsUnimplemented(error)) ||
+      watch.failed_pass() == "memory-space-assignment" ||
+      watch.failed_pass() == "rematerialization")
     return error;
   // A pipeline that never settles fails between its passes.
   if (watch.failed_pass().empty() && !absl::IsInternal(error)) return error;

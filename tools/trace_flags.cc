@@ -78,18 +78,16 @@ void TraceFlags::Start(const PrintOptions& print, RunOptions& options) {
   if (bisect_limit_) hooks.push_back(&last_rewrite_.emplace());
   if (StderrIsTerminal()) hooks.push_back(&progress_.emplace(WriteToStderr));
   if (stats_) hooks.push_back(&statistics_.emplace());
-  if (options.target != nullptr)
-    custom_calls_ = &options.target->custom_calls();
   target_ = options.target;
 }
 
 void TraceFlags::Finish(const Module& module, bool succeeded) const {
   if (last_rewrite_) PrintNote(program_, DescribeBisection());
-  if (statistics_ && succeeded)
-    WriteToStderr(absl::StrCat(statistics_->Table(), "\n",
-                               CostTable(module, custom_calls_)));
-    WriteToStderr(absl::StrCat(statistics_->Table(), "\n", CostTable(module)));
-  if (statistics_ && succeeded) WriteToStderr(MemoryTable(module, target_));
+  if (!statistics_ || !succeeded) return;
+  WriteToStderr(absl::StrCat(
+      statistics_->Table(), "\n",
+      CostTable(module, target_ ? &target_->custom_calls() : nullptr),
+      MemoryTable(module, target_)));
 }
 
 std::string TraceFlags::DescribeBisection() const {

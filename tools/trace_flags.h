@@ -51,7 +51,6 @@ class TraceFlags {
   std::optional<LastRewrite> last_rewrite_;
   std::optional<ProgressLine> progress_;
   std::optional<PassStatistics> statistics_;
-  const CustomCalls* custom_calls_ = nullptr;  // Of the run's target.
 };
 
 }  // namespace hlopipe
