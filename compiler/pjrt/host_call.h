@@ -55,6 +55,10 @@ class HostCall {
   virtual absl::Status Run(absl::Span<void* const> operands,
                            absl::Span<void* const> results,
                            const HostCallContext& context) const = 0;
+  // The same on literals, which are row-major. `shape` is the call's.
+  absl::StatusOr<Literal> Evaluate(Shape shape,
+                                   absl::Span<const Literal> operands,
+                                   const HostCallContext& context = {}) const;
 };
 
 // For a backend that computes on literals: the value of `shape` that is at the

@@ -5,6 +5,8 @@
 
 XLA offers a module just before it schedules it: after it has fused, assigned layouts and inserted the copies that let
 loops and updates overwrite their operands. So passes change no layout, and add the copies that keep this safe.
+
+`register_plugin` instead gives JAX a whole platform, in which XLA has no part.
 """
 
 from __future__ import annotations
@@ -19,10 +21,11 @@ from jax.experimental.compilation_cache import compilation_cache
 from jax.extend import xla
 
 from hlopipe._compile import Numerics, Passes, Policies, pass_options
+from hlopipe._jax_plugin import register_plugin
 from hlopipe._library import Options
 from hlopipe._module import Module, read
 
-__all__ = ["Registration", "register"]
+__all__ = ["Registration", "register", "register_plugin"]
 
 _CACHE_FLAG = "jax_enable_compilation_cache"
 # XLA used to forget the donations of a module that it got back. This is the first release that is sure to have the fix.

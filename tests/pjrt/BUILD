@@ -1,0 +1,51 @@
+load("//bazel:cc.bzl", "hlopipe_cc_test")
+load("//tests/integration:references.bzl", "reference_test")
+
+PLUGIN = "//examples/plugin:libevaluator.so"
+
+hlopipe_cc_test(
+    name = "pjrt_test",
+    srcs = [
+        "buffers_test.cc",
+        "executables_test.cc",
+        "host_call_test.cc",
+        "pjrt_testing.cc",
+        "pjrt_testing.h",
+    ],
+    deps = [
+        "//compiler/api",
+        "//compiler/pjrt",
+        "//compiler/pjrt:c_api",
+        "//compiler/pjrt:host_call",
+        "//examples/plugin:evaluator_backend",
+        "//hlo/io:wire",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+C_PROGRAM_FILES = [
+    "//examples/plugin:run_plugin",
+    PLUGIN,
+    "//examples/plugin:affine.mlir",
+]
+
+sh_test(
+    name = "c_program_test",
+    size = "small",
+    srcs = ["c_program_test.sh"],
+    args = ["$(rootpath %s)" % file for file in C_PROGRAM_FILES],
+    data = C_PROGRAM_FILES,
+)
+
+reference_test(
+    name = "jax_test",
+    data = [
+        PLUGIN,
+        "//examples/plugin:jax_plugins/evaluator/__init__.py",
+    ],
+    reference = "jax",
+    script = "jax_test.py",
+    wheel = True,
+)
