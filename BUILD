@@ -76,6 +76,7 @@ API_HEADERS = [
     "//hlo/verify:verifier.h",
     "//hlo/ir:aliasing.h",
     "//hlo/ir:attribute_set.h",
+    "//hlo/ir:clone.h",
     "//hlo/ir:computation.h",
     "//hlo/ir:context.h",
     "//hlo/ir:devices.h",
@@ -162,6 +163,13 @@ GRAPH_HEADERS = [
     "//hlo/proto:shape.pb.h",
 ]
 
+# See docs/plugins.md.
+PJRT_HEADERS = [
+    "//compiler/pjrt:backend.h",
+    "//compiler/pjrt:c_api.h",
+    "//compiler/pjrt:host_call.h",
+]
+
 # Installed only because the others include them.
 INTERNAL_HEADERS = [
     "//hlo/ir:arena.h",
@@ -175,7 +183,7 @@ INTERNAL_HEADERS = [
 # What is installed. They include no other header of ours.
 filegroup(
     name = "public_headers",
-    srcs = API_HEADERS + INTERNAL_HEADERS + [
+    srcs = API_HEADERS + PJRT_HEADERS + INTERNAL_HEADERS + [
         "//tools:hlo_opt.h",
         "//tools:hlo_run.h",
     ],
@@ -248,6 +256,24 @@ cc_library(
         ":hlopipe",
         "//tools:hlo_run",
     ],
+)
+
+# The plugin kit; `hlopipe_pjrt_plugin` of defs.bzl links it.
+cc_library(
+    name = "pjrt",
+    hdrs = PJRT_HEADERS,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":hlopipe",
+        "//compiler/pjrt",
+    ],
+)
+
+# PJRT's declarations alone, for a program that loads a plugin.
+alias(
+    name = "pjrt_c",
+    actual = "//compiler/pjrt:c_api",
+    visibility = ["//visibility:public"],
 )
 
 # The fixture for testing passes, which needs googletest.

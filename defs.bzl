@@ -1,4 +1,4 @@
-"""Runs hlo-opt at build time.
+"""Runs hlo-opt at build time, and builds plugins.
 
     load("@hlopipe//:defs.bzl", "hlopipe_lower")
 
@@ -64,3 +64,24 @@ hlopipe_lower = rule(
         ),
     },
 )
+
+def hlopipe_pjrt_plugin(name, srcs = [], deps = [], linkopts = [], **kwargs):
+    """A shared library that exports `GetPjrtApi` and nothing else; see docs/plugins.md.
+
+    Args:
+      name: That of the file, such as "libchip.so".
+      srcs: Sources, of which one defines `hlopipe::pjrt::MakeBackend`.
+      deps: What they need beside the kit.
+      linkopts: Further flags of the linker.
+      **kwargs: For `cc_binary`.
+    """
+    exports = Label("//compiler/pjrt:hlopipe-pjrt.lds")
+    native.cc_binary(
+        name = name,
+        srcs = srcs,
+        deps = deps + [Label("//:pjrt")],
+        additional_linker_inputs = [exports],
+        linkopts = ["-Wl,--version-script=$(location %s)" % exports, "-Wl,--no-undefined"] + linkopts,
+        linkshared = True,
+        **kwargs
+    )

@@ -92,6 +92,20 @@ genrule(
     cmd = "llvm-ar qcsD $@ $(SRCS)",
 )
 
+objects(
+    name = "pjrt_objects",
+    without = ["//:hlo_opt"],
+    deps = ["//:pjrt"],
+)
+
+# Static, so that each plugin has its own MakeBackend and its own handlers.
+genrule(
+    name = "pjrt_library",
+    srcs = [":pjrt_objects"],
+    outs = ["libhlopipe_pjrt.a"],
+    cmd = "llvm-ar qcsD $@ $(SRCS)",
+)
+
 HEADERS = [
     "//:public_headers",
     "//:testing_headers",
@@ -100,6 +114,7 @@ HEADERS = [
 LIBRARIES = [
     ":libhlopipe_cxx.so",
     ":libhlopipe_graph.so",
+    ":libhlopipe_pjrt.a",
     ":libhlopipe_testing.a",
     "//compiler/api/c:libhlopipe.so",
 ]
@@ -110,7 +125,9 @@ PACKAGE_FILES = [
     "hlopipe.pc",
     "hlopipe-cxx.pc",
     "hlopipe-graph.pc",
+    "hlopipe-pjrt.pc",
     "hlopipe-testing.pc",
+    "//compiler/pjrt:hlopipe-pjrt.lds",
 ]
 
 TOOLS = [

@@ -4,6 +4,8 @@
 #   hlopipe::graph        the same with TensorFlow graphs, and protobuf
 #   hlopipe::opt          HloOptMain, for an hlo-opt of your own
 #   hlopipe::testing      the fixture for testing passes, with googletest and its main
+#   hlopipe::pjrt         the plugin kit, which hlopipe_add_pjrt_plugin(NAME SOURCE...) links into libNAME.so
+#   hlopipe::pjrt_c       the header of PJRT's C API, for a program that loads a plugin
 #   hlopipe::c            the C API
 #   hlopipe::cpu_runtime  what the objects of `hlo-translate --emit=object` call, if the archive has it
 #   hlopipe::hlo-opt      likewise each tool, for add_custom_command
@@ -52,6 +54,16 @@ function(_hlopipe_import root)
     IMPORTED_LOCATION "${root}/lib/libhlopipe_testing.a"
     INTERFACE_LINK_LIBRARIES "hlopipe::hlopipe;-l:hlopipe_googletest.ld")
 
+  add_library(hlopipe::pjrt STATIC IMPORTED)
+  set_target_properties(hlopipe::pjrt PROPERTIES
+    IMPORTED_LOCATION "${root}/lib/libhlopipe_pjrt.a"
+    INTERFACE_LINK_OPTIONS
+      "LINKER:--undefined=GetPjrtApi;LINKER:--version-script=${root}/lib/cmake/hlopipe/hlopipe-pjrt.lds"
+    INTERFACE_LINK_LIBRARIES hlopipe::hlopipe)
+
+  add_library(hlopipe::pjrt_c INTERFACE IMPORTED)
+  set_target_properties(hlopipe::pjrt_c PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${root}/include/hlopipe")
+
   add_library(hlopipe::c SHARED IMPORTED)
   set_target_properties(hlopipe::c PROPERTIES
     IMPORTED_LOCATION "${root}/lib/libhlopipe.so"
@@ -73,6 +85,12 @@ function(_hlopipe_import root)
       set_target_properties(hlopipe::${tool} PROPERTIES IMPORTED_LOCATION "${root}/bin/${tool}")
     endif()
   endforeach()
+endfunction()
+
+function(hlopipe_add_pjrt_plugin name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE hlopipe::pjrt)
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
 endfunction()
 
 get_filename_component(_hlopipe_root "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)

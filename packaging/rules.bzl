@@ -57,7 +57,7 @@ archive = rule(
         "graph_headers": attr.label_list(allow_files = True, doc = "Those that need protobuf."),
         "headers": attr.label_list(allow_files = True),
         "libraries": attr.label_list(allow_files = True),
-        "package_files": attr.label_list(allow_files = [".cmake", ".pc"]),
+        "package_files": attr.label_list(allow_files = [".cmake", ".lds", ".pc"]),
         "tools": attr.label_list(allow_files = True),
         "_bundler": attr.label(default = "//packaging:bundler"),
         "_script": attr.label(default = "//packaging:archive.py", allow_single_file = True),

@@ -95,6 +95,13 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "source_location",
+    srcs = ["source_location.cc"],
+    hdrs = ["source_location.h"],
+    deps = ["//hlo/ir"],
+)
+
 hlopipe_cc_test(
     name = "api_test",
     srcs = [
@@ -185,4 +192,18 @@ sh_test(
     srcs = ["manual_test.sh"],
     args = ["$(rootpath %s)" % file for file in GRAPH_MANUAL_FILES],
     data = GRAPH_MANUAL_FILES,
+)
+
+PLUGIN_MANUAL_FILES = [
+    "//docs:plugins.md",
+    "//examples/plugin:evaluator_backend.cc",
+    "//examples/plugin:plugin.cc",
+]
+
+sh_test(
+    name = "plugin_manual_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in PLUGIN_MANUAL_FILES],
+    data = PLUGIN_MANUAL_FILES,
 )

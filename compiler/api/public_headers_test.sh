@@ -12,7 +12,7 @@ check() {
   local header included
   for header; do
     while read -r included; do
-      [[ $included == absl/* || " $* " == *" $included "* ]] && continue
+      [[ $included == absl/* || $included == std*.h || " $* " == *" $included "* ]] && continue
       [[ $header == compiler/graph/* || $header == *.pb.h ]] && [[ $included == google/protobuf/* ]] && continue
       echo "$header includes $included, which is not listed in the root BUILD file"
       failed=1

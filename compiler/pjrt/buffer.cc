@@ -69,10 +69,13 @@ using enum ElementType;
 
 // By their PJRT_Buffer_Type.
 constexpr std::array kTypes = {
-    kInvalid, kPred, kS8, kS16, kS32, kS64, kU8, kU16, kU32, kU64, kF16, kF32,
-    kF64, kBF16, kC64, kC128, kF8E5M2, kF8E4M3FN, kF8E4M3B11FNUZ, kF8E5M2FNUZ,
-    kF8E4M3FNUZ, kS4, kU4, kToken, kS2, kU2, kF8E4M3, kF8E3M4, kF8E8M0FNU,
-    kF4E2M1FN, kS1, kU1, kF6E2M3FN, kF6E3M2FN};
+    kInvalid,    kPred,   kS8,       kS16,           kS32,
+    kS64,        kU8,     kU16,      kU32,           kU64,
+    kF16,        kF32,    kF64,      kBF16,          kC64,
+    kC128,       kF8E5M2, kF8E4M3FN, kF8E4M3B11FNUZ, kF8E5M2FNUZ,
+    kF8E4M3FNUZ, kS4,     kU4,       kToken,         kS2,
+    kU2,         kF8E4M3, kF8E3M4,   kF8E8M0FNU,     kF4E2M1FN,
+    kS1,         kU1,     kF6E2M3FN, kF6E3M2FN};
 static_assert(kTypes.size() == PJRT_Buffer_Type_F6E3M2FN + 1);
 
 // `form`, in the order that `layout` gives, if there is one.
@@ -172,12 +175,13 @@ absl::Status View(PJRT_Client_CreateViewOfDeviceBuffer_Args& args) {
     return InvalidArgument("the memory of a view is not aligned to ",
                            kHostAlignment, " bytes");
   }
-  auto block = std::make_shared<Block>(
-      memory->heap, address, form.bytes(),
-      [address, release = args.on_delete_callback,
-       argument = args.on_delete_callback_arg] {
-        if (release != nullptr) release(address, argument);
-      });
+  auto block =
+      std::make_shared<Block>(memory->heap, address, form.bytes(),
+                              [address, release = args.on_delete_callback,
+                               argument = args.on_delete_callback_arg] {
+                                if (release != nullptr)
+                                  release(address, argument);
+                              });
   args.buffer = new PJRT_Buffer(std::move(form), *memory, std::move(block));
   return absl::OkStatus();
 }

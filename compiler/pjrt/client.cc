@@ -349,9 +349,9 @@ void ServeTopologies(PJRT_Api& api) {
 
 std::string PlatformVersion(const Backend& backend) {
   const Backend::Description& about = backend.description();
-  std::vector<std::string_view> words = {about.name, about.version,
+  std::vector<std::string_view> words = {about.name,      about.version,
                                          about.processor, "on hlopipe",
-                                         kRelease, PluginFlags::Text()};
+                                         kRelease,        PluginFlags::Text()};
   std::erase(words, "");
   return absl::StrJoin(words, " ");
 }

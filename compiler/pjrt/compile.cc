@@ -200,9 +200,8 @@ absl::StatusOr<CompiledPtr> Compile(std::shared_ptr<Backend> backend,
   const auto compiled = std::make_shared<Compiled>(std::move(backend));
   compiled->options = options;
   compiled->fingerprint = Fingerprint(*compiled->backend, code, options);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      compiled->module,
-      Read(compiled->backend->compiler(), code, format, audit));
+  HLOPIPE_ASSIGN_OR_RETURN(compiled->module, Read(compiled->backend->compiler(),
+                                                  code, format, audit));
   Module& module = *compiled->module;
   HLOPIPE_RETURN_IF_ERROR(Configure(parsed, module));
   HLOPIPE_ASSIGN_OR_RETURN(compiled->signature,

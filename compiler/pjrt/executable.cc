@@ -96,10 +96,11 @@ absl::StatusOr<std::vector<int64_t>> ChooseDevices(
   const int64_t replicas = compiled.replicas, partitions = compiled.partitions;
   const int64_t count = CheckedElementCount({replicas, partitions});
   if (count < 0 || count > available || (options.is_portable && count > 1)) {
-    return InvalidArgument(
-        compiled.name, " has ", replicas, " replicas of ", partitions,
-        " partitions, and there are devices for ",
-        options.is_portable ? "one, as it is portable" : absl::StrCat(available));
+    return InvalidArgument(compiled.name, " has ", replicas, " replicas of ",
+                           partitions,
+                           " partitions, and there are devices for ",
+                           options.is_portable ? "one, as it is portable"
+                                               : absl::StrCat(available));
   }
   std::vector<int64_t> ids;
   if (options.is_portable) return ids;
@@ -140,7 +141,8 @@ absl::StatusOr<PJRT_LoadedExecutable*> Place(
     loaded->logical_ids.push_back({i / partitions, i % partitions});
   }
   if (!ids.empty())
-    loaded->assignment = SerializeAssignment(ids, compiled->replicas, partitions);
+    loaded->assignment =
+        SerializeAssignment(ids, compiled->replicas, partitions);
   loaded->fingerprint = compiled->fingerprint;
   loaded->compiled = compiled;
   return loaded.release();
@@ -209,7 +211,10 @@ void GiveCosts(PJRT_Executable_GetCostAnalysis_Args& args) {
       executable.costs.push_back(NamedValue(name, PJRT_NamedValue_kFloat));
       executable.costs.back().float_value = static_cast<float>(value);
     };
-    const Cost cost = EstimateCost(*executable.compiled->module).total;
+    const Cost cost =
+        EstimateCost(*executable.compiled->module,
+                     &executable.compiled->backend->target().custom_calls())
+            .total;
     add("flops", cost.flops);
     add("bytes accessed", cost.bytes);
   }

@@ -89,8 +89,8 @@ absl::Status DeviceLaunch::ShareArgument(size_t i) {
   HLOPIPE_ASSIGN_OR_RETURN(arguments_[i], buffers_[i]->Share());
   if (memory.heap->is_backends() && given.is_row_major())
     return absl::OkStatus();
-  HLOPIPE_ASSIGN_OR_RETURN(
-      arguments_[i], Transfer(*arguments_[i], given, given.InOrder({}), heap()));
+  HLOPIPE_ASSIGN_OR_RETURN(arguments_[i], Transfer(*arguments_[i], given,
+                                                   given.InOrder({}), heap()));
   return absl::OkStatus();
 }
 
@@ -241,7 +241,8 @@ absl::Status Run(const PJRT_LoadedExecutable_Execute_Args& args,
 }  // namespace
 
 absl::Status Execute(const PJRT_LoadedExecutable_Execute_Args& args) {
-  HLOPIPE_ASSIGN_OR_RETURN(const CompiledPtr compiled, args.executable->Share());
+  HLOPIPE_ASSIGN_OR_RETURN(const CompiledPtr compiled,
+                           args.executable->Share());
   return WithContext(Run(args, *compiled), compiled->name);
 }
 

@@ -110,7 +110,8 @@ absl::Status AllocateScratch(XLA_FFI_DeviceMemory_Allocate_Args& args) {
   if (posix_memalign(&args.data, std::max(args.alignment, sizeof(void*)),
                      args.size) == 0)
     return absl::OkStatus();
-  return ResourceExhausted("out of memory for ", args.size, " bytes of scratch");
+  return ResourceExhausted("out of memory for ", args.size,
+                           " bytes of scratch");
 }
 
 std::string_view View(XLA_FFI_ByteSpan span) { return {span.ptr, span.len}; }
@@ -135,9 +136,9 @@ constexpr XLA_FFI_Api kApi = {
         [](auto*) { return ToError(Unimplemented("the host has no stream")); },
     .Type_Register =
         [](auto* args) {
-          const absl::StatusOr<int64_t> id =
-              RegisterType(View(args->name), *args->type_id,
-                           args->type_info ? args->type_info->deleter : nullptr);
+          const absl::StatusOr<int64_t> id = RegisterType(
+              View(args->name), *args->type_id,
+              args->type_info ? args->type_info->deleter : nullptr);
           if (id.ok()) *args->type_id = *id;
           return ToError(id.status());
         },
@@ -170,7 +171,9 @@ constexpr XLA_FFI_Api kApi = {
     .Future_SetAvailable =
         [](auto* args) { return Resolve(*args->future, absl::OkStatus()); },
     .Future_SetError =
-        [](auto* args) { return Resolve(*args->future, ToStatus(args->error)); },
+        [](auto* args) {
+          return Resolve(*args->future, ToStatus(args->error));
+        },
     .RunId_Get =
         [](auto* args) {
           args->run_id = args->ctx->run.run_id;

@@ -115,7 +115,8 @@ absl::Status BoundCall::Bind(const Instruction* call, Layouts layouts) {
       const Shape operand = call->operand(alias.operand)->shape();
       const size_t from = first_leaves[alias.operand] +
                           LeavesBefore(operand, alias.operand_index),
-                   to = operand_leaves_ + LeavesBefore(shape, alias.output_index);
+                   to = operand_leaves_ +
+                        LeavesBefore(shape, alias.output_index);
       for (int64_t i = 0; i < shape.At(alias.output_index).leaf_count(); ++i)
         leaves_[from + i].result = to + i;
     }
@@ -202,7 +203,8 @@ absl::Status BoundCall::CallHandlers(absl::Span<void* const> addresses,
   if (instantiates)
     return CallHandler(handlers_.instantiate, kInstantiate, frame);
   HLOPIPE_RETURN_IF_ERROR(CallHandler(handlers_.prepare, kPrepare, frame));
-  HLOPIPE_RETURN_IF_ERROR(CallHandler(handlers_.initialize, kInitialize, frame));
+  HLOPIPE_RETURN_IF_ERROR(
+      CallHandler(handlers_.initialize, kInitialize, frame));
   return CallHandler(handlers_.execute, kExecute, frame);
 }
 

@@ -116,8 +116,9 @@ absl::StatusOr<Block::Ptr> Transfer(const Block& block, const ArrayForm& form,
       heap->is_backends() && source.backend == heap->backend) {
     HLOPIPE_ASSIGN_OR_RETURN(Block::Ptr copy, Block::Allocate(heap, bytes));
     if (bytes > 0) {
-      HLOPIPE_RETURN_IF_ERROR(heap->backend->Copy(
-          source.device, block.address(), heap->device, copy->address(), bytes));
+      HLOPIPE_RETURN_IF_ERROR(heap->backend->Copy(source.device,
+                                                  block.address(), heap->device,
+                                                  copy->address(), bytes));
     }
     return copy;
   }

@@ -36,8 +36,10 @@ constexpr PJRT_Error_FunctionTable kErrorFunctions = {
     .struct_size = sizeof(PJRT_Error_FunctionTable),
     .instance_size = sizeof(PJRT_Error),
     .destroy = [](PJRT_Error* error) { delete static_cast<Error*>(error); },
-    .message = [](const PJRT_Error* error, const char** data,
-                  size_t* size) { Lend(StatusOf(error).message(), *data, *size); },
+    .message =
+        [](const PJRT_Error* error, const char** data, size_t* size) {
+          Lend(StatusOf(error).message(), *data, *size);
+        },
     .get_code =
         [](const PJRT_Error* error) {
           return static_cast<PJRT_Error_Code>(StatusOf(error).code());

@@ -69,7 +69,8 @@ absl::StatusOr<std::vector<Slot>> SlotsOf(absl::Span<const Shape> shapes,
                            ", only tokens and static arrays without tiles");
     }
     const Dims order = orders.empty() ? Dims() : orders[slots.size()];
-    if (!order.empty() && (order.size() != leaf.rank() || !IsPermutation(order)))
+    if (!order.empty() &&
+        (order.size() != leaf.rank() || !IsPermutation(order)))
       return InvalidArgument("{", absl::StrJoin(order, ","),
                              "} is no layout of ", leaf);
     Slot& slot = slots.emplace_back(ArrayForm::Of(leaf));
@@ -114,8 +115,8 @@ void DropPlacementCalls(Module& module, Audit& audit) {
         audit.Record({std::string(kReadingPass),
                       AuditEvent::Kind::kEliminated,
                       std::string(call->name()),
-                      std::string(key),
-                      {std::string(value)}});
+                      std::string(key.view()),
+                      {std::string(value.view())}});
       }
       Instruction* value = call->operand(0);
       if (!call->sharding().empty()) {
@@ -265,16 +266,17 @@ absl::Status Complete(const Module& module, Signature& signature) {
   HLOPIPE_RETURN_IF_ERROR(TakeForms(entry.parameters, signature.arguments));
   HLOPIPE_RETURN_IF_ERROR(TakeForms({entry.result}, signature.results));
   const std::vector<size_t> first_arguments = FirstLeaves(entry.parameters);
-  const std::vector<size_t> first_results = FirstLeaves(entry.result.elements());
+  const std::vector<size_t> first_results =
+      FirstLeaves(entry.result.elements());
   for (const InputOutputAlias& alias : module.config().aliases) {
     const Shape parameter = entry.parameters[alias.parameter];
     const Dims path = alias.output_index;
     if (!entry.result.At(path).is_array()) continue;
     const size_t result =
-        path.empty() ? 0
-                     : first_results[path[0]] +
-                           LeavesBefore(entry.result.element(path[0]),
-                                        path.subspan(1));
+        path.empty()
+            ? 0
+            : first_results[path[0]] +
+                  LeavesBefore(entry.result.element(path[0]), path.subspan(1));
     const size_t argument = first_arguments[alias.parameter] +
                             LeavesBefore(parameter, alias.parameter_index);
     if (!parameter.At(alias.parameter_index).is_array() ||

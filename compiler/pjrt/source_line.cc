@@ -16,13 +16,15 @@
 namespace hlopipe::pjrt {
 namespace {
 
-const Instruction* FirstNamedIn(std::string_view message, const Module& module) {
+const Instruction* FirstNamedIn(std::string_view message,
+                                const Module& module) {
   absl::flat_hash_map<std::string_view, const Instruction*> by_name;
   for (const Computation* computation : module.computations()) {
     for (const Instruction* instruction : computation->instructions())
       by_name.emplace(instruction->name(), instruction);
   }
-  for (std::string_view word : absl::StrSplit(message, absl::ByAnyChar(" \n"))) {
+  for (std::string_view word :
+       absl::StrSplit(message, absl::ByAnyChar(" \n"))) {
     absl::ConsumePrefix(&word, "%");
     if (!absl::ConsumeSuffix(&word, ":")) continue;
     if (const auto found = by_name.find(word); found != by_name.end())

@@ -115,10 +115,11 @@ absl::StatusOr<CompiledPtr> Restore(std::shared_ptr<Backend> backend,
   std::string_view module, saved;
   HLOPIPE_RETURN_IF_ERROR(ForEachField(message, [&](const WireField& field) {
     // Another version may mean something else by the rest.
-    if (field.number == kMaker && field.payload != MakerOf(*compiled->backend)) {
+    if (field.number == kMaker &&
+        field.payload != MakerOf(*compiled->backend)) {
       return absl::FailedPreconditionError(
-          absl::StrCat("the executable was stored by ", field.payload, ", and this is ",
-                       MakerOf(*compiled->backend)));
+          absl::StrCat("the executable was stored by ", field.payload,
+                       ", and this is ", MakerOf(*compiled->backend)));
     }
     if (field.number == kOptions) compiled->options = field.payload;
     if (field.number == kFingerprint) compiled->fingerprint = field.payload;

@@ -1,6 +1,8 @@
 load("//bazel:cc.bzl", "hlopipe_cc_test")
 load("//tests/integration:references.bzl", "reference_test")
 
+exports_files(["c_program_test.sh"])
+
 PLUGIN = "//examples/plugin:libevaluator.so"
 
 hlopipe_cc_test(

@@ -113,9 +113,9 @@ TEST_F(BuffersTest, NarrowIntegersFillTheirByteOnlyOnTheDevice) {
       api.PJRT_Buffer_CopyRawToHost,
       {.buffer = Own(made.buffer), .dst = bytes.data(), .transfer_size = 3});
   EXPECT_THAT(bytes, ElementsAre(0xff, 0xf8, 0x07));
-  const auto read = Call(
-      api.PJRT_Buffer_ToHostBuffer,
-      {.src = made.buffer, .dst = bytes.data(), .dst_size = bytes.size()});
+  const auto read =
+      Call(api.PJRT_Buffer_ToHostBuffer,
+           {.src = made.buffer, .dst = bytes.data(), .dst_size = bytes.size()});
   EXPECT_THAT(bytes, ElementsAre(0x0f, 0x08, 0x07));
   for (PJRT_Event* event : {made.done_with_host_buffer, raw.event, read.event})
     Call(api.PJRT_Event_Destroy, {.event = event});
@@ -142,7 +142,8 @@ TEST_F(BuffersTest, ACopyPassesThroughEveryMemory) {
 TEST_F(BuffersTest, AnExternalReferenceKeepsTheMemoryOfADeletedBuffer) {
   PJRT_Buffer* buffer = Upload({1, 2});
   const auto in_use = [&] {
-    return Call(api.PJRT_Device_MemoryStats, {.device = Device(0)}).bytes_in_use;
+    return Call(api.PJRT_Device_MemoryStats, {.device = Device(0)})
+        .bytes_in_use;
   };
   Call(api.PJRT_Buffer_IncreaseExternalReferenceCount, {.buffer = buffer});
   Call(api.PJRT_Buffer_Delete, {.buffer = buffer});

@@ -191,9 +191,9 @@ TEST_F(ExecutablesTest, ThreadsLaunchOnSharedDevicesInAnyOrder) {
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([=] {
       for (int round = 0; round < 50; ++round) {
-        ASSERT_OK_AND_ASSIGN(const auto results,
-                             i % 2 == 0 ? Launch(up, {{a}, {b}})
-                                        : Launch(down, {{b}, {a}}));
+        ASSERT_OK_AND_ASSIGN(
+            const auto results,
+            i % 2 == 0 ? Launch(up, {{a}, {b}}) : Launch(down, {{b}, {a}}));
         for (const Buffers& list : results) {
           EXPECT_THAT(Download(list[0]), ElementsAre(3));
           Call(api.PJRT_Buffer_Destroy, {.buffer = list[0]});
@@ -242,8 +242,9 @@ TEST_F(ExecutablesTest, BadProgramsAndOptionsAreRefused) {
               StatusIs(kInvalidArgument, HasSubstr("no device 9")));
   EXPECT_THAT(error(kSumOfReplicas, Message(3, Number(4, 5))),
               StatusIs(kInvalidArgument, HasSubstr("devices for 4")));
-  EXPECT_THAT(error("HloModule m ENTRY e { ROOT x = f32[<=2] parameter(0) }", ""),
-              StatusIs(kUnimplemented, HasSubstr("f32[<=2]")));
+  EXPECT_THAT(
+      error("HloModule m ENTRY e { ROOT x = f32[<=2] parameter(0) }", ""),
+      StatusIs(kUnimplemented, HasSubstr("f32[<=2]")));
 }
 
 TEST_F(ExecutablesTest, AStoredOneLoadsOnlyWholeAndWhereItWasMade) {

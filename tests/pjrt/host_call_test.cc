@@ -53,9 +53,10 @@ std::string Describe(const XLA_FFI_Attrs& attributes) {
       text.append(span.ptr, span.len);
     } else {
       const auto& scalar = *static_cast<const XLA_FFI_Scalar*>(value);
-      const XLA_FFI_Array array = attributes.types[i] == kArrayAttr
-                                      ? *static_cast<const XLA_FFI_Array*>(value)
-                                      : XLA_FFI_Array{scalar.dtype, 1, scalar.value};
+      const XLA_FFI_Array array =
+          attributes.types[i] == kArrayAttr
+              ? *static_cast<const XLA_FFI_Array*>(value)
+              : XLA_FFI_Array{scalar.dtype, 1, scalar.value};
       const auto type = static_cast<ElementType>(array.dtype);
       const Literal values = Literal::FromBytes(
           type, {static_cast<int64_t>(array.size)},
@@ -154,7 +155,8 @@ TEST_F(HostCallTest, ArraysAreRearrangedAndAliasedForTheHandler) {
 
 TEST_F(HostCallTest, AttributesArriveSortedAndErrorsNameTheLine) {
   Register("tell", FailWithAttributes);
-  ASSERT_OK_AND_ASSIGN(auto* loaded, Compile(Calling("tell", R"(, backend_config=
+  ASSERT_OK_AND_ASSIGN(auto* loaded,
+                       Compile(Calling("tell", R"(, backend_config=
       "{z = true, s = \"text\", n = {u = 200 : ui8, f = 1.5 : f32}, i = -3, a = array<i32: 1, 2>, b = array<f32: 0.5>, d = dense<2.0> : tensor<2xf64>}")")));
   EXPECT_THAT(
       Execute(loaded, {{Upload({1, 2, 3, 4}, {2, 2})}}).status(),
@@ -168,15 +170,17 @@ TEST_F(HostCallTest, WhatCannotBeCalledDoesNotCompile) {
   Register("tell", FailWithAttributes);
   EXPECT_THAT(Compile(Calling("missing", "")).status().message(),
               AllOf(HasSubstr("missing"), HasSubstr("model.py:7")));
-  EXPECT_THAT(Compile(Calling("tell", R"(, backend_config="{t = f32}")")).status(),
-              StatusIs(kInvalidArgument, AllOf(HasSubstr("the attribute 't'"),
-                                               HasSubstr("model.py:7"))));
+  EXPECT_THAT(
+      Compile(Calling("tell", R"(, backend_config="{t = f32}")")).status(),
+      StatusIs(kInvalidArgument,
+               AllOf(HasSubstr("the attribute 't'"), HasSubstr("model.py:7"))));
   EXPECT_THAT(RegisterHandler("tell", {.execute = AddPosition}),
               StatusIs(kInvalidArgument, HasSubstr("another handler")));
 }
 
 TEST_F(HostCallTest, AHandlerHasStateUserDataAndAFuture) {
-  ASSERT_OK_AND_ASSIGN(counter_type, RegisterType("counter", 0, [](void* state) {
+  ASSERT_OK_AND_ASSIGN(counter_type,
+                       RegisterType("counter", 0, [](void* state) {
                          --live_counters;
                          delete static_cast<float*>(state);
                        }));

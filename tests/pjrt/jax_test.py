@@ -59,7 +59,11 @@ class Arrays(unittest.TestCase):
             whole = (np.arange(30).reshape(5, 2, 3) % 7 - 3).astype(dtype)
             for view in whole, whole.transpose(2, 0, 1), whole[::-2, :, 1:], whole[:, :0], whole[4, 1, 2]:
                 first = jax.device_put(view)
-                for array in first, jax.device_put(first, jax.devices()[5]), jax.device_put(first, jax.devices("cpu")[0]):
+                for array in (
+                    first,
+                    jax.device_put(first, jax.devices()[5]),
+                    jax.device_put(first, jax.devices("cpu")[0]),
+                ):
                     self.assertEqual(array.dtype, dtype)
                     self.assertEqual(np.asarray(array).tobytes(), np.asarray(view).tobytes())
 
@@ -159,7 +163,10 @@ class HostCalls(unittest.TestCase):
             return jax.pure_callback(lambda x: 1 // 0, x, x)
 
         line = f.__code__.co_firstlineno + 1
-        with self.assertLogs(), self.assertRaisesRegex(Exception, rf"(?s)ZeroDivisionError.*at jit\(f\).*\.py:{line}\)"):
+        with (
+            self.assertLogs(),
+            self.assertRaisesRegex(Exception, rf"(?s)ZeroDivisionError.*at jit\(f\).*\.py:{line}\)"),
+        ):
             jax.jit(f)(jnp.ones(2))
 
     def test_an_unknown_custom_call_names_the_line(self):
@@ -202,7 +209,9 @@ class Devices(unittest.TestCase):
 
     def test_devices_in_another_order(self):
         reversed_devices = jax.devices()[:3:-1]
-        assert_array_equal(jax.pmap(lambda x: x - jax.lax.pmax(x, "i"), "i", devices=reversed_devices)(np.arange(4)), [-3, -2, -1, 0])
+        assert_array_equal(
+            jax.pmap(lambda x: x - jax.lax.pmax(x, "i"), "i", devices=reversed_devices)(np.arange(4)), [-3, -2, -1, 0]
+        )
 
     def test_a_manual_region_on_one_device(self):
         one = jax.make_mesh((1,), ("x",), (AxisType.Auto,), devices=jax.devices()[2:3])

@@ -132,7 +132,8 @@ PJRT_Client* PjrtTest::NewClient(std::string_view processor) {
   PJRT_NamedValue option = NamedValue("processor", PJRT_NamedValue_kString);
   Lend(processor, option.string_value, option.value_size);
   return clients_.emplace_back(
-      Call(api.PJRT_Client_Create, {.create_options = &option, .num_options = 1})
+      Call(api.PJRT_Client_Create,
+           {.create_options = &option, .num_options = 1})
           .client);
 }
 

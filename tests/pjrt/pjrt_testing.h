@@ -7,11 +7,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/pjrt/c_api.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace hlopipe::pjrt {
@@ -19,6 +21,12 @@ namespace hlopipe::pjrt {
 inline const PJRT_Api& api = *GetPjrtApi();
 
 absl::Status ToStatus(PJRT_Error* error);
+
+inline testing::Matcher<absl::Status> StatusIs(
+    absl::StatusCode code, const testing::Matcher<std::string_view>& message) {
+  return testing::AllOf(testing::Property(&absl::Status::code, code),
+                        testing::Property(&absl::Status::message, message));
+}
 
 // The arguments after the call, or its error.
 template <typename Args>

@@ -35,14 +35,17 @@
             "//examples:dense.pbtxt",
             "//examples:lower.c",
             "//examples/backend:sources",
+            "//examples/plugin:sources",
             "//examples/stages:sources",
             "//packaging:small_archive",
+            "//tests/pjrt:c_program_test.sh",
         ],
     )
     for name in [
         "cmake_test",
         "graph_test",
         "pkg_config_test",
+        "plugin_test",
         "stages_test",
     ]
 ]
