@@ -81,7 +81,7 @@ absl::Status ReadSlot(std::string_view bytes, Slot& slot) {
 }  // namespace
 
 absl::StatusOr<std::string> Store(const Compiled& compiled) {
-  std::string bytes(kMagic);
+  std::string bytes;
   AppendWireBytes(kMaker, MakerOf(*compiled.backend), &bytes);
   AppendWireBytes(kOptions, compiled.options, &bytes);
   AppendWireBytes(kFingerprint, compiled.fingerprint, &bytes);
@@ -97,8 +97,11 @@ absl::StatusOr<std::string> Store(const Compiled& compiled) {
     AppendWireBytes(kArgument, Serialize(slot), &bytes);
   for (const Slot& slot : compiled.signature.results)
     AppendWireBytes(kResult, Serialize(slot), &bytes);
-  bytes += Checksum(std::string_view(bytes).substr(kMagic.size()));
-  return bytes;
+  return Seal(bytes);
+}
+
+std::string Seal(std::string_view message) {
+  return absl::StrCat(kMagic, message, Checksum(message));
 }
 
 absl::StatusOr<CompiledPtr> Restore(std::shared_ptr<Backend> backend,

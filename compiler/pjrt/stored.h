@@ -15,6 +15,8 @@
 namespace hlopipe::pjrt {
 
 absl::StatusOr<std::string> Store(const Compiled& compiled);
+// Its last step, which adds a mark and a checksum.
+std::string Seal(std::string_view message);
 
 // Refuses bytes that are damaged, or of another platform, version or processor.
 // That guards against accidents: they may hold code, so they must be trusted.

@@ -196,3 +196,16 @@ hlopipe_cc_test(
         "@com_google_absl//absl/strings",
     ],
 )
+
+hlopipe_fuzzer(
+    name = "pjrt_fuzzer",
+    srcs = ["pjrt_fuzzer.cc"],
+    seeds = glob(["pjrt_seeds/*"]),
+    deps = [
+        "//compiler/pjrt",
+        "//compiler/pjrt:host_call",
+        "//examples/plugin:evaluator_backend",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
