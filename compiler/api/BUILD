@@ -95,13 +95,6 @@ hlopipe_cc_library(
     ],
 )
 
-hlopipe_cc_library(
-    name = "source_location",
-    srcs = ["source_location.cc"],
-    hdrs = ["source_location.h"],
-    deps = ["//hlo/ir"],
-)
-
 hlopipe_cc_test(
     name = "api_test",
     srcs = [

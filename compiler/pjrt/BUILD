@@ -93,7 +93,6 @@ hlopipe_cc_library(
     ],
     implementation_deps = [
         "//compiler/api:load",
-        "//compiler/api:source_location",
         "//compiler/flags",
         "//compiler/flags:contract_flags",
         "//compiler/flags:dump_flags",
@@ -105,6 +104,9 @@ hlopipe_cc_library(
         "//hlo/cost",
         "//hlo/io:output",
         "//hlo/io:wire",
+        "//hlo/mlir:tree",
+        "//hlo/mlir/bytecode:reader",
+        "//hlo/mlir/text:parser",
         "//hlo/proto",
         "//hlo/verify:verifier",
     ],

@@ -99,13 +99,13 @@ std::vector<const Instruction*> HostCallsOf(const Module& module,
   return calls;
 }
 
-// The backend's target, which also has each of `calls`.
+// `base`, which also has each of `calls`.
 std::shared_ptr<const Target> TargetWith(
-    const std::shared_ptr<Backend>& backend,
+    const std::shared_ptr<Backend>& backend, const Target& base,
     absl::Span<const Instruction* const> calls,
     const CustomCallDefinition& definition) {
-  if (calls.empty()) return {backend, &backend->target()};
-  auto target = std::make_shared<Target>(backend->target());
+  if (calls.empty() && &base == &backend->target()) return {backend, &base};
+  auto target = std::make_shared<Target>(base);
   for (const Instruction* call : calls)
     target->custom_calls().Add(call->Get(field::kCustomCallTarget), definition);
   return target;
@@ -206,17 +206,19 @@ absl::StatusOr<CompiledPtr> Compile(std::shared_ptr<Backend> backend,
   HLOPIPE_RETURN_IF_ERROR(Configure(parsed, module));
   HLOPIPE_ASSIGN_OR_RETURN(compiled->signature,
                            TakePlacement(parsed, module, audit));
+  if (format == "mlir") TellHostMemoriesApart(code, compiled->signature);
 
+  RunOptions plain = flags.options();
+  plain.audit = &audit;
   // No pass may run a handler, so as yet they cannot be evaluated.
   const std::shared_ptr<const Target> target = TargetWith(
-      compiled->backend, HostCallsOf(module, compiled->backend->target()), {});
-  RunOptions run = flags.options();
+      compiled->backend, *plain.target, HostCallsOf(module, *plain.target), {});
+  RunOptions run = plain;
   run.target = target.get();
-  run.audit = &audit;
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
                            MakePipeline(flags, *compiled));
   absl::Status status = compiled->Locate(flags.Run(pipeline, run, module));
-  if (status.ok()) status = Load(run, {}, *compiled);
+  if (status.ok()) status = Load(plain, {}, *compiled);
   status.Update(flags.Report(audit));
   HLOPIPE_RETURN_IF_ERROR(status);
   return compiled;
@@ -230,11 +232,14 @@ absl::Status Load(const RunOptions& options, std::string_view saved,
   compiled.partitions = module.config().num_partitions;
   HLOPIPE_RETURN_IF_ERROR(Complete(module, compiled.signature));
   const auto load = [&]() -> absl::Status {
-    const std::vector<const Instruction*> calls =
-        HostCallsOf(module, compiled.backend->target());
+    const Target& base = *options.target;
+    const std::vector<const Instruction*> calls = HostCallsOf(module, base);
     HLOPIPE_ASSIGN_OR_RETURN(const CustomCallDefinition bound, BindAll(calls));
+    const auto for_passes = TargetWith(compiled.backend, base, calls, {});
+    RunOptions run = options;
+    run.target = for_passes.get();
     const LoadContext context = {
-        options, TargetWith(compiled.backend, calls, bound), saved};
+        run, TargetWith(compiled.backend, base, calls, bound), saved};
     HLOPIPE_ASSIGN_OR_RETURN(compiled.program,
                              compiled.backend->Load(module, context));
     return absl::OkStatus();

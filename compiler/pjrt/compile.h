@@ -46,7 +46,7 @@ absl::StatusOr<CompiledPtr> Compile(std::shared_ptr<Backend> backend,
                                     std::string_view options);
 
 // The last step of that, and of restoring: sets all that follows from the
-// optimized module, and has the backend load it.
+// optimized module, and has the backend load it. `options` must have a target.
 absl::Status Load(const RunOptions& options, std::string_view saved,
                   Compiled& compiled);
 

@@ -11,6 +11,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "compiler/pjrt/ffi_api.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -93,6 +95,20 @@ absl::StatusOr<Encoder::Encoded> Encoder::Encode(
            value.literal->element_count() > kMaxSplatElements))
         break;
       return Array(*value.literal);
+    case Kind::kDialect: {
+      // The reader leaves `array<f32: 1.0, 2.0>` as text.
+      if (value.name != "array") break;
+      const std::pair<std::string_view, std::string_view> parts =
+          absl::StrSplit(value.text, absl::MaxSplits(':', 1));
+      const auto& [type, list] = parts;
+      const std::string dense = absl::StrCat(
+          "dense<[", list, "]> : tensor<",
+          list.empty() ? 0 : absl::c_count(list, ',') + 1, "x", type, ">");
+      mir::Tree tree;
+      HLOPIPE_ASSIGN_OR_RETURN(const mir::Attribute* const elements,
+                               mir::ParseAttributeText(dense, tree));
+      return Encode({field.name, elements});
+    }
     case Kind::kDictionary: {
       HLOPIPE_ASSIGN_OR_RETURN(const XLA_FFI_Attrs nested,
                                Dictionary(value.fields));

@@ -75,7 +75,7 @@ PluginFlags::PluginFlags(Backend& backend)
 
 PluginFlags::PluginFlags(Backend& backend, int64_t module_number)
     : compiler_(backend.compiler()),
-      passes_("default", compiler_.policies()),
+      passes_("default", compiler_.policies(), &backend.target()),
       dump_(output_, files_, module_number) {}
 
 absl::Status PluginFlags::Parse() {

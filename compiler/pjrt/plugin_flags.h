@@ -33,6 +33,7 @@ class PluginFlags {
   // Call it first.
   absl::Status Parse();
 
+  // Their target lives as long as this.
   const RunOptions& options() const { return options_; }
   // Those of `--passes`, or these, without the ones that are disabled.
   absl::StatusOr<Pipeline> ChosenPasses() const;

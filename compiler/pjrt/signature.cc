@@ -21,6 +21,9 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/sharding.h"
+#include "hlo/mlir/bytecode/reader.h"
+#include "hlo/mlir/text/parser.h"
+#include "hlo/mlir/tree.h"
 #include "hlo/proto/writer.h"
 
 namespace hlopipe::pjrt {
@@ -28,7 +31,6 @@ namespace {
 
 constexpr int64_t kHostMemorySpace = 5;
 constexpr std::string_view kPlacementTarget = "annotate_device_placement";
-constexpr std::string_view kPlacementHint = "_xla_buffer_placement";
 constexpr std::string_view kLayoutTarget = "LayoutConstraint";
 
 ProgramShape ShapeOfEntry(const Module& module) {
@@ -86,16 +88,16 @@ bool IsUnaryCall(const Instruction* instruction) {
          instruction->num_operands() == 1;
 }
 
-// A layout has one space for both of the host's memories. JAX tells them apart
-// by a call on the way to the root.
-bool GoesToUnpinnedHost(const Instruction* result) {
-  for (; IsUnaryCall(result); result = result->operand(0)) {
-    if (result->Get(field::kCustomCallTarget) == kPlacementTarget) {
-      return result->attributes().Find(kPlacementHint) ==
-             Name(MemoryKind::kUnpinnedHost);
-    }
+void MarkUnpinned(const mir::Attribute* dictionaries,
+                  std::vector<Slot>& slots) {
+  if (dictionaries == nullptr || dictionaries->items.size() != slots.size())
+    return;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const mir::Attribute* kind =
+        mir::Find(dictionaries->items[i]->fields, "mhlo.memory_kind");
+    if (kind != nullptr && kind->text == Name(MemoryKind::kUnpinnedHost))
+      slots[i].kind = MemoryKind::kUnpinnedHost;
   }
-  return false;
 }
 
 // Neither changes a value, and between its edges a program has one memory and
@@ -195,18 +197,27 @@ absl::StatusOr<Signature> TakePlacement(const CompileOptions& options,
   for (Shape& parameter : layout->parameters)
     parameter = parameter.WithDefaultLayout();
   layout->result = layout->result.WithDefaultLayout();
-
-  Instruction* root = module.entry()->root();
-  const auto results =
-      root->is(Opcode::kTuple) ? root->operands() : absl::MakeSpan(&root, 1);
-  size_t slot = 0;
-  for (const Instruction* result : results) {
-    if (result->shape().is_array() && GoesToUnpinnedHost(result))
-      signature.results[slot].kind = MemoryKind::kUnpinnedHost;
-    slot += result->shape().leaf_count();
-  }
   DropPlacementCalls(module, audit);
   return signature;
+}
+
+void TellHostMemoriesApart(std::string_view mlir, Signature& signature) {
+  const auto is_on_host = [](const Slot& slot) {
+    return slot.kind != MemoryKind::kDevice;
+  };
+  if (absl::c_none_of(signature.arguments, is_on_host) &&
+      absl::c_none_of(signature.results, is_on_host))
+    return;
+  const auto tree = mir::IsBytecode(mlir) ? mir::ReadBytecode(mlir)
+                                          : mir::ParseText(mlir, "");
+  if (!tree.ok()) return;  // Such as a compressed one.
+  for (const mir::Op* op = (*tree)->module()->regions[0].first; op != nullptr;
+       op = op->next) {
+    const mir::Attribute* name = op->Find("sym_name");
+    if (name == nullptr || name->text != "main") continue;
+    MarkUnpinned(op->Find("arg_attrs"), signature.arguments);
+    MarkUnpinned(op->Find("res_attrs"), signature.results);
+  }
 }
 
 absl::Status RecordShardings(const Module& module, Signature& signature) {

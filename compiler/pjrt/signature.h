@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -44,6 +45,9 @@ struct Signature {
 // calls that ask for them within it.
 absl::StatusOr<Signature> TakePlacement(const CompileOptions& options,
                                         Module& module, Audit& audit);
+// A module has one memory space for both, so if it uses that, this reads the
+// program that it came from again.
+void TellHostMemoriesApart(std::string_view mlir, Signature& signature);
 
 // Once the module has the shapes of one device.
 absl::Status RecordShardings(const Module& module, Signature& signature);

@@ -1,6 +1,5 @@
 #include "compiler/pjrt/source_line.h"
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -10,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "compiler/api/source_location.h"
 #include "hlo/ir/module.h"
+#include "passes/core/describe.h"
 
 namespace hlopipe::pjrt {
 namespace {
@@ -25,8 +24,8 @@ const Instruction* FirstNamedIn(std::string_view message,
   }
   for (std::string_view word :
        absl::StrSplit(message, absl::ByAnyChar(" \n"))) {
-    absl::ConsumePrefix(&word, "%");
-    if (!absl::ConsumeSuffix(&word, ":")) continue;
+    const bool has_sigil = absl::ConsumePrefix(&word, "%");
+    if (!absl::ConsumeSuffix(&word, ":") && !has_sigil) continue;
     if (const auto found = by_name.find(word); found != by_name.end())
       return found->second;
   }
@@ -38,14 +37,9 @@ const Instruction* FirstNamedIn(std::string_view message,
 absl::Status WithSourceLine(const absl::Status& error, const Module& module) {
   const Instruction* instruction = FirstNamedIn(error.message(), module);
   if (instruction == nullptr) return error;
-  std::string place(instruction->metadata().fields().op_name);
-  if (const auto [file, line] = SourceOf(*instruction); !file.empty()) {
-    const std::string position = absl::StrCat(file, ":", line);
-    if (absl::StrContains(error.message(), position)) return error;
-    place = place.empty() ? position : absl::StrCat(place, " (", position, ")");
-  }
-  if (place.empty()) return error;
-  return {error.code(), absl::StrCat(error.message(), "\n  at ", place)};
+  const std::string line = DescribeWithSource(instruction);
+  if (absl::StrContains(error.message(), line)) return error;
+  return {error.code(), absl::StrCat(error.message(), "\n  ", line)};
 }
 
 }  // namespace hlopipe::pjrt

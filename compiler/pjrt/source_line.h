@@ -8,8 +8,8 @@
 
 namespace hlopipe::pjrt {
 
-// Finds the first instruction of `module` that the message names before a
-// colon, and adds a line such as `  at jit(f)/dot_general (model.py:7)`.
+// Finds the first instruction of `module` that the message names, before a
+// colon or after a `%`, and adds a line with its op, its source and its hints.
 absl::Status WithSourceLine(const absl::Status& error, const Module& module);
 
 }  // namespace hlopipe::pjrt

@@ -139,9 +139,7 @@ absl::StatusOr<CompiledPtr> Restore(std::shared_ptr<Backend> backend,
 
   PluginFlags flags(*compiled->backend);
   HLOPIPE_RETURN_IF_ERROR(flags.Parse());
-  RunOptions options = flags.options();
-  options.target = &compiled->backend->target();
-  HLOPIPE_RETURN_IF_ERROR(Load(options, saved, *compiled));
+  HLOPIPE_RETURN_IF_ERROR(Load(flags.options(), saved, *compiled));
   return compiled;
 }
 

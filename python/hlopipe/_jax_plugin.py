@@ -19,6 +19,8 @@ from hlopipe._ffi import Handlers, address_in
 
 _BELOW_THE_CPU = -1
 _TYPED_FFI = 1
+# Its general lowering is a long program around `eigh`, which runs on the host anyway.
+_ALWAYS_AS_ON_CPU = {"svd"}
 
 _handlers_by_platform: dict[str, Handlers] = {}
 
@@ -62,7 +64,7 @@ def _add_lowerings(name: str, wanted: Collection[str]) -> None:
     if unknown := set(wanted) - {primitive.name for primitive in of_cpu}:
         raise ValueError(f"JAX has no lowering for the CPU alone of {', '.join(sorted(unknown))}")
     for primitive, entry in of_cpu.items():
-        if primitive not in mlir._lowerings or primitive.name in wanted:
+        if primitive not in mlir._lowerings or primitive.name in {*wanted, *_ALWAYS_AS_ON_CPU}:
             mlir._platform_specific_lowerings[name].setdefault(primitive, entry)
 
 
@@ -81,7 +83,7 @@ def register_plugin(
         name: As in the backend's description.
         options: For its `MakeBackend`.
         lower_as_on_cpu: Primitives, such as "lu", that get JAX's lowering for the CPU in place of the general one.
-            Those that have no general one always do.
+            "svd", and those that have no general one, always do.
 
     Raises:
         ValueError: The name is taken, or the library is not of the kit.

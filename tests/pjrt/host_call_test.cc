@@ -160,10 +160,11 @@ TEST_F(HostCallTest, AttributesArriveSortedAndErrorsNameTheLine) {
       "{z = true, s = \"text\", n = {u = 200 : ui8, f = 1.5 : f32}, i = -3, a = array<i32: 1, 2>, b = array<f32: 0.5>, d = dense<2.0> : tensor<2xf64>}")")));
   EXPECT_THAT(
       Execute(loaded, {{Upload({1, 2, 3, 4}, {2, 2})}}).status(),
-      StatusIs(kAborted,
-               "m: call: the custom call 'tell': a=s32:1:2 b=f32:0.5 d=f64:2:2 "
-               "i=s64:-3 n={f=f32:1.5 u=u8:200 } s=text z=pred:1 \n"
-               "  at f/g (model.py:7)"));
+      StatusIs(
+          kAborted,
+          "m: call: the custom call 'tell': a=s32:1:2 b=f32:0.5 d=f64:2:2 "
+          "i=s64:-3 n={f=f32:1.5 u=u8:200 } s=text z=pred:1 \n"
+          "  call = f32[2,2] custom-call in main, from f/g, at model.py:7"));
 }
 
 TEST_F(HostCallTest, WhatCannotBeCalledDoesNotCompile) {

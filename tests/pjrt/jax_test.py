@@ -155,7 +155,7 @@ class HostCalls(unittest.TestCase):
         def sort_twice(x):
             return np.sort(x), jax.jit(jnp.negative)(jax.device_put(x, jax.devices()[0]))
 
-        x = jnp.array([2, -3, 1], ml_dtypes.int8)
+        x = jnp.array([2, -3, 1], np.int8)
         assert_array_equal(jax.jit(lambda x: jax.pure_callback(sort_twice, (x, x), x))(x), [[-3, 1, 2], [-2, 3, -1]])
 
     def test_an_exception_of_a_callback_names_the_line(self):
@@ -165,7 +165,7 @@ class HostCalls(unittest.TestCase):
         line = f.__code__.co_firstlineno + 1
         with (
             self.assertLogs(),
-            self.assertRaisesRegex(Exception, rf"(?s)ZeroDivisionError.*at jit\(f\).*\.py:{line}\)"),
+            self.assertRaisesRegex(Exception, rf"(?s)ZeroDivisionError.*from jit\(f\).*\.py:{line}"),
         ):
             jax.jit(f)(jnp.ones(2))
 

@@ -29,7 +29,6 @@ hlopipe_cc_library(
     deps = [
         "//compiler/api",
         "//compiler/api:load",
-        "//compiler/api:source_location",
         "//hlo/base:cancellation",
         "//hlo/base:out_of_memory",
         "//hlo/base:release",

@@ -8,12 +8,12 @@
 #include "absl/types/span.h"
 #include "compiler/api/c/handles.h"
 #include "compiler/api/c/hlopipe.h"
-#include "compiler/api/source_location.h"
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/module_config.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::c_api {
@@ -46,6 +46,29 @@ std::optional<std::string_view> AttributeAt(AttributeSet attributes,
                                             InternedString Attribute::* part) {
   if (index >= attributes.size()) return std::nullopt;
   return (attributes.begin()[index].*part).view();
+}
+
+struct SourceLocation {
+  std::string_view file;
+  int32_t line = 0;
+};
+
+// Newer XLA keeps it in the stack frames of the module.
+SourceLocation SourceOf(const Instruction& instruction) {
+  const OpMetadata metadata = instruction.metadata().fields();
+  const StackFrameIndex& index =
+      instruction.parent()->module().config().stack_frames;
+  const auto find = [](const auto& table, int32_t id) {
+    return id >= 1 && id <= std::ssize(table) ? &table[id - 1] : nullptr;
+  };
+  const auto* frame = find(index.frames, metadata.stack_frame_id);
+  const auto* place =
+      frame ? find(index.locations, frame->location_id) : nullptr;
+  const auto* file =
+      place ? find(index.file_names, place->file_name_id) : nullptr;
+  if (file == nullptr || !metadata.source_file.empty())
+    return {metadata.source_file, metadata.source_line};
+  return {*file, place->line};
 }
 
 }  // namespace
