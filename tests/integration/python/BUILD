@@ -1,5 +1,7 @@
 load("//tests/integration:references.bzl", "reference_test")
 
+exports_files(["with_wheel.sh"])
+
 DATA = [
     "jax_programs.py",
     "support.py",
