@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hlo/ops/control_flow.h"
 #include "passes/alias/buffer_stage.h"
@@ -19,8 +20,7 @@ namespace {
 
 using enum Opcode;
 
-// One leaf that an instruction makes. They are numbered like the buffers of
-// Liveness, to which nothing works in place.
+// One leaf that an instruction makes.
 struct Value {
   int64_t same_as;    // Itself, unless a loop or a call only passes it on.
   int64_t first;      // The first value in its buffer.
@@ -30,7 +30,8 @@ struct Value {
   bool is_writable = true;
   bool is_overwritten = false;
   bool is_returned = false;
-  std::vector<Instruction*> readers;  // Once for each time that they read it.
+  // Once for each time that they read it.
+  absl::InlinedVector<Instruction*, 2> readers;
 };
 
 void MarkArrays(Shape shape, Value*& value) {
@@ -49,13 +50,13 @@ class AliasAnalysis::Finder {
       : analysis_(analysis),
         computation_(computation),
         role_(analysis.roles_[computation->id()]),
-        liveness_(computation),
-        results_(liveness_.BuffersOf(computation->root()).size()),
+        leaves_(analysis.leaves_),
+        results_(computation->root()->shape().leaf_count()),
         homes_(results_.size(), -1) {
-    for (int64_t i = 0; i < std::ssize(liveness_.buffers()); ++i)
-      values_.push_back({.same_as = i, .first = i});
+    values_.reserve(computation->size());
     for (Instruction* instruction : computation->instructions()) {
-      if (!PassesBuffersOn(instruction)) Visit(instruction);
+      PassesBuffersOn(instruction) ? leaves_.PassOn(instruction)
+                                   : Visit(instruction);
     }
     for (size_t i = 0; i < results_.size(); ++i) {
       results_[i] = ValueAt(computation->root(), i);
@@ -147,7 +148,7 @@ class AliasAnalysis::Finder {
       const Instruction* definition = DefinitionOf(parameter);
       uses.push_back(
           {static_cast<size_t>(definition->Get(field::kParameterNumber)),
-           parameter - liveness_.BuffersOf(definition)[0], result, overwrites});
+           parameter - leaves_[definition][0], result, overwrites});
     };
     for (size_t i = 0; i < results_.size(); ++i) {
       const int64_t home =
@@ -180,8 +181,9 @@ class AliasAnalysis::Finder {
   std::vector<Ordering> OrderingsOfWrites() const {
     std::vector<Ordering> orderings;
     for (const auto& [writer, use] : writes_) {
-      std::vector<Instruction*> readers =
-          values_[ValueAt(writer->operand(use.operand), use.leaf)].readers;
+      const Value& old =
+          values_[ValueAt(writer->operand(use.operand), use.leaf)];
+      std::vector readers(old.readers.begin(), old.readers.end());
       // If it reads the value in another way too, it is still in the list.
       readers.erase(absl::c_find(readers, writer));
       orderings.push_back({writer, std::move(readers)});
@@ -203,7 +205,7 @@ class AliasAnalysis::Finder {
   }
 
   int64_t ValueAt(const Instruction* instruction, int64_t leaf) const {
-    return values_[liveness_.BuffersOf(instruction)[leaf]].same_as;
+    return values_[leaves_[instruction][leaf]].same_as;
   }
 
   std::vector<BufferUse> UsesOf(const Instruction* instruction) const {
@@ -223,8 +225,11 @@ class AliasAnalysis::Finder {
   }
 
   void Visit(Instruction* instruction) {
-    const absl::Span<const int64_t> own = liveness_.BuffersOf(instruction);
-    for (int64_t value : own) values_[value].definition = instruction;
+    leaves_.Define(instruction, static_cast<int32_t>(values_.size()));
+    const absl::Span<const int32_t> own = leaves_[instruction];
+    for (const int32_t value : own)
+      values_.push_back(
+          {.same_as = value, .first = value, .definition = instruction});
     if (!own.empty()) {
       Value* first = &values_[own[0]];
       MarkArrays(instruction->shape(), first);
@@ -235,7 +240,7 @@ class AliasAnalysis::Finder {
       for (int64_t value : own) values_[value].is_writable = false;
     }
     for (const Instruction* operand : instruction->operands()) {
-      for (int64_t value : liveness_.BuffersOf(operand))
+      for (int64_t value : leaves_[operand])
         values_[values_[value].same_as].readers.push_back(instruction);
     }
     std::vector<BufferUse> uses = UsesOf(instruction);
@@ -287,7 +292,7 @@ class AliasAnalysis::Finder {
       return values_[values_[value].same_as].first == parameter;
     };
     for (size_t i = 0; i < writer->num_operands(); ++i) {
-      if (absl::c_any_of(liveness_.BuffersOf(writer->operand(i)), is_there) &&
+      if (absl::c_any_of(leaves_[writer->operand(i)], is_there) &&
           !MayShareBuffer(writer, i))
         return ordering;
     }
@@ -348,7 +353,7 @@ class AliasAnalysis::Finder {
   AliasAnalysis& analysis_;
   const Computation* const computation_;
   const Role role_;
-  const Liveness liveness_;
+  LeafTable& leaves_;  // Indices into values_.
   std::vector<Value> values_;
   std::vector<std::pair<Instruction*, BufferUse>> writes_;
   // For each leaf of the root: its value, and the value of the parameter whose
@@ -362,7 +367,8 @@ AliasAnalysis::AliasAnalysis(const Module& module)
       follows_schedule_(module.config().is_scheduled &&
                         BufferStageOf(module) != BufferStage::kNone),
       roles_(module.computation_id_limit(), Role::kReader),
-      uses_(module.computation_id_limit()) {
+      uses_(module.computation_id_limit()),
+      leaves_(module) {
   roles_[module.entry()->id()] = Role::kEntry;
   for (const Computation* computation : module.computations()) {
     if (!computation->has_calls()) continue;

@@ -23,6 +23,7 @@
 
 #include "hlo/ir/module.h"
 #include "passes/alias/buffer_uses.h"
+#include "passes/alias/leaf_table.h"
 
 namespace hlopipe {
 
@@ -89,7 +90,9 @@ class AliasAnalysis {
   // By computation. The uses are what it does with its parameters.
   std::vector<Role> roles_;
   std::vector<std::vector<BufferUse>> uses_;
-  std::vector<uint64_t> marks_;  // Scratch, by instruction.
+  // Scratch, by instruction.
+  LeafTable leaves_;
+  std::vector<uint64_t> marks_;
 };
 
 }  // namespace hlopipe

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "hlo/ir/aliasing.h"
@@ -208,7 +209,7 @@ bool KeepsPositions(const Instruction* instruction) {
 
 std::vector<BufferUse> InPlaceUses(const Instruction* instruction) {
   const Opcode opcode = instruction->opcode();
-  if (IsElementwise(opcode)) return {};
+  if (IsElementwise(opcode) || instruction->num_operands() == 0) return {};
   if ((StartsAsync(opcode) || ContinuesAsync(opcode)) &&
       HasUnknownUses(instruction))
     return {};
@@ -225,18 +226,34 @@ std::vector<BufferUse> InPlaceUses(const Instruction* instruction) {
 
 std::vector<BufferUse> Donations(const Module& module) {
   std::vector<BufferUse> uses;
+  // A signature may be one tuple of thousands of arrays, each with an alias.
+  absl::flat_hash_map<Shape, std::vector<int64_t>> first_leaves;
+  const auto leaf_at = [&](Shape shape, const ShapeIndex& path) {
+    int64_t leaf = 0;
+    for (const int64_t index : path) {
+      std::vector<int64_t>& firsts =
+          first_leaves.try_emplace(shape, 1, 0).first->second;
+      while (std::ssize(firsts) <= index)
+        firsts.push_back(firsts.back() +
+                         shape.element(firsts.size() - 1).leaf_count());
+      leaf += firsts[index];
+      shape = shape.element(index);
+    }
+    return leaf;
+  };
   const Computation* entry = module.entry();
   for (const InputOutputAlias& alias : module.config().aliases) {
-    const size_t first = uses.size();
-    AddAlias(entry->root(), alias.output_index, entry->parameters(),
-             alias.parameter, alias.parameter_index, uses);
+    const auto number = static_cast<size_t>(alias.parameter);
+    if (number >= entry->parameters().size()) continue;
+    const Shape parameter = entry->parameter(number)->shape();
+    const Shape result = entry->root()->shape();
+    const Shape from = parameter.At(alias.parameter_index);
+    const Shape to = result.At(alias.output_index);
     // An alias is only a permission, and no buffer is in two memories.
-    if (uses.size() > first &&
-        SpaceOf(entry->root()->shape().At(alias.output_index)) !=
-            SpaceOf(entry->parameter(alias.parameter)
-                        ->shape()
-                        .At(alias.parameter_index)))
-      uses.resize(first);
+    if (!from || !to || SpaceOf(from) != SpaceOf(to)) continue;
+    for (int64_t i = 0; i < std::min(from.leaf_count(), to.leaf_count()); ++i)
+      uses.push_back({number, leaf_at(parameter, alias.parameter_index) + i,
+                      leaf_at(result, alias.output_index) + i});
   }
   return uses;
 }

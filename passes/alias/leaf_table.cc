@@ -7,12 +7,19 @@
 namespace hlopipe {
 
 void LeafTable::Define(const Instruction* instruction, int32_t first) {
+  MakeRoomFor(instruction);
   const size_t count = instruction->shape().leaf_count();
   ranges_[instruction->id()] = {numbers_.size(), count};
   for (size_t i = 0; i < count; ++i) numbers_.push_back(first++);
 }
 
+void LeafTable::MakeRoomFor(const Instruction* instruction) {
+  if (instruction->id() >= ranges_.size())
+    ranges_.resize(instruction->parent()->module().instruction_id_limit());
+}
+
 void LeafTable::PassOn(const Instruction* instruction) {
+  MakeRoomFor(instruction);
   Range range = {numbers_.size(),
                  static_cast<size_t>(instruction->shape().leaf_count())};
   if (instruction->is(Opcode::kTuple)) {

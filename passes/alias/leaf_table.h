@@ -45,6 +45,8 @@ class LeafTable {
     size_t count = 0;
   };
 
+  void MakeRoomFor(const Instruction* instruction);
+
   std::vector<Range> ranges_;  // By instruction, in numbers_.
   std::vector<int32_t> numbers_;
   // By tuple: the first leaf of each element.

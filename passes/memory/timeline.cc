@@ -252,11 +252,6 @@ absl::StatusOr<Timeline> Timeline::Of(const Module& module) {
   if (BufferStageOf(module) == BufferStage::kNone)
     return InvalidArgument(module.name(),
                            " does not work in place yet; run `place` first");
-  if (const Instruction* unknown = FindUnknownBufferUse(module)) {
-    return AtInstruction(
-        Unimplemented("which buffers ", unknown->name(), " uses is not known"),
-        unknown);
-  }
   return Builder(module).Build();
 }
 

@@ -58,6 +58,7 @@ Liveness::Liveness(const Computation* computation,
     : positions_(order.size()) {
   leaves_by_id_.reserve(order.size());
   buffers_.reserve(order.size());
+  leaves_.reserve(order.size());
   for (int64_t position = 0; position < positions_; ++position) {
     const Instruction* instruction = order[position];
     Define(instruction, position);

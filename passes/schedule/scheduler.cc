@@ -112,6 +112,8 @@ class Heuristics {
 
 Order BestOrder(const Computation* computation, const CallGraph& call_graph) {
   Order best = OrderOf(computation);
+  // A reducer, say, has nothing to choose.
+  if (best.size() <= computation->parameters().size() + 1) return best;
   int64_t least = Liveness(computation, best).PeakBytes();
   // Both heuristics break ties by the order that they start from, so a better
   // start may give a better order still.
