@@ -204,7 +204,7 @@ Instruction* PartitionReverse(Step& step) {
   const Plan& plan = step.Choose(AllowShifts);
   Piece piece = step.PieceFor(plan, 0);
   const Shape shape = step.ShapeFor(plan);
-  piece.local = step.Copy({piece.local}, {});
+  piece.local = step.Copy({piece.local}, shape);
   for (const int64_t d : step.old->dimensions()) {
     Strip strip = Strip::Of(piece, d, LineOf(plan.result(), d));
     if (strip.line.axes.empty()) continue;

@@ -81,7 +81,8 @@ Factoring Step::Factor() const {
                            target != nullptr ? &target->custom_calls() : nullptr));
   factoring.manual = scope.manual;
   factoring.manual_order = scope.order;
-  if (emit.call_graph().IsPredictable(old)) factoring.owner = scope.owner;
+  if (!wanted().empty() && emit.call_graph().IsPredictable(old))
+    factoring.owner = wanted()[0]->owner;
   factoring.is_linear = IsLinear(old);
   factoring.is_heavy = IsProduct(old->opcode());
   for (size_t i = 0; i < factoring.arrays.size(); ++i) {
@@ -163,8 +164,13 @@ Instruction* Step::Copy(Instructions operands, Shape shape,
   // A term has the shape of the whole, but not its value.
   if (is_cut_ && HasOrigin(old))
     properties = WithOrigin(emit.context(), properties, nullptr);
-  return emit.CopyAs(old,
-                     {spec.opcode, shape, operands, properties, callees});
+  if (shape == old->shape() && properties == old->properties() &&
+      callees.empty())
+    return emit.Copy(old, operands);
+  Instruction* const copy =
+      emit.CopyAs(old, {spec.opcode, shape, operands, properties, callees});
+  // Shape inference does not know of a precision that the instruction chose.
+  return shape && shape.is_array() ? emit.Convert(copy, shape.type()) : copy;
 }
 
 const Split* Step::Combined(const Plan& plan, const Split* split) {
