@@ -25,6 +25,7 @@ hlopipe_cc_library(
         "//passes/precision",
         "//passes/schedule",
         "//passes/spmd/propagation",
+        "//passes/spmd/partition",
     ],
 )
 

@@ -17,6 +17,7 @@
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
 #include "passes/spmd/propagation/sharding_propagation.h"
+#include "passes/spmd/partition/partition.h"
 
 namespace hlopipe {
 
@@ -34,6 +35,7 @@ PassRegistry BuiltInPasses() {
   RegisterMathExpanders(registry);
   RegisterMemoryPasses(registry);
   RegisterOutliner(registry);
+  RegisterPartitioning(registry);
   RegisterPrecisionPasses(registry);
   RegisterScheduler(registry);
   RegisterShardingPropagation(registry);

@@ -6,12 +6,18 @@ hlopipe_cc_library(
     srcs = [
         "marker_rules.cc",
         "marker_rules.h",
+        "random_mesh.cc",
+        "random_mesh.h",
         "random_trial.cc",
+        "sharded_module.cc",
+        "sharded_module.h",
     ],
     hdrs = ["random_trial.h"],
     deps = [
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops",
+        "//hlo/shardy:names",
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",

@@ -24,6 +24,7 @@ struct Flags {
   int64_t max_failures = 10;
   std::vector<std::string> passes;
   std::vector<std::string> opcodes;
+  bool sharded = false;
   std::string keep = ".";
   std::string samples;
 };
@@ -51,16 +52,16 @@ absl::Status Run(const Flags& flags) {
     opcodes.push_back(*OpcodeNamed(name));
   }
   HLOPIPE_ASSIGN_OR_RETURN(const RandomTrial trial,
-                           RandomTrial::Create(flags.passes));
+                           RandomTrial::Create(flags.sharded && flags.passes.empty() ? RandomTrial::PartitioningPipelines() : flags.passes));
   int64_t passed = 0, failed = 0;
   for (int64_t seed = flags.first;
        seed < flags.first + flags.count && failed < flags.max_failures;
        ++seed) {
     RandomTrial::Sample sample;
-    const bool sampled = !flags.samples.empty();
-    const absl::Status status =
-        trial.Run(seed, opcodes, sampled ? &sample : nullptr);
-    if (sampled) HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
+    RandomTrial::Sample* const wanted = flags.samples.empty() ? nullptr : &sample;
+    const absl::Status status = flags.sharded ? trial.RunSharded(seed, wanted) :
+        trial.Run(seed, opcodes, wanted);
+    if (wanted != nullptr) HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
     ++(status.ok() ? passed : failed);
     if (status.ok()) continue;
     const std::string path = absl::StrCat(flags.keep, "/seed_", seed, ".hlo");
@@ -85,6 +86,7 @@ int main(int argc, char** argv) {
   command_line
       .Example("random_modules --passes=algsimp --opcode=pad --opcode=slice",
                "try one family of rules")
+      .Example("random_modules --sharded --count=20000", "try the partitioner")
       .Flag("first=SEED", &flags.first, "the first seed")
       .Flag("count=N", &flags.count, "how many modules; 100000")
       .Flag("max-failures=N", &flags.max_failures, "when to give up; 10")
@@ -92,6 +94,8 @@ int main(int argc, char** argv) {
             "a pipeline to try, instead of each pass; repeatable")
       .Flag("opcode=NAME", &flags.opcodes,
             "an opcode to draw, instead of all; repeatable")
+      .Flag("sharded", &flags.sharded,
+            "partition modules with random shardings")
       .Flag("keep=FOLDER", &flags.keep, "where failures are written")
       .Flag("samples=FOLDER", &flags.samples,
             "where each module and two of its outputs are written");

@@ -19,6 +19,13 @@ TEST(RandomModules, EveryPassKeepsValuesAndAttributesAndSettles) {
   for (uint64_t seed = 0; seed < 600; ++seed) ASSERT_OK(trial.Run(seed));
 }
 
+TEST(RandomModules, KeepValuesAndAttributesWhenPartitioned) {
+  ASSERT_OK_AND_ASSIGN(
+      const RandomTrial trial,
+      RandomTrial::Create(RandomTrial::PartitioningPipelines()));
+  for (uint64_t seed = 0; seed < 600; ++seed) ASSERT_OK(trial.RunSharded(seed));
+}
+
 TEST(RandomModules, PastFailuresStayFixed) {
   int count = 0;
   for (const auto& entry :

@@ -25,6 +25,7 @@
 #include "passes/testing/random_markers.h"
 #include "passes/testing/shrink.h"
 #include "tests/random/marker_rules.h"
+#include "tests/random/sharded_module.h"
 
 namespace hlopipe {
 namespace {
@@ -66,6 +67,35 @@ absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
   return result;
 }
 
+// An error holds the shrunk module, as a file that Replay reads.
+absl::Status TryOrShrink(const Module& module, std::string_view passes,
+                         const Pipeline& pipeline, const Settings& settings,
+                         uint64_t seed, RandomTrial::Sample* sample) {
+  const auto result = Try(module, pipeline, settings);
+  if (result.ok()) {
+    if (sample != nullptr && *result != nullptr)
+      sample->outputs.emplace_back(passes, PrintModule(**result));
+    return absl::OkStatus();
+  }
+  // With another code it would be another failure.
+  const std::unique_ptr<Module> shrunk =
+      Shrink(module, [&](const Module& smaller) {
+        return Try(smaller, pipeline, settings).status().code() ==
+               result.status().code();
+      });
+  const std::string problem = absl::StrReplaceAll(
+      Try(*shrunk, pipeline, settings).status().message(), {{"\n", " "}});
+  return Internal("// passes: ", passes, "\n// policies: ", settings.policies,
+                  "\n// numerics: ", Name(settings.numerics), "\n// seed ",
+                  seed, ": ", problem, "\n", PrintModule(*shrunk));
+}
+
+absl::Status Verify(const Module& module, uint64_t seed) {
+  return WithContext(
+      VerifyModule(module),
+      absl::StrCat("seed ", seed, " gives a module that does not verify"));
+}
+
 std::string_view Setting(std::string_view file, std::string_view prefix) {
   for (std::string_view line : absl::StrSplit(file, '\n')) {
     if (absl::ConsumePrefix(&line, prefix)) return line;
@@ -96,9 +126,7 @@ absl::StatusOr<std::unique_ptr<Module>> RandomTrial::Draw(
   std::unique_ptr<Module> module = RandomModule(
       seed, {.numerics = Settings(seed).numerics, .opcodes = opcodes});
   if (seed % 2 == 1) AddRandomMarkers(*module, seed);
-  HLOPIPE_RETURN_IF_ERROR(WithContext(
-      VerifyModule(*module),
-      absl::StrCat("seed ", seed, " gives a module that does not verify")));
+  HLOPIPE_RETURN_IF_ERROR(Verify(*module, seed));
   if (seed % 7 == 0) HLOPIPE_RETURN_IF_ERROR(fusion_.Run(*module).status());
   return module;
 }
@@ -110,23 +138,24 @@ absl::Status RandomTrial::Run(uint64_t seed, const std::vector<Opcode>& opcodes,
                            Draw(seed, opcodes));
   if (sample != nullptr) sample->input = PrintModule(*module);
   for (const auto& [passes, pipeline] : pipelines_) {
-    const auto result = Try(*module, pipeline, settings);
-    if (result.ok()) {
-      if (sample != nullptr && *result != nullptr)
-        sample->outputs.emplace_back(passes, PrintModule(**result));
-      continue;
-    }
-    const std::unique_ptr<Module> shrunk =
-        Shrink(*module, [&](const Module& smaller) {
-          return !Try(smaller, pipeline, settings).ok();
-        });
-    const std::string problem = absl::StrReplaceAll(
-        Try(*shrunk, pipeline, settings).status().message(), {{"\n", " "}});
-    return Internal("// passes: ", passes, "\n// policies: ", settings.policies,
-                    "\n// numerics: ", Name(settings.numerics), "\n// seed ",
-                    seed, ": ", problem, "\n", PrintModule(*shrunk));
+    HLOPIPE_RETURN_IF_ERROR(
+        TryOrShrink(*module, passes, pipeline, settings, seed, sample));
   }
   return absl::OkStatus();
+}
+
+std::vector<std::string> RandomTrial::PartitioningPipelines() {
+  return {"spmd-partitioning", "spmd", "default,spmd,default"};
+}
+
+absl::Status RandomTrial::RunSharded(uint64_t seed, Sample* sample) const {
+  const std::unique_ptr<Module> module = RandomShardedModule(seed);
+  HLOPIPE_RETURN_IF_ERROR(Verify(*module, seed));
+  if (sample != nullptr) sample->input = PrintModule(*module);
+  const auto& [passes, pipeline] = pipelines_[seed / 2 % pipelines_.size()];
+  return TryOrShrink(*module, passes, pipeline,
+                     {Numerics::kDefault, Settings(seed).policies}, seed,
+                     sample);
 }
 
 absl::Status RandomTrial::Replay(std::string_view file) {

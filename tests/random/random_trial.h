@@ -35,6 +35,11 @@ class RandomTrial {
   absl::Status Run(uint64_t seed, const std::vector<Opcode>& opcodes = {},
                    Sample* sample = nullptr) const;
 
+  // The same for a RandomShardedModule, and one of the pipelines.
+  absl::Status RunSharded(uint64_t seed, Sample* sample = nullptr) const;
+  // Those that RunSharded is meant for.
+  static std::vector<std::string> PartitioningPipelines();
+
   // For a file that begins with the lines `// passes: ...`, `// policies: ...`
   // and `// numerics: ...`.
   static absl::Status Replay(std::string_view file);
