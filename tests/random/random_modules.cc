@@ -51,17 +51,23 @@ absl::Status Run(const Flags& flags) {
       return UsageError(absl::StrCat("unknown opcode '", name, "'"));
     opcodes.push_back(*OpcodeNamed(name));
   }
-  HLOPIPE_ASSIGN_OR_RETURN(const RandomTrial trial,
-                           RandomTrial::Create(flags.sharded && flags.passes.empty() ? RandomTrial::PartitioningPipelines() : flags.passes));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const RandomTrial trial,
+      RandomTrial::Create(flags.sharded && flags.passes.empty()
+                              ? RandomTrial::PartitioningPipelines()
+                              : flags.passes));
   int64_t passed = 0, failed = 0;
   for (int64_t seed = flags.first;
        seed < flags.first + flags.count && failed < flags.max_failures;
        ++seed) {
     RandomTrial::Sample sample;
-    RandomTrial::Sample* const wanted = flags.samples.empty() ? nullptr : &sample;
-    const absl::Status status = flags.sharded ? trial.RunSharded(seed, wanted) :
-        trial.Run(seed, opcodes, wanted);
-    if (wanted != nullptr) HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
+    RandomTrial::Sample* const wanted =
+        flags.samples.empty() ? nullptr : &sample;
+    const absl::Status status = flags.sharded
+                                    ? trial.RunSharded(seed, wanted)
+                                    : trial.Run(seed, opcodes, wanted);
+    if (wanted != nullptr)
+      HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
     ++(status.ok() ? passed : failed);
     if (status.ok()) continue;
     const std::string path = absl::StrCat(flags.keep, "/seed_", seed, ".hlo");

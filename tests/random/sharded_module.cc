@@ -32,7 +32,7 @@ class Generator : public RandomValues {
         mesh_(mesh) {}
 
   void Draw() {
-    constexpr Instruction* (Generator::*kMakers[])(Instruction*) = {
+    constexpr Instruction* (Generator::* kMakers[])(Instruction*) = {
         &Generator::Convolution,  &Generator::Convolution,
         &Generator::Product,      &Generator::Window,
         &Generator::Cumulation,   &Generator::PoolGradient,
@@ -61,7 +61,9 @@ class Generator : public RandomValues {
     return shape.type() == kS32 && shape.rank() > 0 && shape.rank() <= 4 &&
            shape.element_count() > 0 && shape.element_count() < 2000;
   }
-  int64_t AnySize() { return OneIn(2) ? OneOf({4, 6, 8, 12, 16}) : 1 + Below(13); }
+  int64_t AnySize() {
+    return OneIn(2) ? OneOf({4, 6, 8, 12, 16}) : 1 + Below(13);
+  }
   Instruction* Array(Dims dims, ElementType type = kS32) {
     return ValueLike(Shape::Array(context(), type, dims));
   }
@@ -115,16 +117,16 @@ class Generator : public RandomValues {
                     weights = Permutation(std::ssize(input)),
                     out = Permutation(std::ssize(input));
     Instruction* const image = Array(Pick(input, InversePermutation(in)));
-    return Emit(
-        {kConvolution,
-         {},
-         {image, Array(Pick(kernel, InversePermutation(weights)))},
-         PropertiesBuilder(context())
-             .Set(field::kWindow, window)
-             .Set(field::kDimLabels, {in, weights, out})
-             .Set(of_batch ? field::kBatchGroupCount : field::kFeatureGroupCount,
-                  groups)
-             .Build()});
+    return Emit({kConvolution,
+                 {},
+                 {image, Array(Pick(kernel, InversePermutation(weights)))},
+                 PropertiesBuilder(context())
+                     .Set(field::kWindow, window)
+                     .Set(field::kDimLabels, {in, weights, out})
+                     .Set(of_batch ? field::kBatchGroupCount
+                                   : field::kFeatureGroupCount,
+                          groups)
+                     .Build()});
   }
 
   Instruction* Product(Instruction* x) {
@@ -182,9 +184,9 @@ class Generator : public RandomValues {
     DimVector counts;
     for (const WindowDim& dim : window) {
       const int64_t size = x->shape().dim(std::ssize(counts));
-      counts.push_back(
-          (size + dim.padding_low + dim.padding_high - dim.size) / dim.stride +
-          1);
+      counts.push_back((size + dim.padding_low + dim.padding_high - dim.size) /
+                           dim.stride +
+                       1);
     }
     const Shape scalar = Shape::Scalar(context(), type);
     Computation* const select =
@@ -232,14 +234,14 @@ class Generator : public RandomValues {
   }
 
   Instruction* Top(Instruction* x) {
-    Instruction* const top =
-        Emit({kTopK,
-              {},
-              {OneIn(2) ? x : Array(x->shape().dims(), kF32)},
-              PropertiesBuilder(context())
-                  .Set(field::kK, 1 + Below(1 + Below(x->shape().dims().back())))
-                  .Set(field::kLargest, OneIn(2))
-                  .Build()});
+    Instruction* const top = Emit(
+        {kTopK,
+         {},
+         {OneIn(2) ? x : Array(x->shape().dims(), kF32)},
+         PropertiesBuilder(context())
+             .Set(field::kK, 1 + Below(1 + Below(x->shape().dims().back())))
+             .Set(field::kLargest, OneIn(2))
+             .Build()});
     results_.push_back(GetTupleElement(top, 0));
     return GetTupleElement(top, 1);
   }
@@ -305,8 +307,8 @@ class Generator : public RandomValues {
   // --- Indices, some of which are out of range.
 
   Instruction* DynamicCut(Instruction* x) {
-    const ElementType type = OneOf({kS32, kS32, ElementType::kU32,
-                                    ElementType::kS8, ElementType::kS64});
+    const ElementType type = OneOf(
+        {kS32, kS32, ElementType::kU32, ElementType::kS8, ElementType::kS64});
     DimVector sizes;
     std::vector<Instruction*> starts;
     for (const int64_t size : x->shape().dims()) {
@@ -389,8 +391,8 @@ class Generator : public RandomValues {
   Instruction* RandomBits(Instruction* x) {
     const RngAlgorithm algorithm =
         OneOf({RngAlgorithm::kPhilox, RngAlgorithm::kThreeFry});
-    Instruction* const state = Array(
-        {algorithm == RngAlgorithm::kPhilox ? 3 : 2}, ElementType::kU64);
+    Instruction* const state =
+        Array({algorithm == RngAlgorithm::kPhilox ? 3 : 2}, ElementType::kU64);
     const Shape bits = x->shape().WithElementType(
         OneOf({ElementType::kU8, ElementType::kU32, ElementType::kU64}));
     Instruction* const both =

@@ -1,4 +1,5 @@
-// Batch normalization over a batch that is cut. Its sums go through all-reduces.
+// Batch normalization over a batch that is cut. Its sums go through
+// all-reduces.
 
 #include <cstddef>
 #include <cstdint>
@@ -52,8 +53,9 @@ class BatchNorm {
     Instruction* const zero = Zero(emit_, array->type());
     for (const int64_t dim : batch_dims_)
       array = step_.coordinates.Mask({array, whole_, split_}, dim, zero);
-    Instruction* const own = emit_.Reduce(
-        array, zero, batch_dims_, step_.collectives.Reducer(kAdd, zero->type()));
+    Instruction* const own =
+        emit_.Reduce(array, zero, batch_dims_,
+                     step_.collectives.Reducer(kAdd, zero->type()));
     return step_.collectives.AllReduce(own, batch_, kAdd);
   }
   Instruction* PerElement(Instruction* sum) {
@@ -69,9 +71,9 @@ class BatchNorm {
   }
   Instruction* InverseDeviation(Instruction* variance) {
     const double epsilon = step_.old->Get(field::kEpsilon);
-    return emit_.Unary(kRsqrt,
-                       emit_.Binary(kAdd, variance,
-                                    emit_.Splat(variance->shape(), epsilon)));
+    return emit_.Unary(
+        kRsqrt,
+        emit_.Binary(kAdd, variance, emit_.Splat(variance->shape(), epsilon)));
   }
 
   // Of the input, the scale and the offset.
@@ -98,8 +100,9 @@ class BatchNorm {
     Instruction* rest = Apply(kSubtract, gradient, PerElement(of_offset));
     rest = emit_.Binary(kSubtract, rest,
                         Apply(kMultiply, normal, PerElement(of_scale)));
-    return {Apply(kMultiply, rest, emit_.Binary(kMultiply, operands_[1], inverse)),
-            of_scale, of_offset};
+    return {
+        Apply(kMultiply, rest, emit_.Binary(kMultiply, operands_[1], inverse)),
+        of_scale, of_offset};
   }
 
   Step& step_;

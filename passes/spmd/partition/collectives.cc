@@ -27,11 +27,11 @@ ReplicaGroups Collectives::InEachReplica(ReplicaGroups groups) const {
     for (const int64_t dim : groups.iota().iota_permutation())
       permutation.push_back(dim + 1);
     const auto devices = DeviceList::Iota(dims, permutation);
-    const auto all =
-        devices.ok() ? ReplicaGroups::Iota(rewriter_.context(),
-                                           replicas * groups.group_count(),
-                                           groups.group_size(0), *devices)
-                     : devices.status();
+    const auto all = devices.ok()
+                         ? ReplicaGroups::Iota(rewriter_.context(),
+                                               replicas * groups.group_count(),
+                                               groups.group_size(0), *devices)
+                         : devices.status();
     rewriter_.ReportError(all.status());
     return all.value_or(groups);
   }
@@ -83,15 +83,14 @@ Instruction* Collectives::AllGather(Instruction* array, int64_t dim,
 // With a channel, its groups are of partitions.
 Instruction* Collectives::AllToAll(Instruction* array, int64_t dim,
                                    const Line& line) {
-  return rewriter_.Emit(
-      {Opcode::kAllToAll,
-       {},
-       {array},
-       NewChannel()
-           .Set(field::kReplicaGroups,
-                splits_.GroupsAlong(line.axes, line.order))
-           .Set(field::kDimensions, {dim})
-           .Build()});
+  return rewriter_.Emit({Opcode::kAllToAll,
+                         {},
+                         {array},
+                         NewChannel()
+                             .Set(field::kReplicaGroups,
+                                  splits_.GroupsAlong(line.axes, line.order))
+                             .Set(field::kDimensions, {dim})
+                             .Build()});
 }
 
 Instruction* Collectives::AllReduce(Instruction* array, const Line& line,

@@ -36,7 +36,8 @@ class Collectives {
                              Opcode combine);
   // `pairs` are a source and a target, and so on.
   Instruction* Permute(Instruction* array, Dims pairs);
-  // `targets` has a coordinate for each coordinate, or -1 if that sends nothing.
+  // `targets` has a coordinate for each coordinate, or -1 if that sends
+  // nothing.
   Instruction* PermuteAlong(Instruction* array, const Line& line, Dims targets);
 
   // Shared among the roots that have the same hints.
@@ -51,8 +52,8 @@ class Collectives {
   Splits& splits_;
   int64_t next_channel_;
   absl::flat_hash_map<std::tuple<Axes, int32_t>, ReplicaGroups> global_groups_;
-  absl::flat_hash_map<std::tuple<Opcode, ElementType, AttributeSet, const char*>,
-                      Computation*>
+  absl::flat_hash_map<
+      std::tuple<Opcode, ElementType, AttributeSet, const char*>, Computation*>
       reducers_;
 };
 

@@ -44,7 +44,8 @@ Instruction* ClampIndices(Step& step, Instruction* indices, int64_t highest) {
   if (BitWidth(indices->type()) < BitWidth(type))
     indices = emit.Convert(indices, type);
   const Dims dims = indices->shape().dims();
-  Instruction* const low = emit.Splat(Literal::FromInt(indices->type(), 0), dims);
+  Instruction* const low =
+      emit.Splat(Literal::FromInt(indices->type(), 0), dims);
   Instruction* const high =
       emit.Splat(Literal::FromInt(indices->type(), highest), dims);
   return emit.Convert(emit.Clamp(low, indices, high), type);
@@ -71,9 +72,9 @@ Instruction* PartitionDynamicSlice(Step& step) {
   const Plan& plan = step.Choose([&](Factoring& factoring) {
     for (int64_t d = 0; d < result.rank(); ++d) {
       if (factoring.FactorAt({0, d}).kind != Kind::kNoRule) continue;
-      factoring.Tie(factoring.AxesAt({0, d}).empty() ? Kind::kWhole
-                                                     : Kind::kTerms,
-                    {{0, d}});
+      factoring.Tie(
+          factoring.AxesAt({0, d}).empty() ? Kind::kWhole : Kind::kTerms,
+          {{0, d}});
     }
   });
   Operands operands = step.OperandsFor(plan);

@@ -19,7 +19,8 @@ using enum Opcode;
 // What the other devices have for a value, such that it can be summed. `token`
 // may be null. Shape::Validate bounds the nesting of tuples.
 Instruction* Nothing(Emitter& emit, Shape shape, Instruction* token) {
-  if (shape.is_token()) return token != nullptr ? token : emit.Emit({kAfterAll});
+  if (shape.is_token())
+    return token != nullptr ? token : emit.Emit({kAfterAll});
   if (!shape.is_tuple()) {
     return emit.Broadcast(Identity(emit, SumOf(shape.type()), shape.type()),
                           shape.dims());

@@ -2,6 +2,8 @@
 // is indexed by single elements can be cut too: each device shifts the indices
 // to its own piece, and ignores those that miss it.
 
+#include "hlo/ops/gather_scatter.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -9,7 +11,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
-#include "hlo/ops/gather_scatter.h"
 #include "passes/spmd/partition/arrays.h"
 #include "passes/spmd/partition/rules.h"
 
@@ -78,7 +79,8 @@ Instruction* PartitionGather(Step& step) {
 
   Instruction* is_own = nullptr;
   const auto shift = [&](int64_t dim, Instruction* entries) {
-    entries = ClampIndices(step, entries, operand.whole.dim(dim) - windows[dim]);
+    entries =
+        ClampIndices(step, entries, operand.whole.dim(dim) - windows[dim]);
     if (!operand.IsCut(dim) || windows[dim] == operand.whole.dim(dim))
       return entries;
     entries = WithScalar(emit, kSubtract, entries,
@@ -94,9 +96,9 @@ Instruction* PartitionGather(Step& step) {
   Instruction* result =
       step.Copy({operand.local, indices.local}, shape, properties.Build());
   if (is_own != nullptr) {
-    is_own = emit.Broadcast(
-        emit.Reshape(is_own, Pick(shape.dims(), roles.batch)), shape.dims(),
-        roles.batch);
+    is_own =
+        emit.Broadcast(emit.Reshape(is_own, Pick(shape.dims(), roles.batch)),
+                       shape.dims(), roles.batch);
     result = KeepWhere(emit, is_own, result,
                        Identity(emit, SumOf(result->type()), result->type()));
   }

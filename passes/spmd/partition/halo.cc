@@ -37,7 +37,8 @@ class Round {
   bool TryAdd(const Transfer& transfer) {
     if (sends_[transfer.source] || receives_[transfer.target]) return false;
     sends_[transfer.source] = receives_[transfer.target] = true;
-    first_ = transfers_.empty() ? transfer.from : std::min(first_, transfer.from);
+    first_ =
+        transfers_.empty() ? transfer.from : std::min(first_, transfer.from);
     end_ = std::max(end_, transfer.from + transfer.length);
     longest_ = std::max(longest_, transfer.length);
     transfers_.push_back(transfer);
@@ -124,7 +125,7 @@ class Assembler {
       while (run.length > 0) {
         const int64_t holder = run.from / piece(), from = run.from % piece();
         const int64_t length = std::min(run.length, piece() - from);
-        const int64_t source = !strip_.is_cut      ? run.coordinate
+        const int64_t source = !strip_.is_cut       ? run.coordinate
                                : strip_.is_mirrored ? devices_ - 1 - holder
                                                     : holder;
         (source == run.coordinate ? local : remote)
@@ -239,7 +240,8 @@ class Assembler {
       margins.low = std::max(margins.low, place);
       margins.high = std::max(margins.high, length_ - round.width() - place);
     }
-    std::vector<int64_t> starts(devices_, kAny), lows(devices_), highs(devices_);
+    std::vector<int64_t> starts(devices_, kAny), lows(devices_),
+        highs(devices_);
     for (const Transfer& transfer : round.transfers()) {
       starts[transfer.target] = margins.low - round.SentTo(transfer);
       lows[transfer.target] = transfer.to;
@@ -252,8 +254,8 @@ class Assembler {
     if (base == nullptr) return shifted;
     Instruction* const low = Lookup(lows);
     Instruction* const high = Lookup(highs);
-    Instruction* const places = emit_.Iota(
-        low->shape().WithDims(shifted->shape().dims()), strip_.dim);
+    Instruction* const places =
+        emit_.Iota(low->shape().WithDims(shifted->shape().dims()), strip_.dim);
     return emit_.Select(IsWithin(emit_, places, low, high), shifted, base);
   }
 

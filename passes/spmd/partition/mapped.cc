@@ -42,8 +42,8 @@ Instruction* PartitionByMap(Step& step) {
 // Unless its elements are all the same, each device slices the whole.
 Instruction* PartitionConstant(Step& step) {
   const Literal* literal = step.old->literal();
-  const bool is_splat = literal != nullptr && !literal->is_tuple() &&
-                        literal->is_splat();
+  const bool is_splat =
+      literal != nullptr && !literal->is_tuple() && literal->is_splat();
   const Plan& plan = step.Choose([&](Factoring& factoring) {
     if (is_splat) factoring.AllowShifts();
   });

@@ -281,7 +281,8 @@ Instruction* PartitionReshape(Step& step) {
     const std::vector<Group> groups = GroupsOf(from.dims(), to.dims());
     DimVector flat;
     for (const Group& group : groups)
-      flat.push_back(ProductOf(local->shape().dims(), group.from, group.from_end));
+      flat.push_back(
+          ProductOf(local->shape().dims(), group.from, group.from_end));
     for (int64_t g = 0; g < std::ssize(groups); ++g) {
       const Group& group = groups[g];
       const int64_t length = ProductOf(shape.dims(), group.to, group.to_end);

@@ -53,12 +53,11 @@ Instruction* FirstPartition(Step& step) {
       step.emit.context().InternLiteral(Literal::Scalar<uint32_t>(0));
   return step.Finish(
       {step.shop.splits.Replicated(0)},
-      step.emit.CopyAs(
-          step.old,
-          {kConstant,
-           step.old->shape(),
-           {},
-           Properties::Of(step.emit.context(), field::kLiteral, zero)}));
+      step.emit.CopyAs(step.old, {kConstant,
+                                  step.old->shape(),
+                                  {},
+                                  Properties::Of(step.emit.context(),
+                                                 field::kLiteral, zero)}));
 }
 
 // RunOnce has made the end together with the start.
@@ -256,9 +255,8 @@ absl::Status Explain(const Refusal& refusal) {
           "the module cannot be partitioned: it works in place, or a result "
           "must overwrite a parameter that is split otherwise");
     default:
-      return Blame(refusal.cause,
-                   Unimplemented("it cannot be partitioned: ",
-                                 refusal.ToString()));
+      return Blame(refusal.cause, Unimplemented("it cannot be partitioned: ",
+                                                refusal.ToString()));
   }
 }
 

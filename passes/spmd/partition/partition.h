@@ -13,7 +13,6 @@
 #ifndef HLOPIPE_PASSES_SPMD_PARTITION_PARTITION_H_
 #define HLOPIPE_PASSES_SPMD_PARTITION_PARTITION_H_
 
-
 #include "passes/core/registry.h"
 
 namespace hlopipe::spmd::partition {

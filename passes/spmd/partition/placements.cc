@@ -233,9 +233,9 @@ void Placements::AgreeOnSignatures(
   };
   const auto offer_own = [&](size_t end, const Instruction* instruction) {
     offer(end,
-          StaysWhole(instruction->parent())  ? kWhole
+          StaysWhole(instruction->parent()) ? kWhole
           : instruction->sharding().empty() ? kDefault
-                                             : kGiven,
+                                            : kGiven,
           Of(instruction));
   };
   for (const Computation* computation : post_order) {

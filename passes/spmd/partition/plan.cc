@@ -87,7 +87,7 @@ class Planner {
   }
   bool MayCut(size_t factor) const {
     return is_in_use_[factor] && (factors_[factor].kind == Kind::kApart ||
-           factors_[factor].kind == Kind::kTerms);
+                                  factors_[factor].kind == Kind::kTerms);
   }
 
   // Axes of different orders do not mix, so the largest array decides.
@@ -221,7 +221,8 @@ class Planner {
     double traffic = 0, smallest = std::numeric_limits<double>::infinity();
     for (size_t i = 0; i < arrays_.size(); ++i) {
       const Split* split = SplitOf(i, axes);
-      traffic += IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
+      traffic +=
+          IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
       if (IsCut(*split))
         smallest = std::min(smallest, PieceBytes(arrays_[i].shape, *split));
     }
@@ -382,7 +383,8 @@ class Planner {
     }
     if (factoring_.owner >= 0 && !plan.cuts_anything) {
       for (const Split*& split : plan.splits)
-        split = splits_.Intern({.dims = split->dims, .owner = factoring_.owner});
+        split =
+            splits_.Intern({.dims = split->dims, .owner = factoring_.owner});
     }
     return plan;
   }
@@ -417,7 +419,8 @@ Factoring::Factoring(const DimensionMap& map)
 
 void Factoring::Tie(Kind kind, absl::Span<const Place> places) {
   for (const Place place : places)
-    arrays[place.array].dims[place.dim] = {static_cast<uint32_t>(factors.size())};
+    arrays[place.array].dims[place.dim] = {
+        static_cast<uint32_t>(factors.size())};
   factors.push_back({arrays[places[0].array].shape.dim(places[0].dim), kind});
 }
 

@@ -36,7 +36,8 @@ int64_t ElementsPerBlock(const Instruction* generator, int64_t devices) {
     case RngAlgorithm::kThreeFry: {
       // The two words of a block lie in neighbouring rows.
       const int64_t count = is_wide ? 1 : 2;
-      return state.dim(0) == 2 && bits.dim(0) / devices % count == 0 ? count : 0;
+      return state.dim(0) == 2 && bits.dim(0) / devices % count == 0 ? count
+                                                                     : 0;
     }
     case RngAlgorithm::kDefault:
       break;
@@ -83,9 +84,10 @@ Instruction* PartitionRandomBits(Step& step) {
       step.resharder.Reshard(step.operand(0).piece(), whole);
   Instruction* const coordinate =
       emit.Convert(step.coordinates.Along(rows), kU64);
-  Instruction* const own = step.Copy(
-      {Advanced(emit, state, emit.Binary(kMultiply, coordinate, count(blocks)))},
-      shape);
+  Instruction* const own =
+      step.Copy({Advanced(emit, state,
+                          emit.Binary(kMultiply, coordinate, count(blocks)))},
+                shape);
   return step.Finish(
       made, emit.Tuple({Advanced(emit, state, count(blocks * rows.size())),
                         emit.GetTupleElement(own, 1)}));

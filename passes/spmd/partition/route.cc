@@ -376,10 +376,10 @@ const Route* Router::Find(Shape array, const Split* from, const Split* to) {
     target.manual.clear();
     const Axes used = target.NamedAxes();
     if (used.empty()) target.order = from->order;
-    const bool conflicts = target.order == from->order
-                               ? !AreIndependent(used, from->manual)
-                               : SizeOf(from->manual) * SizeOf(used) >
-                                     device_count_;
+    const bool conflicts =
+        target.order == from->order
+            ? !AreIndependent(used, from->manual)
+            : SizeOf(from->manual) * SizeOf(used) > device_count_;
     if (!conflicts)
       entry->second = Search(array, *from, target, device_count_).Cheapest();
   }

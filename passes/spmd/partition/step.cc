@@ -74,11 +74,11 @@ Split Step::Scope() const {
 Factoring Step::Factor() const {
   const Split scope = Scope();
   const Target* target = emit.target();
-  Factoring factoring(
-      NeedsWholeArrays(old, !scope.manual.empty())
-          ? DimensionMap::Builder(old).BuildOpaque()
-          : DimensionMapOf(old,
-                           target != nullptr ? &target->custom_calls() : nullptr));
+  Factoring factoring(NeedsWholeArrays(old, !scope.manual.empty())
+                          ? DimensionMap::Builder(old).BuildOpaque()
+                          : DimensionMapOf(old, target != nullptr
+                                                    ? &target->custom_calls()
+                                                    : nullptr));
   factoring.manual = scope.manual;
   factoring.manual_order = scope.order;
   if (!wanted().empty() && emit.call_graph().IsPredictable(old))
@@ -101,7 +101,9 @@ Factoring Step::Factor() const {
 
 const Plan& Step::Choose(absl::FunctionRef<void(Factoring&)> amend,
                          int variant) {
-  const auto word = [](auto handle) { return std::bit_cast<uintptr_t>(handle); };
+  const auto word = [](auto handle) {
+    return std::bit_cast<uintptr_t>(handle);
+  };
   // A custom call's rule may be in its hints.
   const bool is_unique = old->is(kCustomCall) || old->is(kFusion);
   absl::InlinedVector<uintptr_t, 16> key = {
@@ -160,7 +162,8 @@ Instruction* Step::Masked(const Plan& plan, size_t index, Instruction* local,
 }
 
 Instruction* Step::Copy(Instructions operands, Shape shape,
-                        Properties properties, absl::Span<Computation* const> callees) {
+                        Properties properties,
+                        absl::Span<Computation* const> callees) {
   // A term has the shape of the whole, but not its value.
   if (is_cut_ && HasOrigin(old))
     properties = WithOrigin(emit.context(), properties, nullptr);
@@ -181,10 +184,10 @@ const Split* Step::Combined(const Plan& plan, const Split* split) {
 
 void Step::WarnOfGathering(size_t index) const {
   const Instruction* gathered = old->operand(index);
-  emit.Warn(absl::StrCat(
-      "spmd-partitioning: ", Name(old->opcode()), " '", old->name(),
-      "' has no rule for the way in which '", gathered->name(),
-      "' is split, so that ", gathered->shape(), " is gathered"));
+  emit.Warn(absl::StrCat("spmd-partitioning: ", Name(old->opcode()), " '",
+                         old->name(), "' has no rule for the way in which '",
+                         gathered->name(), "' is split, so that ",
+                         gathered->shape(), " is gathered"));
 }
 
 Instruction* Step::Fail(const absl::Status& error) {

@@ -34,8 +34,8 @@ std::optional<Boundary> BoundaryOf(Splits& splits, Piece outside, Piece inside,
     const int64_t size = inside.whole.dim(d);
     const int64_t count = size == 0 ? 1 : CeilDiv(outside.whole.dim(d), size);
     auto parts = CutAt(outer.dims[d], count);
-    if (!parts || (has_one_order &&
-                   !Without(parts->first, inner.manual).empty()))
+    if (!parts ||
+        (has_one_order && !Without(parts->first, inner.manual).empty()))
       return std::nullopt;
     Axes& automatic = inner.dims[d];
     if (!enters) automatic = Without(parts->second, inner.manual);
@@ -69,10 +69,10 @@ Instruction* CrossBoundary(Step& step, bool enters) {
   const std::optional<Boundary> boundary =
       BoundaryOf(step.shop.splits, outside, inside, enters);
   if (!boundary) {
-    return step.Fail(InvalidArgument(
-        "the manual axes of the sharding ",
-        step.shop.splits.ToSharding(outside.split), " do not cut ",
-        outside.whole, " into ", inside.whole));
+    return step.Fail(InvalidArgument("the manual axes of the sharding ",
+                                     step.shop.splits.ToSharding(outside.split),
+                                     " do not cut ", outside.whole, " into ",
+                                     inside.whole));
   }
   Instruction* const local = step.resharder.Reshard(
       given, enters ? boundary->outside : boundary->inside);

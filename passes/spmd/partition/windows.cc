@@ -110,9 +110,9 @@ std::optional<Cumulation> CumulationOf(const Instruction* instruction) {
     const int64_t size = instruction->operand(0)->shape().dim(d);
     const bool is_reverse =
         view.dims()[d] == WindowDim{.size = size, .padding_high = size - 1};
-    if (found || (!is_reverse && view.dims()[d] != WindowDim{
-                                                       .size = size,
-                                                       .padding_low = size - 1}))
+    if (found ||
+        (!is_reverse &&
+         view.dims()[d] != WindowDim{.size = size, .padding_low = size - 1}))
       return std::nullopt;
     found = {d, is_reverse, *combine};
   }
@@ -143,7 +143,8 @@ Instruction* Cumulate(Step& step, Piece piece, Instruction* identity,
   Instruction* const before = emit.Reduce(
       totals, identity, {dim}, step.collectives.Reducer(combine, shape.type()));
   return emit.Binary(
-      combine, emit.Broadcast(before, shape.dims(), OtherDims(shape.rank(), {dim})),
+      combine,
+      emit.Broadcast(before, shape.dims(), OtherDims(shape.rank(), {dim})),
       own);
 }
 
@@ -271,7 +272,8 @@ Instruction* PartitionReduceWindow(Step& step) {
   };
   if (const std::optional<Cumulation> cumulation = CumulationOf(step.old);
       cumulation && input(0).IsCut(cumulation->dim))
-    return step.Finish(plan, Cumulate(step, input(0), operands[1], *cumulation));
+    return step.Finish(plan,
+                       Cumulate(step, input(0), operands[1], *cumulation));
 
   const WindowView view(step.old);
   const Shape result = step.old->shape();
@@ -282,8 +284,9 @@ Instruction* PartitionReduceWindow(Step& step) {
     if (line.axes.empty() || view.IsPointwise(d)) continue;
     for (size_t i = 0; i < count; ++i) {
       window[d] = view.dims()[d];
-      operands[i] = FetchForOwnWindows(step, Strip::Of(input(i), d, line),
-                                       counts[d], operands[count + i], window[d]);
+      operands[i] =
+          FetchForOwnWindows(step, Strip::Of(input(i), d, line), counts[d],
+                             operands[count + i], window[d]);
     }
   }
   return step.Finish(plan, step.Copy(operands, step.ShapeFor(plan),
@@ -324,10 +327,10 @@ Instruction* PartitionSelectAndScatter(Step& step) {
     mark = PaddingMark(emit, type);
     Instruction* const is_real =
         emit.Unary(kNot, IsPaddingMark(emit, input.local));
-    input.local = KeepWhere(
-        emit, is_real, input.local,
-        emit.Constant(Literal::FromDouble(
-            type, -std::numeric_limits<double>::quiet_NaN())));
+    input.local =
+        KeepWhere(emit, is_real, input.local,
+                  emit.Constant(Literal::FromDouble(
+                      type, -std::numeric_limits<double>::quiet_NaN())));
     callees[0] = SelectorThatSkipsMarks(emit, callees[0], type);
   }
   std::vector<std::vector<int64_t>> own_starts;
@@ -346,9 +349,8 @@ Instruction* PartitionSelectAndScatter(Step& step) {
     source.local = Fetch(step, Strip::Of(source, d, line), cover.first_windows,
                          cover.count, Identity(emit, *combine, type));
   }
-  Instruction* result =
-      step.Copy({input.local, source.local, initial}, shape,
-                step.With(field::kWindow, window), callees);
+  Instruction* result = step.Copy({input.local, source.local, initial}, shape,
+                                  step.With(field::kWindow, window), callees);
   for (size_t i = 0; i < shifted.size(); ++i) {
     const int64_t d = shifted[i];
     result = SliceAt(
