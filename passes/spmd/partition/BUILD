@@ -36,3 +36,19 @@ hlopipe_cc_library(
         "@com_google_absl//absl/types:span",
     ],
 )
+
+hlopipe_cc_test(
+    name = "partition_test",
+    srcs = ["partition_test.cc"],
+    deps = [
+        "//hlo/ir",
+        "//hlo/ops",
+        "//hlo/text:parser",
+        "//hlo/verify:verifier",
+        "//hlo/verify:xla_constraints",
+        "//passes:builtin",
+        "//passes/testing:pass_fixture",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
