@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -286,16 +287,19 @@ class Partitioning : public Pass {
 };
 
 }  // namespace
+}  // namespace hlopipe::spmd::partition
+
+namespace hlopipe {
 
 void RegisterPartitioning(PassRegistry& registry) {
   registry.Add("spmd-partitioning",
                "Makes the program that each device runs on its pieces of the "
                "arrays, as the shardings say.",
                []() -> std::unique_ptr<Pass> {
-                 return std::make_unique<Partitioning>();
+                 return std::make_unique<spmd::partition::Partitioning>();
                });
   registry.AddPipeline("spmd", "Propagates shardings, and partitions.",
                        "sharding-propagation,spmd-partitioning");
 }
 
-}  // namespace hlopipe::spmd::partition
+}  // namespace hlopipe

@@ -15,11 +15,11 @@
 
 #include "passes/core/registry.h"
 
-namespace hlopipe::spmd::partition {
+namespace hlopipe {
 
 // That pass, and the pipeline `spmd`, which propagates first.
 void RegisterPartitioning(PassRegistry& registry);
 
-}  // namespace hlopipe::spmd::partition
+}  // namespace hlopipe
 
 #endif  // HLOPIPE_PASSES_SPMD_PARTITION_PARTITION_H_
