@@ -24,8 +24,8 @@ hlopipe_cc_library(
         "//passes/outline",
         "//passes/precision",
         "//passes/schedule",
-        "//passes/spmd/propagation",
         "//passes/spmd/partition",
+        "//passes/spmd/propagation",
     ],
 )
 

@@ -16,8 +16,8 @@
 #include "passes/outline/outliner.h"
 #include "passes/precision/precision.h"
 #include "passes/schedule/scheduler.h"
-#include "passes/spmd/propagation/sharding_propagation.h"
 #include "passes/spmd/partition/partition.h"
+#include "passes/spmd/propagation/sharding_propagation.h"
 
 namespace hlopipe {
 

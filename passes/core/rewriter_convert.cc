@@ -99,6 +99,11 @@ class Converter {
     return step.begin < step.end &&
            step.result->id() >= MadeBy(step).front().instruction->id();
   }
+  bool HasDeadCopy(const Step& step) const {
+    return absl::c_any_of(MadeBy(step), [&](const Tentative& made) {
+      return made.original == step.old && made.instruction->is_erased();
+    });
+  }
   const Step& StepOf(const Instruction* old) const {
     return steps_[steps_by_id_[old->id()]];
   }
@@ -275,6 +280,12 @@ class Converter {
       } else if (made.instruction == step.result) {
         SetSharding(made.instruction, ShardingFor(step.old, step.result));
       }
+    }
+    // What was derived from it may outlive its copy, and has no pinned hint.
+    if (annotator.IsCarried(step.old) && HasDeadCopy(step)) {
+      AttributeLedger& ledger = transaction_.run.ledger();
+      ledger.Record(AuditEvent::Kind::kDead, step.old,
+                    ledger.Pinned(step.old->attributes()));
     }
     if (step.result->is_erased()) return;
     if (draft_.IsDerived(step.result) && MadeItsResult(step) &&

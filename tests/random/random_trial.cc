@@ -55,6 +55,7 @@ absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
                                             const Pipeline& pipeline,
                                             const Settings& settings) {
   RunOptions options = {.numerics = settings.numerics};
+  options.warn = nullptr;
   HLOPIPE_RETURN_IF_ERROR(options.policies.Parse(settings.policies));
   std::unique_ptr<Module> result = CloneModule(module);
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed,

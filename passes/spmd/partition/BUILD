@@ -22,6 +22,7 @@ hlopipe_cc_library(
         "//hlo/ir",
         "//hlo/ops",
         "//hlo/shardy:names",
+        "//hlo/shardy:sharding_rule",
         "//passes/core",
         "//passes/spmd:split",
         "@com_google_absl//absl/algorithm:container",

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "hlo/ir/literal.h"
 #include "passes/spmd/partition/arrays.h"
 #include "passes/spmd/partition/rules.h"

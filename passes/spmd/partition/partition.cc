@@ -72,9 +72,7 @@ Rule RuleForCustomCall(const Instruction* call) {
       !Compatible(call->shape(), call->operand(0)->shape()))
     return nullptr;
   if (target == shardy::kConstraintTarget) return PartitionConstraint;
-  return IsMemoryTransfer(call) || target == "LayoutConstraint"
-             ? PartitionForwarding
-             : nullptr;
+  return IsMemoryTransfer(call) ? PartitionForwarding : nullptr;
 }
 
 Rule RuleForOpcode(const Step& step) {
@@ -226,7 +224,7 @@ class Partitioner : public Conversion {
 
  private:
   bool Succeeded(const Instruction* old) {
-    if (shop_.resharder.status().ok()) return true;
+    if (shop_.resharder.status().ok()) return shop_.status.ok();
     shop_.status.Update(Blame(old, shop_.resharder.status()));
     return false;
   }
@@ -242,6 +240,17 @@ class Partitioner : public Conversion {
   const ProgramShape whole_;
   std::optional<ProgramShape> layout_;
 };
+
+// They give the sizes of whole arrays.
+void RemoveShardingRules(Rewriter& rewriter) {
+  if (rewriter.module().Count(kCustomCall) == 0) return;
+  for (const Computation* computation : rewriter.module().computations()) {
+    for (Instruction* call : computation->instructions()) {
+      if (call->attributes().Find(shardy::kRuleHint))
+        rewriter.RemoveHint(call, shardy::kRuleHint);
+    }
+  }
+}
 
 absl::Status Explain(const Refusal& refusal) {
   switch (refusal.reason) {
@@ -270,15 +279,16 @@ class Partitioning : public Pass {
     const Module& module = rewriter.module();
     if (module.is_partitioned()) return absl::OkStatus();
     HLOPIPE_ASSIGN_OR_RETURN(const int64_t devices, DeviceCountOf(module));
+    if (devices == 1) return absl::OkStatus();
     Splits splits(rewriter.context(), devices);
     Placements placements(module, splits);
     HLOPIPE_RETURN_IF_ERROR(placements.Read());
-    if (devices == 1 && !placements.has_shardings()) return absl::OkStatus();
 
     Workshop shop(rewriter, splits, placements);
     Partitioner partitioner(shop);
     if (rewriter.ConvertModule(partitioner)) {
       shop.resharder.MergeDuplicates();
+      RemoveShardingRules(rewriter);
     } else if (shop.status.ok() && rewriter.refusal()) {
       return Explain(*rewriter.refusal());
     }

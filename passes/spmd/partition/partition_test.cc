@@ -34,8 +34,8 @@ using ::testing::IsEmpty;
 std::string OnMesh(std::string_view body, std::string_view header = "",
                    int64_t y = 4) {
   const auto sharding = [&](std::string_view devices) {
-    return absl::StrCat("sharding={devices=", absl::Substitute(devices, y, 2 * y),
-                        "}");
+    return absl::StrCat(
+        "sharding={devices=", absl::Substitute(devices, y, 2 * y), "}");
   };
   return absl::StrCat(
       "HloModule m, num_partitions=", 2 * y, header, R"(
@@ -44,17 +44,16 @@ std::string OnMesh(std::string_view body, std::string_view header = "",
           ROOT c = f32[] add(a, b) }
     ENTRY main {)",
       absl::StrReplaceAll(
-          body,
-          {{"<xy>", sharding("[$1]<=[$1]")},
-           {"<x,y>", sharding("[2,$0]<=[$1]")},
-           {"<y,x>", sharding("[$0,2]<=[2,$0]T(1,0)")},
-           {"<xy,->", sharding("[$1,1]<=[$1]")},
-           {"<-,xy>", sharding("[1,$1]<=[$1]")},
-           {"<x,->", sharding("[2,1,$0]<=[$1] last_tile_dim_replicate")},
-           {"<y,->",
-            sharding("[$0,1,2]<=[2,$0]T(1,0) last_tile_dim_replicate")},
-           {"<-,y>",
-            sharding("[1,$0,2]<=[2,$0]T(1,0) last_tile_dim_replicate")}}),
+          body, {{"<xy>", sharding("[$1]<=[$1]")},
+                 {"<x,y>", sharding("[2,$0]<=[$1]")},
+                 {"<y,x>", sharding("[$0,2]<=[2,$0]T(1,0)")},
+                 {"<xy,->", sharding("[$1,1]<=[$1]")},
+                 {"<-,xy>", sharding("[1,$1]<=[$1]")},
+                 {"<x,->", sharding("[2,1,$0]<=[$1] last_tile_dim_replicate")},
+                 {"<y,->",
+                  sharding("[$0,1,2]<=[2,$0]T(1,0) last_tile_dim_replicate")},
+                 {"<-,y>",
+                  sharding("[1,$0,2]<=[2,$0]T(1,0) last_tile_dim_replicate")}}),
       "}");
 }
 
@@ -114,7 +113,8 @@ TEST(Resharding, TakesTheCheapestWay) {
 }
 
 TEST(Resharding, PadsUnevenPieces) {
-  EXPECT_EQ(Resharding("<xy,->", "<-,xy>", "f32[13,9]"), "all-to-all f32[2,16]");
+  EXPECT_EQ(Resharding("<xy,->", "<-,xy>", "f32[13,9]"),
+            "all-to-all f32[2,16]");
   // Halves of 5 are not four eighths of 2.
   EXPECT_EQ(Resharding("<xy,->", "<x,->", "f32[9,2]"), "all-gather f32[16,2]");
 }
@@ -158,8 +158,7 @@ std::string Product(std::string_view lhs, std::string_view rhs,
 TEST(Dots, AreDividedWithTheLeastTraffic) {
   EXPECT_EQ(Product("<x,->", "<-,y>", "<x,y>"), "");
   EXPECT_EQ(Product("<x,y>", "<y,->", "<x,y>"), "reduce-scatter f32[8,16]");
-  EXPECT_EQ(Product("<x,y>", "<x,y>", "<x,y>"),
-            "all-gather f32[8,32], all-gather f32[32,16]");
+  EXPECT_EQ(Product("<xy,->", "<-,xy>", "<-,xy>"), "all-gather f32[16,32]");
   EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}"),
             "all-gather f32[16,32]");
 }
@@ -251,6 +250,16 @@ TEST(Transforms, MoveTheCutToTheirBatch) {
   EXPECT_THAT(PlainRun(OnMesh(kFft)).warnings, IsEmpty());
 }
 
+TEST(CustomCalls, FollowTheirRule) {
+  const PassRun run = RunPasses("spmd", OnMesh(R"(
+    p = f32[16,4] parameter(0), <xy,->
+    ROOT c = f32[16] custom-call(p), custom_call_target="rows", <xy>,
+      frontend_attributes={xla.sdy.sharding_rule="#sdy.op_sharding_rule<([i, j])->([i]) {i=16, j=4}, custom>"})"),
+                                {.compare_values = false});
+  EXPECT_THAT(run.text(), HasSubstr("f32[2]{0} custom-call(%p)"));
+  EXPECT_EQ(run.AttributesOf(kCustomCall), "{}");
+}
+
 TEST(RandomBits, AreMadeInPieces) {
   const PassRun run = Partition(R"(
     s = u64[3] parameter(0)
@@ -274,12 +283,12 @@ TEST(Effects, HappenOnOneDevice) {
 }
 
 TEST(Replicas, EachHaveTheirOwnGroups) {
-  const PassRun run = RunPasses("spmd-partitioning",
-                                OnMesh(R"(
+  const PassRun run =
+      RunPasses("spmd-partitioning", OnMesh(R"(
     p = f32[16,32] parameter(0), <x,y>
     across = f32[16,32] all-reduce(p), replica_groups={}, to_apply=add, <x,y>
     ROOT r = f32[16,32] negate(across), <x,->)",
-                                       ", replica_count=2"));
+                                            ", replica_count=2"));
   EXPECT_THAT(run.text(), HasSubstr("replica_groups=[4,4]<=["));
 }
 
@@ -336,9 +345,10 @@ TEST(Errors, NameTheInstruction) {
     EXPECT_FALSE(run.module->is_partitioned());
     return std::string(run.status.message());
   };
-  EXPECT_THAT(error("ROOT p = f32[8] parameter(0), sharding={devices=[4]<=[4]}"),
-              HasSubstr("parameter 'p': the sharding {devices=[4]<=[4]} is for "
-                        "4 devices, but there are 8"));
+  EXPECT_THAT(
+      error("ROOT p = f32[8] parameter(0), sharding={devices=[4]<=[4]}"),
+      HasSubstr("parameter 'p': the sharding {devices=[4]<=[4]} is for "
+                "4 devices, but there are 8"));
   EXPECT_THAT(error("ROOT p = f32[<=8] parameter(0), <xy>"),
               HasSubstr("dynamic sizes"));
   EXPECT_THAT(error(R"(
@@ -358,7 +368,7 @@ TEST(Errors, IncludeAFixedLayout) {
   EXPECT_THAT(run.status.message(), HasSubstr("laid out"));
 }
 
-TEST(Modules, WithoutShardingsAreLeftAlone) {
+TEST(Modules, ForOneDeviceAreLeftAlone) {
   EXPECT_FALSE(
       RunPasses("spmd-partitioning", "ROOT p = f32[8] parameter(0)").changed);
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -129,7 +130,6 @@ absl::Status Placements::ReadInstruction(const Instruction* instruction) {
   if (IsInShardyNotation(instruction))
     return InvalidArgument(
         "it is in Shardy's notation; run sharding-propagation first");
-  has_shardings_ |= !sharding.empty();
   last_channel_ = std::max(last_channel_, instruction->Get(field::kChannelId));
   const bool whole =
       StaysWhole(instruction->parent()) || IsInFlight(instruction);
@@ -258,12 +258,14 @@ void Placements::AgreeOnSignatures(
   }
 }
 
-// Plumbing without a sharding moves nothing.
+// Plumbing without a sharding moves nothing, unless it is the result.
 void Placements::InheritFromOperands(const Computation* computation) {
   for (const Instruction* instruction : computation->instructions()) {
     if (!instruction->sharding().empty()) continue;
     if (instruction->is(kGetTupleElement)) {
       leaves_[instruction->id()] = OfElement(instruction);
+    } else if (instruction->is(kTuple) && instruction->is_root()) {
+      leaves_[instruction->id()] = OfResult(computation);
     } else if (instruction->is(kTuple)) {
       std::vector<const Split*>& leaves = inherited_.emplace_back();
       for (const Instruction* operand : instruction->operands())

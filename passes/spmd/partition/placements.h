@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -55,7 +55,6 @@ class Placements {
   Leaves OfElement(const Instruction* get);
 
   // What the module has besides.
-  bool has_shardings() const { return has_shardings_; }
   bool has_manual_regions() const { return has_manual_regions_; }
   int64_t last_channel() const { return last_channel_; }
   int64_t longest_dimension() const { return longest_dimension_; }
@@ -82,7 +81,6 @@ class Placements {
   std::deque<std::vector<const Split*>> inherited_;
   // By tuple: the first leaf of each element.
   absl::flat_hash_map<Shape, std::vector<size_t>> first_leaves_;
-  bool has_shardings_ = false;
   bool has_manual_regions_ = false;
   int64_t last_channel_ = 0;
   int64_t longest_dimension_ = 0;

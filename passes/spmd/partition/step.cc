@@ -6,8 +6,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/base/errors.h"
 #include "hlo/ops/custom_calls.h"
 #include "hlo/ops/dimension_map.h"
+#include "hlo/shardy/names.h"
+#include "hlo/shardy/sharding_rule.h"
 #include "passes/core/origins.h"
 #include "passes/core/target.h"
 
@@ -71,14 +74,22 @@ Split Step::Scope() const {
   return *own;
 }
 
-Factoring Step::Factor() const {
-  const Split scope = Scope();
+DimensionMap Step::Map(bool is_manual) {
+  if (NeedsWholeArrays(old, is_manual))
+    return DimensionMap::Builder(old).BuildOpaque();
+  if (old->is(kCustomCall) && old->attributes().Find(shardy::kRuleHint)) {
+    absl::StatusOr<shardy::ShardingRule> rule = shardy::ShardingRuleOf(old);
+    if (rule.ok()) return std::move(rule->map);
+    Fail(WithContext(rule.status(), shardy::kRuleHint));
+  }
   const Target* target = emit.target();
-  Factoring factoring(NeedsWholeArrays(old, !scope.manual.empty())
-                          ? DimensionMap::Builder(old).BuildOpaque()
-                          : DimensionMapOf(old, target != nullptr
-                                                    ? &target->custom_calls()
-                                                    : nullptr));
+  return DimensionMapOf(old,
+                        target != nullptr ? &target->custom_calls() : nullptr);
+}
+
+Factoring Step::Factor() {
+  const Split scope = Scope();
+  Factoring factoring(Map(!scope.manual.empty()));
   factoring.manual = scope.manual;
   factoring.manual_order = scope.order;
   if (!wanted().empty() && emit.call_graph().IsPredictable(old))

@@ -19,6 +19,7 @@
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/dimension_map.h"
 #include "passes/core/rewriter.h"
 #include "passes/spmd/partition/collectives.h"
 #include "passes/spmd/partition/coordinates.h"
@@ -132,7 +133,8 @@ class Step {
   const InstructionSpec& spec;
 
  private:
-  Factoring Factor() const;
+  DimensionMap Map(bool is_manual);
+  Factoring Factor();
 
   bool is_cut_ = false;
 };

@@ -8,7 +8,8 @@
 //     y = f32[4,8] transpose(x), dimensions={1,0}, sharding={devices=[1,2]<=[2]}
 //
 // It takes Shardy's notation too, and leaves only the classic one. The hints
-// `xla.sdy.*` are removed. All others stay, and a copy has its original's.
+// `xla.sdy.*` are removed, but for a custom call's rule. All others stay, and a
+// copy has its original's.
 
 #ifndef HLOPIPE_PASSES_SPMD_PROPAGATION_SHARDING_PROPAGATION_H_
 #define HLOPIPE_PASSES_SPMD_PROPAGATION_SHARDING_PROPAGATION_H_

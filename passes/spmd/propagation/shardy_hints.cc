@@ -60,8 +60,8 @@ std::vector<Instruction*> FindShardyInstructions(const Module& module) {
 void RemoveHintsOf(Instruction* instruction, bool all, Rewriter& rewriter) {
   for (const Attribute& hint : instruction->attributes()) {
     const std::string_view key = hint.key.view();
-    if (IsShardyName(key) &&
-        (all || (key != shardy::kRuleHint && key != shardy::kDirectionHint)))
+    if (IsShardyName(key) && key != shardy::kRuleHint &&
+        (all || key != shardy::kDirectionHint))
       rewriter.RemoveHint(instruction, key);
   }
 }

@@ -14,7 +14,8 @@ namespace hlopipe::spmd {
 // no words stay: a custom call's rule, and the direction of a barrier.
 absl::Status LowerShardyHints(Rewriter& rewriter);
 
-// Removes all that are left, and the module's.
+// Removes the module's, and all that are left but the rules, which the
+// partitioner needs too.
 void RemoveShardyHints(Rewriter& rewriter);
 
 }  // namespace hlopipe::spmd
