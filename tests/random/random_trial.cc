@@ -48,6 +48,7 @@ struct Settings {
 
   Numerics numerics;
   std::string_view policies;
+  bool needs_values = false;  // See Checks.
 };
 
 // Gives the module after the pipeline, or null if that changes nothing.
@@ -60,7 +61,7 @@ absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
   std::unique_ptr<Module> result = CloneModule(module);
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed,
                            RunChecked(pipeline, *result, std::move(options),
-                                      {.needs_values = false}));
+                                      {.needs_values = settings.needs_values}));
   if (!changed) return nullptr;
   HLOPIPE_RETURN_IF_ERROR(CheckMarkers(module, *result));
   if (CheckXlaConstraints(module).ok())
@@ -154,9 +155,9 @@ absl::Status RandomTrial::RunSharded(uint64_t seed, Sample* sample) const {
   HLOPIPE_RETURN_IF_ERROR(Verify(*module, seed));
   if (sample != nullptr) sample->input = PrintModule(*module);
   const auto& [passes, pipeline] = pipelines_[seed / 2 % pipelines_.size()];
-  return TryOrShrink(*module, passes, pipeline,
-                     {Numerics::kDefault, Settings(seed).policies}, seed,
-                     sample);
+  Settings settings(Numerics::kDefault, Settings(seed).policies);
+  settings.needs_values = true;
+  return TryOrShrink(*module, passes, pipeline, settings, seed, sample);
 }
 
 absl::Status RandomTrial::Replay(std::string_view file) {

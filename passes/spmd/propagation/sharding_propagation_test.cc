@@ -212,7 +212,9 @@ TEST(PropagationTest, CustomCallsFollowTheirRules) {
     ROOT g = A custom-call(a), target="unknown")",
                                 "", {.target = &target});
   EXPECT_EQ(Shardings(run), "<x,y> <x> <y> <_,x> <x,y> {<x,_>, <x,_>} <>");
-  EXPECT_EQ(run.AttributesOf(Opcode::kCustomCall), R"({k="v"} {} {} {} {} {})");
+  // The partitioner needs the rule too.
+  EXPECT_THAT(run.AttributesOf(Opcode::kCustomCall),
+              testing::HasSubstr(R"({k="v",xla.sdy.sharding_rule=)"));
 }
 
 TEST(PropagationTest, AConstantTiesNoUsersTogether) {
