@@ -120,6 +120,7 @@ hlopipe_cc_library(
         "//hlo/builder:emitter",
         "//hlo/ir",
         "//hlo/text:parser",
+        "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
     ],

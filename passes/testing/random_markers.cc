@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -222,6 +223,8 @@ class Marker : public Emitter {
         CustomCall("SPMDFullToShardShape",
                    CustomCall("Sharding", value, "{replicated}"), "{manual}");
     Instruction* result = Binary(kMaximum, part, Splat(value->shape(), 1));
+    manual_.insert(manual_.end(), {result, result->operand(1),
+                                   result->operand(1)->operand(0)});
     return CustomCall("SPMDShardToFullShape",
                       CustomCall("Sharding", result, "{manual}"),
                       "{replicated}");
@@ -304,6 +307,7 @@ class Marker : public Emitter {
         (!shape.is_tuple() && !shape.is_array()) ||
         !instruction->sharding().empty() || !OneIn(shape.is_tuple() ? 6 : 12))
       return;
+    if (absl::c_linear_search(manual_, instruction)) return;
     SetSharding(instruction, AnySharding(shape));
   }
 
@@ -343,6 +347,8 @@ class Marker : public Emitter {
   }
 
   Module& module_;
+  // In manual regions, where any other sharding would be an error.
+  std::vector<const Instruction*> manual_;
   std::mt19937_64 random_;
   int64_t last_channel_ = 0;
   // Where instructions go, and their hints.

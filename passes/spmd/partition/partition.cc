@@ -111,8 +111,8 @@ Rule RuleForOpcode(const Step& step) {
     case kPad:
       return PartitionPad;
     case kPartitionId:
-      return step.shop.placements.has_manual_regions() ? PartitionByMap
-                                                       : FirstPartition;
+      return step.shop.placements.MayBeManual(step.old) ? PartitionByMap
+                                                        : FirstPartition;
     case kReduce:
       return PartitionReduce;
     case kReduceWindow:

@@ -90,7 +90,8 @@ Placements::Placements(const Module& module, Splits& splits)
       splits_(splits),
       leaves_(module.instruction_id_limit()),
       results_(module.computation_id_limit()),
-      stays_whole_(module.computation_id_limit()) {}
+      stays_whole_(module.computation_id_limit()),
+      called_in_region_(module.computation_id_limit()) {}
 
 absl::Status Placements::Read() {
   const std::vector<Computation*> post_order =
@@ -118,8 +119,11 @@ void Placements::FindWholeComputations(
       const bool is_part_of_program =
           IsControlFlow(caller->opcode()) || caller->is(kCall);
       if (is_part_of_program && !StaysWhole(*it)) continue;
-      for (const Computation* callee : caller->callees())
+      for (const Computation* callee : caller->callees()) {
         stays_whole_[callee->id()] = true;
+        if (called_in_region_[(*it)->id()] || !ScopeOf(caller)->manual.empty())
+          called_in_region_[callee->id()] = true;
+      }
     }
   }
 }
@@ -203,6 +207,15 @@ const Split* Placements::ScopeOf(const Instruction* instruction) {
   return splits_.Intern({.manual = (*stated)->manual,
                          .order = (*stated)->order,
                          .owner = (*stated)->owner});
+}
+
+bool Placements::MayBeManual(const Instruction* instruction) {
+  if (!has_manual_regions_) return false;
+  if (!instruction->sharding().empty())
+    return !ScopeOf(instruction)->manual.empty();
+  // Without a sharding, it is outside for certain only if its callers are.
+  const Computation* parent = instruction->parent();
+  return !StaysWhole(parent) || called_in_region_[parent->id()];
 }
 
 // A loop has one state, and a conditional one result, whatever the shardings at

@@ -51,11 +51,12 @@ class Placements {
   bool StaysWhole(const Computation* computation) const {
     return stays_whole_[computation->id()];
   }
+  // Whether devices may have unrelated values for it, as in a manual region.
+  bool MayBeManual(const Instruction* instruction);
   // The splits of the element that a get-tuple-element takes.
   Leaves OfElement(const Instruction* get);
 
   // What the module has besides.
-  bool has_manual_regions() const { return has_manual_regions_; }
   int64_t last_channel() const { return last_channel_; }
   int64_t longest_dimension() const { return longest_dimension_; }
 
@@ -71,9 +72,10 @@ class Placements {
 
   const Module& module_;
   Splits& splits_;
-  std::vector<Leaves> leaves_;     // By instruction.
-  std::vector<Leaves> results_;    // By computation.
-  std::vector<bool> stays_whole_;  // By computation.
+  std::vector<Leaves> leaves_;          // By instruction.
+  std::vector<Leaves> results_;         // By computation.
+  std::vector<bool> stays_whole_;       // By computation.
+  std::vector<bool> called_in_region_;  // Of those that stay whole.
   std::vector<const Instruction*> control_flow_;
   absl::node_hash_map<std::tuple<Sharding, Shape, bool>,
                       std::vector<const Split*>>
