@@ -27,8 +27,8 @@ Placer::Placer(Transaction& transaction)
     : transaction_(transaction), rewriter_(transaction.rewriter) {}
 
 bool Placer::MayBegin() {
-  rewriter_.Begin(module().entry()->root());
-  return transaction_.checks.IsWithinLimit(rewriter_.root());
+  return !transaction_.run.AllowsNoMoreRewrites() &&
+         transaction_.run.unknown_buffer_use() == nullptr;
 }
 
 void Placer::SetShape(Instruction* instruction, Shape shape) {

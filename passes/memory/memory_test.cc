@@ -367,7 +367,7 @@ std::unique_ptr<Module> PlaceChecked(const Module& module,
   const auto changed =
       RunChecked(BuiltInPasses().Parse(passes).value(), *placed,
                  {.numerics = Numerics::kStrict, .target = &target},
-                 {.same_values = false, .fixed_point = passes != "place"});
+                 {.same_values = false});
   if (absl::IsResourceExhausted(changed.status())) return nullptr;
   EXPECT_TRUE(changed.ok()) << changed.status();
   ExpectSound(module, *placed, target);
