@@ -16,6 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
+#include "passes/core/attribute_policy.h"
 #include "passes/core/placer.h"
 #include "passes/schedule/dependencies.h"
 
@@ -34,6 +35,16 @@ Value ValueOf(const Instruction* instruction, std::string_view key) {
 bool MayJoinAnyRun(const Instruction* instruction) {
   return instruction->is(kBroadcast) || instruction->is(kTuple) ||
          instruction->is(kGetTupleElement);
+}
+
+// It can move only together with others, which may be in another run.
+bool IsTiedToOthers(const Instruction* instruction) {
+  return instruction->has_control_edges() ||
+         StartsAsync(instruction->opcode()) ||
+         ContinuesAsync(instruction->opcode()) ||
+         absl::c_any_of(instruction->attributes(), [](const Attribute& hint) {
+           return NamesGroup(hint.key.view());
+         });
 }
 
 // An order in which the instructions of one value stand together where they
@@ -196,7 +207,8 @@ class Outliner : public PlacingPass {
     bool has_work_to_move = false;
     for (const Instruction* instruction : computation->instructions()) {
       const Value value = ValueOf(instruction, key_);
-      has_work_to_move |= value && !instruction->is(kCall);
+      has_work_to_move |=
+          value && !instruction->is(kCall) && !IsTiedToOthers(instruction);
       if (value || !(MayJoinAnyRun(instruction) || instruction->is(kParameter)))
         values.insert(value);
     }
@@ -204,15 +216,33 @@ class Outliner : public PlacingPass {
            (values.size() > 1 || computation == rewriter.module().entry());
   }
 
+  // If the run cannot move as a whole, what is tied to others stays, and the
+  // pieces between those move.
   void Cut(const Stretch& run, Rewriter& rewriter) const {
-    if (run.members.size() == 1 && run.members[0]->is(kCall)) return;
-    if (rewriter.Outline(run.members, absl::StrCat(key_, "_", run.value)) ||
-        !rewriter.refusal() ||
-        rewriter.refusal()->reason == Refusal::Reason::kStopped)
+    if (Move(run, rewriter) || rewriter.pass_context().AllowsNoMoreRewrites())
       return;
-    rewriter.Warn(
-        absl::StrCat("a run of ", key_, "=", run.value,
-                     " stays where it is: ", rewriter.refusal()->ToString()));
+    if (rewriter.refusal()) {
+      rewriter.Warn(absl::StrCat(
+          "a run of ", key_, "=", run.value,
+          " is cut into pieces: ", rewriter.refusal()->ToString()));
+    }
+    std::vector<Stretch> pieces = {{run.value}};
+    for (Instruction* member : run.members) {
+      if (IsTiedToOthers(member)) {
+        pieces.push_back({run.value});
+      } else {
+        pieces.back().members.push_back(member);
+      }
+    }
+    for (Stretch& piece : pieces) {
+      KeepOnlyBridges(key_, piece.members);
+      Move(piece, rewriter);
+    }
+  }
+
+  bool Move(const Stretch& run, Rewriter& rewriter) const {
+    return (run.members.size() == 1 && run.members[0]->is(kCall)) ||
+           rewriter.Outline(run.members, absl::StrCat(key_, "_", run.value));
   }
 
   const std::string key_;

@@ -52,6 +52,16 @@ TEST(OutlinerTest, ABroadcastWithoutTheHintDoesNotEndARun) {
       R"(sine{stage="0"}(broadcast(negate{stage="0"}(x))))");
 }
 
+TEST(OutlinerTest, WhatIsTiedToAnotherRunStaysAndTheRestMoves) {
+  EXPECT_EQ(RunPasses("outline", R"(
+    x = f32[4] parameter(0)
+    a = f32[4] negate(x), frontend_attributes={stage="0"}
+    b = f32[4] sine(a), frontend_attributes={stage="0"}
+    ROOT c = f32[4] abs(b), control-predecessors={b})")
+                .expression(),
+            R"(abs(sine{stage="0"}(call{stage="0"}(x))))");
+}
+
 // The hints of all work, by its op_name.
 std::map<std::string, std::set<std::string>> HintsOf(const PassRun& run) {
   std::map<std::string, std::set<std::string>> hints;
