@@ -289,16 +289,16 @@ TEST(Legalize, TriesTheTargetsOwnExpansionsFirst) {
 }
 
 TEST(Legalize, LeavesACircleByTheNextExpansion) {
-  Target target = Without("logistic,not");
+  Target target = Without("logistic,sine");
   target.AddExpansion(UnaryTo("again", kLogistic, kLogistic));
   EXPECT_EQ(Legalized(kOneLogistic, target).module->Count(kExp), 1);
 
-  target.AddExpansion(UnaryTo("not-again", kNot, kNot));
+  target.AddExpansion(UnaryTo("sine-again", kSin, kSin));
   EXPECT_ERROR(
       StatusOf("legalize",
-               "ENTRY main { x = pred[] parameter(0) ROOT y = pred[] not(x) }",
+               "ENTRY main { x = f32[] parameter(0) ROOT y = f32[] sine(x) }",
                target),
-      "the target has no not, and its expansions lead back to it");
+      "the target has no sine, and its expansions lead back to it");
 }
 
 TEST(Legalize, StopsAnExpansionThatGrowsWithoutEnd) {
@@ -380,8 +380,8 @@ TEST(Legalize, ExpandsWhatHasNoFormInOtherTypes) {
 constexpr std::string_view kStubborn = R"(ENTRY main {
   x = f32[4] parameter(0)
   d = f32[<=4] parameter(1)
-  a = f32[4] negate(x), metadata={op_name="f/neg" source_file="f.py" source_line=3}, frontend_attributes={stage="1"}
-  b = f32[4] negate(a)
+  a = f32[4] sine(x), metadata={op_name="f/sin" source_file="f.py" source_line=3}, frontend_attributes={stage="1"}
+  b = f32[4] sine(a)
   c = f32[4] logistic(b), frontend_attributes={probe="1"}
   e = f32[<=4] logistic(d)
   ROOT t = (f32[4], f32[<=4]) tuple(c, e)
@@ -389,21 +389,21 @@ constexpr std::string_view kStubborn = R"(ENTRY main {
 
 TEST(Legalize, ReportsAllThatStaysIllegal) {
   const absl::Status status =
-      StatusOf("legalize", kStubborn, Without("logistic,negate"));
+      StatusOf("legalize", kStubborn, Without("logistic,sine"));
   EXPECT_TRUE(absl::IsUnimplemented(status));
   EXPECT_EQ(status.message(), R"(pass legalize: 4 instructions stay illegal
   the target has no logistic, and a hint pins c:
     c = f32[4] logistic in main, with {probe="1"}
   the target has no logistic, and it has dynamic sizes:
     e = f32[<=4] logistic in main
-  the target has no negate, and no expansion applies:
-    a = f32[4] negate in main, from f/neg, at f.py:3, with {stage="1"}
-    b = f32[4] negate in main)");
+  the target has no sine, and no expansion applies:
+    a = f32[4] sine in main, from f/sin, at f.py:3, with {stage="1"}
+    b = f32[4] sine in main)");
 }
 
 TEST(Legalize, OnlyWarnsIfAskedTo) {
   std::string warning;
-  EXPECT_OK(StatusOf("legalize{partial}", kStubborn, Without("negate"),
+  EXPECT_OK(StatusOf("legalize{partial}", kStubborn, Without("sine"),
                      {.warn = [&](std::string_view text) { warning = text; }}));
   EXPECT_TRUE(warning.starts_with("2 instructions stay illegal"));
 }

@@ -167,7 +167,8 @@ class Reader {
     const JsonNode* version = MemberOf(root, "version");
     if (version == nullptr)
       return Error(root, "a target needs \"version\": ", kVersion);
-    if (version->kind != Kind::kInteger || version->integer != kVersion)
+    HLOPIPE_RETURN_IF_ERROR(Expect(*version, Kind::kInteger));
+    if (version->integer != kVersion)
       return Error(*version, "this release reads only \"version\": ", kVersion);
     return Members(
         root, {{"version", [](Node) { return absl::OkStatus(); }},

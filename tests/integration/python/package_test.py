@@ -69,8 +69,8 @@ class OptimizeTest(unittest.TestCase):
         self.assertIn("logistic", opcodes(hlopipe.optimize(gate, "legalize")))
         for options in ({"without": "logistic"}, {"without": ["sort", "logistic"]}, {"target": chip}):
             self.assertNotIn("logistic", opcodes(hlopipe.optimize(gate, "legalize", **options)))
-        with self.assertRaisesRegex(hlopipe.Error, "the target has no negate"):
-            hlopipe.optimize(gate, "legalize", target=chip, without="negate")
+        with self.assertRaisesRegex(hlopipe.Error, "the target has no exponential"):
+            hlopipe.optimize(gate, "legalize", target=chip, without="exponential")
         self.assertRaisesRegex(hlopipe.Error, "missing.json", hlopipe.optimize, gate, target=Path("missing.json"))
 
     def test_errors_have_the_message_of_the_library(self):
