@@ -140,8 +140,7 @@ Rule RuleForOpcode(const Step& step) {
 
 Rule RuleFor(const Step& step) {
   const Instruction* old = step.old;
-  // With unknown fields its map is opaque, and it need not fit its opcode.
-  const bool is_known = !old->properties().Has(Field::kUnknownFields);
+  const bool is_known = !HasUnknownFields(old);
   if (is_known && IsLocal(step)) return CopyLocally;
   if (old->is(kCustomCall)) {
     if (const Rule rule = RuleForCustomCall(old)) return rule;

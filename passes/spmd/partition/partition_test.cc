@@ -115,6 +115,8 @@ TEST(Resharding, TakesTheCheapestWay) {
 TEST(Resharding, PadsUnevenPieces) {
   EXPECT_EQ(Resharding("<xy,->", "<-,xy>", "f32[13,9]"),
             "all-to-all f32[2,16]");
+  EXPECT_EQ(Resharding("<xy,->", "sharding={replicated}", "f32[3,2]"),
+            "all-reduce f32[3,2]");
   // Halves of 5 are not four eighths of 2.
   EXPECT_EQ(Resharding("<xy,->", "<x,->", "f32[9,2]"), "all-gather f32[16,2]");
 }

@@ -79,11 +79,15 @@ inline Axes OtherAxes(int64_t count, AxisSpan used) {
   return Without({Axis{1, static_cast<int32_t>(count)}}, used);
 }
 
+inline int64_t PieceSize(Shape whole, const Split& split, int64_t dim) {
+  return CeilDiv(whole.dim(dim), SizeOf(split.dims[dim]));
+}
+
 // What one device holds of `array`, in bytes. Costs are counted in this.
 inline double PieceBytes(Shape array, const Split& split) {
   double bytes = ByteWidth(array.type());
   for (int64_t d = 0; d < array.rank(); ++d)
-    bytes *= static_cast<double>(CeilDiv(array.dim(d), SizeOf(split.dims[d])));
+    bytes *= static_cast<double>(PieceSize(array, split, d));
   return array.is_dynamic() ? 0 : bytes;
 }
 

@@ -115,9 +115,12 @@ void Placements::FindWholeComputations(
   for (auto it = post_order.rbegin(); it != post_order.rend(); ++it) {
     if (!(*it)->has_calls()) continue;
     for (const Instruction* caller : (*it)->instructions()) {
-      if (IsControlFlow(caller->opcode())) control_flow_.push_back(caller);
+      if (caller->callees().empty()) continue;
+      const bool is_known = !HasUnknownFields(caller);
+      if (is_known && IsControlFlow(caller->opcode()))
+        control_flow_.push_back(caller);
       const bool is_part_of_program =
-          IsControlFlow(caller->opcode()) || caller->is(kCall);
+          is_known && (IsControlFlow(caller->opcode()) || caller->is(kCall));
       if (is_part_of_program && !StaysWhole(*it)) continue;
       for (const Computation* callee : caller->callees()) {
         stays_whole_[callee->id()] = true;
@@ -274,7 +277,8 @@ void Placements::AgreeOnSignatures(
 // Plumbing without a sharding moves nothing, unless it is the result.
 void Placements::InheritFromOperands(const Computation* computation) {
   for (const Instruction* instruction : computation->instructions()) {
-    if (!instruction->sharding().empty()) continue;
+    if (!instruction->sharding().empty() || HasUnknownFields(instruction))
+      continue;
     if (instruction->is(kGetTupleElement)) {
       leaves_[instruction->id()] = OfElement(instruction);
     } else if (instruction->is(kTuple) && instruction->is_root()) {

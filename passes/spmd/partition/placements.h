@@ -26,6 +26,12 @@ namespace hlopipe::spmd::partition {
 // `status`, located at `instruction` and with its name.
 absl::Status Blame(const Instruction* instruction, const absl::Status& status);
 
+// Whether it has fields that --allow-unknown let in. Then it need not fit its
+// opcode, and gets whole arrays.
+inline bool HasUnknownFields(const Instruction* instruction) {
+  return instruction->properties().Has(Field::kUnknownFields);
+}
+
 // What one device holds of a value of any shape.
 Shape LocalShape(Shape whole, Leaves splits);
 

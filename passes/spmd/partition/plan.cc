@@ -217,21 +217,25 @@ class Planner {
     return gathered + resharder_.Cost(shape, made, arrays_[array].splits[0]);
   }
 
-  Score ScoreOf(const Assignment& axes) const {
-    double traffic = 0, smallest = std::numeric_limits<double>::infinity();
-    for (size_t i = 0; i < arrays_.size(); ++i) {
+  // Nothing unless it beats the best so far. Routes take time to find.
+  std::optional<Score> BetterScoreOf(const Assignment& axes) const {
+    const double work = WorkOf(axes);
+    Score score = {std::max(work - allowed_work_, 0.0), 0, work};
+    const auto may_win = [&] { return !best_score_ || score < *best_score_; };
+    double smallest = std::numeric_limits<double>::infinity();
+    for (size_t i = 0; i < arrays_.size() && may_win(); ++i) {
       const Split* split = SplitOf(i, axes);
-      traffic +=
+      score.traffic +=
           IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
       if (IsCut(*split))
         smallest = std::min(smallest, PieceBytes(arrays_[i].shape, *split));
     }
     // A guess: a halo is half a piece.
     for (size_t f = 0; f < axes.size(); ++f) {
-      if (factors_[f].has_halo && !axes[f].empty()) traffic += smallest / 2;
+      if (factors_[f].has_halo && !axes[f].empty())
+        score.traffic += smallest / 2;
     }
-    const double work = WorkOf(axes);
-    return {std::max(work - allowed_work_, 0.0), traffic, work};
+    return may_win() ? std::optional(score) : std::nullopt;
   }
 
   // --- Searching.
@@ -239,8 +243,8 @@ class Planner {
   bool Try(Assignment axes) {
     MakeLegal(axes);
     if (best_score_ && axes == best_) return false;
-    const Score score = ScoreOf(axes);
-    if (best_score_ && !(score < *best_score_)) return false;
+    const std::optional<Score> score = BetterScoreOf(axes);
+    if (!score) return false;
     best_score_ = score;
     best_ = std::move(axes);
     return true;

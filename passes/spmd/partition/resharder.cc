@@ -19,10 +19,6 @@ namespace {
 // ever new hints ask for costs no more than linear time.
 constexpr size_t kMaxVersions = 32;
 
-int64_t PieceSize(Shape whole, const Split& split, int64_t dim) {
-  return CeilDiv(whole.dim(dim), SizeOf(split.dims[dim]));
-}
-
 }  // namespace
 
 bool Resharder::AreAlike(const Split* from, const Split* to) {
@@ -199,6 +195,8 @@ Instruction* Resharder::Follow(const Hop& hop, Instruction* local, Shape whole,
     case Hop::Kind::kAllGather:
       return Resize(rewriter_, collectives_.AllGather(local, hop.from, line),
                     hop.from, PieceSize(whole, hop.after, hop.from));
+    case Hop::Kind::kSumGather:
+      return SumGather(local, whole, hop);
     case Hop::Kind::kAllToAll:
       return AllToAll(local, whole, hop);
     case Hop::Kind::kPermute:
@@ -232,6 +230,25 @@ Instruction* Resharder::Slice(Instruction* local, Shape whole,
                                         : coordinates_.Offset(added, sizes[d]));
   }
   return rewriter_.DynamicSlice(local, starts, sizes);
+}
+
+// A piece has one element along the dimension, which becomes the only term in
+// its place.
+Instruction* Resharder::SumGather(Instruction* local, Shape whole,
+                                  const Hop& hop) {
+  const Line line = {hop.axes, hop.after.order};
+  const Opcode sum = SumOf(whole.type());
+  const DimVector dims =
+      Resized(local->shape().dims(), hop.from, whole.dim(hop.from));
+  Instruction* const coordinate = coordinates_.Along(line);
+  Instruction* const is_own = CompareWith(
+      rewriter_, Direction::kEq,
+      rewriter_.Iota(coordinate->shape().WithDims(dims), hop.from), coordinate);
+  local = rewriter_.BroadcastSequence(local, dims);
+  return collectives_.AllReduce(
+      KeepWhere(rewriter_, is_own, local,
+                Identity(rewriter_, sum, whole.type())),
+      line, sum);
 }
 
 // The parts that arrive lie one after the other along `hop.to`, and belong so

@@ -71,6 +71,7 @@ class Resharder {
                       const Split& before, Opcode combine);
   Instruction* Slice(Instruction* local, Shape whole, const Split& before,
                      const Split& after);
+  Instruction* SumGather(Instruction* local, Shape whole, const Hop& hop);
   Instruction* AllToAll(Instruction* local, Shape whole, const Hop& hop);
   std::vector<int64_t> PairsOf(const Split& before, const Split& after) const;
 

@@ -122,13 +122,12 @@ class Journey {
     if (is_spoiled_) return std::nullopt;
     double bytes = 0;
     const Split* before = &start;
-    for (const Hop& hop : hops_) {
+    for (Hop& hop : hops_) {
       if (!PiecesNest(*before, hop)) return std::nullopt;
-      if (hop.kind != kSlice && hop.kind != kUnreduce) {
-        bytes += (hop.kind == kAllReduce ? 2 : 1) *
-                 std::max(PieceBytes(array_, *before),
-                          PieceBytes(array_, hop.after));
-      }
+      if (hop.kind == kAllGather && hop.after.dims[hop.from].empty() &&
+          2 * array_.dim(hop.from) < SizeOf(hop.axes))
+        hop.kind = kSumGather;
+      bytes += BytesOf(hop, *before);
       before = &hop.after;
     }
     return Route{std::move(hops_), bytes};
@@ -143,6 +142,32 @@ class Journey {
     }
     at_.dims[dim] = std::move(parts->first);
     return std::move(parts->second);
+  }
+
+  // Padding travels too.
+  double BytesOf(const Hop& hop, const Split& before) const {
+    const double given = PieceBytes(array_, before),
+                 made = PieceBytes(array_, hop.after);
+    const auto devices = static_cast<double>(SizeOf(hop.axes));
+    switch (hop.kind) {
+      case kAllGather:
+        return given * devices;
+      case kReduceScatter:
+        return made * devices;
+      case kAllReduce:
+      case kSumGather:
+        return 2 * made;
+      case kAllToAll:
+        return given / static_cast<double>(PieceSize(array_, before, hop.to)) *
+               static_cast<double>(PieceSize(array_, hop.after, hop.to)) *
+               devices;
+      case kPermute:
+        return given;
+      case kSlice:
+      case kUnreduce:
+        break;
+    }
+    return 0;
   }
 
   // With padding, the halves of a half need not be the quarters.
@@ -244,17 +269,19 @@ class Search {
   void TryMoves(Journey start) {
     if (!IsCut(start.at()) && start.at().order != to_.order)
       start.ChangeOrder(to_.order);
+    bool is_direct = false;
     if (start.at().order == to_.order) {
       Journey journey = start;
       MoveAxes(journey);
-      const bool is_free = Offer(std::move(journey)) && best_->bytes == 0;
-      if (is_free) return;
+      is_direct = Offer(std::move(journey));
+      if (is_direct && best_->bytes == 0) return;
     }
     if (start.at().order == to_.order || start.at().manual.empty()) {
       Journey journey = start;
       MoveAndPermute(journey);
       Offer(std::move(journey));
     }
+    if (is_direct) return;
     for (const bool all : {false, true}) {
       Journey journey = start;
       GoByWholeDims(journey, all);

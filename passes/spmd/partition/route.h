@@ -20,6 +20,7 @@ struct Hop {
   enum class Kind : uint8_t {
     kSlice,          // Each device keeps a part of what it has.
     kAllGather,      // `axes` leave the dimension `from`.
+    kSumGather,      // The same by an all-reduce, if most pieces are padding.
     kAllToAll,       // They leave `from`, and cut `to`.
     kPermute,        // The same pieces go to other devices.
     kReduceScatter,  // The terms along `axes` are combined, and they cut `to`.
