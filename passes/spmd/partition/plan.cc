@@ -289,7 +289,9 @@ class Planner {
                      rhs = wish_of(1);
     Assignment both = wish_of(0);
     for (size_t f = 0; f < both.size(); ++f) {
-      if (SizeOf(rhs[f]) < SizeOf(both[f])) both[f] = rhs[f];
+      // As many pieces on other axes are only a permute away.
+      if (SizeOf(rhs[f]) != SizeOf(both[f]))
+        both[f] = CommonPrefix(both[f], rhs[f]);
     }
     for (const bool result_first : {true, false}) {
       Assignment axes(factors_.size());

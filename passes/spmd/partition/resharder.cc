@@ -283,20 +283,20 @@ std::vector<int64_t> Resharder::PairsOf(const Split& before,
   };
   const std::vector<int64_t> has = pieces_by_device(before),
                              needs = pieces_by_device(after);
-  std::vector<std::vector<int64_t>> needed_by(has.size());
+  // For each piece, a linked list of the devices that wait for it.
+  std::vector<int64_t> first(has.size()), next(has.size());
   for (int64_t device = std::ssize(has); device-- > 0;) {
     if (has[device] != needs[device])
-      needed_by[needs[device]].push_back(device);
+      next[device] = std::exchange(first[needs[device]], device);
   }
   std::vector<int64_t> pairs;
+  pairs.reserve(2 * has.size());
   for (int64_t device = 0; device < std::ssize(has); ++device) {
+    int64_t& waiting = first[has[device]];
     pairs.push_back(device);
-    if (has[device] == needs[device]) {
-      pairs.push_back(device);
-    } else {
-      pairs.push_back(needed_by[has[device]].back());
-      needed_by[has[device]].pop_back();
-    }
+    pairs.push_back(has[device] == needs[device]
+                        ? device
+                        : std::exchange(waiting, next[waiting]));
   }
   return pairs;
 }
