@@ -73,6 +73,12 @@ inline Axes Joined(AxisSpan major, AxisSpan minor) {
   return axes;
 }
 
+// Of six devices, a half of one mesh is no part of the halves of another,
+// though it overlaps them.
+inline bool IsPartOf(AxisSpan part, AxisSpan set) {
+  return AsSet(Joined(Without(set, part), part)) == AsSet(set);
+}
+
 // The axes of `count` devices that are not among `used`, as a set.
 inline Axes OtherAxes(int64_t count, AxisSpan used) {
   if (count == 1) return {};

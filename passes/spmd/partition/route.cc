@@ -216,10 +216,7 @@ class Search {
     const Axes common =
         Without(from_.unreduced, Without(from_.unreduced, to_.unreduced));
     const bool nests =
-        SizeOf(common) * SizeOf(Without(from_.unreduced, common)) ==
-            SizeOf(from_.unreduced) &&
-        SizeOf(common) * SizeOf(Without(to_.unreduced, common)) ==
-            SizeOf(to_.unreduced);
+        IsPartOf(common, from_.unreduced) && IsPartOf(common, to_.unreduced);
     return nests ? common : Axes();
   }
 
@@ -243,12 +240,9 @@ class Search {
   // `anywhere`, only where that puts them into their final place.
   void ScatterTerms(Journey& journey, Axes terms, bool anywhere) const {
     const auto scatter = [&](int64_t dim, const Axes& axes) {
-      // It must be a part of the terms that leaves the rest whole.
-      const Axes rest = Without(terms, axes);
-      if (axes.empty() || SizeOf(rest) * SizeOf(axes) != SizeOf(terms))
-        return false;
+      if (axes.empty() || !IsPartOf(axes, terms)) return false;
       journey.ReduceScatter(dim, axes);
-      terms = rest;
+      terms = Without(terms, axes);
       return true;
     };
     const auto among_terms = [&](const Axes& axes) {

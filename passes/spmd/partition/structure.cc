@@ -34,8 +34,7 @@ std::optional<Boundary> BoundaryOf(Splits& splits, Piece outside, Piece inside,
     const int64_t size = inside.whole.dim(d);
     const int64_t count = size == 0 ? 1 : CeilDiv(outside.whole.dim(d), size);
     auto parts = CutAt(outer.dims[d], count);
-    if (!parts ||
-        (has_one_order && !Without(parts->first, inner.manual).empty()))
+    if (!parts || (has_one_order && !IsPartOf(parts->first, inner.manual)))
       return std::nullopt;
     Axes& automatic = inner.dims[d];
     if (!enters) automatic = Without(parts->second, inner.manual);
