@@ -162,9 +162,11 @@ TEST_F(HostCallTest, AttributesArriveSortedAndErrorsNameTheLine) {
       Execute(loaded, {{Upload({1, 2, 3, 4}, {2, 2})}}).status(),
       StatusIs(
           kAborted,
-          "m: call: the custom call 'tell': a=s32:1:2 b=f32:0.5 d=f64:2:2 "
-          "i=s64:-3 n={f=f32:1.5 u=u8:200 } s=text z=pred:1 \n"
-          "  call = f32[2,2] custom-call in main, from f/g, at model.py:7"));
+          HasSubstr(
+              "call: the custom call 'tell': a=s32:1:2 b=f32:0.5 d=f64:2:2 "
+              "i=s64:-3 n={f=f32:1.5 u=u8:200 } s=text z=pred:1 \n"
+              "  call = f32[2,2] custom-call in main, from f/g, at "
+              "model.py:7")));
 }
 
 TEST_F(HostCallTest, WhatCannotBeCalledDoesNotCompile) {

@@ -231,7 +231,7 @@ class Devices(unittest.TestCase):
 
         def f(x):
             jax.debug.callback(log.append, x)
-            return jax.pure_callback(lambda x: log.append(x) or x[::-1], x, x)
+            return io_callback(lambda x: log.append(x) or x[::-1], x, x)
 
         assert_array_equal(jax.jit(f)(x), MATRIX[::-1])
         assert_array_equal(log, [MATRIX] * 2)
