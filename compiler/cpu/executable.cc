@@ -1,38 +1,37 @@
 #include "compiler/cpu/executable.h"
 
-#include <sys/mman.h>
-
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
 #include "compiler/cpu/codegen/codegen.h"
 #include "compiler/cpu/codegen/loader.h"
 #include "compiler/cpu/plan/plan.h"
+#include "compiler/cpu/run/device_threads.h"
+#include "compiler/cpu/run/rendezvous.h"
+#include "compiler/cpu/run/steps.h"
+#include "compiler/cpu/run/stored_code.h"
+#include "compiler/cpu/run/workspaces.h"
+#include "compiler/cpu/runtime/runtime.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 
 namespace hlopipe {
 namespace {
 
+using cpu_internal::CompiledCode;
+using cpu_internal::Workspaces;
+
 constexpr char kFunctionName[] = "hlopipe.entry";
-constexpr int64_t kHugePage = 2 << 20;
-
-using Memory = std::unique_ptr<void, decltype(&std::free)>;
-
-Memory AllocateWorkspace(int64_t bytes) {
-  const int64_t alignment = bytes >= kHugePage ? kHugePage : 64;
-  bytes = (bytes / alignment + 1) * alignment;
-  Memory memory(std::aligned_alloc(alignment, bytes), std::free);
-  if (memory != nullptr && alignment == kHugePage)
-    madvise(memory.get(), bytes, MADV_HUGEPAGE);
-  return memory;
-}
 
 // Adds the arrays of `value`, and returns whether it has the shape.
 bool Flatten(const Literal& value, Shape shape, std::vector<Literal>& arrays) {
@@ -59,15 +58,84 @@ Literal Allocate(Shape shape, std::vector<Literal>& arrays) {
 
 }  // namespace
 
+struct CpuResources {
+  cpu_internal::DeviceThreads threads;
+  Workspaces workspaces;
+};
+
+std::shared_ptr<CpuResources> MakeCpuResources() {
+  return std::make_shared<CpuResources>();
+}
+
 struct CpuExecutable::State {
+  static absl::StatusOr<CpuExecutable> Load(const Module& module,
+                                            CompiledCode compiled,
+                                            CpuRunOptions options);
+  ~State() {
+    options.resources->workspaces.Forget(compiled.code.workspace_bytes);
+  }
+
+  absl::Status RunDevice(const DeviceArrays& arrays, void* workspace,
+                         const cpu_internal::DeviceRun& run);
+
+  CpuRunOptions options;
+  CompiledCode compiled;
+  cpu_internal::LoadedCode loaded;
+  std::vector<cpu_internal::BoundStep> steps;
+  std::vector<std::atomic<int64_t>> laps;
+
   Context context;
   std::vector<Shape> parameters;
   Shape result;
-  cpu_internal::Code code;
-  cpu_internal::LoadedFunction function;
-  Memory workspace = {nullptr, std::free};
-  std::vector<int64_t> laps;
+  size_t argument_count = 0, result_count = 0;  // Of arrays.
+  // For `context` and the planned module, which are for one thread at a time.
+  std::mutex mutex;
 };
+
+absl::StatusOr<CpuExecutable> CpuExecutable::State::Load(
+    const Module& module, CompiledCode compiled, CpuRunOptions options) {
+  if (options.devices.count() < 1)
+    return InvalidArgument("a program runs on at least one device");
+  if (options.resources == nullptr) options.resources = MakeCpuResources();
+  auto state = std::make_unique<State>();
+  state->options = std::move(options);
+  state->compiled = std::move(compiled);
+  for (const Instruction* parameter : module.entry()->parameters()) {
+    state->parameters.push_back(Import(state->context, parameter->shape()));
+    state->argument_count += cpu_internal::CountArrays(parameter->shape());
+  }
+  state->result = Import(state->context, module.entry()->root()->shape());
+  state->result_count = cpu_internal::CountArrays(state->result);
+
+  const cpu_internal::Code& code = state->compiled.code;
+  state->laps = std::vector<std::atomic<int64_t>>(code.profiled.size());
+  HLOPIPE_ASSIGN_OR_RETURN(state->loaded,
+                           cpu_internal::Load(code, kFunctionName));
+  cpu_internal::StepBinder binder(state->options.devices);
+  for (size_t i = 0; i < code.steps.size(); ++i) {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        state->steps.emplace_back(),
+        binder.Bind(code.steps[i].instruction, state->loaded.combiners[i]));
+  }
+  return CpuExecutable(std::move(state));
+}
+
+absl::Status CpuExecutable::State::RunDevice(
+    const DeviceArrays& arrays, void* workspace,
+    const cpu_internal::DeviceRun& run) {
+  cpu_internal::DeviceContext device(steps, run, absl::MakeSpan(laps));
+  absl::InlinedVector<void*, 16> addresses(arrays.arguments.begin(),
+                                           arrays.arguments.end());
+  addresses.insert(addresses.end(), arrays.results.begin(),
+                   arrays.results.end());
+  addresses.push_back(workspace);
+  addresses.push_back(static_cast<cpu_internal::RunContext*>(&device));
+  const cpu_runtime::CoreShare share(options.devices.count());
+  const int failure = loaded.function(addresses.data());
+  if (failure == 0 || !device.status().ok()) return device.status();
+  return Internal(compiled.code.fallible[failure - 1],
+                  ": its library failed, perhaps for lack of memory");
+}
 
 CpuExecutable::CpuExecutable(std::unique_ptr<State> state)
     : state_(std::move(state)) {}
@@ -75,66 +143,140 @@ CpuExecutable::CpuExecutable(CpuExecutable&&) noexcept = default;
 CpuExecutable& CpuExecutable::operator=(CpuExecutable&&) noexcept = default;
 CpuExecutable::~CpuExecutable() = default;
 
-absl::StatusOr<CpuExecutable> CpuExecutable::Compile(
-    const Module& module, const CpuOptions& options,
-    std::string_view profile_key) {
-  auto state = std::make_unique<State>();
-  for (const Instruction* parameter : module.entry()->parameters())
-    state->parameters.push_back(Import(state->context, parameter->shape()));
-  state->result = Import(state->context, module.entry()->root()->shape());
-
-  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> planned,
+absl::StatusOr<CpuExecutable> CpuExecutable::Compile(const Module& module,
+                                                     const CpuOptions& options,
+                                                     CpuRunOptions run) {
+  CompiledCode compiled;
+  HLOPIPE_ASSIGN_OR_RETURN(compiled.planned,
                            cpu_internal::PlanForCpu(module, options.passes));
   HLOPIPE_ASSIGN_OR_RETURN(
-      state->code, cpu_internal::GenerateCode(
-                       *planned, {.stage = cpu_internal::Stage::kObjectToLoad,
+      compiled.code,
+      cpu_internal::GenerateCode(*compiled.planned,
+                                 {.stage = cpu_internal::Stage::kObjectToLoad,
                                   .function_name = kFunctionName,
-                                  .profile_key = std::string(profile_key),
-                                  .max_bytes = options.max_bytes}));
-  const int64_t workspace_bytes = state->code.workspace_bytes;
-  if (state->result.ByteSize() > options.max_bytes - workspace_bytes)
+                                  .profile_key = run.profile_key,
+                                  .max_bytes = options.max_bytes,
+                                  .in_place = run.in_place}));
+  if (compiled.code.steps.empty()) compiled.planned = nullptr;
+  const int64_t workspace_bytes = compiled.code.workspace_bytes,
+                result_bytes = module.entry()->root()->shape().ByteSize(),
+                limit = options.max_bytes /
+                        std::max<int64_t>(run.devices.count(), 1);
+  if (result_bytes > limit - workspace_bytes)
     return ResourceExhausted(module.name(), " needs ", workspace_bytes,
-                             " bytes to work in and ", state->result.ByteSize(),
-                             " for its results, and the limit is ",
-                             options.max_bytes);
-  state->workspace = AllocateWorkspace(workspace_bytes);
-  if (state->workspace == nullptr)
-    return ResourceExhausted(
-        module.name(), " needs ", workspace_bytes,
-        " bytes to work in, which the system does not give");
-  HLOPIPE_ASSIGN_OR_RETURN(state->function,
-                           cpu_internal::Load(state->code, kFunctionName));
-  return CpuExecutable(std::move(state));
+                             " bytes to work in and ", result_bytes,
+                             " for its results, and the limit is ", limit,
+                             run.devices.count() > 1 ? " a device" : "");
+  return State::Load(module, std::move(compiled), std::move(run));
 }
 
+absl::StatusOr<std::string> CpuExecutable::Store() const {
+  if (!state_->options.profile_key.empty())
+    return Unimplemented("an executable with a profile cannot be stored");
+  const std::lock_guard lock(state_->mutex);
+  return StoreCode(state_->compiled);
+}
+
+absl::StatusOr<CpuExecutable> CpuExecutable::Restore(const Module& module,
+                                                     std::string_view bytes,
+                                                     CpuRunOptions run) {
+  HLOPIPE_ASSIGN_OR_RETURN(CompiledCode compiled,
+                           cpu_internal::RestoreCode(bytes));
+  return State::Load(module, std::move(compiled), std::move(run));
+}
+
+std::string CpuExecutable::Processor() { return cpu_internal::HostProcessor(); }
+
 absl::StatusOr<Literal> CpuExecutable::Run(
-    absl::Span<const Literal> arguments) {
+    absl::Span<const Literal> arguments) const {
+  const std::vector<Literal> list(arguments.begin(), arguments.end());
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> results,
+                           RunOnDevices({&list, 1}));
+  return std::move(results[0]);
+}
+
+absl::StatusOr<std::vector<Literal>> CpuExecutable::RunOnDevices(
+    absl::Span<const std::vector<Literal>> arguments) const {
+  if (state_->options.in_place)
+    return InvalidArgument("a program that works in place takes no literals");
   const std::vector<Shape>& parameters = state_->parameters;
-  if (arguments.size() != parameters.size())
-    return InvalidArgument("the program takes ", parameters.size(),
-                           " arguments, not ", arguments.size());
-  std::vector<Literal> arrays;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (!Flatten(arguments[i], parameters[i], arrays))
+  std::vector<Literal> arrays, results;
+  for (const std::vector<Literal>& list : arguments) {
+    if (list.size() != parameters.size())
+      return InvalidArgument("the program takes ", parameters.size(),
+                             " arguments, not ", list.size());
+    for (size_t i = 0; i < list.size(); ++i) {
+      if (Flatten(list[i], parameters[i], arrays)) continue;
+      const std::lock_guard lock(state_->mutex);
       return InvalidArgument("argument ", i, " is ",
-                             arguments[i].GetShape(state_->context), ", not ",
+                             list[i].GetShape(state_->context), ", not ",
                              parameters[i]);
+    }
+    results.push_back(Allocate(state_->result, arrays));
   }
-  Literal result = Allocate(state_->result, arrays);
   std::vector<void*> addresses;
   for (Literal& array : arrays) addresses.push_back(array.mutable_data());
-  state_->laps.assign(state_->code.profiled.size() + 1, 0);
-  addresses.insert(addresses.end(),
-                   {state_->workspace.get(), state_->laps.data()});
-  if (const int failure = state_->function.call(addresses.data()))
-    return Internal("oneDNN failed with status ", failure);
-  return result;
+  std::vector<DeviceArrays> devices;
+  const size_t given = state_->argument_count, made = state_->result_count;
+  for (int id = 0; id < std::ssize(arguments); ++id) {
+    void* const* first = addresses.data() + id * (given + made);
+    devices.push_back({id, {first, given}, {first + given, made}});
+  }
+  HLOPIPE_RETURN_IF_ERROR(Launch(devices));
+  return results;
+}
+
+absl::Status CpuExecutable::Launch(absl::Span<const DeviceArrays> devices,
+                                   const pjrt::HostCallContext& context) const {
+  State& state = *state_;
+  const int64_t count = state.options.devices.count();
+  if (std::ssize(devices) != count)
+    return InvalidArgument("the program runs on ", count, " devices, not ",
+                           devices.size());
+  for (const DeviceArrays& device : devices) {
+    if (device.arguments.size() != state.argument_count ||
+        device.results.size() != state.result_count)
+      return InvalidArgument("the program takes ", state.argument_count,
+                             " arrays and gives ", state.result_count);
+  }
+  for (std::atomic<int64_t>& lap : state.laps) lap = 0;
+
+  CpuResources& resources = *state.options.resources;
+  absl::InlinedVector<Workspaces::Block, 1> workspaces;
+  while (std::ssize(workspaces) < count) {
+    workspaces.push_back(resources.workspaces.Take(workspace_bytes()));
+    if (workspaces.back().memory == nullptr)
+      return ResourceExhausted(
+          "the program needs ", workspace_bytes(),
+          " bytes to work in, which the system does not give");
+  }
+  cpu_internal::Rendezvous rendezvous(count);
+  const absl::Status started = resources.threads.Run(count, [&](int64_t i) {
+    cpu_internal::DeviceRun run = {i, rendezvous, context};
+    run.host.device = devices[i].id;
+    rendezvous.Finish(
+        state.RunDevice(devices[i], workspaces[i].memory.get(), run));
+  });
+  for (Workspaces::Block& workspace : workspaces)
+    resources.workspaces.Return(std::move(workspace));
+  return started.ok() ? rendezvous.status() : started;
+}
+
+int64_t CpuExecutable::code_bytes() const {
+  int64_t bytes = 0;
+  for (const std::string& object : state_->compiled.code.parts)
+    bytes += std::ssize(object);
+  return bytes;
+}
+
+int64_t CpuExecutable::workspace_bytes() const {
+  return state_->compiled.code.workspace_bytes;
 }
 
 std::vector<CpuExecutable::ProfileEntry> CpuExecutable::Profile() const {
   std::vector<ProfileEntry> entries;
-  for (size_t slot = 1; slot < state_->laps.size(); ++slot)
-    entries.push_back({state_->code.profiled[slot - 1],
+  for (size_t slot = 0; slot < state_->laps.size(); ++slot)
+    entries.push_back({state_->compiled.code.profiled[slot],
                        1e-9 * static_cast<double>(state_->laps[slot])});
   absl::c_stable_sort(entries,
                       [](const ProfileEntry& a, const ProfileEntry& b) {

@@ -49,7 +49,9 @@ void ForgetPlacement(Module& module) {
         SpellOutBitcast(module, instruction);
     }
     for (Instruction* instruction : computation->instructions()) {
-      module.SetShape(instruction, instruction->shape().WithDefaultLayout());
+      // The code that such a custom call runs depends on its result's layout.
+      if (!instruction->properties().Has(Field::kOperandLayoutConstraints))
+        module.SetShape(instruction, instruction->shape().WithDefaultLayout());
       module.SetAnnotations(
           instruction, {instruction->metadata(), instruction->attributes()});
     }

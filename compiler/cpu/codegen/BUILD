@@ -3,6 +3,7 @@ load("//bazel:cc.bzl", "hlopipe_cc_library")
 HEADERS = [
     "codegen.h",
     "loader.h",
+    "run_context.h",
 ]
 
 hlopipe_cc_library(
@@ -16,7 +17,7 @@ hlopipe_cc_library(
     ),
     hdrs = HEADERS,
     tags = ["mlir"],
-    visibility = ["//compiler/cpu:__pkg__"],
+    visibility = ["//compiler/cpu:__subpackages__"],
     deps = [
         "//compiler/cpu/plan",
         "//compiler/cpu/runtime",

@@ -49,7 +49,7 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
                     complaints);
   HLOPIPE_ASSIGN_OR_RETURN(
       code.parts, CompileLlvm(*lowered, program.parallel_kernels(),
-                              code.constants, arguments_in_array, request));
+                              code, arguments_in_array, request));
   return code;
 }
 

@@ -10,14 +10,18 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/cpu/codegen/builder.h"
 #include "compiler/cpu/codegen/kernel.h"
 #include "compiler/cpu/codegen/numbers.h"
+#include "compiler/cpu/codegen/overwrites.h"
+#include "compiler/cpu/codegen/run_context.h"
+#include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/plan/library.h"
 #include "compiler/cpu/plan/plan.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ops/collective.h"
 #include "hlo/ops/control_flow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "passes/schedule/buffer_assignment.h"
@@ -54,20 +58,51 @@ void AppendArrays(const Literal& literal, std::vector<Literal>& leaves) {
     AppendArrays(element, leaves);
 }
 
+// Numbers the leaves of shapes, depth first.
+class LeafFinder {
+ public:
+  int64_t At(Shape shape, Dims path) {
+    int64_t leaf = 0;
+    for (const int64_t i : path) {
+      std::vector<int64_t>& firsts =
+          firsts_.try_emplace(shape, 1, 0).first->second;
+      while (std::ssize(firsts) <= i)
+        firsts.push_back(firsts.back() +
+                         shape.element(firsts.size() - 1).leaf_count());
+      leaf += firsts[i];
+      shape = shape.element(i);
+    }
+    return leaf;
+  }
+
+ private:
+  // By a tuple: the first leaf of each element.
+  absl::flat_hash_map<Shape, std::vector<int64_t>> firsts_;
+};
+
+// Whether only the run knows what it gives.
+bool NeedsContext(const Instruction* instruction) {
+  const Opcode opcode = instruction->opcode();
+  if (opcode == kCustomCall) return !HasLapackTarget(instruction);
+  return opcode == kRngGetAndUpdateState ||
+         (IsCollective(opcode) && !StartsAsync(opcode) &&
+          !FinishesAsync(opcode));
+}
+
 class Host {
  public:
   Host(Program& program, const Module& module,
-       const BufferAssignment& assignment, std::string_view profile_key)
+       const BufferAssignment& assignment, const CodeRequest& request)
       : b_(program),
         assignment_(assignment),
         entry_(module.entry()),
-        profile_key_(profile_key),
+        request_(request),
         steps_left_(1000 + 100 * module.instruction_count()),
         scratch_end_(assignment.FrameOf(entry_).bytes),
         workspace_bytes_(scratch_end_) {}
 
-  Code Emit(std::string_view name) {
-    auto function = mlir::func::FuncOp::create(b_.getLoc(), name,
+  Code Emit() {
+    auto function = mlir::func::FuncOp::create(b_.getLoc(), request_.function_name,
                                                b_.getFunctionType({}, {}));
     b_.program().module().push_back(function);
     body_ = function.addEntryBlock();
@@ -77,22 +112,20 @@ class Host {
       arguments.append(AddArguments(parameter->shape()));
     const Values results = AddArguments(entry_->root()->shape());
     workspace_ = body_->addArgument(Bytes(0), b_.getLoc());
-    if (!profile_key_.empty())
-      laps_ = body_->addArgument(b_.getIndexType(), b_.getLoc());
+    if (request_.stage == Stage::kObjectToLoad)
+      context_ = body_->addArgument(b_.getIndexType(), b_.getLoc());
     failure_ = b_.create<mlir::memref::AllocaOp>(
         mlir::MemRefType::get({}, b_.getI32Type()));
     b_.create<mlir::memref::StoreOp>(b_.Int(b_.getI32Type(), 0), failure_);
-    if (laps_) CallRuntime("hlopipe_cpu_lap", {laps_, b_.Int(0)}, {});
 
-    Run({assignment_.FrameOf(entry_), 0, 0}, entry_, arguments, results);
+    RunEntry(arguments, results);
     b_.create<mlir::func::ReturnOp>(b_.Make<mlir::memref::LoadOp>(failure_));
     workspace_.setType(Bytes(workspace_bytes_));
     function.setType(
         b_.getFunctionType(body_->getArgumentTypes(), b_.getI32Type()));
-    return {{},
-            workspace_bytes_,
-            b_.program().external_constants(),
-            std::move(profiled_)};
+    code_.workspace_bytes = workspace_bytes_;
+    code_.constants = b_.program().external_constants();
+    return std::move(code_);
   }
 
  private:
@@ -211,11 +244,48 @@ class Host {
         continue;
       Define(run, instruction);
       const int64_t scratch_start = scratch_end_;
-      Step(run, instruction);
+      Execute(run, instruction);
       scratch_end_ = scratch_start;
       Lap(instruction);
     }
     Copy(computation->root(), BuffersOf(run, computation->root()), results);
+  }
+
+  // A result that has the address of an argument is made there if it can be, and
+  // otherwise elsewhere, to be copied last of all.
+  void RunEntry(const Values& arguments, const Values& results) {
+    const Activation run = {assignment_.FrameOf(entry_), 0, 0};
+    const std::vector<InputOutputAlias>& aliases =
+        entry_->module().config().aliases;
+    if (!request_.in_place || aliases.empty())
+      return Run(run, entry_, arguments, results);
+
+    const Instruction* root = entry_->root();
+    const Overwrites overwrites(entry_, run.frame.liveness);
+    std::vector<int64_t> first_arguments = {0};
+    for (const Instruction* parameter : entry_->parameters())
+      first_arguments.push_back(first_arguments.back() +
+                                parameter->shape().leaf_count());
+    LeafFinder leaves;
+    Values made = results, wanted = results;
+    for (const InputOutputAlias& alias : aliases) {
+      const Instruction* parameter = entry_->parameter(alias.parameter);
+      const Shape shape = root->shape().At(alias.output_index);
+      if (!shape.is_array()) continue;
+      const int64_t from = leaves.At(parameter->shape(), alias.parameter_index),
+                    to = leaves.At(root->shape(), alias.output_index),
+                    old_index = run.IndicesOf(parameter)[from],
+                    new_index = run.IndicesOf(root)[to];
+      const Value argument = arguments[first_arguments[alias.parameter] + from];
+      if (argument.getType() == results[to].getType() &&
+          (old_index == new_index || overwrites.Allow(old_index, new_index))) {
+        made[to] = wanted[to] = argument;
+      } else {
+        made[to] = Scratch(shape.type(), shape.element_count());
+      }
+    }
+    Run(run, entry_, arguments, made);
+    Copy(root, made, wanted);
   }
 
   void Call(const Activation& run, const Instruction* caller, size_t callee,
@@ -230,7 +300,7 @@ class Host {
         caller->callee(callee), arguments, results);
   }
 
-  void Step(Activation& run, const Instruction* instruction) {
+  void Execute(Activation& run, const Instruction* instruction) {
     const Values results = BuffersOf(run, instruction);
     switch (instruction->opcode()) {
       case kAfterAll:
@@ -247,21 +317,32 @@ class Host {
           return Copy(instruction, BuffersOf(run, instruction->operand(0)),
                       results);
         break;
+      case kCustomCall:
+        if (OnlyPlaces(instruction))
+          return Copy(instruction, BuffersOf(run, instruction->operand(0)),
+                      results);
+        if (HasLapackTarget(instruction) && !AsLapackCall(instruction))
+          return Refuse(
+              instruction,
+              absl::StrCat(instruction->Get(field::kCustomCallTarget),
+                           " with such operands, results or options"));
+        break;
       default:
         break;
     }
+    if (NeedsContext(instruction)) return TakeStep(run, instruction, results);
     const std::vector<Shape> leaves = LeavesOf(instruction->shape());
     const bool takes_arrays = absl::c_all_of(
         instruction->operands(),
         [](const Instruction* operand) { return operand->shape().is_array(); });
-    if (instruction->has_own_side_effect() || !takes_arrays ||
+    if ((instruction->has_own_side_effect() && !instruction->is(kCustomCall)) || !takes_arrays ||
         llvm::is_contained(results, Value()))
       return b_.program().Fail(CannotCompile(instruction));
     if (absl::c_all_of(leaves,
                        [](Shape leaf) { return leaf.is_empty_array(); }))
       return;
     const std::optional<LibraryCall> library = AsLibraryCall(instruction);
-    Label(library ? CallLibrary(run, instruction, *library, results[0])
+    Label(library ? CallLibrary(run, instruction, *library, results)
                   : Launch(run, instruction, results),
           instruction);
   }
@@ -290,22 +371,82 @@ class Host {
         b_.program().Declare(name, type, /*is_pure=*/false), arguments);
   }
 
-  mlir::Operation* CallLibrary(Activation& run, const Instruction* instruction,
-                               const LibraryCall& library, Value result) {
-    Values addresses = {
-        b_.Buffer(Literal::Vector<int64_t>(library.description))};
-    addresses.append(OperandBuffers(run, instruction->operands()));
-    addresses.push_back(result);
-    if (library.scratch_floats > 0)
-      addresses.push_back(Scratch(ElementType::kF32, library.scratch_floats));
-    for (Value& buffer : addresses)
-      buffer = b_.create<mlir::memref::ExtractAlignedPointerAsIndexOp>(buffer);
-    mlir::func::CallOp call =
-        CallRuntime(library.function, addresses, b_.getI32Type());
+  Value AddressOf(Value buffer) {
+    return b_.create<mlir::memref::ExtractAlignedPointerAsIndexOp>(buffer);
+  }
+
+  // The address of a list of the addresses of those that are no tokens.
+  Value ListOf(const Values& buffers) {
+    const Value list = Scratch(ElementType::kS64, buffers.size());
+    int64_t count = 0;
+    for (Value buffer : buffers) {
+      if (!buffer) continue;
+      b_.create<mlir::memref::StoreOp>(Word(b_, AddressOf(buffer)).Resize(64),
+                                       list, b_.Int(count++));
+    }
+    return AddressOf(list);
+  }
+
+  Word IsUnfailed() {
+    return Word(b_, b_.Make<mlir::memref::LoadOp>(failure_)) == 0;
+  }
+
+  // The first failure is kept.
+  mlir::Operation* CallFallible(const Instruction* instruction,
+                                std::string_view function,
+                                const Values& arguments) {
+    mlir::func::CallOp call = CallRuntime(function, arguments, b_.getI32Type());
+    code_.fallible.emplace_back(instruction->name());
+    const Word before(b_, b_.Make<mlir::memref::LoadOp>(failure_));
     b_.create<mlir::memref::StoreOp>(
-        Word(b_, call.getResult(0)) | b_.Make<mlir::memref::LoadOp>(failure_),
+        before.Unless((before == 0) & (Word(b_, call.getResult(0)) != 0),
+                      std::ssize(code_.fallible)),
         failure_);
     return call;
+  }
+
+  mlir::Operation* CallLibrary(Activation& run, const Instruction* instruction,
+                               const LibraryCall& library,
+                               const Values& results) {
+    Values buffers = OperandBuffers(run, instruction->operands());
+    buffers.append(results);
+    if (library.scratch_floats > 0)
+      buffers.push_back(Scratch(ElementType::kF32, library.scratch_floats));
+    Values arguments = {
+        AddressOf(b_.Buffer(Literal::Vector<int64_t>(library.description)))};
+    if (library.takes_list) {
+      arguments.push_back(ListOf(buffers));
+    } else {
+      for (Value buffer : buffers) arguments.push_back(AddressOf(buffer));
+    }
+    return CallFallible(instruction, library.function, arguments);
+  }
+
+  void TakeStep(Activation& run, const Instruction* instruction,
+                const Values& results) {
+    if (!context_)
+      return instruction->is(kCustomCall)
+                 ? b_.program().Fail(CannotCompile(instruction))
+                 : Refuse(instruction, absl::StrCat(instruction->opcode(),
+                                                    " ahead of time"));
+    Step step = {instruction};
+    Values buffers = OperandBuffers(run, instruction->operands());
+    buffers.append(results);
+    if (Accumulates(instruction->opcode())) {
+      for (const Instruction* term : CollectiveView(instruction).data()) {
+        if (!term->shape().is_array())
+          return Refuse(instruction, "a reduction of what is no array");
+        step.combiners.push_back(
+            AddCombiner(b_.program(), instruction, term->type()));
+      }
+    }
+    b_.If(IsUnfailed(), [&] {
+      Label(CallFallible(instruction, kStepSymbol,
+                         {context_, b_.Int(std::ssize(code_.steps)),
+                          ListOf(buffers)}),
+            instruction);
+    });
+    code_.steps.push_back(std::move(step));
   }
 
   // Shows the reader of the MLIR where a call comes from, and with which hints.
@@ -321,12 +462,12 @@ class Host {
   }
 
   void Lap(const Instruction* instruction) {
-    if (!laps_) return;
+    if (request_.profile_key.empty()) return;
     const std::optional<std::string> value(
-        instruction->attributes().Find(profile_key_));
-    const auto [slot, is_new] = slots_.try_emplace(value, slots_.size() + 1);
-    if (is_new) profiled_.push_back(value);
-    CallRuntime("hlopipe_cpu_lap", {laps_, b_.Int(slot->second)}, {});
+        instruction->attributes().Find(request_.profile_key));
+    const auto [slot, is_new] = slots_.try_emplace(value, slots_.size());
+    if (is_new) code_.profiled.push_back(value);
+    CallRuntime(kLapSymbol, {context_, b_.Int(slot->second)}, {});
   }
 
   // --- Control flow.
@@ -351,47 +492,10 @@ class Host {
       });
   }
 
-  // Pairs of a buffer and one that an instruction makes of it in place: the
-  // result starts as the old value, which it does not read otherwise.
-  using Updates = absl::flat_hash_set<std::pair<int64_t, int64_t>>;
-  static Updates UpdatesIn(const Activation& run, const Computation* body) {
-    const auto indices_of = [&](absl::Span<Instruction* const> values) {
-      std::vector<int64_t> indices;
-      for (const Instruction* value : values)
-        llvm::append_range(indices, run.IndicesOf(value));
-      return indices;
-    };
-    Updates updates;
-    for (const Instruction* writer : body->instructions()) {
-      const absl::Span<Instruction* const> updated =
-          writer->is(kWhile) ? writer->operands() : UpdatedOperands(writer);
-      if (updated.empty()) continue;
-      absl::flat_hash_map<int64_t, int64_t> reads;
-      for (int64_t index : indices_of(writer->operands())) ++reads[index];
-      for (const auto& [before, after] :
-           llvm::zip(indices_of(updated), run.IndicesOf(writer))) {
-        if (reads[before] == 1) updates.emplace(before, after);
-      }
-    }
-    return updates;
-  }
-
-  // Whether the body is done with the old value of a leaf of its state when it
-  // writes the new one.
-  static bool MayOverwrite(const Activation& body, const Updates& updates,
-                           int64_t old_index, int64_t new_index) {
-    const Buffer &before = body.buffer(old_index),
-                 &after = body.buffer(new_index);
-    if (after.kind != Buffer::Kind::kResult || before.last > after.first)
-      return false;
-    return before.last < after.first ||
-           updates.contains({old_index, new_index});
-  }
-
   void While(Activation& run, const Instruction* loop, const Values& results) {
     const Computation* body = WhileView(loop).body();
     const Activation inside = {assignment_.FrameOf(body)};
-    const Updates updates = UpdatesIn(inside, body);
+    const Overwrites overwrites(body, inside.frame.liveness);
     const Values initial = BuffersOf(run, loop->operand(0));
     Values state = results, next = results, wanted = results;
     for (const auto& [i, leaf] : llvm::enumerate(LeavesOf(loop->shape()))) {
@@ -405,8 +509,7 @@ class Host {
         if (result.kind == Buffer::Kind::kTemporary &&
             result.last == result.first)
           wanted[i] = nullptr;
-      } else if (leaf.is_array() &&
-                 !MayOverwrite(inside, updates, old_index, new_index)) {
+      } else if (leaf.is_array() && !overwrites.Allow(old_index, new_index)) {
         next[i] = Scratch(leaf.type(), leaf.element_count());
       }
     }
@@ -415,7 +518,7 @@ class Host {
     const auto test = [&](mlir::OpBuilder&, mlir::Location, mlir::ValueRange) {
       Call(run, loop, 0, state, {goes_on});
       b_.create<mlir::scf::ConditionOp>(
-          Widen(b_, LoadScalar(goes_on), ElementType::kPred),
+          IsUnfailed() & Widen(b_, LoadScalar(goes_on), ElementType::kPred),
           mlir::ValueRange());
     };
     const auto repeat = [&](mlir::OpBuilder&, mlir::Location,
@@ -431,14 +534,14 @@ class Host {
   Builder b_;
   const BufferAssignment& assignment_;
   const Computation* entry_;
-  const std::string_view profile_key_;
+  const CodeRequest& request_;
   int64_t steps_left_;
   int64_t scratch_end_;
   int64_t workspace_bytes_;
   mlir::Block* body_ = nullptr;
-  Value workspace_, laps_, failure_;
+  Value workspace_, context_, failure_;
   absl::flat_hash_map<std::optional<std::string>, int64_t> slots_;
-  std::vector<std::optional<std::string>> profiled_;
+  Code code_;
 };
 
 }  // namespace
@@ -447,8 +550,7 @@ absl::StatusOr<Code> EmitHostFunction(Program& program, const Module& module,
                                       const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const BufferAssignment assignment,
                            BufferAssignment::Of(module, kAlignment));
-  Code code = Host(program, module, assignment, request.profile_key)
-                  .Emit(request.function_name);
+  Code code = Host(program, module, assignment, request).Emit();
   HLOPIPE_RETURN_IF_ERROR(program.status());
   if (code.workspace_bytes >= kMaxBufferBytes)
     return ResourceExhausted(module.name(),

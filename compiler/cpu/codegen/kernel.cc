@@ -1,9 +1,11 @@
 #include "compiler/cpu/codegen/kernel.h"
 
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "compiler/cpu/codegen/numbers.h"
 #include "hlo/ops/gather_scatter.h"
 
 namespace hlopipe::cpu_internal {
@@ -62,11 +64,11 @@ struct Generation {
   bool found_new_cuts;
 };
 
-// `arguments` are the buffers of the operands, then the results, then the
-// scratch of a sort.
+// `arguments` are the buffers of the operands but for those that are results too,
+// then the results, then the scratch of a sort.
 Generation Generate(Program& program, const Instruction* instruction,
-                    absl::Span<const Values> operands, const Values& arguments,
-                    LoopCuts& cuts) {
+                    absl::Span<const Values> operands, const Values& results,
+                    const Values& arguments, LoopCuts& cuts) {
   Builder b(program);
   auto function = mlir::func::FuncOp::create(
       b.getLoc(), absl::StrCat("kernel.", instruction->name()),
@@ -79,17 +81,25 @@ Generation Generate(Program& program, const Instruction* instruction,
   Elements elements(indexer, effort);
 
   mlir::ValueRange rest = body.getArguments();
+  const Values own_results(
+      rest.drop_back(IsSorting(instruction)).take_back(results.size()));
   for (size_t i = 0; i < operands.size(); ++i) {
     Values leaves = operands[i];
-    for (Value& leaf : leaves)
-      leaf = leaf ? std::exchange(rest, rest.drop_front()).front()
-                  : b.Scalar(*instruction->operand(i)->literal());
+    for (Value& leaf : leaves) {
+      const Value* result = llvm::find(results, leaf);
+      if (!leaf) {
+        leaf = b.Scalar(*instruction->operand(i)->literal());
+      } else if (result != results.end()) {
+        leaf = own_results[result - results.begin()];
+      } else {
+        leaf = std::exchange(rest, rest.drop_front()).front();
+      }
+    }
     elements.Bind(instruction->is(kFusion) ? instruction->callee()->parameter(i)
                                            : instruction->operand(i),
                   leaves);
   }
-  Kernel kernel(elements, body,
-                Values(rest.take_front(instruction->shape().leaf_count())),
+  Kernel kernel(elements, body, own_results,
                 instruction, WorkOf(instruction) >= kLeastParallelWork);
   EmitBody(kernel, instruction, rest.back());
   b.create<mlir::func::ReturnOp>();
@@ -108,7 +118,7 @@ mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
   Values arguments;
   for (const Values& leaves : operands)
     llvm::copy_if(leaves, std::back_inserter(arguments),
-                  [](Value leaf) { return leaf != nullptr; });
+                  [&](Value leaf) { return leaf && !llvm::is_contained(results, leaf); });
   arguments.append(results);
   if (IsSorting(instruction))
     arguments.push_back(
@@ -117,16 +127,52 @@ mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
 
   LoopCuts cuts;
   Generation last =
-      Generate(host.program(), instruction, operands, arguments, cuts);
+      Generate(host.program(), instruction, operands, results, arguments, cuts);
   for (int count = 1; last.found_new_cuts && count < kMaxGenerations; ++count) {
     last.function.erase();
-    last = Generate(host.program(), instruction, operands, arguments, cuts);
+    last = Generate(host.program(), instruction, operands, results, arguments, cuts);
   }
   if (last.shared_count > 0)
     arguments.append({host.Int(0), host.Int(last.shared_count)});
   return host.create<mlir::func::CallOp>(
       host.program().AddKernel(last.function, last.shared_count > 0),
       arguments);
+}
+
+std::string AddCombiner(Program& program, const Instruction* collective,
+                        ElementType type) {
+  Builder b(program);
+  // The length is only a bound, so that arrays of all sizes share the code.
+  const Type buffer = BufferType(b.getContext(), type, int64_t{1} << 56);
+  auto function = mlir::func::FuncOp::create(
+      b.getLoc(), absl::StrCat("combine.", collective->name()),
+      b.getFunctionType({buffer, buffer, b.getIndexType()}, {}));
+  function.setPrivate();
+  b.setInsertionPointToEnd(function.addEntryBlock());
+  LoopCuts cuts;
+  Indexer indexer(b, cuts);
+  Elements::Effort effort;
+  Elements elements(indexer, effort);
+  const Computation* reducer = collective->callee();
+  const ElementType own = reducer->root()->type();
+  if (own != type && !(IsFloat(own) && IsFloat(type)))
+    elements.Refuse(collective, "a reducer of another type than its operand");
+  b.For(b.Int(0), function.getArgument(2), 1, {}, [&](Value i, const Values&) {
+    if (!program.status().ok()) return Values();
+    Values pair;
+    for (unsigned side = 0; side < 2; ++side)
+      pair.push_back(
+          Convert(b, b.Make<mlir::memref::LoadOp>(function.getArgument(side), i),
+                  type, reducer->parameter(side)->type()));
+    b.create<mlir::memref::StoreOp>(
+        Convert(b, elements.Apply(reducer, pair)[0], own, type),
+        function.getArgument(0), i);
+    return Values();
+  });
+  b.create<mlir::func::ReturnOp>();
+  for (unsigned side = 0; side < 2; ++side)
+    function.setArgAttr(side, "llvm.noalias", b.getUnitAttr());
+  return program.AddKernel(function, /*is_parallel=*/false).getName().str();
 }
 
 absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction) {

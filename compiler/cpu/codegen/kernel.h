@@ -5,6 +5,7 @@
 #define HLOPIPE_COMPILER_CPU_CODEGEN_KERNEL_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,10 +20,16 @@ using ScratchSource = absl::FunctionRef<Value(ElementType type, int64_t count)>;
 
 // Makes the kernel, and calls it from where `host` stands. `operands` are the
 // leaves of each operand, as Elements::Bind takes them, but null for a splat
-// constant. The results of UpdatedOperands hold those operands already.
+// constant. The results of UpdatedOperands hold those operands already. A result
+// may be the very buffer of an operand, where overwrites.h allows that.
 mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
                             absl::Span<const Values> operands,
                             const Values& results, ScratchSource scratch);
+
+// Makes a Combiner for arrays of `type`, from the reducer of a collective, and
+// returns its name.
+std::string AddCombiner(Program& program, const Instruction* collective,
+                        ElementType type);
 
 // The operands that the instruction's results start as: all that it does is to
 // change some of their elements.

@@ -5,21 +5,24 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "compiler/cpu/codegen/codegen.h"
+#include "compiler/cpu/codegen/run_context.h"
 
 namespace hlopipe::cpu_internal {
 
-struct LoadedFunction {
-  int (*call)(void* const* arguments);
-  // Keeps the code in memory.
+struct LoadedCode {
+  int (*function)(void* const* arguments);
+  std::vector<std::vector<Combiner>> combiners;  // By step.
+  // Keeps the machine code in memory.
   std::shared_ptr<void> owner;
 };
 
-// `code` is of Stage::kObjectToLoad. Its constants must outlive the function.
-absl::StatusOr<LoadedFunction> Load(const Code& code,
-                                    std::string_view function_name);
+// `code` is of Stage::kObjectToLoad. Its constants must outlive the result.
+absl::StatusOr<LoadedCode> Load(const Code& code,
+                                std::string_view function_name);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -39,9 +39,7 @@ class Mover {
       case kConcatenate:
         return Concatenate();
       case kCustomCall:
-        return instruction_->Get(field::kCustomCallTarget) == "Sharding" &&
-                       instruction_->num_operands() == 1 &&
-                       operand()->shape() == instruction_->shape()
+        return OnlyPlaces(instruction_) && instruction_->shape().is_array()
                    ? From(0, position_)
                    : Value();
       case kDynamicSlice:

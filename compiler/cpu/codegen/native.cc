@@ -11,6 +11,7 @@
 #include "compiler/cpu/codegen/parts.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -26,11 +27,7 @@ namespace {
 
 absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> MakeMachine(
     const std::string& cpu) {
-  static absl::once_flag once;
-  absl::call_once(once, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
+  InitializeLlvm();
   const llvm::Triple triple(llvm::sys::getProcessTriple());
   std::string error;
   const llvm::Target* target =
@@ -173,10 +170,26 @@ absl::StatusOr<std::string> EmitObject(llvm::Module& module,
 
 }  // namespace
 
+void InitializeLlvm() {
+  static absl::once_flag once;
+  absl::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+}
+
+std::string HostProcessor() {
+  std::vector<std::string> features;
+  for (const auto& [name, has] : llvm::sys::getHostCPUFeatures()) {
+    if (has) features.push_back(name.str());
+  }
+  llvm::sort(features);
+  return llvm::sys::getHostCPUName().str() + " " + llvm::join(features, ",");
+}
+
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    absl::Span<const ExternalConstant> constants,
-    std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
+    const Code& code, std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
                            MakeMachine(request.target_cpu));
   module.setTargetTriple(machine->getTargetTriple());
@@ -186,6 +199,10 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
     function.setDoesNotThrow();
     if (!function.isDeclaration() && &function != entry)
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  for (const Step& step : code.steps) {
+    for (const std::string& name : step.combiners)
+      module.getFunction(name)->setLinkage(llvm::GlobalValue::ExternalLinkage);
   }
   SpreadOverThreads(module, parallel_kernels);
   if (request.stage == Stage::kObjectToLoad) {
@@ -205,7 +222,7 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
   }
   HLOPIPE_RETURN_IF_ERROR(Optimize(module, *machine));
   if (arguments_in_array) TakePointers(entry, *arguments_in_array);
-  for (const ExternalConstant& constant : constants) Embed(module, constant);
+  for (const ExternalConstant& constant : code.constants) Embed(module, constant);
   std::vector<std::string> parts(1);
   if (request.stage == Stage::kLlvm) {
     llvm::raw_string_ostream(parts[0]) << module;

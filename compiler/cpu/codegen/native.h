@@ -17,13 +17,15 @@ class Module;
 
 namespace hlopipe::cpu_internal {
 
+// Before LLVM compiles or loads anything.
+void InitializeLlvm();
+
 // Spreads the calls of the parallel kernels over threads, optimizes, and gives
 // the `parts` of the Code that the request names. For `arguments_in_array` see
 // OutlineIfLong.
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    absl::Span<const ExternalConstant> constants,
-    std::optional<unsigned> arguments_in_array, const CodeRequest& request);
+    const Code& code, std::optional<unsigned> arguments_in_array, const CodeRequest& request);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
-#include <limits>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/runtime/runtime.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ops/dot.h"
@@ -20,31 +19,6 @@ namespace {
 using cpu_runtime::Convolution;
 using cpu_runtime::MatrixProducts;
 using cpu_runtime::Number;
-
-// The libraries count in 32 bits.
-constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max();
-
-template <typename Description>
-LibraryCall Call(std::string_view function, const Description& description) {
-  std::vector<int64_t> words(sizeof(description) / sizeof(int64_t));
-  std::memcpy(words.data(), &description, sizeof(description));
-  return {function, words};
-}
-
-std::optional<Number> NumberOf(ElementType type) {
-  switch (type) {
-    case ElementType::kF32:
-      return Number::kF32;
-    case ElementType::kF64:
-      return Number::kF64;
-    case ElementType::kC64:
-      return Number::kC64;
-    case ElementType::kC128:
-      return Number::kC128;
-    default:
-      return std::nullopt;
-  }
-}
 
 // Several dimensions that step through memory as one.
 struct Axis {
@@ -61,7 +35,7 @@ std::optional<Axis> Coalesce(Shape shape, Dims dimensions) {
       return std::nullopt;
     axis = {axis.size * shape.dim(d), strides[d]};
   }
-  if (axis.size > kMaxSize || axis.stride > kMaxSize) return std::nullopt;
+  if (axis.size > kMaxLibrarySize || axis.stride > kMaxLibrarySize) return std::nullopt;
   return axis;
 }
 
@@ -97,7 +71,7 @@ std::optional<LibraryCall> Dot(const Instruction* dot, Number number) {
                              .rhs = *b};
   absl::c_copy(Pick(lhs.value->shape().dims(), lhs.batch),
                products.batch_sizes);
-  return Call("hlopipe_cpu_multiply", products);
+  return LibraryCall::Of("hlopipe_cpu_multiply", products);
 }
 
 // oneDNN fails at run time on huge steps, and the holes of a dilated input have
@@ -137,7 +111,7 @@ std::optional<LibraryCall> Convolve(const Instruction* instruction) {
     convolution.padding_low[d] = dim.padding_low;
     convolution.padding_high[d] = dim.padding_high;
   }
-  if (!dilates) return Call("hlopipe_cpu_convolve", convolution);
+  if (!dilates) return LibraryCall::Of("hlopipe_cpu_convolve", convolution);
   // No machine has this much, and it is still exact as a double.
   constexpr double kTooManyFloats = 0x1p50;
   double floats = static_cast<double>(convolution.input.sizes[0]) *
@@ -145,7 +119,7 @@ std::optional<LibraryCall> Convolve(const Instruction* instruction) {
   for (int64_t d = 0; d < convolution.spatial_rank; ++d)
     floats *= static_cast<double>(convolution.SpreadSize(d));
   if (floats >= kTooManyFloats) return std::nullopt;
-  LibraryCall call = Call("hlopipe_cpu_convolve_dilated", convolution);
+  LibraryCall call = LibraryCall::Of("hlopipe_cpu_convolve_dilated", convolution);
   call.scratch_floats = static_cast<int64_t>(floats);
   return call;
 }
@@ -155,8 +129,8 @@ std::optional<LibraryCall> Triangular(std::string_view function,
                                       Number number) {
   const Dims dims = instruction->shape().dims();
   const TransposeKind transpose = instruction->Get(field::kTransposeA);
-  if (std::ranges::max(dims.last(2)) > kMaxSize) return std::nullopt;
-  return Call(function,
+  if (std::ranges::max(dims.last(2)) > kMaxLibrarySize) return std::nullopt;
+  return LibraryCall::Of(function,
               cpu_runtime::Triangles{
                   .number = number,
                   .batch = CheckedElementCount(dims.first(dims.size() - 2)),
@@ -182,12 +156,28 @@ std::optional<LibraryCall> Fourier(const Instruction* fft, Number number) {
       type == FftType::kIfft || type == FftType::kIrfft};
   absl::c_copy(from.dims().last(rank), fourier.from);
   absl::c_copy(fft->shape().dims().last(rank), fourier.to);
-  return Call("hlopipe_cpu_fourier", fourier);
+  return LibraryCall::Of("hlopipe_cpu_fourier", fourier);
 }
 
 }  // namespace
 
+std::optional<Number> NumberOf(ElementType type) {
+  switch (type) {
+    case ElementType::kF32:
+      return Number::kF32;
+    case ElementType::kF64:
+      return Number::kF64;
+    case ElementType::kC64:
+      return Number::kC64;
+    case ElementType::kC128:
+      return Number::kC128;
+    default:
+      return std::nullopt;
+  }
+}
+
 std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction) {
+  if (instruction->is(Opcode::kCustomCall)) return AsLapackCall(instruction);
   const std::optional<Number> number = NumberOf(instruction->type());
   if (!number) return std::nullopt;
   bool has_one_type = true;

@@ -4,10 +4,13 @@
 #define HLOPIPE_COMPILER_CPU_PLAN_LIBRARY_H_
 
 #include <cstdint>
+#include <cstring>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "compiler/cpu/runtime/runtime.h"
 #include "hlo/ir/instruction.h"
 
 namespace hlopipe::cpu_internal {
@@ -15,10 +18,26 @@ namespace hlopipe::cpu_internal {
 // The call `function(description, operands..., result[, scratch])`; see
 // runtime/runtime.h.
 struct LibraryCall {
+  template <typename Description>
+  static LibraryCall Of(std::string_view function,
+                        const Description& description) {
+    std::vector<int64_t> words(sizeof(description) / sizeof(int64_t));
+    std::memcpy(words.data(), &description, sizeof(description));
+    return {function, words};
+  }
+
   std::string_view function;
   std::vector<int64_t> description;
   int64_t scratch_floats = 0;
+  // The addresses after the description are passed as one list.
+  bool takes_list = false;
 };
+
+// The libraries count in 32 bits.
+inline constexpr int64_t kMaxLibrarySize = std::numeric_limits<int32_t>::max();
+
+// Nothing for a type that the libraries lack.
+std::optional<cpu_runtime::Number> NumberOf(ElementType type);
 
 // Nothing if no library takes the instruction as it is, or if a loop is faster.
 std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction);

@@ -1,10 +1,13 @@
 #include "compiler/cpu/plan/plan.h"
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/plan/loops.h"
 #include "compiler/cpu/plan/rules.h"
 #include "hlo/base/errors.h"
@@ -12,7 +15,9 @@
 #include "hlo/ir/clone.h"
 #include "passes/builtin.h"
 #include "passes/core/forget_placement.h"
+#include "passes/core/markers.h"
 #include "passes/core/pipeline.h"
+#include "passes/core/target.h"
 #include "passes/fusion/fusion.h"
 #include "passes/schedule/scheduler.h"
 
@@ -20,6 +25,8 @@ namespace hlopipe::cpu_internal {
 namespace {
 
 using enum Opcode;
+
+constexpr Opcode kExpanded[] = {kRaggedDot, kRng, kScaledDot, kScan};
 
 void AppendLeaves(Shape shape, std::vector<Shape>& leaves) {
   if (!shape.is_tuple()) return leaves.push_back(shape);
@@ -42,7 +49,32 @@ absl::Status CheckSupported(const Instruction* instruction) {
   return absl::OkStatus();
 }
 
+// What stays illegal is left for code generation to name.
+absl::Status Legalize(const PassRegistry& passes, RunOptions options,
+                      Module& module) {
+  const auto has = [&](Opcode opcode) { return module.Count(opcode) > 0; };
+  if (!has(kCustomCall) && absl::c_none_of(kExpanded, has))
+    return absl::OkStatus();
+  Target cpu;
+  DescribeCpu(cpu);
+  options.target = &cpu;
+  options.warn = nullptr;
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           passes.Parse("legalize{partial=1}"));
+  return pipeline.Run(module, options).status();
+}
+
 }  // namespace
+
+void DescribeCpu(Target& target) {
+  for (const Opcode opcode : kExpanded) target.Remove(opcode);
+  for (const std::string& name : LapackTargets())
+    target.custom_calls().Add(name, {});
+  target.Restrict(kCustomCall, "LAPACK's routines only as JAX calls them",
+                  [](const Instruction* call) {
+                    return !HasLapackTarget(call) || AsLapackCall(call);
+                  });
+}
 
 absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
                                                    RunOptions options) {
@@ -56,9 +88,13 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
   options.numerics = Numerics::kDefault;
   // The host runs it, whatever chip it was made legal for.
   options.target = nullptr;
+  // Another chip's limits have no say in them.
+  options.target = nullptr;
+  const PassRegistry passes = BuiltInPasses();
+  HLOPIPE_RETURN_IF_ERROR(Legalize(passes, options, *planned));
   HLOPIPE_ASSIGN_OR_RETURN(
       Pipeline pipeline,
-      BuiltInPasses().Parse(
+      passes.Parse(
           "defuser,call-inliner,batchnorm_expander,tuple-simplifier,dce"));
   pipeline.Add(MakeCanonicalizer());
   pipeline.Add(MakeBroadcastCopier());
@@ -89,10 +125,22 @@ absl::Status CannotCompile(const Instruction* instruction,
           : "");
 }
 
+bool OnlyPlaces(const Instruction* instruction) {
+  return (IsShardingConstraint(instruction) || IsMemoryTransfer(instruction)) &&
+         instruction->num_operands() == 1 &&
+         (instruction->shape().leaf_count() == 0 ||
+          Compatible(instruction->shape(), instruction->operand(0)->shape()));
+}
+
 std::vector<Shape> LeavesOf(Shape shape) {
   std::vector<Shape> leaves;
   AppendLeaves(shape, leaves);
   return leaves;
+}
+
+size_t CountArrays(Shape shape) {
+  return absl::c_count_if(LeavesOf(shape),
+                          [](Shape leaf) { return leaf.is_array(); });
 }
 
 }  // namespace hlopipe::cpu_internal

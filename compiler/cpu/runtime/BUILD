@@ -11,10 +11,12 @@ cc_library(
     srcs = [
         "convolution.cc",
         "fourier.cc",
+        "lapack.cc",
         "linear_algebra.cc",
         "numbers.h",
         "onednn.cc",
         "onednn.h",
+        "openblas.h",
         "threads.cc",
     ],
     copts = ["-fopenmp"],

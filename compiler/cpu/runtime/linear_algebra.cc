@@ -2,7 +2,6 @@
 
 #include <cblas.h>
 #include <f77blas.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +11,7 @@
 #include <type_traits>
 
 #include "compiler/cpu/runtime/numbers.h"
+#include "compiler/cpu/runtime/openblas.h"
 #include "compiler/cpu/runtime/runtime.h"
 #include "hlo/eval/plain_product.h"
 #include "hlo/eval/substitution.h"
@@ -45,56 +45,16 @@ auto Factor(const T& value) {
   }
 }
 
-// OpenBLAS waits for ever if it gets fewer threads than omp_get_max_threads().
-// This makes that number true, for the calling thread and while it lives.
-class ExactTeams {
- public:
-  ExactTeams() {
-    const bool may_fork = omp_get_active_level() < omp_get_max_active_levels();
-    omp_set_dynamic(0);
-    omp_set_num_threads(may_fork ? std::min(threads_, omp_get_thread_limit())
-                                 : 1);
-  }
-  ExactTeams(const ExactTeams&) = delete;
-  ExactTeams& operator=(const ExactTeams&) = delete;
-  ~ExactTeams() {
-    omp_set_num_threads(threads_);
-    omp_set_dynamic(dynamic_);
-  }
-
- private:
-  const int threads_ = omp_get_max_threads();
-  const int dynamic_ = omp_get_dynamic();
-};
-
-// OpenBLAS spreads one call over the cores, unless it is called from a parallel
-// loop.
-template <typename Body>
-void ForEachMatrix(int64_t count, Body body) {
-  const ExactTeams exact_teams;
-  if (count < omp_get_max_threads() || count == 1) {
-    for (int64_t i = 0; i < count; ++i) body(i);
-    return;
-  }
-#pragma omp parallel for
-  for (int64_t i = 0; i < count; ++i) body(i);
-}
-
-template <typename T>
-bool IsFinite(T x) {
-  return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
-}
-
 // BLAS multiplies each complex sum by 1 + 0i, which makes NaNs of infinities.
 template <typename T>
-void RedoNonFiniteSums(const MatrixProducts& p, const T* lhs, const T* rhs,
-                       T* result) {
+void RedoNonFiniteSums(const MatrixProducts& p, int64_t rows, const T* lhs,
+                       const T* rhs, T* result) {
   using Wide = std::complex<double>;
   const auto a = StridedMatrix<const T>{lhs, p.lhs.leading_stride}.TransposedIf(
                  p.lhs.transposed),
              b = StridedMatrix<const T>{rhs, p.rhs.leading_stride}.TransposedIf(
                  p.rhs.transposed);
-  for (int64_t i = 0; i < p.m * p.n; ++i) {
+  for (int64_t i = 0; i < rows * p.n; ++i) {
     if (IsFinite(result[i])) continue;
     Wide sum = 0;
     for (int64_t k = 0;
@@ -109,20 +69,28 @@ void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
   int64_t count = 1;
   for (int64_t d = 0; d < p.batch_rank; ++d) count *= p.batch_sizes[d];
   const T one = 1, zero = 0;
-  ForEachMatrix(count, [&](int64_t batch) {
-    const T *a = lhs, *b = rhs;
+  // Without OpenBLAS's team, each of our own threads takes a band of rows.
+  const int64_t bands =
+      CoreShare::IsPartial() ? std::min((ThreadCount() - 1) / count + 1, p.m)
+                             : 1;
+  ForEachMatrix(count * bands, [&](int64_t task) {
+    const int64_t batch = task / bands, band = task % bands,
+                  first = p.m * band / bands,
+                  rows = p.m * (band + 1) / bands - first;
+    const T *a = lhs + first * (p.lhs.transposed ? 1 : p.lhs.leading_stride),
+            *b = rhs;
+    T* c = result + (batch * p.m + first) * p.n;
     for (int64_t d = p.batch_rank - 1, rest = batch; d >= 0;
          rest /= p.batch_sizes[d--]) {
       a += rest % p.batch_sizes[d] * p.lhs.batch_strides[d];
       b += rest % p.batch_sizes[d] * p.rhs.batch_strides[d];
     }
     Blas<T>::kGemm(CblasRowMajor, p.lhs.transposed ? CblasTrans : CblasNoTrans,
-                   p.rhs.transposed ? CblasTrans : CblasNoTrans, p.m, p.n, p.k,
+                   p.rhs.transposed ? CblasTrans : CblasNoTrans, rows, p.n, p.k,
                    Factor(one), a, p.lhs.leading_stride, b,
-                   p.rhs.leading_stride, Factor(zero),
-                   result + batch * p.m * p.n, p.n);
+                   p.rhs.leading_stride, Factor(zero), c, p.n);
     if constexpr (!std::is_floating_point_v<T>)
-      RedoNonFiniteSums(p, a, b, result + batch * p.m * p.n);
+      RedoNonFiniteSums(p, rows, a, b, c);
   });
 }
 

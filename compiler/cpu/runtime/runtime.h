@@ -77,6 +77,60 @@ struct Fourier {
   int64_t from[kMaxRank], to[kMaxRank];
 };
 
+// One routine of LAPACK, on each of `batch` sets of arrays.
+struct Factorizations {
+  static constexpr int kMaxArrays = 9, kMaxOptions = 4;
+
+  // Those for real numbers stand for their complex kin too.
+  enum class Routine : int64_t {
+    kGees,
+    kGeev,
+    kGehrd,
+    kGeqp3,
+    kGeqrf,
+    kGesdd,
+    kGesvd,
+    kGetrf,
+    kGtsv,
+    kOrgqr,
+    kOrmqr,
+    kPotrf,
+    kSyevd,
+    kSytrd,
+  };
+
+  // A vector has one column.
+  struct Array {
+    int64_t rows, columns, element_bytes;
+    // The operand that it holds when the routine starts; -1 for zeros.
+    int64_t start;
+  };
+
+  Routine routine;
+  Number number;
+  int64_t batch;
+  int64_t operand_count, result_count;
+  Array arrays[kMaxArrays];  // The operands, and then the results.
+  int64_t options[kMaxOptions];
+};
+
+// While it lives, the calling thread's parallel loops take only their part of
+// the cores: one of `ways`, or less if more such threads are at work.
+class CoreShare {
+ public:
+  explicit CoreShare(int64_t ways);
+  CoreShare(const CoreShare&) = delete;
+  CoreShare& operator=(const CoreShare&) = delete;
+  ~CoreShare();
+
+  // Whether the calling thread has such a part, and not all the cores.
+  static bool IsPartial();
+
+ private:
+  const int threads_before_;
+  const bool was_partial_;
+};
+
 // For the compiler, which works on the threads that its code will run on.
 int64_t ThreadCount();
 void ForEachInParallel(int64_t count, const std::function<void(int64_t)>& body);
@@ -87,10 +141,6 @@ extern "C" {
 void hlopipe_cpu_parallel_for(void (*kernel)(void* const* arguments,
                                              int64_t begin, int64_t end),
                               void* const* arguments, int64_t count);
-
-// Adds the nanoseconds since the last call, whose time is in laps[0], to
-// laps[slot].
-void hlopipe_cpu_lap(int64_t* laps, int64_t slot);
 
 int hlopipe_cpu_multiply(const MatrixProducts* products, const void* lhs,
                          const void* rhs, void* result);
@@ -106,6 +156,9 @@ int hlopipe_cpu_cholesky(const Triangles* triangles, const void* matrices,
 int hlopipe_cpu_solve(const Triangles* triangles, const void* a, const void* b,
                       void* x);
 int hlopipe_cpu_fourier(const Fourier* fourier, const void* from, void* to);
+// `arrays` are the operands, and then the results.
+int hlopipe_cpu_factor(const Factorizations* factorizations,
+                       void* const* arrays);
 }
 
 }  // namespace hlopipe::cpu_runtime

@@ -1,22 +1,52 @@
-// Parallel loops and the clock. OpenMP's threads are those of oneDNN and
-// OpenBLAS too.
+// Parallel loops. OpenMP's threads are those of oneDNN and OpenBLAS too.
 
 #include <omp.h>
 
 #include <algorithm>
-#include <chrono>
+#include <atomic>
 #include <cstdint>
 #include <functional>
-#include <utility>
 
 #include "compiler/cpu/runtime/runtime.h"
 
 namespace hlopipe::cpu_runtime {
+namespace {
+
+// The cores belong to the process, so this count does too.
+std::atomic<int64_t> sharing_threads = 0;
+thread_local bool has_partial_share = false;
+
+// A worker spins while it waits for the next loop. That must bridge the gap
+// between two kernels; by default it goes on for 200 ms after the run.
+void SpinOnlyBriefly() {
+  constexpr int kMilliseconds = 1;
+  if (kmp_get_blocktime() > kMilliseconds) kmp_set_blocktime(kMilliseconds);
+}
+
+}  // namespace
+
+CoreShare::CoreShare(int64_t ways)
+    : threads_before_(omp_get_max_threads()), was_partial_(has_partial_share) {
+  SpinOnlyBriefly();
+  ways = std::max(ways, ++sharing_threads);
+  if (ways == 1) return;
+  has_partial_share = true;
+  omp_set_num_threads(std::max<int64_t>(1, threads_before_ / ways));
+}
+
+CoreShare::~CoreShare() {
+  if (has_partial_share) omp_set_num_threads(threads_before_);
+  has_partial_share = was_partial_;
+  --sharing_threads;
+}
+
+bool CoreShare::IsPartial() { return has_partial_share; }
 
 int64_t ThreadCount() { return omp_get_max_threads(); }
 
 void ForEachInParallel(int64_t count,
                        const std::function<void(int64_t)>& body) {
+  SpinOnlyBriefly();
 #pragma omp parallel for
   for (int64_t i = 0; i < count; ++i) body(i);
 }
@@ -33,14 +63,6 @@ void hlopipe_cpu_parallel_for(void (*kernel)(void* const*, int64_t, int64_t),
     const int64_t begin = omp_get_thread_num() * share;
     if (begin < count) kernel(arguments, begin, std::min(begin + share, count));
   }
-}
-
-void hlopipe_cpu_lap(int64_t* laps, int64_t slot) {
-  const int64_t now = std::chrono::nanoseconds(
-                          std::chrono::steady_clock::now().time_since_epoch())
-                          .count();
-  const int64_t before = std::exchange(laps[0], now);
-  if (slot != 0) laps[slot] += now - before;
 }
 
 }  // namespace hlopipe::cpu_runtime
