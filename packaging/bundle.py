@@ -1,6 +1,6 @@
 """Frees our programs and shared libraries from the build environment, so that they work wherever they are moved.
 
-Every library of the environment that they need is copied byte for byte; those find each other through the $ORIGIN that
+Every library of the environment that they need is copied as it is, unless it is renamed; those find each other through the $ORIGIN that
 they were built with. The system supplies glibc and libgcc_s.
 
 Code that we compile must run with the libstdc++ whose headers it saw, or a later one. Symbol versions do not reveal
@@ -13,6 +13,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Collection
 from pathlib import Path
 
 from licenses import write_licenses
@@ -75,8 +76,29 @@ class Bundle:
         if path in content:
             file.write_bytes(content.replace(path, b"/nonexistent".ljust(len(path), b"/")[: len(path)]))
 
-    def write_licenses(self, folder: Path) -> None:
-        write_licenses(self._environment, self._packages, folder)
+    def rename(self, private: Collection[str]) -> None:
+        """For a wheel, which can hold no links: each library is then needed only under the name of its file.
+
+        A process has one library of each name, so the `private` ones get another. It may have a different build of them.
+        """
+        files = [file for file in self._needed if file.parent == self.libraries]
+        links = [path for path in self.libraries.iterdir() if path.is_symlink()]
+        names = {link.name: os.readlink(link) for link in links}
+        names |= {name: name.replace(".so", "-hlopipe.so", 1) for name in private}
+        for file in files:
+            for needed in self._needed[file]:
+                if needed in names:
+                    self._run("patchelf", "--replace-needed", needed, names[needed], file)
+        for name in private:
+            self._run("patchelf", "--set-soname", names[name], self.libraries / name)
+            (self.libraries / name).rename(self.libraries / names[name])
+        for link in links:
+            link.unlink()
+
+    def write_licenses(self, folder: Path, linked: Collection[str] = ()) -> None:
+        """`linked` are further files of the environment whose code is in our binaries."""
+        packages = self._packages | {self._environment.package_of(path) for path in linked}
+        write_licenses(self._environment, packages, folder)
 
     def _add_needed(self, binary: Path) -> None:
         self._needed[binary] = self._run("patchelf", "--print-needed", binary).split()

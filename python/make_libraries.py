@@ -1,8 +1,6 @@
-"""Makes the folder `hlopipe/lib` of the package: libhlopipe.so, the libraries that it needs, and their licences.
+"""Makes the folder `lib` of a package: a library of ours, the libraries that it needs, and their licences."""
 
-Usage: make_libraries.py ENVIRONMENT libhlopipe.so FOLDER
-"""
-
+import argparse
 import shutil
 import sys
 from pathlib import Path
@@ -12,12 +10,18 @@ from packages import PackagingError
 
 
 def main() -> None:
-    prefix, library, folder = map(Path, sys.argv[1:])
-    folder.mkdir(parents=True, exist_ok=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in "prefix", "library", "folder":
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--private", nargs="*", default=[], help="bundled libraries to give names of their own")
+    parser.add_argument("--linked", nargs="*", default=[], help="files of the environment that are in the library")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
     try:
-        bundle = Bundle(prefix, folder)
-        bundle.relocate(shutil.copyfile(library, folder / library.name))
-        bundle.write_licenses(folder / "licenses")
+        bundle = Bundle(options.prefix, options.folder)
+        bundle.relocate(shutil.copyfile(options.library, options.folder / options.library.name))
+        bundle.rename(options.private)
+        bundle.write_licenses(options.folder / "licenses", options.linked)
     except PackagingError as error:
         sys.exit(f"make_libraries.py: {error}")
 

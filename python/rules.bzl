@@ -15,6 +15,7 @@ def _libraries_impl(ctx):
     folder = ctx.actions.declare_directory(ctx.label.name)
     script, library, bundler = ctx.file._script, ctx.file.library, ctx.files._bundler
     arguments = [script.path, ctx.var["prefix"], library.path, folder.path]
+    arguments += ["--private"] + ctx.attr.private + ["--linked"] + ctx.attr.linked
     _python(ctx, [folder], [script, library] + bundler, arguments, PYTHONPATH = bundler[0].dirname)
     return [DefaultInfo(files = depset([folder]))]
 
@@ -23,6 +24,8 @@ libraries = rule(
     doc = "A folder with the library and what it needs of the environment.",
     attrs = {
         "library": attr.label(allow_single_file = True, mandatory = True),
+        "linked": attr.string_list(doc = "A file of each further package of the environment that is linked statically."),
+        "private": attr.string_list(doc = "Libraries of which a process may have another build under the same name."),
         "_bundler": attr.label(default = "//packaging:bundler"),
         "_script": attr.label(default = "//python:make_libraries.py", allow_single_file = True),
     },
@@ -30,7 +33,12 @@ libraries = rule(
 
 def _wheel_impl(ctx):
     folder = ctx.actions.declare_directory(ctx.label.name)
-    arguments = [ctx.file.setup.path, "--quiet", "bdist_wheel", "--dist-dir", folder.path, "--libraries", ctx.file.libraries.path]
+
+    # setuptools reads the pyproject.toml of the working directory.
+    setup = ctx.file.setup
+    root = "../" * setup.path.count("/")
+    launcher = "import os, runpy, sys; os.chdir(%r); sys.argv[0] = 'setup.py'; runpy.run_path('setup.py')" % (setup.dirname or ".")
+    arguments = ["-c", launcher, "--quiet", "bdist_wheel", "--dist-dir", root + folder.path, "--libraries", root + ctx.file.libraries.path]
     _python(ctx, [folder], [ctx.file.setup, ctx.file.libraries] + ctx.files.srcs, arguments)
     return [DefaultInfo(files = depset([folder]))]
 

@@ -238,24 +238,6 @@ hlopipe_cc_binary(
 )
 
 hlopipe_cc_library(
-    name = "hlo_run_values",
-    srcs = ["hlo_run_values.cc"],
-    hdrs = ["hlo_run_values.h"],
-    deps = [
-        "//hlo/base:status",
-        "//hlo/eval:arguments",
-        "//hlo/ir",
-        "//hlo/npz",
-        "@com_google_absl//absl/algorithm:container",
-        "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/types:span",
-    ],
-)
-
-hlopipe_cc_library(
     name = "hlo_run_devices",
     srcs = ["hlo_run_devices.cc"],
     hdrs = ["hlo_run_devices.h"],
@@ -265,6 +247,8 @@ hlopipe_cc_library(
         "//hlo/eval:evaluator",
         "//hlo/eval:pieces",
         "//hlo/ir",
+        "//hlo/ops:device_groups",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
@@ -277,6 +261,7 @@ hlopipe_cc_library(
     hdrs = ["native_program.h"],
     deps = [
         "//hlo/ir",
+        "//hlo/ops:device_groups",
         "//passes/core",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/types:span",
@@ -296,6 +281,7 @@ hlopipe_cc_library(
         "//hlo/eval:closeness",
         "//hlo/eval:evaluator",
         "//hlo/ir",
+        "//passes:builtin",
         "//passes/core",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/functional:function_ref",
@@ -314,7 +300,6 @@ hlopipe_cc_library(
     deps = [
         ":backend_flags",
         ":hlo_run_devices",
-        ":hlo_run_values",
         ":input_flags",
         ":native_program",
         ":process",
@@ -327,6 +312,7 @@ hlopipe_cc_library(
         "//hlo/io:input",
         "//hlo/io:output",
         "//hlo/npz",
+        "//hlo/npz:values",
         "//hlo/text:printer",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/status",

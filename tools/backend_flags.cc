@@ -21,6 +21,8 @@
 #include "hlo/base/stopwatch.h"
 #include "hlo/eval/closeness.h"
 #include "passes/core/target.h"
+#include "passes/builtin.h"
+#include "passes/core/markers.h"
 #include "tools/hlo_run_devices.h"
 
 namespace hlopipe {
@@ -66,6 +68,19 @@ std::string FormatProfile(
   return table;
 }
 
+// Only the interpreter can run them as they are.
+absl::Status PartitionManualRegions(Module& module, const RunOptions& options) {
+  bool has_regions = false;
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* instruction : computation->instructions())
+      has_regions |= IsManualBoundary(instruction);
+  }
+  if (!has_regions) return absl::OkStatus();
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           BuiltInPasses().Parse("spmd"));
+  return pipeline.Run(module, options).status();
+}
+
 }  // namespace
 
 BackendFlags::BackendFlags(NativeCompiler native)
@@ -101,8 +116,6 @@ absl::Status BackendFlags::Check() const {
     return UsageError("--max-work and --max-bytes cannot be negative");
   if (compiles() && native_ == nullptr)
     return UsageError("this hlo-run has only --backend=interpreter");
-  if (per_device_ && compiles())
-    return UsageError("--per-device needs --backend=interpreter");
   if (profile_key_ && !compiles())
     return UsageError("--profile needs --backend=cpu");
   if (profile_key_ && !IsValidAttributeKey(*profile_key_))
@@ -132,18 +145,19 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
     HLOPIPE_ASSIGN_OR_RETURN(arguments, arguments_of(module));
   }
   std::optional<NativeProgram> executable;
+  DeviceGrid devices;
   if (compiles()) {
-    if (module.is_partitioned() && module.config().num_partitions > 1)
-      return Unimplemented(
-          "--backend=cpu runs one device, but the module is partitioned");
+    if (!per_device_)
+      HLOPIPE_RETURN_IF_ERROR(PartitionManualRegions(module, options));
+    HLOPIPE_ASSIGN_OR_RETURN(devices, DevicesToRun(module, per_device_));
     HLOPIPE_ASSIGN_OR_RETURN(
-        executable,
-        native_(module, options, limits_.max_bytes, profile_key_.value_or("")));
+        executable, native_(module, devices, options, limits_.max_bytes,
+                            profile_key_.value_or("")));
   }
   const double compile_seconds = stopwatch.Lap();
 
   const auto run = [&] {
-    return executable ? executable->run(arguments) : interpret();
+    return executable ? RunOnDevices(module, devices, arguments, per_device_, limits_.max_bytes, executable->run) : interpret();
   };
   Outcome outcome;
   HLOPIPE_ASSIGN_OR_RETURN(outcome.result, run());

@@ -80,10 +80,9 @@ absl::StatusOr<Literal> Stack(absl::Span<const Literal> parts, double& room) {
   return stacked;
 }
 
-absl::StatusOr<Literal> InterpretPerDevice(const Module& module,
-                                           absl::Span<const Literal> stacked,
-                                           const EvaluationOptions& options) {
-  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
+absl::StatusOr<Literal> RunStacked(DeviceGrid grid,
+                                   absl::Span<const Literal> stacked,
+                                   int64_t max_bytes, DeviceRunner run) {
   std::vector<std::vector<Literal>> arguments(grid.count());
   for (int64_t device = 0; device < grid.count(); ++device) {
     for (size_t i = 0; i < stacked.size(); ++i) {
@@ -93,10 +92,8 @@ absl::StatusOr<Literal> InterpretPerDevice(const Module& module,
       arguments[device].push_back(*std::move(part));
     }
   }
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const std::vector<Literal> results,
-      EvaluateOnDevices(module, arguments, {options, grid}));
-  auto room = static_cast<double>(options.max_bytes);
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> results, run(arguments));
+  auto room = static_cast<double>(max_bytes);
   return Stack(results, room);
 }
 
@@ -120,11 +117,41 @@ absl::StatusOr<std::vector<Shape>> ArgumentShapes(const Module& module,
   return shapes;
 }
 
+absl::StatusOr<DeviceGrid> DevicesToRun(const Module& module, bool per_device) {
+  return per_device || module.is_partitioned() ? DevicesToEvaluate(module)
+                                               : DeviceGrid();
+}
+
+absl::StatusOr<Literal> RunOnDevices(const Module& module, DeviceGrid grid,
+                                     absl::Span<const Literal> arguments,
+                                     bool per_device, int64_t max_bytes,
+                                     DeviceRunner run) {
+  if (per_device) return RunStacked(grid, arguments, max_bytes, run);
+  if (!module.is_partitioned()) {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        std::vector<Literal> results,
+        run({std::vector<Literal>(arguments.begin(), arguments.end())}));
+    return std::move(results[0]);
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(const ProgramShape whole, WholeSignatureOf(module));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::vector<Literal>> pieces,
+                           SplitArguments(module, arguments, grid));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> results, run(pieces));
+  return JoinPieces(absl::MakeSpan(results).first(grid.partitions),
+                    module.entry()->root()->sharding(), whole.result);
+}
+
 absl::StatusOr<Literal> Interpret(const Module& module,
                                   absl::Span<const Literal> arguments,
                                   bool per_device,
                                   const EvaluationOptions& options) {
-  if (per_device) return InterpretPerDevice(module, arguments, options);
+  if (per_device) {
+    HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
+    return RunStacked(grid, arguments, options.max_bytes,
+                      [&](absl::Span<const std::vector<Literal>> lists) {
+                        return EvaluateOnDevices(module, lists, {options, grid});
+                      });
+  }
   absl::StatusOr<Literal> result = EvaluateWhole(module, arguments, options);
   const std::string_view message = result.status().message();
   if (absl::EndsWith(message, "needs several devices"))

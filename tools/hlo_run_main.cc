@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -13,18 +14,18 @@
 namespace hlopipe {
 namespace {
 
-absl::StatusOr<NativeProgram> CompileForCpu(const Module& module,
+absl::StatusOr<NativeProgram> CompileForCpu(const Module& module, DeviceGrid devices,
                                             const RunOptions& options,
                                             int64_t max_bytes,
                                             std::string_view profile_key) {
   HLOPIPE_ASSIGN_OR_RETURN(
       CpuExecutable compiled,
-      CpuExecutable::Compile(module, {options, max_bytes}, profile_key));
+      CpuExecutable::Compile(module, {options, max_bytes}, {.devices = devices, .profile_key = std::string(profile_key)}));
   const auto executable = std::make_shared<CpuExecutable>(std::move(compiled));
   return NativeProgram{
       .run =
-          [executable](absl::Span<const Literal> arguments) {
-            return executable->Run(arguments);
+          [executable](absl::Span<const std::vector<Literal>> arguments) {
+            return executable->RunOnDevices(arguments);
           },
       .profile =
           [executable] {

@@ -52,8 +52,9 @@ gives 0 "arr_0 = s32[3]" marked.hlo --random-inputs=1
 gives 1 "--per-device runs them all" pieces.hlo --random-inputs=1
 gives 1 "first dimension must be 2" pieces.hlo --per-device --inputs=whole.npz
 gives 1 "the whole of %p is s32[3]" marked.hlo --inputs=stacked.npz
-gives 1 "runs one device" marked.hlo --random-inputs=1 --backend=cpu
-gives 2 "needs --backend=interpreter" pieces.hlo --per-device --backend=cpu
+gives 0 "s32[3] {5, 6, 7}" marked.hlo --inputs=whole.npz --backend=cpu
+gives 0 "s32[2,3] { { 1, 2, 3 }, { 1, 2, 3 } }" pieces.hlo --per-device --inputs=stacked.npz --backend=cpu
+gives 1 "g: all-gather needs several devices" pieces.hlo --random-inputs=1 --backend=cpu
 
 gives 1 "values.npz: parameter 0, %p: arr_1 holds raw 2-byte items, not f32" other.hlo --inputs=values.npz
 gives 1 "takes 1 array, but the archive has 2" negate.hlo --inputs=values.npz

@@ -15,6 +15,7 @@
 #include "absl/types/span.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
+#include "hlo/ops/device_groups.h"
 #include "passes/core/options.h"
 
 namespace hlopipe {
@@ -28,12 +29,15 @@ struct NativeProgram {
     double seconds;
   };
 
-  std::function<absl::StatusOr<Literal>(absl::Span<const Literal>)> run;
+  // One list of arguments, and one result, for each device.
+  std::function<absl::StatusOr<std::vector<Literal>>(
+      absl::Span<const std::vector<Literal>>)>
+      run;
   std::function<std::vector<ProfileEntry>()> profile;
 };
 
 using NativeCompiler = absl::StatusOr<NativeProgram> (*)(
-    const Module& module, const RunOptions& options, int64_t max_bytes,
+    const Module& module, DeviceGrid devices, const RunOptions& options, int64_t max_bytes,
     std::string_view profile_key);
 
 // As in hlo_run.h. `--backend=cpu` uses `native`, which may be null.

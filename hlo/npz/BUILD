@@ -30,6 +30,25 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "values",
+    srcs = ["values.cc"],
+    hdrs = ["values.h"],
+    visibility = ["//:hlo_layer"],
+    deps = [
+        ":npz",
+        "//hlo/base:status",
+        "//hlo/eval:arguments",
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 filegroup(
     name = "testdata",
     srcs = glob(["testdata/*.npz"]),

@@ -40,6 +40,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "module_free": (None, c_void_p),
     "module_optimize": (c_void_p, c_void_p, c_void_p, _RESULT),
     "module_print": (c_void_p, c_void_p, c_char_p, c_void_p, _RESULT),
+    "module_run": (c_void_p, c_void_p, c_char_p, c_size_t, _RESULT),
     "module_name": (c_void_p, c_void_p, _SIZE),
     "module_entry": (c_void_p, c_void_p),
     "module_computation_count": (c_size_t, c_void_p),

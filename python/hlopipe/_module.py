@@ -261,6 +261,23 @@ class Module(_View):
         options.warn()
         return data
 
+    def run(self, *arrays: Any) -> Any:
+        """Computes its result with the evaluator, as `hlo-run` does. It needs NumPy, and ml_dtypes for types like bf16.
+
+        Args:
+            arrays: One for each array of the parameters, with tuples flattened, and of exactly its type. Python's
+                numbers and lists are converted. A partitioned module takes whole values.
+
+        Returns:
+            A NumPy array, or a tuple that is nested as the result is. A token is None.
+        """
+        from hlopipe import _arrays
+
+        arguments = _arrays.pack(arrays, [parameter.shape for parameter in self.entry.parameters])
+        with self._handle.lock:
+            results = get_bytes(c.hlopipe_module_run, self._address, arguments, len(arguments))
+        return _arrays.unpack(results, self.entry.root.shape)
+
     def __str__(self) -> str:
         return decode(self._print("hlo", None))
 

@@ -1,4 +1,4 @@
-// The functions that read, optimize and print modules, and their results.
+// The functions that read, optimize, run and print modules, and their results.
 
 #include <cstddef>
 #include <memory>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
@@ -16,7 +17,10 @@
 #include "compiler/api/c/options.h"
 #include "compiler/api/hlopipe.h"
 #include "hlo/base/release.h"
+#include "hlo/eval/devices.h"
 #include "hlo/ir/clone.h"
+#include "hlo/npz/npz.h"
+#include "hlo/npz/values.h"
 
 namespace hlopipe::c_api {
 namespace {
@@ -80,6 +84,29 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
   }
   return InvalidArgument("the format '", format,
                          "' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
+}
+
+absl::StatusOr<std::string> RunOnArchive(const Module& given,
+                                         std::string_view archive) {
+  // The evaluator knows few custom calls, and `legalize` spells out many more.
+  std::unique_ptr<Module> legal;
+  if (given.Count(Opcode::kCustomCall) > 0) {
+    legal = CloneModule(given);
+    HLOPIPE_RETURN_IF_ERROR(
+        Compiler().Run(*legal, "legalize{partial=1}", {.warn = nullptr}).status());
+  }
+  const Module& module = legal != nullptr ? *legal : given;
+  const EvaluationOptions limits;
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<NpzArray> arrays, ReadNpz(archive));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
+                           ArgumentsFromArrays(module.entry(), arrays));
+  HLOPIPE_ASSIGN_OR_RETURN(const Literal result,
+                           EvaluateWhole(module, arguments, limits));
+  HLOPIPE_ASSIGN_OR_RETURN(arrays, ResultArrays(result, limits.max_bytes));
+  std::string bytes;
+  HLOPIPE_RETURN_IF_ERROR(
+      WriteNpz(arrays, [&](std::string_view piece) { bytes += piece; }));
+  return bytes;
 }
 
 }  // namespace
@@ -182,6 +209,21 @@ hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
     return ToHandle(PrintAs(Unwrap(module), format, OrDefaults(options)),
                     buffer);
+  });
+}
+
+hlopipe_error* hlopipe_module_run(const hlopipe_module* module,
+                                  const void* arguments, size_t size,
+                                  hlopipe_buffer** results) {
+  Clear(results);
+  HLOPIPE_REQUIRE_ARGUMENT(results);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  HLOPIPE_REQUIRE_ARGUMENT(arguments);
+  return ErrorOfGuarded([&] {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
+    return ToHandle(RunOnArchive(Unwrap(module),
+                                 {static_cast<const char*>(arguments), size}),
+                    results);
   });
 }
 

@@ -1,8 +1,8 @@
-// The arguments and results of hlo-run: the arrays of a program's parameters
-// and of its result, in order, with tuples flattened and tokens left out.
+// What an archive holds for a run: the arrays of a program's parameters or of
+// its result, in order, with tuples flattened and tokens left out.
 
-#ifndef HLOPIPE_TOOLS_HLO_RUN_VALUES_H_
-#define HLOPIPE_TOOLS_HLO_RUN_VALUES_H_
+#ifndef HLOPIPE_HLO_NPZ_VALUES_H_
+#define HLOPIPE_HLO_NPZ_VALUES_H_
 
 #include <cstdint>
 #include <vector>
@@ -37,4 +37,4 @@ absl::StatusOr<std::vector<NpzArray>> ResultArrays(const Literal& result,
 
 }  // namespace hlopipe
 
-#endif  // HLOPIPE_TOOLS_HLO_RUN_VALUES_H_
+#endif  // HLOPIPE_HLO_NPZ_VALUES_H_

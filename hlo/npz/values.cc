@@ -1,4 +1,4 @@
-#include "tools/hlo_run_values.h"
+#include "hlo/npz/values.h"
 
 #include <cstdint>
 #include <random>

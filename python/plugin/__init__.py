@@ -1,0 +1,1 @@
+"""A package only so that mypy tells this setup.py from the other."""
