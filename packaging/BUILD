@@ -156,7 +156,10 @@ archive(
     compression = 1,
     graph_headers = ["//:graph_headers"],
     headers = HEADERS,
-    libraries = LIBRARIES + ["//compiler/cpu/runtime:libhlopipe_cpu_runtime.so"],
+    libraries = LIBRARIES + [
+        "//compiler/cpu/plugin:libhlopipe_pjrt_cpu.so",
+        "//compiler/cpu/runtime:libhlopipe_cpu_runtime.so",
+    ],
     package_files = PACKAGE_FILES + ["hlopipe-cpu-runtime.pc"],
     tools = TOOLS + [
         "//tools:hlo-run",

@@ -38,24 +38,34 @@ hlopipe_cc_test(
     name = "cpu_test",
     srcs = [
         "cpu_testing.h",
+        "devices_test.cc",
         "executable_test.cc",
+        "lapack_test.cc",
         "non_finite_test.cc",
         "scalars_test.cc",
         "values_test.cc",
     ],
     data = glob(["testdata/*.hlo"]) + ["//hlo/eval:cases"],
-    # Threads that spin would slow the tests that run beside this one.
-    env = {"OMP_WAIT_POLICY": "passive"},
+    env = {
+        # Enough that runs at once have more than one each.
+        "OMP_NUM_THREADS": "6",
+        # Threads that spin would slow the tests that run beside this one.
+        "OMP_WAIT_POLICY": "passive",
+    },
     deps = [
         ":cpu",
+        "//compiler/pjrt:host_call",
         "//hlo/base:status",
+        "//hlo/eval:arguments",
         "//hlo/eval:closeness",
+        "//hlo/eval:devices",
         "//hlo/eval:evaluator",
         "//hlo/io:input",
         "//hlo/ir",
         "//hlo/text:parser",
         "//hlo/text:printer",
         "//hlo/verify:verifier",
+        "//passes:builtin",
         "//passes/testing:random_module",
         "//passes/testing:same_values",
         "@com_google_absl//absl/algorithm:container",

@@ -24,10 +24,10 @@ inline absl::StatusOr<std::unique_ptr<Module>> ParseAndVerify(
 
 inline absl::StatusOr<CpuExecutable> CompileText(
     std::string_view text, const CpuOptions& options = {},
-    std::string_view profile_key = {}) {
+    const CpuRunOptions& run = {}) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            ParseAndVerify(text));
-  return CpuExecutable::Compile(*module, options, profile_key);
+  return CpuExecutable::Compile(*module, options, run);
 }
 
 // On ordinary arguments in the first round, and on awkward ones in the second.

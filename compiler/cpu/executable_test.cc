@@ -1,10 +1,13 @@
 #include "compiler/cpu/executable.h"
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "compiler/cpu/ahead_of_time.h"
@@ -12,6 +15,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
+#include "hlo/eval/evaluator.h"
 
 namespace hlopipe {
 namespace {
@@ -25,10 +29,8 @@ TEST(CpuExecutableTest, RefusesByName) {
        "c: the CPU backend cannot compile custom-call to mine"},
       {R"(c = f32[0] custom-call(), custom_call_target="mine", custom_call_has_side_effect=true)",
        "custom-call to mine"},
-      {"p = f32[] parameter(0) r = f32[2] rng(p, p), distribution=rng_normal",
-       "r: the CPU backend cannot compile rng"},
-      {"id = u32[] replica-id()",
-       "id: the CPU backend cannot compile replica-id"},
+      {R"(p = f32[] parameter(0) s = (f32[], f32[], u32[]) copy-start(p) d = f32[] copy-done(s))",
+       "s: the CPU backend cannot compile copy-start"},
       {"t = token[] after-all() i = (f32[], token[]) infeed(t)",
        "i: the CPU backend cannot compile infeed"},
       {"c = f32[9] constant({...}) n = f32[9] negate(c)",
@@ -98,7 +100,7 @@ TEST(CpuExecutableTest, ProfilesEachValue) {
     c = f32[4096] tan(b)
     d = f32[4096] sine(c), frontend_attributes={layer="a"}
   })",
-                                                             {}, "layer"));
+                                                             {}, {.profile_key = "layer"}));
   ASSERT_OK(executable.Run({Literal::Scalar(1.0f).Splat({4096})}));
   const auto value = &CpuExecutable::ProfileEntry::value;
   EXPECT_THAT(executable.Profile(),
@@ -122,6 +124,95 @@ TEST(CpuExecutableTest, ThreadsCompileAndRunAtOnce) {
       EXPECT_EQ(result, Literal::Scalar(2 * i).Splat({300000}));
     });
   }
+}
+
+TEST(CpuExecutableTest, ThreadsShareOneExecutable) {
+  ASSERT_OK_AND_ASSIGN(const CpuExecutable executable, CompileText(R"(main {
+    p = f32[96,96] parameter(0)
+    a = f32[96,96] dot(p, p), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    b = f32[96,96] dot(a, p), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+  })"));
+  std::vector<std::jthread> threads;
+  for (float x = 0; x < 4; ++x) {
+    threads.emplace_back([&, x] {
+      for (int i = 0; i < 50; ++i) {
+        ASSERT_OK_AND_ASSIGN(
+            const Literal result,
+            executable.Run({Literal::Scalar(x).Splat({96, 96})}));
+        ASSERT_EQ(result,
+                  Literal::Scalar(96 * 96 * x * x * x).Splat({96, 96}));
+      }
+    });
+  }
+}
+
+TEST(CpuExecutableTest, RngDrawsAnewInEachRun) {
+  ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                       ParseAndVerify(R"(main {
+    low = s32[] constant(0)
+    high = s32[] constant(1000000)
+    r = s32[5] rng(low, high), distribution=rng_uniform
+  })"));
+  ASSERT_OK_AND_ASSIGN(const CpuExecutable executable,
+                       CpuExecutable::Compile(*module));
+  const Literal first = EvaluateModule(*module, {}).value();
+  EXPECT_EQ(executable.Run({}).value(), first);
+  EXPECT_NE(executable.Run({}).value(), first);
+  EXPECT_ERROR(CompileAheadOfTime(*module, CpuFormat::kObject),
+               "ahead of time");
+}
+
+// Runs a module whose parameters and results are all s32[16], and pair up.
+// Returns the bytes of its workspace.
+int64_t RunInPlace(std::string_view body) {
+  const std::unique_ptr<Module> module =
+      ParseAndVerify(absl::StrCat(R"(
+        HloModule m, input_output_alias={ {0}: (0, {}), {1}: (1, {}) }
+        ENTRY main { x = s32[16] parameter(0) y = s32[16] parameter(1) )",
+                                  body, " }"))
+          .value();
+  std::vector<int32_t> x(16), y(16);
+  absl::c_iota(x, 1);
+  absl::c_iota(y, 100);
+  const auto value = [&] {
+    return Literal::Tuple(
+        {Literal::Vector<int32_t>(x), Literal::Vector<int32_t>(y)});
+  };
+  const Literal want = EvaluateModule(*module, value().elements()).value();
+  const CpuExecutable executable =
+      CpuExecutable::Compile(*module, {}, {.in_place = true}).value();
+  void* const arrays[] = {x.data(), y.data()};
+  EXPECT_OK(executable.Launch({{0, arrays, arrays}})) << body;
+  EXPECT_EQ(value(), want) << body;
+  return executable.workspace_bytes();
+}
+
+TEST(CpuExecutableTest, UpdatesDonatedArgumentsWithoutACopy) {
+  for (const char* body : {
+           "t = tuple(x, y)",
+           "a = s32[16] add(x, y) t = tuple(a, y)",
+           R"(a = s32[16] multiply(x, x) b = s32[16] subtract(a, x)
+              r = s32[16] reverse(b), dimensions={0} t = tuple(b, r))",
+           R"(i = s32[] constant(3) u = s32[2] constant({8, 9})
+              a = s32[16] dynamic-update-slice(x, u, i) t = tuple(a, y))",
+       })
+    EXPECT_EQ(RunInPlace(body), 0) << body;
+}
+
+TEST(CpuExecutableTest, OverwritesNoDonatedArgumentTooSoon) {
+  for (const char* body : {
+           "t = tuple(y, x)",
+           "t = tuple(y, y)",
+           "a = s32[16] negate(x) t = tuple(a, x)",
+           "a = s32[16] negate(x) t = tuple(a, a)",
+           "a = s32[16] add(x, y) b = s32[16] subtract(x, y) t = tuple(a, b)",
+           R"(r = s32[16] reverse(x), dimensions={0} a = s32[16] add(r, x)
+              t = tuple(a, y))",
+           R"(s = s32[1] slice(x), slice={[0:1]} c = s32[] reshape(s)
+              b = s32[16] broadcast(c), dimensions={} a = s32[16] add(x, b)
+              t = tuple(a, y))",
+       })
+    RunInPlace(body);
 }
 
 TEST(AheadOfTimeTest, RefusesNamesAndCpusThatCannotWork) {

@@ -12,6 +12,7 @@
             "scratch.sh",
             "unpack.sh",
             "//examples:dense.pbtxt",
+            "//examples/plugin:sources",
             "//packaging:" + archive,
         ],
     )

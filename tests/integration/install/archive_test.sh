@@ -15,6 +15,7 @@ done
 
 # What we compiled never meets an older libstdc++ than it was built with, and the C library imposes none.
 for binary in "$root"/bin/* "$root"/lib/libhlopipe_*.so; do
+  [[ $binary != *pjrt_cpu.so ]] || continue # It has its own inside.
   expect "/lib/hlopipe/gcc/libstdc++.so.6" ldd "$binary"
 done
 [[ $(ldd "$root/lib/libhlopipe.so") != */hlopipe/gcc/* ]] || fail "libhlopipe.so loads the archive's libstdc++"
@@ -51,6 +52,10 @@ END
 expect 'arr_0 = f32[128,128]' "$root/bin/hlo-run" product.hlo --random-inputs=1 --backend=cpu
 
 needs_system_compiler c++
+cc -I"$root/include/hlopipe" "$checkout/examples/plugin/run_plugin.c" -ldl -o run_plugin
+cp "$checkout/examples/plugin/affine.mlir" .
+expect 14,30 ./run_plugin "$root/lib/libhlopipe_pjrt_cpu.so" affine.mlir 2x3=1,2,3,4,5,6 3=1,0,1 2=10,20
+
 "$root/bin/hlo-translate" product.hlo --emit=object -o net.o
 cat >main.c <<'END'
 #include <stdio.h>

@@ -37,3 +37,12 @@ sh_test(
         "tensorflow",
     ]
 ]
+
+reference_test(
+    name = "platform_test",
+    args = ["$(rootpath //python:plugin_wheel)"],
+    data = ["//python:plugin_wheel"],
+    reference = "jax",
+    script = "platform_test.py",
+    wheel = True,
+)

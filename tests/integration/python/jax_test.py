@@ -271,5 +271,31 @@ with hlopipe.jax.register(on_module=lambda module: print(module.name)):
         check_manual(self, "jax")
 
 
+class RunTest(unittest.TestCase):
+    def test_gives_the_values_of_jax(self):
+        def function(x, scale, mask):
+            q, r = jnp.linalg.qr(x)
+            return q @ r, (x * scale).astype(jnp.bfloat16), jnp.where(mask, 1, -2).astype(jnp.int4)
+
+        arguments = X, 2.5, np.array([True, False])
+        results = hlopipe.optimize(jax.jit(function).lower(*arguments)).run(*arguments)
+        for got, want in zip(results, function(*arguments), strict=True):
+            self.assertEqual(got.dtype, want.dtype)
+            np.testing.assert_allclose(got.astype(float), want.astype(np.float32), atol=1e-5)
+
+    def test_takes_arrays_of_the_right_type_only(self):
+        module = hlopipe.optimize("main { p = (f8e5m2[], s32[2]) parameter(0) t = token[] after-all() r = tuple(p, t) }")
+        ((small, numbers), token) = module.run(np.array(1.5, jnp.float8_e5m2), [1, 2])
+        self.assertEqual((float(small), numbers.tolist(), token), (1.5, [1, 2], None))
+        for error, message, arguments in [
+            (TypeError, "takes 2 arrays, not 1", [1.5]),
+            (TypeError, "argument 0 is of float8_e4m3fn", [np.array(1.5, jnp.float8_e4m3fn), [1, 2]]),
+            (TypeError, "argument 1 is of float64", [1.5, [1.5, 2]]),
+            (hlopipe.Error, r"s32\[3\]", [1.5, [1, 2, 3]]),
+        ]:
+            with self.assertRaisesRegex(error, message):
+                module.run(*arguments)
+
+
 if __name__ == "__main__":
     unittest.main()
