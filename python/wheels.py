@@ -108,4 +108,8 @@ class BuildWheel(Command):  # type: ignore[misc]
 
 
 def set_up(contents: Contents, **arguments: Any) -> None:
-    setup(version=VERSION, cmdclass={"bdist_wheel": type("bdist_wheel", (BuildWheel,), {"contents": contents})}, **arguments)
+    setup(
+        version=VERSION,
+        cmdclass={"bdist_wheel": type("bdist_wheel", (BuildWheel,), {"contents": contents})},
+        **arguments,
+    )

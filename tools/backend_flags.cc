@@ -20,9 +20,9 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/base/stopwatch.h"
 #include "hlo/eval/closeness.h"
-#include "passes/core/target.h"
 #include "passes/builtin.h"
 #include "passes/core/markers.h"
+#include "passes/core/target.h"
 #include "tools/hlo_run_devices.h"
 
 namespace hlopipe {
@@ -157,7 +157,9 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   const double compile_seconds = stopwatch.Lap();
 
   const auto run = [&] {
-    return executable ? RunOnDevices(module, devices, arguments, per_device_, limits_.max_bytes, executable->run) : interpret();
+    return executable ? RunOnDevices(module, devices, arguments, per_device_,
+                                     limits_.max_bytes, executable->run)
+                      : interpret();
   };
   Outcome outcome;
   HLOPIPE_ASSIGN_OR_RETURN(outcome.result, run());

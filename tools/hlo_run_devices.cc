@@ -149,7 +149,8 @@ absl::StatusOr<Literal> Interpret(const Module& module,
     HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
     return RunStacked(grid, arguments, options.max_bytes,
                       [&](absl::Span<const std::vector<Literal>> lists) {
-                        return EvaluateOnDevices(module, lists, {options, grid});
+                        return EvaluateOnDevices(module, lists,
+                                                 {options, grid});
                       });
   }
   absl::StatusOr<Literal> result = EvaluateWhole(module, arguments, options);

@@ -14,13 +14,16 @@
 namespace hlopipe {
 namespace {
 
-absl::StatusOr<NativeProgram> CompileForCpu(const Module& module, DeviceGrid devices,
+absl::StatusOr<NativeProgram> CompileForCpu(const Module& module,
+                                            DeviceGrid devices,
                                             const RunOptions& options,
                                             int64_t max_bytes,
                                             std::string_view profile_key) {
   HLOPIPE_ASSIGN_OR_RETURN(
       CpuExecutable compiled,
-      CpuExecutable::Compile(module, {options, max_bytes}, {.devices = devices, .profile_key = std::string(profile_key)}));
+      CpuExecutable::Compile(
+          module, {options, max_bytes},
+          {.devices = devices, .profile_key = std::string(profile_key)}));
   const auto executable = std::make_shared<CpuExecutable>(std::move(compiled));
   return NativeProgram{
       .run =

@@ -37,8 +37,8 @@ struct NativeProgram {
 };
 
 using NativeCompiler = absl::StatusOr<NativeProgram> (*)(
-    const Module& module, DeviceGrid devices, const RunOptions& options, int64_t max_bytes,
-    std::string_view profile_key);
+    const Module& module, DeviceGrid devices, const RunOptions& options,
+    int64_t max_bytes, std::string_view profile_key);
 
 // As in hlo_run.h. `--backend=cpu` uses `native`, which may be null.
 int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,

@@ -1,5 +1,7 @@
 // Devices that run together give the evaluator's values, and never hang.
 
+#include "hlo/eval/devices.h"
+
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -17,7 +19,6 @@
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
 #include "hlo/eval/arguments.h"
-#include "hlo/eval/devices.h"
 
 namespace hlopipe {
 namespace {
@@ -76,20 +77,21 @@ absl::Status StatusOfRun(const Module& module) {
 }
 
 TEST(DevicesTest, Collectives) {
-  for (const char* body : {
-           "r = u32[] replica-id() p = u32[] partition-id() t = tuple(r, p)",
-           R"(x = f32[3,7] parameter(0) y = f32[0] parameter(1) z = f32[70001] parameter(2)
+  for (
+      const char* body : {
+          "r = u32[] replica-id() p = u32[] partition-id() t = tuple(r, p)",
+          R"(x = f32[3,7] parameter(0) y = f32[0] parameter(1) z = f32[70001] parameter(2)
               a = f32[3,7] all-reduce(x), replica_groups={}, to_apply=sum
               b = f32[3,7] all-reduce(x), replica_groups={{3,0,1},{2}}, ALL, to_apply=lopsided
               c = (f32[0], f32[70001]) all-reduce(y, z), replica_groups={{0,1,2,3}}, ALL, to_apply=lopsided
               t = tuple(a, b, c))",
-           R"(x = bf16[3,4,5] parameter(0) y = f32[8,9000] parameter(1)
+          R"(x = bf16[3,4,5] parameter(0) y = f32[8,9000] parameter(1)
               a = bf16[3,8,5] all-gather(x), dimensions={1}, replica_groups={{2,0},{1,3}}, ALL
               b = f32[8,36000] all-gather(y), dimensions={1}, replica_groups={{0,1,2,3}}, ALL
               c = bf16[3,1,5] reduce-scatter(x), dimensions={1}, replica_groups={{1,0,3,2}}, ALL, to_apply=lopsided
               d = f32[2,9000] reduce-scatter(y), dimensions={0}, replica_groups={{0,1,2,3}}, ALL, to_apply=sum
               t = tuple(a, b, c, d))",
-           R"(x = s8[3,4,5] parameter(0) y = s8[3,4,5] parameter(1)
+          R"(x = s8[3,4,5] parameter(0) y = s8[3,4,5] parameter(1)
               a = s8[3,4,5] all-to-all(x), dimensions={1}, replica_groups={{1,0}}
               b = (s8[3,4,5], s8[3,4,5]) all-to-all(x, y), replica_groups={{0,1}}, channel_id=1
               c = s8[3,4,5] collective-permute(x), source_target_pairs={{1,0}}
@@ -97,10 +99,10 @@ TEST(DevicesTest, Collectives) {
               e = s8[3,4,5] collective-broadcast(x), replica_groups={{1,0}}
               f = s8[3,4,5] collective-broadcast(x), replica_groups={{1}}
               t = tuple(a, b, c, d, e, f))",
-           R"(x = f32[6,2] parameter(0) y = f32[7,2] parameter(1) from = s32[4] parameter(2)
+          R"(x = f32[6,2] parameter(0) y = f32[7,2] parameter(1) from = s32[4] parameter(2)
               sizes = s32[4] parameter(3) to = s32[4] parameter(4)
               r = f32[7,2] ragged-all-to-all(x, y, from, sizes, to, sizes), replica_groups={{0,1}})",
-       }) {
+      }) {
     SCOPED_TRACE(body);
     const std::unique_ptr<Module> module = ModuleOf(body);
     ExpectSame(*module, Compile(*module));
@@ -135,10 +137,10 @@ TEST(DevicesTest, ThreadsRunOneExecutableAtOnce) {
 TEST(DevicesTest, AStoredExecutableHasItsStepsAndConstants) {
   std::string numbers = "0";
   for (int i = 1; i < 300; ++i) absl::StrAppend(&numbers, ",", i);
-  const std::unique_ptr<Module> module = ModuleOf(
-      absl::StrCat(kLoopEntry, " c = f32[300] constant({", numbers,
-                   "}) t = tuple(w, c)"),
-      kLoop);
+  const std::unique_ptr<Module> module =
+      ModuleOf(absl::StrCat(kLoopEntry, " c = f32[300] constant({", numbers,
+                            "}) t = tuple(w, c)"),
+               kLoop);
   ASSERT_OK_AND_ASSIGN(const std::string bytes, Compile(*module).Store());
   ASSERT_OK_AND_ASSIGN(
       const CpuExecutable restored,
@@ -159,8 +161,7 @@ std::unique_ptr<Module> Diverging(std::string_view second) {
 }
 
 TEST(DevicesTest, DevicesMeetInDifferentBranchesOnlyIfTheyAgree) {
-  const std::unique_ptr<Module> agreeing =
-      Diverging(R"(n = f32[2] negate(x)
+  const std::unique_ptr<Module> agreeing = Diverging(R"(n = f32[2] negate(x)
                    other = f32[2] all-reduce(n), replica_groups={}, to_apply=sum)");
   ExpectSame(*agreeing, Compile(*agreeing));
   EXPECT_ERROR(StatusOfRun(*Diverging("")), "one: devices would wait for ever");

@@ -48,7 +48,8 @@ struct CpuRunOptions {
 class CpuExecutable {
  public:
   // One dense, row-major array for each of the parameters' and of the result's,
-  // depth first. No result may overlap another array, unless `in_place` says so.
+  // depth first. No result may overlap another array, unless `in_place` says
+  // so.
   struct DeviceArrays {
     int id = 0;  // What the handler of a custom call is told.
     absl::Span<void* const> arguments;

@@ -93,14 +93,15 @@ TEST(CpuExecutableTest, ChecksItsArguments) {
 }
 
 TEST(CpuExecutableTest, ProfilesEachValue) {
-  ASSERT_OK_AND_ASSIGN(CpuExecutable executable, CompileText(R"(main {
+  ASSERT_OK_AND_ASSIGN(CpuExecutable executable,
+                       CompileText(R"(main {
     p = f32[4096] parameter(0)
     a = f32[4096] sine(p), frontend_attributes={layer="a"}
     b = f32[4096] cosine(a), frontend_attributes={layer="b"}
     c = f32[4096] tan(b)
     d = f32[4096] sine(c), frontend_attributes={layer="a"}
   })",
-                                                             {}, {.profile_key = "layer"}));
+                                   {}, {.profile_key = "layer"}));
   ASSERT_OK(executable.Run({Literal::Scalar(1.0f).Splat({4096})}));
   const auto value = &CpuExecutable::ProfileEntry::value;
   EXPECT_THAT(executable.Profile(),
@@ -139,8 +140,7 @@ TEST(CpuExecutableTest, ThreadsShareOneExecutable) {
         ASSERT_OK_AND_ASSIGN(
             const Literal result,
             executable.Run({Literal::Scalar(x).Splat({96, 96})}));
-        ASSERT_EQ(result,
-                  Literal::Scalar(96 * 96 * x * x * x).Splat({96, 96}));
+        ASSERT_EQ(result, Literal::Scalar(96 * 96 * x * x * x).Splat({96, 96}));
       }
     });
   }

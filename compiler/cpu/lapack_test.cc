@@ -54,19 +54,20 @@ TEST(LapackTest, AgreesWithTheExpansions) {
 }
 
 TEST(LapackTest, RefusesACallThatLapackWouldOverrun) {
-  for (const char* call : {
-           R"((f32[3,3], f32[3], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi",
+  for (
+      const char* call : {
+          R"((f32[3,3], f32[3], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi",
                 backend_config={high = 3 : i32, low = 1 : i32})",
-           R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi",
+          R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi",
                 backend_config={high = 4 : i32, low = 1 : i32})",
-           R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_dgehrd_ffi",
+          R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_dgehrd_ffi",
                 backend_config={high = 3 : i32, low = 1 : i32})",
-           R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi")",
-           R"(f32[3,3] custom-call(), custom_call_target="lapack_sgehrd_ffi")",
-       })
-    EXPECT_ERROR(
-        CompileText(Entry(absl::StrCat("a = f32[3,3] parameter(0) c = ", call))),
-        "gehrd_ffi with such operands, results or options");
+          R"((f32[3,3], f32[2], s32[]) custom-call(a), custom_call_target="lapack_sgehrd_ffi")",
+          R"(f32[3,3] custom-call(), custom_call_target="lapack_sgehrd_ffi")",
+      })
+    EXPECT_ERROR(CompileText(Entry(
+                     absl::StrCat("a = f32[3,3] parameter(0) c = ", call))),
+                 "gehrd_ffi with such operands, results or options");
 }
 
 TEST(LapackTest, ANanSpreadsOrIsReported) {

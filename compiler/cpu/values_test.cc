@@ -31,9 +31,9 @@ std::vector<std::string> Cases(std::string_view path) {
 }
 
 bool HasNoCode(Opcode opcode) {
-  constexpr Opcode kOthers[] = {kAsyncDone, kAsyncStart, kAsyncUpdate, kCopyDone,
-                                kCopyStart, kCustomCall, kDynamicReshape,
-                                kSetDimensionSize};
+  constexpr Opcode kOthers[] = {kAsyncDone,      kAsyncStart,      kAsyncUpdate,
+                                kCopyDone,       kCopyStart,       kCustomCall,
+                                kDynamicReshape, kSetDimensionSize};
   // Other files test collectives, custom calls and random numbers.
   return IsCollective(opcode) ||
          Info(opcode).traits & OpcodeInfo::kSideEffect ||

@@ -192,8 +192,8 @@ hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
                                     const hlopipe_options* options,
                                     hlopipe_buffer** buffer);
 
-/* Computes the module's result with the evaluator. `arguments` and `results` are
- * NumPy's .npz archives, as for hlo-run: arr_0, arr_1, ..., with tuples
+/* Computes the module's result with the evaluator. `arguments` and `results`
+ * are NumPy's .npz archives, as for hlo-run: arr_0, arr_1, ..., with tuples
  * flattened. A partitioned module takes and gives whole values. */
 hlopipe_error* hlopipe_module_run(const hlopipe_module* module,
                                   const void* arguments, size_t size,

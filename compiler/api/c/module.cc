@@ -93,7 +93,9 @@ absl::StatusOr<std::string> RunOnArchive(const Module& given,
   if (given.Count(Opcode::kCustomCall) > 0) {
     legal = CloneModule(given);
     HLOPIPE_RETURN_IF_ERROR(
-        Compiler().Run(*legal, "legalize{partial=1}", {.warn = nullptr}).status());
+        Compiler()
+            .Run(*legal, "legalize{partial=1}", {.warn = nullptr})
+            .status());
   }
   const Module& module = legal != nullptr ? *legal : given;
   const EvaluationOptions limits;

@@ -48,8 +48,8 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
     return Internal("MLIR could not lower what the CPU backend made: ",
                     complaints);
   HLOPIPE_ASSIGN_OR_RETURN(
-      code.parts, CompileLlvm(*lowered, program.parallel_kernels(),
-                              code, arguments_in_array, request));
+      code.parts, CompileLlvm(*lowered, program.parallel_kernels(), code,
+                              arguments_in_array, request));
   return code;
 }
 

@@ -41,8 +41,8 @@ struct ExternalConstant {
   Literal value;
 };
 
-// What the code leaves to its RunContext: a collective, a device's id, the state
-// of `rng`, or a custom call for which there is no library.
+// What the code leaves to its RunContext: a collective, a device's id, the
+// state of `rng`, or a custom call for which there is no library.
 struct Step {
   const Instruction* instruction;
   // If it reduces, the name of a Combiner for each array that it sends.
@@ -68,8 +68,8 @@ struct Code {
   std::vector<std::optional<std::string>> profiled;
 };
 
-// The name and the features of this machine's CPU, for which code is made unless
-// the request names another.
+// The name and the features of this machine's CPU, for which code is made
+// unless the request names another.
 std::string HostProcessor();
 
 // The module must have been planned.

@@ -102,8 +102,8 @@ class Host {
         workspace_bytes_(scratch_end_) {}
 
   Code Emit() {
-    auto function = mlir::func::FuncOp::create(b_.getLoc(), request_.function_name,
-                                               b_.getFunctionType({}, {}));
+    auto function = mlir::func::FuncOp::create(
+        b_.getLoc(), request_.function_name, b_.getFunctionType({}, {}));
     b_.program().module().push_back(function);
     body_ = function.addEntryBlock();
     b_.setInsertionPointToEnd(body_);
@@ -251,8 +251,8 @@ class Host {
     Copy(computation->root(), BuffersOf(run, computation->root()), results);
   }
 
-  // A result that has the address of an argument is made there if it can be, and
-  // otherwise elsewhere, to be copied last of all.
+  // A result that has the address of an argument is made there if it can be,
+  // and otherwise elsewhere, to be copied last of all.
   void RunEntry(const Values& arguments, const Values& results) {
     const Activation run = {assignment_.FrameOf(entry_), 0, 0};
     const std::vector<InputOutputAlias>& aliases =
@@ -335,8 +335,8 @@ class Host {
     const bool takes_arrays = absl::c_all_of(
         instruction->operands(),
         [](const Instruction* operand) { return operand->shape().is_array(); });
-    if ((instruction->has_own_side_effect() && !instruction->is(kCustomCall)) || !takes_arrays ||
-        llvm::is_contained(results, Value()))
+    if ((instruction->has_own_side_effect() && !instruction->is(kCustomCall)) ||
+        !takes_arrays || llvm::is_contained(results, Value()))
       return b_.program().Fail(CannotCompile(instruction));
     if (absl::c_all_of(leaves,
                        [](Shape leaf) { return leaf.is_empty_array(); }))
@@ -441,9 +441,9 @@ class Host {
       }
     }
     b_.If(IsUnfailed(), [&] {
-      Label(CallFallible(instruction, kStepSymbol,
-                         {context_, b_.Int(std::ssize(code_.steps)),
-                          ListOf(buffers)}),
+      Label(CallFallible(
+                instruction, kStepSymbol,
+                {context_, b_.Int(std::ssize(code_.steps)), ListOf(buffers)}),
             instruction);
     });
     code_.steps.push_back(std::move(step));

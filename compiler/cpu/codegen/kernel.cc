@@ -64,8 +64,8 @@ struct Generation {
   bool found_new_cuts;
 };
 
-// `arguments` are the buffers of the operands but for those that are results too,
-// then the results, then the scratch of a sort.
+// `arguments` are the buffers of the operands but for those that are results
+// too, then the results, then the scratch of a sort.
 Generation Generate(Program& program, const Instruction* instruction,
                     absl::Span<const Values> operands, const Values& results,
                     const Values& arguments, LoopCuts& cuts) {
@@ -99,8 +99,8 @@ Generation Generate(Program& program, const Instruction* instruction,
                                            : instruction->operand(i),
                   leaves);
   }
-  Kernel kernel(elements, body, own_results,
-                instruction, WorkOf(instruction) >= kLeastParallelWork);
+  Kernel kernel(elements, body, own_results, instruction,
+                WorkOf(instruction) >= kLeastParallelWork);
   EmitBody(kernel, instruction, rest.back());
   b.create<mlir::func::ReturnOp>();
 
@@ -117,8 +117,9 @@ mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
                             const Values& results, ScratchSource scratch) {
   Values arguments;
   for (const Values& leaves : operands)
-    llvm::copy_if(leaves, std::back_inserter(arguments),
-                  [&](Value leaf) { return leaf && !llvm::is_contained(results, leaf); });
+    llvm::copy_if(leaves, std::back_inserter(arguments), [&](Value leaf) {
+      return leaf && !llvm::is_contained(results, leaf);
+    });
   arguments.append(results);
   if (IsSorting(instruction))
     arguments.push_back(
@@ -130,7 +131,8 @@ mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
       Generate(host.program(), instruction, operands, results, arguments, cuts);
   for (int count = 1; last.found_new_cuts && count < kMaxGenerations; ++count) {
     last.function.erase();
-    last = Generate(host.program(), instruction, operands, results, arguments, cuts);
+    last = Generate(host.program(), instruction, operands, results, arguments,
+                    cuts);
   }
   if (last.shared_count > 0)
     arguments.append({host.Int(0), host.Int(last.shared_count)});
@@ -161,9 +163,9 @@ std::string AddCombiner(Program& program, const Instruction* collective,
     if (!program.status().ok()) return Values();
     Values pair;
     for (unsigned side = 0; side < 2; ++side)
-      pair.push_back(
-          Convert(b, b.Make<mlir::memref::LoadOp>(function.getArgument(side), i),
-                  type, reducer->parameter(side)->type()));
+      pair.push_back(Convert(
+          b, b.Make<mlir::memref::LoadOp>(function.getArgument(side), i), type,
+          reducer->parameter(side)->type()));
     b.create<mlir::memref::StoreOp>(
         Convert(b, elements.Apply(reducer, pair)[0], own, type),
         function.getArgument(0), i);

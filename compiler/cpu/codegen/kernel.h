@@ -20,8 +20,8 @@ using ScratchSource = absl::FunctionRef<Value(ElementType type, int64_t count)>;
 
 // Makes the kernel, and calls it from where `host` stands. `operands` are the
 // leaves of each operand, as Elements::Bind takes them, but null for a splat
-// constant. The results of UpdatedOperands hold those operands already. A result
-// may be the very buffer of an operand, where overwrites.h allows that.
+// constant. The results of UpdatedOperands hold those operands already. A
+// result may be the very buffer of an operand, where overwrites.h allows that.
 mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
                             absl::Span<const Values> operands,
                             const Values& results, ScratchSource scratch);

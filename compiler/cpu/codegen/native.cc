@@ -189,7 +189,8 @@ std::string HostProcessor() {
 
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    const Code& code, std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
+    const Code& code, std::optional<unsigned> arguments_in_array,
+    const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
                            MakeMachine(request.target_cpu));
   module.setTargetTriple(machine->getTargetTriple());
@@ -222,7 +223,8 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
   }
   HLOPIPE_RETURN_IF_ERROR(Optimize(module, *machine));
   if (arguments_in_array) TakePointers(entry, *arguments_in_array);
-  for (const ExternalConstant& constant : code.constants) Embed(module, constant);
+  for (const ExternalConstant& constant : code.constants)
+    Embed(module, constant);
   std::vector<std::string> parts(1);
   if (request.stage == Stage::kLlvm) {
     llvm::raw_string_ostream(parts[0]) << module;

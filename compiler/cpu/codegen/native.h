@@ -25,7 +25,8 @@ void InitializeLlvm();
 // OutlineIfLong.
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
     llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    const Code& code, std::optional<unsigned> arguments_in_array, const CodeRequest& request);
+    const Code& code, std::optional<unsigned> arguments_in_array,
+    const CodeRequest& request);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -35,7 +35,8 @@ std::optional<Axis> Coalesce(Shape shape, Dims dimensions) {
       return std::nullopt;
     axis = {axis.size * shape.dim(d), strides[d]};
   }
-  if (axis.size > kMaxLibrarySize || axis.stride > kMaxLibrarySize) return std::nullopt;
+  if (axis.size > kMaxLibrarySize || axis.stride > kMaxLibrarySize)
+    return std::nullopt;
   return axis;
 }
 
@@ -119,7 +120,8 @@ std::optional<LibraryCall> Convolve(const Instruction* instruction) {
   for (int64_t d = 0; d < convolution.spatial_rank; ++d)
     floats *= static_cast<double>(convolution.SpreadSize(d));
   if (floats >= kTooManyFloats) return std::nullopt;
-  LibraryCall call = LibraryCall::Of("hlopipe_cpu_convolve_dilated", convolution);
+  LibraryCall call =
+      LibraryCall::Of("hlopipe_cpu_convolve_dilated", convolution);
   call.scratch_floats = static_cast<int64_t>(floats);
   return call;
 }
@@ -130,18 +132,18 @@ std::optional<LibraryCall> Triangular(std::string_view function,
   const Dims dims = instruction->shape().dims();
   const TransposeKind transpose = instruction->Get(field::kTransposeA);
   if (std::ranges::max(dims.last(2)) > kMaxLibrarySize) return std::nullopt;
-  return LibraryCall::Of(function,
-              cpu_runtime::Triangles{
-                  .number = number,
-                  .batch = CheckedElementCount(dims.first(dims.size() - 2)),
-                  .rows = dims.end()[-2],
-                  .columns = dims.back(),
-                  .lower = instruction->Get(field::kLower),
-                  .left_side = instruction->Get(field::kLeftSide),
-                  .unit_diagonal = instruction->Get(field::kUnitDiagonal),
-                  .transposed = transpose != TransposeKind::kNone,
-                  .conjugated = transpose == TransposeKind::kAdjoint &&
-                                IsComplex(instruction->type())});
+  return LibraryCall::Of(
+      function, cpu_runtime::Triangles{
+                    .number = number,
+                    .batch = CheckedElementCount(dims.first(dims.size() - 2)),
+                    .rows = dims.end()[-2],
+                    .columns = dims.back(),
+                    .lower = instruction->Get(field::kLower),
+                    .left_side = instruction->Get(field::kLeftSide),
+                    .unit_diagonal = instruction->Get(field::kUnitDiagonal),
+                    .transposed = transpose != TransposeKind::kNone,
+                    .conjugated = transpose == TransposeKind::kAdjoint &&
+                                  IsComplex(instruction->type())});
 }
 
 std::optional<LibraryCall> Fourier(const Instruction* fft, Number number) {

@@ -18,8 +18,8 @@ namespace hlopipe::cpu_internal {
 // Tells `legalize` what has no code of its own, and which custom calls have.
 void DescribeCpu(Target& target);
 
-// A copy that is legal, fused and scheduled, in which every array is row-major and
-// every bitcast a mere reshape.
+// A copy that is legal, fused and scheduled, in which every array is row-major
+// and every bitcast a mere reshape.
 absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
                                                    RunOptions options);
 
@@ -28,8 +28,8 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
 absl::Status CannotCompile(const Instruction* instruction,
                            std::string_view what = {});
 
-// Whether it is a custom call that only tells a compiler where its operand is to
-// lie, and gives that operand or nothing.
+// Whether it is a custom call that only tells a compiler where its operand is
+// to lie, and gives that operand or nothing.
 bool OnlyPlaces(const Instruction* instruction);
 
 // The shapes in `shape` that are not tuples, depth first.

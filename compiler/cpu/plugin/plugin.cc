@@ -60,11 +60,10 @@ class CpuBackend : public Backend {
 
   absl::StatusOr<std::unique_ptr<Program>> Load(
       const Module& module, const LoadContext& context) override {
-    const CpuRunOptions run = {
-        .devices = {module.config().replica_count,
-                    module.config().num_partitions},
-        .in_place = true,
-        .resources = resources_};
+    const CpuRunOptions run = {.devices = {module.config().replica_count,
+                                           module.config().num_partitions},
+                               .in_place = true,
+                               .resources = resources_};
     // A program may be compiled to be looked at, and never run.
     const CpuOptions options = {context.options,
                                 std::numeric_limits<int64_t>::max()};

@@ -36,7 +36,8 @@ const char* Operand(Collective::Arrays arrays, size_t i) {
   return static_cast<const char*>(arrays[i]);
 }
 
-// The devices that pairs link, directly or not. Only those wait for one another.
+// The devices that pairs link, directly or not. Only those wait for one
+// another.
 Lists LinkedBy(const Lists& pairs, int64_t devices) {
   std::vector<int64_t> leaders(devices);
   std::iota(leaders.begin(), leaders.end(), 0);
@@ -86,10 +87,9 @@ absl::Status Collective::Describe(const Instruction* instruction) {
     const Shape shape = instruction->operand(i)->shape();
     if (shape.is_token() && i >= sent_) continue;
     // A ragged one has its rows along the first dimension.
-    const int64_t outer =
-        kind_ == kRaggedAllToAll ? 1
-        : i < sent_              ? view.dimension().value_or(0)
-                                 : 0;
+    const int64_t outer = kind_ == kRaggedAllToAll ? 1
+                          : i < sent_ ? view.dimension().value_or(0)
+                                      : 0;
     if (!shape.is_array() || outer > shape.rank())
       return CannotCompile(instruction,
                            absl::StrCat("a collective of ", shape));

@@ -47,7 +47,8 @@ class Collective {
   void Work(Seat seat, absl::Span<const Arrays> members) const;
 
  private:
-  // An operand is `rows` runs of bytes, which end at the collective's dimension.
+  // An operand is `rows` runs of bytes, which end at the collective's
+  // dimension.
   struct Array {
     bool operator==(const Array&) const = default;
 
@@ -65,7 +66,8 @@ class Collective {
   absl::Status SeatDevices(const Instruction* instruction, DeviceGrid grid);
   absl::Status CheckResults(const Instruction* instruction,
                             int64_t group_size) const;
-  void AllReduce(size_t i, int64_t rank, absl::Span<const Arrays> members) const;
+  void AllReduce(size_t i, int64_t rank,
+                 absl::Span<const Arrays> members) const;
   void ExchangeRuns(size_t i, int64_t rank,
                     absl::Span<const Arrays> members) const;
   void ExchangeRagged(int64_t rank, absl::Span<const Arrays> members) const;

@@ -12,8 +12,8 @@
 namespace hlopipe::cpu_internal {
 namespace {
 
-// With less than this from all members, the last to come does all the work. That
-// is sooner done than the others are woken twice.
+// With less than this from all members, the last to come does all the work.
+// That is sooner done than the others are woken twice.
 constexpr int64_t kLeastSharedBytes = 1 << 18;
 
 }  // namespace

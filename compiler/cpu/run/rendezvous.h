@@ -1,4 +1,5 @@
-// Where the devices of one run wait for one another. They sleep, and never spin.
+// Where the devices of one run wait for one another. They sleep, and never
+// spin.
 //
 // Those of a group meet in the order in which they come to its collectives.
 // Nobody waits for ever: the first failure ends every wait, and it is a failure

@@ -29,8 +29,8 @@ struct DeviceRun {
   pjrt::HostCallContext host;
 };
 
-// It does not refer to its module, and many runs may take it at once. Its errors
-// start with the name of the instruction.
+// It does not refer to its module, and many runs may take it at once. Its
+// errors start with the name of the instruction.
 using BoundStep =
     std::function<absl::Status(const DeviceRun& run, void* const* arrays)>;
 

@@ -39,11 +39,13 @@ class Reader {
     if (field.number == kWorkspaceBytes)
       code.workspace_bytes = WireReader(payload).NextVarint().value_or(0);
     if (field.number == kFallible) code.fallible.emplace_back(payload);
-    if (field.number == kConstantSymbol || field.number == kStepComputation) name_ = payload;
+    if (field.number == kConstantSymbol || field.number == kStepComputation)
+      name_ = payload;
     if (field.number == kConstantBytes)
       code.constants.push_back(
-          {std::string(name_), Literal::FromBytes(ElementType::kU8,
-                                                  {std::ssize(payload)}, payload)});
+          {std::string(name_),
+           Literal::FromBytes(ElementType::kU8, {std::ssize(payload)},
+                              payload)});
     if (field.number == kModule) return ReadModule(payload);
     if (field.number == kStepInstruction) {
       const auto found = instructions_.find({name_, payload});
@@ -96,7 +98,8 @@ absl::StatusOr<std::string> StoreCode(const CompiledCode& compiled) {
                            WriteModuleProto(*compiled.planned));
   AppendWireBytes(kModule, module, &bytes);
   for (const Step& step : code.steps) {
-    AppendWireBytes(kStepComputation, step.instruction->parent()->name(), &bytes);
+    AppendWireBytes(kStepComputation, step.instruction->parent()->name(),
+                    &bytes);
     AppendWireBytes(kStepInstruction, step.instruction->name(), &bytes);
     for (const std::string& name : step.combiners)
       AppendWireBytes(kStepCombiner, name, &bytes);

@@ -1,5 +1,5 @@
-// Compiled code as bytes. They are only for the same release on the same kind of
-// processor, which whoever stores them must see to.
+// Compiled code as bytes. They are only for the same release on the same kind
+// of processor, which whoever stores them must see to.
 
 #ifndef HLOPIPE_COMPILER_CPU_RUN_STORED_CODE_H_
 #define HLOPIPE_COMPILER_CPU_RUN_STORED_CODE_H_

@@ -33,23 +33,23 @@ constexpr int kNotFinite = -4;
 template <typename T>
 struct Lapack;
 
-#define HLOPIPE_LAPACK(T, x, orthogonal, symmetric)               \
-  template <>                                                     \
-  struct Lapack<T> {                                              \
-    static constexpr auto kGees = LAPACKE_##x##gees;              \
-    static constexpr auto kGeev = LAPACKE_##x##geev;              \
-    static constexpr auto kGehrd = LAPACKE_##x##gehrd;            \
-    static constexpr auto kGeqp3 = LAPACKE_##x##geqp3;            \
-    static constexpr auto kGeqrf = LAPACKE_##x##geqrf;            \
-    static constexpr auto kGesdd = LAPACKE_##x##gesdd;            \
-    static constexpr auto kGesvd = LAPACKE_##x##gesvd;            \
-    static constexpr auto kGetrf = LAPACKE_##x##getrf;            \
-    static constexpr auto kGtsv = LAPACKE_##x##gtsv;              \
-    static constexpr auto kOrgqr = LAPACKE_##x##orthogonal##gqr;  \
-    static constexpr auto kOrmqr = LAPACKE_##x##orthogonal##mqr;  \
-    static constexpr auto kPotrf = LAPACKE_##x##potrf;            \
-    static constexpr auto kSyevd = LAPACKE_##x##symmetric##evd;   \
-    static constexpr auto kSytrd = LAPACKE_##x##symmetric##trd;   \
+#define HLOPIPE_LAPACK(T, x, orthogonal, symmetric)              \
+  template <>                                                    \
+  struct Lapack<T> {                                             \
+    static constexpr auto kGees = LAPACKE_##x##gees;             \
+    static constexpr auto kGeev = LAPACKE_##x##geev;             \
+    static constexpr auto kGehrd = LAPACKE_##x##gehrd;           \
+    static constexpr auto kGeqp3 = LAPACKE_##x##geqp3;           \
+    static constexpr auto kGeqrf = LAPACKE_##x##geqrf;           \
+    static constexpr auto kGesdd = LAPACKE_##x##gesdd;           \
+    static constexpr auto kGesvd = LAPACKE_##x##gesvd;           \
+    static constexpr auto kGetrf = LAPACKE_##x##getrf;           \
+    static constexpr auto kGtsv = LAPACKE_##x##gtsv;             \
+    static constexpr auto kOrgqr = LAPACKE_##x##orthogonal##gqr; \
+    static constexpr auto kOrmqr = LAPACKE_##x##orthogonal##mqr; \
+    static constexpr auto kPotrf = LAPACKE_##x##potrf;           \
+    static constexpr auto kSyevd = LAPACKE_##x##symmetric##evd;  \
+    static constexpr auto kSytrd = LAPACKE_##x##symmetric##trd;  \
   }
 HLOPIPE_LAPACK(float, s, or, sy);
 HLOPIPE_LAPACK(double, d, or, sy);

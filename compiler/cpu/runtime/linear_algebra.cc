@@ -70,9 +70,9 @@ void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
   for (int64_t d = 0; d < p.batch_rank; ++d) count *= p.batch_sizes[d];
   const T one = 1, zero = 0;
   // Without OpenBLAS's team, each of our own threads takes a band of rows.
-  const int64_t bands =
-      CoreShare::IsPartial() ? std::min((ThreadCount() - 1) / count + 1, p.m)
-                             : 1;
+  const int64_t bands = CoreShare::IsPartial()
+                            ? std::min((ThreadCount() - 1) / count + 1, p.m)
+                            : 1;
   ForEachMatrix(count * bands, [&](int64_t task) {
     const int64_t batch = task / bands, band = task % bands,
                   first = p.m * band / bands,

@@ -284,7 +284,9 @@ class RunTest(unittest.TestCase):
             np.testing.assert_allclose(got.astype(float), want.astype(np.float32), atol=1e-5)
 
     def test_takes_arrays_of_the_right_type_only(self):
-        module = hlopipe.optimize("main { p = (f8e5m2[], s32[2]) parameter(0) t = token[] after-all() r = tuple(p, t) }")
+        module = hlopipe.optimize(
+            "main { p = (f8e5m2[], s32[2]) parameter(0) t = token[] after-all() r = tuple(p, t) }"
+        )
         ((small, numbers), token) = module.run(np.array(1.5, jnp.float8_e5m2), [1, 2])
         self.assertEqual((float(small), numbers.tolist(), token), (1.5, [1, 2], None))
         for error, message, arguments in [

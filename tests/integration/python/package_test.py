@@ -255,9 +255,9 @@ class InstallationTest(unittest.TestCase):
     def test_imports_no_framework(self):
         self.assertTrue({"jax", "tensorflow", "numpy"}.isdisjoint(sys.modules))
 
-    def test_brings_abseil_and_snappy_and_no_libstdcxx(self):
+    def test_brings_abseil_miniz_and_snappy_and_no_libstdcxx(self):
         others = {library.name for library in LIBRARIES.rglob("*.so*") if not library.name.startswith("libabsl_")}
-        self.assertEqual(others, {"libhlopipe.so", "libsnappy.so.1"})
+        self.assertEqual(others, {"libhlopipe.so", "libminiz.so.3", "libsnappy.so.1"})
         loaded = [line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "absl" in line]
         self.assertEqual({Path(path).parent for path in loaded}, {LIBRARIES.resolve()})
         self.assertRaises(AttributeError, lambda: ctypes.CDLL(None).hlopipe_version)
@@ -266,7 +266,7 @@ class InstallationTest(unittest.TestCase):
         licenses = LIBRARIES / "licenses"
         listed = {line.split()[0].rstrip(":") for line in (licenses / "THIRD_PARTY").read_text().splitlines()}
         compiled_in = {"dagre", "fast_float", "libprotobuf-static", "libstdcxx", "nlohmann_json", "zlib"}
-        self.assertEqual(listed, compiled_in | {"libabseil", "snappy"})
+        self.assertEqual(listed, compiled_in | {"libabseil", "miniz", "snappy"})
         self.assertEqual({text.parent.name for text in licenses.glob("*/*")}, listed)
         self.assertIn("GNU GENERAL PUBLIC LICENSE", (licenses / "libstdcxx/GPL-3").read_text())
 

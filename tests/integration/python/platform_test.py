@@ -71,7 +71,9 @@ class Training(unittest.TestCase):
         specs = {"filter": P(), "up": P(None, "model"), "down": P("model")}
 
         def loss(weights, x, y, key):
-            x = lax.conv_general_dilated(x, weights["filter"], (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+            x = lax.conv_general_dilated(
+                x, weights["filter"], (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
+            )
             x = jax.nn.gelu(jax.nn.standardize(jax.nn.relu(x).mean((1, 2)), 0) @ weights["up"])
             logits = (x * jax.random.bernoulli(key, 0.9, x.shape)) @ weights["down"]
             return -jnp.take_along_axis(jax.nn.log_softmax(logits), y[:, None], 1).mean()
@@ -174,9 +176,14 @@ class Runs(unittest.TestCase):
         def part(x):
             return lax.psum(jax.pure_callback(refuse_three, jax.ShapeDtypeStruct(x.shape, x.dtype), x), "data")
 
-        total = jax.jit(jax.shard_map(part, mesh=mesh_of("hlopipe"), in_specs=P("data"), out_specs=P(), check_vma=False))
+        total = jax.jit(
+            jax.shard_map(part, mesh=mesh_of("hlopipe"), in_specs=P("data"), out_specs=P(), check_vma=False)
+        )
         line = part.__code__.co_firstlineno + 1
-        with self.assertLogs(), self.assertRaisesRegex(Exception, rf"(?s)three.*pure_callback.*platform_test.py:{line}"):
+        with (
+            self.assertLogs(),
+            self.assertRaisesRegex(Exception, rf"(?s)three.*pure_callback.*platform_test.py:{line}"),
+        ):
             total(np.arange(4)).block_until_ready()
         assert_array_equal(total(np.arange(4, 8)), [22])
 
