@@ -1,7 +1,7 @@
 """Frees our programs and shared libraries from the build environment, so that they work wherever they are moved.
 
-Every library of the environment that they need is copied as it is, unless it is renamed; those find each other through the $ORIGIN that
-they were built with. The system supplies glibc and libgcc_s.
+Every library of the environment that they need is copied as it is, unless it is renamed; those find each other through
+the $ORIGIN that they were built with. The system supplies glibc and libgcc_s.
 
 Code that we compile must run with the libstdc++ whose headers it saw, or a later one. Symbol versions do not reveal
 all that it needs: since GCC 13 the library sets up std::cerr, where the headers used to. So a binary of ours either
@@ -79,7 +79,7 @@ class Bundle:
     def rename(self, private: Collection[str]) -> None:
         """For a wheel, which can hold no links: each library is then needed only under the name of its file.
 
-        A process has one library of each name, so the `private` ones get another. It may have a different build of them.
+        A process has one library of each name, and may have another build of the `private` ones. They get new names.
         """
         files = [file for file in self._needed if file.parent == self.libraries]
         links = [path for path in self.libraries.iterdir() if path.is_symlink()]

@@ -49,7 +49,7 @@ def pack(values: Sequence[Any], parameters: Sequence[Shape]) -> bytes:
             array = np.asarray(value, dtype)
         if array.dtype.newbyteorder("=") != dtype:
             raise TypeError(f"argument {index} is of {array.dtype}, but the module takes {shape}")
-        arrays.append(array if hasattr(np, dtype.name) or dtype == bool else array.view(f"V{dtype.itemsize}"))
+        arrays.append(array.view(f"V{dtype.itemsize}") if dtype.type.__module__ == "ml_dtypes" else array)
     archive = io.BytesIO()
     np.savez(archive, *arrays)
     return archive.getvalue()
