@@ -51,8 +51,11 @@ def add_binaries(options: argparse.Namespace, bundle: Bundle, root: Path) -> Non
     for library in options.libraries:
         if library.suffix == ".a":
             bundle.erase_prefix(install(library, root / "lib" / library.name))
-        else:
-            bundle.relocate(install(library, root / "lib" / library.name, 0o755))
+            continue
+        copy = install(library, root / "lib" / library.name, 0o755)
+        if library.name == "libhlopipe_pjrt_cpu.so":  # For oneDNN.
+            bundle.need_libstdcxx(copy)
+        bundle.relocate(copy)
     for script, patterns in LINKER_SCRIPTS.items():
         files = [file for pattern in patterns for file in sorted((bundle.prefix / "lib").glob(pattern))]
         names = "".join(f"  {bundle.add_library(file.name).name}\n" for file in files)

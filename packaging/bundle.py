@@ -24,6 +24,8 @@ LIBSTDCXX = "libstdc++.so.6"
 # The newest symbol versions of the oldest supported system, which has glibc 2.34 and GCC 12.
 SYSTEM_VERSIONS: dict[str, tuple[int, ...]] = {"GLIBC": (2, 34), "GCC": (12, 0, 0)}
 SYSTEM_LIBSTDCXX_VERSIONS: dict[str, tuple[int, ...]] = {"GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}
+# All that oneDNN needs of a later libstdc++ than that. It is called only to end the process.
+TERMINATE = "__cxa_call_terminate@CXXABI_1.3.15"
 
 
 class Bundle:
@@ -75,6 +77,24 @@ class Bundle:
         content = file.read_bytes()
         if path in content:
             file.write_bytes(content.replace(path, b"/nonexistent".ljust(len(path), b"/")[: len(path)]))
+
+    def need_libstdcxx(self, binary: Path) -> None:
+        """Before `relocate`, for a binary that has its own inside but whose libraries need a recent one."""
+        self._run("patchelf", "--add-needed", LIBSTDCXX, binary)
+
+    def accept_older_libstdcxx(self, library: Path) -> None:
+        """Before `relocate`: makes its need of TERMINATE weak, so that it loads where that is missing."""
+        listing = self._run("readelf", "--sections", "--dyn-syms", "--version-info", "--wide", library)
+        symbol = re.search(rf"^ *(\d+):.* UND {re.escape(TERMINATE)}", listing, re.MULTILINE)
+        version = re.search(rf"^ *(0x\w+|0+): +Name: {re.escape(TERMINATE.partition('@')[2])} ", listing, re.MULTILINE)
+        if symbol is None or version is None:
+            return
+        offsets = dict(re.findall(r" (DYNSYM|VERNEED) +\w+ (\w+)", listing))
+        with library.open("r+b") as file:
+            file.seek(int(offsets["DYNSYM"], 16) + 24 * int(symbol[1]) + 4)
+            file.write(b"\x22")  # st_info: STB_WEAK, STT_FUNC
+            file.seek(int(offsets["VERNEED"], 16) + int(version[1], 16) + 4)
+            file.write(b"\x02")  # vna_flags: VER_FLG_WEAK
 
     def rename(self, private: Collection[str]) -> None:
         """For a wheel, which can hold no links: each library is then needed only under the name of its file.
@@ -132,7 +152,7 @@ class Bundle:
 
     def _check_versions(self, binary: Path, limits: dict[str, tuple[int, ...]]) -> None:
         needs = self._run("readelf", "--version-info", "--wide", binary).partition("Version needs section")[2]
-        for family, version in re.findall(r"Name: ([A-Z]+)_([\d.]+)", needs):
+        for family, version in re.findall(r"Name: ([A-Z]+)_([\d.]+) +Flags: none", needs):
             if family in limits and tuple(map(int, version.split("."))) > limits[family]:
                 raise PackagingError(f"{binary.name} needs {family}_{version}, which the supported systems lack")
 

@@ -15,7 +15,6 @@ done
 
 # What we compiled never meets an older libstdc++ than it was built with, and the C library imposes none.
 for binary in "$root"/bin/* "$root"/lib/libhlopipe_*.so; do
-  [[ $binary != *pjrt_cpu.so ]] || continue # It has its own inside.
   expect "/lib/hlopipe/gcc/libstdc++.so.6" ldd "$binary"
 done
 [[ $(ldd "$root/lib/libhlopipe.so") != */hlopipe/gcc/* ]] || fail "libhlopipe.so loads the archive's libstdc++"

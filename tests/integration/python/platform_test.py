@@ -58,6 +58,12 @@ class Package(unittest.TestCase):
         self.assertLessEqual({"libdnnl-hlopipe.so.3", "libopenblas-hlopipe.so.0"}, ours)
         self.assertEqual([path for path in loaded if "libLLVM" in path or "libMLIR.so" in path], [])
 
+    def test_loads_beside_the_libstdcxx_of_the_system(self):
+        system = [*Path("/usr/lib").glob("*/libstdc++.so.6"), *Path("/usr/lib64").glob("libstdc++.so.6")]
+        plugin = SITE / "jax_plugins/hlopipe_pjrt/lib/libhlopipe_pjrt_cpu.so"
+        script = f"from ctypes import CDLL; CDLL('{system[0]}'); print(CDLL('{plugin}').GetPjrtApi() != 0)"
+        self.assertEqual(in_new_process(script), "True\n")
+
     def test_changes_no_default_and_counts_its_devices(self):
         script = "import jax; print(jax.default_backend(), len(jax.devices('hlopipe')))"
         self.assertEqual(in_new_process(script, JAX_PLATFORMS=None, HLOPIPE_NUM_DEVICES=None), "cpu 1\n")
