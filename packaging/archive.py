@@ -53,7 +53,7 @@ def add_binaries(options: argparse.Namespace, bundle: Bundle, root: Path) -> Non
             bundle.erase_prefix(install(library, root / "lib" / library.name))
             continue
         copy = install(library, root / "lib" / library.name, 0o755)
-        if library.name == "libhlopipe_pjrt_cpu.so":  # For oneDNN.
+        if library.name == "libhlopipe_pjrt_cpu.so":  # For oneDNN and RE2.
             bundle.need_libstdcxx(copy)
         bundle.relocate(copy)
     for script, patterns in LINKER_SCRIPTS.items():

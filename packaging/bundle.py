@@ -1,6 +1,6 @@
 """Frees our programs and shared libraries from the build environment, so that they work wherever they are moved.
 
-Every library of the environment that they need is copied as it is, unless it is renamed; those find each other through
+Every library of the environment that they need is copied as it is, unless it is for a wheel; those find each other through
 the $ORIGIN that they were built with. The system supplies glibc and libgcc_s.
 
 Code that we compile must run with the libstdc++ whose headers it saw, or a later one. Symbol versions do not reveal
@@ -24,14 +24,16 @@ LIBSTDCXX = "libstdc++.so.6"
 # The newest symbol versions of the oldest supported system, which has glibc 2.34 and GCC 12.
 SYSTEM_VERSIONS: dict[str, tuple[int, ...]] = {"GLIBC": (2, 34), "GCC": (12, 0, 0)}
 SYSTEM_LIBSTDCXX_VERSIONS: dict[str, tuple[int, ...]] = {"GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}
-# All that oneDNN needs of a later libstdc++ than that. It is called only to end the process.
+# All that oneDNN and RE2 need of a later libstdc++ than that. It is called only to end the process.
 TERMINATE = "__cxa_call_terminate@CXXABI_1.3.15"
 
 
 class Bundle:
     """Copies files out of the environment at `prefix`, and remembers their packages for the licences."""
 
-    def __init__(self, prefix: Path, libraries: Path) -> None:
+    def __init__(self, prefix: Path, libraries: Path, *, for_wheel: bool = False) -> None:
+        """A wheel brings no libstdc++, so its libraries are made to work with the oldest supported one."""
+        self._for_wheel = for_wheel
         self.prefix = prefix
         self.libraries = libraries
         self._environment = Environment(prefix)
@@ -52,6 +54,8 @@ class Bundle:
         copy = self.libraries / self._run("patchelf", "--print-soname", source).strip()
         if not copy.exists():
             self.copy(source, copy)
+            if self._for_wheel:
+                self._weaken_terminate(copy)
             self._add_needed(copy)
         return copy
 
@@ -81,20 +85,6 @@ class Bundle:
     def need_libstdcxx(self, binary: Path) -> None:
         """Before `relocate`, for a binary that has its own inside but whose libraries need a recent one."""
         self._run("patchelf", "--add-needed", LIBSTDCXX, binary)
-
-    def accept_older_libstdcxx(self, library: Path) -> None:
-        """Before `relocate`: makes its need of TERMINATE weak, so that it loads where that is missing."""
-        listing = self._run("readelf", "--sections", "--dyn-syms", "--version-info", "--wide", library)
-        symbol = re.search(rf"^ *(\d+):.* UND {re.escape(TERMINATE)}", listing, re.MULTILINE)
-        version = re.search(rf"^ *(0x\w+|0+): +Name: {re.escape(TERMINATE.partition('@')[2])} ", listing, re.MULTILINE)
-        if symbol is None or version is None:
-            return
-        offsets = dict(re.findall(r" (DYNSYM|VERNEED) +\w+ (\w+)", listing))
-        with library.open("r+b") as file:
-            file.seek(int(offsets["DYNSYM"], 16) + 24 * int(symbol[1]) + 4)
-            file.write(b"\x22")  # st_info: STB_WEAK, STT_FUNC
-            file.seek(int(offsets["VERNEED"], 16) + int(version[1], 16) + 4)
-            file.write(b"\x02")  # vna_flags: VER_FLG_WEAK
 
     def rename(self, private: Collection[str]) -> None:
         """For a wheel, which can hold no links: each library is then needed only under the name of its file.
@@ -128,6 +118,20 @@ class Bundle:
                 # A library that goes by several names (libgomp is libomp) must be loaded once.
                 if copy.name != name:
                     (self.libraries / name).symlink_to(copy.name)
+
+    def _weaken_terminate(self, library: Path) -> None:
+        """Makes its need of TERMINATE weak, so that it loads where that is missing."""
+        listing = self._run("readelf", "--sections", "--dyn-syms", "--version-info", "--wide", library)
+        symbol = re.search(rf"^ *(\d+):.* UND {re.escape(TERMINATE)}", listing, re.MULTILINE)
+        version = re.search(rf"^ *(0x\w+|0+): +Name: {re.escape(TERMINATE.partition('@')[2])} ", listing, re.MULTILINE)
+        if symbol is None or version is None:
+            return
+        offsets = dict(re.findall(r" (DYNSYM|VERNEED) +\w+ (\w+)", listing))
+        with library.open("r+b") as file:
+            file.seek(int(offsets["DYNSYM"], 16) + 24 * int(symbol[1]) + 4)
+            file.write(b"\x22")  # st_info: STB_WEAK, STT_FUNC
+            file.seek(int(offsets["VERNEED"], 16) + int(version[1], 16) + 4)
+            file.write(b"\x02")  # vna_flags: VER_FLG_WEAK
 
     def _add_libstdcxx(self) -> Path:
         """Returns its folder. With that on the linker's path, the compiler's own -lstdc++ finds it too."""

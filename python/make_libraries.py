@@ -18,9 +18,7 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     try:
-        bundle = Bundle(options.prefix, options.folder)
-        for name in options.private:
-            bundle.accept_older_libstdcxx(bundle.add_library(name))
+        bundle = Bundle(options.prefix, options.folder, for_wheel=True)
         bundle.relocate(shutil.copyfile(options.library, options.folder / options.library.name))
         bundle.rename(options.private)
         bundle.write_licenses(options.folder / "licenses", options.linked)

@@ -27,19 +27,27 @@ hlopipe_cc_test(
     ],
 )
 
-C_PROGRAM_FILES = [
-    "//examples/plugin:run_plugin",
-    PLUGIN,
-    "//examples/plugin:affine.mlir",
+[
+    sh_test(
+        name = name,
+        size = "small",
+        srcs = ["c_program_test.sh"],
+        args = [
+            "$(rootpath //examples/plugin:run_plugin)",
+            "$(rootpath %s)" % plugin,
+            "$(rootpath //examples/plugin:affine.mlir)",
+        ],
+        data = [
+            plugin,
+            "//examples/plugin:affine.mlir",
+            "//examples/plugin:run_plugin",
+        ],
+    )
+    for name, plugin in [
+        ("c_program_test", PLUGIN),
+        ("cpu_c_program_test", "//compiler/cpu/plugin:libhlopipe_pjrt_cpu.so"),
+    ]
 ]
-
-sh_test(
-    name = "c_program_test",
-    size = "small",
-    srcs = ["c_program_test.sh"],
-    args = ["$(rootpath %s)" % file for file in C_PROGRAM_FILES],
-    data = C_PROGRAM_FILES,
-)
 
 reference_test(
     name = "jax_test",

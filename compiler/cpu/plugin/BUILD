@@ -35,17 +35,3 @@ hlopipe_pjrt_plugin(
         ":plugin",
     ],
 )
-
-C_PROGRAM_FILES = [
-    "//examples/plugin:run_plugin",
-    ":libhlopipe_pjrt_cpu.so",
-    "//examples/plugin:affine.mlir",
-]
-
-sh_test(
-    name = "c_program_test",
-    size = "small",
-    srcs = ["//tests/pjrt:c_program_test.sh"],
-    args = ["$(rootpath %s)" % file for file in C_PROGRAM_FILES],
-    data = C_PROGRAM_FILES,
-)
