@@ -1,7 +1,7 @@
 """Frees our programs and shared libraries from the build environment, so that they work wherever they are moved.
 
-Every library of the environment that they need is copied as it is, unless it is for a wheel; those find each other through
-the $ORIGIN that they were built with. The system supplies glibc and libgcc_s.
+Every library of the environment that they need is copied as it is, unless it is for a wheel; those find each other
+through the $ORIGIN that they were built with. The system supplies glibc and libgcc_s.
 
 Code that we compile must run with the libstdc++ whose headers it saw, or a later one. Symbol versions do not reveal
 all that it needs: since GCC 13 the library sets up std::cerr, where the headers used to. So a binary of ours either
