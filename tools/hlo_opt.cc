@@ -243,7 +243,7 @@ absl::Status Driver::Compile(const Source& source, Result& result) {
   Timing& timing = result.timing;
   LoadOptions options = input_.MakeOptions();
   options.audit = &result.audit;
-  HLOPIPE_ASSIGN_OR_RETURN(result.module, source(options, &timing.load));
+  HLOPIPE_ASSIGN_OR_RETURN(result.module, source.load(options, &timing.load));
   timing.instructions_in = result.module->instruction_count();
   Stopwatch stopwatch;
   HLOPIPE_RETURN_IF_ERROR(Optimize(source, result));

@@ -25,11 +25,13 @@
 #include "hlo/npz/npz.h"
 #include "hlo/npz/values.h"
 #include "hlo/text/printer.h"
+#include "passes/instrument/reproducer.h"
 #include "tools/backend_flags.h"
 #include "tools/hlo_run_devices.h"
 #include "tools/input_flags.h"
 #include "tools/native_program.h"
 #include "tools/process.h"
+#include "tools/source.h"
 
 namespace hlopipe {
 namespace {
@@ -127,7 +129,7 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   if (flags.backend.compiles()) flags.passes.SetDefault("default");
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
                            flags.passes.MakePipeline(compiler.passes()));
-  HLOPIPE_ASSIGN_OR_RETURN(const RunOptions options,
+  HLOPIPE_ASSIGN_OR_RETURN(RunOptions options,
                            flags.passes.MakeRunOptions());
   LowerOptions& lowering = flags.program.options().graph.lowering;
   lowering.ops = &compiler.ops();
@@ -139,15 +141,21 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   for (std::vector<int64_t>& dims : flags.program.options().input_dims) {
     if (flags.backend.per_device() && !dims.empty()) dims.erase(dims.begin());
   }
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const std::unique_ptr<Module> module,
-      LoadModule(flags.program.path(), flags.program.MakeOptions()));
+  HLOPIPE_ASSIGN_OR_RETURN(const Source source, OpenSource(flags.program.path()));
+  const LoadOptions load_options = flags.program.MakeOptions();
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
+      source.load(load_options, nullptr));
   const auto arguments = [&](const Module& current) {
     return GetArguments(flags, inputs, current);
   };
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const BackendFlags::Outcome outcome,
-      flags.backend.Run(*module, pipeline, options, arguments));
+  FailureWatch watch;
+  options.instrumentation.push_back(&watch);
+  const absl::StatusOr<BackendFlags::Outcome> ran =
+      flags.backend.Run(*module, pipeline, options, arguments);
+  if (IsFaultOfShardings(ran.status(), watch))
+    return Locate(ran.status(), watch, source, load_options);
+  HLOPIPE_RETURN_IF_ERROR(ran.status());
+  const BackendFlags::Outcome& outcome = *ran;
   OutputSet outputs;
   HLOPIPE_RETURN_IF_ERROR(flags.program.WriteWeights(outputs));
   // A report takes the place of printed results, but not that of an archive.

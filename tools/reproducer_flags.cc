@@ -38,7 +38,7 @@ struct Reproducer {
 absl::StatusOr<std::unique_ptr<Module>> LoadQuietly(const FailedRun& run) {
   LoadOptions options = run.load_options;
   options.warn = options.graph.note = [](std::string_view) {};
-  return run.source(options, nullptr);
+  return run.source.load(options, nullptr);
 }
 
 bool Fails(const Pipeline& pipeline, RunOptions options, bool verify_each,
@@ -116,6 +116,8 @@ absl::Status ReproducerFlags::Explain(const absl::Status& error,
                                       const FailedRun& run) const {
   if (ExitCode(error) == 2) return error;
   // These are reports on the input, and no failures to look into.
+  if (IsFaultOfShardings(error, watch))
+    return Locate(error, watch, run.source, run.load_options);
   if ((watch.failed_pass() == "legalize" && absl::IsUnimplemented(error)) ||
       watch.failed_pass() == "memory-space-assignment" ||
       watch.failed_pass() == "rematerialization")

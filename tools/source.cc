@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -19,6 +21,7 @@
 #include "hlo/io/detect_format.h"
 #include "hlo/io/input.h"
 #include "hlo/ir/module.h"
+#include "passes/instrument/reproducer.h"
 
 namespace hlopipe {
 namespace {
@@ -34,11 +37,13 @@ struct Piece {
                        : LoadAfter(lines_before, options, times);
   }
 
+  absl::StatusOr<Input> After(size_t blank_lines) const {
+    return Input::FromBytes(file_name, std::string(blank_lines, '\n') + text);
+  }
+
   ModuleOr LoadAfter(size_t blank_lines, const LoadOptions& options,
                      LoadTimes* times) const {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const Input input,
-        Input::FromBytes(file_name, std::string(blank_lines, '\n') + text));
+    HLOPIPE_ASSIGN_OR_RETURN(const Input input, After(blank_lines));
     return LoadModule(input, options, times);
   }
 
@@ -47,23 +52,28 @@ struct Piece {
   std::string text;
 };
 
-Source SourceOf(Input input) {
-  return
-      [input = std::move(input)](const LoadOptions& options, LoadTimes* times) {
-        return LoadModule(input, options, times);
-      };
+Source SourceOf(const Piece& piece) {
+  return {piece, [piece] { return piece.After(piece.lines_before); }};
+}
+
+Source SourceOf(const Input& input) {
+  return {[input](const LoadOptions& options, LoadTimes* times) {
+            return LoadModule(input, options, times);
+          },
+          [input] { return input; }};
 }
 
 }  // namespace
 
 absl::StatusOr<Source> OpenSource(const std::string& path) {
   std::error_code ignored;
-  if (path != "-" && !std::filesystem::is_other(path, ignored))
-    return Source([path](const LoadOptions& options, LoadTimes* times) {
+  if (path != "-" && !std::filesystem::is_other(path, ignored)) {
+    return Source{[path](const LoadOptions& options, LoadTimes* times) {
       return LoadModule(path, options, times);
-    });
-  HLOPIPE_ASSIGN_OR_RETURN(Input input, Input::Read(path));
-  return SourceOf(std::move(input));
+    }, [path] { return Input::Read(path); }};
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(const Input input, Input::Read(path));
+  return SourceOf(input);
 }
 
 absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path) {
@@ -80,17 +90,34 @@ absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path) {
     const std::string_view stripped = absl::StripAsciiWhitespace(line);
     if (stripped == kSplitMarker) {
       if (std::exchange(has_code, false))
-        sources.emplace_back(std::move(piece));
+        sources.push_back(SourceOf(piece));
       piece = {input.name(), lines};
     } else {
       has_code |= !stripped.empty() && !stripped.starts_with("//");
       absl::StrAppend(&piece.text, line, "\n");
     }
   }
-  if (has_code) sources.emplace_back(std::move(piece));
+  if (has_code) sources.push_back(SourceOf(piece));
   if (sources.empty())
     return InvalidArgument(input.name(), ": there is no module in it");
   return sources;
+}
+
+bool IsFaultOfShardings(const absl::Status& error, const FailureWatch& watch) {
+  return !absl::IsInternal(error) &&
+         (watch.failed_pass() == "sharding-propagation" ||
+          watch.failed_pass() == "spmd-partitioning");
+}
+
+absl::Status Locate(const absl::Status& error, const FailureWatch& watch,
+                    const Source& source, const LoadOptions& options) {
+  if (const absl::StatusOr<Input> input = source.reopen(); input.ok()) {
+    if (std::optional<absl::Status> located =
+            LocateInInput(error, *input, options))
+      return *std::move(located);
+  }
+  if (watch.place().empty()) return error;
+  return MakeError(error.code(), error.message(), "\n  ", watch.place());
 }
 
 }  // namespace hlopipe

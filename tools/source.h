@@ -1,4 +1,4 @@
-// Where the modules that hlo-opt works on come from.
+// Where the modules that the tools work on come from.
 
 #ifndef HLOPIPE_TOOLS_SOURCE_H_
 #define HLOPIPE_TOOLS_SOURCE_H_
@@ -9,15 +9,23 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load.h"
+#include "hlo/io/input.h"
 #include "hlo/ir/module.h"
+#include "passes/instrument/reproducer.h"
 
 namespace hlopipe {
 
-// Loads a module. Each call gives a fresh copy of the same one.
-using Source = std::function<absl::StatusOr<std::unique_ptr<Module>>(
-    const LoadOptions& options, LoadTimes* times)>;
+struct Source {
+  // Each call gives a fresh copy of the same module.
+  std::function<absl::StatusOr<std::unique_ptr<Module>>(
+      const LoadOptions& options, LoadTimes* times)>
+      load;
+  // Its bytes, on the lines that they have in the file.
+  std::function<absl::StatusOr<Input>()> reopen;
+};
 
 // The line between two pieces of a split input, and between their results.
 inline constexpr std::string_view kSplitMarker = "// -----";
@@ -30,6 +38,14 @@ absl::StatusOr<Source> OpenSource(const std::string& path);
 // than comments. Errors give line numbers in the whole file. Binary data is one
 // piece.
 absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path);
+
+// Whether a pass failed because of the shardings that it was given.
+bool IsFaultOfShardings(const absl::Status& error, const FailureWatch& watch);
+
+// The error of a pass, at the file and line of the instruction at fault. If the
+// source has no place for that instruction, the message shows it instead.
+absl::Status Locate(const absl::Status& error, const FailureWatch& watch,
+                    const Source& source, const LoadOptions& options);
 
 }  // namespace hlopipe
 

@@ -1,7 +1,9 @@
 #include "compiler/api/load.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -19,6 +21,7 @@
 #include "hlo/io/detect_format.h"
 #include "hlo/io/format.h"
 #include "hlo/io/input.h"
+#include "hlo/ir/error_site.h"
 #include "hlo/proto/reader.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/source_map.h"
@@ -97,9 +100,12 @@ absl::Status Verify(const Module& module, Format format,
   return CheckXlaConstraints(module);
 }
 
+// An error of `verify` gets its place in the input.
 ModuleOr ReadAndVerify(const Input& input, Format format,
                        const LoadOptions& options,
                        absl::FunctionRef<absl::Status(const Module&)> verify) {
+  if (format.is_stablehlo())
+    return LoadStableHlo(input, format, options, verify);
   SourceMap source_map;
   HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
                            Read(input, format, options, source_map));
@@ -154,9 +160,7 @@ ModuleOr LoadModule(const Input& input, const LoadOptions& options,
     verifying = own.Lap();
     return status;
   };
-  ModuleOr module = format->is_stablehlo()
-                        ? LoadStableHlo(input, *format, options, verify)
-                        : ReadAndVerify(input, *format, options, verify);
+  ModuleOr module = ReadAndVerify(input, *format, options, verify);
   if (times != nullptr) *times = {stopwatch.Lap() - verifying, verifying};
   return module;
 }
@@ -167,6 +171,26 @@ ModuleOr LoadModule(const Graph& graph, const LoadOptions& options) {
                            LoadGraph(graph, options));
   if (options.verify) HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
   return module;
+}
+
+std::optional<absl::Status> LocateInInput(const absl::Status& error,
+                                          const Input& input,
+                                          LoadOptions options) {
+  const std::optional<uint32_t> id = GetErrorSite(error).instruction_id;
+  const absl::StatusOr<Format> format =
+      ResolveFormat(options.format, input.contents());
+  if (!id || !format.ok() || format->is_graph() || format->is_hlo_proto())
+    return std::nullopt;
+  options.warn = [](std::string_view) {};
+  options.audit = nullptr;
+  // Each reading gives the same ids, and passes never reuse one.
+  bool was_read = false;
+  const ModuleOr module =
+      ReadAndVerify(input, *format, options, [&](const Module& again) {
+        was_read = *id < again.instruction_id_limit();
+        return was_read ? error : absl::OkStatus();
+      });
+  return was_read ? std::optional(module.status()) : std::nullopt;
 }
 
 }  // namespace hlopipe

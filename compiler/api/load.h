@@ -8,8 +8,10 @@
 #define HLOPIPE_COMPILER_API_LOAD_H_
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/load_options.h"
 #include "hlo/io/input.h"
@@ -38,6 +40,14 @@ absl::StatusOr<std::unique_ptr<Module>> LoadModule(
 // The same for a graph in memory.
 absl::StatusOr<std::unique_ptr<Module>> LoadModule(const Graph& graph,
                                                    const LoadOptions& options);
+
+// For a later `error` about the module that `input` and `options` gave: the same
+// with the place in the input of its ErrorSite. Nothing if it has none, or if a
+// pass made that instruction. It reads the input again, so that a load need not
+// remember any place.
+std::optional<absl::Status> LocateInInput(const absl::Status& error,
+                                          const Input& input,
+                                          LoadOptions options);
 
 }  // namespace hlopipe
 
