@@ -78,7 +78,7 @@ class Planner {
     auto operator<=>(const Score&) const = default;
 
     double excess_work;
-    double traffic;
+    double cost;
     double work;
   };
 
@@ -138,7 +138,7 @@ class Planner {
         if (other != f)
           used.insert(used.end(), axes[other].begin(), axes[other].end());
       }
-      const Axes free = CommonPrefix(wish[f], Without(wish[f], used));
+      const Axes free = FreePrefix(wish[f], used);
       if (SizeOf(free) > SizeOf(axes[f])) axes[f] = free;
     }
   }
@@ -217,24 +217,30 @@ class Planner {
     return gathered + resharder_.Cost(shape, made, arrays_[array].splits[0]);
   }
 
+  // An eighth of heavy work is worth twice the traffic.
+  double CostOf(double traffic, double work) const {
+    return factoring_.is_heavy ? traffic * traffic * traffic * work : traffic;
+  }
+
   // Nothing unless it beats the best so far. Routes take time to find.
   std::optional<Score> BetterScoreOf(const Assignment& axes) const {
     const double work = WorkOf(axes);
     Score score = {std::max(work - allowed_work_, 0.0), 0, work};
     const auto may_win = [&] { return !best_score_ || score < *best_score_; };
-    double smallest = std::numeric_limits<double>::infinity();
+    double traffic = 0, smallest = std::numeric_limits<double>::infinity();
     for (size_t i = 0; i < arrays_.size() && may_win(); ++i) {
       const Split* split = SplitOf(i, axes);
-      score.traffic +=
-          IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
+      traffic += IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
+      score.cost = CostOf(traffic, work);
       if (IsCut(*split))
         smallest = std::min(smallest, PieceBytes(arrays_[i].shape, *split));
     }
     // A guess: a halo is half a piece.
     for (size_t f = 0; f < axes.size(); ++f) {
       if (factors_[f].has_halo && !axes[f].empty())
-        score.traffic += smallest / 2;
+        traffic += smallest / 2;
     }
+    score.cost = CostOf(traffic, work);
     return may_win() ? std::optional(score) : std::nullopt;
   }
 
@@ -271,8 +277,8 @@ class Planner {
           wishes_.push_back(std::move(wish));
         for (const Axes& axes : split->dims) {
           for (const Axis axis : axes) {
-            if (!absl::c_linear_search(axes_in_use_, axis))
-              axes_in_use_.push_back(axis);
+            if (!absl::c_linear_search(axes_on_offer_, axis))
+              axes_on_offer_.push_back(axis);
           }
         }
       }
@@ -303,10 +309,20 @@ class Planner {
     }
   }
 
+  // Devices that have the same pieces of all arrays can share the work too.
+  void OfferIdleAxes() {
+    Axes idle = OtherAxes(splits_.device_count(), reserved_);
+    for (const Axis axis : axes_on_offer_) idle = Without(idle, {axis});
+    axes_on_offer_.insert(axes_on_offer_.end(), idle.begin(), idle.end());
+  }
+
   void Search() {
     CollectWishes();
     if (wishes_.empty()) return;
-    if (factoring_.is_heavy) LimitWork();
+    if (factoring_.is_heavy) {
+      LimitWork();
+      OfferIdleAxes();
+    }
     for (const Assignment& wish : wishes_) {
       Try(StartingWith(wish));
       if (IsGoodEnough()) return;
@@ -317,7 +333,7 @@ class Planner {
   }
 
   bool IsGoodEnough() const {
-    return best_score_->excess_work == 0 && best_score_->traffic == 0;
+    return best_score_->excess_work == 0 && best_score_->cost == 0;
   }
 
   // `factor` gets `axes`, which the others lose.
@@ -338,7 +354,7 @@ class Planner {
         if (!wish[f].empty()) improved |= TryWith(f, wish[f]);
       }
       // An axis that cannot stay where it is may cut another factor.
-      for (const Axis axis : axes_in_use_) {
+      for (const Axis axis : axes_on_offer_) {
         if (AreIndependent(best_[f], {axis}) &&
             factors_[f].size % (SizeOf(best_[f]) * axis.size) == 0)
           improved |= TryWith(f, Joined(best_[f], {axis}));
@@ -405,7 +421,7 @@ class Planner {
   Axes unreduced_;  // In all arrays.
   Axes reserved_;   // Those, and the manual ones.
   std::vector<Assignment> wishes_;
-  std::vector<Axis> axes_in_use_;
+  std::vector<Axis> axes_on_offer_;
   double allowed_work_ = std::numeric_limits<double>::infinity();
   Assignment best_;
   std::optional<Score> best_score_;

@@ -96,7 +96,8 @@ struct Plan {
 };
 
 // The plan with the least traffic, and then the least work. Heavy work is
-// divided at least as far as its result is, or as both operands are.
+// divided at least as far as its result is, or as both operands are, and
+// further where that takes little more traffic.
 Plan ChoosePlan(const Factoring& factoring, Splits& splits,
                 Resharder& resharder);
 
