@@ -3,6 +3,18 @@ load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 package(default_visibility = ["//:passes_layer"])
 
 hlopipe_cc_library(
+    name = "blame",
+    srcs = ["blame.cc"],
+    hdrs = ["blame.h"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
     name = "split",
     srcs = [
         "device_count.cc",

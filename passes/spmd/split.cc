@@ -240,6 +240,15 @@ Axes Without(AxisSpan axes, AxisSpan removed) {
   return left;
 }
 
+Axes FreePrefix(AxisSpan axes, AxisSpan taken) {
+  Axes prefix = CommonPrefix(axes, Without(axes, taken));
+  prefix.erase(
+      absl::c_find_if(
+          prefix, [&](Axis axis) { return !AreIndependent({axis}, taken); }),
+      prefix.end());
+  return prefix;
+}
+
 int64_t CoordinateOf(int64_t place, AxisSpan axes) {
   int64_t coordinate = 0;
   for (const Axis axis : axes)

@@ -59,6 +59,8 @@ Axes AsSet(AxisSpan axes);
 // What is left of `axes`, in their order, without the parts that are `removed`.
 // An axis goes altogether if the two cut it in ways that do not nest.
 Axes Without(AxisSpan axes, AxisSpan removed);
+// The largest major part of `axes` that is independent of `taken`.
+Axes FreePrefix(AxisSpan axes, AxisSpan taken);
 // The coordinate along `axes` of the device at `place`.
 int64_t CoordinateOf(int64_t place, AxisSpan axes);
 

@@ -19,6 +19,7 @@
 #include "passes/core/markers.h"
 #include "passes/core/pass.h"
 #include "passes/core/rewriter.h"
+#include "passes/spmd/blame.h"
 #include "passes/spmd/device_count.h"
 #include "passes/spmd/partition/placements.h"
 #include "passes/spmd/partition/rules.h"

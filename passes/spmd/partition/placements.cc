@@ -4,18 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/ir/error_site.h"
 #include "hlo/ops/control_flow.h"
 #include "hlo/shardy/names.h"
+#include "passes/alias/disjoint_sets.h"
+#include "passes/spmd/blame.h"
 
 namespace hlopipe::spmd::partition {
 namespace {
@@ -52,34 +51,7 @@ bool IsInShardyNotation(const Instruction* instruction) {
                            "xla.sdy."));
 }
 
-// Sets of numbers, each known by one of its members.
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-
-  size_t Find(size_t member) {
-    while (parents_[member] != member)
-      member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-  // The first set names the union.
-  void Unite(size_t a, size_t b) { parents_[Find(b)] = Find(a); }
-
- private:
-  std::vector<size_t> parents_;
-};
-
 }  // namespace
-
-absl::Status Blame(const Instruction* instruction, const absl::Status& status) {
-  if (status.ok()) return status;
-  return AtInstruction(
-      WithContext(status, absl::StrCat(Name(instruction->opcode()), " '",
-                                       instruction->name(), "'")),
-      instruction);
-}
 
 Shape LocalShape(Shape whole, Leaves splits) {
   return TakeLocalShape(whole, splits);
@@ -226,28 +198,29 @@ bool Placements::MayBeManual(const Instruction* instruction) {
 void Placements::AgreeOnSignatures(
     const std::vector<Computation*>& post_order) {
   if (control_flow_.empty()) return;
-  const auto result = [](const Computation* c) { return 2 * size_t{c->id()}; };
+  const auto result = [](const Computation* c) { return static_cast<int32_t>(2 * c->id()); };
   const auto state = [&](const Computation* c) { return result(c) + 1; };
-  DisjointSets ends(2 * results_.size());
+  DisjointSets ends;
+  ends.Add(2 * std::ssize(results_));
   for (const Instruction* caller : control_flow_) {
     if (caller->is(kWhile)) {
       const WhileView loop(caller);
-      ends.Unite(state(loop.body()), result(loop.body()));
-      ends.Unite(state(loop.body()), state(loop.condition()));
+      ends.Join(state(loop.body()), result(loop.body()));
+      ends.Join(state(loop.body()), state(loop.condition()));
       continue;
     }
     for (const Computation* branch : caller->callees())
-      ends.Unite(result(caller->callee(0)), result(branch));
+      ends.Join(result(caller->callee(0)), result(branch));
   }
   // The best claim is that of a callee which stays whole, then of a predicate,
   // which all devices need, then of a sharding that was given.
   enum Claim { kNone, kDefault, kOfCaller, kGiven, kPredicate, kWhole };
   std::vector<std::pair<Claim, Leaves>> agreed(2 * results_.size());
-  const auto offer = [&](size_t end, Claim claim, Leaves leaves) {
+  const auto offer = [&](int32_t end, Claim claim, Leaves leaves) {
     auto& best = agreed[ends.Find(end)];
     if (claim > best.first) best = {claim, leaves};
   };
-  const auto offer_own = [&](size_t end, const Instruction* instruction) {
+  const auto offer_own = [&](int32_t end, const Instruction* instruction) {
     offer(end,
           StaysWhole(instruction->parent()) ? kWhole
           : instruction->sharding().empty() ? kDefault

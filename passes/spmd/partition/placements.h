@@ -23,9 +23,6 @@
 
 namespace hlopipe::spmd::partition {
 
-// `status`, located at `instruction` and with its name.
-absl::Status Blame(const Instruction* instruction, const absl::Status& status);
-
 // Whether it has fields that --allow-unknown let in. Then it need not fit its
 // opcode, and gets whole arrays.
 inline bool HasUnknownFields(const Instruction* instruction) {

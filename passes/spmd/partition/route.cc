@@ -28,11 +28,6 @@ std::optional<Axes> After(AxisSpan axes, AxisSpan prefix) {
   return std::move(parts->second);
 }
 
-// The largest major part of `axes` that is independent of `used`.
-Axes FreePrefix(AxisSpan axes, AxisSpan used) {
-  return CommonPrefix(axes, Without(axes, used));
-}
-
 // The largest minor part of `axes` with which `wanted` begins.
 Axes Overlap(AxisSpan axes, AxisSpan wanted) {
   for (size_t first = 0; first < axes.size() && !wanted.empty(); ++first) {

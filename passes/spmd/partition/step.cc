@@ -13,6 +13,7 @@
 #include "hlo/shardy/sharding_rule.h"
 #include "passes/core/origins.h"
 #include "passes/core/target.h"
+#include "passes/spmd/blame.h"
 
 namespace hlopipe::spmd::partition {
 namespace {

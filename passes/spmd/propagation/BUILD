@@ -19,6 +19,7 @@ hlopipe_cc_library(
         "//hlo/shardy:names",
         "//hlo/shardy:sharding_rule",
         "//passes/core",
+        "//passes/spmd:blame",
         "//passes/spmd:split",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",

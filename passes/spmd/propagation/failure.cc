@@ -3,19 +3,13 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
-#include "hlo/ir/error_site.h"
 #include "hlo/ir/instruction.h"
 #include "passes/core/refusal.h"
 #include "passes/core/rewriter.h"
+#include "passes/spmd/blame.h"
 
 namespace hlopipe::spmd {
-
-absl::Status Blame(const Instruction* instruction, const absl::Status& status) {
-  return AtInstruction(
-      WithContext(status, absl::StrCat("%", instruction->name())), instruction);
-}
 
 absl::Status Refused(const Rewriter& rewriter, const Instruction* root) {
   const std::optional<Refusal>& refusal = rewriter.refusal();

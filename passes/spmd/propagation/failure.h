@@ -9,9 +9,6 @@
 
 namespace hlopipe::spmd {
 
-// `status`, with the name and the place of the instruction at fault.
-absl::Status Blame(const Instruction* instruction, const absl::Status& status);
-
 // Why the rewriter has just refused a rewrite of `root` that the pass cannot do
 // without. It is Cancelled if the run allows no more rewrites.
 absl::Status Refused(const Rewriter& rewriter, const Instruction* root);

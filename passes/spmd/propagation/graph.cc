@@ -30,7 +30,7 @@
 #include "passes/core/rewriter.h"
 #include "passes/spmd/propagation/body.h"
 #include "passes/spmd/propagation/callees.h"
-#include "passes/spmd/propagation/failure.h"
+#include "passes/spmd/blame.h"
 #include "passes/spmd/propagation/marks.h"
 #include "passes/spmd/propagation/partial.h"
 #include "passes/spmd/propagation/rule.h"

@@ -22,6 +22,7 @@
 #include "hlo/shardy/stated_shardings.h"
 #include "passes/core/markers.h"
 #include "passes/core/rewriter.h"
+#include "passes/spmd/blame.h"
 #include "passes/spmd/propagation/failure.h"
 
 namespace hlopipe::spmd {

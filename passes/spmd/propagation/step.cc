@@ -26,16 +26,6 @@ Axes After(AxisSpan prefix, AxisSpan axes) {
   return parts ? std::move(parts->second) : Axes();
 }
 
-// The longest major part of `axes` that is independent of `taken`.
-Axes FreePrefix(AxisSpan axes, AxisSpan taken) {
-  Axes prefix = CommonPrefix(axes, Without(axes, taken));
-  prefix.erase(
-      absl::c_find_if(
-          prefix, [&](Axis axis) { return !AreIndependent({axis}, taken); }),
-      prefix.end());
-  return prefix;
-}
-
 // One factor in one dimension of one array.
 struct Cell {
   uint32_t array;

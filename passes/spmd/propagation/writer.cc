@@ -28,6 +28,7 @@
 #include "passes/core/rewriter.h"
 #include "passes/spmd/propagation/body.h"
 #include "passes/spmd/propagation/callees.h"
+#include "passes/spmd/blame.h"
 #include "passes/spmd/propagation/failure.h"
 #include "passes/spmd/propagation/graph.h"
 #include "passes/spmd/propagation/manual_regions.h"
