@@ -15,7 +15,10 @@ DimVector Resized(Dims dims, int64_t dim, int64_t size) {
   return resized;
 }
 
+bool HasZero(ElementType type) { return type != ElementType::kF8E8M0FNU; }
+
 Opcode SumOf(ElementType type) {
+  if (!HasZero(type)) return Opcode::kMaximum;
   return type == ElementType::kPred ? Opcode::kOr : Opcode::kAdd;
 }
 

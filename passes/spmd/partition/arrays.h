@@ -17,7 +17,11 @@ namespace hlopipe::spmd::partition {
 // `dims`, with another size in one place.
 DimVector Resized(Dims dims, int64_t dim, int64_t size);
 
-// The addition of `type`, which for pred is `or`.
+// All types have one but f8e8m0fnu, whose values are powers of two.
+bool HasZero(ElementType type);
+
+// The addition of `type`, which for pred is `or`. A type without a zero has
+// only terms of which one counts, and the maximum picks that.
 Opcode SumOf(ElementType type);
 // The scalar that changes nothing under `opcode`, which must have one.
 Instruction* Identity(Emitter& emit, Opcode opcode, ElementType type);

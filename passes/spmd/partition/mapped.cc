@@ -20,14 +20,39 @@ Properties WithLocalConstraints(const Step& step, Leaves splits) {
                    LocalShape(constraints, splits));
 }
 
+// The instruction becomes a constant scalar.
+Instruction* Answer(Step& step, int64_t value) {
+  Context& context = step.emit.context();
+  const Literal* literal =
+      context.InternLiteral(Literal::FromInt(step.old->type(), value));
+  const Split scope = step.Scope();
+  return step.Finish(
+      {step.shop.splits.Intern({.manual = scope.manual, .order = scope.order})},
+      step.emit.CopyAs(step.old,
+                       {Opcode::kConstant,
+                        step.old->shape(),
+                        {},
+                        Properties::Of(context, field::kLiteral, literal)}));
+}
+
 }  // namespace
+
+bool CanSumTerms(const Instruction* instruction) {
+  const auto has_zero = [](const Instruction* value) {
+    return HasZero(value->type());
+  };
+  // The blocks of a scaled dot are cut evenly, so its scales need no mask.
+  return has_zero(instruction) &&
+         (instruction->is(Opcode::kScaledDot) ||
+          absl::c_all_of(instruction->operands(), has_zero));
+}
 
 Instruction* PartitionByMap(Step& step) {
   const bool has_tuples = absl::c_any_of(
       step.old->operands(),
       [](const Instruction* operand) { return operand->shape().is_tuple(); });
   const Plan& plan = step.Choose([&](Factoring& factoring) {
-    if (has_tuples)
+    if (has_tuples || !CanSumTerms(step.old))
       factoring.Change(Factoring::Kind::kTerms, Factoring::Kind::kNoRule);
   });
   Operands operands = step.OperandsFor(plan);
@@ -69,6 +94,20 @@ Instruction* PartitionIota(Step& step) {
   piece.local = WithScalar(step.emit, Opcode::kAdd, counts,
                            step.coordinates.StartOf(piece, dim));
   return step.Finish(plan, step.emit.Convert(piece.local, shape.type()));
+}
+
+// Outside manual regions, the whole module is one partition.
+Instruction* PartitionPartitionId(Step& step) {
+  return step.shop.placements.MayBeManual(step.old) ? PartitionByMap(step)
+                                                    : Answer(step, 0);
+}
+
+// An array with dynamic sizes is never cut.
+Instruction* PartitionDimensionSize(Step& step) {
+  const Piece array = step.operand(0).piece();
+  return IsCut(*array.split)
+             ? Answer(step, array.whole.dim(step.old->dimensions()[0]))
+             : PartitionByMap(step);
 }
 
 }  // namespace hlopipe::spmd::partition

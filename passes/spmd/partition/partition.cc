@@ -12,7 +12,6 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/eval/pieces.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "hlo/shardy/names.h"
 #include "passes/core/conversion.h"
@@ -47,19 +46,6 @@ bool IsLocal(const Step& step) {
 Instruction* CopyLocally(Step& step) {
   return step.Copy(step.spec.operands,
                    PieceShape(step.old->shape(), *step.wanted()[0]));
-}
-
-// The whole module is one partition.
-Instruction* FirstPartition(Step& step) {
-  const Literal* zero =
-      step.emit.context().InternLiteral(Literal::Scalar<uint32_t>(0));
-  return step.Finish(
-      {step.shop.splits.Replicated(0)},
-      step.emit.CopyAs(step.old, {kConstant,
-                                  step.old->shape(),
-                                  {},
-                                  Properties::Of(step.emit.context(),
-                                                 field::kLiteral, zero)}));
 }
 
 // RunOnce has made the end together with the start.
@@ -105,6 +91,8 @@ Rule RuleForOpcode(const Step& step) {
       return PartitionDynamicUpdateSlice;
     case kGather:
       return PartitionGather;
+    case kGetDimensionSize:
+      return PartitionDimensionSize;
     case kGetTupleElement:
       return PartitionGetTupleElement;
     case kIota:
@@ -112,8 +100,7 @@ Rule RuleForOpcode(const Step& step) {
     case kPad:
       return PartitionPad;
     case kPartitionId:
-      return step.shop.placements.MayBeManual(step.old) ? PartitionByMap
-                                                        : FirstPartition;
+      return PartitionPartitionId;
     case kReduce:
       return PartitionReduce;
     case kReduceWindow:

@@ -149,19 +149,29 @@ TEST(Resharding, IsSharedAsFarAsTheHintsAllow) {
 }
 
 std::string Product(std::string_view lhs, std::string_view rhs,
-                    std::string_view result) {
+                    std::string_view result, int64_t columns = 64) {
   return Traffic(absl::Substitute(R"(
     a = f32[16,32] parameter(0), $0
-    b = f32[32,64] parameter(1), $1
-    ROOT d = f32[16,64] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}, $2)",
-                                  lhs, rhs, result));
+    b = f32[32,$3] parameter(1), $1
+    ROOT d = f32[16,$3] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}, $2)",
+                                  lhs, rhs, result, columns));
 }
 
 TEST(Dots, AreDividedWithTheLeastTraffic) {
   EXPECT_EQ(Product("<x,->", "<-,y>", "<x,y>"), "");
   EXPECT_EQ(Product("<x,y>", "<y,->", "<x,y>"), "reduce-scatter f32[8,16]");
   EXPECT_EQ(Product("<xy,->", "<-,xy>", "<-,xy>"), "all-gather f32[16,32]");
-  EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}"),
+}
+
+TEST(Dots, AreDividedFurtherForALittleMoreTraffic) {
+  // No array is cut along y, and yet the devices along it share the work.
+  EXPECT_EQ(Product("<x,->", "<x,->", "<x,->"),
+            "all-gather f32[32,16], all-gather f32[8,64]");
+  // Gathering the left operand would leave each device all the work.
+  EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 32),
+            "all-to-all f32[16,8], all-gather f32[16,32]");
+  // But not at any price.
+  EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 256),
             "all-gather f32[16,32]");
 }
 
@@ -226,6 +236,33 @@ TEST(Indices, AreServedByTheDeviceThatHasTheElements) {
     j = s32[] parameter(2)
     ROOT u = f32[61] dynamic-update-slice(p, part, j), <xy>)"),
             "all-reduce f32[3]");
+}
+
+TEST(TypesWithoutZero, AreMovedByAMaximumAndNeverMasked) {
+  EXPECT_EQ(Traffic(R"(
+    p = f8e8m0fnu[61] parameter(0), <xy>
+    i = s32[] parameter(1)
+    ROOT part = f8e8m0fnu[3] dynamic-slice(p, i), dynamic_slice_sizes={3})"),
+            "all-reduce f8e8m0fnu[3]");
+  EXPECT_EQ(Resharding("sharding={maximal device=3}", "sharding={replicated}", "f8e8m0fnu[4]"),
+            "all-reduce f8e8m0fnu[4]");
+  EXPECT_EQ(Traffic(R"(
+    p = f8e8m0fnu[13] parameter(0), <xy>
+    ROOT d = f32[] dot(p, p), lhs_contracting_dims={0}, rhs_contracting_dims={0})"),
+            "all-gather f8e8m0fnu[16]");
+  EXPECT_EQ(Traffic(R"(
+    p = f8e8m0fnu[16,1,1] parameter(0), sharding={devices=[8,1,1]<=[8]}
+    k = f8e8m0fnu[3,1,1] parameter(1)
+    ROOT c = f32[16,1,1] convolution(p, k), window={size=3 pad=1_1}, dim_labels=0bf_0io->0bf,
+      sharding={devices=[8,1,1]<=[8]})"),
+            "all-gather f8e8m0fnu[16,1,1]");
+}
+
+TEST(Sizes, AreThoseOfTheWholeArray) {
+  EXPECT_EQ(Traffic(R"(
+    p = f32[13,4] parameter(0), <x,y>
+    ROOT s = s32[] get-dimension-size(p), dimensions={0})"),
+            "");
 }
 
 TEST(BatchNorms, SumTheirStatistics) {

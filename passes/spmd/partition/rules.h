@@ -13,10 +13,14 @@
 
 namespace hlopipe::spmd::partition {
 
-// mapped.cc: what the dimension map alone decides, and what has no operands.
+// mapped.cc: what the dimension map alone decides, and what reads no elements.
 Instruction* PartitionByMap(Step& step);
 Instruction* PartitionConstant(Step& step);
 Instruction* PartitionIota(Step& step);
+Instruction* PartitionPartitionId(Step& step);
+Instruction* PartitionDimensionSize(Step& step);
+// Whether zeros can mask the operands of `instruction`, and its terms be summed.
+bool CanSumTerms(const Instruction* instruction);
 
 // structure.cc: tuples, control flow, annotations and manual regions.
 Instruction* PartitionTuple(Step& step);
