@@ -129,8 +129,7 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   if (flags.backend.compiles()) flags.passes.SetDefault("default");
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
                            flags.passes.MakePipeline(compiler.passes()));
-  HLOPIPE_ASSIGN_OR_RETURN(RunOptions options,
-                           flags.passes.MakeRunOptions());
+  HLOPIPE_ASSIGN_OR_RETURN(RunOptions options, flags.passes.MakeRunOptions());
   LowerOptions& lowering = flags.program.options().graph.lowering;
   lowering.ops = &compiler.ops();
   lowering.kernels = &compiler.kernels();
@@ -141,10 +140,11 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   for (std::vector<int64_t>& dims : flags.program.options().input_dims) {
     if (flags.backend.per_device() && !dims.empty()) dims.erase(dims.begin());
   }
-  HLOPIPE_ASSIGN_OR_RETURN(const Source source, OpenSource(flags.program.path()));
+  HLOPIPE_ASSIGN_OR_RETURN(const Source source,
+                           OpenSource(flags.program.path()));
   const LoadOptions load_options = flags.program.MakeOptions();
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
-      source.load(load_options, nullptr));
+                           source.load(load_options, nullptr));
   const auto arguments = [&](const Module& current) {
     return GetArguments(flags, inputs, current);
   };

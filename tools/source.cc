@@ -69,8 +69,9 @@ absl::StatusOr<Source> OpenSource(const std::string& path) {
   std::error_code ignored;
   if (path != "-" && !std::filesystem::is_other(path, ignored)) {
     return Source{[path](const LoadOptions& options, LoadTimes* times) {
-      return LoadModule(path, options, times);
-    }, [path] { return Input::Read(path); }};
+                    return LoadModule(path, options, times);
+                  },
+                  [path] { return Input::Read(path); }};
   }
   HLOPIPE_ASSIGN_OR_RETURN(const Input input, Input::Read(path));
   return SourceOf(input);
@@ -89,8 +90,7 @@ absl::StatusOr<std::vector<Source>> OpenSplitSources(std::string_view path) {
     ++lines;
     const std::string_view stripped = absl::StripAsciiWhitespace(line);
     if (stripped == kSplitMarker) {
-      if (std::exchange(has_code, false))
-        sources.push_back(SourceOf(piece));
+      if (std::exchange(has_code, false)) sources.push_back(SourceOf(piece));
       piece = {input.name(), lines};
     } else {
       has_code |= !stripped.empty() && !stripped.starts_with("//");

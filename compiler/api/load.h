@@ -41,10 +41,10 @@ absl::StatusOr<std::unique_ptr<Module>> LoadModule(
 absl::StatusOr<std::unique_ptr<Module>> LoadModule(const Graph& graph,
                                                    const LoadOptions& options);
 
-// For a later `error` about the module that `input` and `options` gave: the same
-// with the place in the input of its ErrorSite. Nothing if it has none, or if a
-// pass made that instruction. It reads the input again, so that a load need not
-// remember any place.
+// For a later `error` about the module that `input` and `options` gave: the
+// same with the place in the input of its ErrorSite. Nothing if it has none, or
+// if a pass made that instruction. It reads the input again, so that a load
+// need not remember any place.
 std::optional<absl::Status> LocateInInput(const absl::Status& error,
                                           const Input& input,
                                           LoadOptions options);

@@ -168,11 +168,13 @@ TEST(Dots, AreDividedFurtherForALittleMoreTraffic) {
   EXPECT_EQ(Product("<x,->", "<x,->", "<x,->"),
             "all-gather f32[32,16], all-gather f32[8,64]");
   // Gathering the left operand would leave each device all the work.
-  EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 32),
-            "all-to-all f32[16,8], all-gather f32[16,32]");
+  EXPECT_EQ(
+      Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 32),
+      "all-to-all f32[16,8], all-gather f32[16,32]");
   // But not at any price.
-  EXPECT_EQ(Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 256),
-            "all-gather f32[16,32]");
+  EXPECT_EQ(
+      Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 256),
+      "all-gather f32[16,32]");
 }
 
 TEST(Dots, AreNotRepeatedWhereBothOperandsAreCut) {
@@ -244,7 +246,8 @@ TEST(TypesWithoutZero, AreMovedByAMaximumAndNeverMasked) {
     i = s32[] parameter(1)
     ROOT part = f8e8m0fnu[3] dynamic-slice(p, i), dynamic_slice_sizes={3})"),
             "all-reduce f8e8m0fnu[3]");
-  EXPECT_EQ(Resharding("sharding={maximal device=3}", "sharding={replicated}", "f8e8m0fnu[4]"),
+  EXPECT_EQ(Resharding("sharding={maximal device=3}", "sharding={replicated}",
+                       "f8e8m0fnu[4]"),
             "all-reduce f8e8m0fnu[4]");
   EXPECT_EQ(Traffic(R"(
     p = f8e8m0fnu[13] parameter(0), <xy>

@@ -198,7 +198,9 @@ bool Placements::MayBeManual(const Instruction* instruction) {
 void Placements::AgreeOnSignatures(
     const std::vector<Computation*>& post_order) {
   if (control_flow_.empty()) return;
-  const auto result = [](const Computation* c) { return static_cast<int32_t>(2 * c->id()); };
+  const auto result = [](const Computation* c) {
+    return static_cast<int32_t>(2 * c->id());
+  };
   const auto state = [&](const Computation* c) { return result(c) + 1; };
   DisjointSets ends;
   ends.Add(2 * std::ssize(results_));

@@ -230,15 +230,15 @@ class Planner {
     double traffic = 0, smallest = std::numeric_limits<double>::infinity();
     for (size_t i = 0; i < arrays_.size() && may_win(); ++i) {
       const Split* split = SplitOf(i, axes);
-      traffic += IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
+      traffic +=
+          IsResult(i) ? ResultTraffic(i, split) : OperandTraffic(i, split);
       score.cost = CostOf(traffic, work);
       if (IsCut(*split))
         smallest = std::min(smallest, PieceBytes(arrays_[i].shape, *split));
     }
     // A guess: a halo is half a piece.
     for (size_t f = 0; f < axes.size(); ++f) {
-      if (factors_[f].has_halo && !axes[f].empty())
-        traffic += smallest / 2;
+      if (factors_[f].has_halo && !axes[f].empty()) traffic += smallest / 2;
     }
     score.cost = CostOf(traffic, work);
     return may_win() ? std::optional(score) : std::nullopt;

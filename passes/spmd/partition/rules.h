@@ -19,7 +19,8 @@ Instruction* PartitionConstant(Step& step);
 Instruction* PartitionIota(Step& step);
 Instruction* PartitionPartitionId(Step& step);
 Instruction* PartitionDimensionSize(Step& step);
-// Whether zeros can mask the operands of `instruction`, and its terms be summed.
+// Whether zeros can mask the operands of `instruction`, and its terms be
+// summed.
 bool CanSumTerms(const Instruction* instruction);
 
 // structure.cc: tuples, control flow, annotations and manual regions.

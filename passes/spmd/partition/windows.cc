@@ -210,7 +210,8 @@ Cover CoverOf(const WindowDim& window, int64_t piece, int64_t devices) {
 
 Instruction* PartitionConvolution(Step& step) {
   if (step.old->operand(1)->shape().is_tuple() ||
-      step.old->properties().Has(Field::kSparsityConfig) || !CanSumTerms(step.old))
+      step.old->properties().Has(Field::kSparsityConfig) ||
+      !CanSumTerms(step.old))
     return PartitionByMap(step);
   const ConvolutionView view(step.old);
   const Plan& plan = step.Choose([&](Factoring& factoring) {

@@ -7,9 +7,9 @@
 
 #include "absl/status/status.h"
 #include "hlo/base/errors.h"
+#include "passes/spmd/blame.h"
 #include "passes/spmd/propagation/adjacency.h"
 #include "passes/spmd/propagation/body.h"
-#include "passes/spmd/blame.h"
 #include "passes/spmd/propagation/graph.h"
 #include "passes/spmd/propagation/partial.h"
 #include "passes/spmd/split.h"
