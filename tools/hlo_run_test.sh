@@ -92,6 +92,11 @@ done
 echo 'main { p = f32[64] parameter(0) n = f4e2m1fn[64] convert(p) w = f32[64] convert(n) }' > lossy.hlo
 gives 1 "the result is not the interpreter's: element" lossy.hlo --random-inputs=1 --backend=cpu --check --passes=simplify-fp-conversions
 
+# A sharding that does not fit has its place.
+echo 'main { p = f32[8] parameter(0), sharding={devices=[4]<=[4]}
+n = f32[8] negate(p), sharding={devices=[2]<=[2]} }' > misfit.hlo
+gives 1 "misfit.hlo:2:1: error: pass sharding-propagation" misfit.hlo --random-inputs=1 --passes=spmd
+
 # The weights that one run writes are inputs of another.
 echo 'main { c = s32[2] constant({199, 67}) }' > ids.hlo
 gives 0 "" ids.hlo --outputs=ids.npz

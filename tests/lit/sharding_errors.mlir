@@ -1,6 +1,6 @@
-// An error in the shardings has its place after other passes too, and in both tools.
+// An error in the shardings has its place after other passes too.
 // RUN: %exits 1 hlo-opt %s --passes=default,spmd 2>&1 | FileCheck %s --implicit-check-not=reproduce
-// RUN: cat %s | %exits 1 hlo-run - --passes=spmd --random-inputs=1 2>&1 | FileCheck %s
+// RUN: cat %s | %exits 1 hlo-opt - --passes=spmd 2>&1 | FileCheck %s
 
 func.func @main(%x: tensor<8xf32> {mhlo.sharding = "{devices=[4]<=[4]}"}) -> tensor<8xf32> {
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} is for 2 devices, but there are 4

@@ -178,7 +178,7 @@ TEST(Dots, AreDividedFurtherForALittleMoreTraffic) {
 }
 
 TEST(Dots, AreNotRepeatedWhereBothOperandsAreCut) {
-  EXPECT_EQ(Product("<-,y>", "<y,->", "sharding={replicated}"),
+  EXPECT_EQ(Product("<-,xy>", "<xy,->", "sharding={replicated}"),
             "all-reduce f32[16,64]");
 }
 

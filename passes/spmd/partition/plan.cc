@@ -310,24 +310,28 @@ class Planner {
   }
 
   // Devices that have the same pieces of all arrays can share the work too.
-  void OfferIdleAxes() {
+  // Returns whether there are such.
+  bool OfferIdleAxes() {
     Axes idle = OtherAxes(splits_.device_count(), reserved_);
     for (const Axis axis : axes_on_offer_) idle = Without(idle, {axis});
     axes_on_offer_.insert(axes_on_offer_.end(), idle.begin(), idle.end());
+    return !idle.empty();
   }
 
   void Search() {
     CollectWishes();
     if (wishes_.empty()) return;
-    if (factoring_.is_heavy) {
-      LimitWork();
-      OfferIdleAxes();
-    }
+    if (factoring_.is_heavy) LimitWork();
     for (const Assignment& wish : wishes_) {
       Try(StartingWith(wish));
       if (IsGoodEnough()) return;
     }
     Try(Assignment(factors_.size()));
+    Settle();
+    if (factoring_.is_heavy && OfferIdleAxes()) Settle();
+  }
+
+  void Settle() {
     for (int round = 0; round < kMaxRounds && Improve(); ++round) {
     }
   }
