@@ -148,38 +148,54 @@ TEST(Resharding, IsSharedAsFarAsTheHintsAllow) {
   EXPECT_EQ(gathers("b", "k=union"), R"({k="a,b"})");
 }
 
+std::string ProductText(std::string_view lhs, std::string_view rhs,
+                        std::string_view result, int64_t rows,
+                        int64_t columns) {
+  return absl::Substitute(R"(
+    a = f32[$3,32] parameter(0), $0
+    b = f32[32,$4] parameter(1), $1
+    ROOT d = f32[$3,$4] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}, $2)",
+                          lhs, rhs, result, rows, columns);
+}
+
 std::string Product(std::string_view lhs, std::string_view rhs,
-                    std::string_view result, int64_t columns = 64) {
-  return Traffic(absl::Substitute(R"(
-    a = f32[16,32] parameter(0), $0
-    b = f32[32,$3] parameter(1), $1
-    ROOT d = f32[16,$3] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}, $2)",
-                                  lhs, rhs, result, columns));
+                    std::string_view result) {
+  return Traffic(ProductText(lhs, rhs, result, 16, 64));
+}
+
+// Into how many parts the multiplications are divided.
+int64_t Shares(std::string_view lhs, std::string_view rhs,
+               std::string_view result, int64_t rows, int64_t columns) {
+  const PassRun run = Partition(ProductText(lhs, rhs, result, rows, columns));
+  if (run.module == nullptr) return 0;
+  for (const Instruction* dot : run.module->entry()->instructions()) {
+    if (dot->is(kDot))
+      return rows * 32 * columns /
+             (dot->shape().element_count() * dot->operand(0)->shape().dim(1));
+  }
+  return 0;
 }
 
 TEST(Dots, AreDividedWithTheLeastTraffic) {
   EXPECT_EQ(Product("<x,->", "<-,y>", "<x,y>"), "");
   EXPECT_EQ(Product("<x,y>", "<y,->", "<x,y>"), "reduce-scatter f32[8,16]");
   EXPECT_EQ(Product("<xy,->", "<-,xy>", "<-,xy>"), "all-gather f32[16,32]");
+  EXPECT_EQ(Product("<x,y>", "<y,->", "<x,->"), "all-reduce f32[8,64]");
 }
 
 TEST(Dots, AreDividedFurtherForALittleMoreTraffic) {
+  constexpr std::string_view kWhole = "sharding={replicated}";
   // No array is cut along y, and yet the devices along it share the work.
-  EXPECT_EQ(Product("<x,->", "<x,->", "<x,->"),
-            "all-gather f32[32,16], all-gather f32[8,64]");
+  EXPECT_EQ(Shares("<x,->", "<x,->", "<x,->", 16, 64), 8);
   // Gathering the left operand would leave each device all the work.
-  EXPECT_EQ(
-      Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 32),
-      "all-to-all f32[16,8], all-gather f32[16,32]");
+  EXPECT_EQ(Shares("<-,xy>", kWhole, kWhole, 16, 32), 8);
   // But not at any price.
-  EXPECT_EQ(
-      Product("<-,y>", "sharding={replicated}", "sharding={replicated}", 256),
-      "all-gather f32[16,32]");
+  EXPECT_EQ(Shares("<-,xy>", kWhole, kWhole, 16, 256), 1);
 }
 
 TEST(Dots, AreNotRepeatedWhereBothOperandsAreCut) {
-  EXPECT_EQ(Product("<-,xy>", "<xy,->", "sharding={replicated}"),
-            "all-reduce f32[16,64]");
+  // Gathering both would take a quarter of the traffic.
+  EXPECT_EQ(Shares("<-,xy>", "<xy,->", "sharding={replicated}", 256, 256), 8);
 }
 
 TEST(Dots, MayStayUnreduced) {
