@@ -157,28 +157,37 @@ class Mover {
   }
 
   Value Concatenate() {
+    // A loop along so many elements is worth having, and then does not choose.
+    constexpr int64_t kLeastRun = 16;
     const int64_t dimension = instruction_->dimensions()[0],
-                  inner = CheckedElementCount(dims_.subspan(dimension + 1));
+                  inner = CheckedElementCount(dims_.subspan(dimension + 1)),
+                  run = inner < kLeastRun ? 1 : inner;
     std::vector<int64_t> starts = {0};
     for (const Instruction* part : instruction_->operands())
-      starts.push_back(starts.back() + part->shape().dim(dimension) * inner);
+      starts.push_back(starts.back() +
+                       part->shape().dim(dimension) * (inner / run));
     const Coordinates at = indexer_.Delinearize(
         position_,
-        {CheckedElementCount(dims_.first(dimension)), starts.back()});
-    return Bisect(at[0], at[1], starts, 0, instruction_->num_operands());
+        {CheckedElementCount(dims_.first(dimension)), starts.back(), run});
+    return Bisect(at, run, starts, 0, instruction_->num_operands());
   }
 
   // The element is in one of the operands [first, last).
-  Value Bisect(const Index& row, const Index& column, Dims starts, size_t first,
+  Value Bisect(const Coordinates& at, int64_t run, Dims starts, size_t first,
                size_t last) {
-    if (last - first == 1)
-      return From(
-          first, row * (starts[last] - starts[first]) + column - starts[first]);
+    if (last - first == 1) {
+      // Here it is known to be in range, which spares the operand divisions.
+      const int64_t size = starts[last] - starts[first];
+      Index column = at[1] - starts[first];
+      if (column.least() < 0 || column.greatest() >= size)
+        column = Index(indexer_.ToValue(column), size);
+      return From(first, (at[0] * size + column) * run + at[2]);
+    }
     const size_t middle = (first + last) / 2;
     return Choose(
-        indexer_.IsBelow(column, starts[middle]),
-        [&] { return Bisect(row, column, starts, first, middle); },
-        [&] { return Bisect(row, column, starts, middle, last); });
+        indexer_.IsBelow(at[1], starts[middle]),
+        [&] { return Bisect(at, run, starts, first, middle); },
+        [&] { return Bisect(at, run, starts, middle, last); });
   }
 
   Value Pad() {
