@@ -55,6 +55,16 @@ gives 1 "the whole of %p is s32[3]" marked.hlo --inputs=stacked.npz
 gives 0 "s32[3] {5, 6, 7}" marked.hlo --inputs=whole.npz --backend=cpu
 gives 0 "s32[2,3] { { 1, 2, 3 }, { 1, 2, 3 } }" pieces.hlo --per-device --inputs=stacked.npz --backend=cpu
 gives 1 "g: all-gather needs several devices" pieces.hlo --random-inputs=1 --backend=cpu
+cat > manual.hlo <<'END'
+HloModule m, num_partitions=2
+ENTRY main {
+  p = s32[4] parameter(0), sharding={devices=[2]<=[2]}
+  in = s32[2] custom-call(p), custom_call_target="SPMDFullToShardShape", sharding={manual}
+  other = s32[2] collective-permute(in), source_target_pairs={{0,1},{1,0}}, channel_id=1, sharding={manual}
+  ROOT out = s32[4] custom-call(other), custom_call_target="SPMDShardToFullShape", sharding={devices=[2]<=[2]}
+}
+END
+gives 0 "check: the results are the interpreter's" manual.hlo --random-inputs=1 --backend=cpu --check
 
 gives 1 "values.npz: parameter 0, %p: arr_1 holds raw 2-byte items, not f32" other.hlo --inputs=values.npz
 gives 1 "takes 1 array, but the archive has 2" negate.hlo --inputs=values.npz

@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+import jax
 import numpy as np
 from jax._src import callback as jax_callback
 from jax._src import core
@@ -59,7 +60,9 @@ def handle(call: Call) -> None:
     callback = _callbacks.get(call.number())
     if callback is None:
         raise LookupError("the program calls a Python function of another process")
-    callback(call)
+    # This may be the caller's thread, whose mesh has none of the CPU's devices.
+    with core.eval_context(), jax.set_mesh(None):
+        callback(call)
 
 
 class _AsOnCpu:

@@ -573,6 +573,12 @@ class Builder {
       graph_.values[At(own, i)].is_control_flow =
           IsControlFlow(instruction_->opcode());
     if (instruction_->is(kWhile)) LinkEach(LeavesOfOperand(0), own, count);
+    if (instruction_->is(kConditional)) {
+      for (int64_t i = 0; i < count; ++i) {
+        if (!graph_.values[At(own, i)].shape.is_token())
+          AddDependency(At(LeavesOfOperand(0), 0), At(own, i));
+      }
+    }
     return absl::OkStatus();
   }
 

@@ -51,13 +51,12 @@ class Finder {
       if (regions_[crossing.outside] == nullptr && crossing.enters)
         regions_[crossing.outside] = outside_;
       if (regions_[crossing.inside] == nullptr)
-        regions_[crossing.inside] = partials_.splits().Intern(
-            {.manual = {{1, static_cast<int32_t>(
-                                partials_.splits().device_count())}}});
+        regions_[crossing.inside] = AllManual();
     }
     SpreadToUnknown();
     FillCallees();
     SpreadToUnknown();
+    ClaimDeviceIds();
     for (ValueId id = 0; id < graph_.values.size(); ++id) {
       if (const absl::Status status = Place(id); !status.ok())
         return Blame(graph_.values[id].owner, status);
@@ -67,6 +66,12 @@ class Finder {
   }
 
  private:
+  Region AllManual() {
+    return partials_.splits().Intern(
+        {.manual = {
+             {1, static_cast<int32_t>(partials_.splits().device_count())}}});
+  }
+
   Region StatedRegion(ValueId id) {
     const Split& split = graph_.values[id].partial->split;
     return partials_.splits().Intern(
@@ -159,6 +164,18 @@ class Finder {
         }
       }
     }
+  }
+
+  // One that has met no other value chooses among effects, such as which device
+  // prints. Only inside a region does that mean anything.
+  void ClaimDeviceIds() {
+    for (ValueId id = 0; id < graph_.values.size(); ++id) {
+      const Instruction* owner = graph_.values[id].owner;
+      if (regions_[id] == nullptr && owner != nullptr &&
+          owner->is(Opcode::kPartitionId))
+        regions_[id] = AllManual();
+    }
+    SpreadToUnknown();
   }
 
   absl::Status Place(ValueId id) {

@@ -346,6 +346,31 @@ TEST(PropagationTest, AManualRegionHasItsConstantsToItself) {
             "<xy> <manual> <manual> <manual> <manual> <xy> <> <xy> <xy>");
 }
 
+TEST(PropagationTest, ASelectorIsInTheRegionOfItsConditional) {
+  for (const char* branches : {
+           "c = f32[2] conditional(i, in), branch_computations={same}",
+           R"(e = () conditional(i, in), branch_computations={none}
+              c = f32[2] copy(in))",
+       }) {
+    const PassRun run = Propagate(absl::StrCat(R"(
+      same { p = f32[2] parameter(0) }
+      none { p = f32[2] parameter(0) t = () tuple() }
+      ENTRY main {
+        a = V parameter(0), sharding=<xy>
+        in = f32[2] custom-call(a), target="SPMDFullToShardShape", sharding={manual}
+        id = u32[] partition-id()
+        i = s32[] convert(id) )",
+                                               branches, R"(
+        ROOT out = V custom-call(c), target="SPMDShardToFullShape", sharding=<xy>
+      })"));
+    for (const Instruction* instruction : run.module->entry()->instructions()) {
+      if (!instruction->is(Opcode::kPartitionId)) continue;
+      EXPECT_TRUE(instruction->sharding().Involves(Sharding::Kind::kManual))
+          << branches;
+    }
+  }
+}
+
 TEST(PropagationTest, OtherAxesPassThroughShardysManualComputation) {
   const PassRun run = Propagate(
       R"(

@@ -173,6 +173,37 @@ class Runs(unittest.TestCase):
             jax.effects_barrier()
         self.assertEqual((printed.getvalue(), result), ("1\n2\n5\n", 12))
 
+    def test_a_callback_computes_apart_from_the_callers_mesh(self):
+        with jax.set_mesh(mesh_of("hlopipe")):
+            doubled = jax.jit(lambda x: jax.pure_callback(lambda x: x * 2, x, x))(jax.device_put(np.arange(4), P()))
+        assert_array_equal(doubled, [0, 2, 4, 6])
+
+    def test_each_device_takes_its_own_branch(self):
+        seen = []
+
+        def chooses(x):
+            return lax.cond(lax.axis_index("model") == 0, lambda: lax.psum(x, "data"), lambda: lax.pmax(x, "data"))
+
+        def reports(x):
+            lax.cond(
+                lax.axis_index(("data", "model")) == 5, lambda: jax.debug.callback(seen.append, x[0]), lambda: None
+            )
+            lax.cond(lax.axis_index("data") == 1, lambda: jax.debug.callback(lambda: seen.append(-1)), lambda: None)
+            return x
+
+        def counts(x):
+            return lax.fori_loop(0, lax.axis_index("data"), lambda _, x: x + 10, x)
+
+        def run(part):
+            specs = P(("data", "model"))
+            whole = jax.shard_map(part, mesh=mesh_of("hlopipe"), in_specs=specs, out_specs=specs, check_vma=False)
+            return jax.jit(whole)(np.arange(8)).tolist()
+
+        self.assertEqual(run(chooses), [12, 7] * 4)
+        self.assertEqual(run(counts), [0, 1, 12, 13, 24, 25, 36, 37])
+        run(reports)
+        self.assertEqual(sorted(map(int, seen)), [-1, -1, 5])
+
     def test_a_failure_on_one_device_names_its_line_and_ends_the_run(self):
         def refuse_three(x):
             if x[0] == 3:
