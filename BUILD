@@ -108,6 +108,7 @@ API_HEADERS = [
     "//hlo/ops:reduction.h",
     "//hlo/ops:view.h",
     "//hlo/ops:window.h",
+    "//passes/builder:backend_calls.h",
     "//passes/builder:rewrite_builder.h",
     "//passes/core:attribute_policy.h",
     "//passes/core:audit.h",
@@ -128,6 +129,7 @@ API_HEADERS = [
     "//passes/legalize:target_file.h",
     "//passes/memory:memory_plan.h",
     "//passes/memory:simulated_device.h",
+    "//passes/memory:simulator.h",
     "//passes/schedule:buffer_assignment.h",
     "//passes/schedule:liveness.h",
 ]
@@ -168,6 +170,7 @@ PJRT_HEADERS = [
     "//compiler/pjrt:backend.h",
     "//compiler/pjrt:c_api.h",
     "//compiler/pjrt:host_call.h",
+    "//compiler/pjrt:literal_program.h",
 ]
 
 # Installed only because the others include them.
@@ -215,8 +218,11 @@ cc_library(
         "//hlo/ops",
         "//hlo/ops:dimension_map",
         "//passes/builder",
+        "//passes/builder:backend_calls",
+        "//passes/legalize:target_file",
         "//passes/memory:plan",
         "//passes/memory:simulated_device",
+        "//passes/memory:simulator",
         "//passes/schedule",
     ],
 )

@@ -3,6 +3,7 @@
 #   hlopipe::hlopipe      the C++ API, with abseil
 #   hlopipe::graph        the same with TensorFlow graphs, and protobuf
 #   hlopipe::opt          HloOptMain, for an hlo-opt of your own
+#   hlopipe::run          HloRunMain, for an hlo-run of your own
 #   hlopipe::testing      the fixture for testing passes, with googletest and its main
 #   hlopipe::pjrt         the plugin kit, which hlopipe_add_pjrt_plugin(NAME SOURCE...) links into libNAME.so
 #   hlopipe::pjrt_c       the header of PJRT's C API, for a program that loads a plugin
@@ -47,7 +48,8 @@ function(_hlopipe_import root)
     INTERFACE_LINK_LIBRARIES "hlopipe::hlopipe;-l:hlopipe_protobuf.ld")
 
   add_library(hlopipe::opt INTERFACE IMPORTED)
-  set_target_properties(hlopipe::opt PROPERTIES INTERFACE_LINK_LIBRARIES hlopipe::hlopipe)
+  add_library(hlopipe::run INTERFACE IMPORTED)
+  set_target_properties(hlopipe::opt hlopipe::run PROPERTIES INTERFACE_LINK_LIBRARIES hlopipe::hlopipe)
 
   add_library(hlopipe::testing STATIC IMPORTED)
   set_target_properties(hlopipe::testing PROPERTIES

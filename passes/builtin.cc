@@ -58,6 +58,10 @@ PassRegistry BuiltInPasses() {
                        "while-loop-constant-sinking,"
                        "simplify-while-loops"
                        ")");
+  registry.AddPipeline("compile",
+                       "All that a target needs, from a program to the placed "
+                       "one of a device.",
+                       "default,spmd,legalize,default,place");
   return registry;
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -83,8 +84,10 @@ absl::Status PartitionManualRegions(Module& module, const RunOptions& options) {
 
 }  // namespace
 
-BackendFlags::BackendFlags(NativeCompiler native)
-    : native_(native), limits_{.max_bytes = DefaultMaxBytes()} {}
+BackendFlags::BackendFlags(NativeCompiler native, Simulator simulator)
+    : native_(native),
+      simulator_(std::move(simulator)),
+      limits_{.max_bytes = DefaultMaxBytes()} {}
 
 void BackendFlags::AddTo(CommandLine& command_line) {
   const auto set_timed_runs = [this](std::string_view text) {
@@ -95,8 +98,9 @@ void BackendFlags::AddTo(CommandLine& command_line) {
               : InvalidArgument("'", text, "' is not a positive number");
   };
   command_line.Section("Backend")
-      .Flag("backend=interpreter|cpu", &backend_,
-            "cpu compiles, after --passes=default unless told otherwise")
+      .Flag("backend=interpreter|cpu|simulator", &backend_,
+            "unless told otherwise, cpu has --passes=default, and simulator "
+            "--passes=compile")
       .Flag("per-device", &per_device_,
             "run all devices; each array has a leading dimension for them")
       .Flag("check", &check_,
@@ -115,7 +119,7 @@ absl::Status BackendFlags::Check() const {
   if (limits_.max_work < 0 || limits_.max_bytes < 0)
     return UsageError("--max-work and --max-bytes cannot be negative");
   if (compiles() && native_ == nullptr)
-    return UsageError("this hlo-run has only --backend=interpreter");
+    return UsageError("this hlo-run has no --backend=cpu");
   if (profile_key_ && !compiles())
     return UsageError("--profile needs --backend=cpu");
   if (profile_key_ && !IsValidAttributeKey(*profile_key_))
@@ -157,6 +161,9 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   const double compile_seconds = stopwatch.Lap();
 
   const auto run = [&] {
+    if (simulates())
+      return Simulate(simulator_, options.target, module, arguments,
+                      per_device_, limits_);
     return executable ? RunOnDevices(module, devices, arguments, per_device_,
                                      limits_.max_bytes, executable->run)
                       : interpret();

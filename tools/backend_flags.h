@@ -18,6 +18,7 @@
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
+#include "passes/memory/simulator.h"
 #include "tools/native_program.h"
 
 namespace hlopipe {
@@ -31,14 +32,15 @@ class BackendFlags {
     std::string report;
   };
 
-  // Without `native`, there is only the interpreter.
-  explicit BackendFlags(NativeCompiler native);
+  // Without `native`, there is no --backend=cpu.
+  BackendFlags(NativeCompiler native, Simulator simulator);
 
   void AddTo(CommandLine& command_line);
   // A mistake is a usage error.
   absl::Status Check() const;
 
   bool compiles() const { return backend_ == "cpu"; }
+  bool simulates() const { return backend_ == "simulator"; }
   bool per_device() const { return per_device_; }
   int64_t max_bytes() const { return limits_.max_bytes; }
 
@@ -52,6 +54,7 @@ class BackendFlags {
 
  private:
   NativeCompiler native_;
+  Simulator simulator_;
   std::string backend_ = "interpreter";
   bool per_device_ = false;
   bool check_ = false;

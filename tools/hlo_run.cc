@@ -37,9 +37,10 @@ namespace hlopipe {
 namespace {
 
 struct Flags {
-  Flags(const Compiler& compiler, NativeCompiler native)
+  Flags(const Compiler& compiler, const Simulator& simulator,
+        NativeCompiler native)
       : passes("none", compiler.policies(), compiler.target()),
-        backend(native) {}
+        backend(native, simulator) {}
 
   InputFlags program;
   PassFlags passes;
@@ -127,6 +128,7 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   const RunFiles files = ListFiles(flags);
   HLOPIPE_RETURN_IF_ERROR(files.Check());
   if (flags.backend.compiles()) flags.passes.SetDefault("default");
+  if (flags.backend.simulates()) flags.passes.SetDefault("compile");
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
                            flags.passes.MakePipeline(compiler.passes()));
   HLOPIPE_ASSIGN_OR_RETURN(RunOptions options, flags.passes.MakeRunOptions());
@@ -174,8 +176,8 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
 }  // namespace
 
 int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
-               NativeCompiler native) {
-  Flags flags(compiler, native);
+               const Simulator& simulator, NativeCompiler native) {
+  Flags flags(compiler, simulator, native);
   CommandLine command_line(
       "hlo-run",
       "Runs HLO, StableHLO or a TensorFlow graph, and gives its results.");
@@ -201,13 +203,15 @@ int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
                  [&] { return Run(compiler, flags); });
 }
 
-int HloRunMain(int argc, const char* const* argv, const Compiler& compiler) {
-  return HloRunMain(argc, argv, compiler, /*native=*/nullptr);
+int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
+               const Simulator& simulator) {
+  return HloRunMain(argc, argv, compiler, simulator, /*native=*/nullptr);
 }
 
 int HloRunMain(int argc, const char* const* argv,
-               const absl::StatusOr<Compiler>& compiler) {
-  if (compiler.ok()) return HloRunMain(argc, argv, *compiler);
+               const absl::StatusOr<Compiler>& compiler,
+               const Simulator& simulator) {
+  if (compiler.ok()) return HloRunMain(argc, argv, *compiler, simulator);
   PrintError("hlo-run", compiler.status());
   return ExitCode(compiler.status());
 }

@@ -11,13 +11,17 @@
 
 #include "absl/status/statusor.h"
 #include "compiler/api/hlopipe.h"
+#include "passes/memory/simulator.h"
 
 namespace hlopipe {
 
-// As HloOptMain, in hlo_opt.h.
-int HloRunMain(int argc, const char* const* argv, const Compiler& compiler);
+// As HloOptMain, in hlo_opt.h. `--backend=simulator` runs the compiler's
+// pipeline `compile`, and then `simulator`.
+int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
+               const Simulator& simulator = Simulator());
 int HloRunMain(int argc, const char* const* argv,
-               const absl::StatusOr<Compiler>& compiler);
+               const absl::StatusOr<Compiler>& compiler,
+               const Simulator& simulator = Simulator());
 
 }  // namespace hlopipe
 

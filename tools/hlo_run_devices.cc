@@ -82,7 +82,7 @@ absl::StatusOr<Literal> Stack(absl::Span<const Literal> parts, double& room) {
 
 absl::StatusOr<Literal> RunStacked(DeviceGrid grid,
                                    absl::Span<const Literal> stacked,
-                                   int64_t max_bytes, DeviceRunner run) {
+                                   int64_t max_bytes, DeviceRun run) {
   std::vector<std::vector<Literal>> arguments(grid.count());
   for (int64_t device = 0; device < grid.count(); ++device) {
     for (size_t i = 0; i < stacked.size(); ++i) {
@@ -125,20 +125,14 @@ absl::StatusOr<DeviceGrid> DevicesToRun(const Module& module, bool per_device) {
 absl::StatusOr<Literal> RunOnDevices(const Module& module, DeviceGrid grid,
                                      absl::Span<const Literal> arguments,
                                      bool per_device, int64_t max_bytes,
-                                     DeviceRunner run) {
+                                     DeviceRun run) {
   if (per_device) return RunStacked(grid, arguments, max_bytes, run);
-  if (!module.is_partitioned()) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        std::vector<Literal> results,
-        run({std::vector<Literal>(arguments.begin(), arguments.end())}));
-    return std::move(results[0]);
-  }
-  HLOPIPE_ASSIGN_OR_RETURN(const ProgramShape whole, WholeSignatureOf(module));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::vector<Literal>> pieces,
-                           SplitArguments(module, arguments, grid));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> results, run(pieces));
-  return JoinPieces(absl::MakeSpan(results).first(grid.partitions),
-                    module.entry()->root()->sharding(), whole.result);
+  if (module.is_partitioned())
+    return RunOnWholeValues(module, arguments, max_bytes, run);
+  HLOPIPE_ASSIGN_OR_RETURN(
+      std::vector<Literal> results,
+      run({std::vector<Literal>(arguments.begin(), arguments.end())}));
+  return std::move(results[0]);
 }
 
 absl::StatusOr<Literal> Interpret(const Module& module,
@@ -158,6 +152,18 @@ absl::StatusOr<Literal> Interpret(const Module& module,
   if (absl::EndsWith(message, "needs several devices"))
     return Unimplemented(message, "; --per-device runs them all");
   return result;
+}
+
+absl::StatusOr<Literal> Simulate(const Simulator& simulator,
+                                 const Target* target, const Module& module,
+                                 absl::Span<const Literal> arguments,
+                                 bool per_device,
+                                 const EvaluationOptions& limits) {
+  if (!per_device) return simulator.RunWhole(module, target, arguments, limits);
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
+  return RunStacked(grid, arguments, limits.max_bytes, [&](auto lists) {
+    return simulator.Run(module, target, lists, limits);
+  });
 }
 
 }  // namespace hlopipe

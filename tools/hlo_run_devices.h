@@ -7,14 +7,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "hlo/eval/devices.h"
 #include "hlo/eval/evaluator.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
 #include "hlo/ops/device_groups.h"
+#include "passes/memory/simulator.h"
 
 namespace hlopipe {
 
@@ -25,17 +26,21 @@ absl::StatusOr<std::vector<Shape>> ArgumentShapes(const Module& module,
 absl::StatusOr<DeviceGrid> DevicesToRun(const Module& module, bool per_device);
 
 // Has `run` work on the values of each of those devices.
-using DeviceRunner = absl::FunctionRef<absl::StatusOr<std::vector<Literal>>(
-    absl::Span<const std::vector<Literal>> arguments)>;
 absl::StatusOr<Literal> RunOnDevices(const Module& module, DeviceGrid grid,
                                      absl::Span<const Literal> arguments,
                                      bool per_device, int64_t max_bytes,
-                                     DeviceRunner run);
+                                     DeviceRun run);
 
 absl::StatusOr<Literal> Interpret(const Module& module,
                                   absl::Span<const Literal> arguments,
                                   bool per_device,
                                   const EvaluationOptions& options);
+
+absl::StatusOr<Literal> Simulate(const Simulator& simulator,
+                                 const Target* target, const Module& module,
+                                 absl::Span<const Literal> arguments,
+                                 bool per_device,
+                                 const EvaluationOptions& limits);
 
 }  // namespace hlopipe
 

@@ -9,6 +9,7 @@
 #include "absl/types/span.h"
 #include "compiler/api/hlopipe.h"
 #include "compiler/cpu/executable.h"
+#include "passes/memory/simulator.h"
 #include "tools/native_program.h"
 
 namespace hlopipe {
@@ -44,5 +45,5 @@ absl::StatusOr<NativeProgram> CompileForCpu(const Module& module,
 
 int main(int argc, char** argv) {
   return hlopipe::HloRunMain(argc, argv, hlopipe::Compiler(),
-                             hlopipe::CompileForCpu);
+                             hlopipe::Simulator(), hlopipe::CompileForCpu);
 }

@@ -21,6 +21,7 @@
 namespace hlopipe {
 
 class Compiler;
+class Simulator;
 
 // The parts of a CpuExecutable.
 struct NativeProgram {
@@ -42,7 +43,7 @@ using NativeCompiler = absl::StatusOr<NativeProgram> (*)(
 
 // As in hlo_run.h. `--backend=cpu` uses `native`, which may be null.
 int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
-               NativeCompiler native);
+               const Simulator& simulator, NativeCompiler native);
 
 }  // namespace hlopipe
 

@@ -144,8 +144,9 @@ sh_test(
 QUOTED = [
     "cancellation_test.cc",
     "hlopipe_test.cc",
-    "//examples/backend:backend.cc",
-    "//examples/backend:backend_test.cc",
+    "//examples/backend:chip_test.cc",
+    "//examples/backend:compiler.cc",
+    "//examples/backend:target.cc",
     "//examples/backend:main.cc",
     "//examples/backend:opt_main.cc",
     "//examples/stages:stages_opt.cc",
@@ -172,6 +173,25 @@ sh_test(
     srcs = ["manual_test.sh"],
     args = ["$(rootpath %s)" % file for file in TARGET_MANUAL_FILES],
     data = TARGET_MANUAL_FILES,
+)
+
+TUTORIAL_FILES = [
+    "//docs:backend-tutorial.md",
+    "//examples/backend:chip_test.cc",
+    "//examples/backend:compiler.cc",
+    "//examples/backend:main.cc",
+    "//examples/backend:plugin.cc",
+    "//examples/backend:run_main.cc",
+    "//examples/backend:simulator.cc",
+    "//examples/backend:target.cc",
+]
+
+sh_test(
+    name = "tutorial_test",
+    size = "small",
+    srcs = ["manual_test.sh"],
+    args = ["$(rootpath %s)" % file for file in TUTORIAL_FILES],
+    data = TUTORIAL_FILES,
 )
 
 GRAPH_MANUAL_FILES = [

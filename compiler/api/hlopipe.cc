@@ -134,6 +134,10 @@ const KernelRegistry& Compiler::kernels() const {
 
 void Compiler::SetTarget(Target target) { state_->target = std::move(target); }
 
+Target* Compiler::target() {
+  return state_->target ? &*state_->target : nullptr;
+}
+
 const Target* Compiler::target() const {
   return state_->target ? &*state_->target : nullptr;
 }

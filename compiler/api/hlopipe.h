@@ -79,6 +79,8 @@ class Compiler {
 
   // The chip of every run whose options name none; see docs/targets.md.
   void SetTarget(Target target);
+  // Null until then.
+  Target* target();
 
   // Each run gets hooks of its own from `make`, after those of its options.
   void AddInstrumentation(

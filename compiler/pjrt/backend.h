@@ -105,14 +105,17 @@ class Backend {
     std::string passes = "legalize";
   };
 
-  explicit Backend(Description description)
-      : description_(std::move(description)) {}
+  // A compiler without a target gets one that has everything.
+  explicit Backend(Description description, Compiler compiler = {})
+      : description_(std::move(description)), compiler_(std::move(compiler)) {
+    if (compiler_.target() == nullptr) compiler_.SetTarget({});
+  }
   virtual ~Backend() = default;
 
   const Description& description() const { return description_; }
   // Add passes and policies, and describe the chip, before MakeBackend returns.
   Compiler& compiler() { return compiler_; }
-  Target& target() { return target_; }
+  Target& target() { return *compiler_.target(); }
 
   // `module` is valid during the call only. Its config has the numbers of
   // replicas and partitions. If an error from here or from a run starts with
@@ -136,7 +139,6 @@ class Backend {
  private:
   const Description description_;
   Compiler compiler_;
-  Target target_;
 };
 
 // The options with which a client is created, with each value as text.

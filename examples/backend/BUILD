@@ -1,14 +1,17 @@
 # Only public targets are used here. In your own workspace, write `@hlopipe//:hlopipe` for `//:hlopipe`.
 
-exports_files(glob(["*.cc"]) + [
-    "log_determinant.hlo",
-    "model.pbtxt",
-])
+load("//:defs.bzl", "hlopipe_pjrt_plugin")
+
+exports_files(glob(["**"]))
 
 cc_library(
-    name = "board",
-    srcs = ["backend.cc"],
-    hdrs = ["backend.h"],
+    name = "chip_library",
+    srcs = [
+        "compiler.cc",
+        "simulator.cc",
+        "target.cc",
+    ],
+    hdrs = ["chip.h"],
     deps = [
         "//:hlopipe",
         "@com_google_absl//absl/status",
@@ -22,9 +25,10 @@ cc_binary(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
-        ":board",
+        ":chip_library",
         "//:hlopipe",
-        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
     ],
 )
 
@@ -33,16 +37,36 @@ cc_binary(
     srcs = ["opt_main.cc"],
     visibility = ["//visibility:public"],
     deps = [
-        ":board",
+        ":chip_library",
         "//:hlo_opt",
     ],
 )
 
-cc_test(
-    name = "backend_test",
-    srcs = ["backend_test.cc"],
+cc_binary(
+    name = "backend-run",
+    srcs = ["run_main.cc"],
+    visibility = ["//visibility:public"],
     deps = [
-        ":board",
+        ":chip_library",
+        "//:hlo_run",
+    ],
+)
+
+hlopipe_pjrt_plugin(
+    name = "libchip.so",
+    srcs = ["plugin.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":chip_library",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+cc_test(
+    name = "chip_test",
+    srcs = ["chip_test.cc"],
+    deps = [
+        ":chip_library",
         "//:testing",
         "@com_google_googletest//:gtest_main",
     ],
@@ -50,6 +74,6 @@ cc_test(
 
 filegroup(
     name = "sources",
-    srcs = glob(["*"]),
+    srcs = glob(["**"]),
     visibility = ["//tests:__subpackages__"],
 )

@@ -1,17 +1,30 @@
-// Compiles a model for the board, and prints its schedule.
+// Compiles a model for the chip, and lists each step of its entry with the
+// layout and the address of its result. A real backend would emit code here.
 
 #include <iostream>
-#include <string>
 
-#include "absl/status/statusor.h"
-#include "backend.h"
-#include "compiler/api/hlopipe.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "chip.h"
+#include "passes/memory/memory_plan.h"
 
-static absl::StatusOr<std::string> Compile(const char* path) {
-  HLOPIPE_ASSIGN_OR_RETURN(const auto compiler, board::MakeCompiler());
+static absl::Status List(const char* path) {
+  HLOPIPE_ASSIGN_OR_RETURN(const auto compiler, chip::MakeCompiler());
   HLOPIPE_ASSIGN_OR_RETURN(const auto module, compiler.Load(path));
-  HLOPIPE_RETURN_IF_ERROR(compiler.Run(*module, "board").status());
-  return board::Schedule(*module);
+  HLOPIPE_RETURN_IF_ERROR(compiler.Run(*module, "compile").status());
+  HLOPIPE_ASSIGN_OR_RETURN(const auto plan,
+                           hlopipe::MemoryPlan::Of(*module, compiler.target()));
+  for (const hlopipe::Instruction* op : module->entry()->instructions()) {
+    std::cout << absl::StrCat(op->opcode(), " ", op->shape(), "{",
+                              absl::StrJoin(op->shape().minor_to_major(), ","),
+                              "}");
+    for (const hlopipe::Allocation& array : plan.AllocationsOf(op))
+      std::cout << (array.space == 0 ? " hbm+" : " scratchpad+")
+                << array.offset;
+    std::cout << " " << op->attributes().Find("layer").value_or("-") << "\n";
+  }
+  return absl::OkStatus();
 }
 
 int main(int argc, char** argv) {
@@ -19,10 +32,7 @@ int main(int argc, char** argv) {
     std::cerr << "usage: backend MODEL\n";
     return 2;
   }
-  const absl::StatusOr<std::string> schedule = Compile(argv[1]);
-  if (!schedule.ok()) {
-    std::cerr << schedule.status().message() << "\n";
-    return 1;
-  }
-  std::cout << *schedule;
+  const absl::Status status = List(argv[1]);
+  if (!status.ok()) std::cerr << status.message() << "\n";
+  return status.ok() ? 0 : 1;
 }

@@ -1,6 +1,6 @@
-#include "backend.h"
+#include "chip.h"
 #include "tools/hlo_opt.h"
 
 int main(int argc, char** argv) {
-  return hlopipe::HloOptMain(argc, argv, board::MakeCompiler());
+  return hlopipe::HloOptMain(argc, argv, chip::MakeCompiler());
 }

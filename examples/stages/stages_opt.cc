@@ -17,13 +17,13 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/api/hlopipe.h"
 #include "hlo/ops/dot.h"
+#include "passes/builder/backend_calls.h"
 #include "tools/hlo_opt.h"
 
 namespace {
 
 using enum hlopipe::Opcode;
 using hlopipe::Instruction, hlopipe::Rewriter;
-namespace field = hlopipe::field;
 
 // Whether a dot is [m, k] x [k, n].
 bool IsMatrixProduct(const Instruction* dot) {
@@ -46,12 +46,8 @@ bool UseDenseLayer(Instruction* root, Rewriter& rewriter) {
   const auto rows = m::Both(m::Op(kBroadcast, bias), m::Where(RepeatsARow));
   const auto sum = m::Sole(m::Op(kAdd, m::Sole(dot), rows));
   const m::Matched matched = m::Match(root, m::Op(kMaximum, sum, m::Splat(0)));
-  if (!matched) return false;
-  const auto target = hlopipe::Properties::Of(
-      rewriter.context(), field::kCustomCallTarget, "dense_relu");
-  return rewriter.Replace(
-      rewriter.Emit({kCustomCall, root->shape(), {x, w, bias}, target}),
-      matched.absorbed());
+  return matched && ReplaceByCustomCall(rewriter, "dense_relu", {x, w, bias},
+                                        matched.absorbed());
 }
 
 // Sets `unit` on the work that has none.

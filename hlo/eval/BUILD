@@ -16,6 +16,7 @@ DEVICES = [
     "manual_regions.h",
     "network.cc",
     "network.h",
+    "stepper.cc",
 ]
 
 hlopipe_cc_library(
@@ -35,6 +36,7 @@ hlopipe_cc_library(
             "fourier.*",
             "pieces.*",
             "plain_product.h",
+            "stepper.h",
             "substitution.h",
         ],
     ),
@@ -118,7 +120,10 @@ hlopipe_cc_library(
 hlopipe_cc_library(
     name = "devices",
     srcs = DEVICES,
-    hdrs = ["devices.h"],
+    hdrs = [
+        "devices.h",
+        "stepper.h",
+    ],
     visibility = ["//:hlo_layer"],
     deps = [
         ":evaluator",
@@ -135,6 +140,7 @@ hlopipe_cc_library(
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/container:node_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

@@ -301,24 +301,29 @@ absl::StatusOr<Literal> EvaluateWhole(const Module& module,
   if (module.entry() == nullptr ||
       (!module.is_partitioned() && regions.empty()))
     return EvaluateModule(module, arguments, options);
-  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid,
-                           eval_internal::GridOf(module, regions));
-  const DeviceOptions on_devices = {options, grid};
+  return RunOnWholeValues(module, arguments, options.max_bytes,
+                          [&](absl::Span<const std::vector<Literal>> pieces) {
+                            return EvaluateOnDevices(module, pieces, {options});
+                          });
+}
+
+absl::StatusOr<Literal> RunOnWholeValues(const Module& module,
+                                         absl::Span<const Literal> arguments,
+                                         int64_t max_bytes, DeviceRun run) {
+  HLOPIPE_ASSIGN_OR_RETURN(const DeviceGrid grid, DevicesToEvaluate(module));
   if (!module.is_partitioned()) {
     const std::vector<std::vector<Literal>> copies(
         grid.count(), {arguments.begin(), arguments.end()});
-    HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> results,
-                             EvaluateOnDevices(module, copies, on_devices));
+    HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> results, run(copies));
     return std::move(results[0]);
   }
   HLOPIPE_ASSIGN_OR_RETURN(const ProgramShape whole, WholeSignatureOf(module));
-  if (whole.result.ByteSize() > options.max_bytes)
+  if (whole.result.ByteSize() > max_bytes)
     return ResourceExhausted("the result takes more than the limit of ",
-                             options.max_bytes, " bytes");
+                             max_bytes, " bytes");
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::vector<Literal>> pieces,
                            SplitArguments(module, arguments, grid));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> results,
-                           EvaluateOnDevices(module, pieces, on_devices));
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> results, run(pieces));
   return JoinPieces(absl::MakeSpan(results).first(grid.partitions),
                     module.entry()->root()->sharding(), whole.result);
 }

@@ -24,6 +24,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hlo/eval/evaluator.h"
@@ -69,6 +70,15 @@ absl::StatusOr<std::vector<Literal>> EvaluateOnDevices(
 absl::StatusOr<Literal> EvaluateWhole(const Module& module,
                                       absl::Span<const Literal> arguments,
                                       const EvaluationOptions& options = {});
+
+// Splits and joins as EvaluateWhole does, around another way to run the devices
+// of DevicesToEvaluate. Unless the module is partitioned, each gets the whole
+// arguments.
+using DeviceRun = absl::FunctionRef<absl::StatusOr<std::vector<Literal>>(
+    absl::Span<const std::vector<Literal>> arguments)>;
+absl::StatusOr<Literal> RunOnWholeValues(const Module& module,
+                                         absl::Span<const Literal> arguments,
+                                         int64_t max_bytes, DeviceRun run);
 
 }  // namespace hlopipe
 

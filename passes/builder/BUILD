@@ -18,10 +18,34 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "backend_calls",
+    srcs = ["backend_calls.cc"],
+    hdrs = ["backend_calls.h"],
+    implementation_deps = [
+        "//hlo/base:status",
+        "//hlo/cost",
+        "//hlo/eval:evaluator",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+    deps = [
+        "//hlo/builder",
+        "//hlo/ir",
+        "//hlo/ops:custom_calls",
+        "//passes/core",
+    ],
+)
+
 hlopipe_cc_test(
     name = "builder_test",
-    srcs = ["rewrite_builder_test.cc"],
+    srcs = [
+        "backend_calls_test.cc",
+        "rewrite_builder_test.cc",
+    ],
     deps = [
+        ":backend_calls",
         ":builder",
         "//hlo/builder",
         "//hlo/decompose",
@@ -29,5 +53,6 @@ hlopipe_cc_test(
         "//hlo/text:printer",
         "//passes/core",
         "//passes/testing:pass_fixture",
+        "@com_google_absl//absl/strings",
     ],
 )

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/module.h"
 #include "passes/core/markers.h"
 
 namespace hlopipe {
@@ -40,6 +41,13 @@ bool IsComposite(const Instruction* instruction) {
 
 std::string_view CompositeName(const Instruction* call) {
   return call->attributes().Find("composite.name").value_or("");
+}
+
+// Once layouts are assigned, a value at an edge may have to get to its place:
+// a parameter that is also a result, or an operand of a custom call.
+bool OnlyMovesBytes(const Instruction* instruction) {
+  return (instruction->is(kCopy) || instruction->is(kBitcast)) &&
+         instruction->parent()->module().stage() != Stage::kValues;
 }
 
 }  // namespace
@@ -116,7 +124,8 @@ std::optional<Illegality> Target::WhyIllegal(
       return Illegality{Kind::kForm, instruction, {}, form.words};
   }
   if (!IsEdge(opcode)) {
-    if (const auto type = FirstOf(lacks_type_, instruction))
+    if (const auto type = FirstOf(lacks_type_, instruction);
+        type && !OnlyMovesBytes(instruction))
       return Illegality{Kind::kType, instruction, *type};
   }
   if (const auto type = FirstOf(row.lacks_type, instruction))

@@ -355,7 +355,12 @@ class LayoutConstraints::Collector {
     return constraints_.results_[computation->id()];
   }
   double CostOf(Shape array) const {
-    return weight_ * static_cast<double>(array.ByteSize());
+    // A copy is better made once a value has a type that the chip works in.
+    constexpr double kPerMissingType = 1e3;
+    const Target* target = rewriter_.target();
+    const bool is_missing = target != nullptr && !target->Has(array.type());
+    return weight_ * (is_missing ? kPerMissingType : 1) *
+           static_cast<double>(array.ByteSize());
   }
 
   LayoutConstraints& constraints_;

@@ -97,6 +97,26 @@ TEST(LayoutTest, ATransposeThatMustMoveBytesStaysAndNeedsNoCopy) {
             "add(x, transpose(x))");
 }
 
+TEST(LayoutTest, ATypeThatTheTargetLacksIsCopiedOnlyWhereItMustBe) {
+  Target target = ByColumns();
+  target.Remove(ElementType::kS8);
+  EXPECT_EQ(LayOut(R"(
+    x = f32[4,4] parameter(0)
+    w = s8[4,4] parameter(1)
+    wide = f32[4,4] convert(w)
+    ROOT d = f32[4,4] dot(x, wide), )" DOT_DIMS,
+                   target)
+                .expression(),
+            "dot(x, copy(convert(w)))");
+  const PassRun run = LayOut(R"(
+    w = s8[4,4]{1,0} parameter(0)
+    ROOT c = s8[4,4]{0,1} custom-call(w), custom_call_target="f",
+        operand_layout_constraints={s8[4,4]{0,1}})",
+                             target);
+  EXPECT_EQ(run.expression(), "custom-call(copy(w))");
+  EXPECT_TRUE(target.IsLegal(run.module->entry()->root()->operand(0)));
+}
+
 TEST(LayoutTest, ACopyHasTheHintsOfItsUsersAndServesAllThatAgree) {
   const PassRun run = LayOut(R"(
     x = f32[4,4] parameter(0)

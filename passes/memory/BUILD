@@ -84,12 +84,37 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "simulator",
+    srcs = ["simulator.cc"],
+    hdrs = ["simulator.h"],
+    implementation_deps = [
+        ":plan",
+        "//hlo/base:status",
+        "//hlo/eval:devices",
+        "//passes/core",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+    deps = [
+        ":simulated_device",
+        "//hlo/eval:evaluator",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
 hlopipe_cc_test(
     name = "memory_test",
-    srcs = ["memory_test.cc"],
+    srcs = [
+        "memory_test.cc",
+        "simulator_test.cc",
+    ],
     deps = [
         ":plan",
         ":simulated_device",
+        ":simulator",
         "//hlo/base:status",
         "//hlo/eval:evaluator",
         "//hlo/ir",

@@ -12,7 +12,7 @@
 //
 // It holds nothing but bytes, in the order that each layout gives; tiles only
 // take their room. So a plan in which two live arrays overlap computes wrong
-// values. For several devices make one each, and step them together.
+// values. simulator.h steps several devices together.
 
 #ifndef HLOPIPE_PASSES_MEMORY_SIMULATED_DEVICE_H_
 #define HLOPIPE_PASSES_MEMORY_SIMULATED_DEVICE_H_
@@ -47,6 +47,14 @@ class SimulatedDevice {
   std::vector<Literal> ReadOperands(const Instruction* instruction) const;
   // Fails unless `literal` has the instruction's type and dimensions.
   absl::Status Write(const Instruction* value, const Literal& literal);
+
+  // The first element of an array, for a unit that works on the bytes itself.
+  // It is aligned as far as its space is, up to 8 bytes.
+  template <typename T>
+  T* AddressOf(const Instruction* array) {
+    const Allocation place = plan_.AllocationsOf(array)[0];
+    return reinterpret_cast<T*>(memories_[place.space].data() + place.offset);
+  }
 
  private:
   struct Frame {

@@ -25,7 +25,7 @@ RUN_ELSEWHERE = {
     r"\./bazelw (test //\S+|build //tools\S+|run //tools:hlo-opt .*)": ".ci/run",
     r"\./bazelw run //\S+_page_refresh": "the page's own test, which runs the same script (bazel/generated_page.bzl)",
     r"\./bazelw run //tests/benchmarks:.*": "people, since it measures time; .ci/run builds it",
-    r"\./bazelw run //examples/backend .*": "tests/lit/backend.hlo",
+    r"\./bazelw run //examples/backend(:backend-run)? .*": "tests/lit/backend.hlo",
     r"\./bazelw run //examples/backend:backend-opt .*": "tests/lit/rewrite_builder.test",
     r"\./bazelw build //packaging:\w+|(tar|cmake|export PKG_CONFIG_PATH)\b.*|cc .*pkg-config.*": (
         "tests/integration/install/archive_test.sh"

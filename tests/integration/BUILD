@@ -162,3 +162,26 @@ reference_test(
         "manual",
     ],
 )
+
+[
+    reference_test(
+        name = name,
+        timeout = "long",
+        args = [
+            "$(rootpath //examples/backend:train.py)",
+            "$(rootpath %s)" % plugin,
+        ],
+        data = [
+            plugin,
+            "//examples/backend:sources",
+            "//examples/backend:train.py",
+        ],
+        reference = "jax",
+        script = "chip_jax_test.py",
+        wheel = True,
+    )
+    for name, plugin in {
+        "chip_archive_jax_test": "//packaging:small_archive",
+        "chip_jax_test": "//examples/backend:libchip.so",
+    }.items()
+]

@@ -40,6 +40,7 @@
             "//examples/stages:sources",
             "//packaging:small_archive",
             "//tests/pjrt:c_program_test.sh",
+            "//tests/released/0.1.0/backend:sources",
         ],
     )
     for name in [
@@ -47,6 +48,7 @@
         "graph_test",
         "pkg_config_test",
         "plugin_test",
+        "released_backend_test",
         "stages_test",
     ]
 ]

@@ -40,7 +40,7 @@ load("@hlopipe//:defs.bzl", "hlopipe_lower")
 
 hlopipe_lower(name = "dense", graph = "dense.pbtxt", feeds = ["x:8x4"], fetches = ["relu"])
 
-hlopipe_lower(name = "board", graph = "//backend:model.pbtxt", passes = ["board"], tool = "//backend:backend-opt")
+hlopipe_lower(name = "gate", graph = "//backend:model.pbtxt", passes = ["compile"], tool = "//backend:backend-opt")
 
 cc_binary(
     name = "lower",
@@ -54,9 +54,9 @@ cc_library(name = "intruder", deps = ["@hlopipe//hlo/ir"], tags = ["manual"])
 END
 
 bazel test --keep_going --test_output=errors //...
-expect 'logistic f32[8,16] mix' bazel-bin/backend/backend backend/model.pbtxt
+expect 'custom-call f32[8,16]' bazel-bin/backend/backend backend/model.hlo
 expect 'f32[8,2]{1,0} dot(' cat bazel-bin/dense.hlo
-expect 'logistic(' cat bazel-bin/board.hlo
+expect 'logistic(' cat bazel-bin/gate.hlo
 expect '// multiply unit=vector' bazel-bin/lower dense.pbtxt
 expect 'device="1",layer="dense"' bazel-bin/build_graph
 refuses 'is not visible' bazel build //:intruder

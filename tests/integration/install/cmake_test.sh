@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: cmake_test.sh ARCHIVE. The example backend, with its hlo-opt and its test, builds with the system's compiler.
+# Usage: cmake_test.sh ARCHIVE. The example backend, with its tools and its test, builds with the system's compiler.
 set -euo pipefail
 source tests/integration/install/unpack.sh "$1"
 needs_system_compiler c++
@@ -9,11 +9,12 @@ root="$root with spaces"
 cp -RL "$checkout/examples/backend" backend
 cmake -S backend -B build -DCMAKE_PREFIX_PATH="$root" -DCMAKE_CXX_COMPILER=c++ -DCMAKE_CXX_FLAGS='-Wall -Werror'
 cmake --build build
-loads_only_the_archive "$PWD"/build/{backend,backend-opt,backend_test}
+loads_only_the_archive "$PWD"/build/{backend,backend-opt,backend-run,chip_test,libchip.so}
 
-expect 'logistic f32[8,16] mix' build/backend backend/model.pbtxt
-expect 'logistic(' build/backend-opt backend/model.pbtxt --passes=board
-expect '[  PASSED  ]' build/backend_test
+expect 'custom-call f32[8,16]' build/backend backend/model.hlo
+expect 'logistic(' build/backend-opt backend/model.pbtxt --passes=compile
+expect "the interpreter's" build/backend-run backend/model.hlo --random-inputs=1 --backend=simulator --check
+expect '[  PASSED  ]' build/chip_test
 
 # The other targets, and the version.
 mkdir c

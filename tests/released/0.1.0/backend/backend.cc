@@ -10,9 +10,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/api/hlopipe.h"
-#include "hlo/decompose/factorizations.h"
-#include "hlo/decompose/matrices.h"
-#include "hlo/decompose/reductions.h"
 
 namespace board {
 namespace {
@@ -42,16 +39,6 @@ bool UseLogisticUnit(Instruction* root, Rewriter& rewriter) {
          rewriter.Replace(rewriter.Unary(kLogistic, x), matched.absorbed());
 }
 
-// LogDeterminant(a) => the sum of log |pivot|, from a loop that factors a.
-bool ExpandLogDeterminant(Instruction* root, Rewriter& rewriter) {
-  if (root->Get(hlopipe::field::kCustomCallTarget) != "LogDeterminant")
-    return false;
-  hlopipe::RewriteBuilder builder(rewriter);
-  const hlopipe::XlaOp pivots = Diagonals(FactorLu(builder.Operand(0)).packed);
-  return rewriter.Replace(
-      builder.InstructionOf(SumOver(Log(Abs(pivots)), {0})));
-}
-
 // f(x) => f(copy(x)), where x is on the other device. The copy inherits the
 // hints of f, so it runs on the device that needs the value.
 bool FetchOperand(Instruction* root, Rewriter& rewriter) {
@@ -72,9 +59,6 @@ absl::StatusOr<hlopipe::Compiler> MakeCompiler() {
       "Gate(x: T, gate: T) -> (y: T) [T: type{floats}]", LowerGate));
   compiler.AddRules("select-units", "Uses the board's special units.",
                     {{"logistic", {kDivide}, UseLogisticUnit, Rule::kInexact}});
-  compiler.AddRules("expand-calls",
-                    "Spells out the calls that the board lacks.",
-                    {{"log-determinant", {kCustomCall}, ExpandLogDeterminant}});
   compiler.AddRules("partition", "Copies values between the devices.",
                     {{"fetch-operand", {}, FetchOperand, Rule::kAnyShape}});
   compiler.passes().AddPipeline("board", "All that the board needs.",
