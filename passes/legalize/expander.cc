@@ -182,6 +182,7 @@ bool Expander::TryRules(Instruction* root, bool built_in_too,
       return true;
     } else if (const std::optional<Refusal>& refusal = rewriter_.refusal()) {
       obstacle = refusal->ToString();
+      has_made_ill_formed_ |= refusal->reason == Refusal::Reason::kIllFormed;
     }
   }
   rewriter_.Begin(nullptr);

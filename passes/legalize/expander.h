@@ -42,6 +42,7 @@ class Expander {
 
   // What the last ExpandAll left illegal.
   std::vector<Leftover> leftovers() const;
+  bool has_made_ill_formed() const { return has_made_ill_formed_; }
 
  private:
   struct Candidate {
@@ -78,6 +79,7 @@ class Expander {
   std::vector<const Step*> lineages_;  // By instruction.
   std::vector<Instruction*> made_;     // By rewrites, and not yet visited.
   std::vector<Leftover> leftovers_;
+  bool has_made_ill_formed_ = false;
 };
 
 }  // namespace hlopipe

@@ -60,6 +60,8 @@ class Legalize : public Pass {
     }
     // Whoever stops a run early wants the module as it is.
     if (rewriter.pass_context().AllowsNoMoreRewrites()) return absl::OkStatus();
+    // The Rewriter then fails the pass, and says what was wrong.
+    if (expander.has_made_ill_formed()) return absl::OkStatus();
     const std::string report = ReportOnIllegal(expander.leftovers());
     if (report.empty()) return absl::OkStatus();
     if (!partial_) return Unimplemented(report);
