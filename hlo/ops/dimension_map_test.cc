@@ -149,9 +149,8 @@ class Experiment {
                                 ", factor ", i));
       const absl::StatusOr<Literal> whole =
           EvaluateInstruction(instruction_, Operands(operands_));
-      if (IsCollective(instruction_->opcode()) &&
-          absl::IsUnimplemented(whole.status()))
-        break;
+      // It needs other devices, or a random operand names one.
+      if (IsCollective(instruction_->opcode()) && !whole.ok()) break;
       const int64_t middle = 1 + static_cast<int64_t>(random() % (size - 1));
       const Cut first = {i, 0, middle}, second = {i, middle, size};
       if (kind == FactorKind::kPassThrough) {

@@ -36,6 +36,7 @@ sh_test(
         "//hlo/mlir/bytecode:testdata",
         "//hlo/stablehlo:testdata",
         "//tools:hlo-opt",
+        "//tools:hlo-run",
         "//tools:hlo-translate",
     ],
     visibility = ["//tests/integration/install:__pkg__"],

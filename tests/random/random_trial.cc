@@ -111,8 +111,10 @@ absl::StatusOr<RandomTrial> RandomTrial::Create(
     std::vector<std::string> pipelines) {
   const PassRegistry registry = BuiltInPasses();
   if (pipelines.empty()) {
-    for (const auto& [name, entry] : registry.entries())
-      pipelines.push_back(name);
+    for (const auto& [name, entry] : registry.entries()) {
+      // To lose the high bits is its purpose.
+      if (name != "x64-demotion") pipelines.push_back(name);
+    }
   }
   RandomTrial trial;
   HLOPIPE_ASSIGN_OR_RETURN(trial.fusion_, registry.Parse("fusion"));
