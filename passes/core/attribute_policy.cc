@@ -79,14 +79,19 @@ constexpr std::string_view kPinnedPrefixes[] = {
     "_xla_host_transfer_", "_xla_quantization_", "_xla_send_recv_",
     "composite.", "xla.sdy."};
 
+// The pass `outline` says with it which run a call holds.
+constexpr std::string_view kOutlined = "outlined.";
+
 std::optional<Policy> BuiltInPolicy(std::string_view key) {
+  // Under another policy a merge would move a value into the wrong memory.
+  if (key == "memory_space") return Policy::kKeep;
   if (NamesGroup(key) || absl::c_linear_search(kKeptKeys, key))
     return Policy::kKeep;
   const auto is_prefix = [&](std::string_view prefix) {
     return key.starts_with(prefix);
   };
   if (absl::c_linear_search(kPinnedKeys, key) ||
-      absl::c_any_of(kPinnedPrefixes, is_prefix))
+      absl::c_any_of(kPinnedPrefixes, is_prefix) || is_prefix(kOutlined))
     return Policy::kPin;
   return std::nullopt;
 }
@@ -150,7 +155,7 @@ bool AttributePolicies::FollowsDefault(std::string_view key) const {
 }
 
 bool GoesWithCall(std::string_view key, std::string_view value) {
-  return key.starts_with("composite.") ||
+  return key.starts_with("composite.") || key.starts_with(kOutlined) ||
          (key == "inlineable" && (value == "true" || value == "xla_early"));
 }
 

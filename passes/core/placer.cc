@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -10,8 +11,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "hlo/base/errors.h"
+#include "hlo/ir/error_site.h"
 #include "passes/alias/buffer_stage.h"
 #include "passes/core/instruction_index.h"
+#include "passes/core/target.h"
 #include "passes/core/transaction.h"
 
 namespace hlopipe {
@@ -20,6 +24,18 @@ namespace {
 using enum Opcode;
 
 constexpr std::string_view kInsertCopy = "insert-copy";
+
+absl::Status CheckCopy(const Instruction* copy, const Rewriter& rewriter) {
+  const std::optional<Illegality> why =
+      rewriter.target() == nullptr ? std::nullopt
+                                   : rewriter.target()->WhyIllegal(copy);
+  if (!why) return absl::OkStatus();
+  return AtInstruction(
+      Unimplemented("a value of the shape ", copy->shape(),
+                    " must be copied for ", rewriter.root()->name(), ", but ",
+                    why->ToString()),
+      rewriter.root());
+}
 
 }  // namespace
 
@@ -194,9 +210,11 @@ Instruction* Placer::WithCopies(Instruction* value, Shape wanted, int64_t first,
   if (shape == wanted &&
       (next == leaves.end() || *next >= first + shape.leaf_count()))
     return value;
-  if (!shape.is_tuple())
-    return copies_.emplace_back(
-        transaction_.draft.Add({kCopy, wanted, {value}}));
+  if (!shape.is_tuple()) {
+    Instruction* copy = transaction_.draft.Add({kCopy, wanted, {value}});
+    status_.Update(CheckCopy(copy, rewriter_));
+    return copies_.emplace_back(copy);
+  }
   const bool is_replaced = value->is(kTuple) && !value->has_control_edges();
   std::vector<Instruction*> elements;
   for (size_t i = 0; i < shape.elements().size(); ++i) {

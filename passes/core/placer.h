@@ -40,6 +40,8 @@ class Placer {
 
   // False if the run allows no more rewrites.
   bool MayBegin();
+  // The error, if a step had to make a copy that the target cannot run.
+  const absl::Status& status() const { return status_; }
 
   // --- Shapes. Only their layouts may change.
 
@@ -92,6 +94,7 @@ class Placer {
   Transaction& transaction_;
   Rewriter& rewriter_;
   std::vector<Instruction*> copies_;  // Of the rewrite, by ascending leaf.
+  absl::Status status_;
 };
 
 // A pass that Rewriter::Run gives a Placer. It leaves no hazards behind.

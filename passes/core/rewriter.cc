@@ -48,6 +48,7 @@ absl::Status Rewriter::Run(const Pass& pass) {
   const absl::Status stop = run_.EndPass(pass);
   if (run_.works_in_place() && rewrite_count() != before && placing == nullptr)
     InsertCopies(placer);
+  status.Update(placer.status());
   // The next pass must see the stage that another pipeline would.
   const Stage shown = std::max(run_.options().stage, module_.stage());
   if (shown < stage()) module_.MarkAsLaidOut();

@@ -59,11 +59,14 @@ bool IsEdge(Opcode opcode) {
     case kConvert:
     case kImag:
     case kReal:
+    // Placing an argument or a result may take one, and it only moves bytes.
+    case kCopy:
     case kCustomCall:
     case kInfeed:
     case kOutfeed:
     case kRecv:
     case kRecvDone:
+    case kRngGetAndUpdateState:
     case kSend:
     case kSendDone:
       return true;

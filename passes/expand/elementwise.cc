@@ -48,16 +48,6 @@ constexpr RuleDefinition kExpandTotalOrder = {
           Compare(lhs, rhs, root->Get(field::kDirection))));
     }};
 
-// clamp(a, x, b) => minimum(maximum(a, x), b)
-constexpr RuleDefinition kExpandClamp = {
-    .name = "expand-clamp",
-    .roots = {Opcode::kClamp},
-    .rewrite = [](Instruction*, Rewriter& rewriter) {
-      RewriteBuilder builder(rewriter);
-      return rewriter.ReplaceUnguarded(builder.InstructionOf(Min(
-          Max(builder.Operand(0), builder.Operand(1)), builder.Operand(2))));
-    }};
-
 // f(x, y), with floats of several precisions => convert(f(convert(x), ...)),
 // which a rule without kAnyShape may then expand
 constexpr RuleDefinition kUnmixPrecisions = {
@@ -86,7 +76,6 @@ std::vector<Rule> LogisticExpansions() { return MakeRules<kExpandLogistic>(); }
 std::vector<Rule> ComparisonExpansions() {
   return MakeRules<kExpandTotalOrder>();
 }
-std::vector<Rule> ClampExpansions() { return MakeRules<kExpandClamp>(); }
 std::vector<Rule> MixedPrecisionExpansions() {
   return MakeRules<kUnmixPrecisions>();
 }

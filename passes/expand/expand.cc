@@ -59,9 +59,9 @@ constexpr Expander kExpanders[] = {
 std::vector<Rule> BuiltInExpansions() {
   std::vector<Rule> all;
   for (const Family family : {MathExpansions,
+AllReduceExpansions,
                               BatchNormExpansions,
                               CallExpansions,
-                              ClampExpansions,
                               ComparisonExpansions,
                               ConvolutionExpansions,
                               DotExpansions,

@@ -10,9 +10,9 @@
 
 namespace hlopipe {
 
+std::vector<Rule> AllReduceExpansions();
 std::vector<Rule> BatchNormExpansions();
 std::vector<Rule> CallExpansions();
-std::vector<Rule> ClampExpansions();
 std::vector<Rule> ComparisonExpansions();
 std::vector<Rule> ConvolutionExpansions();
 std::vector<Rule> DotDecompositions();

@@ -8,6 +8,8 @@ exports_files(["legalize_test.cc"])
 hlopipe_cc_library(
     name = "legalize",
     srcs = [
+        "accuracy.cc",
+        "accuracy.h",
         "expander.cc",
         "expander.h",
         "legalize.cc",

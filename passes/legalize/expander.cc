@@ -18,6 +18,7 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/error_site.h"
 #include "passes/core/guards.h"
+#include "passes/legalize/accuracy.h"
 
 namespace hlopipe {
 namespace {
@@ -174,7 +175,10 @@ bool Expander::TryRules(Instruction* root, bool built_in_too,
     if ((is_built_in && !built_in_too) ||
         ((rule->traits & Rule::kAnyShape) == 0 && NeedsAnyShape(root)))
       continue;
-    if (Repeats(*rule, root)) {
+    if (is_built_in && (rule->traits & Rule::kInexact) != 0 &&
+        IsTooExactingForFormulas(root)) {
+      obstacle = "no expansion is sure to meet its result_accuracy";
+    } else if (Repeats(*rule, root)) {
       obstacle = "its expansions lead back to it";
     } else if (Apply(*rule, root)) {
       // A rule may also change the root, and leave it in its place.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,6 +15,7 @@
 #include "passes/core/rules.h"
 #include "passes/core/target.h"
 #include "passes/expand/expand.h"
+#include "passes/legalize/accuracy.h"
 #include "passes/legalize/expander.h"
 #include "passes/legalize/report.h"
 #include "passes/legalize/types/types.h"
@@ -25,17 +27,15 @@ namespace {
 constexpr int kMaxRounds = 16;
 
 std::vector<Rule> Expansions() {
-  std::vector<Rule> rules = BuiltInExpansions();
-  // This one is first, since it keeps the operation.
-  rules.insert(rules.begin(), {.name = "compute-in-wider-type",
-                               .apply =
-                                   [](Instruction* root, Rewriter& rewriter) {
-                                     return rewriter.target() != nullptr &&
-                                            ComputeInWiderType(
-                                                root, rewriter,
-                                                *rewriter.target());
-                                   },
-                               .traits = Rule::kAnyShape});
+  const auto in_wider_type = [](Instruction* root, Rewriter& rewriter) {
+    return rewriter.target() != nullptr &&
+           ComputeInWiderType(root, rewriter, *rewriter.target());
+  };
+  // These are first, since they keep the operation.
+  std::vector<Rule> rules = {
+      {"compute-in-wider-type", {}, in_wider_type, Rule::kAnyShape},
+      {"compute-in-double-precision", {}, ComputeInDoublePrecision}};
+  for (Rule& rule : BuiltInExpansions()) rules.push_back(std::move(rule));
   return rules;
 }
 
@@ -51,18 +51,28 @@ class Legalize : public Pass {
     const Target& target =
         rewriter.target() != nullptr ? *rewriter.target() : has_everything;
     Expander expander(rewriter, target, expansions_);
+    HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
+    absl::Status conversion;
     for (int round = 0; round < kMaxRounds; ++round) {
+      conversion = LegalizeTypes(rewriter, target);
+      if (conversion.ok()) expander.NoteTypesRemoved();
+      // A refusal belongs in the report.
+      if (!absl::IsUnimplemented(conversion))
+        HLOPIPE_RETURN_IF_ERROR(conversion);
       const int64_t before = rewriter.rewrite_count();
       HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
-      if (round > 0 && rewriter.rewrite_count() == before) break;
-      HLOPIPE_RETURN_IF_ERROR(LegalizeTypes(rewriter, target));
-      expander.NoteTypesRemoved();
+      if (rewriter.rewrite_count() == before) break;
     }
     // Whoever stops a run early wants the module as it is.
     if (rewriter.pass_context().AllowsNoMoreRewrites()) return absl::OkStatus();
     // The Rewriter then fails the pass, and says what was wrong.
     if (expander.has_made_ill_formed()) return absl::OkStatus();
-    const std::string report = ReportOnIllegal(expander.leftovers());
+    std::vector<Leftover> leftovers = expander.leftovers();
+    for (auto& [illegality, obstacle] : leftovers) {
+      if (!conversion.ok() && illegality.kind == Illegality::Kind::kType)
+        obstacle = conversion.message();
+    }
+    const std::string report = ReportOnIllegal(leftovers);
     if (report.empty()) return absl::OkStatus();
     if (!partial_) return Unimplemented(report);
     rewriter.Warn(report);

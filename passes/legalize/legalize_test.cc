@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
@@ -375,7 +376,83 @@ TEST(Legalize, ExpandsWhatHasNoFormInOtherTypes) {
   EXPECT_EQ(run.module->Count(kComplex), 1);
 }
 
+TEST(Legalize, TheStateOfRngIsAnEdge) {
+  EXPECT_OK(StatusOf("legalize", R"(ENTRY main {
+      a = f32[] constant(0) b = f32[] constant(1)
+      ROOT r = f32[4] rng(a, b), distribution=rng_uniform })",
+                     Without("rng,rng-bit-generator,s64,u64")));
+}
+
+TEST(Legalize, GathersWhatAnAllReduceCannotCombineInPairs) {
+  constexpr std::string_view kModule = R"(
+    HloModule m, replica_count=COUNT
+    f { a = TYPE[] parameter(0) b = TYPE[] parameter(1) ROOT c = TYPE[] OP(a, b) }
+    ENTRY main {
+      x = TYPE[5] parameter(0) y = TYPE[] parameter(1)
+      ROOT r = (TYPE[5], TYPE[]) all-reduce(x, y), replica_groups=GROUPS, to_apply=f,
+        frontend_attributes={k="v"}
+    })";
+  const struct {
+    std::string_view type, op, count, groups;
+  } cases[] = {{"s64", "maximum", "4", "{{0,3},{2,1}}"},
+               {"u64", "minimum", "12", "{}"},
+               {"s64", "multiply", "3", "{}"},
+               {"c64", "multiply", "4", "[2,2]<=[4]"}};
+  for (const auto& [type, op, count, groups] : cases) {
+    const PassRun run = Legalized(
+        absl::StrReplaceAll(
+            kModule,
+            {{"TYPE", type}, {"OP", op}, {"COUNT", count}, {"GROUPS", groups}}),
+        Without(type));
+    EXPECT_EQ(run.module->Count(kAllReduce), 0);
+    EXPECT_EQ(run.AttributesOf(kAllGather), R"({k="v"})");
+  }
+}
+
+// --- Accuracy.
+
+std::string TanhWith(std::string_view accuracy) {
+  return absl::StrCat(
+      "ENTRY main { x = f32[4] parameter(0) ROOT y = f32[4] tanh(x), "
+      "result_accuracy=",
+      accuracy, " }");
+}
+
+TEST(Legalize, AnExactingFunctionIsComputedInDoublePrecision) {
+  const auto is_widened = [](std::string_view accuracy) {
+    return absl::StrContains(
+        Legalized(TanhWith(accuracy), Without("tanh")).text(), "f64");
+  };
+  EXPECT_TRUE(is_widened("{tolerance={ulps=2}}"));
+  EXPECT_TRUE(is_widened("{mode=highest}"));
+  EXPECT_FALSE(is_widened("{tolerance={ulps=64}}"));
+  EXPECT_FALSE(is_widened("{tolerance={rtol=0.001}}"));
+}
+
+TEST(Legalize, AToleranceThatCannotBeMetIsReported) {
+  const Target target = Without("tanh,f64");
+  EXPECT_ERROR(StatusOf("legalize", TanhWith("{tolerance={ulps=2}}"), target),
+               "no expansion is sure to meet its result_accuracy");
+  EXPECT_OK(StatusOf("legalize", TanhWith("{mode=highest}"), target));
+}
+
 // --- The report.
+
+TEST(Legalize, TypesThatCannotChangeAreInTheReportToo) {
+  std::string warning;
+  EXPECT_OK(StatusOf("legalize{partial}", R"(ENTRY main {
+      x = s64[4,5] parameter(0)
+      b = s64[20] bitcast(x)
+      y = s64[20] add(b, b)
+      z = f32[20] convert(y)
+      ROOT s = f32[20] sine(z) })",
+                     Without("s64,sine"),
+                     {.warn = [&](std::string_view text) { warning = text; }}));
+  EXPECT_TRUE(absl::StrContains(
+      warning, "no s64, and split-int64 cannot change the module's types"))
+      << warning;
+  EXPECT_TRUE(absl::StrContains(warning, "no sine, and no expansion applies"));
+}
 
 constexpr std::string_view kStubborn = R"(ENTRY main {
   x = f32[4] parameter(0)

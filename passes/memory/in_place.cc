@@ -154,6 +154,19 @@ class ReadersFirst {
   std::vector<Instruction*> order_;
 };
 
+// Such a copy does not say which arrays get new buffers. Those that change
+// their layouts need one; for the others the hazards will tell.
+void RemoveCopiesOfTuples(Placer& placer) {
+  for (const Computation* computation : placer.module().computations()) {
+    for (Instruction* copy : computation->instructions()) {
+      if (!copy->is(Opcode::kCopy) || !copy->shape().is_tuple()) continue;
+      Instruction* value = placer.CopyOperand(copy, 0, copy->shape());
+      placer.rewriter().Begin(copy, "remove-tuple-copy");
+      placer.rewriter().ReplaceUnguarded(value);
+    }
+  }
+}
+
 void LetReadersGoFirst(Computation* computation, AliasAnalysis& analysis,
                        Placer& placer) {
   const std::vector<Ordering> orderings = analysis.FindOrderings(computation);
@@ -174,6 +187,8 @@ void LetReadersGoFirst(Computation* computation, AliasAnalysis& analysis,
 absl::Status MakeSafeInPlace(Placer& placer) {
   const Module& module = placer.module();
   if (BufferStageOf(module) != BufferStage::kNone) return absl::OkStatus();
+  RemoveCopiesOfTuples(placer);
+  if (!placer.MayBegin()) return absl::OkStatus();
   if (const Instruction* unknown = FindUnknownBufferUse(module)) {
     return AtInstruction(
         Unimplemented("which buffers ", unknown->name(), " uses is not known"),

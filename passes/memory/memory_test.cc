@@ -224,6 +224,39 @@ TEST(CopyInsertionTest, LaterPassesKeepItSafeInOnePipelineOrInTwo) {
       kSafe);
 }
 
+TEST(CopyInsertionTest, ACopyOfATupleCopiesOnlyWhatMustBe) {
+  const PassRun run = Place("copy-insertion", R"(
+    x = f32[2,3] parameter(0)
+    n = f32[2,3] negate(x)
+    t = (f32[2,3], f32[2,3]) tuple(x, n)
+    ROOT c = (f32[2,3], f32[2,3]) copy(t))");
+  EXPECT_EQ(run.expression(), "tuple(copy(x), negate(x))");
+  // A laid-out one may change the order of an array.
+  EXPECT_EQ(Place("copy-insertion", R"(
+    HloModule m, is_scheduled=true
+    ENTRY main {
+      x = f32[2,3] parameter(0)
+      n = f32[2,3] negate(x)
+      s = f32[2,3] sine(x)
+      t = (f32[2,3], f32[2,3]) tuple(n, s)
+      ROOT c = (f32[2,3]{0,1}, f32[2,3]) copy(t) })")
+                .expression(),
+            "tuple(copy(negate(x)), sine(x))");
+}
+
+TEST(CopyInsertionTest, ItMakesNoCopyThatTheTargetCannotRun) {
+  constexpr std::string_view kTwice =
+      "x = s64[4] parameter(0) ROOT t = (s64[4], s64[4]) tuple(x, x)";
+  // The signature may have a type that the chip lacks.
+  Target target;
+  target.Remove(ElementType::kS64);
+  EXPECT_EQ(Place("place", kTwice, target).expression(),
+            "tuple(copy(x), copy(x))");
+  target.Remove(kCopy);
+  EXPECT_THAT(ErrorOf("place", kTwice, target).message(),
+              HasSubstr("must be copied for t, but the target has no copy"));
+}
+
 // --- Spaces.
 
 // These opcodes work in its scratchpad.
@@ -283,6 +316,24 @@ TEST(SpacesTest, AHintPinsAValueEvenIfItsBufferMustLieElsewhere) {
             Chip(1024))
           .text(),
       AllOf(HasSubstr("a = f32[4]{0} "), HasSubstr("b = f32[4]{0:S(1)} ")));
+}
+
+TEST(SpacesTest, NoPolicyForAllKeysMovesAHintToAnotherValue) {
+  const Target target = Chip(1024);
+  const PassRun run = RunPasses("place", R"(
+    x = f32[4] parameter(0)
+    a = f32[4] sine(x), frontend_attributes={memory_space="scratchpad"}
+    ROOT b = f32[4] cosine(a), frontend_attributes={memory_space="hbm"})",
+                                {.policies = "*=union", .target = &target});
+  EXPECT_THAT(run.text(), HasSubstr("a = f32[4]{0:S(1)} sine"));
+}
+
+TEST(SpacesTest, SpacesThatWereAssignedForAnotherTargetAreAnError) {
+  EXPECT_THAT(
+      ErrorOf("place", Place("memory-space-assignment", kTwoProducts).text(),
+              Chip(1024, {kMultiply}))
+          .message(),
+      HasSubstr("assigned already, and the target needs others for a"));
 }
 
 TEST(SpacesTest, AnUnknownSpaceIsALocatedError) {

@@ -193,12 +193,32 @@ class SpaceAssigner {
   SpaceDemands demands_;
 };
 
+absl::Status CheckAssignedSpaces(const Module& module, const Target* target,
+                                 absl::Span<const MemorySpace> spaces) {
+  if (target == nullptr) return absl::OkStatus();
+  HLOPIPE_ASSIGN_OR_RETURN(const Timeline timeline, Timeline::Of(module));
+  HLOPIPE_ASSIGN_OR_RETURN(const SpaceDemands demands,
+                           SpaceDemands::Of(timeline, target, spaces));
+  for (const Demand& need : demands.needs) {
+    if (SpaceOf(timeline.blocks()[need.block].shape) == need.space) continue;
+    return AtInstruction(
+        InvalidArgument("the module's memory spaces are assigned already, and "
+                        "the target needs others for ",
+                        need.instruction->name()),
+        need.instruction);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status AssignMemorySpaces(Placer& placer) {
   const Target* target = placer.rewriter().target();
-  if (BufferStageOf(placer.module()) != BufferStage::kAssigned) {
-    HLOPIPE_ASSIGN_OR_RETURN(std::vector<MemorySpace> spaces, SpacesOf(target));
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<MemorySpace> spaces, SpacesOf(target));
+  if (BufferStageOf(placer.module()) == BufferStage::kAssigned) {
+    HLOPIPE_RETURN_IF_ERROR(
+        CheckAssignedSpaces(placer.module(), target, spaces));
+  } else {
     HLOPIPE_RETURN_IF_ERROR(SpaceAssigner(std::move(spaces), placer).Run());
     placer.AdvanceTo(BufferStage::kAssigned);
   }

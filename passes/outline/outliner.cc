@@ -241,8 +241,13 @@ class Outliner : public PlacingPass {
   }
 
   bool Move(const Stretch& run, Rewriter& rewriter) const {
-    return (run.members.size() == 1 && run.members[0]->is(kCall)) ||
-           rewriter.Outline(run.members, absl::StrCat(key_, "_", run.value));
+    if (run.members.size() == 1 && run.members[0]->is(kCall)) return true;
+    Instruction* call =
+        rewriter.Outline(run.members, absl::StrCat(key_, "_", run.value));
+    // Inlining would pass the hint itself on to the members that lack it.
+    if (call != nullptr && !ValueOf(call, key_))
+      rewriter.SetHint(call, absl::StrCat("outlined.", key_), run.value);
+    return call != nullptr;
   }
 
   const std::string key_;

@@ -45,7 +45,8 @@ TEST(OutlinerTest, ABroadcastWithoutTheHintDoesNotEndARun) {
     a = f32[4] negate(x), frontend_attributes={stage="0"}
     wide = f32[2,4] broadcast(a), dimensions={1}
     ROOT b = f32[2,4] sine(wide), frontend_attributes={stage="0"})";
-  EXPECT_EQ(RunPasses("outline", kProgram).expression(), "call(x)");
+  EXPECT_EQ(RunPasses("outline", kProgram).expression(),
+            R"(call{outlined.stage="0"}(x))");
   EXPECT_EQ(
       RunPasses("outline,call-inliner", kProgram, {.expect_fixed_point = false})
           .expression(),
