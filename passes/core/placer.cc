@@ -15,6 +15,7 @@
 #include "hlo/ir/error_site.h"
 #include "passes/alias/buffer_stage.h"
 #include "passes/core/instruction_index.h"
+#include "passes/core/layout_needs.h"
 #include "passes/core/target.h"
 #include "passes/core/transaction.h"
 
@@ -26,14 +27,15 @@ using enum Opcode;
 constexpr std::string_view kInsertCopy = "insert-copy";
 
 absl::Status CheckCopy(const Instruction* copy, const Rewriter& rewriter) {
-  const std::optional<Illegality> why =
-      rewriter.target() == nullptr ? std::nullopt
-                                   : rewriter.target()->WhyIllegal(copy);
-  if (!why) return absl::OkStatus();
+  const Target* target = rewriter.target();
+  if (target == nullptr) return absl::OkStatus();
+  const std::optional<Illegality> why = target->WhyIllegal(copy);
+  if (!why && HasLayoutsThatTargetNeeds(copy, *target)) return absl::OkStatus();
   return AtInstruction(
       Unimplemented("a value of the shape ", copy->shape(),
                     " must be copied for ", rewriter.root()->name(), ", but ",
-                    why->ToString()),
+                    why ? why->ToString()
+                        : "the target needs other layouts for a copy"),
       rewriter.root());
 }
 

@@ -17,6 +17,7 @@
 #include "passes/alias/memory_hint.h"
 #include "passes/core/layout_needs.h"
 #include "passes/core/placer.h"
+#include "passes/core/target_code.h"
 #include "passes/layout/layout_constraints.h"
 #include "passes/layout/moves.h"
 #include "passes/schedule/liveness.h"
@@ -143,7 +144,9 @@ void ReplaceFreeMoves(const Computation* computation, Rewriter& rewriter) {
 
 absl::Status CheckFixedLayouts(const Module& module, const Target* target) {
   if (target == nullptr) return absl::OkStatus();
+  const std::vector<bool> is_descriptive = FindDescriptiveBodies(module, *target);
   for (const Computation* computation : module.computations()) {
+    if (is_descriptive[computation->id()]) continue;
     for (const Instruction* instruction : computation->instructions()) {
       if (HasLayoutsThatTargetNeeds(instruction, *target)) continue;
       return AtInstruction(

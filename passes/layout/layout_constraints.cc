@@ -19,6 +19,7 @@
 #include "passes/alias/leaves.h"
 #include "passes/core/markers.h"
 #include "passes/core/target.h"
+#include "passes/core/target_code.h"
 #include "passes/layout/moves.h"
 #include "passes/schedule/liveness.h"
 
@@ -84,12 +85,13 @@ std::vector<double> WeightsOf(absl::Span<Computation* const> post_order,
 // others, and no wishes.
 class LayoutConstraints::Collector {
  public:
-  Collector(LayoutConstraints& constraints, double weight)
+  // `target` is null if none has a say in the computation.
+  Collector(LayoutConstraints& constraints, double weight, const Target* target)
       : constraints_(constraints),
         rewriter_(constraints.rewriter_),
         solver_(constraints.solver_),
         values_(constraints.values_),
-        weight_(weight) {}
+        weight_(weight), target_(target) {}
 
   absl::Status Collect(const Computation* computation) {
     for (const Instruction* instruction : computation->instructions()) {
@@ -181,8 +183,8 @@ class LayoutConstraints::Collector {
   }
 
   absl::Status AddNeedsOfTarget() {
-    if (rewriter_.target() == nullptr) return absl::OkStatus();
-    const LayoutNeeds needs = rewriter_.target()->layouts().NeedsOf(op_);
+    if (target_ == nullptr) return absl::OkStatus();
+    const LayoutNeeds needs = target_->layouts().NeedsOf(op_);
     for (size_t i = 0; i < needs.operands.size() && i < op_->num_operands();
          ++i) {
       if (!needs.operands[i]) continue;
@@ -368,6 +370,7 @@ class LayoutConstraints::Collector {
   OrderSolver& solver_;
   LeafTable& values_;
   const double weight_;
+  const Target* const target_;
   const Instruction* op_ = nullptr;  // The one that is being collected.
 };
 
@@ -381,8 +384,13 @@ absl::Status LayoutConstraints::Solve() {
   const Module& module = rewriter_.module();
   const std::vector<Computation*> post_order = module.ComputationsInPostOrder();
   const std::vector<double> weights = WeightsOf(post_order, rewriter_);
+  const Target* target = rewriter_.target();
+  const std::vector<bool> is_descriptive =
+      target == nullptr ? std::vector<bool>(weights.size())
+                        : FindDescriptiveBodies(module, *target);
   for (const Computation* computation : post_order) {
-    Collector collector(*this, weights[computation->id()]);
+    Collector collector(*this, weights[computation->id()],
+                        is_descriptive[computation->id()] ? nullptr : target);
     HLOPIPE_RETURN_IF_ERROR(collector.Collect(computation));
     if (computation == module.entry())
       collector.FixSignature(computation, EntryLayoutOf(module));

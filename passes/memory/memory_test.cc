@@ -336,6 +336,27 @@ TEST(SpacesTest, SpacesThatWereAssignedForAnotherTargetAreAnError) {
       HasSubstr("assigned already, and the target needs others for a"));
 }
 
+TEST(SpacesTest, ACompositeIsOneOperationWhoseBodyNeedsNothing) {
+  Target target = Chip(256, {kCall, kDot});
+  target.KeepComposite("chip.norm");
+  target.layouts().Require(kDot, [](const Instruction*) {
+    return LayoutNeeds{.operands = {DimVector{0, 1}}};
+  });
+  const PassRun run = Place("place", R"(
+    f {
+      p = f32[4,4] parameter(0)
+      z = f32[] constant(1)
+      wide = f32[4,99] pad(p, z), padding=0_0x0_95
+      ROOT d = f32[4,4] dot(wide, wide), lhs_contracting_dims={1}, rhs_contracting_dims={1} }
+    ENTRY main {
+      x = f32[4,4] parameter(0)
+      ROOT y = f32[4,4] call(x), to_apply=f, is_composite=true,
+        frontend_attributes={composite.name="chip.norm",composite.attributes={},composite.version="1"} })",
+                            target);
+  EXPECT_EQ(run.module->Count(kCopy), 2);
+  EXPECT_EQ(MemoryPlan::Of(*run.module, &target)->spaces()[0].peak, 128);
+}
+
 TEST(SpacesTest, AnUnknownSpaceIsALocatedError) {
   const absl::Status error = ErrorOf("place", R"(
     x = f32[4] parameter(0)
@@ -388,6 +409,41 @@ TEST(RematerializationTest, ItMeetsALimitAndEachValueKeepsItsOwnHints) {
   EXPECT_THAT(
       ErrorOf("rematerialization{limit=2048}", ThereAndBack(32)).message(),
       HasSubstr("bytes of main, and may have 2048"));
+}
+
+TEST(RematerializationTest, ItKeepsASmallerOperandInsteadOfTheValue) {
+  // Nothing can make `small` again, since it comes from other devices.
+  constexpr std::string_view kProgram = R"(
+    HloModule m, is_scheduled=true
+    ENTRY main {
+      x = s8[1024] parameter(0)
+      small = s8[1024] all-gather(x), dimensions={0}, replica_groups={}
+      large = s32[1024] convert(small)
+      early = s32[1] slice(large), slice={[3:4]}
+      other = s32[1,1024] broadcast(early), dimensions={0}
+      piece = s32[1,1] slice(other), slice={[0:1], [5:6]}
+      start = s32[] reshape(piece)
+      ROOT late = s32[2] dynamic-slice(large, start), dynamic_slice_sizes={2} })";
+  EXPECT_GT(BytesOf(Place("rematerialization", kProgram)), 9 * 1024);
+  EXPECT_EQ(
+      Place("rematerialization{limit=7000}", kProgram).module->Count(kConvert),
+      2);
+}
+
+TEST(RematerializationTest, ALimitOutOfReachDoesNotRaiseThePeak) {
+  // To make `few` again takes `many`, just when `other` is alive.
+  constexpr std::string_view kProgram = R"(
+    HloModule m, is_scheduled=true
+    ENTRY main {
+      x = f32[] parameter(0)
+      i = s32[] parameter(1)
+      many = f32[1024] broadcast(x), dimensions={}
+      few = f32[16] slice(many), slice={[0:16]}
+      y = f32[] sine(x)
+      other = f32[1024] broadcast(y), dimensions={}
+      ROOT z = f32[1024] dynamic-update-slice(other, few, i) })";
+  EXPECT_THAT(ErrorOf("rematerialization{limit=1024}", kProgram).message(),
+              HasSubstr("4352 bytes are alive"));
 }
 
 // --- All of it, on random modules.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -33,6 +34,11 @@ absl::StatusOr<std::vector<MemorySpace>> SpacesOf(const Target* target) {
       return InvalidArgument("memory space ", space.name, ": an alignment of ",
                              space.alignment, " bytes is out of range");
     (space.number == 0 ? spaces[0] : spaces.emplace_back()) = space;
+  }
+  absl::flat_hash_set<std::string_view> names;
+  for (const MemorySpace& space : spaces) {
+    if (!names.insert(space.name).second)
+      return InvalidArgument("two memory spaces have the name ", space.name);
   }
   return spaces;
 }

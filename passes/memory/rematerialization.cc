@@ -1,6 +1,7 @@
 // Goes through the program, and wherever more is alive than may be, drops the
 // value that frees most for longest. It is computed again for its next reader,
-// from what is alive then anyway. That makes new peaks, so rounds repeat.
+// from what is alive then anyway, or from smaller values that are kept instead.
+// That makes new, lower peaks, so rounds repeat.
 
 #include <algorithm>
 #include <cstddef>
@@ -33,6 +34,8 @@ using enum Opcode;
 
 // How many instructions may run again for one value, bitcasts included.
 constexpr size_t kMaxRecipe = 8;
+// How many may be looked at to find those.
+constexpr int kMaxSearch = 64;
 constexpr int kMaxRounds = 16;
 constexpr size_t kMaxGrowth = 8;
 
@@ -51,29 +54,29 @@ class Round {
         blocks_(timeline.blocks()),
         padding_(space.alignment),
         placer_(placer),
-        states_(blocks_.size()) {
+        states_(blocks_.size()),
+        changes_(timeline.steps().size() + 1) {
     for (int64_t time = 0; time < std::ssize(timeline.steps()); ++time)
       NoteAccesses(time);
+    for (size_t i = 0; i < blocks_.size(); ++i)
+      states_[i].last = blocks_[i].last;
+    int64_t alive = 0, between_steps = 0;
+    timeline_.Sweep([&](int32_t block) { alive += BytesOf(block); },
+                    [&](int64_t) {
+                      alive_before_.push_back(between_steps);
+                      between_steps = alive;
+                      peak_ = std::max(peak_, alive);
+                    },
+                    [&](int32_t block) {
+                      between_steps = alive -= BytesOf(block);
+                    });
   }
 
   // Returns whether it changed anything.
   bool Run(int64_t limit) {
-    std::vector<int64_t> returning(timeline_.steps().size());
-    int64_t alive = 0;
-    timeline_.Sweep([&](int32_t block) { alive += BytesOf(block); },
-                    [&](int64_t time) {
-                      for (alive += returning[time];
-                           alive > limit && !idle_.empty();) {
-                        const auto [gain, block, next_read] = idle_.top();
-                        idle_.pop();
-                        if (next_read <= time || !Drop(block, next_read))
-                          continue;
-                        alive -= BytesOf(block);
-                        returning[next_read] += BytesOf(block);
-                      }
-                      OfferIdleBlocks(time);
-                    },
-                    [&](int32_t block) { alive -= BytesOf(block); });
+    timeline_.Sweep([&](int32_t block) { alive_ += BytesOf(block); },
+                    [&](int64_t time) { Relieve(time, limit); },
+                    [&](int32_t block) { alive_ -= BytesOf(block); });
     // The latest first, since what a recipe reads may die once it is dropped.
     absl::c_sort(drops_, [](const Dropped& a, const Dropped& b) {
       return a.block > b.block;
@@ -86,6 +89,7 @@ class Round {
   struct State {
     Times reads;
     Times writes;
+    int64_t last = 0;  // Later than the block's, if a recipe has come to read it.
     bool must_stay = false;
     bool is_dropped = false;
   };
@@ -93,6 +97,9 @@ class Round {
     int32_t block;
     int64_t next_read;
     std::vector<Instruction*> recipe;
+    std::vector<int32_t> sources;  // The blocks that the recipe reads.
+    int64_t kept_bytes = 0;        // Of those that must live longer for it.
+    int searches_left = kMaxSearch;
   };
 
   int64_t BytesOf(int32_t block) const {
@@ -128,11 +135,26 @@ class Round {
            (op->is(kBitcast) ||
             (!PassesBuffersOn(op) && !op->is(kParameter) &&
              !op->is(kConstant) && !op->is(kCustomCall) &&
-             !HasNestedSteps(op) && !ContinuesAsync(op->opcode()) &&
+             !op->is(kCall) && !HasNestedSteps(op) && !ContinuesAsync(op->opcode()) &&
              !rewriter.call_graph().Holds(
                  op, CallGraph::kSideEffect | CallGraph::kDeviceDependent) &&
              InPlaceUses(op).empty())) &&
            !op->has_control_edges() && !rewriter.IsPinned(op);
+  }
+
+  void Relieve(int64_t time, int64_t limit) {
+    now_ = time;
+    for (alive_ += changes_[time]; alive_ > limit && !idle_.empty();) {
+      const auto [gain, block, next_read] = idle_.top();
+      idle_.pop();
+      if (next_read > time) TryToDrop(block, next_read);
+    }
+    OfferIdleBlocks(time);
+  }
+
+  // Counts `bytes` as alive from that step on, or from now if it is past.
+  void AddFrom(int64_t time, int64_t bytes) {
+    (time <= now_ ? alive_ : changes_[time]) += bytes;
   }
 
   // The arrays that this step has touched rest until their next reads.
@@ -157,42 +179,83 @@ class Round {
     absl::c_for_each(step->operands(), offer);
   }
 
-  bool Drop(int32_t block, int64_t next_read) {
+  void TryToDrop(int32_t block, int64_t next_read) {
     State& state = states_[block];
     Instruction* definition = blocks_[block].definition;
-    if (state.must_stay || state.is_dropped || MemoryHintOf(definition))
-      return false;
+    if (state.must_stay || state.is_dropped || MemoryHintOf(definition)) return;
     Dropped dropped = {block, next_read};
-    std::vector<int32_t> sources;
-    if (!AddToRecipe(definition, 1, dropped, sources)) return false;
-    for (const int32_t source : sources) states_[source].must_stay = true;
+    if (!AddToRecipe(definition, 1, dropped) ||
+        dropped.kept_bytes >= BytesOf(block) ||
+        alive_before_[next_read] + dropped.kept_bytes + ScratchOf(dropped) >
+            peak_)
+      return;
+    for (const int32_t i : dropped.sources) {
+      State& source = states_[i];
+      source.must_stay = true;
+      if (source.last >= next_read) continue;
+      AddFrom(source.last + 1, BytesOf(i));
+      AddFrom(next_read + 1, -BytesOf(i));
+      source.last = next_read;
+    }
+    AddFrom(now_, -BytesOf(block));
+    AddFrom(next_read, BytesOf(block));
     state.is_dropped = true;
     drops_.push_back(std::move(dropped));
-    return true;
   }
 
-  bool AddToRecipe(Instruction* op, size_t depth, Dropped& dropped,
-                   std::vector<int32_t>& sources) const {
+  // The most that the steps before a recipe's last may take meanwhile.
+  int64_t ScratchOf(const Dropped& dropped) const {
+    int64_t bytes = -BytesOf(dropped.block);
+    for (const Instruction* op : dropped.recipe) {
+      if (!op->is(kBitcast)) bytes += BytesOf(timeline_.BlocksOf(op)[0]);
+    }
+    return bytes;
+  }
+
+  // After a failure `dropped` may have grown.
+  bool AddToRecipe(Instruction* op, size_t depth, Dropped& dropped) const {
     if (absl::c_linear_search(dropped.recipe, op)) return true;
-    if (dropped.recipe.size() + depth > kMaxRecipe || !MayRunAgain(op))
+    if (dropped.recipe.size() + depth > kMaxRecipe ||
+        --dropped.searches_left < 0 || !MayRunAgain(op))
       return false;
     for (Instruction* operand : op->operands()) {
-      if (!operand->shape().is_array()) return false;
-      const int32_t source = timeline_.BlocksOf(operand)[0];
-      if (StillHolds(source, timeline_.TimeOf(op), dropped.next_read)) {
-        sources.push_back(source);
-      } else if (!AddToRecipe(operand, depth + 1, dropped, sources)) {
+      if (!operand->shape().is_array() ||
+          !AddOperand(operand, timeline_.TimeOf(op), depth, dropped))
         return false;
-      }
     }
     dropped.recipe.push_back(op);
     return true;
   }
 
-  // Whether what the block held at `then` is there just before `later`.
-  bool StillHolds(int32_t block, int64_t then, int64_t later) const {
-    return blocks_[block].last >= later && !states_[block].is_dropped &&
-           FirstAfter(states_[block].writes, then).value_or(later) >= later;
+  // A value that was read at `then` is still there, or is made again, or is
+  // kept until it is needed: whichever takes least memory.
+  bool AddOperand(Instruction* value, int64_t then, size_t depth,
+                  Dropped& dropped) const {
+    const int32_t source = timeline_.BlocksOf(value)[0];
+    const State& state = states_[source];
+    const int64_t later = dropped.next_read;
+    const bool is_intact =
+        !state.is_dropped &&
+        FirstAfter(state.writes, then).value_or(later) >= later;
+    if (is_intact && (state.last >= later ||
+                      absl::c_linear_search(dropped.sources, source))) {
+      dropped.sources.push_back(source);
+      return true;
+    }
+    // Other spaces are not counted here, and may have no room.
+    const bool may_keep = is_intact && SpaceOf(value->shape()) == 0 &&
+                          !MemoryHintOf(blocks_[source].definition);
+    const size_t steps = dropped.recipe.size();
+    const size_t sources = dropped.sources.size();
+    const int64_t if_kept = dropped.kept_bytes + BytesOf(source);
+    if (AddToRecipe(value, depth + 1, dropped) &&
+        (!may_keep || dropped.kept_bytes < if_kept))
+      return true;
+    dropped.recipe.resize(steps);
+    dropped.sources.resize(sources);
+    dropped.sources.push_back(source);
+    dropped.kept_bytes = if_kept;
+    return may_keep;
   }
 
   // A reader may get the value through bitcasts, which are made again too.
@@ -224,6 +287,13 @@ class Round {
   const Heap padding_;
   Placer& placer_;
   std::vector<State> states_;  // By block.
+  // Before this round: the peak, and by step what is alive when it begins.
+  int64_t peak_ = 0;
+  std::vector<int64_t> alive_before_;
+  // During it: the step, what is alive then, and what later steps will add.
+  int64_t now_ = 0;
+  int64_t alive_ = 0;
+  std::vector<int64_t> changes_;
   // What dropping a block would gain, the block, and its next read.
   std::priority_queue<std::tuple<double, int32_t, int64_t>> idle_;
   std::vector<Dropped> drops_;

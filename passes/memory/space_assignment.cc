@@ -85,30 +85,31 @@ void MeetWithCopies(absl::Span<const Demand> demands, Placer& placer) {
   }
 }
 
-// Its parameters and its root say where the fusion's operands and result lie.
-void UpdateBody(const Instruction* fusion, Placer& placer) {
-  Computation* body = fusion->callee();
-  bool changed = body->root()->shape() != fusion->shape();
-  for (size_t i = 0; i < fusion->num_operands(); ++i) {
-    changed |= body->parameter(i)->shape() != fusion->operand(i)->shape();
-    placer.SetShape(body->parameter(i), fusion->operand(i)->shape());
+// Of a fusion or a composite. The parameters and the root say where its operands
+// and result lie.
+void UpdateBody(const Instruction* caller, Placer& placer) {
+  Computation* body = caller->callee();
+  bool changed = body->root()->shape() != caller->shape();
+  for (size_t i = 0; i < caller->num_operands(); ++i) {
+    changed |= body->parameter(i)->shape() != caller->operand(i)->shape();
+    placer.SetShape(body->parameter(i), caller->operand(i)->shape());
   }
   if (!changed) return;
-  for (std::vector wanted = {std::pair(body->root(), fusion->shape())};
+  for (std::vector wanted = {std::pair(body->root(), caller->shape())};
        !wanted.empty();) {
     const auto [value, shape] = wanted.back();
     wanted.pop_back();
     if (value->is(kTuple)) {
       for (size_t i = 0; i < value->num_operands(); ++i)
         wanted.emplace_back(value->operand(i), shape.element(i));
-    } else if (!value->is(kParameter) && !value->is(kFusion)) {
+    } else if (!value->is(kParameter) && !CallsOnArrays(value->opcode())) {
       placer.SetShape(value, shape);
     }
   }
   for (Instruction* member : body->instructions()) {
     if (PassesBuffersOn(member) && !member->is(kBitcast))
       placer.FollowOperands(member);
-    if (!member->is(kFusion) && !HasNestedSteps(member)) continue;
+    if (!CallsOnArrays(member->opcode())) continue;
     // What has callees of its own keeps their shapes.
     for (size_t i = 0; i < member->num_operands(); ++i) {
       const Shape shape = member->operand(i)->shape();
@@ -117,7 +118,7 @@ void UpdateBody(const Instruction* fusion, Placer& placer) {
         placer.CopyOperand(member, i, parameter->shape());
     }
   }
-  placer.CopyRoot(body, fusion->shape());
+  placer.CopyRoot(body, caller->shape());
 }
 
 class SpaceAssigner {
@@ -152,7 +153,7 @@ class SpaceAssigner {
     });
     MeetWithCopies(demands_.needs, placer_);
     for (const Instruction* op : timeline_->steps()) {
-      if (op->is(kFusion) && !op->is_erased()) UpdateBody(op, placer_);
+      if ((op->is(kFusion) || op->is(kCall)) && !HasNestedSteps(op) && !op->is_erased()) UpdateBody(op, placer_);
     }
     return absl::OkStatus();
   }

@@ -4,8 +4,8 @@
 // The callees of a loop, a conditional or a call stand once in the list, behind
 // their caller, which has another step after each of them. All arrays that lie
 // in one place are one block: an update and its operand, the state of a loop, a
-// result and the parameter that was donated to it. What is inside a fusion or a
-// reducer has neither steps nor blocks.
+// result and the parameter that was donated to it. What is inside a fusion, a
+// composite or a reducer has neither steps nor blocks.
 
 #ifndef HLOPIPE_PASSES_MEMORY_TIMELINE_H_
 #define HLOPIPE_PASSES_MEMORY_TIMELINE_H_
@@ -82,9 +82,10 @@ class Timeline {
   LeafTable leaves_;
 };
 
-// Whether its callees have steps of their own.
+// Whether its callees have steps of their own. A composite that has not been
+// inlined is one operation of the chip.
 inline bool HasNestedSteps(const Instruction* instruction) {
-  return instruction->is(Opcode::kCall) || IsControlFlow(instruction->opcode());
+  return instruction->is(Opcode::kCall) ? !instruction->Get(field::kIsComposite) : IsControlFlow(instruction->opcode());
 }
 
 // With the padding of its tiles. A dynamic array has room for its bounds, and

@@ -13,6 +13,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/error_site.h"
 #include "passes/core/markers.h"
+#include "passes/core/target_code.h"
 #include "passes/legalize/types/type_conversion.h"
 
 namespace hlopipe::types_internal {
@@ -55,17 +56,10 @@ bool TypeConversion::Touches(const Instruction* instruction) {
 // The bodies that only tell a backend what to do, and are matched by their
 // form.
 void TypeConversion::FindSealed() {
-  const auto is_the_backends = [&](const Instruction* caller) {
-    return caller->is(kCustomCall) || target_.KeepsWhole(caller) ||
-           sealed_.contains(caller->parent()->id());
-  };
-  std::vector<Computation*> computations =
-      rewriter_.module().ComputationsInPostOrder();
-  absl::c_reverse(computations);
-  for (const Computation* computation : computations) {
-    const auto callers = rewriter_.call_graph().CallersOf(computation);
-    if (!callers.empty() && absl::c_all_of(callers, is_the_backends))
-      sealed_.insert(computation->id());
+  const std::vector<bool> is_descriptive =
+      FindDescriptiveBodies(rewriter_.module(), target_);
+  for (uint32_t id = 0; id < is_descriptive.size(); ++id) {
+    if (is_descriptive[id]) sealed_.insert(id);
   }
 }
 
