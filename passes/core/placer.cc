@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -32,10 +32,10 @@ absl::Status CheckCopy(const Instruction* copy, const Rewriter& rewriter) {
   const std::optional<Illegality> why = target->WhyIllegal(copy);
   if (!why && HasLayoutsThatTargetNeeds(copy, *target)) return absl::OkStatus();
   return AtInstruction(
-      Unimplemented("a value of the shape ", copy->shape(),
-                    " must be copied for ", rewriter.root()->name(), ", but ",
-                    why ? why->ToString()
-                        : "the target needs other layouts for a copy"),
+      Unimplemented(
+          "a value of the shape ", copy->shape(), " must be copied for ",
+          rewriter.root()->name(), ", but ",
+          why ? why->ToString() : "the target needs other layouts for a copy"),
       rewriter.root());
 }
 

@@ -59,7 +59,7 @@ constexpr Expander kExpanders[] = {
 std::vector<Rule> BuiltInExpansions() {
   std::vector<Rule> all;
   for (const Family family : {MathExpansions,
-AllReduceExpansions,
+                              AllReduceExpansions,
                               BatchNormExpansions,
                               CallExpansions,
                               ComparisonExpansions,

@@ -144,7 +144,8 @@ void ReplaceFreeMoves(const Computation* computation, Rewriter& rewriter) {
 
 absl::Status CheckFixedLayouts(const Module& module, const Target* target) {
   if (target == nullptr) return absl::OkStatus();
-  const std::vector<bool> is_descriptive = FindDescriptiveBodies(module, *target);
+  const std::vector<bool> is_descriptive =
+      FindDescriptiveBodies(module, *target);
   for (const Computation* computation : module.computations()) {
     if (is_descriptive[computation->id()]) continue;
     for (const Instruction* instruction : computation->instructions()) {

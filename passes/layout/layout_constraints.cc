@@ -91,7 +91,8 @@ class LayoutConstraints::Collector {
         rewriter_(constraints.rewriter_),
         solver_(constraints.solver_),
         values_(constraints.values_),
-        weight_(weight), target_(target) {}
+        weight_(weight),
+        target_(target) {}
 
   absl::Status Collect(const Computation* computation) {
     for (const Instruction* instruction : computation->instructions()) {

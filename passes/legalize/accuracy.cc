@@ -37,8 +37,7 @@ bool IsTooExactingForFormulas(const Instruction* function) {
 
 bool ComputeInDoublePrecision(Instruction* root, Rewriter& rewriter) {
   const ResultAccuracy* accuracy = root->Get(field::kResultAccuracy);
-  if (accuracy == nullptr ||
-      ComponentType(root->type()) != ElementType::kF32 ||
+  if (accuracy == nullptr || ComponentType(root->type()) != ElementType::kF32 ||
       !(accuracy->highest || IsTooExactingForFormulas(root)) ||
       ToleranceOf(root) < kErrorOfWiderFormula)
     return false;

@@ -61,15 +61,14 @@ class Round {
     for (size_t i = 0; i < blocks_.size(); ++i)
       states_[i].last = blocks_[i].last;
     int64_t alive = 0, between_steps = 0;
-    timeline_.Sweep([&](int32_t block) { alive += BytesOf(block); },
-                    [&](int64_t) {
-                      alive_before_.push_back(between_steps);
-                      between_steps = alive;
-                      peak_ = std::max(peak_, alive);
-                    },
-                    [&](int32_t block) {
-                      between_steps = alive -= BytesOf(block);
-                    });
+    timeline_.Sweep(
+        [&](int32_t block) { alive += BytesOf(block); },
+        [&](int64_t) {
+          alive_before_.push_back(between_steps);
+          between_steps = alive;
+          peak_ = std::max(peak_, alive);
+        },
+        [&](int32_t block) { between_steps = alive -= BytesOf(block); });
   }
 
   // Returns whether it changed anything.
@@ -89,7 +88,8 @@ class Round {
   struct State {
     Times reads;
     Times writes;
-    int64_t last = 0;  // Later than the block's, if a recipe has come to read it.
+    int64_t last =
+        0;  // Later than the block's, if a recipe has come to read it.
     bool must_stay = false;
     bool is_dropped = false;
   };
@@ -134,8 +134,8 @@ class Round {
     return op->shape().is_array() && SpaceOf(op->shape()) == 0 &&
            (op->is(kBitcast) ||
             (!PassesBuffersOn(op) && !op->is(kParameter) &&
-             !op->is(kConstant) && !op->is(kCustomCall) &&
-             !op->is(kCall) && !HasNestedSteps(op) && !ContinuesAsync(op->opcode()) &&
+             !op->is(kConstant) && !op->is(kCustomCall) && !op->is(kCall) &&
+             !HasNestedSteps(op) && !ContinuesAsync(op->opcode()) &&
              !rewriter.call_graph().Holds(
                  op, CallGraph::kSideEffect | CallGraph::kDeviceDependent) &&
              InPlaceUses(op).empty())) &&

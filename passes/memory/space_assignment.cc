@@ -85,8 +85,8 @@ void MeetWithCopies(absl::Span<const Demand> demands, Placer& placer) {
   }
 }
 
-// Of a fusion or a composite. The parameters and the root say where its operands
-// and result lie.
+// Of a fusion or a composite. The parameters and the root say where its
+// operands and result lie.
 void UpdateBody(const Instruction* caller, Placer& placer) {
   Computation* body = caller->callee();
   bool changed = body->root()->shape() != caller->shape();
@@ -153,7 +153,9 @@ class SpaceAssigner {
     });
     MeetWithCopies(demands_.needs, placer_);
     for (const Instruction* op : timeline_->steps()) {
-      if ((op->is(kFusion) || op->is(kCall)) && !HasNestedSteps(op) && !op->is_erased()) UpdateBody(op, placer_);
+      if ((op->is(kFusion) || op->is(kCall)) && !HasNestedSteps(op) &&
+          !op->is_erased())
+        UpdateBody(op, placer_);
     }
     return absl::OkStatus();
   }

@@ -85,7 +85,8 @@ class Timeline {
 // Whether its callees have steps of their own. A composite that has not been
 // inlined is one operation of the chip.
 inline bool HasNestedSteps(const Instruction* instruction) {
-  return instruction->is(Opcode::kCall) ? !instruction->Get(field::kIsComposite) : IsControlFlow(instruction->opcode());
+  return instruction->is(Opcode::kCall) ? !instruction->Get(field::kIsComposite)
+                                        : IsControlFlow(instruction->opcode());
 }
 
 // With the padding of its tiles. A dynamic array has room for its bounds, and

@@ -12,8 +12,8 @@
 //
 // What lacks the hint stays outside, but for a broadcast, a tuple or an element
 // of one that stands between two members. Members keep their hints, and a call
-// has those that all its members have, so inlining undoes this. A call that then
-// lacks the hint has `outlined.stage` instead, which inlining drops.
+// has those that all its members have, so inlining undoes this. A call that
+// then lacks the hint has `outlined.stage` instead, which inlining drops.
 
 #ifndef HLOPIPE_PASSES_OUTLINE_OUTLINER_H_
 #define HLOPIPE_PASSES_OUTLINE_OUTLINER_H_
