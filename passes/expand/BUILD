@@ -12,6 +12,7 @@ hlopipe_cc_library(
     implementation_deps = [
         "//hlo/builder",
         "//hlo/decompose",
+        "//hlo/ops:device_groups",
         "//passes/builder",
         "//passes/expand/math",
     ],
