@@ -430,6 +430,23 @@ TEST(RematerializationTest, ItKeepsASmallerOperandInsteadOfTheValue) {
       2);
 }
 
+// As jax.checkpoint hands saved values to the way back.
+TEST(RematerializationTest, ItMakesAValueAgainForABarrier) {
+  const PassRun run = Place("rematerialization{limit=7000}", R"(
+    HloModule m, is_scheduled=true
+    ENTRY main {
+      x = s8[1024] parameter(0)
+      large = s32[1024] convert(x)
+      early = s32[1] slice(large), slice={[3:4]}
+      other = s32[1,1024] broadcast(early), dimensions={0}
+      piece = s32[1,1] slice(other), slice={[0:1], [5:6]}
+      both = (s32[1024], s32[1,1]) tuple(large, piece)
+      held = (s32[1024], s32[1,1]) opt-barrier(both)
+      saved = s32[1024] get-tuple-element(held), index=0
+      ROOT late = s32[2] slice(saved), slice={[7:9]} })");
+  EXPECT_EQ(run.module->Count(kConvert), 2);
+}
+
 TEST(RematerializationTest, ALimitOutOfReachDoesNotRaiseThePeak) {
   // To make `few` again takes `many`, just when `other` is alive.
   constexpr std::string_view kProgram = R"(

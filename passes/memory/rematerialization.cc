@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <queue>
 #include <tuple>
@@ -90,6 +91,8 @@ class Round {
     Times writes;
     int64_t last =
         0;  // Later than the block's, if a recipe has come to read it.
+    // From this step on it also has readers that are not its users.
+    int64_t handed_on = std::numeric_limits<int64_t>::max();
     bool must_stay = false;
     bool is_dropped = false;
   };
@@ -114,13 +117,12 @@ class Round {
         (step->is_root() || (step->is(kBitcast) && !MayRunAgain(step))))
       states_[timeline_.BlocksOf(step)[0]].must_stay = true;
     if (step->is(kBitcast) || step->is(kGetTupleElement)) return;
-    // These hand a buffer on to readers that are not its users.
-    const bool holds = PassesBuffersOn(step) || HasNestedSteps(step) ||
-                       StartsAsync(step->opcode());
+    const bool hands_on = PassesBuffersOn(step) || HasNestedSteps(step) ||
+                          StartsAsync(step->opcode());
     for (const Instruction* operand : step->operands()) {
       if (!operand->shape().is_array()) continue;
       State& state = states_[timeline_.BlocksOf(operand)[0]];
-      state.must_stay |= holds;
+      if (hands_on) state.handed_on = std::min(state.handed_on, time);
       state.reads.push_back(static_cast<int32_t>(time));
     }
     if (PassesBuffersOn(step) || HasNestedSteps(step) || step->is(kParameter))
@@ -182,7 +184,9 @@ class Round {
   void TryToDrop(int32_t block, int64_t next_read) {
     State& state = states_[block];
     Instruction* definition = blocks_[block].definition;
-    if (state.must_stay || state.is_dropped || MemoryHintOf(definition)) return;
+    if (state.must_stay || state.is_dropped || next_read > state.handed_on ||
+        MemoryHintOf(definition))
+      return;
     Dropped dropped = {block, next_read};
     if (!AddToRecipe(definition, 1, dropped) ||
         dropped.kept_bytes >= BytesOf(block) ||
@@ -268,8 +272,9 @@ class Round {
       if (time < dropped.next_read || user->is_erased()) continue;
       for (size_t i = 0; i < user->num_operands(); ++i) {
         Instruction* operand = user->operand(i);
-        const absl::Span<const int32_t> blocks = timeline_.BlocksOf(operand);
-        if (blocks.size() != 1 || blocks[0] != dropped.block) continue;
+        const Instruction* value = operand;
+        while (value->is(kBitcast)) value = value->operand(0);
+        if (value != blocks_[dropped.block].definition) continue;
         const size_t end = recipe.size();
         for (Instruction* view = operand;
              view->is(kBitcast) && !copies.contains(view);
