@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_macros.h"
@@ -45,8 +46,9 @@ absl::StatusOr<Literal> Simulate(const Module& module, const MemoryPlan& plan,
                              EvaluateInstruction(op, device.ReadOperands(op)));
     HLOPIPE_RETURN_IF_ERROR(device.Write(op, value));
   }
-  for (size_t i = 0; i < arguments.size() && module.config().aliases.empty();
-       ++i)
+  const bool donates =
+      !module.config().aliases.empty() || !module.config().donors.empty();
+  for (size_t i = 0; i < arguments.size() && !donates; ++i)
     EXPECT_EQ(device.Read(module.entry()->parameter(i)), arguments[i].Dense());
   return device.Read(module.entry()->root());
 }
@@ -316,6 +318,33 @@ TEST(SpacesTest, AHintPinsAValueEvenIfItsBufferMustLieElsewhere) {
             Chip(1024))
           .text(),
       AllOf(HasSubstr("a = f32[4]{0} "), HasSubstr("b = f32[4]{0:S(1)} ")));
+}
+
+TEST(SpacesTest, AHintPinsTheResultOfACallThatOnlyPassesItOn) {
+  EXPECT_THAT(Place("memory-space-assignment", R"(
+    same { ROOT p = f32[4] parameter(0) }
+    ENTRY main {
+      x = f32[4] parameter(0)
+      c = f32[4] call(x), to_apply=same, frontend_attributes={memory_space="scratchpad"}
+      ROOT n = f32[4] negate(c) })",
+                    Chip(64))
+                  .text(),
+              HasSubstr("c = f32[4]{0:S(1)} call"));
+}
+
+TEST(SpacesTest, ALoopAndTheWorkInItMayBePinnedToDifferentSpaces) {
+  EXPECT_THAT(
+      Place(
+          "memory-space-assignment",
+          absl::StrReplaceAll(
+              kLoop,
+              {{"scratchpad", "hbm"},
+               {"body=body",
+                R"(body=body, frontend_attributes={memory_space="scratchpad"})"}}),
+          Chip(256))
+          .text(),
+      AllOf(HasSubstr("c = f32[8]{0} sine"),
+            HasSubstr("l = (s32[]{:S(1)}, f32[8]{0:S(1)}, f32[8]{0:S(1)})")));
 }
 
 TEST(SpacesTest, NoPolicyForAllKeysMovesAHintToAnotherValue) {

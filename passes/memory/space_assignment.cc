@@ -32,6 +32,8 @@ namespace {
 
 using enum Opcode;
 
+constexpr int kMaxRounds = 16;
+
 // By leaf.
 using Spaces = absl::btree_map<int64_t, int64_t>;
 
@@ -78,6 +80,12 @@ void MeetWithCopies(absl::Span<const Demand> demands, Placer& placer) {
       placer.CopyOperand(op, index,
                          InSpaces(op->operand(index)->shape(), spaces),
                          LeavesIn(spaces));
+    }
+    // The result of a call or a branch may be an array that it was given.
+    if (HasNestedSteps(op) && !op->is(kWhile)) {
+      for (Computation* callee : op->callees())
+        placer.CopyRoot(callee, InSpaces(callee->root()->shape(), out),
+                        LeavesIn(out));
     }
     const Shape for_users = op->shape();
     placer.SetShape(op, InSpaces(for_users, out));
@@ -128,7 +136,9 @@ class SpaceAssigner {
 
   absl::Status Run() {
     HLOPIPE_RETURN_IF_ERROR(Analyze());
-    if (!demands_.conflicts.empty()) {
+    // A loop that has moved may be at odds with what is inside it.
+    for (int round = 0; round < kMaxRounds && !demands_.conflicts.empty();
+         ++round) {
       MeetWithCopies(demands_.conflicts, placer_);
       // What a loop only passed on may now be a new value.
       InsertCopies(placer_);
