@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "hlo/ir/module.h"
 #include "passes/core/markers.h"
 
 namespace hlopipe {
@@ -43,13 +42,6 @@ std::string_view CompositeName(const Instruction* call) {
   return call->attributes().Find("composite.name").value_or("");
 }
 
-// Once layouts are assigned, a value at an edge may have to get to its place:
-// a parameter that is also a result, or an operand of a custom call.
-bool OnlyMovesBytes(const Instruction* instruction) {
-  return (instruction->is(kCopy) || instruction->is(kBitcast)) &&
-         instruction->parent()->module().stage() != Stage::kValues;
-}
-
 }  // namespace
 
 bool IsEdge(Opcode opcode) {
@@ -59,7 +51,9 @@ bool IsEdge(Opcode opcode) {
     case kConvert:
     case kImag:
     case kReal:
-    // Placing an argument or a result may take one, and it only moves bytes.
+    // A value may have to get to its place, such as a parameter that is also a
+    // result. These two do not look at its bytes.
+    case kBitcast:
     case kCopy:
     case kCustomCall:
     case kInfeed:
@@ -127,8 +121,7 @@ std::optional<Illegality> Target::WhyIllegal(
       return Illegality{Kind::kForm, instruction, {}, form.words};
   }
   if (!IsEdge(opcode)) {
-    if (const auto type = FirstOf(lacks_type_, instruction);
-        type && !OnlyMovesBytes(instruction))
+    if (const auto type = FirstOf(lacks_type_, instruction))
       return Illegality{Kind::kType, instruction, *type};
   }
   if (const auto type = FirstOf(row.lacks_type, instruction))

@@ -15,29 +15,23 @@
 #include "hlo/eval/stepper.h"
 #include "hlo/ir/error_site.h"
 #include "passes/core/target.h"
+#include "passes/core/target_code.h"
 #include "passes/memory/memory_plan.h"
 
 namespace hlopipe {
 namespace {
 
-// The bodies of the target's own calls and composites are its own affair.
 absl::Status CheckLegal(const Module& module, const Target& target) {
-  std::vector<bool> is_seen(module.instruction_id_limit());
-  for (std::vector<const Computation*> open = {module.entry()};
-       !open.empty();) {
-    const Computation* computation = open.back();
-    open.pop_back();
+  const std::vector<bool> is_descriptive =
+      FindDescriptiveBodies(module, target);
+  for (const Computation* computation : module.ComputationsInPostOrder()) {
+    if (is_descriptive[computation->id()]) continue;
     for (const Instruction* op : computation->instructions()) {
       if (const std::optional<Illegality> why = target.WhyIllegal(op)) {
         return AtInstruction(
             InvalidArgument("cannot simulate %", op->name(), " in %",
                             computation->name(), ": ", why->ToString()),
             op);
-      }
-      if (op->is(Opcode::kCustomCall) || target.KeepsWhole(op)) continue;
-      for (const Computation* callee : op->callees()) {
-        if (!is_seen[callee->root()->id()]) open.push_back(callee);
-        is_seen[callee->root()->id()] = true;
       }
     }
   }
