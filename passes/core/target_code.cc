@@ -8,10 +8,9 @@ namespace hlopipe {
 
 std::vector<bool> FindDescriptiveBodies(const Module& module,
                                         const Target& target) {
-  std::vector<bool> is_descriptive(module.computation_id_limit());
+  std::vector<bool> is_descriptive(module.computation_id_limit(), true);
+  is_descriptive[module.entry()->id()] = false;
   const std::vector<Computation*> order = module.ComputationsInPostOrder();
-  for (const Computation* computation : order)
-    is_descriptive[computation->id()] = computation->num_callers() > 0;
   for (auto it = order.rbegin(); it != order.rend(); ++it) {
     if (is_descriptive[(*it)->id()]) continue;
     for (const Instruction* op : (*it)->instructions()) {
