@@ -103,13 +103,14 @@ absl::Status ContractFlags::RunChecked(const Compiler& compiler,
     options.instrumentation.push_back(&history.emplace(module));
   HLOPIPE_RETURN_IF_ERROR(compiler.Run(module, pipeline, options).status());
 
-  if (options.audit->blocked_count() > 0)
+  if (options.audit->blocked_count() > 0 &&
+      (!expects_many_modules_ || !audit_path_.empty()))
     PrintNote(program_,
               DescribeBlockedRewrites(*options.audit, options.policies));
   for (const std::string& name : explain_) {
     const std::string loading = DescribeLoading(*options.audit, name);
     const absl::StatusOr<std::string> story = history->Explain(name);
-    if (loading.empty() && !ignores_unknown_names_)
+    if (loading.empty() && !expects_many_modules_)
       HLOPIPE_RETURN_IF_ERROR(story.status());
     WriteToStderr(absl::StrCat(loading, story.value_or("")));
   }

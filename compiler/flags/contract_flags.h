@@ -20,8 +20,9 @@ namespace hlopipe {
 class ContractFlags {
  public:
   void AddTo(CommandLine& command_line);
-  // For flags that meet many modules, of which few have what `--explain` names.
-  void IgnoreUnknownNames() { ignores_unknown_names_ = true; }
+  // As a plugin does. Few of them have what `--explain` names, and a note on
+  // blocked rewrites for each would flood a program that asked for no audit.
+  void ExpectManyModules() { expects_many_modules_ = true; }
 
   bool verify_each() const { return verify_each_; }
   // Empty if no audit is to be written.
@@ -36,7 +37,7 @@ class ContractFlags {
  private:
   std::string program_;
   bool verify_each_ = false;
-  bool ignores_unknown_names_ = false;
+  bool expects_many_modules_ = false;
   std::vector<std::string> required_attributes_;
   std::vector<std::string> explain_;
   std::string audit_path_;

@@ -82,7 +82,7 @@ absl::Status PluginFlags::Parse() {
   CommandLine command_line("hlopipe", absl::StrCat("The flags of ", kVariable));
   passes_.AddTo(command_line);
   contract_.AddTo(command_line);
-  contract_.IgnoreUnknownNames();
+  contract_.ExpectManyModules();
   dump_.AddTo(command_line);
   const auto parse = [&]() -> absl::Status {
     HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::string> words,

@@ -18,20 +18,21 @@ const T* Row(const std::vector<T>& table, int32_t id) {
   return id >= 1 && id <= std::ssize(table) ? &table[id - 1] : nullptr;
 }
 
-// "file:line", or nothing.
-std::string SourceLine(const OpMetadata& metadata,
-                       const StackFrameIndex& index) {
-  if (!metadata.source_file.empty())
-    return absl::StrCat(metadata.source_file, ":", metadata.source_line);
+}  // namespace
+
+SourceLine SourceOf(const Instruction* instruction) {
+  const OpMetadata metadata = instruction->metadata().fields();
+  const StackFrameIndex& index =
+      instruction->parent()->module().config().stack_frames;
   const auto* frame = Row(index.frames, metadata.stack_frame_id);
   const auto* place =
       frame ? Row(index.locations, frame->location_id) : nullptr;
   const auto* file =
       place ? Row(index.file_names, place->file_name_id) : nullptr;
-  return file ? absl::StrCat(*file, ":", place->line) : "";
+  if (file == nullptr || !metadata.source_file.empty())
+    return {metadata.source_file, metadata.source_line};
+  return {*file, place->line};
 }
-
-}  // namespace
 
 std::string DescribeWithSource(const Instruction* instruction) {
   const Computation* parent = instruction->parent();
@@ -41,9 +42,8 @@ std::string DescribeWithSource(const Instruction* instruction) {
   const OpMetadata metadata = instruction->metadata().fields();
   if (!metadata.op_name.empty())
     absl::StrAppend(&line, ", from ", metadata.op_name);
-  const std::string source =
-      SourceLine(metadata, parent->module().config().stack_frames);
-  if (!source.empty()) absl::StrAppend(&line, ", at ", source);
+  if (const SourceLine source = SourceOf(instruction); !source.file.empty())
+    absl::StrAppend(&line, ", at ", source.file, ":", source.line);
   if (!instruction->attributes().empty())
     absl::StrAppend(&line, ", with ", instruction->attributes().ToString());
   return line;

@@ -13,8 +13,8 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/module.h"
-#include "hlo/ir/module_config.h"
 #include "hlo/ir/shape.h"
+#include "passes/core/describe.h"
 
 namespace hlopipe::c_api {
 namespace {
@@ -46,29 +46,6 @@ std::optional<std::string_view> AttributeAt(AttributeSet attributes,
                                             InternedString Attribute::* part) {
   if (index >= attributes.size()) return std::nullopt;
   return (attributes.begin()[index].*part).view();
-}
-
-struct SourceLocation {
-  std::string_view file;
-  int32_t line = 0;
-};
-
-// Newer XLA keeps it in the stack frames of the module.
-SourceLocation SourceOf(const Instruction& instruction) {
-  const OpMetadata metadata = instruction.metadata().fields();
-  const StackFrameIndex& index =
-      instruction.parent()->module().config().stack_frames;
-  const auto find = [](const auto& table, int32_t id) {
-    return id >= 1 && id <= std::ssize(table) ? &table[id - 1] : nullptr;
-  };
-  const auto* frame = find(index.frames, metadata.stack_frame_id);
-  const auto* place =
-      frame ? find(index.locations, frame->location_id) : nullptr;
-  const auto* file =
-      place ? find(index.file_names, place->file_name_id) : nullptr;
-  if (file == nullptr || !metadata.source_file.empty())
-    return {metadata.source_file, metadata.source_line};
-  return {*file, place->line};
 }
 
 }  // namespace
@@ -212,12 +189,13 @@ const char* hlopipe_instruction_op_type(const hlopipe_instruction* instruction,
 
 const char* hlopipe_instruction_source_file(
     const hlopipe_instruction* instruction, size_t* size) {
-  return GetString(instruction, size, [](auto& i) { return SourceOf(i).file; });
+  return GetString(instruction, size,
+                   [](auto& i) { return SourceOf(&i).file; });
 }
 
 int32_t hlopipe_instruction_source_line(
     const hlopipe_instruction* instruction) {
-  return Get(instruction, [](auto& i) { return SourceOf(i).line; });
+  return Get(instruction, [](auto& i) { return SourceOf(&i).line; });
 }
 
 const char* hlopipe_shape_element_type(const hlopipe_shape* shape,
