@@ -22,6 +22,13 @@ bool IsManualBoundary(const Instruction* instruction);
 // A custom call that puts its operand into the host's or the device's memory.
 bool IsMemoryTransfer(const Instruction* instruction);
 
+// Any of those three. It speaks to the compiler about a value of any type, and
+// is no work for a chip.
+inline bool IsMarkerCall(const Instruction* instruction) {
+  return IsShardingConstraint(instruction) || IsManualBoundary(instruction) ||
+         IsMemoryTransfer(instruction);
+}
+
 // A `dynamic-update-slice` that stores the result of such a transfer, and so
 // has its whole buffer offloaded.
 bool IsOffloadedUpdate(const Instruction* instruction);

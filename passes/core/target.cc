@@ -111,9 +111,7 @@ std::optional<Illegality> Target::WhyIllegal(
   } else if (row.lacks && opcode != kCustomCall) {
     return Illegality{Kind::kOpcode, instruction};
   } else if (row.lacks && custom_calls_.Find(instruction) == nullptr &&
-             // These speak to the compiler, and are no work for the chip.
-             !IsShardingConstraint(instruction) &&
-             !IsManualBoundary(instruction) && !IsMemoryTransfer(instruction)) {
+             !IsMarkerCall(instruction)) {
     return Illegality{Kind::kCustomCall, instruction};
   }
   for (const Form& form : row.forms) {

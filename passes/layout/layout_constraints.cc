@@ -51,8 +51,7 @@ bool KeepsOrder(const Instruction* instruction) {
     case kTriangularSolve:
       return true;
     case kCustomCall:
-      return IsShardingConstraint(instruction) ||
-             IsManualBoundary(instruction) || IsMemoryTransfer(instruction);
+      return IsMarkerCall(instruction);
     default:
       return IsElementwise(instruction->opcode()) ||
              IsCollective(instruction->opcode());

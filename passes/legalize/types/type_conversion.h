@@ -182,9 +182,6 @@ class TypeConversion : private Conversion {
 // All parts as one value.
 XlaOp Pack(XlaOps parts);
 
-// A custom call that speaks to the compiler about a value of any type.
-bool IsMarker(const Instruction* instruction);
-
 }  // namespace hlopipe::types_internal
 
 #endif  // HLOPIPE_PASSES_LEGALIZE_TYPES_TYPE_CONVERSION_H_

@@ -20,11 +20,6 @@ namespace hlopipe::types_internal {
 
 using enum Opcode;
 
-bool IsMarker(const Instruction* instruction) {
-  return IsShardingConstraint(instruction) || IsManualBoundary(instruction) ||
-         IsMemoryTransfer(instruction);
-}
-
 absl::Status TypeConversion::Run(std::string_view rule) {
   if (!replaces_any_) return absl::OkStatus();
   FindSealed();
@@ -77,7 +72,7 @@ bool TypeConversion::IsForeign(const Instruction* instruction) {
     case kUnknown:
       return true;
     case kCustomCall:
-      if (!IsMarker(instruction)) return true;
+      if (!IsMarkerCall(instruction)) return true;
       break;
     default:
       break;
