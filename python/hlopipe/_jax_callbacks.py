@@ -19,6 +19,8 @@ from jax._src import callback as jax_callback
 from jax._src import core
 from jax._src.interpreters import mlir
 from jax._src.lib.mlir import ir
+from jax._src.lib.mlir.dialects import hlo
+from jax._src.sharding_impls import ShardingContext
 from jax.interpreters import mlir as public_mlir
 
 from hlopipe._ffi import Call
@@ -90,7 +92,7 @@ def install(platforms: Collection[str]) -> None:
             return original(ctx, *arguments, **options)
         if options.get("partitioned"):
             raise NotImplementedError(f"a callback cannot be partitioned on the platform {context.platforms[0]}")
-        emitted = original(ctx.replace(module_context=_AsOnCpu(context)), *arguments, **options)
+        results, *rest = original(ctx.replace(module_context=_AsOnCpu(context)), *arguments, **options)
         tokens = [core.abstract_token] if token else []
         ours = _Callback(context.host_callbacks[-1], [*tokens, *operand_avals], [*tokens, *result_avals])
         context.host_callbacks[-1] = ours
@@ -101,6 +103,10 @@ def install(platforms: Collection[str]) -> None:
         attributes = operations[len(operations) - 1].attributes
         attributes["call_target_name"] = ir.StringAttr.get(TARGET)
         attributes["mhlo.backend_config"] = ir.DictAttr.get({"number": mlir.ir_attribute(np.uint64(number))})
-        return emitted
+        if isinstance(context.axis_context, ShardingContext) and context.axis_context.num_devices > 1:
+            # One device makes the call. A program that ended in it would leave its result there, where JAX takes every
+            # device to have it.
+            results = [hlo.OptimizationBarrierOp([result]).results[0] for result in results]
+        return results, *rest
 
     jax_callback.emit_python_callback = public_mlir.emit_python_callback = emit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 import types
@@ -9,7 +10,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import jax
-import jax.experimental.checkify  # Defines a primitive.
 from jax._src import compilation_cache, xla_bridge
 from jax._src.interpreters import mlir
 from jax._src.lib import lapack, xla_client
@@ -19,8 +19,7 @@ from hlopipe._ffi import Handlers, address_in
 
 _BELOW_THE_CPU = -1
 _TYPED_FFI = 1
-# Its general lowering is a long program around `eigh`, which runs on the host anyway.
-_ALWAYS_AS_ON_CPU = {"svd"}
+_CPU_LOWERINGS = mlir._platform_specific_lowerings["cpu"]
 
 _handlers_by_platform: dict[str, Handlers] = {}
 
@@ -59,13 +58,37 @@ def _add_lapack(handlers: Handlers) -> None:
             handlers.register(target, {"instantiate": load, "execute": address_in(capsule)})
 
 
+class _Lowerings(dict[Any, Any]):
+    """A platform's own rules, and behind them the CPU's. A module that is imported later may still add to those."""
+
+    def __init__(self, own: Mapping[Any, Any], wanted: Collection[str]) -> None:
+        super().__init__(own)
+        self._wanted = set(wanted)
+
+    def __contains__(self, primitive: Any) -> bool:
+        return super().__contains__(primitive) or (
+            primitive in _CPU_LOWERINGS and (primitive not in mlir._lowerings or primitive.name in self._wanted)
+        )
+
+    def __missing__(self, primitive: Any) -> Any:
+        return _CPU_LOWERINGS[primitive]
+
+
+def _lower_svd(*arguments: Any, full_matrices: bool, compute_uv: bool, **options: Any) -> Any:
+    # The call has results for the vectors even if nobody wants them, and full ones dwarf a tall matrix.
+    return _CPU_LOWERINGS[jax.lax.linalg.svd_p].rule(
+        *arguments, full_matrices=full_matrices and compute_uv, compute_uv=compute_uv, **options
+    )
+
+
 def _add_lowerings(name: str, wanted: Collection[str]) -> None:
-    of_cpu = mlir._platform_specific_lowerings["cpu"]
-    if unknown := set(wanted) - {primitive.name for primitive in of_cpu}:
+    if unknown := set(wanted) - {primitive.name for primitive in _CPU_LOWERINGS}:
         raise ValueError(f"JAX has no lowering for the CPU alone of {', '.join(sorted(unknown))}")
-    for primitive, entry in of_cpu.items():
-        if primitive not in mlir._lowerings or primitive.name in {*wanted, *_ALWAYS_AS_ON_CPU}:
-            mlir._platform_specific_lowerings[name].setdefault(primitive, entry)
+    lowerings = _Lowerings(mlir._platform_specific_lowerings[name], wanted)
+    # Its general lowering is a long program around `eigh`, which runs on the host anyway.
+    svd = jax.lax.linalg.svd_p
+    lowerings.setdefault(svd, dataclasses.replace(_CPU_LOWERINGS[svd], rule=_lower_svd))
+    mlir._platform_specific_lowerings[name] = lowerings
 
 
 def register_plugin(

@@ -143,6 +143,18 @@ class Operations(unittest.TestCase):
                 arguments = [normal(2, *shape, dtype=dtype) for shape in ((4, 4), (6, 4), (4, 3))]
                 self.assert_as_on_cpu(factorizations, *arguments, tolerance=tolerance)
 
+    def test_singular_values_alone_take_no_room_for_vectors(self):
+        tall = normal(4000, 3)
+        compiled = jax.jit(lambda x: jnp.linalg.svd(x, compute_uv=False)).lower(tall).compile()
+        self.assertLess(compiled.memory_analysis().temp_size_in_bytes, 4 * tall.nbytes)
+        assert_allclose(compiled(tall), np.linalg.svd(tall, compute_uv=False), rtol=1e-4)
+
+    def test_a_primitive_that_is_defined_later_is_lowered_as_on_the_cpu(self):
+        jax.devices()
+        from jax.experimental.sparse.linalg import spsolve
+
+        assert_allclose(spsolve(np.float32([2, 4]), np.int32([0, 1]), np.int32([0, 1, 2]), jnp.ones(2)), [0.5, 0.25])
+
     def test_what_legalize_spells_out(self):
         def function(x, weights, sizes):
             return lax.ragged_dot(x, weights, sizes), lax.approx_max_k(x, 2)
@@ -177,6 +189,19 @@ class Runs(unittest.TestCase):
         with jax.set_mesh(mesh_of("hlopipe")):
             doubled = jax.jit(lambda x: jax.pure_callback(lambda x: x * 2, x, x))(jax.device_put(np.arange(4), P()))
         assert_array_equal(doubled, [0, 2, 4, 6])
+
+    def test_all_devices_get_the_result_of_a_callback_that_ends_the_program(self):
+        x = jax.device_put(np.arange(4), NamedSharding(mesh_of("hlopipe"), P("data")))
+        third = jax.sharding.SingleDeviceSharding(jax.devices()[2])
+        for function in (
+            lambda x: jax.pure_callback(lambda x: x + 1, x, x),
+            lambda x: jax.pure_callback(lambda x: (x + 1, x + 1), (x, x), x),
+            lambda x: io_callback(lambda x: x + 1, x, x, sharding=third),
+            lambda x: lax.cond(x[1] > 0, lambda: io_callback(lambda x: x + 1, x, x), lambda: x),
+        ):
+            for result in jax.tree.leaves(jax.jit(function)(x)):
+                for shard in result.addressable_shards:
+                    assert_array_equal(shard.data, np.arange(1, 5)[shard.index])
 
     def test_each_device_takes_its_own_branch(self):
         seen = []
