@@ -54,6 +54,7 @@ hlopipe_cc_test(
     },
     deps = [
         ":cpu",
+        "//compiler/cpu/runtime",
         "//compiler/pjrt:host_call",
         "//hlo/base:status",
         "//hlo/eval:arguments",

@@ -2,6 +2,7 @@
 // test holds every routine to JAX.
 
 #include <cmath>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/cpu/ahead_of_time.h"
 #include "compiler/cpu/cpu_testing.h"
+#include "compiler/cpu/runtime/runtime.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
@@ -68,6 +70,28 @@ TEST(LapackTest, RefusesACallThatLapackWouldOverrun) {
     EXPECT_ERROR(CompileText(Entry(
                      absl::StrCat("a = f32[3,3] parameter(0) c = ", call))),
                  "gehrd_ffi with such operands, results or options");
+}
+
+TEST(LapackTest, FailsWhereTheSizeOfTheWorkspaceWouldWrapAround) {
+  using cpu_runtime::Factorizations;
+  using enum Factorizations::Routine;
+  using enum cpu_runtime::Number;
+  // An empty batch needs no memory.
+  const auto fails = [](Factorizations::Routine routine,
+                        cpu_runtime::Number number, int64_t rows,
+                        int64_t columns, char mode) {
+    Factorizations call = {.routine = routine, .number = number};
+    call.arrays[0].rows = rows;
+    call.arrays[0].columns = columns;
+    call.options[0] = static_cast<unsigned char>(mode);
+    return cpu_runtime::hlopipe_cpu_factor(&call, nullptr) != 0;
+  };
+  EXPECT_FALSE(fails(kSyevd, kF32, 32766, 32766, 'V'));
+  EXPECT_TRUE(fails(kSyevd, kF32, 32767, 32767, 'V'));
+  EXPECT_FALSE(fails(kSyevd, kF32, 32767, 32767, 'N'));
+  EXPECT_TRUE(fails(kGesdd, kF64, 24000, 24000, 'S'));
+  EXPECT_FALSE(fails(kGesdd, kF64, 10'000'000, 200, 'S'));
+  EXPECT_TRUE(fails(kGesdd, kC64, 10'000'000, 200, 'S'));
 }
 
 TEST(LapackTest, ANanSpreadsOrIsReported) {

@@ -88,8 +88,6 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
   options.numerics = Numerics::kDefault;
   // The host runs it, whatever chip it was made legal for.
   options.target = nullptr;
-  // Another chip's limits have no say in them.
-  options.target = nullptr;
   const PassRegistry passes = BuiltInPasses();
   HLOPIPE_RETURN_IF_ERROR(Legalize(passes, options, *planned));
   HLOPIPE_ASSIGN_OR_RETURN(

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -282,10 +283,27 @@ class Problem {
   std::unique_ptr<void, Free> copies_[Factorizations::kMaxArrays];
 };
 
+// LAPACK counts its workspace in 32 bits, and overruns one whose size has
+// wrapped around. Only divide and conquer needs one as large as the matrix.
+bool CanCountWorkspace(const Factorizations& f) {
+  if (f.options[0] == 'N') return true;
+  const auto [least, greatest] =
+      std::minmax(f.arrays[0].rows, f.arrays[0].columns);
+  const auto k = static_cast<double>(least), l = static_cast<double>(greatest);
+  const bool is_real = f.number == Number::kF32 || f.number == Number::kF64;
+  double elements = 0;
+  if (f.routine == Routine::kSyevd) elements = 2 * k * k + 6 * k + 1;
+  if (f.routine == Routine::kGesdd)
+    elements = is_real ? 4 * k * k + 6 * k + l
+                       : k * std::max(5 * k + 7, 2 * l + 2 * k + 1);
+  return elements <= std::numeric_limits<lapack_int>::max();
+}
+
 }  // namespace
 
 int hlopipe_cpu_factor(const Factorizations* factorizations,
                        void* const* arrays) {
+  if (!CanCountWorkspace(*factorizations)) return 1;
   // A NaN must spread to the results, and not make LAPACKE skip the routine.
   [[maybe_unused]] static const bool once = (LAPACKE_set_nancheck(0), true);
   std::atomic<int> failed = 0;
