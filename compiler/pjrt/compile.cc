@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -86,6 +87,31 @@ bool NeedsPartitioning(const Module& module) {
           std::ranges::any_of(CustomCallsOf(module), [](const auto* call) {
             return IsShardingConstraint(call) || IsManualBoundary(call);
           }));
+}
+
+bool IsUnevenConstraint(const Instruction* call) {
+  const Sharding sharding = call->sharding();
+  if (!IsShardingConstraint(call) || sharding.empty() ||
+      sharding.kind() != Sharding::Kind::kTiled)
+    return false;
+  return !std::ranges::equal(
+      call->shape().dims(), sharding.tile_counts(),
+      [](int64_t size, int64_t tiles) { return size % tiles == 0; });
+}
+
+// A caller takes only equal pieces. But a constraint that is the root, or that
+// a pass makes the root, would state the sharding of the result.
+void LeaveResultToPropagation(Module& module) {
+  Instruction* const root = module.entry()->root();
+  if (!NeedsPartitioning(module) || !root->shape().is_array() ||
+      module.config().allow_sharding_propagation_to_output !=
+          std::vector<bool>{true} ||
+      std::ranges::none_of(CustomCallsOf(module), IsUnevenConstraint))
+    return;
+  module.SetRoot(module.entry(),
+                 module.AddInstruction(
+                     module.entry(),
+                     {Opcode::kOptimizationBarrier, root->shape(), {root}}));
 }
 
 // The custom calls that have a handler, and no meaning of the backend's own.
@@ -206,6 +232,7 @@ absl::StatusOr<CompiledPtr> Compile(std::shared_ptr<Backend> backend,
   HLOPIPE_RETURN_IF_ERROR(Configure(parsed, module));
   HLOPIPE_ASSIGN_OR_RETURN(compiled->signature,
                            TakePlacement(parsed, module, audit));
+  LeaveResultToPropagation(module);
   if (format == "mlir") TellHostMemoriesApart(code, compiled->signature);
 
   RunOptions plain = flags.options();

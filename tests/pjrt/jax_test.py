@@ -200,6 +200,15 @@ class Devices(unittest.TestCase):
         assert_allclose(transposed, np.tanh(MATRIX).T, atol=1e-6)
         assert_allclose(sums, MATRIX.sum(1), atol=1e-5)
 
+    def test_a_result_is_split_evenly_though_its_constraint_is_not(self):
+        rows = NamedSharding(mesh(), P("rows"))
+
+        def shorten(x):
+            return jax.lax.with_sharding_constraint(x[:7] + 1, rows)
+
+        for function in shorten, lambda x: jax.jit(shorten)(x):
+            assert_array_equal(jax.jit(function)(jax.device_put(np.arange(8), rows)), np.arange(1, 8))
+
     def test_explicit_shardings(self):
         with jax.set_mesh(mesh(AxisType.Explicit)):
             x = jax.device_put(MATRIX, P("rows", "columns"))
