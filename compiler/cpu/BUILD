@@ -55,6 +55,7 @@ hlopipe_cc_test(
     deps = [
         ":cpu",
         "//compiler/cpu/runtime",
+        "//compiler/cpu/runtime:interface",
         "//compiler/pjrt:host_call",
         "//hlo/base:status",
         "//hlo/eval:arguments",
