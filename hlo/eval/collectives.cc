@@ -359,7 +359,9 @@ absl::StatusOr<std::vector<Literal>> Exchange(Members members) {
   if (op.opcode == kRaggedAllToAll) return RaggedAllToAll(members);
   const size_t results =
       op.values.size() - (op.Get(field::kHasDynamicRoot) ? 1 : 0);
-  const size_t arrays = results - (HasOrderingOperand(op) ? 1 : 0);
+  const bool is_ordered =
+      results > 1 && EndsInOrderingOperand(op.opcode, op[0], op.values.back());
+  const size_t arrays = results - (is_ordered ? 1 : 0);
   std::vector<Values> received(members.size());
   for (size_t index = 0; index < results; ++index) {
     HLOPIPE_ASSIGN_OR_RETURN(Column column,

@@ -82,6 +82,23 @@ void NoteArray(Attr mapping, size_t array, Shape shape,
   }
 }
 
+// Whether a call on pieces of the operands can give pieces of the results. JAX
+// leaves unmarked the factors that only one array has, such as the rows of a
+// matrix that is factorized.
+bool ReachesAllResults(const Occurrences& factor,
+                       const DimensionMap::Builder& map) {
+  const size_t first_result = map.operands().size();
+  // The places are in the order of their arrays.
+  if (factor.places.empty() || factor.places[0].array >= first_result)
+    return false;
+  return absl::c_count_if(
+             factor.places,
+             [&](Place place) { return place.array >= first_result; }) ==
+         absl::c_count_if(map.results(), [](const DimensionMap::Array& result) {
+           return !result.shape.is_token();
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<ShardingRule> ShardingRuleOf(const Instruction* call) {
@@ -112,8 +129,10 @@ absl::StatusOr<ShardingRule> ShardingRuleOf(const Instruction* call) {
   for (int64_t i = 0; i < std::ssize(order); ++i) {
     const int64_t index = order[i];
     const Occurrences& factor = factors[index];
-    map.Add(KindOf(rule, index), factor.size.value_or(sizes[index]),
-            factor.places);
+    FactorKind kind = KindOf(rule, index);
+    if (kind == FactorKind::kPassThrough && !ReachesAllResults(factor, map))
+      kind = FactorKind::kNeedsReplication;
+    map.Add(kind, factor.size.value_or(sizes[index]), factor.places);
     if (absl::c_linear_search(IntegersOf(rule, "blocked_propagation_factors"),
                               index))
       blocked.push_back(i);

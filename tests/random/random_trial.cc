@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -37,6 +38,12 @@ constexpr std::string_view kPolicies[] = {"*=root", "probe=pin",
 // seeds meet every combination.
 constexpr Numerics kNumerics[] = {Numerics::kStrict, Numerics::kDefault,
                                   Numerics::kFast};
+
+// These change the types that devices send one another, which the stand-ins for
+// transfers tell apart. passes/legalize/types tries them on random modules.
+constexpr std::string_view kTypeChangers[] = {
+    "complex-expander", "int64-expander", "narrow-float-expander",
+    "narrow-integer-expander", "x64-demotion"};
 
 // What a seed picks besides the module.
 struct Settings {
@@ -112,8 +119,8 @@ absl::StatusOr<RandomTrial> RandomTrial::Create(
   const PassRegistry registry = BuiltInPasses();
   if (pipelines.empty()) {
     for (const auto& [name, entry] : registry.entries()) {
-      // To lose the high bits is its purpose.
-      if (name != "x64-demotion") pipelines.push_back(name);
+      if (!absl::c_linear_search(kTypeChangers, name))
+        pipelines.push_back(name);
     }
   }
   RandomTrial trial;

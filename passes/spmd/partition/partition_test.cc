@@ -318,6 +318,25 @@ TEST(CustomCalls, FollowTheirRule) {
   EXPECT_EQ(run.AttributesOf(kCustomCall), "{}");
 }
 
+TEST(CustomCalls, SeeAllOfAFactorThatDoesNotPassThrough) {
+  for (const char* rule :
+       {"([i, j])->([k, l], [m]) {i=16, j=4, k=16, l=4, m=4}",
+        "([i, j])->([i, j], [j]) {i=16, j=4}"}) {
+    const PassRun run = RunPasses("spmd",
+                                  OnMesh(absl::StrCat(R"(
+      p = f32[16,4] parameter(0), <xy,->
+      c = (f32[16,4], f32[4]) custom-call(p), custom_call_target="lu",
+        frontend_attributes={xla.sdy.sharding_rule="#sdy.op_sharding_rule<)",
+                                                      rule, R"(, custom>"}
+      ROOT r = f32[16,4] get-tuple-element(c), index=0, <xy,->)")),
+                                  {.compare_values = false});
+    EXPECT_THAT(
+        run.text(),
+        HasSubstr("(f32[16,4]{1,0}, f32[4]{0}) custom-call(%all-gather"))
+        << rule;
+  }
+}
+
 TEST(RandomBits, AreMadeInPieces) {
   const PassRun run = Partition(R"(
     s = u64[3] parameter(0)
