@@ -56,7 +56,7 @@ absl::StatusOr<std::vector<Sharding>> OutsideShardings(
   if (!fits)
     return Unimplemented(
         "a manual region's boundary must give one static array for each");
-  const std::vector<Sharding> shardings =
+  std::vector<Sharding> shardings =
       (EntersManualRegion(boundary) ? stated.of_operands : stated.of_value)
           .OfLeaves(shape);
   for (const Sharding sharding : shardings) {

@@ -71,7 +71,7 @@ absl::Status CheckCustomCall(const Instruction* instruction,
       target.custom_calls().Find(instruction);
   if (definition == nullptr || !definition->check) return absl::OkStatus();
   const absl::Status status = definition->check(instruction);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return AtInstruction(
       WithContext(status,
                   absl::StrCat("the custom call \"",

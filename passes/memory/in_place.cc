@@ -127,8 +127,8 @@ class ReadersFirst {
       order_.push_back(old_order_[i]);
       for (const size_t later : graph_.After(i)) Unblock(later);
       for (const size_t ordering : OrderingsThatAwait(i)) {
-        if (readers_left_[ordering] > 0 && --readers_left_[ordering] == 0)
-          Unblock(WriterOf(ordering));
+        if (readers_left_[ordering] == 0) continue;
+        if (--readers_left_[ordering] == 0) Unblock(WriterOf(ordering));
       }
     }
   }

@@ -27,7 +27,7 @@ using Number = std::complex<double>;
 struct Matrix {
   // Whose elements are element(i, j).
   template <typename Element>
-  Matrix(int64_t rows, int64_t columns, Element element)
+  Matrix(int64_t rows, int64_t columns, const Element& element)
       : rows(rows), columns(columns) {
     for (int64_t i = 0; i < rows * columns; ++i)
       elements.push_back(element(i / columns, i % columns));

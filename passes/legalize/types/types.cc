@@ -69,11 +69,11 @@ class TypePass final : public Pass {
 }  // namespace
 
 absl::Status LegalizeTypes(Rewriter& rewriter, const Target& target) {
-  using namespace types_internal;
-  HLOPIPE_RETURN_IF_ERROR(Demote64BitTypes(rewriter, target));
-  HLOPIPE_RETURN_IF_ERROR(SplitComplexNumbers(rewriter, target));
-  HLOPIPE_RETURN_IF_ERROR(CarryNarrowTypes(rewriter, target));
-  return Split64BitIntegers(rewriter, target);
+  HLOPIPE_RETURN_IF_ERROR(types_internal::Demote64BitTypes(rewriter, target));
+  HLOPIPE_RETURN_IF_ERROR(
+      types_internal::SplitComplexNumbers(rewriter, target));
+  HLOPIPE_RETURN_IF_ERROR(types_internal::CarryNarrowTypes(rewriter, target));
+  return types_internal::Split64BitIntegers(rewriter, target);
 }
 
 void RegisterTypePasses(PassRegistry& registry) {
