@@ -134,7 +134,7 @@ TEST(CpuExecutableTest, ThreadsShareOneExecutable) {
     b = f32[96,96] dot(a, p), lhs_contracting_dims={0}, rhs_contracting_dims={0}
   })"));
   std::vector<std::jthread> threads;
-  for (float x = 0; x < 4; ++x) {
+  for (const float x : {0.0f, 1.0f, 2.0f, 3.0f}) {
     threads.emplace_back([&, x] {
       for (int i = 0; i < 50; ++i) {
         ASSERT_OK_AND_ASSIGN(

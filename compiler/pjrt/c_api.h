@@ -40,6 +40,7 @@ HLOPIPE_PJRT_TYPEDEF(PJRT_Memory) HLOPIPE_PJRT_TYPEDEF(PJRT_MemoryDescription)
 HLOPIPE_PJRT_TYPEDEF(PJRT_TopologyDescription)
 
 typedef enum {
+  PJRT_Extension_Type_Gpu_Custom_Call = 0,
   PJRT_Extension_Type_Layouts = 4, PJRT_Extension_Type_FFI = 5, PJRT_Extension_Type_MemoryDescriptions = 6,
   PJRT_Extension_Type_Shardings = 19, HLOPIPE_PJRT_Extension_Type_Handlers = 0x686c6f70
 } PJRT_Extension_Type;

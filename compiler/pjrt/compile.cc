@@ -179,8 +179,9 @@ absl::StatusOr<Pipeline> MakePipeline(const PluginFlags& flags,
   Module& module = *compiled.module;
   Pipeline pipeline;
   const auto add = [&](absl::StatusOr<Pipeline> part) {
-    if (part.ok()) pipeline.Add(*std::move(part));
-    return part.status();
+    if (!part.ok()) return std::move(part).status();
+    pipeline.Add(*std::move(part));
+    return absl::OkStatus();
   };
   const bool partitions = NeedsPartitioning(module);
   if (partitions) {
@@ -223,7 +224,7 @@ absl::StatusOr<CompiledPtr> Compile(std::shared_ptr<Backend> backend,
   PluginFlags flags(*backend);
   HLOPIPE_RETURN_IF_ERROR(flags.Parse());
   Audit audit = flags.MakeAudit();
-  const auto compiled = std::make_shared<Compiled>(std::move(backend));
+  auto compiled = std::make_shared<Compiled>(std::move(backend));
   compiled->options = options;
   compiled->fingerprint = Fingerprint(*compiled->backend, code, options);
   HLOPIPE_ASSIGN_OR_RETURN(compiled->module, Read(compiled->backend->compiler(),

@@ -41,7 +41,7 @@ struct Leaf {
 
 class BoundCall : public HostCall {
  public:
-  absl::Status Bind(const Instruction* call, Layouts layouts);
+  absl::Status Prepare(const Instruction* call, Layouts layouts);
   absl::Status Run(absl::Span<void* const> operands,
                    absl::Span<void* const> results,
                    const HostCallContext& context) const override {
@@ -84,7 +84,7 @@ absl::Status BoundCall::AddLeaves(Shape own, Shape handlers, Layouts layouts) {
   return absl::OkStatus();
 }
 
-absl::Status BoundCall::Bind(const Instruction* call, Layouts layouts) {
+absl::Status BoundCall::Prepare(const Instruction* call, Layouts layouts) {
   const std::string_view target = call->Get(field::kCustomCallTarget);
   name_ = absl::StrCat(call->name(), ": the custom call '", target, "'");
   const std::optional<XLA_FFI_Handler_Bundle> found = FindHandler(target);
@@ -244,7 +244,7 @@ bool HostCall::HasHandler(const Instruction* instruction) {
 absl::StatusOr<std::unique_ptr<HostCall>> HostCall::Bind(
     const Instruction* call, Layouts layouts) {
   auto bound = std::make_unique<BoundCall>();
-  const absl::Status status = bound->Bind(call, layouts);
+  const absl::Status status = bound->Prepare(call, layouts);
   HLOPIPE_RETURN_IF_ERROR(bound->Named(status));
   return bound;
 }

@@ -113,7 +113,7 @@ absl::StatusOr<CompiledPtr> Restore(std::shared_ptr<Backend> backend,
   if (!bytes.ends_with(Checksum(message)))
     return absl::DataLossError("the stored executable is damaged");
 
-  const auto compiled = std::make_shared<Compiled>(std::move(backend));
+  auto compiled = std::make_shared<Compiled>(std::move(backend));
   Signature& signature = compiled->signature;
   std::string_view module, saved;
   HLOPIPE_RETURN_IF_ERROR(ForEachField(message, [&](const WireField& field) {

@@ -33,7 +33,7 @@ template <typename Args>
 absl::StatusOr<Args> Try(PJRT_Error* (*function)(Args*),
                          std::type_identity_t<Args> args) {
   if (args.struct_size == 0) args.struct_size = sizeof(args);
-  if (const absl::Status status = ToStatus(function(&args)); !status.ok())
+  if (absl::Status status = ToStatus(function(&args)); !status.ok())
     return status;
   return args;
 }

@@ -164,7 +164,8 @@ class Problem {
 
   bool IsAllFinite() const {
     const T* a = Address{Given(0)};
-    return std::all_of(a, a + BytesOf(0) / sizeof(T), IsFinite<T>);
+    const int64_t count = f_.arrays[0].rows * f_.arrays[0].columns;
+    return std::all_of(a, a + count, IsFinite<T>);
   }
 
   int Call() {
