@@ -92,6 +92,7 @@ class EntryLowering {
       lowered.weights = ExtractWeights();
     HLOPIPE_ASSIGN_OR_RETURN(lowered.module, builder_.BuildModule(root));
     lowering_.ledger().Close(graph_, *lowered.module);
+    lowering_.WarnOfChecksLeftOut();
     return lowered;
   }
 

@@ -44,6 +44,13 @@ struct LowerOptions {
   std::function<absl::StatusOr<std::optional<Literal>>(std::string_view node)>
       variable_value;
 
+  // A tuple of the keys and the values of a lookup table; nullopt if nothing
+  // initializes it. `name` is its shared name, or else that of its node.
+  std::function<absl::StatusOr<std::optional<Literal>>(std::string_view name)>
+      table_contents;
+  // The only folder from which the initializers of tables may read files.
+  std::string assets;
+
   // Which of its platforms an XlaCallModule is read for; see ChoosePlatform.
   std::string platform;
 
@@ -57,7 +64,8 @@ struct LowerOptions {
 
   // Hears of the hints that reach no instruction, or that others override.
   Audit* audit = nullptr;
-  // Hears of a sharding that fits none of its node's results.
+  // Hears of a sharding that fits none of its node's results, and of how many
+  // assertions were left out.
   std::function<void(std::string_view message)> warn;
 
   // Asked every few nodes.

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/graph/attr_slice.h"
@@ -34,6 +35,12 @@ std::string SharedName(const tf::NodeDef& node) {
   const std::string_view name = text("shared_name");
   if (name.empty() || name == kAnonymous) return "";
   return absl::StrCat(text("container"), ":", name);
+}
+
+bool MustCompile(const tf::FunctionDef* function) {
+  if (function == nullptr) return false;
+  const auto mark = function->attr().find("_XlaMustCompile");
+  return mark != function->attr().end() && mark->second.b();
 }
 
 std::string_view NodeName(const Instruction* instruction) {
@@ -83,7 +90,8 @@ bool HasType(const Value& value, tf::DataType type) {
 Lowering::Lowering(const FunctionLibrary& functions,
                    const KernelRegistry& kernels, const LowerOptions& options,
                    int64_t work_limit)
-    : options_(options),
+    : functions_(functions),
+      options_(options),
       policies_(options.policies != nullptr ? *options.policies
                                             : default_policies_),
       ledger_(options.audit, policies_),
@@ -106,7 +114,12 @@ absl::StatusOr<Values> Lowering::Run(const Body& body,
                            Describe(arguments[i]));
   }
   HLOPIPE_RETURN_IF_ERROR(budget_.Spend(body.num_values + body.results.size()));
-  return Activation(*this, body, arguments, scope).Run(region);
+  const bool outside = must_compile_;
+  must_compile_ |= MustCompile(functions_.FindFunction(body.function));
+  absl::StatusOr<Values> results =
+      Activation(*this, body, arguments, scope).Run(region);
+  must_compile_ = outside;
+  return results;
 }
 
 Annotations Lowering::WithoutPinned(Annotations annotations) const {
@@ -190,6 +203,20 @@ void Lowering::WarnOfUnfitSharding(std::string_view node) {
   options_.warn(
       absl::StrCat("the sharding of node '", node,
                    "' fits none of its results, which go without it"));
+}
+
+void Lowering::WarnOfChecksLeftOut() const {
+  const auto& checks = memo_.checks_left_out;
+  if (options_.warn == nullptr || checks.empty()) return;
+  const size_t asserts = absl::c_count_if(
+      checks, [](const tf::NodeDef* node) { return node->op() == "Assert"; });
+  std::vector<std::string> counts;
+  if (asserts > 0) counts.push_back(absl::StrCat(asserts, " Assert"));
+  if (asserts < checks.size())
+    counts.push_back(absl::StrCat(checks.size() - asserts, " CheckNumerics"));
+  options_.warn(absl::StrCat("left out ", absl::StrJoin(counts, " and "),
+                             checks.size() == 1 ? " node" : " nodes",
+                             ", since HLO cannot fail at run time"));
 }
 
 absl::Status Lowering::ChargeInstructions() {

@@ -49,6 +49,9 @@ class Lowering {
   HintLedger& ledger() { return ledger_; }
   Region& entry() { return entry_; }
   Context& context() const { return entry_.builder().context(); }
+  // Whether the node being lowered is one that TensorFlow would give to XLA: it
+  // is inside a function that was traced with `jit_compile=True`.
+  bool must_compile() const { return must_compile_; }
 
   // Lowers the body into the region, and gives its results.
   absl::StatusOr<Values> Run(const Body& body,
@@ -90,16 +93,25 @@ class Lowering {
     // For each result of a TensorListElementShape, which gives the shape as the
     // graph declares it, the shape that the elements turned out to have.
     absl::flat_hash_map<const Instruction*, DimVector> element_dims;
+    // The lookup tables, by their shared names or else those of their nodes.
+    absl::flat_hash_map<std::string, Resource*> tables;
+    // By the full name of an AsString, the integers that it last spelled out.
+    absl::flat_hash_map<std::string, XlaOp> decimals;
+    // The Assert and CheckNumerics nodes that have been lowered to nothing.
+    absl::flat_hash_set<const tf::NodeDef*> checks_left_out;
   };
   Memo& memo() { return memo_; }
 
   // Says, once for each node, that its sharding reaches none of its results.
   void WarnOfUnfitSharding(std::string_view node);
+  // Says in one line how many checks have been left out, if any.
+  void WarnOfChecksLeftOut() const;
 
   // Spends what has been emitted since the last call.
   absl::Status ChargeInstructions();
 
  private:
+  const FunctionLibrary& functions_;
   const LowerOptions& options_;
   const AttributePolicies default_policies_;
   const AttributePolicies& policies_;
@@ -110,6 +122,7 @@ class Lowering {
   ConstantEvaluator constants_;
   Region entry_;
   BodyLibrary library_;
+  bool must_compile_ = false;
   uint32_t charged_instructions_ = 0;
   std::deque<Resource> resources_;
   absl::flat_hash_map<std::string, Resource*> variable_of_node_;

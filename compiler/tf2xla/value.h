@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -21,6 +22,7 @@
 namespace hlopipe::internal {
 
 class Region;
+struct LookupTable;
 struct Resource;
 
 // No value: an unassigned variable, or what one branch gives in the place of
@@ -32,6 +34,9 @@ struct Undefined {
 // HLO has no strings, but a graph may pass them to ops that ignore them.
 struct String {
   friend bool operator==(String, String) = default;
+
+  // That of a scalar constant, for an initializer that takes a file's name.
+  std::string_view text;
 };
 
 // The content of a TensorList, a TensorArray or a stack: one array with a row
@@ -87,6 +92,8 @@ struct Resource {
   ElementType variable_type = ElementType::kInvalid;
   // For a variable: the sharding of each value that is assigned or read.
   Sharding sharding;
+  // Null unless it is a table, which does not change while the module runs.
+  std::shared_ptr<LookupTable> table;
   // Some branch gives it its first value, and another does not.
   bool may_be_unassigned = false;
   // For a TensorArray: whether it grows to fit a write, whether writes add up,
