@@ -14,6 +14,12 @@ namespace hlopipe {
 // P(a, x), and Q(a, x) = 1 - P(a, x). P(a, 0) is 0 for any `a`.
 XlaOp Igamma(XlaOp a, XlaOp x);
 XlaOp Igammac(XlaOp a, XlaOp x);
+// The derivative of P(a, x) by `a`.
+XlaOp IgammaGradA(XlaOp a, XlaOp x);
+// How a sample `x` of the gamma distribution moves with its parameter `a`, if
+// its quantile stays.
+XlaOp RandomGammaGrad(XlaOp a, XlaOp x);
+
 // I_x(a, b). At x = 0 and x = 1 it is x, even if a parameter is NaN.
 XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x);
 
