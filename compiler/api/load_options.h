@@ -42,6 +42,9 @@ struct GraphLoadOptions {
   // last parameters, and the number of the first of those.
   std::function<void(size_t first, std::vector<Literal> values)> weights;
 
+  // If set, gets the variables that are parameters, in the order of those.
+  std::function<void(std::vector<GraphVariable> variables)> variables;
+
   // Its `owner`, `platform`, `audit`, `warn` and `cancellation` are ignored.
   // Without a `variable_value`, the variables of a SavedModel get theirs from
   // its checkpoint and its init op.

@@ -25,6 +25,27 @@ class OpRegistryInterface;
 // is the name of a node.
 inline constexpr std::string_view kLoweringPass = "lower";
 
+// Which variables become parameters and results, besides those that are fed or
+// that the config names. The others are constants.
+enum class ExposedVariables : uint8_t {
+  kWritten,
+  kAll,
+  kNone,  // What the graph writes then lasts for one run.
+};
+
+// A variable of the graph that is a parameter of the module.
+struct GraphVariable {
+  // The user's name for it, with a suffix such as "_1" if another has that too.
+  std::string name;
+  int64_t parameter = 0;
+  // Where the tuple of results has its new value, if it does.
+  std::optional<int64_t> result;
+  // What it starts from, if the model tells.
+  std::optional<Literal> value;
+  // Whether it is fed, or the config names it.
+  bool is_requested = false;
+};
+
 struct LowerOptions {
   std::string module_name = "main";
 
@@ -38,11 +59,14 @@ struct LowerOptions {
   // Tells which keys are pinned: a call or a loop keeps those to itself.
   const AttributePolicies* policies = nullptr;
 
-  // The value, which becomes a constant, of a variable that the config does not
-  // name; nullopt if there is none. `node` is the name of its VarHandleOp or
-  // VariableV2. It is asked once for each variable that the fetches need.
+  // The stored value of a variable; nullopt if there is none. `node` is the
+  // name of its VarHandleOp or VariableV2. It is asked once for each variable
+  // that the fetches need.
   std::function<absl::StatusOr<std::optional<Literal>>(std::string_view node)>
       variable_value;
+  // The user's name for a variable; empty if that is the name of its node.
+  std::function<std::string(std::string_view node)> variable_name;
+  ExposedVariables exposed_variables = ExposedVariables::kWritten;
 
   // A tuple of the keys and the values of a lookup table; nullopt if nothing
   // initializes it. `name` is its shared name, or else that of its node.
