@@ -38,6 +38,11 @@ absl::StatusOr<Options::Argument> ParseArgument(std::string_view text) {
                            "' is not an argument's name or number and its "
                            "sizes, as in image:1x224x224x3 or 0:8");
   }
+  if (!feed->dynamic_dimension().empty()) {
+    return Unimplemented("the feed '", text,
+                         "' has a bound, but the symbolic sizes of StableHLO "
+                         "must be given exactly");
+  }
   Options::Argument argument = {feed->id().node_name()};
   for (const auto& dim : feed->shape().dim())
     argument.dims.push_back(dim.size());

@@ -69,6 +69,7 @@ absl::Status ApplyShape(const tf::Feed& given, tf::Config& config) {
                     DidYouMean(name, keys));
   }
   if (given.has_shape()) *input->mutable_shape() = given.shape();
+  *input->mutable_dynamic_dimension() = given.dynamic_dimension();
   if (given.type() != tf::DT_INVALID) input->set_type(given.type());
   return absl::OkStatus();
 }

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/graph/function_library.h"
@@ -30,9 +31,12 @@ using internal::NodeIndex;
 
 constexpr size_t kMaxDefaultFetches = 1 << 16;
 
-bool ParseSizes(std::string_view text, tf::TensorShapeProto& shape) {
+bool ParseSizes(std::string_view text, tf::Feed& feed) {
+  tf::TensorShapeProto& shape = *feed.mutable_shape();
   if (text == "scalar") return true;
-  for (const std::string_view part : absl::StrSplit(text, 'x')) {
+  for (std::string_view part : absl::StrSplit(text, 'x')) {
+    if (absl::ConsumePrefix(&part, "<="))
+      feed.add_dynamic_dimension(shape.dim_size());
     int64_t size;
     if (!absl::SimpleAtoi(part, &size) || size < 0) return false;
     shape.add_dim()->set_size(size);
@@ -128,12 +132,11 @@ absl::StatusOr<tf::Feed> ParseFeed(std::string_view text) {
     feed.set_type(*type);
     parts.remove_prefix(1);
   }
-  if (parts.empty() ||
-      (parts.size() == 1 && ParseSizes(parts[0], *feed.mutable_shape())))
+  if (parts.empty() || (parts.size() == 1 && ParseSizes(parts[0], feed)))
     return feed;
   return InvalidArgument("the feed '", text,
                          "' is not NAME[:OUTPUT][:TYPE][:SIZES], as in "
-                         "image:1x224x224x3 or step:scalar");
+                         "image:1x224x224x3, rows:<=64x128 or step:scalar");
 }
 
 tf::Fetch ParseFetch(std::string_view text) {

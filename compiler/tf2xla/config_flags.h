@@ -18,7 +18,8 @@
 namespace hlopipe {
 
 // `NAME[:OUTPUT][:TYPE][:SIZES]`, as in `x`, `x:8x3`, `split:1:float:8` and
-// `step:scalar`. A lone number is a size, except that 0 is the output.
+// `step:scalar`. A lone number is a size, except that 0 is the output. A size
+// after `<=` is the bound of a dynamic one: `rows:<=64x128`.
 absl::StatusOr<tf::Feed> ParseFeed(std::string_view text);
 // `NAME[:OUTPUT]`
 tf::Fetch ParseFetch(std::string_view text);

@@ -12,6 +12,7 @@
 #include "compiler/graph/versions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/ir/limits.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -94,6 +95,26 @@ absl::StatusOr<TensorShape> FeedShape(const tf::Feed& feed,
   return InvalidArgument("its shape is ", shape.ToString(),
                          "; give every size, as in --feed=", id.ToString(), ":",
                          ExampleSizes(shape));
+}
+
+absl::StatusOr<uint64_t> FeedDynamicMask(const tf::Feed& feed,
+                                         const tf::NodeDef& node,
+                                         const tf::GraphDef& graph) {
+  HLOPIPE_ASSIGN_OR_RETURN(const PartialTensorShape declared,
+                           DeclaredShape(node, graph));
+  uint64_t mask = 0;
+  for (const int64_t d : feed.dynamic_dimension()) {
+    if (d < 0 || d >= feed.shape().dim_size() || d >= kMaxRank)
+      return InvalidArgument("its shape has no dimension ", d);
+    if (d < std::ssize(declared.dims()) && declared.dims()[d] >= 0) {
+      return InvalidArgument("the graph fixes dimension ", d, " of ",
+                             declared.ToString(), ", so give it without <=");
+    }
+    if (!std::in_range<int32_t>(feed.shape().dim(d).size()))
+      return InvalidArgument("the bound of dimension ", d, " is too large");
+    mask |= uint64_t{1} << d;
+  }
+  return mask;
 }
 
 absl::StatusOr<TensorShape> VariableShape(const tf::Variable& variable,

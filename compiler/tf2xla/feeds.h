@@ -4,6 +4,8 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_FEEDS_H_
 #define HLOPIPE_COMPILER_TF2XLA_FEEDS_H_
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/config.pb.h"
@@ -26,6 +28,11 @@ absl::StatusOr<tf::DataType> FeedType(const tf::Feed& feed,
 absl::StatusOr<TensorShape> FeedShape(const tf::Feed& feed,
                                       const tf::NodeDef& node,
                                       const tf::GraphDef& graph);
+// Which dimensions of that shape are dynamic, as in Shape::dynamic_mask. A size
+// that the graph fixes cannot be.
+absl::StatusOr<uint64_t> FeedDynamicMask(const tf::Feed& feed,
+                                         const tf::NodeDef& node,
+                                         const tf::GraphDef& graph);
 absl::StatusOr<TensorShape> VariableShape(const tf::Variable& variable,
                                           const tf::NodeDef& node);
 

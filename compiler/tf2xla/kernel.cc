@@ -75,7 +75,9 @@ absl::StatusOr<T> ReadAttr(const AttrSlice& attrs, std::string_view name) {
 // It may belong to an outer region.
 XlaOp Array(const NodeContext& node, int i) {
   const absl::StatusOr<XlaOp> array = node.InputAs<XlaOp>(i, "an array");
-  return array.ok() ? *array : node.builder()->ReportError(array.status());
+  if (!array.ok()) return node.builder()->ReportError(array.status());
+  const absl::Status is_static = node.ExpectStatic(i);
+  return is_static.ok() ? *array : node.builder()->ReportError(is_static);
 }
 
 XlaOp WithVariableSharding(XlaOp value, const Resource& variable,
@@ -200,6 +202,10 @@ absl::StatusOr<XlaOp> KernelContext::ReadVariable(int i) const {
   HLOPIPE_ASSIGN_OR_RETURN(Resource * variable, Variable(node_, i));
   const internal::Value value = node_.region().Read(*variable);
   if (const auto* array = std::get_if<XlaOp>(&value)) {
+    if (array->shape().is_dynamic()) {
+      return Unimplemented("the variable '", variable->name,
+                           "' has the dynamic shape ", array->shape());
+    }
     return node_.region().Capture(
         WithVariableSharding(*array, *variable, node_));
   }
@@ -247,6 +253,16 @@ void KernelRegistry::Add(std::string_view op, Kernel kernel) {
 void KernelRegistry::AddForValues(absl::Span<const std::string_view> ops,
                                   ValueKernel kernel) {
   for (const std::string_view op : ops) entries_[op].for_values = kernel;
+}
+
+void KernelRegistry::AddSizeRule(absl::Span<const std::string_view> ops,
+                                 const SizeRule& rule,
+                                 const NeedsSizeRule& is_needed) {
+  for (const std::string_view op : ops) {
+    Entry& entry = entries_[op];
+    entry.size_rule = rule;
+    entry.needs_size_rule = is_needed;
+  }
 }
 
 const KernelRegistry::Entry* KernelRegistry::Find(std::string_view op) const {

@@ -15,6 +15,9 @@
 // check. Its errors and the builder's get the node's name in front, and all it
 // emits gets the node's hints, sharding and metadata. What it emits and nothing
 // needs is removed.
+//
+// A kernel sees only static shapes. A node with a dynamic input is lowered by
+// its op's size rule, which may run the kernel at the bounds, or is refused.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNEL_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNEL_H_
@@ -37,6 +40,7 @@
 
 namespace hlopipe {
 namespace internal {
+class DynamicContext;
 class NodeContext;
 }  // namespace internal
 
@@ -119,12 +123,24 @@ class KernelRegistry {
   // --- For the lowering itself.
 
   using ValueKernel = absl::Status (*)(internal::NodeContext&);
+  // See dynamic_context.h.
+  using SizeRule = std::function<absl::Status(internal::DynamicContext&)>;
+  // Whether a node whose inputs are static needs the size rule all the same,
+  // because values that are not constant decide the size of an output.
+  using NeedsSizeRule = std::function<bool(const KernelContext&)>;
   struct Entry {
     Kernel for_arrays;
     // Runs if there is no `for_arrays`, or an input is a list or the like.
+    // Dynamic arrays reach it as values, but not through KernelContext.
     ValueKernel for_values = nullptr;
+    // Runs instead if an input is dynamic, if it is needed, or if the op has no
+    // other kernel.
+    SizeRule size_rule;
+    NeedsSizeRule needs_size_rule;
   };
   void AddForValues(absl::Span<const std::string_view> ops, ValueKernel kernel);
+  void AddSizeRule(absl::Span<const std::string_view> ops, const SizeRule& rule,
+                   const NeedsSizeRule& is_needed = nullptr);
   // Null if the op has no kernel.
   const Entry* Find(std::string_view op) const;
 

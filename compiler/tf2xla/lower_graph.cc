@@ -137,7 +137,8 @@ class EntryLowering {
 
   absl::StatusOr<XlaOp> AddParameter(const tf::NodeDef& node, tf::DataType type,
                                      Dims dims, std::string_view name,
-                                     int output = 0) {
+                                     int output = 0,
+                                     uint64_t dynamic_mask = 0) {
     if (!IsArrayType(ToElementType(type)))
       return Unimplemented("HLO has no type ", DataTypeString(type));
     BodyNode annotated = {.def = &node};
@@ -152,7 +153,8 @@ class EntryLowering {
     lowering_.ledger().Enter({.name = node.name(),
                               .annotations = annotations,
                               .own = annotated.attributes});
-    const Shape shape = builder_.MakeShape(ToElementType(type), dims);
+    const Shape shape = Shape::Array(builder_.context(), ToElementType(type),
+                                     dims, {}, dynamic_mask);
     if (!annotations.sharding.empty() && !annotations.sharding.Suits(shape))
       lowering_.WarnOfUnfitSharding(node.name());
     XlaScopedAnnotationsAssignment scope(&builder_, annotations);
@@ -168,6 +170,8 @@ class EntryLowering {
     HLOPIPE_ASSIGN_OR_RETURN(const int position, nodes_.LookUp(id.node));
     const tf::NodeDef& node = nodes_[position];
     if (node.op() == "VarHandleOp" && id.index == 0) {
+      if (!feed.dynamic_dimension().empty())
+        return Unimplemented("a variable cannot have a dynamic size");
       tf::Variable variable;
       variable.set_node_name(node.name());
       variable.set_name(feed.name());
@@ -179,10 +183,12 @@ class EntryLowering {
                              FeedType(feed, node, functions_));
     HLOPIPE_ASSIGN_OR_RETURN(const TensorShape shape,
                              FeedShape(feed, node, graph_));
+    HLOPIPE_ASSIGN_OR_RETURN(const uint64_t dynamic_mask,
+                             FeedDynamicMask(feed, node, graph_));
     feeds_.push_back({id, type});
-    HLOPIPE_ASSIGN_OR_RETURN(
-        arguments_.emplace_back(),
-        AddParameter(node, type, shape.dims(), feed.name(), id.index));
+    HLOPIPE_ASSIGN_OR_RETURN(arguments_.emplace_back(),
+                             AddParameter(node, type, shape.dims(), feed.name(),
+                                          id.index, dynamic_mask));
     return absl::OkStatus();
   }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -23,6 +24,7 @@
 #include "compiler/tf2xla/lower_options.h"
 #include "compiler/tf2xla/region.h"
 #include "compiler/tf2xla/value.h"
+#include "compiler/tf2xla/value_ranges.h"
 #include "hlo/builder/constant_evaluator.h"
 #include "passes/core/attribute_policy.h"
 
@@ -65,6 +67,8 @@ class Lowering {
   // subject is the array: "depends on the feed 'x'".
   absl::StatusOr<Literal> Evaluate(XlaOp array);
   std::optional<Literal> TryEvaluate(XlaOp array);
+  // What is known of an array that has no such value.
+  ValueRanges& ranges() { return ranges_; }
 
   // A constant in the region or, if it is a weight, in the entry.
   XlaOp Constant(const Literal& literal, Region& region);
@@ -88,6 +92,10 @@ class Lowering {
   struct Memo {
     // A u64[] of the entry: the first counter of seeded random ops.
     XlaOp stream_start;
+    // Whether some node has had a dynamic input.
+    bool has_dynamic_sizes = false;
+    // See DynamicContext::NoteAxes.
+    absl::flat_hash_map<const Instruction*, std::vector<XlaOp>> axes;
     // The results of TensorListLength.
     absl::flat_hash_set<const Instruction*> lengths;
     // For each result of a TensorListElementShape, which gives the shape as the
@@ -120,6 +128,7 @@ class Lowering {
   absl::flat_hash_set<std::string> warned_of_;
   Budget budget_;
   ConstantEvaluator constants_;
+  ValueRanges ranges_{constants_};
   Region entry_;
   BodyLibrary library_;
   bool must_compile_ = false;

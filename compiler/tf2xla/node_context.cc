@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/branches.h"
+#include "compiler/tf2xla/dynamic_context.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 
@@ -20,6 +21,11 @@ namespace {
 bool IsVariant(const Value& value) {
   return std::holds_alternative<ListPtr>(value) ||
          std::holds_alternative<OptionalPtr>(value);
+}
+
+bool IsDynamic(const Value& value) {
+  const auto* array = std::get_if<XlaOp>(&value);
+  return array != nullptr && array->shape().is_dynamic();
 }
 
 }  // namespace
@@ -52,8 +58,53 @@ absl::Status NodeContext::RunKernel() {
       (kernel->for_values != nullptr && absl::c_any_of(inputs_, IsVariant)))
     return kernel->for_values(*this);
 
+  for (int i = 0; i < num_inputs(); ++i)
+    HLOPIPE_RETURN_IF_ERROR(ExpectStatic(i));
   absl::c_fill(outputs_, Undefined());
-  const absl::Status status = kernel->for_arrays(*this);
+  return CheckOutputsAreSet(kernel->for_arrays(*this));
+}
+
+absl::Status NodeContext::RunKernelOn(absl::Span<const Value> inputs) const {
+  NodeContext other(lowering_, region_, node_, name_, depth_, entry_, inputs,
+                    outputs_);
+  HLOPIPE_RETURN_IF_ERROR(other.RunKernel());
+  return builder()->first_error();
+}
+
+bool NodeContext::TakesSizeRule() const {
+  const KernelRegistry::Entry* kernel = node_.kernel;
+  if (kernel == nullptr || kernel->size_rule == nullptr) return false;
+  if (kernel->for_arrays == nullptr && kernel->for_values == nullptr)
+    return true;
+  if (absl::c_any_of(inputs_, IsVariant)) return false;
+  return absl::c_any_of(inputs_, IsDynamic) ||
+         (kernel->needs_size_rule != nullptr && kernel->needs_size_rule(*this));
+}
+
+absl::Status NodeContext::RunSizeRule() {
+  // The rule may then rely on every input that is not a variable.
+  for (int i = 0; i < num_inputs(); ++i) {
+    if (!std::holds_alternative<Resource*>(inputs_[i]))
+      HLOPIPE_RETURN_IF_ERROR(InputAs<XlaOp>(i, "an array").status());
+  }
+  absl::c_fill(outputs_, Undefined());
+  DynamicContext context(*this);
+  return CheckOutputsAreSet(node_.kernel->size_rule(context));
+}
+
+void NodeContext::FoldExactOutputs() {
+  for (Value& output : outputs_) {
+    auto* array = std::get_if<XlaOp>(&output);
+    if (array == nullptr || array->builder() != builder() ||
+        array->instruction()->literal() != nullptr)
+      continue;
+    if (const auto exact = lowering_.ranges().TryExact(*array);
+        exact && !lowering_.TryEvaluate(*array))
+      *array = ConstantLiteral(builder(), *exact);
+  }
+}
+
+absl::Status NodeContext::CheckOutputsAreSet(const absl::Status& status) const {
   // What a kernel finds wrong after the builder's error is a consequence.
   HLOPIPE_RETURN_IF_ERROR(builder()->first_error());
   HLOPIPE_RETURN_IF_ERROR(status);
@@ -65,8 +116,11 @@ absl::Status NodeContext::RunKernel() {
 }
 
 absl::Status NodeContext::Lower() {
-  HLOPIPE_RETURN_IF_ERROR(RunKernel());
+  HLOPIPE_RETURN_IF_ERROR(TakesSizeRule() ? RunSizeRule() : RunKernel());
   HLOPIPE_RETURN_IF_ERROR(builder()->first_error());
+  bool& has_dynamic_sizes = lowering_.memo().has_dynamic_sizes;
+  has_dynamic_sizes = has_dynamic_sizes || absl::c_any_of(inputs_, IsDynamic);
+  if (has_dynamic_sizes) FoldExactOutputs();
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (HasType(outputs_[i], node_.output_types[i])) continue;
     return InvalidArgument("output ", i, " should be of type ",
@@ -74,6 +128,14 @@ absl::Status NodeContext::Lower() {
                            Describe(outputs_[i]));
   }
   return absl::OkStatus();
+}
+
+absl::Status NodeContext::ExpectStatic(int i) const {
+  if (!IsDynamic(inputs_[i])) return absl::OkStatus();
+  return Unimplemented(
+      "input ", i, " has the dynamic shape ", Describe(inputs_[i]),
+      ", which the op cannot take; make it static, with tf.ensure_shape if its "
+      "sizes never change, or else with tf.pad");
 }
 
 absl::Status NodeContext::WrongKind(int i, std::string_view what) const {

@@ -57,6 +57,11 @@ class NodeContext : public KernelContext {
     if (const T* value = std::get_if<T>(&inputs_[i])) return *value;
     return WrongKind(i, what);
   }
+  // Refuses an input that is an array with a dynamic shape. To take one, make a
+  // DynamicContext of this.
+  absl::Status ExpectStatic(int i) const;
+  // Runs the node's kernel, and not its size rule, on other inputs.
+  absl::Status RunKernelOn(absl::Span<const Value> inputs) const;
   // Sets all outputs.
   absl::Status ReturnValues(absl::Span<const Value> values) const;
 
@@ -80,7 +85,14 @@ class NodeContext : public KernelContext {
 
  private:
   absl::Status WrongKind(int i, std::string_view what) const;
+  bool TakesSizeRule() const;
   absl::Status RunKernel();
+  absl::Status RunSizeRule();
+  // Takes the status of a kernel that gives only arrays.
+  absl::Status CheckOutputsAreSet(const absl::Status& status) const;
+  // Turns the static part of a dynamic shape, and what follows from it, into
+  // constants.
+  void FoldExactOutputs();
 
   Lowering& lowering_;
   Region& region_;

@@ -239,8 +239,14 @@ ShapeOr InferSetDimensionSize(const Operation& op) {
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t dimension, op.OneDimension());
   HLOPIPE_RETURN_IF_ERROR(ExpectSize(op, 1));
   const Shape input = op.operand(0);
+  // A dimension that is set to its bound may be declared static.
+  const Shape declared = op.spec().shape;
+  const Literal* size = op.producer(1)->literal();
+  const bool is_static = declared && !declared.is_dynamic_dim(dimension) &&
+                         size != nullptr &&
+                         size->GetInt() == input.dim(dimension);
   Extents extents(input);
-  extents.Set(dimension, input.dim(dimension), /*dynamic=*/true);
+  extents.Set(dimension, input.dim(dimension), /*dynamic=*/!is_static);
   return op.Array(input.type(), extents);
 }
 

@@ -65,7 +65,7 @@ def optimize(
 def lower(
     model: str | bytes | os.PathLike[str] | Any,
     *,
-    feeds: Iterable[Any] | Mapping[str, Sequence[int]] = (),
+    feeds: Iterable[Any] | Mapping[str, Sequence[int | str]] = (),
     fetches: Iterable[Any] = (),
     config: str | bytes | os.PathLike[str] | Any | None = None,
     signature: str | None = None,
@@ -84,6 +84,7 @@ def lower(
             `tf.Graph`; a concrete function; or a `tf.function` that has an input signature. The variables of a
             SavedModel or of a function become constants.
         feeds: Tensors, or "NAME[:OUTPUT][:TYPE][:SIZES]" as in "image:1x224x224x3", or a dict from names to shapes.
+            A size may be the bound of a dynamic one, as in "rows:<=64x128" or {"rows": ["<=64", 128]}.
             By default the placeholders, or the inputs of the signature or the function.
         fetches: Tensors, or "NAME[:OUTPUT]". By default those that nothing consumes, or the outputs of the signature or
             the function.
@@ -187,7 +188,7 @@ def _feeds(feeds: Any) -> list[str]:
     return [feed if isinstance(feed, str) else _tensor_feed(feed) for feed in _as_list(feeds)]
 
 
-def _feed(name: str, shape: Sequence[int]) -> str:
+def _feed(name: str, shape: Sequence[int | str]) -> str:
     # Without the output's number, the size 0 would be taken for that.
     return f"{name if ':' in name else name + ':0'}:{'x'.join(map(str, shape)) or 'scalar'}"
 
