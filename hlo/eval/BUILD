@@ -45,6 +45,10 @@ hlopipe_cc_library(
     copts = [
         "-fno-strict-aliasing",
     ],
+    implementation_deps = [
+        "//hlo/ops:dynamic_sizes",
+        "//hlo/ops:reshape_groups",
+    ],
     visibility = ["//:hlo_layer"],
     deps = [
         ":algorithms",

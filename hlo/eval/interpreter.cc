@@ -31,7 +31,8 @@ constexpr int kMaxNesting = 64;
 
 bool IsExactly(const Literal& array, Shape shape) {
   return array.type() == shape.type() &&
-         (array.dims() == shape.dims() || shape.is_dynamic());
+         (array.dims() == shape.dims() ||
+          (shape.is_dynamic() && Fits(array, shape)));
 }
 
 // The verifier lets a value differ from its shape in the precision of floats,
@@ -49,8 +50,11 @@ absl::StatusOr<Literal> Conform(Literal value, Shape shape, Budget& budget) {
     return Literal::Tuple(std::move(elements));
   }
   if (!shape.is_array() || IsExactly(value, shape)) return value;
-  const Dims dims = shape.is_dynamic() ? value.dims() : shape.dims();
-  if (!value.is_splat() || dims != value.dims()) {
+  DimVector dims(shape.dims().begin(), shape.dims().end());
+  for (int64_t d = 0; d < shape.rank(); ++d) {
+    if (shape.is_dynamic_dim(d)) dims[d] = value.dims()[d];
+  }
+  if (!value.is_splat() || Dims(dims) != value.dims()) {
     const double count = CheckedElementCount(dims);
     HLOPIPE_RETURN_IF_ERROR(
         budget.Charge({count, 2 * count * ByteWidth(shape.type())}));

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -15,6 +16,7 @@
 #include "hlo/eval/collectives.h"
 #include "hlo/eval/dynamic_shapes.h"
 #include "hlo/eval/kernels.h"
+#include "hlo/ops/dynamic_sizes.h"
 #include "hlo/shardy/names.h"
 
 namespace hlopipe::eval_internal {
@@ -29,8 +31,7 @@ bool IsPlacementMarker(const Operation& op) {
       shardy::kConstraintTarget, shardy::kResultTarget, shardy::kBarrierTarget,
       "MoveToHost", "MoveToDevice"};
   return absl::c_linear_search(kTargets, op.Get(field::kCustomCallTarget)) &&
-         op.values.size() == 1 && op.shape.is_array() &&
-         op[0].type() == op.shape.type() && op[0].dims() == op.shape.dims();
+         op.values.size() == 1 && op.shape.is_array() && Fits(op[0], op.shape);
 }
 
 // XLA makes this custom call of a `topk` of the largest before it partitions.
@@ -46,6 +47,35 @@ bool IsTopKCall(const Operation& op) {
          values.dims().first(last) == op[0].dims().first(last) &&
          values.dim(last) <= op[0].dims()[last] &&
          indices.type() == ElementType::kS32 && indices.dims() == values.dims();
+}
+
+absl::StatusOr<Literal> Resized(const Operation& op, Dims dims) {
+  const double count = CheckedElementCount(dims);
+  Budget& budget = op.runtime.budget();
+  HLOPIPE_RETURN_IF_ERROR(
+      budget.Charge({count, count * ByteWidth(op[0].type())}));
+  return budget.Hold(Resize(op[0], dims), /*is_fresh=*/false);
+}
+
+absl::StatusOr<Literal> PadToStatic(const Operation& op) {
+  std::vector<Literal> parts;
+  HLOPIPE_ASSIGN_OR_RETURN(parts.emplace_back(),
+                           Resized(op, op.shape.element(0).dims()));
+  for (const int64_t size : op[0].dims())
+    parts.push_back(Literal::FromInt(ElementType::kS32, size));
+  return Literal::Tuple(std::move(parts));
+}
+
+absl::StatusOr<Literal> SliceToDynamic(const Operation& op) {
+  DimVector dims;
+  for (int64_t d = 0; d < op.shape.rank(); ++d) {
+    const int64_t bound = op.shape.dim(d);
+    dims.push_back(op.shape.is_dynamic_dim(d) ? op[1 + d].GetInt() : bound);
+    if (dims[d] < 0 || dims[d] > bound)
+      return InvalidArgument("dimension ", d, " of ", op.shape,
+                             " cannot have the size ", dims[d]);
+  }
+  return Resized(op, dims);
 }
 
 // The value of an operation that only passes on what exists.
@@ -181,6 +211,10 @@ absl::Status CheckAttributesAreKnown(const InstructionSpec& spec) {
 absl::StatusOr<Literal> Apply(Operation op) {
   HLOPIPE_RETURN_IF_ERROR(CheckAttributesAreKnown(op));
   if (std::optional<Literal> value = Forward(op)) return *std::move(value);
+  if (op.opcode == kCustomCall) {
+    if (IsPadToStatic(op)) return PadToStatic(op);
+    if (IsSliceToDynamic(op)) return SliceToDynamic(op);
+  }
   if (IsTopKCall(op)) {
     op.opcode = kTopK;
     op.callees = {};

@@ -129,7 +129,7 @@ absl::StatusOr<Literal> EvaluateSort(const Operation& op) {
 Literal EvaluateTopK(const Operation& op) {
   const Literal array = op[0].Dense();
   const Order order = SortByValue(array, op.Get(field::kLargest));
-  const int64_t length = array.dims().back(), k = op.Get(field::kK);
+  const int64_t length = array.dims().back(), k = op.result(0).dims().back();
   Literal indices =
       Literal::Uninitialized(ElementType::kS32, op.result(0).dims());
   Order top(indices.element_count());

@@ -23,6 +23,8 @@ hlopipe_cc_library(
             "custom_calls.h",
             "device_groups.h",
             "dimension_map.h",
+            "dynamic_sizes.h",
+            "reshape_groups.h",
         ],
     ),
     deps = [
@@ -47,6 +49,28 @@ hlopipe_cc_library(
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "dynamic_sizes",
+    srcs = ["dynamic_sizes.cc"],
+    hdrs = ["dynamic_sizes.h"],
+    deps = [
+        ":dimension_map",
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:inlined_vector",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "reshape_groups",
+    srcs = ["reshape_groups.cc"],
+    hdrs = ["reshape_groups.h"],
+    deps = [
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
     ],
 )
 

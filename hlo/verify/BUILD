@@ -19,6 +19,10 @@ hlopipe_cc_library(
         "operation.h",
         "rules.h",
     ],
+    implementation_deps = [
+        "//hlo/ops:dynamic_sizes",
+        "//hlo/ops:reshape_groups",
+    ],
     visibility = ["//visibility:private"],
     deps = [
         "//hlo/base:status",

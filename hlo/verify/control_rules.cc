@@ -14,6 +14,7 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/dynamic_sizes.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
@@ -62,7 +63,7 @@ ShapeOr InferWhile(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(
       op.ExpectResult(0, op.Scalar(ElementType::kPred), Types::kSame));
   HLOPIPE_RETURN_IF_ERROR(op.ExpectResult(1, op.operand(0), Types::kSame));
-  return op.callee_result(1);
+  return DynamicWhereEitherIs(op.callee_result(1), op.operand(0));
 }
 
 ShapeOr InferConditional(const Operation& op) {
@@ -81,7 +82,7 @@ ShapeOr InferConditional(const Operation& op) {
   for (size_t i = 0; i < branches; ++i) {
     HLOPIPE_RETURN_IF_ERROR(ExpectArguments(op, i, i + 1, 1));
     HLOPIPE_RETURN_IF_ERROR(op.ExpectResult(i, result, Types::kSame));
-    if (!result.is_dynamic()) result = op.callee_result(i);
+    result = DynamicWhereEitherIs(result, op.callee_result(i));
   }
   return result;
 }

@@ -62,6 +62,14 @@ ShapeOr CommonShape(const Operation& op, size_t first = 0) {
   return common;
 }
 
+// `array`, dynamic also where `other` is. That is a scalar, or matches it.
+Shape WithSizesOf(const Operation& op, Shape array, Shape other) {
+  if (!other.is_dynamic()) return array;
+  Extents extents(array);
+  for (int64_t d = 0; d < other.rank(); ++d) extents.Refine(d, other);
+  return op.Array(array.type(), extents);
+}
+
 ShapeOr CommonShapeIn(const Operation& op, const Domain& domain) {
   HLOPIPE_RETURN_IF_ERROR(ExpectIn(op, domain));
   return CommonShape(op);
@@ -137,7 +145,8 @@ ShapeOr InferSelect(const Operation& op) {
     HLOPIPE_RETURN_IF_ERROR(op.ExpectAlike(0, 1, Types::kAny));
     HLOPIPE_RETURN_IF_ERROR(op.ExpectAlike(0, 2, Types::kAny));
   }
-  return CommonShape(op, 1);
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape chosen, CommonShape(op, 1));
+  return WithSizesOf(op, chosen, op.operand(0));
 }
 
 ShapeOr InferClamp(const Operation& op) {
@@ -147,7 +156,8 @@ ShapeOr InferClamp(const Operation& op) {
             ? op.ExpectScalarOf(bound, 1)
             : op.ExpectAlike(bound, 1, Types::kAnyPrecision));
   }
-  return op.operand(1);
+  return WithSizesOf(op, WithSizesOf(op, op.operand(1), op.operand(0)),
+                     op.operand(2));
 }
 
 ShapeOr InferReducePrecision(const Operation& op) {
@@ -169,7 +179,8 @@ ShapeOr InferStochasticConvert(const Operation& op) {
   const ElementType random = op.operand(1).type();
   if (!IsUnsigned(random) || BitWidth(random) != BitWidth(op.operand(0).type()))
     return op.BlameAgainst(1, "have unsigned elements as wide as those of", 0);
-  return InferConvert(op);
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape converted, InferConvert(op));
+  return WithSizesOf(op, converted, op.operand(1));
 }
 
 ShapeOr InferBitcastConvert(const Operation& op) {

@@ -14,6 +14,7 @@
 #include "hlo/ir/limits.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
+#include "hlo/ops/reshape_groups.h"
 #include "hlo/verify/operation.h"
 #include "hlo/verify/rules.h"
 
@@ -31,6 +32,41 @@ ShapeOr DeclaredRearrangement(const Operation& op) {
     return op.Blame(
         0, absl::StrCat("must have the element type of the result ", result));
   return result;
+}
+
+// `result`, with those dimensions dynamic too.
+Shape WithDynamicDims(const Operation& op, Shape result, Dims dims) {
+  Extents extents(result);
+  for (const int64_t d : dims) extents.Set(d, result.dim(d), /*dynamic=*/true);
+  return op.Array(result.type(), extents);
+}
+
+// The declared array, which holds the elements of operand 0.
+ShapeOr DeclaredReshape(const Operation& op) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, DeclaredRearrangement(op));
+  const Shape input = op.operand(0);
+  if (input.element_count() != result.element_count() && !IsUnbounded(input) &&
+      !IsUnbounded(result))
+    return op.Blame(0, absl::StrCat("has ", input.element_count(),
+                                    " elements, but the result ", result,
+                                    " has ", result.element_count()));
+  return result;
+}
+
+// Where the dynamic sizes of `input` go in a reshape to a static `result`: in
+// each group to `inferred`, or else to the first dimension that is not 1.
+DimVector DimsThatBecomeDynamic(Shape input, Shape result, int64_t inferred) {
+  DimVector dynamic;
+  for (const ReshapeGroup& group :
+       ReshapeGroups(input.WithDims(input.dims()), result)) {
+    if (DynamicAmong(input, group.from).empty()) continue;
+    auto taker = absl::c_find(group.to, inferred);
+    if (taker == group.to.end())
+      taker = absl::c_find_if(group.to,
+                              [&](int64_t d) { return result.dim(d) != 1; });
+    if (taker != group.to.end()) dynamic.push_back(*taker);
+  }
+  return dynamic;
 }
 
 absl::Status ExpectSize(const Operation& op, size_t i) {
@@ -82,27 +118,27 @@ ShapeOr InferBroadcast(const Operation& op) {
                                       ", the size of dimension ", mapping[i],
                                       " of the result ", result));
   }
-  return result;
+  if (!input.is_dynamic() || IsUnbounded(input)) return result;
+  return WithDynamicDims(
+      op, result, Pick(mapping, DynamicAmong(input, Sequence(input.rank()))));
 }
 
 ShapeOr InferReshape(const Operation& op) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, DeclaredRearrangement(op));
-  const Shape input = op.operand(0);
-  if (input.element_count() != result.element_count() && !IsUnbounded(input) &&
-      !IsUnbounded(result))
-    return op.Blame(0, absl::StrCat("has ", input.element_count(),
-                                    " elements, but the result ", result,
-                                    " has ", result.element_count()));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, DeclaredReshape(op));
   const int64_t inferred = op.Get(field::kInferredDimension);
   if (inferred != -1)
     HLOPIPE_RETURN_IF_ERROR(
         ExpectDimensions("inferred_dimension", result.rank(), {inferred}));
-  return result;
+  const Shape input = op.operand(0);
+  if (!input.is_dynamic() || result.is_dynamic() || IsUnbounded(input))
+    return result;
+  return WithDynamicDims(op, result,
+                         DimsThatBecomeDynamic(input, result, inferred));
 }
 
 ShapeOr InferDynamicReshape(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(1));
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, InferReshape(op));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape result, DeclaredReshape(op));
   if (op.num_operands() - 1 != result.dims().size())
     return InvalidArgument("takes one size for each dimension of the result ",
                            result, ", not ", op.num_operands() - 1);
@@ -183,7 +219,13 @@ ShapeOr InferDynamicUpdateSlice(const Operation& op) {
     return op.BlameAgainst(1, "have the element type of", 0);
   if (!absl::c_equal(update.dims(), input.dims(), SizeFits))
     return op.BlameAgainst(1, "have the rank of, and fit into,", 0);
-  return input;
+  if (!update.is_dynamic()) return input;
+  // An update that spans a whole dimension gives it its size.
+  Extents extents(input);
+  for (int64_t d = 0; d < input.rank(); ++d) {
+    if (update.dim(d) == input.dim(d)) extents.Refine(d, update);
+  }
+  return op.Array(input.type(), extents);
 }
 
 ShapeOr InferPad(const Operation& op) {

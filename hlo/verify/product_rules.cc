@@ -68,7 +68,12 @@ ShapeOr DotShape(const Operation& op, Extents extents, Dims rhs_groups) {
   HLOPIPE_RETURN_IF_ERROR(ExpectPaired(op, "batch", lhs_batch, rhs_batch));
   HLOPIPE_RETURN_IF_ERROR(
       ExpectPaired(op, "contracting", lhs_contracting, rhs_contracting));
-  extents.AddFrom(lhs, lhs_batch);
+  for (size_t i = 0; i < lhs_batch.size(); ++i) {
+    const bool rhs_is_bounded = rhs.is_dynamic_dim(rhs_batch[i]) &&
+                                rhs.dim(rhs_batch[i]) != kUnboundedSize;
+    extents.Add(lhs.dim(lhs_batch[i]),
+                lhs.is_dynamic_dim(lhs_batch[i]) || rhs_is_bounded);
+  }
   extents.AddFrom(lhs, OtherDims(lhs.rank(), lhs_batch, lhs_contracting));
   for (int64_t free : OtherDims(rhs.rank(), rhs_batch, rhs_contracting)) {
     if (!absl::c_linear_search(rhs_groups, free)) extents.AddFrom(rhs, free);

@@ -20,6 +20,19 @@
 namespace hlopipe::verify_internal {
 namespace {
 
+// Operand 0, dynamic also where another of the first `count` is.
+Shape FirstWithSharedSizes(const Operation& op, size_t count) {
+  Shape first = op.operand(0);
+  for (size_t i = 1; i < count; ++i) {
+    const Shape other = op.operand(i);
+    if (!other.is_dynamic()) continue;
+    Extents extents(first);
+    for (int64_t d = 0; d < other.rank(); ++d) extents.Refine(d, other);
+    first = op.Array(first.type(), extents);
+  }
+  return first;
+}
+
 // Checks arrays followed by as many initial values, and their reducer.
 absl::Status CheckReduction(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(op.ExpectAtLeast(2));
@@ -46,8 +59,7 @@ Shape ReducedShape(const Operation& op, const Extents& extents) {
   return op.Tuple(results);
 }
 
-absl::StatusOr<Extents> WindowPositions(const Operation& op) {
-  const Shape input = op.operand(0);
+absl::StatusOr<Extents> WindowPositions(const Operation& op, Shape input) {
   const absl::Span<const WindowDim> window = op.Get(field::kWindow);
   HLOPIPE_RETURN_IF_ERROR(op.ExpectOnePerDimension("window", window.size()));
   Extents extents;
@@ -100,7 +112,7 @@ absl::Status ExpectReducer(const Operation& op, size_t callee, Shapes scalars) {
 
 ShapeOr InferReduce(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(CheckReduction(op));
-  const Shape input = op.operand(0);
+  const Shape input = FirstWithSharedSizes(op, op.num_operands() / 2);
   const Dims reduced = op.Get(field::kDimensions);
   HLOPIPE_RETURN_IF_ERROR(
       ExpectDimensions("dimensions", input.rank(), reduced));
@@ -111,13 +123,16 @@ ShapeOr InferReduce(const Operation& op) {
 
 ShapeOr InferReduceWindow(const Operation& op) {
   HLOPIPE_RETURN_IF_ERROR(CheckReduction(op));
-  HLOPIPE_ASSIGN_OR_RETURN(const Extents extents, WindowPositions(op));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const Extents extents,
+      WindowPositions(op, FirstWithSharedSizes(op, op.num_operands() / 2)));
   return ReducedShape(op, extents);
 }
 
 ShapeOr InferSelectAndScatter(const Operation& op) {
   const ElementType type = op.operand(0).type();
-  HLOPIPE_ASSIGN_OR_RETURN(const Extents positions, WindowPositions(op));
+  HLOPIPE_ASSIGN_OR_RETURN(const Extents positions,
+                           WindowPositions(op, op.operand(0)));
   HLOPIPE_RETURN_IF_ERROR(
       op.ExpectShape(1, op.Array(type, positions), Types::kAnyPrecision));
   HLOPIPE_RETURN_IF_ERROR(op.ExpectScalarOf(2, 0));
@@ -143,7 +158,8 @@ ShapeOr InferMap(const Operation& op) {
   if (!returned.is_scalar())
     return InvalidArgument("computation ", op.callee(0)->name(),
                            " must return a scalar, but returns ", returned);
-  return op.Retyped(op.operand(0), returned.type());
+  return op.Retyped(FirstWithSharedSizes(op, op.num_operands()),
+                    returned.type());
 }
 
 ShapeOr InferSort(const Operation& op) {
@@ -154,7 +170,12 @@ ShapeOr InferSort(const Operation& op) {
       op.ExpectParameters(0, arguments, Types::kAnyPrecision));
   HLOPIPE_RETURN_IF_ERROR(
       op.ExpectResult(0, op.Scalar(ElementType::kPred), Types::kSame));
-  return op.OneOrTuple(op.operands());
+  const Shape keys = FirstWithSharedSizes(op, op.num_operands());
+  ShapeVector results = op.operands();
+  if (keys.is_dynamic()) {
+    for (Shape& result : results) result = op.Retyped(keys, result.type());
+  }
+  return op.OneOrTuple(results);
 }
 
 ShapeOr InferTopK(const Operation& op) {
