@@ -180,6 +180,8 @@ bool MayRebuild(const Loop& loop, const Rewriter& rewriter) {
        {loop.instruction(), instruction->operand(0), loop.body()->root(),
         loop.body()->parameter(0), loop.condition()->parameter(0)}) {
     if (state->has_control_edges() || !state->sharding().empty()) return false;
+    // The new loop has one shape for all of these.
+    if (!Compatible(state->shape(), instruction->shape())) return false;
     for (const Instruction* user :
          state->is(Opcode::kParameter) ? state->users() : UserRange(nullptr)) {
       if (user->has_control_edges()) return false;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
@@ -22,6 +23,31 @@ namespace hlopipe {
 namespace {
 
 using enum Refusal::Reason;
+
+bool HaveSameBounds(Shape a, Shape b) {
+  return a.type() == b.type() && a.dims() == b.dims() &&
+         absl::c_equal(a.elements(), b.elements(), HaveSameBounds);
+}
+
+// HLO allows that across a tuple or a call, where it gives or drops sizes.
+bool DifferInWhatIsDynamic(Shape a, Shape b) {
+  return (a.is_dynamic() || b.is_dynamic()) && !Compatible(a, b) &&
+         HaveSameBounds(a, b);
+}
+
+bool ChangesSizesOfArguments(const Instruction* caller) {
+  const bool selects = caller->is(Opcode::kConditional);
+  for (size_t i = 0; i < caller->callees().size(); ++i) {
+    const Instructions arguments =
+        selects ? caller->operands().subspan(i + 1, 1) : caller->operands();
+    const Instructions parameters = caller->callee(i)->parameters();
+    for (size_t j = 0; j < std::min(arguments.size(), parameters.size()); ++j) {
+      if (DifferInWhatIsDynamic(arguments[j]->shape(), parameters[j]->shape()))
+        return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -215,6 +241,8 @@ bool Rewriter::MayAbsorb(const Instruction* root, Instructions absorbed) {
 }
 
 bool Rewriter::MayInline(const Instruction* caller) {
+  if (ChangesSizesOfArguments(caller))
+    return transaction_->checks.Deny(caller, Refusal::Reason::kLayout, caller);
   return transaction_->checks.MayInline(caller);
 }
 
@@ -227,8 +255,11 @@ Instruction* Rewriter::Add(const InstructionSpec& spec) {
 }
 
 bool Rewriter::IsWellFormed(Shape wanted, Shape given) {
-  if (!Compatible(wanted, given))
+  if (!Compatible(wanted, given)) {
+    if (status().ok() && DifferInWhatIsDynamic(wanted, given))
+      return transaction_->checks.Deny(Refusal::Reason::kLayout, root());
     ReportError(Internal(given, " cannot take the place of ", wanted));
+  }
   return status().ok() || transaction_->checks.RejectIllFormed(status());
 }
 
