@@ -14,6 +14,7 @@ hlopipe_cc_library(
         "//passes/collectives",
         "//passes/control_flow",
         "//passes/core",
+        "//passes/dynamic",
         "//passes/expand",
         "//passes/expand/math",
         "//passes/fusion",

@@ -6,6 +6,7 @@
 #include "passes/collectives/collectives.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/core/registry.h"
+#include "passes/dynamic/padder.h"
 #include "passes/expand/expand.h"
 #include "passes/expand/math/expansions.h"
 #include "passes/fusion/fusion.h"
@@ -28,6 +29,7 @@ PassRegistry BuiltInPasses() {
   RegisterCollectivePasses(registry);
   RegisterControlFlowPasses(registry);
   RegisterDropDonations(registry);
+  RegisterDynamicPadder(registry);
   RegisterExpanders(registry);
   RegisterFusionPasses(registry);
   RegisterLayoutAssignment(registry);

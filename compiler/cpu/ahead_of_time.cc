@@ -105,7 +105,7 @@ absl::StatusOr<CpuFiles> CompileAheadOfTime(const Module& module,
                      .max_bytes = options.max_bytes}));
   return CpuFiles{
       std::move(code.parts[0]),
-      MakeHeader(module.entry(), target.function_name, code.workspace_bytes)};
+      MakeHeader(planned->entry(), target.function_name, code.workspace_bytes)};
 }
 
 bool IsValidFunctionName(std::string_view name) {

@@ -24,6 +24,7 @@
 #include "compiler/cpu/runtime/runtime.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "passes/dynamic/padded_values.h"
 
 namespace hlopipe {
 namespace {
@@ -85,8 +86,8 @@ struct CpuExecutable::State {
   std::vector<std::atomic<int64_t>> laps;
 
   Context context;
-  std::vector<Shape> parameters;
-  Shape result;
+  // As the module has them, and as the code does: static, with their sizes.
+  ProgramShape signature, padded;
   size_t argument_count = 0, result_count = 0;  // Of arrays.
   // For `context` and the planned module, which are for one thread at a time.
   std::mutex mutex;
@@ -100,12 +101,16 @@ absl::StatusOr<CpuExecutable> CpuExecutable::State::Load(
   auto state = std::make_unique<State>();
   state->options = std::move(options);
   state->compiled = std::move(compiled);
+  ProgramShape &signature = state->signature, &padded = state->padded;
   for (const Instruction* parameter : module.entry()->parameters()) {
-    state->parameters.push_back(Import(state->context, parameter->shape()));
-    state->argument_count += cpu_internal::CountArrays(parameter->shape());
+    signature.parameters.push_back(Import(state->context, parameter->shape()));
+    padded.parameters.push_back(PaddedShape(signature.parameters.back()));
+    state->argument_count +=
+        cpu_internal::CountArrays(padded.parameters.back());
   }
-  state->result = Import(state->context, module.entry()->root()->shape());
-  state->result_count = cpu_internal::CountArrays(state->result);
+  signature.result = Import(state->context, module.entry()->root()->shape());
+  padded.result = PaddedShape(signature.result);
+  state->result_count = cpu_internal::CountArrays(padded.result);
 
   const cpu_internal::Code& code = state->compiled.code;
   state->laps = std::vector<std::atomic<int64_t>>(code.profiled.size());
@@ -199,20 +204,24 @@ absl::StatusOr<std::vector<Literal>> CpuExecutable::RunOnDevices(
     absl::Span<const std::vector<Literal>> arguments) const {
   if (state_->options.in_place)
     return InvalidArgument("a program that works in place takes no literals");
-  const std::vector<Shape>& parameters = state_->parameters;
+  const std::vector<Shape>& parameters = state_->signature.parameters;
   std::vector<Literal> arrays, results;
   for (const std::vector<Literal>& list : arguments) {
     if (list.size() != parameters.size())
       return InvalidArgument("the program takes ", parameters.size(),
                              " arguments, not ", list.size());
     for (size_t i = 0; i < list.size(); ++i) {
-      if (Flatten(list[i], parameters[i], arrays)) continue;
+      const absl::StatusOr<Literal> padded =
+          parameters[i].is_dynamic() ? PadValue(list[i], parameters[i])
+                                     : list[i];
+      if (padded.ok() && Flatten(*padded, state_->padded.parameters[i], arrays))
+        continue;
       const std::lock_guard lock(state_->mutex);
       return InvalidArgument("argument ", i, " is ",
                              list[i].GetShape(state_->context), ", not ",
                              parameters[i]);
     }
-    results.push_back(Allocate(state_->result, arrays));
+    results.push_back(Allocate(state_->padded.result, arrays));
   }
   std::vector<void*> addresses;
   for (Literal& array : arrays) addresses.push_back(array.mutable_data());
@@ -223,6 +232,11 @@ absl::StatusOr<std::vector<Literal>> CpuExecutable::RunOnDevices(
     devices.push_back({id, {first, given}, {first + given, made}});
   }
   HLOPIPE_RETURN_IF_ERROR(Launch(devices));
+  if (!state_->signature.result.is_dynamic()) return results;
+  for (Literal& result : results) {
+    HLOPIPE_ASSIGN_OR_RETURN(result,
+                             CutValue(result, state_->signature.result));
+  }
   return results;
 }
 

@@ -49,7 +49,8 @@ class CpuExecutable {
  public:
   // One dense, row-major array for each of the parameters' and of the result's,
   // depth first. No result may overlap another array, unless `in_place` says
-  // so.
+  // so. A parameter or result with dynamic sizes is padded, and has those too;
+  // see passes/dynamic/padded_values.h.
   struct DeviceArrays {
     int id = 0;  // What the handler of a custom call is told.
     absl::Span<void* const> arguments;

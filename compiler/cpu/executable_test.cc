@@ -35,13 +35,33 @@ TEST(CpuExecutableTest, RefusesByName) {
        "i: the CPU backend cannot compile infeed"},
       {"c = f32[9] constant({...}) n = f32[9] negate(c)",
        "c: the CPU backend cannot compile an elided constant"},
-      {"p = f32[<=4] parameter(0)",
-       "p: the CPU backend cannot compile a dynamic shape"},
+      {"p = f32[?] parameter(0)",
+       "cannot make p = f32[?] parameter in main static: a size has no bound"},
       {"p = f32[8,128]{1,0:T(8,128)} parameter(0) b = f32[1024] bitcast(p)",
        "a bitcast of a tiled layout"},
   };
   for (const auto& [body, message] : kCases)
     EXPECT_ERROR(CompileText(absl::StrCat("main { ", body, " }")), message);
+}
+
+TEST(CpuExecutableTest, TakesAndGivesArraysBelowTheirBounds) {
+  ASSERT_OK_AND_ASSIGN(const CpuExecutable twice, CompileText(R"(main {
+    x = s32[<=4] parameter(0)
+    n = s32[] parameter(1)
+    both = s32[<=8] concatenate(x, x), dimensions={0}
+    first = s32[<=8] set-dimension-size(both, n), dimensions={0}
+    ROOT t = (s32[<=8], s32[<=8]) tuple(both, first)
+  })"));
+  const Literal x = Literal::Vector<int32_t>({1, 2});
+  ASSERT_OK_AND_ASSIGN(const Literal result,
+                       twice.Run({x, Literal::Scalar<int32_t>(3)}));
+  EXPECT_EQ(result, Literal::Tuple({Literal::Vector<int32_t>({1, 2, 1, 2}),
+                                    Literal::Vector<int32_t>({1, 2, 1})}));
+  EXPECT_ERROR(twice.Run({x, Literal::Scalar<int32_t>(9)}),
+               "dimension 0 of s32[<=8] cannot have the size 9");
+  EXPECT_ERROR(twice.Run({Literal::Vector<int32_t>({1, 2, 3, 4, 5}),
+                          Literal::Scalar<int32_t>(0)}),
+               "argument 0 is s32[5], not s32[<=4]");
 }
 
 TEST(CpuExecutableTest, KeepsToTheMemoryLimit) {

@@ -19,6 +19,7 @@
 #include "hlo/base/status_testing.h"
 #include "hlo/io/input.h"
 #include "hlo/text/printer.h"
+#include "passes/testing/random_dynamic_module.h"
 #include "passes/testing/random_module.h"
 
 namespace hlopipe {
@@ -31,9 +32,8 @@ std::vector<std::string> Cases(std::string_view path) {
 }
 
 bool HasNoCode(Opcode opcode) {
-  constexpr Opcode kOthers[] = {kAsyncDone,      kAsyncStart,      kAsyncUpdate,
-                                kCopyDone,       kCopyStart,       kCustomCall,
-                                kDynamicReshape, kSetDimensionSize};
+  constexpr Opcode kOthers[] = {kAsyncDone, kAsyncStart, kAsyncUpdate,
+                                kCopyDone,  kCopyStart,  kCustomCall};
   // Other files test collectives, custom calls and random numbers.
   return IsCollective(opcode) ||
          Info(opcode).traits & OpcodeInfo::kSideEffect ||
@@ -63,6 +63,14 @@ TEST(ValuesTest, EachOpcodeIsCompiledOrListed) {
   for (int i = 0; i < kNumOpcodes; ++i)
     EXPECT_TRUE(counts[i] > 0 || HasNoCode(static_cast<Opcode>(i)))
         << Name(static_cast<Opcode>(i));
+}
+
+TEST(ValuesTest, RandomModulesWithDynamicSizes) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    ASSERT_OK_AND_ASSIGN(const std::unique_ptr<Module> module,
+                         RandomDynamicModule(seed));
+    EXPECT_OK(CheckCompiled(*module, /*rounds=*/6)) << "seed " << seed;
+  }
 }
 
 TEST(ValuesTest, ChainOfGathersByPairsOfIndices) {

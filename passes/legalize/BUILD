@@ -20,6 +20,8 @@ hlopipe_cc_library(
     implementation_deps = [
         "//hlo/base:status",
         "//hlo/ir",
+        "//hlo/ops:dynamic_sizes",
+        "//passes/dynamic",
         "//passes/expand",
         "//passes/legalize/types",
         "@com_google_absl//absl/algorithm:container",

@@ -17,6 +17,7 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/error_site.h"
+#include "hlo/ops/dynamic_sizes.h"
 #include "passes/core/guards.h"
 #include "passes/legalize/accuracy.h"
 
@@ -141,6 +142,9 @@ absl::Status Expander::ExpandIn(const Computation* computation) {
 }
 
 bool Expander::Visit(Instruction* root) {
+  // These stand at the edge of a padded entry, and are no work for a chip.
+  if (IsPadToStatic(root->spec()) || IsSliceToDynamic(root->spec()))
+    return false;
   const std::optional<Illegality> why = target_.WhyIllegal(root);
   // It may be one that XLA itself spells out before any backend sees it.
   const bool is_foreign_call =

@@ -14,6 +14,7 @@
 #include "passes/core/rewriter.h"
 #include "passes/core/rules.h"
 #include "passes/core/target.h"
+#include "passes/dynamic/padder.h"
 #include "passes/expand/expand.h"
 #include "passes/legalize/accuracy.h"
 #include "passes/legalize/expander.h"
@@ -50,6 +51,14 @@ class Legalize : public Pass {
     const Target has_everything;
     const Target& target =
         rewriter.target() != nullptr ? *rewriter.target() : has_everything;
+    // Expansions need static shapes. Without those the module may yet be legal.
+    const absl::Status padding =
+        PadDynamicShapes(rewriter, PaddedEntry::kKeepsSignature);
+    if (absl::IsUnimplemented(padding)) {
+      rewriter.Warn(padding.message());
+    } else {
+      HLOPIPE_RETURN_IF_ERROR(padding);
+    }
     Expander expander(rewriter, target, expansions_);
     HLOPIPE_RETURN_IF_ERROR(expander.ExpandAll());
     absl::Status conversion;

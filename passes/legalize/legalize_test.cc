@@ -456,12 +456,12 @@ TEST(Legalize, TypesThatCannotChangeAreInTheReportToo) {
 
 constexpr std::string_view kStubborn = R"(ENTRY main {
   x = f32[4] parameter(0)
-  d = f32[<=4] parameter(1)
+  d = f32[?] parameter(1)
   a = f32[4] sine(x), metadata={op_name="f/sin" source_file="f.py" source_line=3}, frontend_attributes={stage="1"}
   b = f32[4] sine(a)
   c = f32[4] logistic(b), frontend_attributes={probe="1"}
-  e = f32[<=4] logistic(d)
-  ROOT t = (f32[4], f32[<=4]) tuple(c, e)
+  e = f32[?] logistic(d)
+  ROOT t = (f32[4], f32[?]) tuple(c, e)
 })";
 
 TEST(Legalize, ReportsAllThatStaysIllegal) {
@@ -472,7 +472,7 @@ TEST(Legalize, ReportsAllThatStaysIllegal) {
   the target has no logistic, and a hint pins c:
     c = f32[4] logistic in main, with {probe="1"}
   the target has no logistic, and it has dynamic sizes:
-    e = f32[<=4] logistic in main
+    e = f32[?] logistic in main
   the target has no sine, and no expansion applies:
     a = f32[4] sine in main, from f/sin, at f.py:3, with {stage="1"}
     b = f32[4] sine in main)");
@@ -483,6 +483,16 @@ TEST(Legalize, OnlyWarnsIfAskedTo) {
   EXPECT_OK(StatusOf("legalize{partial}", kStubborn, Without("sine"),
                      {.warn = [&](std::string_view text) { warning = text; }}));
   EXPECT_TRUE(warning.starts_with("2 instructions stay illegal"));
+}
+
+TEST(Legalize, PadsDynamicShapesAndKeepsTheSignature) {
+  const PassRun run = Legalized(R"(
+    x = f32[<=4] parameter(0)
+    ROOT y = f32[<=4] logistic(x), frontend_attributes={k="v"})",
+                                Without("logistic,custom-call"));
+  EXPECT_EQ(run.module->Count(kLogistic), 0);
+  EXPECT_EQ(run.module->entry()->parameter(0)->shape().ToString(), "f32[<=4]");
+  EXPECT_EQ(run.module->entry()->root()->shape().ToString(), "f32[<=4]");
 }
 
 // --- Other passes.

@@ -112,6 +112,21 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "random_dynamic_module",
+    testonly = True,
+    srcs = ["random_dynamic_module.cc"],
+    hdrs = ["random_dynamic_module.h"],
+    deps = [
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
     name = "random_markers",
     testonly = True,
     srcs = ["random_markers.cc"],

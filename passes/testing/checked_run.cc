@@ -60,6 +60,7 @@ class Leeway : public Instrumentation {
         "reduce-scatter-reassociate",
         "batchnorm_expander",
         "dot_decomposer",
+        "dynamic-padder",
         "float-normalization-bf16",
         "logistic-expander",
         "convolution-expander",

@@ -53,6 +53,7 @@ class RandomArrays {
   absl::StatusOr<Literal> Draw(Shape shape) {
     if (absl::c_linear_search(shape.dims(), kUnboundedSize))
       return Unimplemented("a ", shape, " has no bound");
+    if (shape.is_dynamic() && round_ > 0) shape = WithAnySizes(shape);
     // A splat costs nothing in many operations.
     const bool is_large = shape.ByteSize() > kLimits.max_work;
     const bool awkward = round_ % 2 == 1 && !IsComplex(shape.type());
@@ -63,6 +64,16 @@ class RandomArrays {
   }
 
  private:
+  // Mostly the same ones for all arrays of a round, since many must agree.
+  Shape WithAnySizes(Shape shape) {
+    DimVector dims(shape.dims().begin(), shape.dims().end());
+    for (int64_t d = 0; d < shape.rank(); ++d) {
+      const int64_t less = round_ % 3 == 0 ? random_() % 64 : round_ / 2 + 1;
+      if (shape.is_dynamic_dim(d)) dims[d] -= less % (dims[d] + 1);
+    }
+    return shape.WithDims(dims);
+  }
+
   void Set(Literal& parts, int64_t i, bool awkward) {
     const double float_extremes[] = {
         std::nan(""), kInfinity, -kInfinity, -0.0, 0, 1, -1};

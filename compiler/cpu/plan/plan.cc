@@ -35,11 +35,12 @@ void AppendLeaves(Shape shape, std::vector<Shape>& leaves) {
 
 absl::Status CheckSupported(const Instruction* instruction) {
   const Shape to = instruction->shape();
-  if (to.is_dynamic()) return CannotCompile(instruction, "a dynamic shape");
   if (instruction->properties().Has(Field::kSparsityConfig))
     return CannotCompile(instruction, "a sparsity_config");
   if (!instruction->is(kBitcast) || !to.is_array()) return absl::OkStatus();
   const Shape from = instruction->operand(0)->shape();
+  if (from.is_dynamic() || to.is_dynamic())
+    return CannotCompile(instruction, "a bitcast of a dynamic shape");
   if (from.is_tiled() || to.is_tiled())
     return CannotCompile(instruction, "a bitcast of a tiled layout");
   if (from.element_count() != to.element_count() ||
@@ -47,6 +48,22 @@ absl::Status CheckSupported(const Instruction* instruction) {
     return CannotCompile(instruction,
                          "a bitcast between elements of different sizes");
   return absl::OkStatus();
+}
+
+absl::Status MakeStatic(const PassRegistry& passes, const RunOptions& options,
+                        Module& module) {
+  // An alias cannot name a dynamic array that has become a tuple.
+  const Computation* entry = module.entry();
+  std::erase_if(
+      module.mutable_config().aliases, [&](const InputOutputAlias& alias) {
+        const Shape root = entry->root()->shape();
+        return (root.is_array() && root.is_dynamic()) ||
+               (alias.parameter < std::ssize(entry->parameters()) &&
+                entry->parameter(alias.parameter)->shape().is_dynamic());
+      });
+  HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           passes.Parse("dynamic-padder{static_entry=1}"));
+  return pipeline.Run(module, options).status();
 }
 
 // What stays illegal is left for code generation to name.
@@ -89,6 +106,7 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
   // The host runs it, whatever chip it was made legal for.
   options.target = nullptr;
   const PassRegistry passes = BuiltInPasses();
+  HLOPIPE_RETURN_IF_ERROR(MakeStatic(passes, options, *planned));
   HLOPIPE_RETURN_IF_ERROR(Legalize(passes, options, *planned));
   HLOPIPE_ASSIGN_OR_RETURN(
       Pipeline pipeline,
