@@ -25,6 +25,7 @@ struct Flags {
   std::vector<std::string> passes;
   std::vector<std::string> opcodes;
   bool sharded = false;
+  bool dynamic = false;
   std::string keep = ".";
   std::string samples;
 };
@@ -51,11 +52,12 @@ absl::Status Run(const Flags& flags) {
       return UsageError(absl::StrCat("unknown opcode '", name, "'"));
     opcodes.push_back(*OpcodeNamed(name));
   }
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const RandomTrial trial,
-      RandomTrial::Create(flags.sharded && flags.passes.empty()
-                              ? RandomTrial::PartitioningPipelines()
-                              : flags.passes));
+  std::vector<std::string> passes = flags.passes;
+  if (passes.empty() && flags.sharded)
+    passes = RandomTrial::PartitioningPipelines();
+  if (passes.empty() && flags.dynamic) passes = RandomTrial::PaddingPipelines();
+  HLOPIPE_ASSIGN_OR_RETURN(const RandomTrial trial,
+                           RandomTrial::Create(passes));
   int64_t passed = 0, failed = 0;
   for (int64_t seed = flags.first;
        seed < flags.first + flags.count && failed < flags.max_failures;
@@ -63,8 +65,9 @@ absl::Status Run(const Flags& flags) {
     RandomTrial::Sample sample;
     RandomTrial::Sample* const wanted =
         flags.samples.empty() ? nullptr : &sample;
-    const absl::Status status = flags.sharded
-                                    ? trial.RunSharded(seed, wanted)
+    const absl::Status status = flags.sharded ? trial.RunSharded(seed, wanted)
+                                : flags.dynamic
+                                    ? trial.RunDynamic(seed, wanted)
                                     : trial.Run(seed, opcodes, wanted);
     if (wanted != nullptr)
       HLOPIPE_RETURN_IF_ERROR(Write(sample, seed, flags.samples));
@@ -102,6 +105,8 @@ int main(int argc, char** argv) {
             "an opcode to draw, instead of all; repeatable")
       .Flag("sharded", &flags.sharded,
             "partition modules with random shardings")
+      .Flag("dynamic", &flags.dynamic,
+            "pad and simplify modules with dynamic sizes")
       .Flag("keep=FOLDER", &flags.keep, "where failures are written")
       .Flag("samples=FOLDER", &flags.samples,
             "where each module and two of its outputs are written");

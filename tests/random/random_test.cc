@@ -26,6 +26,13 @@ TEST(RandomModules, KeepValuesAndAttributesWhenPartitioned) {
   for (uint64_t seed = 0; seed < 600; ++seed) ASSERT_OK(trial.RunSharded(seed));
 }
 
+TEST(RandomModules, WithDynamicSizesKeepValuesWhateverThePaddingHolds) {
+  ASSERT_OK_AND_ASSIGN(const RandomTrial trial,
+                       RandomTrial::Create(RandomTrial::PaddingPipelines()));
+  for (uint64_t seed = 0; seed < 1000; ++seed)
+    ASSERT_OK(trial.RunDynamic(seed));
+}
+
 TEST(RandomModules, PastFailuresStayFixed) {
   int count = 0;
   for (const auto& entry :

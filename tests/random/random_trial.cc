@@ -10,6 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -23,9 +24,11 @@
 #include "hlo/verify/xla_constraints.h"
 #include "passes/builtin.h"
 #include "passes/testing/checked_run.h"
+#include "passes/testing/random_dynamic_module.h"
 #include "passes/testing/random_markers.h"
 #include "passes/testing/shrink.h"
 #include "tests/random/marker_rules.h"
+#include "tests/random/poisoned_padding.h"
 #include "tests/random/sharded_module.h"
 
 namespace hlopipe {
@@ -60,15 +63,21 @@ struct Settings {
 
 // Gives the module after the pipeline, or null if that changes nothing.
 absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
+                                            std::string_view passes,
                                             const Pipeline& pipeline,
                                             const Settings& settings) {
   RunOptions options = {.numerics = settings.numerics};
   options.warn = nullptr;
   HLOPIPE_RETURN_IF_ERROR(options.policies.Parse(settings.policies));
   std::unique_ptr<Module> result = CloneModule(module);
+  // The entry then takes other arguments.
+  const bool pads_entry = absl::StrContains(passes, "static_entry");
   HLOPIPE_ASSIGN_OR_RETURN(const bool changed,
                            RunChecked(pipeline, *result, std::move(options),
-                                      {.needs_values = settings.needs_values}));
+                                      {.same_values = !pads_entry,
+                                       .needs_values = settings.needs_values}));
+  if (pads_entry)
+    HLOPIPE_RETURN_IF_ERROR(CheckPaddingIsIgnored(module, *result));
   if (!changed) return nullptr;
   HLOPIPE_RETURN_IF_ERROR(CheckMarkers(module, *result));
   if (CheckXlaConstraints(module).ok())
@@ -80,7 +89,7 @@ absl::StatusOr<std::unique_ptr<Module>> Try(const Module& module,
 absl::Status TryOrShrink(const Module& module, std::string_view passes,
                          const Pipeline& pipeline, const Settings& settings,
                          uint64_t seed, RandomTrial::Sample* sample) {
-  const auto result = Try(module, pipeline, settings);
+  const auto result = Try(module, passes, pipeline, settings);
   if (result.ok()) {
     if (sample != nullptr && *result != nullptr)
       sample->outputs.emplace_back(passes, PrintModule(**result));
@@ -89,11 +98,12 @@ absl::Status TryOrShrink(const Module& module, std::string_view passes,
   // With another code it would be another failure.
   const std::unique_ptr<Module> shrunk =
       Shrink(module, [&](const Module& smaller) {
-        return Try(smaller, pipeline, settings).status().code() ==
+        return Try(smaller, passes, pipeline, settings).status().code() ==
                result.status().code();
       });
   const std::string problem = absl::StrReplaceAll(
-      Try(*shrunk, pipeline, settings).status().message(), {{"\n", " "}});
+      Try(*shrunk, passes, pipeline, settings).status().message(),
+      {{"\n", " "}});
   return Internal("// passes: ", passes, "\n// policies: ", settings.policies,
                   "\n// numerics: ", Name(settings.numerics), "\n// seed ",
                   seed, ": ", problem, "\n", PrintModule(*shrunk));
@@ -169,16 +179,37 @@ absl::Status RandomTrial::RunSharded(uint64_t seed, Sample* sample) const {
   return TryOrShrink(*module, passes, pipeline, settings, seed, sample);
 }
 
+std::vector<std::string> RandomTrial::PaddingPipelines() {
+  return {"dynamic-padder{static_entry}", "dynamic-padder", "default",
+          "legalize,default"};
+}
+
+absl::Status RandomTrial::RunDynamic(uint64_t seed, Sample* sample) const {
+  HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
+                           RandomDynamicModule(seed));
+  HLOPIPE_RETURN_IF_ERROR(Verify(*module, seed));
+  if (sample != nullptr) sample->input = PrintModule(*module);
+  Settings settings(Numerics::kDefault, Settings(seed).policies);
+  settings.needs_values = true;
+  for (const auto& [passes, pipeline] : pipelines_) {
+    HLOPIPE_RETURN_IF_ERROR(
+        TryOrShrink(*module, passes, pipeline, settings, seed, sample));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status RandomTrial::Replay(std::string_view file) {
+  const std::string_view passes = Setting(file, "// passes: ");
   HLOPIPE_ASSIGN_OR_RETURN(const Pipeline pipeline,
-                           BuiltInPasses().Parse(Setting(file, "// passes: ")));
+                           BuiltInPasses().Parse(passes));
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            ParseModule(file));
   HLOPIPE_RETURN_IF_ERROR(VerifyModule(*module));
   const std::optional<Numerics> numerics =
       NumericsNamed(Setting(file, "// numerics: "));
   if (!numerics) return InvalidArgument("the file names no numerics");
-  return Try(*module, pipeline, {*numerics, Setting(file, "// policies: ")})
+  return Try(*module, passes, pipeline,
+             {*numerics, Setting(file, "// policies: ")})
       .status();
 }
 

@@ -40,6 +40,10 @@ class RandomTrial {
   // Those that RunSharded is meant for.
   static std::vector<std::string> PartitioningPipelines();
 
+  // The same for a RandomDynamicModule, and each of the pipelines.
+  absl::Status RunDynamic(uint64_t seed, Sample* sample = nullptr) const;
+  static std::vector<std::string> PaddingPipelines();
+
   // For a file that begins with the lines `// passes: ...`, `// policies: ...`
   // and `// numerics: ...`.
   static absl::Status Replay(std::string_view file);
