@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "compiler/tf2xla/node_context.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -43,6 +44,13 @@ DimVector BoundsOf(absl::Span<const Size> sizes) {
   DimVector bounds;
   for (const Size& size : sizes) bounds.push_back(size.bound);
   return bounds;
+}
+
+std::string ToString(absl::Span<const Size> sizes) {
+  const auto append = [](std::string* out, const Size& size) {
+    absl::StrAppend(out, size.is_dynamic ? "<=" : "", size.bound);
+  };
+  return absl::StrCat("[", absl::StrJoin(sizes, ",", append), "]");
 }
 
 XlaOp Resized(XlaOp data, Dims dims) {
@@ -144,7 +152,6 @@ PaddedArray DynamicContext::Unpack(XlaOp array) const {
                                                : Fixed(shape.dim(d)));
   }
   unpacked.data = Resized(unpacked.data, BoundsOf(unpacked.sizes));
-  if (!builder()->first_error().ok()) unpacked.sizes.clear();
   return unpacked;
 }
 
@@ -152,6 +159,25 @@ PaddedArray DynamicContext::Input(int i) const {
   const absl::StatusOr<XlaOp> array = node_.InputAs<XlaOp>(i, "an array");
   if (!array.ok()) return {builder()->ReportError(array.status())};
   return Unpack(*array);
+}
+
+bool DynamicContext::IsVariable(int i) const {
+  return std::holds_alternative<Resource*>(node_.inputs()[i]);
+}
+
+absl::StatusOr<PaddedArray> DynamicContext::InputOrVariable(int i) const {
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp array,
+                           IsVariable(i) ? node_.ReadVariable(i)
+                                         : node_.InputAs<XlaOp>(i, "an array"));
+  return Unpack(array);
+}
+
+absl::Status DynamicContext::RefuseSize(int input, absl::Span<const Size> sizes,
+                                        int64_t dimension) {
+  return Unimplemented("the op cannot take a dynamic size in dimension ",
+                       dimension, " of input ", input, ", ", ToString(sizes),
+                       "; make it static, with tf.ensure_shape if it never "
+                       "changes, or else with tf.pad");
 }
 
 void DynamicContext::SetOutput(int i, const PaddedArray& array) const {
@@ -166,7 +192,10 @@ absl::StatusOr<std::vector<XlaOp>> DynamicContext::RunKernel(
     Replacements replacements) const {
   HLOPIPE_RETURN_IF_ERROR(builder()->first_error());
   Values inputs(node_.inputs().begin(), node_.inputs().end());
-  for (const auto& [i, array] : replacements) inputs[i] = array;
+  for (const auto& [i, array] : replacements) {
+    if (i == std::ssize(inputs)) inputs.emplace_back();
+    inputs[i] = array;
+  }
   HLOPIPE_RETURN_IF_ERROR(node_.RunKernelOn(inputs));
   std::vector<XlaOp> outputs;
   for (const Value& output : node_.outputs()) {

@@ -17,6 +17,7 @@
 #define HLOPIPE_COMPILER_TF2XLA_DYNAMIC_CONTEXT_H_
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -40,6 +41,8 @@ struct Size {
 using Sizes = std::vector<Size>;
 
 DimVector BoundsOf(absl::Span<const Size> sizes);
+// "[<=64,128]"
+std::string ToString(absl::Span<const Size> sizes);
 
 struct PaddedArray {
   int64_t rank() const { return sizes.size(); }
@@ -81,11 +84,17 @@ class DynamicContext {
   PaddedArray Unpack(XlaOp array) const;
   // Reports an input that is not an array.
   PaddedArray Input(int i) const;
+  bool IsVariable(int i) const;
+  // For a variable, its value.
+  absl::StatusOr<PaddedArray> InputOrVariable(int i) const;
+  // The error for a dimension of an input that the op needs to be static.
+  static absl::Status RefuseSize(int input, absl::Span<const Size> sizes,
+                                 int64_t dimension);
   void SetOutput(int i, const PaddedArray& array) const;
   absl::Status Return(const PaddedArray& output) const;
 
   // The outputs of the op's kernel, if some inputs are replaced by static
-  // arrays. It refuses any other that is dynamic.
+  // arrays. It refuses any other that is dynamic. One may be added at the end.
   using Replacements = absl::Span<const std::pair<int, XlaOp>>;
   absl::StatusOr<std::vector<XlaOp>> RunKernel(Replacements inputs) const;
 

@@ -66,6 +66,7 @@ hlopipe_cc_library(
         ":math_kernels",
         ":value_kernels",
         "//compiler/tf2xla:kernel",
+        "//compiler/tf2xla/size_rules",
         "@com_google_absl//absl/base:no_destructor",
     ],
 )
@@ -125,8 +126,6 @@ hlopipe_cc_library(
         "strided_slice.h",
         "subject.cc",
         "subject.h",
-        "traced_index.cc",
-        "traced_index.h",
         "xla_kernels.cc",
     ],
     hdrs = ["array_kernels.h"],
@@ -135,7 +134,9 @@ hlopipe_cc_library(
         ":families",
         ":formulas",
         ":operands",
+        ":slice_index",
         "//compiler/tf2xla:kernel",
+        "//compiler/tf2xla/size_rules:padded_ops",
         "//hlo/base:status",
         "//hlo/builder",
         "//hlo/decompose",
@@ -167,6 +168,7 @@ hlopipe_cc_library(
     name = "operands",
     srcs = ["operands.cc"],
     hdrs = ["operands.h"],
+    visibility = ["//compiler/tf2xla/size_rules:__pkg__"],
     deps = [
         "//compiler/tf2xla:kernel",
         "//hlo/base:status",
@@ -183,8 +185,30 @@ hlopipe_cc_library(
     name = "array_operands",
     srcs = ["array_operands.cc"],
     hdrs = ["array_operands.h"],
+    visibility = ["//compiler/tf2xla/size_rules:__pkg__"],
     deps = [
         ":operands",
+        "//compiler/tf2xla:kernel",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "slice_index",
+    srcs = [
+        "slice_index.cc",
+        "traced_index.cc",
+    ],
+    hdrs = [
+        "slice_index.h",
+        "traced_index.h",
+    ],
+    visibility = ["//compiler/tf2xla/size_rules:__pkg__"],
+    deps = [
         "//compiler/tf2xla:kernel",
         "//hlo/base:status",
         "//hlo/builder",
@@ -204,6 +228,7 @@ hlopipe_cc_library(
     name = "window_geometry",
     srcs = ["window_geometry.cc"],
     hdrs = ["window_geometry.h"],
+    visibility = ["//compiler/tf2xla/size_rules:__pkg__"],
     deps = [
         "//hlo/base:status",
         "//hlo/ir",

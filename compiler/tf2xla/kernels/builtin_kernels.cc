@@ -5,6 +5,7 @@
 #include "compiler/tf2xla/kernels/array_kernels.h"
 #include "compiler/tf2xla/kernels/math_kernels.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
+#include "compiler/tf2xla/size_rules/size_rules.h"
 
 namespace hlopipe {
 
@@ -14,6 +15,7 @@ const KernelRegistry& BuiltinKernels() {
     internal::RegisterValueKernels(registry);
     internal::RegisterMathKernels(registry);
     internal::RegisterArrayKernels(registry);
+    size_rules::AddSizeRules(registry);
     return registry;
   }());
   return *kernels;

@@ -12,7 +12,6 @@
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/operands.h"
-#include "compiler/tf2xla/kernels/traced_index.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -56,18 +55,13 @@ absl::Status WrongDirection() {
   return InvalidArgument("delta does not lead from start to limit");
 }
 
-// The start may be fed if the limit is a known distance from it.
 absl::StatusOr<int64_t> IntegerRangeSize(const KernelContext& ctx,
                                          int64_t delta) {
-  const TracedIndex start = TraceIndex(ctx, ctx.Input(0), 0);
-  const TracedIndex limit = TraceIndex(ctx, ctx.Input(1), 0);
-  if (!start.DistanceTo(limit)) {
-    HLOPIPE_RETURN_IF_ERROR(ctx.ConstantInput(0).status());
-    HLOPIPE_RETURN_IF_ERROR(ctx.ConstantInput(1).status());
-  }
+  HLOPIPE_ASSIGN_OR_RETURN(const int64_t start, ctx.ConstantInt(0));
+  HLOPIPE_ASSIGN_OR_RETURN(const int64_t limit, ctx.ConstantInt(1));
   const int sign = delta < 0 ? -1 : 1;
   const absl::int128 length =
-      (absl::int128{limit.offset} - start.offset) * sign;
+      (absl::int128{limit} - start) * sign;
   if (length < 0) return WrongDirection();
   const absl::int128 step = absl::int128{delta} * sign;
   return static_cast<int64_t>(

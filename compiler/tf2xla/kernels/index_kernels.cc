@@ -1,5 +1,5 @@
 // Ops that compute shapes and indices. Where the values of an input decide the
-// shape of a result, that input must be known at compile time.
+// shape of a result, these kernels take constants, and size rules the rest.
 
 #include <cstdint>
 #include <iterator>
@@ -101,9 +101,6 @@ absl::Status LowerUnravelIndex(KernelContext& ctx) {
 absl::StatusOr<DimVector> IntegerList(const KernelContext& ctx, int i) {
   const XlaOp list = ctx.Input(i);
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(list, 1, "a list"));
-  if (!IsInteger(list.type()))
-    return Unimplemented("only lists of integers are supported, not ",
-                         list.shape());
   return ctx.ConstantInts(i);
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -13,6 +14,7 @@
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/formulas.h"
+#include "compiler/tf2xla/size_rules/padded_ops.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
@@ -311,12 +313,12 @@ std::vector<XlaOp> StepOneRow(const KernelContext& ctx,
   return next;
 }
 
-// A loop, because a row that is named twice takes two steps.
-absl::Status LowerSparseStep(const KernelContext& ctx,
-                             const Optimizer& optimizer) {
+// A loop, because a row that is named twice takes two steps. It runs over the
+// first `count` indices if that is valid, and otherwise over all.
+absl::Status StepRows(const KernelContext& ctx, const Optimizer& optimizer,
+                      std::vector<XlaOp> arguments, XlaOp count) {
   HLOPIPE_ASSIGN_OR_RETURN(std::vector<XlaOp> values,
                            ReadState(ctx, optimizer));
-  std::vector<XlaOp> arguments = ctx.Inputs(optimizer.num_variables);
   const XlaOp indices = arguments[optimizer.gradient + 1];
   arguments.erase(arguments.begin() + optimizer.gradient + 1);
   HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(values[0], 1, "the variable"));
@@ -327,13 +329,51 @@ absl::Status LowerSparseStep(const KernelContext& ctx,
   if (indices.dim(0) == 0) return absl::OkStatus();
   values.insert(values.end(), arguments.begin(), arguments.end());
   values.push_back(indices);
-  values = ForEachIndex(
-      indices.dim(0), indices.type(),
-      [&](XlaOp i, XlaOps current, XlaBuilder*) {
-        return StepOneRow(ctx, optimizer, i, current);
-      },
-      values, "sparse_step", ctx.builder());
+  const auto step = [&](XlaOp i, XlaOps current, XlaBuilder*) {
+    return StepOneRow(ctx, optimizer, i, current);
+  };
+  if (!count.valid()) {
+    values = ForEachIndex(indices.dim(0), indices.type(), step, values,
+                          "sparse_step", ctx.builder());
+  } else {
+    values.insert(values.end(), {count, IntLike(count, 0)});
+    values = WhileLoopHelper(
+        [](XlaOps now, XlaBuilder*) { return Lt(now.back(), now.end()[-2]); },
+        [&](XlaOps now, XlaBuilder* body) {
+          auto next = step(now.back(), now.first(now.size() - 2), body);
+          next.insert(next.end(), {now.end()[-2], now.back() + 1});
+          return next;
+        },
+        values, "sparse_step", ctx.builder());
+  }
   return WriteState(ctx, XlaOps(values).first(optimizer.num_variables));
+}
+
+absl::Status LowerSparseStep(const KernelContext& ctx,
+                             const Optimizer& optimizer) {
+  return StepRows(ctx, optimizer, ctx.Inputs(optimizer.num_variables), {});
+}
+
+// For a number of rows that values decide, as after Unique.
+absl::Status SparseStepRule(const internal::DynamicContext& ctx,
+                            const Optimizer& optimizer) {
+  const int first = optimizer.num_variables;
+  HLOPIPE_ASSIGN_OR_RETURN(internal::PaddedArray rows, ctx.InputOrVariable(0));
+  const internal::PaddedArray gradient = ctx.Input(first + optimizer.gradient);
+  const internal::PaddedArray indices =
+      ctx.Input(first + optimizer.gradient + 1);
+  HLOPIPE_RETURN_IF_ERROR(size_rules::ExpectMinRank(rows, 1, "the variable"));
+  HLOPIPE_RETURN_IF_ERROR(size_rules::ExpectRank(indices, 1, "indices"));
+  rows.sizes[0] = indices.sizes[0];
+  HLOPIPE_RETURN_IF_ERROR(
+      size_rules::CommonSizes(rows.sizes, gradient.sizes).status());
+  std::vector<XlaOp> arguments =
+      ctx.node().Inputs(first, first + optimizer.gradient);
+  arguments.push_back(size_rules::Fitted(gradient, rows.sizes));
+  arguments.push_back(indices.data);
+  for (const XlaOp later : ctx.node().Inputs(first + optimizer.gradient + 2))
+    arguments.push_back(later);
+  return StepRows(ctx.node(), optimizer, arguments, rows.sizes[0].value);
 }
 
 }  // namespace
@@ -347,10 +387,13 @@ void AddOptimizerKernels(KernelRegistry& kernels) {
     if (optimizer.has_reference_form)
       kernels.Add(absl::StrCat("Apply", optimizer.name), dense);
     if (optimizer.has_sparse_form) {
-      kernels.Add(absl::StrCat("ResourceSparseApply", optimizer.name),
-                  [&optimizer](KernelContext& ctx) {
-                    return LowerSparseStep(ctx, optimizer);
-                  });
+      const std::string op = absl::StrCat("ResourceSparseApply", optimizer.name);
+      kernels.Add(op, [&optimizer](KernelContext& ctx) {
+        return LowerSparseStep(ctx, optimizer);
+      });
+      kernels.AddSizeRule({op}, [&optimizer](internal::DynamicContext& ctx) {
+        return SparseStepRule(ctx, optimizer);
+      });
     }
   }
 }

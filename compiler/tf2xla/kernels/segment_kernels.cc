@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/operands.h"
@@ -32,7 +34,7 @@ struct Segments {
 };
 
 // The ids are input `i`. Unless the number of segments follows, the last id
-// tells it, and they must be known.
+// tells it. Where that is not known, the size rule adds its bound as an input.
 absl::StatusOr<Segments> ReadSegments(const KernelContext& ctx, int i) {
   const XlaOp ids = ctx.Input(i);
   if (i + 1 < ctx.num_inputs()) {
@@ -105,15 +107,20 @@ SegmentFunction ExtremeOrZero(Combiner combiner) {
   };
 }
 
+absl::StatusOr<XlaOp> DividedBySizes(XlaOp sum, const Segments& segments,
+                                     bool by_root) {
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp sizes, Sizes(segments));
+  const XlaOp size = ConvertElementType(Max(sizes, 1), sum.type());
+  return Div(sum, by_root ? Sqrt(size) : size, {0});
+}
+
 // The sum, divided by the size of the segment or by its root.
 SegmentFunction Average(bool by_root) {
   return
       [by_root](XlaOp data, const Segments& segments) -> absl::StatusOr<XlaOp> {
         HLOPIPE_ASSIGN_OR_RETURN(
             const XlaOp sum, ReduceSegments(data, segments, Combiner::kAdd));
-        HLOPIPE_ASSIGN_OR_RETURN(const XlaOp sizes, Sizes(segments));
-        const XlaOp size = ConvertElementType(Max(sizes, 1), sum.type());
-        return Div(sum, by_root ? Sqrt(size) : size, {0});
+        return DividedBySizes(sum, segments, by_root);
       };
 }
 
@@ -137,6 +144,28 @@ Kernel Sparse(SegmentFunction function) {
   };
 }
 
+// Each row that was picked gets its segment's gradient, divided as in the sum
+// or the average.
+Kernel SparseGradient(std::optional<bool> by_root) {
+  return [by_root](KernelContext& ctx) -> absl::Status {
+    XlaOp gradient = Widen(ctx.Input(0));
+    const XlaOp ids = ctx.Input(2);
+    HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(gradient, 1, "grad"));
+    HLOPIPE_RETURN_IF_ERROR(ExpectRank(ids, 1, "segment_ids"));
+    HLOPIPE_ASSIGN_OR_RETURN(const int64_t rows, ctx.ConstantInt(3));
+    if (by_root) {
+      HLOPIPE_ASSIGN_OR_RETURN(
+          gradient, DividedBySizes(gradient, {ids, gradient.dim(0)}, *by_root));
+    }
+    const XlaOp picked = GatherAlong(gradient, ids, 0);
+    HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const XlaOp result,
+        ReduceSegments(picked, {ctx.Input(1), rows}, Combiner::kAdd));
+    return ReturnRounded(ctx, result);
+  };
+}
+
 }  // namespace
 
 void AddSegmentKernels(KernelRegistry& kernels) {
@@ -150,9 +179,17 @@ void AddSegmentKernels(KernelRegistry& kernels) {
   kernels.Add("SegmentProdV2", Dense(Reduction(kMultiply)));
   kernels.Add("SegmentSum", Dense(Reduction(kAdd)));
   kernels.Add("SegmentSumV2", Dense(Reduction(kAdd)));
-  kernels.Add("SparseSegmentMean", Sparse(Average(/*by_root=*/false)));
-  kernels.Add("SparseSegmentSqrtN", Sparse(Average(/*by_root=*/true)));
-  kernels.Add("SparseSegmentSum", Sparse(Reduction(kAdd)));
+  for (const char* version : {"", "WithNumSegments"}) {
+    kernels.Add(absl::StrCat("SparseSegmentMean", version),
+                Sparse(Average(/*by_root=*/false)));
+    kernels.Add(absl::StrCat("SparseSegmentSqrtN", version),
+                Sparse(Average(/*by_root=*/true)));
+    kernels.Add(absl::StrCat("SparseSegmentSum", version),
+                Sparse(Reduction(kAdd)));
+  }
+  kernels.Add("SparseSegmentMeanGrad", SparseGradient(/*by_root=*/false));
+  kernels.Add("SparseSegmentSqrtNGrad", SparseGradient(/*by_root=*/true));
+  kernels.Add("SparseSegmentSumGrad", SparseGradient(std::nullopt));
   kernels.Add("UnsortedSegmentMax", Dense(Reduction(kMax)));
   kernels.Add("UnsortedSegmentMin", Dense(Reduction(kMin)));
   kernels.Add("UnsortedSegmentProd", Dense(Reduction(kMultiply)));

@@ -36,8 +36,6 @@ absl::Status LowerSlice(KernelContext& ctx) {
   bool fed = false;
   for (int64_t d = 0; d < x.rank(); ++d) {
     const TracedIndex index = TraceIndex(ctx, begin, d);
-    if (!index.is_constant() && sizes[d] == -1)
-      return ctx.ConstantInput(1).status();
     fed |= !index.is_constant();
     const int64_t start = index.is_constant() ? index.offset : 0;
     if (start < 0 || start > x.dim(d) || sizes[d] < -1 ||

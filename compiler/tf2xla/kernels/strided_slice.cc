@@ -1,11 +1,8 @@
 #include "compiler/tf2xla/kernels/strided_slice.h"
 
 #include <algorithm>
-#include <bitset>
 #include <cstdint>
 #include <limits>
-#include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/tf2xla/kernel.h"
+#include "compiler/tf2xla/kernels/slice_index.h"
 #include "compiler/tf2xla/kernels/traced_index.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -21,14 +19,12 @@
 #include "hlo/builder/xla_builder.h"
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/decompose/arrays.h"
-#include "hlo/decompose/checks.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/limits.h"
 #include "hlo/ir/shape.h"
 
 namespace hlopipe::kernels {
 
-// Expands the entries of the index, such as `1:3`, `...` or `None`, to axes.
+// Makes axes of the entries of the index.
 class StridedSlice::Parser {
  public:
   Parser(const KernelContext& ctx, Dims dims) : ctx_(ctx) {
@@ -36,42 +32,23 @@ class StridedSlice::Parser {
   }
 
   absl::StatusOr<StridedSlice> Parse() && {
-    HLOPIPE_RETURN_IF_ERROR(ExpectRank(begin_, 1, "begin"));
-    HLOPIPE_RETURN_IF_ERROR(ExpectDims(end_, begin_.dims(), "end"));
-    HLOPIPE_RETURN_IF_ERROR(
-        ExpectDims(ctx_.Input(3), begin_.dims(), "strides"));
-    if (begin_.dim(0) > kMaxRank)
-      return InvalidArgument("the index has ", begin_.dim(0), " entries");
-    HLOPIPE_ASSIGN_OR_RETURN(strides_, ctx_.ConstantInts(3));
-    if (ellipsis_.count() > 1)
-      return InvalidArgument("the index has more than one ellipsis");
-    int64_t indexed = 0;
-    for (int i = 0; i < strides_.size(); ++i)
-      indexed += !ellipsis_[i] && !new_axis_[i];
-    const int64_t rank = slice_.dims_.size();
-    if (indexed > rank)
-      return InvalidArgument(indexed, " indices are too many for rank ", rank);
-    for (int i = 0; i < strides_.size(); ++i) {
-      if (ellipsis_[i]) {
-        AddWhole(rank - indexed);
-      } else if (new_axis_[i]) {
+    HLOPIPE_ASSIGN_OR_RETURN(const std::vector<IndexEntry> entries,
+                             ReadSliceIndex(ctx_, slice_.dims_.size()));
+    for (const IndexEntry& entry : entries) {
+      if (entry.kind == IndexEntry::kWhole) {
+        Add({.count = size()});
+      } else if (entry.kind == IndexEntry::kNewAxis) {
         slice_.result_dims_.push_back(1);
-      } else if (strides_[i] == 0) {
-        return InvalidArgument("strides[", i, "] must not be zero");
+      } else if (entry.kind == IndexEntry::kRange) {
+        AddRange(entry);
       } else {
-        HLOPIPE_RETURN_IF_ERROR(shrink_[i] ? AddElement(i) : AddRange(i));
+        HLOPIPE_RETURN_IF_ERROR(AddElement(entry.position));
       }
     }
-    AddWhole(rank - slice_.axes_.size());
     return std::move(slice_);
   }
 
  private:
-  using Mask = std::bitset<kMaxRank>;
-
-  Mask ReadMask(std::string_view name) const {
-    return ctx_.Attr<int64_t>(name);
-  }
   // Of the dimension that the next axis selects from.
   int64_t size() const { return slice_.dims_[slice_.axes_.size()]; }
 
@@ -80,14 +57,7 @@ class StridedSlice::Parser {
     slice_.result_dims_.push_back(axis.count);
   }
 
-  void AddWhole(int64_t count) {
-    for (int64_t i = 0; i < count; ++i) Add({.count = size()});
-  }
-
   absl::Status AddElement(int i) {
-    if (strides_[i] < 0)
-      return InvalidArgument("strides[", i,
-                             "] must be positive for a single index");
     const TracedIndex index = TraceIndex(ctx_, begin_, i);
     if (!index.is_constant() && size() > 0) {
       slice_.axes_.push_back({.count = 1, .fed_first = FedStart(i)});
@@ -102,40 +72,26 @@ class StridedSlice::Parser {
     return absl::OkStatus();
   }
 
-  absl::Status AddRange(int i) {
+  void AddRange(const IndexEntry& entry) {
     // A longer stride selects the same, and this one can be negated.
-    const int64_t stride = std::clamp(strides_[i], -size() - 1, size() + 1);
+    const int64_t stride = std::clamp(entry.step, -size() - 1, size() + 1);
     const bool reversed = stride < 0;
     const int64_t step = reversed ? -stride : stride;
-    const int64_t before = -size() - 1;
-    const TracedIndex begin = open_begin_[i]
-                                  ? TracedIndex{.offset = reversed ? size() : 0}
-                                  : TraceIndex(ctx_, begin_, i);
-    const TracedIndex end =
-        open_end_[i] ? TracedIndex{.offset = reversed ? before : size()}
-                     : TraceIndex(ctx_, end_, i);
-    const auto count_in = [step](int64_t length) {
-      return length > 0 ? (length - 1) / step + 1 : 0;
-    };
-    if (begin.is_constant() && end.is_constant()) {
-      const int64_t from = std::clamp<int64_t>(FromStart(begin.offset),
-                                               -reversed, size() - reversed);
-      const int64_t to = std::clamp<int64_t>(FromStart(end.offset), -reversed,
-                                             size() - reversed);
-      const int64_t count = count_in(reversed ? from - to : to - from);
-      const int64_t first = reversed ? from - (count - 1) * step : from;
-      Add({count == 0 ? 0 : first, count, count > 1 ? step : 1,
-           reversed && count > 1});
-      return absl::OkStatus();
-    }
-    const std::optional<int64_t> length = begin.DistanceTo(end);
-    if (!length || reversed || *length > size()) {
-      return WithContext(
-          ctx_.ConstantInput(begin.is_constant() ? 2 : 1).status(),
-          "the size of the slice is unknown");
-    }
-    Add({.count = count_in(*length), .step = step, .fed_first = FedStart(i)});
-    return absl::OkStatus();
+    const int64_t begin = entry.is_open_at_begin
+                              ? (reversed ? size() : 0)
+                              : TraceIndex(ctx_, begin_, entry.position).offset;
+    const int64_t end = entry.is_open_at_end
+                            ? (reversed ? -size() - 1 : size())
+                            : TraceIndex(ctx_, end_, entry.position).offset;
+    const int64_t from =
+        std::clamp<int64_t>(FromStart(begin), -reversed, size() - reversed);
+    const int64_t to =
+        std::clamp<int64_t>(FromStart(end), -reversed, size() - reversed);
+    const int64_t length = reversed ? from - to : to - from;
+    const int64_t count = length > 0 ? (length - 1) / step + 1 : 0;
+    const int64_t first = reversed ? from - (count - 1) * step : from;
+    Add({count == 0 ? 0 : first, count, count > 1 ? step : 1,
+         reversed && count > 1});
   }
 
   int64_t FromStart(int64_t index) const {
@@ -156,12 +112,6 @@ class StridedSlice::Parser {
   const KernelContext& ctx_;
   const XlaOp begin_ = ctx_.Input(1);
   const XlaOp end_ = ctx_.Input(2);
-  DimVector strides_;
-  const Mask open_begin_ = ReadMask("begin_mask");
-  const Mask open_end_ = ReadMask("end_mask");
-  const Mask ellipsis_ = ReadMask("ellipsis_mask");
-  const Mask new_axis_ = ReadMask("new_axis_mask");
-  const Mask shrink_ = ReadMask("shrink_axis_mask");
   StridedSlice slice_;
 };
 

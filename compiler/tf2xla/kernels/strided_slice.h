@@ -1,9 +1,8 @@
 // The part of an array that NumPy-style indexing selects, as StridedSlice and
 // the ops like it describe it.
 //
-// A start may be fed if the size of the part does not depend on it: `x[i]`, or
-// `x[i:i + 2]`. Such a part is taken to lie inside the array; if it does not,
-// it is moved until it does.
+// The index of an element may be fed, as in `x[i]`. The ends of a range are
+// constant; where they are not, the op's size rule takes over.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_STRIDED_SLICE_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_STRIDED_SLICE_H_

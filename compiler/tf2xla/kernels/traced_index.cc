@@ -70,14 +70,6 @@ bool Step(const KernelContext& ctx, TracedIndex& index) {
 
 }  // namespace
 
-std::optional<int64_t> TracedIndex::DistanceTo(const TracedIndex& end) const {
-  int64_t distance;
-  if (!source.IsIdenticalTo(end.source) || element != end.element ||
-      __builtin_sub_overflow(end.offset, offset, &distance))
-    return std::nullopt;
-  return distance;
-}
-
 TracedIndex TraceIndex(const KernelContext& ctx, XlaOp indices,
                        int64_t element) {
   TracedIndex index{indices, element};

@@ -1,12 +1,10 @@
 // Tells what is known of one element of an index vector that is not constant as
-// a whole. In `x[i, 1:3]` the second start is 1, and in `x[i:i + 2]` the end is
-// two past the start, whatever `i` is.
+// a whole. In `x[i, 1:3]` the second start is 1, whatever `i` is.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_TRACED_INDEX_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_TRACED_INDEX_H_
 
 #include <cstdint>
-#include <optional>
 
 #include "compiler/tf2xla/kernel.h"
 #include "hlo/builder/xla_builder.h"
@@ -16,8 +14,6 @@ namespace hlopipe::kernels {
 // The number `offset` plus, if `source` is valid, one of its elements.
 struct TracedIndex {
   bool is_constant() const { return !source.valid(); }
-  // `end` minus this, if that is the same on every run.
-  std::optional<int64_t> DistanceTo(const TracedIndex& end) const;
 
   XlaOp source;
   int64_t element = 0;

@@ -1,0 +1,48 @@
+load("//bazel:cc.bzl", "hlopipe_cc_library")
+
+package(default_visibility = ["//compiler/tf2xla/kernels:__pkg__"])
+
+hlopipe_cc_library(
+    name = "padded_ops",
+    srcs = ["padded_ops.cc"],
+    hdrs = ["padded_ops.h"],
+    deps = [
+        "//compiler/tf2xla:kernel",
+        "//compiler/tf2xla/kernels:array_operands",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "size_rules",
+    srcs = glob(["*_rules.cc"]) + [
+        "labels.cc",
+        "labels.h",
+    ],
+    hdrs = ["size_rules.h"],
+    deps = [
+        ":padded_ops",
+        "//compiler/tf2xla:kernel",
+        "//compiler/tf2xla/kernels:array_operands",
+        "//compiler/tf2xla/kernels:operands",
+        "//compiler/tf2xla/kernels:slice_index",
+        "//compiler/tf2xla/kernels:window_geometry",
+        "//hlo/base:status",
+        "//hlo/builder",
+        "//hlo/decompose",
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
