@@ -121,7 +121,7 @@ absl::StatusOr<Size> DynamicContext::Bounded(XlaOp value,
   if (source.ok()) return InvalidArgument(what, " is too large");
   return InvalidArgument(what, " needs an upper bound at compile time, but it ",
                          source.message(),
-                         "; give it one, as with tf.minimum(n, 100)");
+                         "; give it one, as with tf.clip_by_value(n, 0, 100)");
 }
 
 bool DynamicContext::AreEqual(const Size& a, const Size& b) const {

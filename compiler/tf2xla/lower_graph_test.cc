@@ -332,7 +332,7 @@ TEST(LowerGraphTest, TracesACompileTimeValueToItsFeed) {
   ExpectGraphs({{R"(
     def fold(x: float, shape: int32) -> (y: float) {
       twice = AddV2(shape, shape)
-      y = Reshape(x, twice)
+      y = Transpose(x, twice)
     }
     x = Placeholder() dtype=float
     size = Placeholder() dtype=int32

@@ -95,6 +95,27 @@ reference_test(
 )
 
 reference_test(
+    name = "kernels_bounds_test",
+    timeout = "long",
+    args = ["$(rootpath //tools:hlo-run)"],
+    data = [
+        ":kernel_cases",
+        "//tools:hlo-run",
+    ],
+    reference = "tensorflow",
+    script = "kernels_bounds_test.py",
+)
+
+reference_test(
+    name = "dynamic_models_test",
+    size = "large",
+    args = ["$(rootpath //tools:hlo-run)"],
+    data = ["//tools:hlo-run"],
+    reference = "tensorflow",
+    script = "dynamic_models_test.py",
+)
+
+reference_test(
     name = "init_op_test",
     args = ["$(rootpath //tools:hlo-run)"],
     data = ["//tools:hlo-run"],

@@ -198,7 +198,9 @@ def all_groups(choice: Choice) -> Iterator[tuple[str, Iterator[Trial]]]:
             yield name, grid_trials(name, "Cast", choice, DstT=dtype, Truncate=truncate)
     for name, case in all_cases():
         on_grid = case.build == "Cast" or (case.build in elementwise and not case.attrs)
-        if not case.jit and not on_grid and choice.allows(f"{name} given plain"):
+        # The runs of a trial are stacked, so their results must have one shape.
+        has_fixed_shapes = not name.startswith("dynamic.")
+        if has_fixed_shapes and not case.jit and not on_grid and choice.allows(f"{name} given plain"):
             yield name, case_trials(name, case, choice)
 
 

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "hlopipe_cc_library")
+load("//bazel:cc.bzl", "hlopipe_cc_library", "hlopipe_cc_test")
 
 package(default_visibility = ["//compiler/tf2xla/kernels:__pkg__"])
 
@@ -42,6 +42,21 @@ hlopipe_cc_library(
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "size_rules_test",
+    srcs = ["size_rules_test.cc"],
+    deps = [
+        "//compiler/graph:op_registry",
+        "//compiler/tf2xla:graph_text",
+        "//compiler/tf2xla:kernel_testing",
+        "//compiler/tf2xla:lower_graph",
+        "//compiler/tf2xla/kernels:builtin_kernels",
+        "//hlo/base:status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],

@@ -1,7 +1,9 @@
 // Ops that make an array of the sizes that they are given, and random ones.
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,11 +24,15 @@ namespace hlopipe::size_rules {
 namespace {
 
 // Floats are rounded at each step, as TensorFlow does.
-XlaOp RangeLength(XlaOp start, XlaOp limit, XlaOp delta, const Literal& step) {
+XlaOp RangeLength(const DynamicContext& ctx, XlaOp start, XlaOp limit, XlaOp delta, const Literal& step) {
   if (IsFloat(start.type()))
     return ConvertElementType(Ceil((limit - start) / delta), ElementType::kS64);
   const bool descends = step.GetDouble() < 0;
-  const XlaOp distance = descends ? start - limit : limit - start;
+  if (descends) std::swap(start, limit);
+  XlaOp distance = limit - start;
+  // A limit before the start is an error, but could make this wrap around.
+  if (std::isinf(ctx.ranges().Of(distance).high))
+    distance = Max(limit, start) - start;
   const XlaOp stride = descends ? -delta : delta;
   if (step.GetInt() == 1 || step.GetInt() == -1) return distance;
   return (distance + (stride - 1)) / stride;
@@ -46,7 +52,7 @@ absl::Status RangeRule(DynamicContext& ctx) {
   if (delta.GetDouble() == 0) return InvalidArgument("delta must not be zero");
   HLOPIPE_ASSIGN_OR_RETURN(
       const Size size,
-      ctx.Bounded(RangeLength(scalars[0], scalars[1], scalars[2], delta),
+      ctx.Bounded(RangeLength(ctx, scalars[0], scalars[1], scalars[2], delta),
                   "the length of the range"));
   const XlaOp start = Widen(scalars[0]);
   XlaOp range = Iota(ctx.builder(), start.type(), size.bound);

@@ -1,6 +1,7 @@
 // Ops that give the same elements another shape or order, repeat or pad them.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -58,9 +59,11 @@ absl::Status ReshapeRule(DynamicContext& ctx) {
   // array, which may have any size, stays within its own bounds.
   int64_t limit = 1;
   for (const Size& size : x.sizes) limit *= std::max<int64_t>(size.bound, 1);
+  int open = 0;
   for (const XlaOp size : wanted) {
     const Range range = ctx.ranges().Of(size);
     if (range.is_exact() && range.low > 0) limit /= range.low;
+    open += !range.is_exact() || range.low < 0;
   }
   Sizes sizes;
   for (const XlaOp size : wanted) {
@@ -70,6 +73,9 @@ absl::Status ReshapeRule(DynamicContext& ctx) {
     } else if (range.high < 0) {
       return InvalidArgument("shape has the size ", range.high);
     } else {
+      // That limit for each of several would raise the count to a power.
+      if (open > 1)
+        HLOPIPE_RETURN_IF_ERROR(ctx.Bounded(size, "the shape").status());
       sizes.push_back(range.is_exact() ? ctx.Fixed(range.low)
                                        : ctx.AtMost(size, limit));
     }
@@ -233,9 +239,12 @@ absl::StatusOr<Margins> ReadMargins(const DynamicContext& ctx, SizeSpan sizes) {
     }
     const XlaOp size = ConvertElementType(sizes[d].value, paddings.type());
     margins.low.push_back(ConvertElementType(ends[0], kSizeType));
-    HLOPIPE_ASSIGN_OR_RETURN(
-        margins.padded.emplace_back(),
-        ctx.Bounded(ends[0] + size + ends[1], "the padded size"));
+    XlaOp padded = ends[0] + size + ends[1];
+    // A negative amount is an error, but could make the sum wrap around.
+    if (std::isinf(ctx.ranges().Of(padded).high))
+      padded = Max(ends[0], 0) + size + Max(ends[1], 0);
+    HLOPIPE_ASSIGN_OR_RETURN(margins.padded.emplace_back(),
+                             ctx.Bounded(padded, "the padded size"));
   }
   return margins;
 }
