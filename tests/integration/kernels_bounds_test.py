@@ -2,8 +2,8 @@
 
     python kernels_bounds_test.py HLO_RUN [--only REGEX] [--keep FOLDER]
 
-Each operand is fed with padding that would spoil any result that it reached, and the graph cuts it to sizes that are fed
-too. A case may be refused for some choices of dynamic dimensions, but never be wrong, and unless STATIC lists it, it
+Each operand is fed with padding that would spoil any result that it reached, and the graph cuts it to sizes that are
+fed too. A case may be refused for some choices of dynamic dimensions, but never be wrong. Unless STATIC lists it, it
 must take one of them.
 """
 

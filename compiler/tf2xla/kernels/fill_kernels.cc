@@ -60,8 +60,7 @@ absl::StatusOr<int64_t> IntegerRangeSize(const KernelContext& ctx,
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t start, ctx.ConstantInt(0));
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t limit, ctx.ConstantInt(1));
   const int sign = delta < 0 ? -1 : 1;
-  const absl::int128 length =
-      (absl::int128{limit} - start) * sign;
+  const absl::int128 length = (absl::int128{limit} - start) * sign;
   if (length < 0) return WrongDirection();
   const absl::int128 step = absl::int128{delta} * sign;
   return static_cast<int64_t>(

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -387,7 +387,8 @@ void AddOptimizerKernels(KernelRegistry& kernels) {
     if (optimizer.has_reference_form)
       kernels.Add(absl::StrCat("Apply", optimizer.name), dense);
     if (optimizer.has_sparse_form) {
-      const std::string op = absl::StrCat("ResourceSparseApply", optimizer.name);
+      const std::string op =
+          absl::StrCat("ResourceSparseApply", optimizer.name);
       kernels.Add(op, [&optimizer](KernelContext& ctx) {
         return LowerSparseStep(ctx, optimizer);
       });

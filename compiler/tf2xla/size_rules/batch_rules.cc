@@ -105,9 +105,9 @@ KernelRegistry::SizeRule Product(std::string_view transpose_a,
                                  std::string_view transpose_b) {
   return [=](DynamicContext& ctx) {
     return RunLabelled(
-        ctx, absl::StrCat(ctx.node().Attr<bool>(transpose_a) ? "~ji" : "~ij", ",",
-                          ctx.node().Attr<bool>(transpose_b) ? "~kj" : "~jk",
-                          "->~ik"));
+        ctx, absl::StrCat(
+                 ctx.node().Attr<bool>(transpose_a) ? "~ji" : "~ij", ",",
+                 ctx.node().Attr<bool>(transpose_b) ? "~kj" : "~jk", "->~ik"));
   };
 }
 

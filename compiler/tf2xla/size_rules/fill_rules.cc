@@ -24,7 +24,8 @@ namespace hlopipe::size_rules {
 namespace {
 
 // Floats are rounded at each step, as TensorFlow does.
-XlaOp RangeLength(const DynamicContext& ctx, XlaOp start, XlaOp limit, XlaOp delta, const Literal& step) {
+XlaOp RangeLength(const DynamicContext& ctx, XlaOp start, XlaOp limit,
+                  XlaOp delta, const Literal& step) {
   if (IsFloat(start.type()))
     return ConvertElementType(Ceil((limit - start) / delta), ElementType::kS64);
   const bool descends = step.GetDouble() < 0;
@@ -65,9 +66,10 @@ absl::Status RangeRule(DynamicContext& ctx) {
 absl::Status OneHotRule(DynamicContext& ctx) {
   const PaddedArray indices = ctx.Input(0);
   HLOPIPE_ASSIGN_OR_RETURN(const Size depth, SizeInput(ctx, 1, "depth"));
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t axis,
-                           kernels::CanonicalAxis(ctx.node().Attr<int64_t>("axis"),
-                                                  indices.rank() + 1));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const int64_t axis,
+      kernels::CanonicalAxis(ctx.node().Attr<int64_t>("axis"),
+                             indices.rank() + 1));
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,
       ctx.RunKernel({{0, indices.data}, {1, BoundsInput(ctx, 1, {depth})}}));
@@ -90,11 +92,12 @@ absl::Status DrawRule(DynamicContext& ctx) {
 absl::Status MultinomialRule(DynamicContext& ctx) {
   const PaddedArray logits = ctx.Input(0);
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(logits, 2, "the logits"));
-  HLOPIPE_ASSIGN_OR_RETURN(const Size samples, SizeInput(ctx, 1, "num_samples"));
+  HLOPIPE_ASSIGN_OR_RETURN(const Size samples,
+                           SizeInput(ctx, 1, "num_samples"));
   const XlaOp never = MinValue(ctx.builder(), logits.data.type());
-  HLOPIPE_ASSIGN_OR_RETURN(const auto results,
-                           ctx.RunKernel({{0, Masked(logits, never, {1})},
-                                          {1, BoundsInput(ctx, 1, {samples})}}));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const auto results, ctx.RunKernel({{0, Masked(logits, never, {1})},
+                                         {1, BoundsInput(ctx, 1, {samples})}}));
   return ctx.Return({results[0], {logits.sizes[0], samples}});
 }
 

@@ -94,10 +94,12 @@ absl::Status GatherNdRule(DynamicContext& ctx) {
   const KernelContext& node = ctx.node();
   HLOPIPE_ASSIGN_OR_RETURN(const PaddedArray x, ctx.InputOrVariable(0));
   const PaddedArray indices = ctx.Input(1);
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t depth, IndexDepth(indices, 1, x.sizes));
+  HLOPIPE_ASSIGN_OR_RETURN(const int64_t depth,
+                           IndexDepth(indices, 1, x.sizes));
   // An index that is out of range then reads zeros.
-  const bool ignores = node.HasAttr("bad_indices_policy") &&
-                       node.Attr<std::string_view>("bad_indices_policy") == "IGNORE";
+  const bool ignores =
+      node.HasAttr("bad_indices_policy") &&
+      node.Attr<std::string_view>("bad_indices_policy") == "IGNORE";
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,
       ctx.RunKernel(WithSubject(ctx, ignores ? Masked(x, 0) : x.data,
@@ -113,7 +115,8 @@ absl::Status ReverseSequenceRule(DynamicContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const int64_t batch,
       kernels::CanonicalAxis(ctx.node().Attr<int64_t>("batch_dim"), x.rank()));
-  HLOPIPE_RETURN_IF_ERROR(CommonSizes({x.sizes[batch]}, lengths.sizes).status());
+  HLOPIPE_RETURN_IF_ERROR(
+      CommonSizes({x.sizes[batch]}, lengths.sizes).status());
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,
       ctx.RunKernel({{0, x.data}, {1, Fitted(lengths, {x.sizes[batch]})}}));
@@ -165,7 +168,8 @@ absl::Status ScatterNdRule(DynamicContext& ctx) {
 
 absl::Status SparseToDenseRule(DynamicContext& ctx) {
   const PaddedArray indices = ctx.Input(0);
-  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes, SizesInput(ctx, 1, "output_shape"));
+  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes,
+                           SizesInput(ctx, 1, "output_shape"));
   if (indices.rank() == 2 && indices.sizes[1].is_dynamic)
     return DynamicContext::RefuseSize(0, indices.sizes, 1);
   PaddedArray values = ctx.Input(2);
@@ -283,8 +287,8 @@ absl::Status StitchRule(DynamicContext& ctx) {
   const XlaOp all = ConcatInDim(builder, places, 0);
   HLOPIPE_ASSIGN_OR_RETURN(const Size size,
                            CountFor(ctx, all, "the greatest index"));
-  const XlaOp source = ScatterRows(Broadcast(IntLike(all, -1), {size.bound}), all,
-                                   IndicesLike(all, 0), Combiner::kMax);
+  const XlaOp source = ScatterRows(Broadcast(IntLike(all, -1), {size.bound}),
+                                   all, IndicesLike(all, 0), Combiner::kMax);
   const Sizes sizes = JoinSizes({{size}, row});
   return ctx.Return(
       {Select(BroadcastInDim(Ge(source, 0), BoundsOf(sizes), {0}),
@@ -301,7 +305,8 @@ void AddIndexingRules(KernelRegistry& kernels) {
   for (const std::string_view op : kernels.Ops()) {
     if (op.starts_with("ResourceScatter") || op.starts_with("Scatter") ||
         op.starts_with("TensorScatter")) {
-      const bool rows = !op.starts_with("Tensor") && !absl::StrContains(op, "Nd");
+      const bool rows =
+          !op.starts_with("Tensor") && !absl::StrContains(op, "Nd");
       kernels.AddSizeRule({op}, Scattering(rows));
     } else if (op.starts_with("Segment") || op.starts_with("UnsortedSegment")) {
       kernels.AddSizeRule({op}, Segmenting(1), UnlessLastIsConstant());

@@ -184,7 +184,8 @@ absl::Status RunLabelled(const DynamicContext& ctx, std::string_view pattern,
   std::vector<std::pair<int, XlaOp>> at_bounds;
   for (const Operand& operand : operands) {
     if (operand.holds_sizes || operand.array.data.valid())
-      at_bounds.emplace_back(operand.index, labels.AtBounds(operand, is_zeroed));
+      at_bounds.emplace_back(operand.index,
+                             labels.AtBounds(operand, is_zeroed));
   }
   HLOPIPE_ASSIGN_OR_RETURN(const auto results, ctx.RunKernel(at_bounds));
   for (int i = 0; i < results.size(); ++i) {

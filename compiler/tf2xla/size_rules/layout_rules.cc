@@ -91,11 +91,11 @@ absl::Status ReshapeRule(DynamicContext& ctx) {
       Sizes others = given;
       others.erase(others.begin() + d);
       const Size rest = InferredSize(ctx, x.sizes, others);
-      sizes[d] = AnyIsDynamic(others)
-                     ? ctx.AtMost(Select(Lt(wanted[d], 0), rest.value,
-                                         given[d].value),
-                                  limit)
-                     : rest;
+      sizes[d] =
+          AnyIsDynamic(others)
+              ? ctx.AtMost(Select(Lt(wanted[d], 0), rest.value, given[d].value),
+                           limit)
+              : rest;
     }
   }
   if (!CommonSize(ProductOf(ctx, x.sizes), ProductOf(ctx, sizes)).ok()) {
@@ -112,7 +112,8 @@ absl::Status SqueezeRule(DynamicContext& ctx) {
   Sizes sizes = x.sizes;
   for (int64_t& axis : axes) {
     HLOPIPE_ASSIGN_OR_RETURN(axis, CanonicalAxis(axis, x.rank()));
-    HLOPIPE_ASSIGN_OR_RETURN(sizes[axis], CommonSize(sizes[axis], ctx.Fixed(1)));
+    HLOPIPE_ASSIGN_OR_RETURN(sizes[axis],
+                             CommonSize(sizes[axis], ctx.Fixed(1)));
   }
   Sizes kept;
   for (int64_t d = 0; d < x.rank(); ++d) {
@@ -156,10 +157,11 @@ absl::Status ReverseRule(DynamicContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const DimVector given, ctx.node().ConstantInts(1));
   std::vector<Stride> strides = WholeStrides(ctx, x.sizes);
   for (int64_t d = 0; d < x.rank(); ++d) {
-    const bool is_reversed = ctx.node().op() == "Reverse"
-                                 ? given[d] != 0
-                                 : absl::c_linear_search(given, d) ||
-                                       absl::c_linear_search(given, d - x.rank());
+    const bool is_reversed =
+        ctx.node().op() == "Reverse"
+            ? given[d] != 0
+            : absl::c_linear_search(given, d) ||
+                  absl::c_linear_search(given, d - x.rank());
     if (is_reversed) strides[d].start = x.sizes[d].bound - x.sizes[d].value;
   }
   return ctx.Return({Taken(ctx, results[0], strides), x.sizes});
@@ -258,8 +260,9 @@ absl::Status PadRule(DynamicContext& ctx) {
   std::vector<Stride> strides;
   for (int64_t d = 0; d < x.rank(); ++d)
     strides.push_back({margins.low[d], x.sizes[d]});
-  return ctx.Return({Placed(ctx, x.data, strides, BoundsOf(margins.padded), fill),
-                     margins.padded});
+  return ctx.Return(
+      {Placed(ctx, x.data, strides, BoundsOf(margins.padded), fill),
+       margins.padded});
 }
 
 // For each place of a padded dimension, the one that it mirrors.
@@ -317,10 +320,10 @@ absl::StatusOr<Size> BlockCount(const DynamicContext& ctx,
     if (x.sizes[d].is_dynamic) return DynamicContext::RefuseSize(0, x.sizes, d);
   }
   const KernelContext& node = ctx.node();
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const DimVector block,
-      node.num_inputs() == 2 ? DimVector(2, node.Attr<int64_t>("block_size"))
-                             : node.ConstantInts(1));
+  HLOPIPE_ASSIGN_OR_RETURN(const DimVector block,
+                           node.num_inputs() == 2
+                               ? DimVector(2, node.Attr<int64_t>("block_size"))
+                               : node.ConstantInts(1));
   const int64_t count = CheckedElementCount(block);
   if (count <= 0) return InvalidArgument("a block must have elements");
   return ctx.Fixed(count);

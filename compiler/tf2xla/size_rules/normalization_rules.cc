@@ -39,7 +39,8 @@ absl::Status CrossEntropyRule(DynamicContext& ctx) {
   }
   if (sizes.size() != 2) return ExpectRank(logits, 2, "the logits");
   if (is_sparse) {
-    HLOPIPE_ASSIGN_OR_RETURN(labels.sizes, CommonSizes({sizes[0]}, labels.sizes));
+    HLOPIPE_ASSIGN_OR_RETURN(labels.sizes,
+                             CommonSizes({sizes[0]}, labels.sizes));
     sizes[0] = labels.sizes[0];
     logits = {Fitted(logits, sizes), sizes};
     labels.data = Fitted(labels, labels.sizes);
@@ -60,8 +61,10 @@ absl::Status CrossEntropyRule(DynamicContext& ctx) {
 
 // Runs the kernel with a pattern in which `x` stands for the dimensions of the
 // images, and `c` for their channels.
-absl::Status RunOnChannels(const DynamicContext& ctx, std::string_view pattern) {
-  HLOPIPE_ASSIGN_OR_RETURN(const bool first, kernels::ChannelsFirst(ctx.node()));
+absl::Status RunOnChannels(const DynamicContext& ctx,
+                           std::string_view pattern) {
+  HLOPIPE_ASSIGN_OR_RETURN(const bool first,
+                           kernels::ChannelsFirst(ctx.node()));
   return RunLabelled(
       ctx, absl::StrReplaceAll(pattern, {{"x", first ? "nc*" : "*c"}}));
 }
@@ -85,7 +88,8 @@ struct Samples {
 absl::StatusOr<Samples> ReadSamples(const DynamicContext& ctx, Sizes sizes) {
   if (sizes.size() < 4)
     return InvalidArgument("the input must have rank 4 or more");
-  HLOPIPE_ASSIGN_OR_RETURN(const bool first, kernels::ChannelsFirst(ctx.node()));
+  HLOPIPE_ASSIGN_OR_RETURN(const bool first,
+                           kernels::ChannelsFirst(ctx.node()));
   const int64_t channels = first ? 1 : sizes.size() - 1;
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(ctx.node().Input(2), 1, "input 2"));
   HLOPIPE_ASSIGN_OR_RETURN(
@@ -118,7 +122,8 @@ absl::Status BatchNormRule(DynamicContext& ctx) {
   if (!node.Attr<bool>("is_training"))
     return RunOnChannels(ctx, "x,c,c,c,c->x,c,c,c,c");
   const PaddedArray input = ctx.Input(0);
-  HLOPIPE_ASSIGN_OR_RETURN(const Samples samples, ReadSamples(ctx, input.sizes));
+  HLOPIPE_ASSIGN_OR_RETURN(const Samples samples,
+                           ReadSamples(ctx, input.sizes));
   const XlaOp x = Widen(Fitted(input, samples.sizes));
   const XlaOp n = ConvertElementType(samples.count, x.type());
   const XlaOp mean = samples.Sum(x) / n;
@@ -132,10 +137,11 @@ absl::Status BatchNormRule(DynamicContext& ctx) {
   const XlaOp y = BatchNormInference(
       x, Widen(node.Input(1)), Widen(node.Input(2)), mean, variance,
       node.Attr<float>("epsilon"), samples.channels);
-  return ReturnImages(ctx, y, samples,
-                      {running(3, mean),
-                       running(4, variance * (n / Max(n - 1, 1))), mean, variance},
-                      {});
+  return ReturnImages(
+      ctx, y, samples,
+      {running(3, mean), running(4, variance * (n / Max(n - 1, 1))), mean,
+       variance},
+      {});
 }
 
 absl::Status BatchNormGradRule(DynamicContext& ctx) {
@@ -144,7 +150,8 @@ absl::Status BatchNormGradRule(DynamicContext& ctx) {
     return RunOnChannels(ctx, "x,x,c,c,c->x,c,c");
   const PaddedArray gradient = ctx.Input(0);
   const PaddedArray x = ctx.Input(1);
-  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes, CommonSizes(gradient.sizes, x.sizes));
+  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes,
+                           CommonSizes(gradient.sizes, x.sizes));
   HLOPIPE_ASSIGN_OR_RETURN(const Samples samples, ReadSamples(ctx, sizes));
   const int64_t along = samples.channels;
   const XlaOp dy = Widen(Fitted(gradient, samples.sizes));
@@ -157,8 +164,9 @@ absl::Status BatchNormGradRule(DynamicContext& ctx) {
   // Without samples it is zero, though their variance is NaN.
   const XlaOp scale_gradient =
       Select(Gt(n, 0), samples.Sum(dy * centered) * inverse_deviation, 0);
-  const XlaOp dx = Sub(dy, offset_gradient / n, {along}) -
-                   Mul(centered, scale_gradient * inverse_deviation / n, {along});
+  const XlaOp dx =
+      Sub(dy, offset_gradient / n, {along}) -
+      Mul(centered, scale_gradient * inverse_deviation / n, {along});
   return ReturnImages(ctx, Mul(dx, node.Input(2) * inverse_deviation, {along}),
                       samples, {scale_gradient, offset_gradient}, {0});
 }
@@ -172,8 +180,9 @@ void AddNormalizationRules(KernelRegistry& kernels) {
       CrossEntropyRule);
   kernels.AddSizeRule({"BiasAdd", "BiasAddV1"}, OnChannels("x,c->x"));
   kernels.AddSizeRule({"BiasAddGrad"}, OnChannels("x->c"));
-  kernels.AddSizeRule({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"},
-                      BatchNormRule);
+  kernels.AddSizeRule(
+      {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"},
+      BatchNormRule);
   kernels.AddSizeRule(
       {"FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3"},
       BatchNormGradRule);

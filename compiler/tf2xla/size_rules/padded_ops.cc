@@ -268,10 +268,11 @@ XlaOp Masked(const PaddedArray& x, int64_t fill) {
 
 XlaOp FirstWhere(XlaOp repeats, XlaOp data, int64_t dimension) {
   if (data.shape().is_empty_array()) return data;
-  return Select(repeats,
-                BroadcastInDim(SliceAt(data, dimension, int64_t{0}), data.dims(),
-                               OtherDims(data.rank(), {dimension})),
-                data);
+  return Select(
+      repeats,
+      BroadcastInDim(SliceAt(data, dimension, int64_t{0}), data.dims(),
+                     OtherDims(data.rank(), {dimension})),
+      data);
 }
 
 XlaOp Fitted(const PaddedArray& x, SizeSpan sizes) {
@@ -325,7 +326,8 @@ XlaOp Placed(const DynamicContext& ctx, XlaOp part,
     along.high = windows.room[d] - along.low - windows.extents[d];
   }
   const PaddedArray counted = {Resized(part, BoundsOf(counts)), counts};
-  XlaOp whole = Pad(Masked(counted, fill, Sequence(dims.size())), fill, padding);
+  XlaOp whole =
+      Pad(Masked(counted, fill, Sequence(dims.size())), fill, padding);
   if (!windows.is_static()) {
     whole = DynamicUpdateSlice(Broadcast(fill, windows.room), whole,
                                windows.starts);
@@ -359,7 +361,8 @@ PaddedArray Reshaped(const DynamicContext& ctx, const PaddedArray& x,
        from.remove_suffix(1), to.remove_suffix(1))
     after *= from.back().bound;
 
-  const int64_t old_count = ctx.Fixed(CheckedElementCount(BoundsOf(from))).bound;
+  const int64_t old_count =
+      ctx.Fixed(CheckedElementCount(BoundsOf(from))).bound;
   const int64_t new_count = ctx.Fixed(CheckedElementCount(BoundsOf(to))).bound;
   XlaOp data = x.data;
   if (!IsContiguous(from) || !IsContiguous(to) || old_count != new_count) {

@@ -146,9 +146,10 @@ KernelRegistry::SizeRule Accumulating(Neutral neutral) {
 XlaOp SortedLast(const PaddedArray& x, bool descending) {
   XlaBuilder* builder = x.data.builder();
   const ElementType type = x.data.type();
-  const XlaOp fill = IsFloat(type) ? ScalarLike(x.data, descending ? -kNan : kNan)
-                     : descending  ? MinValue(builder, type)
-                                   : MaxValue(builder, type);
+  const XlaOp fill = IsFloat(type)
+                         ? ScalarLike(x.data, descending ? -kNan : kNan)
+                     : descending ? MinValue(builder, type)
+                                  : MaxValue(builder, type);
   return Masked(x, fill, {x.rank() - 1});
 }
 
@@ -206,7 +207,8 @@ absl::Status SearchRule(DynamicContext& ctx) {
   PaddedArray values = ctx.Input(1);
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(sorted, 2, "the sorted rows"));
   HLOPIPE_RETURN_IF_ERROR(ExpectRank(values, 2, "values"));
-  sorted.data = Masked(sorted, MaxValue(ctx.builder(), sorted.data.type()), {1});
+  sorted.data =
+      Masked(sorted, MaxValue(ctx.builder(), sorted.data.type()), {1});
   HLOPIPE_ASSIGN_OR_RETURN(values.sizes[0],
                            CommonSize(sorted.sizes[0], values.sizes[0]));
   sorted.sizes[0] = values.sizes[0];

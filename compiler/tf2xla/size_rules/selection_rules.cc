@@ -35,7 +35,8 @@ PaddedArray Picked(PaddedArray x, const PaddedArray& places, int64_t axis) {
 
 absl::Status WhereRule(DynamicContext& ctx) {
   const PaddedArray x = ctx.Input(0);
-  const XlaOp holds = x.data.type() == ElementType::kPred ? x.data : Ne(x.data, 0);
+  const XlaOp holds =
+      x.data.type() == ElementType::kPred ? x.data : Ne(x.data, 0);
   const PaddedArray places = PlacesOf(ctx, Flat(Masked({holds, x.sizes}, 0)));
   const Sizes sizes = {places.sizes[0], ctx.Fixed(x.rank())};
   if (x.rank() == 0 || sizes[0].bound == 0) {
@@ -62,7 +63,8 @@ absl::Status PartitionRule(DynamicContext& ctx) {
       CommonSizes(all.subspan(0, labels.rank()), labels.sizes).status());
   const XlaOp flat = Flat(Masked(labels, -1));
   const SizeSpan row = all.subspan(labels.rank());
-  const Sizes sizes = JoinSizes({{ctx.Fixed(flat.shape().element_count())}, row});
+  const Sizes sizes =
+      JoinSizes({{ctx.Fixed(flat.shape().element_count())}, row});
   const PaddedArray rows = {
       Reshape(Fitted(data, JoinSizes({labels.sizes, row})), BoundsOf(sizes)),
       sizes};
@@ -93,8 +95,9 @@ XlaOp FirstOfEqualElements(XlaOp x) {
   // All NaNs are sorted to the end, and none equals another.
   if (IsFloat(x.type())) x = Select(IsNan(x), kNan, WithoutNegativeZero(x));
   const XlaOp order = ArgSort(x);
-  const XlaOp rank = SearchSorted(Reshape(GatherAlong(x, order, 0), {1, count}),
-                                  Reshape(x, {1, count}), TieBreak::kBeforeEqual);
+  const XlaOp rank =
+      SearchSorted(Reshape(GatherAlong(x, order, 0), {1, count}),
+                   Reshape(x, {1, count}), TieBreak::kBeforeEqual);
   const XlaOp first = GatherAlong(order, Flat(rank), 0);
   return IsFloat(x.type()) ? Select(IsNan(x), IndicesLike(x, 0), first) : first;
 }
@@ -104,10 +107,11 @@ XlaOp FirstOfEqualSlices(const PaddedArray& x, int64_t axis) {
   const int64_t count = x.sizes[axis].bound;
   const DimVector others = OtherDims(x.rank(), {axis});
   const int64_t length = CheckedElementCount(Pick(BoundsOf(x.sizes), others));
-  const XlaOp rows = Reshape(Transpose(Masked(x, 0), JoinDims({{axis}, others})),
-                             {count, length});
+  const XlaOp rows = Reshape(
+      Transpose(Masked(x, 0), JoinDims({{axis}, others})), {count, length});
   const XlaOp equal = MinOver(Eq(Broadcast(rows, {count}), rows, {0, 2}), {2});
-  return MinOver(Select(equal, IndicesLike(equal, 1), IndicesLike(equal, 0)), {1});
+  return MinOver(Select(equal, IndicesLike(equal, 1), IndicesLike(equal, 0)),
+                 {1});
 }
 
 absl::Status UniqueRule(DynamicContext& ctx) {
@@ -140,7 +144,8 @@ absl::Status UniqueRule(DynamicContext& ctx) {
 // The kernels take lists of integers that are constant.
 KernelRegistry::NeedsSizeRule UnlessConstantIntegers(int count) {
   return [count](const KernelContext& ctx) {
-    return UnlessConstant(0, count)(ctx) || !IsInteger(ctx.InputShape(0).type());
+    return UnlessConstant(0, count)(ctx) ||
+           !IsInteger(ctx.InputShape(0).type());
   };
 }
 

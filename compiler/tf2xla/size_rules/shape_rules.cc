@@ -110,7 +110,8 @@ absl::Status ConcatOffsetRule(DynamicContext& ctx) {
                            kernels::AxisInput(node, 0, offset.size()));
   for (XlaOp& along : offset) along = IntLike(along, 0);
   for (int i = 0; i < node.num_outputs(); ++i) {
-    HLOPIPE_ASSIGN_OR_RETURN(const auto dims, ScalarsInput(ctx, 1 + i, "shape"));
+    HLOPIPE_ASSIGN_OR_RETURN(const auto dims,
+                             ScalarsInput(ctx, 1 + i, "shape"));
     if (dims.size() != offset.size())
       return InvalidArgument("shape ", i, " has another rank than the first");
     node.SetOutput(i, VectorOf(ctx.builder(), offset, node.OutputType(i)));

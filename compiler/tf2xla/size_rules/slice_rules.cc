@@ -51,7 +51,8 @@ XlaOp PlaceOf(const DynamicContext& ctx, XlaOp index, const Size& size, int low,
   const XlaOp end = ConvertElementType(size.value, index.type());
   const Range range = ctx.ranges().Of(index);
   if (range.low < 0)
-    index = range.high < 0 ? index + end : Select(Lt(index, 0), index + end, index);
+    index =
+        range.high < 0 ? index + end : Select(Lt(index, 0), index + end, index);
   // What is provably inside needs no instructions.
   if (ctx.ranges().Of(index).low < low) index = Max(index, low);
   high = ConvertElementType(high, index.type());
@@ -77,7 +78,8 @@ Stride RangeStride(const DynamicContext& ctx, const IndexEntry& entry,
   // `x[i:i + 4]` has at most 4 elements, wherever it lies.
   double most = size.bound;
   if (!entry.is_open_at_begin && !entry.is_open_at_end) {
-    const Range distance = ctx.ranges().Of(descends ? begin - end : end - begin);
+    const Range distance =
+        ctx.ranges().Of(descends ? begin - end : end - begin);
     if (distance.low >= 0) most = std::min(most, distance.high);
   }
   const int64_t stride = std::abs(step);
@@ -164,7 +166,8 @@ absl::Status SliceUpdateRule(DynamicContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(PaddedArray x, ctx.InputOrVariable(0));
   HLOPIPE_ASSIGN_OR_RETURN(const Selection part, ReadSelection(ctx, x.sizes));
   const PaddedArray value = ctx.Input(4);
-  HLOPIPE_RETURN_IF_ERROR(BroadcastSizes(ctx, value.sizes, part.sizes).status());
+  HLOPIPE_RETURN_IF_ERROR(
+      BroadcastSizes(ctx, value.sizes, part.sizes).status());
   if (value.rank() > part.sizes.size())
     return ExpectRank(value, part.sizes.size(), "value");
   const DimVector counts = BoundsOf(part.counts());
@@ -173,7 +176,8 @@ absl::Status SliceUpdateRule(DynamicContext& ctx) {
                   part.strides, BoundsOf(x.sizes), IntLike(data, 0));
   };
   const XlaOp is_updated = placed(ConstantR0(ctx.builder(), true));
-  x.data = Select(is_updated, placed(Stretched(ctx, value, part.sizes)), x.data);
+  x.data =
+      Select(is_updated, placed(Stretched(ctx, value, part.sizes)), x.data);
   return ctx.IsVariable(0) ? ctx.node().AssignVariable(0, x.data)
                            : ctx.Return(x);
 }
@@ -295,7 +299,8 @@ absl::Status UnpackRule(DynamicContext& ctx) {
       CanonicalAxis(ctx.node().Attr<int64_t>("axis"), x.rank()));
   Sizes sizes = x.sizes;
   HLOPIPE_ASSIGN_OR_RETURN(
-      sizes[axis], CommonSize(sizes[axis], ctx.Fixed(ctx.node().num_outputs())));
+      sizes[axis],
+      CommonSize(sizes[axis], ctx.Fixed(ctx.node().num_outputs())));
   HLOPIPE_ASSIGN_OR_RETURN(const auto results,
                            ctx.RunKernel({{0, Fitted(x, sizes)}}));
   sizes.erase(sizes.begin() + axis);
@@ -361,8 +366,9 @@ void AddSliceRules(KernelRegistry& kernels) {
                       [](const KernelContext& ctx) {
                         return !ctx.TryConstantInput(0) || HasOpenRange(ctx);
                       });
-  kernels.AddSizeRule({"ResourceStridedSliceAssign", "TensorStridedSliceUpdate"},
-                      SliceUpdateRule, HasOpenRange);
+  kernels.AddSizeRule(
+      {"ResourceStridedSliceAssign", "TensorStridedSliceUpdate"},
+      SliceUpdateRule, HasOpenRange);
 }
 
 }  // namespace hlopipe::size_rules

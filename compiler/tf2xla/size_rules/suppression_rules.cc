@@ -141,8 +141,9 @@ absl::StatusOr<Chosen> Suppress(const Problem& problem) {
   HLOPIPE_RETURN_IF_ERROR(builder->first_error());
   const DimVector dims = {scores.dim(0), problem.limit.bound};
   const XlaOp zero = Zero(builder, kSizeType);
-  const Chosen none = {Broadcast(zero, dims), Broadcast(IntLike(scores, 0), dims),
-                      Broadcast(zero, {dims[0]})};
+  const Chosen none = {Broadcast(zero, dims),
+                       Broadcast(IntLike(scores, 0), dims),
+                       Broadcast(zero, {dims[0]})};
   if (none.indices.shape().is_empty_array()) return none;
   std::vector<XlaOp> state = {
       problem.is_candidate & Gt(scores, problem.score_threshold),
@@ -189,18 +190,17 @@ absl::Status SuppressionRule(DynamicContext& ctx) {
   const ElementType type = scores.data.type();
   const Size& boxes = scores.sizes[0];
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp limit, ScalarInput(node, 2, kSizeType));
-  Problem problem = {
-      .scores = Broadcast(scores.data, {1}),
-      .is_candidate = Broadcast(IsInside(scores.sizes, 0), {1}),
-      .limit = ctx.AtMost(limit, boxes.bound),
-      .score_threshold = LowestFinite(scores.data)};
+  Problem problem = {.scores = Broadcast(scores.data, {1}),
+                     .is_candidate = Broadcast(IsInside(scores.sizes, 0), {1}),
+                     .limit = ctx.AtMost(limit, boxes.bound),
+                     .score_threshold = LowestFinite(scores.data)};
   HLOPIPE_RETURN_IF_ERROR(ReadGeometry(ctx, boxes, problem));
   if (node.num_inputs() == 3) {
     problem.overlap_threshold =
         ScalarLike(scores.data, node.Attr<float>("iou_threshold"));
   }
-  XlaOp* const scalars[] = {&problem.overlap_threshold, &problem.score_threshold,
-                            &problem.sigma};
+  XlaOp* const scalars[] = {&problem.overlap_threshold,
+                            &problem.score_threshold, &problem.sigma};
   for (int i = 3; i < node.num_inputs(); ++i) {
     HLOPIPE_ASSIGN_OR_RETURN(*scalars[i - 3], ScalarInput(node, i, type));
   }
@@ -242,13 +242,14 @@ absl::Status CombinedRule(DynamicContext& ctx) {
   const int64_t count = scores.sizes[1].bound;
   const int64_t classes = scores.sizes[2].bound;
   const auto grouped = [&](XlaOp x) {
-    return Collapse(Transpose(x, JoinDims({{0, 2, 1}, Sequence(x.rank() - 3, 3)})),
-                    {0, 1});
+    return Collapse(
+        Transpose(x, JoinDims({{0, 2, 1}, Sequence(x.rank() - 3, 3)})), {0, 1});
   };
   HLOPIPE_ASSIGN_OR_RETURN(const int64_t per_class, node.ConstantInt(2));
   HLOPIPE_ASSIGN_OR_RETURN(int64_t total, node.ConstantInt(3));
   if (per_class <= 0 || total <= 0)
-    return InvalidArgument("the limits on the number of boxes must be positive");
+    return InvalidArgument(
+        "the limits on the number of boxes must be positive");
   if (node.Attr<bool>("pad_per_class"))
     total = std::min(total, per_class * classes);
   const XlaOp all_boxes =
@@ -259,7 +260,8 @@ absl::Status CombinedRule(DynamicContext& ctx) {
                      .is_candidate = grouped(is_inside),
                      .geometry = grouped(all_boxes),
                      .limit = ctx.Fixed(std::min(per_class, count))};
-  HLOPIPE_ASSIGN_OR_RETURN(problem.overlap_threshold, ScalarInput(node, 4, kF32));
+  HLOPIPE_ASSIGN_OR_RETURN(problem.overlap_threshold,
+                           ScalarInput(node, 4, kF32));
   HLOPIPE_ASSIGN_OR_RETURN(problem.score_threshold, ScalarInput(node, 5, kF32));
   HLOPIPE_ASSIGN_OR_RETURN(const Chosen taken, Suppress(problem));
 
@@ -271,11 +273,13 @@ absl::Status CombinedRule(DynamicContext& ctx) {
   const XlaOp found =
       Min(SumOver(Reshape(taken.counts, {images, classes}), {1}), total);
   const XlaOp is_found = Lt(IndicesLike(order, 1), found, {0});
-  XlaOp boxes = GatherAlong(problem.geometry, taken.indices, 1, /*batch_dims=*/1);
+  XlaOp boxes =
+      GatherAlong(problem.geometry, taken.indices, 1, /*batch_dims=*/1);
   if (node.Attr<bool>("clip_boxes")) boxes = Clamp(0, boxes, 1);
   const XlaOp labels = Iota(
       ctx.builder(),
-      ctx.builder()->MakeShape(kF32, {images, classes, problem.limit.bound}), 1);
+      ctx.builder()->MakeShape(kF32, {images, classes, problem.limit.bound}),
+      1);
   const XlaOp lists[] = {Reshape(boxes, {images, slots, 4}),
                          Reshape(taken.scores, {images, slots}),
                          Reshape(labels, {images, slots})};
@@ -284,7 +288,8 @@ absl::Status CombinedRule(DynamicContext& ctx) {
     Sizes sizes = {batch, ctx.Fixed(total)};
     if (i == 0) sizes.push_back(box_sizes.back());
     ctx.SetOutput(
-        i, {Select(BroadcastInDim(is_found, best.dims(), {0, 1}), best, 0), sizes});
+        i, {Select(BroadcastInDim(is_found, best.dims(), {0, 1}), best, 0),
+            sizes});
   }
   ctx.SetOutput(3, {found, {batch}});
   return absl::OkStatus();
@@ -293,11 +298,10 @@ absl::Status CombinedRule(DynamicContext& ctx) {
 }  // namespace
 
 void AddSuppressionRules(KernelRegistry& kernels) {
-  kernels.AddSizeRule(
-      {"NonMaxSuppression", "NonMaxSuppressionV2", "NonMaxSuppressionV3",
-       "NonMaxSuppressionV4", "NonMaxSuppressionV5",
-       "NonMaxSuppressionWithOverlaps"},
-      SuppressionRule);
+  kernels.AddSizeRule({"NonMaxSuppression", "NonMaxSuppressionV2",
+                       "NonMaxSuppressionV3", "NonMaxSuppressionV4",
+                       "NonMaxSuppressionV5", "NonMaxSuppressionWithOverlaps"},
+                      SuppressionRule);
   kernels.AddSizeRule({"CombinedNonMaxSuppression"}, CombinedRule);
 }
 

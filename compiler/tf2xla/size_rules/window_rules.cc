@@ -50,8 +50,8 @@ class Sliding {
 
   // The sizes of the images that the kernel sees.
   XlaOp RoomInput(int i) const {
-    return kernels::IntVector(ctx_->builder(), ctx_->node().InputShape(i).type(),
-                              room_);
+    return kernels::IntVector(ctx_->builder(),
+                              ctx_->node().InputShape(i).type(), room_);
   }
 
   // The images for the kernel. `fill` is what it pads them with.
@@ -153,10 +153,11 @@ class Sliding {
 };
 
 WindowSpec ReadSpec(const KernelContext& node, std::string_view dilations) {
-  return {.strides = kernels::OptionalInts(node, "strides"),
-          .dilations = kernels::OptionalInts(node, dilations),
-          .padding = node.Attr<std::string_view>("padding"),
-          .explicit_paddings = kernels::OptionalInts(node, "explicit_paddings")};
+  return {
+      .strides = kernels::OptionalInts(node, "strides"),
+      .dilations = kernels::OptionalInts(node, dilations),
+      .padding = node.Attr<std::string_view>("padding"),
+      .explicit_paddings = kernels::OptionalInts(node, "explicit_paddings")};
 }
 
 // `input` are the sizes of input `i`, and the filter starts with its spatial
@@ -166,11 +167,13 @@ absl::StatusOr<Sliding> Convolving(const DynamicContext& ctx, int i,
   const KernelContext& node = ctx.node();
   const int64_t rank = input.size();
   if (rank < 3 || filter.size() < rank - 2)
-    return InvalidArgument("cannot convolve ", ToString(input), " with the filter");
+    return InvalidArgument("cannot convolve ", ToString(input),
+                           " with the filter");
   HLOPIPE_ASSIGN_OR_RETURN(const bool first, kernels::ChannelsFirst(node));
   if (const int64_t channels = first ? 1 : rank - 1; input[channels].is_dynamic)
     return DynamicContext::RefuseSize(i, input, channels);
-  WindowSpec spec = ReadSpec(node, node.HasAttr("rates") ? "rates" : "dilations");
+  WindowSpec spec =
+      ReadSpec(node, node.HasAttr("rates") ? "rates" : "dilations");
   spec.sizes.assign(rank, 1);
   absl::c_copy(filter.first(rank - 2), spec.sizes.begin() + (first ? 2 : 1));
   return Sliding::Make(ctx, {input.begin(), input.end()}, spec);
@@ -179,21 +182,22 @@ absl::StatusOr<Sliding> Convolving(const DynamicContext& ctx, int i,
 absl::Status ConvolutionRule(DynamicContext& ctx) {
   const KernelContext& node = ctx.node();
   const PaddedArray x = ctx.Input(0);
-  const DimVector filter =
-      node.HasAttr("ksizes") ? node.Attr<DimVector>("ksizes")
-                             : JoinDims({{1}, node.InputShape(1).dims()});
+  const DimVector filter = node.HasAttr("ksizes")
+                               ? node.Attr<DimVector>("ksizes")
+                               : JoinDims({{1}, node.InputShape(1).dims()});
   HLOPIPE_ASSIGN_OR_RETURN(
       const Sliding sliding,
       Convolving(ctx, 0, x.sizes, Dims(filter).subspan(!filter.empty())));
-  const XlaOp fill =
-      (node.op() == "Dilation2D" ? MinValue : Zero)(ctx.builder(), x.data.type());
+  const XlaOp fill = (node.op() == "Dilation2D" ? MinValue : Zero)(
+      ctx.builder(), x.data.type());
   HLOPIPE_ASSIGN_OR_RETURN(const auto results,
                            ctx.RunKernel({{0, sliding.Images(x, fill)}}));
   return ctx.Return(sliding.Output(results[0]));
 }
 
 absl::Status InputGradientRule(DynamicContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes, SizesInput(ctx, 0, "input_sizes"));
+  HLOPIPE_ASSIGN_OR_RETURN(const Sizes sizes,
+                           SizesInput(ctx, 0, "input_sizes"));
   if (sizes.size() == 2) return RunLabelled(ctx, "_,_,n_->n_");
   HLOPIPE_ASSIGN_OR_RETURN(
       const Sliding sliding,
@@ -255,7 +259,8 @@ absl::Status MaxPoolGradRule(DynamicContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Sliding sliding, Pooling(ctx, x.sizes));
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp maxima, sliding.Gradient(ctx.Input(1)));
   HLOPIPE_ASSIGN_OR_RETURN(const XlaOp dy, sliding.Gradient(ctx.Input(2)));
-  const XlaOp images = sliding.Images(x, MinValue(ctx.builder(), x.data.type()));
+  const XlaOp images =
+      sliding.Images(x, MinValue(ctx.builder(), x.data.type()));
   HLOPIPE_ASSIGN_OR_RETURN(const auto results,
                            ctx.RunKernel({{0, images}, {1, maxima}, {2, dy}}));
   return ctx.Return(sliding.Unshifted(results[0]));
