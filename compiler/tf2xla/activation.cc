@@ -16,9 +16,9 @@
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/branches.h"
+#include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/loop.h"
 #include "compiler/tf2xla/node_context.h"
-#include "compiler/tf2xla/sparse_gradient.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -47,24 +47,6 @@ std::optional<XlaOp> RemakeOutside(XlaOp array, Lowering& lowering,
   return ConstantLiteral(&outer.builder(), *literal);
 }
 
-// Makes the branches' result number `k`, the shape of a sparse gradient, known
-// outside if it is the same in all.
-void ShareIfEqual(std::vector<Values>& results, size_t k, Lowering& lowering,
-                  Region& outer) {
-  std::optional<Literal> first;
-  for (const Values& own : results) {
-    const XlaOp array = std::get<XlaOp>(own[k]);
-    if (array.rank() != 1 || !IsInteger(array.type())) return;
-    const std::optional<Literal> known = lowering.TryEvaluate(array);
-    if (!known || (first && known->ToInts() != first->ToInts())) return;
-    first = known;
-  }
-  if (const auto shared =
-          RemakeOutside(std::get<XlaOp>(results[0][k]), lowering, outer)) {
-    for (Values& own : results) own[k] = *shared;
-  }
-}
-
 // Fills the branches' result number `k` up with -1, to equally many rows.
 void PadRows(std::vector<Values>& results, size_t k, const Branches& regions) {
   int64_t count = 0;
@@ -78,20 +60,17 @@ void PadRows(std::vector<Values>& results, size_t k, const Branches& regions) {
   }
 }
 
-void MatchSparseGradients(const Body& body, const SwitchedBranches& branches,
-                          const Branches& regions, std::vector<Values>& results,
-                          Lowering& lowering, Region& outer) {
+void MatchSparseGradients(const SwitchedBranches& branches,
+                          const Branches& regions, std::vector<Values>& results) {
   size_t k = 0;
   for (const SwitchedBranches::Merge& merge : branches.merges) {
     const auto has_rows = [&](const Values& own) {
       const auto* array = std::get_if<XlaOp>(&own[k]);
-      return array != nullptr && array->rank() > 0;
+      return array != nullptr && array->rank() > 0 &&
+ !array->shape().is_dynamic();
     };
-    if (MergesSparseGradient(body.nodes[merge.node]) &&
-        absl::c_all_of(results, has_rows)) {
-      ShareIfEqual(results, k, lowering, outer);
-      if (merge.may_pad) PadRows(results, k, regions);
-    }
+    if (merge.may_pad && absl::c_all_of(results, has_rows))
+      PadRows(results, k, regions);
     k += merge.index_is_used ? 2 : 1;
   }
 }
@@ -156,7 +135,8 @@ Annotations Activation::AnnotationsOf(int id) {
       Metadata::Get(context, {.op_type = node.def->op(), .op_name = name_}),
       scope_.attributes.OverlaidWith(context, node.attributes),
       node.sharding.empty() ? scope_.sharding : node.sharding};
-  if (!entries_.empty() && !entries_[id]) {
+  if (!entries_.empty() &&
+ (!entries_[id] || lowering_.ledger().IsRetracted(*entries_[id]))) {
     entries_[id] = lowering_.ledger().Enter({body_.function, node.def->name(),
                                              annotations, node.attributes,
                                              scope_.caller, scope_.attributes});
@@ -182,12 +162,13 @@ void Activation::ShardOutputs(int id, Region& region) {
     auto* array = std::get_if<XlaOp>(&outputs[i]);
     if (auto* list = std::get_if<ListPtr>(&outputs[i])) {
       has_array = true;
-      if ((*list)->is_pending()) {
+      if (!(*list)->element.is(Form::Kind::kArray) || (*list)->rows.empty()) {
         fits |= !sharding.empty() && sharding.Suits((*list)->length.shape());
         continue;
       }
-      *list = std::make_shared<TensorList>(**list);
-      array = &(*list)->buffer;
+      const auto copy = std::make_shared<TensorList>(**list);
+      array = &copy->rows.front();
+      *list = copy;
     }
     if (array == nullptr) continue;
     has_array = true;
@@ -293,8 +274,7 @@ absl::StatusOr<Values> Activation::LowerConditional(
     }
   }
   HLOPIPE_RETURN_IF_ERROR(lowering_.budget().Spend(passed_out.size() * count));
-  MatchSparseGradients(body_, branches, regions, alternatives, lowering_,
-                       region);
+  MatchSparseGradients(branches, regions, alternatives);
   const size_t num_results = alternatives[0].size();
   for (const auto& [exported, owner] : passed_out) {
     for (int i = 0; i < count; ++i)
@@ -346,41 +326,61 @@ void Activation::BindVariables(const Frame& frame, const Values& values) {
   }
 }
 
-absl::Status Activation::LowerFrame(const Frame& frame, Region& region) {
-  HLOPIPE_RETURN_IF_ERROR(
-      lowering_.budget().Spend(frame.variables.size() + frame.exits.size()));
-  const Annotations annotations = AnnotationsOf(frame.loop_cond);
-  Loop loop(region, name_, lowering_.WithoutPinned(annotations));
-  Values in_condition;
-  Values in_body;
-  for (const Frame::Variable& variable : frame.variables) {
-    if (variable.is_invariant) continue;
-    Loop::Carried carried = loop.Carry(
-        value(variable.initial),
-        absl::StrCat("'", body_.nodes[variable.merge].def->name(), "'"));
-    in_condition.push_back(std::move(carried.in_condition));
-    in_body.push_back(std::move(carried.in_body));
-  }
-
-  BindVariables(frame, in_condition);
-  HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.condition, loop.condition()));
+absl::StatusOr<XlaOp> Activation::LowerCondition(const Frame& frame,
+                                                 const Values& values,
+                                                 Region& region) {
+  BindVariables(frame, values);
+  HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.condition, region));
   const absl::StatusOr<XlaOp> predicate = AsScalar(value({frame.loop_cond, 0}));
   HLOPIPE_RETURN_IF_ERROR(At(frame.loop_cond, predicate.status()));
-  BindVariables(frame, in_body);
+  return predicate;
+}
+
+absl::StatusOr<Values> Activation::LowerIteration(const Frame& frame,
+                                                  const Values& values,
+                                                  Region& region) {
+  BindVariables(frame, values);
   for (const Frame::Variable& variable : frame.variables) {
-    XlaScopedAnnotationsAssignment scope(&loop.body().builder(),
+    XlaScopedAnnotationsAssignment scope(&region.builder(),
                                          AnnotationsOf(variable.merge));
-    ShardOutputs(variable.merge, loop.body());
+    ShardOutputs(variable.merge, region);
   }
-  HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.body, loop.body()));
+  HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.body, region));
   Values next;
   for (const Frame::Variable& variable : frame.variables) {
     if (!variable.is_invariant) next.push_back(value(variable.next));
   }
+  return next;
+}
 
+absl::Status Activation::LowerFrame(const Frame& frame, Region& region) {
+  HLOPIPE_RETURN_IF_ERROR(
+      lowering_.budget().Spend(frame.variables.size() + frame.exits.size()));
+  const Annotations annotations = AnnotationsOf(frame.loop_cond);
+  LoopSpec spec = {name_, lowering_.WithoutPinned(annotations)};
+  for (const Frame::Variable& variable : frame.variables) {
+    if (variable.is_invariant) continue;
+    spec.variables.push_back(
+        {value(variable.initial),
+         absl::StrCat("'", body_.nodes[variable.merge].def->name(), "'")});
+  }
+  // The error of a node in the loop names that node, and not the loop.
+  absl::Status inner;
+  const auto note = [&](auto result) {
+    inner = result.status();
+    return result;
+  };
   XlaScopedAnnotationsAssignment scope(&region.builder(), annotations);
-  const absl::StatusOr<Values> after = loop.Finish(*predicate, std::move(next));
-  HLOPIPE_RETURN_IF_ERROR(At(frame.loop_cond, after.status()));
+  const absl::StatusOr<Values> after = LowerLoop(
+      lowering_, region, spec,
+      [&](const Values& values, Region& condition) {
+        return note(LowerCondition(frame, values, condition));
+      },
+      [&](const Values& values, Region& body) {
+        return note(LowerIteration(frame, values, body));
+      });
+  if (!after.ok())
+    return after.status() == inner ? inner : At(frame.loop_cond, after.status());
   BindVariables(frame, *after);
   for (const Frame::Variable& variable : frame.variables) {
     if (!variable.is_invariant) continue;

@@ -47,6 +47,10 @@ class Activation {
   absl::StatusOr<Values> LowerConditional(const SwitchedBranches& branches,
                                           XlaOp selector, Region& region);
   absl::Status LowerFrame(const Frame& frame, Region& region);
+  absl::StatusOr<XlaOp> LowerCondition(const Frame& frame, const Values& values,
+                                       Region& region);
+  absl::StatusOr<Values> LowerIteration(const Frame& frame,
+                                        const Values& values, Region& region);
   void BindVariables(const Frame& frame, const Values& values);
 
   Lowering& lowering_;

@@ -1,6 +1,5 @@
 #include "compiler/tf2xla/branches.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -15,7 +14,6 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
@@ -23,16 +21,6 @@ namespace {
 
 bool IsUndefined(const Value& value) {
   return std::holds_alternative<Undefined>(value);
-}
-
-// The alternative that says most about the result.
-const Value& MostDefined(const Values& alternatives) {
-  return *absl::c_max_element(alternatives, [](const Value& a, const Value& b) {
-    const auto rank = [](const Value& value) {
-      return IsUndefined(value) ? 0 : AsPendingList(value) != nullptr ? 1 : 2;
-    };
-    return rank(a) < rank(b);
-  });
 }
 
 }  // namespace
@@ -58,66 +46,47 @@ std::vector<Resource*> Branches::WrittenResources() const {
   return written;
 }
 
-void Branches::MatchLists(Values& alternatives) const {
-  const auto* model = std::get_if<ListPtr>(&MostDefined(alternatives));
-  if (model == nullptr || (*model)->is_pending()) return;
-  TensorList all = **model;
-  for (const Value& value : alternatives) {
-    const auto* list = std::get_if<ListPtr>(&value);
-    if (list == nullptr) continue;
-    (*list)->Materialize(*all.element_dims);
-    all.is_bounded &= (*list)->is_bounded;
-    all.is_gradient &= (*list)->is_gradient;
-    all.is_oversized |=
-        (*list)->is_oversized || (*list)->capacity != all.capacity;
-    all.capacity = std::max(all.capacity, (*list)->capacity);
-  }
-  for (size_t b = 0; b < alternatives.size(); ++b) {
-    const auto* list = std::get_if<ListPtr>(&alternatives[b]);
-    if (list == nullptr || (*list)->is_pending()) continue;
-    XlaOp rows = (*list)->buffer;
-    if (rows.dim(0) < all.capacity) {
-      rows = PadInDim(regions_[b]->Capture(rows),
-                      Zero(&regions_[b]->builder(), rows.type()), 0, 0,
-                      all.capacity - rows.dim(0));
+absl::StatusOr<Branches::Result> Branches::Join(const Values& alternatives) {
+  Result result;
+  for (size_t b = 0; b < regions_.size(); ++b) {
+    const Form own = FormOf(alternatives[b], *regions_[b]);
+    std::optional<Form> both = internal::Join(result.form, own);
+    if (!both) {
+      return InvalidArgument("one branch gives ", result.form.ToString(),
+                             " and another ", own.ToString());
     }
-    auto matched = std::make_shared<TensorList>(all);
-    matched->length = (*list)->length;
-    matched->buffer = rows;
-    alternatives[b] = matched;
+    result.form = *std::move(both);
   }
-}
+  // A constant is passed out all the same, so that its node's hints are kept.
+  result.values = std::exchange(result.form.values, {});
 
-absl::StatusOr<Branches::Result> Branches::Join(Values alternatives) {
-  MatchLists(alternatives);
-  Result result = {MostDefined(alternatives)};
   std::vector<Leaves> leaves;
-  for (const Value& value : alternatives) {
-    if (!IsUndefined(value) && !Interchangeable(value, result.like)) {
-      return InvalidArgument("one branch gives ", Describe(result.like),
-                             " and another ", Describe(value));
-    }
-    leaves.push_back(LeavesOf(value));
-  }
-  if (AsPendingList(result.like) != nullptr) return result;
-
-  const Leaves model = LeavesOf(result.like);
-  for (size_t i = 0; i < model.size(); ++i) {
+  for (size_t b = 0; b < regions_.size(); ++b)
+    leaves.push_back(ToLeaves(alternatives[b], result.form, *regions_[b]));
+  for (size_t i = 0; i < leaves[0].size(); ++i) {
     const auto passes_on = [&](const Leaves& own) {
-      return !own.empty() && own[i].IsIdenticalTo(model[i]);
+      return own[i].IsIdenticalTo(leaves[0][i]);
     };
     if (regions_.size() > 1 && absl::c_all_of(leaves, passes_on)) {
-      result.leaves.push_back({.outer = model[i]});
+      result.leaves.push_back({.outer = leaves[0][i]});
       continue;
     }
     result.leaves.push_back({.element = static_cast<int>(elements_[0].size())});
-    for (size_t b = 0; b < regions_.size(); ++b) {
-      elements_[b].push_back(
-          leaves[b].empty() ? Zeros(&regions_[b]->builder(), model[i].shape())
-                            : regions_[b]->Capture(leaves[b][i]));
-    }
+    for (size_t b = 0; b < regions_.size(); ++b)
+      elements_[b].push_back(regions_[b]->Capture(leaves[b][i]));
   }
   return result;
+}
+
+Value Branches::ValueOf(const Result& result, XlaOp tuple) const {
+  Leaves leaves;
+  for (const Leaf& leaf : result.leaves) {
+    leaves.push_back(leaf.outer.valid() ? leaf.outer
+                                        : GetTupleElement(tuple, leaf.element));
+  }
+  AssumeRanges(result.form, leaves, outer_);
+  if (!result.values.empty()) outer_.Assume(leaves[0], result.values);
+  return FromLeaves(result.form, leaves, outer_);
 }
 
 XlaOp Branches::Emit(std::optional<XlaOp> selector,
@@ -161,7 +130,7 @@ absl::StatusOr<Values> Branches::Finish(std::optional<XlaOp> selector,
     }
     if (i >= count && absl::c_any_of(alternatives, IsUndefined))
       written[i - count]->may_be_unassigned = true;
-    absl::StatusOr<Result> result = Join(std::move(alternatives));
+    absl::StatusOr<Result> result = Join(alternatives);
     if (!result.ok()) {
       return WithContext(result.status(), i < count
                                               ? absl::StrCat("result ", i)
@@ -174,16 +143,7 @@ absl::StatusOr<Values> Branches::Finish(std::optional<XlaOp> selector,
   XlaScopedAnnotationsAssignment scope(&outer_.builder(), plumbing_);
   const XlaOp tuple = Emit(selector, annotations);
   Values values;
-  for (const Result& result : joined) {
-    Leaves leaves;
-    for (const Leaf& leaf : result.leaves) {
-      leaves.push_back(leaf.outer.valid()
-                           ? leaf.outer
-                           : GetTupleElement(tuple, leaf.element));
-    }
-    values.push_back(leaves.empty() ? result.like
-                                    : WithLeaves(result.like, leaves));
-  }
+  for (const Result& result : joined) values.push_back(ValueOf(result, tuple));
   HLOPIPE_RETURN_IF_ERROR(outer_.builder().first_error());
   for (size_t i = 0; i < written.size(); ++i)
     outer_.Write(*written[i], std::move(values[count + i]));

@@ -4,7 +4,8 @@
 //     ... lower into branches.region(0) and branches.region(1) ...
 //     branches.Finish(predicate, {results_if_true, results_if_false});
 //
-// Resources that a branch writes become further results.
+// Resources that a branch writes become further results. A size on which the
+// branches differ becomes a dynamic one.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_BRANCHES_H_
 #define HLOPIPE_COMPILER_TF2XLA_BRANCHES_H_
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/region.h"
 #include "compiler/tf2xla/value.h"
 
@@ -42,14 +44,15 @@ class Branches {
     int element = 0;
   };
   struct Result {
-    Value like;
+    // Holds all alternatives. It leaves an array's numbers to `values`.
+    Form form;
+    std::vector<Range> values;
     std::vector<Leaf> leaves;
   };
 
   std::vector<Resource*> WrittenResources() const;
-  // Gives the lists among the alternatives buffers of one shape.
-  void MatchLists(Values& alternatives) const;
-  absl::StatusOr<Result> Join(Values alternatives);
+  absl::StatusOr<Result> Join(const Values& alternatives);
+  Value ValueOf(const Result& result, XlaOp tuple) const;
   XlaOp Emit(std::optional<XlaOp> selector, const Annotations& annotations);
 
   Region& outer_;

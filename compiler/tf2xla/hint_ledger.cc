@@ -1,6 +1,8 @@
 #include "compiler/tf2xla/hint_ledger.h"
 
+#include <cstddef>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -34,7 +36,23 @@ void HintLedger::Report(Kind kind, std::string_view node, std::string_view key,
 
 int HintLedger::Enter(const Node& node) {
   if (!is_open() || node.annotations.attributes.empty()) return kNoEntry;
-  if (!node.own.empty()) entered_.emplace(node.function, node.name);
+  standing_.push_back(entries_.size());
+  entries_.push_back({node});
+  return standing_.back();
+}
+
+void HintLedger::CountRun(int entry) {
+  if (entry != kNoEntry) runs_.push_back(entry);
+}
+
+void HintLedger::Retract(Mark mark) {
+  for (size_t i = mark.entries; i < standing_.size(); ++i)
+    entries_[standing_[i]].is_retracted = true;
+  standing_.resize(mark.entries);
+  runs_.resize(mark.runs);
+}
+
+void HintLedger::ReportOverridden(const Node& node) {
   const std::string_view name = node.annotations.metadata.fields().op_name;
   for (const Attribute& hint : node.own) {
     const std::string_view key = hint.key.view();
@@ -43,12 +61,6 @@ int HintLedger::Enter(const Node& node) {
         outer && *outer != value)
       Report(Kind::kOverridden, name, key, {value, *outer});
   }
-  entries_.push_back({node});
-  return entries_.size() - 1;
-}
-
-void HintLedger::CountRun(int entry) {
-  if (entry != kNoEntry) ++entries_[entry].runs;
 }
 
 HintLedger::EntryKeys HintLedger::SettledKeys(const Module& module) const {
@@ -61,7 +73,7 @@ HintLedger::EntryKeys HintLedger::SettledKeys(const Module& module) const {
   }
   EntryKeys settled;
   // Callers come before their functions' nodes.
-  for (int i = std::ssize(entries_) - 1; i >= 0; --i) {
+  for (const int i : std::views::reverse(standing_)) {
     const Node& node = entries_[i].node;
     for (const Attribute& hint : node.annotations.attributes) {
       const std::string_view key = hint.key.view();
@@ -80,8 +92,10 @@ void HintLedger::ReportEntered(const Module& module) {
   absl::flat_hash_set<
       std::tuple<std::string_view, std::string_view, std::string_view>>
       placed;
-  for (int i = 0; i < entries_.size(); ++i) {
-    const auto& [node, runs] = entries_[i];
+  std::vector<int> runs(entries_.size());
+  for (const int i : runs_) ++runs[i];
+  for (const int i : standing_) {
+    const Node& node = entries_[i].node;
     const std::string_view name = node.annotations.metadata.fields().op_name;
     for (const Attribute& hint : node.own) {
       const std::string_view key = hint.key.view();
@@ -90,7 +104,7 @@ void HintLedger::ReportEntered(const Module& module) {
       } else if (policies_.Of(key) == Policy::kPin || NamesGroup(key)) {
         const bool is_first =
             placed.emplace(node.function, node.name, key).second;
-        if (!is_first || runs > 1)
+        if (!is_first || runs[i] > 1)
           Report(Kind::kDuplicated, name, key, {hint.value.view()});
       }
     }
@@ -111,6 +125,11 @@ void HintLedger::ReportIfDead(std::string_view function, std::string_view node,
 
 void HintLedger::Close(const tf::GraphDef& graph, const Module& module) {
   if (!is_open()) return;
+  for (const int i : standing_) {
+    const Node& node = entries_[i].node;
+    if (!node.own.empty()) entered_.emplace(node.function, node.name);
+    ReportOverridden(node);
+  }
   if (!entries_.empty()) ReportEntered(module);
   for (const tf::NodeDef& node : graph.node())
     ReportIfDead("", node.name(), node);

@@ -7,6 +7,7 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_HINT_LEDGER_H_
 #define HLOPIPE_COMPILER_TF2XLA_HINT_LEDGER_H_
 
+#include <cstddef>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -56,6 +57,18 @@ class HintLedger {
   // body of a TF1 loop need it.
   void CountRun(int entry);
 
+  // Takes back all that was entered and counted since a mark, for nodes that are
+  // about to be lowered anew.
+  struct Mark {
+    size_t entries;
+    size_t runs;
+  };
+  Mark Now() const { return {standing_.size(), runs_.size()}; }
+  void Retract(Mark mark);
+  bool IsRetracted(int entry) const {
+    return entry != kNoEntry && entries_[entry].is_retracted;
+  }
+
   // Reports the hints of entered nodes that no instruction of `module` has as
   // `eliminated`, further copies of pinned ones and of group ids as
   // `duplicated`, and those of the graph's other nodes as `dead`.
@@ -64,13 +77,14 @@ class HintLedger {
  private:
   struct Entry {
     Node node;
-    int runs = 0;
+    bool is_retracted = false;
   };
   using EntryKeys = absl::flat_hash_set<std::pair<int, std::string_view>>;
 
   // The keys of each entry that need no event: they reached an instruction, or
   // a node of the called function overrides them and has its own event.
   EntryKeys SettledKeys(const Module& module) const;
+  void ReportOverridden(const Node& node);
   void ReportEntered(const Module& module);
   void ReportIfDead(std::string_view function, std::string_view node,
                     const AttrSlice& attrs);
@@ -78,6 +92,9 @@ class HintLedger {
   Audit* const audit_;
   const AttributePolicies& policies_;
   std::vector<Entry> entries_;
+  // The entries that are not retracted, and one for each time that a node ran.
+  std::vector<int> standing_;
+  std::vector<int> runs_;
   // By function and name, the entered nodes that have hints of their own.
   absl::flat_hash_set<std::pair<std::string_view, std::string_view>> entered_;
 };

@@ -1,79 +1,60 @@
-// Makes a `while` of two regions that the caller fills.
+// Makes a `while` of a condition and a body that the caller lowers.
 //
-//     Loop loop(region, "count", plumbing);
-//     const Loop::Carried i = loop.Carry(initial);
-//     ... lower into loop.condition() with i.in_condition ...
-//     ... lower into loop.body() with i.in_body ...
-//     loop.Finish(predicate, {next_i});
+//     LowerLoop(lowering, region, {"count", plumbing, {{initial, "i"}}},
+//               [&](const Values& i, Region& condition) { ... },
+//               [&](const Values& i, Region& body) { ... });
 //
-// Resources that the regions use are carried too. A value that never changes
-// needs no Carry: the regions capture it, and it stays known at compile time.
+// Resources that the two use are carried too. A value that never changes needs
+// no variable: the regions capture it, and it stays known at compile time.
+//
+// A variable may outgrow its initial form: a list gets its first element, or an
+// array gets longer. The two are then lowered again, for a form that holds all
+// iterations. A loop inside them remembers what it has found out, so attempts
+// add up where loops nest, and do not multiply.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_LOOP_H_
 #define HLOPIPE_COMPILER_TF2XLA_LOOP_H_
 
-#include <cstddef>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "compiler/tf2xla/lowering.h"
 #include "compiler/tf2xla/region.h"
 #include "compiler/tf2xla/value.h"
 
 namespace hlopipe::internal {
 
-class Loop {
- public:
-  struct Carried {
-    Value in_condition;
-    Value in_body;
-  };
+// Advice that ends an error.
+inline constexpr std::string_view kGiveTheLoopABound =
+    "give the loop a constant maximum_iterations, in AutoGraph with "
+    "tf.autograph.experimental.set_loop_options";
 
-  // Only the `while` itself gets the builder's annotations; the tuples around
-  // it get `plumbing`.
-  Loop(Region& outer, std::string_view name, const Annotations& plumbing);
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
-  ~Loop();
-
-  Region& condition() const { return condition_; }
-  Region& body() const { return body_; }
-
-  // Adds a variable to the loop. Call it before anything is lowered into the
-  // regions. `name` is for messages.
-  Carried Carry(const Value& initial, std::string name);
-
-  // `next` and the result have a value for each Carry.
-  absl::StatusOr<Values> Finish(XlaOp predicate, Values next);
-
- private:
+struct LoopSpec {
   struct Variable {
-    std::string name;
     Value initial;
-    Carried carried;
-    std::vector<int> slots;  // One for each leaf.
-    Resource* resource = nullptr;
+    std::string name;  // For messages; no two are equal.
   };
 
-  void CarryResource(Resource& resource);
-  // Gives a pending list a buffer before the loop, and a slot for it.
-  void Materialize(size_t variable, Dims element_dims);
-  absl::Status SetNext(size_t variable, const Value& next);
-  bool Changes(int slot) const { return next_[slot].valid(); }
-  // Gives, for each slot that changes, its value after the loop.
-  std::vector<XlaOp> Emit(XlaOp predicate);
-
-  Region& outer_;
-  const Annotations plumbing_;
-  const std::shared_ptr<Slots> slots_;
-  Region& condition_;
-  Region& body_;
-  std::vector<Variable> variables_;
-  std::vector<XlaOp> next_;  // By slot.
+  std::string name;
+  // Only the `while` itself gets the builder's annotations; the tuples around
+  // it get these.
+  Annotations plumbing;
+  std::vector<Variable> variables;
 };
+
+// Both get a value for each variable. The body gives the next ones.
+using LoopCondition =
+    absl::FunctionRef<absl::StatusOr<XlaOp>(const Values&, Region&)>;
+using LoopBody =
+    absl::FunctionRef<absl::StatusOr<Values>(const Values&, Region&)>;
+
+// Gives the values of the variables after the loop.
+absl::StatusOr<Values> LowerLoop(Lowering& lowering, Region& outer,
+                                 const LoopSpec& spec, LoopCondition condition,
+                                 LoopBody body);
 
 }  // namespace hlopipe::internal
 

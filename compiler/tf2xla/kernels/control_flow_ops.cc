@@ -1,8 +1,8 @@
-// Calls, If, Case and While, and the optionals that their gradients use.
+// Calls, If, Case and While.
 
 #include <cstddef>
-#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
@@ -10,9 +10,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/tf2xla/branches.h"
+#include "compiler/tf2xla/kernels/optionals.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/loop.h"
 #include "compiler/tf2xla/node_context.h"
@@ -41,20 +43,41 @@ absl::Status LowerCall(NodeContext& ctx) {
   return ctx.ReturnCall(*function);
 }
 
+// TensorFlow names the gradient of a function `f` "f_grad_" and a number.
+bool IsGradient(const Body& function) {
+  constexpr std::string_view kMark = "_grad_";
+  const size_t mark = function.function.rfind(kMark);
+  if (mark == std::string_view::npos) return false;
+  const std::string_view rest = function.function.substr(mark + kMark.size());
+  return !rest.empty() && absl::ascii_isdigit(rest[0]);
+}
+
+absl::StatusOr<Values> RunBranch(NodeContext& ctx,
+                                 const std::vector<const Body*>& functions,
+                                 int branch, Region& region) {
+  Values arguments(ctx.inputs().begin() + 1, ctx.inputs().end());
+  if (IsGradient(*functions[branch])) {
+    for (Value& argument : arguments) SelectBranch(argument, branch, region);
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(Values results,
+                           ctx.Run(*functions[branch], arguments, region));
+  for (Value& result : results)
+    MarkBranch(result, branch, functions.size(), region);
+  return results;
+}
+
 // With a pred for a selector, the first function is that of true.
 absl::Status ReturnBranch(NodeContext& ctx, XlaOp selector,
                           const std::vector<const Body*>& functions) {
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
-  const absl::Span<const Value> arguments = ctx.inputs().subspan(1);
   const int count = functions.size();
   if (const auto known = ctx.lowering().TryEvaluate(selector);
       known && !ctx.IsPinned()) {
     const int taken = selector.type() == ElementType::kPred
                           ? 1 - known->GetInt()
                           : BranchTaken(known->GetInt(), count);
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const Values results,
-        ctx.Run(*functions[taken], arguments, ctx.region()));
+    HLOPIPE_ASSIGN_OR_RETURN(const Values results,
+                             RunBranch(ctx, functions, taken, ctx.region()));
     return ctx.ReturnValues(results);
   }
   Branches branches(ctx.region(), ctx.name(), count, ctx.Inheritable());
@@ -62,7 +85,7 @@ absl::Status ReturnBranch(NodeContext& ctx, XlaOp selector,
   for (int i = 0; i < count; ++i) {
     HLOPIPE_ASSIGN_OR_RETURN(
         alternatives.emplace_back(),
-        ctx.Run(*functions[i], arguments, branches.region(i)));
+        RunBranch(ctx, functions, i, branches.region(i)));
     if (alternatives[i].size() != ctx.num_outputs())
       return ctx.ReturnValues(alternatives[i]);
   }
@@ -110,62 +133,46 @@ absl::Status LowerWhile(NodeContext& ctx) {
     return InvalidArgument("the body gives ", body->results.size(),
                            " results for ", ctx.num_inputs(), " variables");
   }
-  Loop loop(ctx.region(), ctx.name(), ctx.Inheritable());
-  Values in_condition(ctx.inputs().begin(), ctx.inputs().end());
-  Values in_body = in_condition;
+  LoopSpec spec = {std::string(ctx.name()), ctx.Inheritable()};
   std::vector<int> changing;
   for (int i = 0; i < ctx.num_inputs(); ++i) {
     if (body->PassesOn(i)) continue;
     changing.push_back(i);
-    Loop::Carried carried =
-        loop.Carry(ctx.inputs()[i], absl::StrCat("loop variable ", i));
-    in_condition[i] = std::move(carried.in_condition);
-    in_body[i] = std::move(carried.in_body);
+    spec.variables.push_back(
+        {ctx.inputs()[i], absl::StrCat("loop variable ", i)});
   }
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp predicate,
-                           RunCondition(ctx, in_condition, loop.condition()));
-  HLOPIPE_ASSIGN_OR_RETURN(const Values results,
-                           ctx.Run(*body, in_body, loop.body()));
-  Values next;
-  for (int i : changing) next.push_back(results[i]);
+  const auto with_invariants = [&](const Values& variables) {
+    Values all(ctx.inputs().begin(), ctx.inputs().end());
+    for (size_t k = 0; k < changing.size(); ++k) all[changing[k]] = variables[k];
+    return all;
+  };
+  Values results;
+  const auto condition = [&](const Values& variables, Region& region) {
+    return RunCondition(ctx, with_invariants(variables), region);
+  };
+  const auto iteration = [&](const Values& variables,
+                             Region& region) -> absl::StatusOr<Values> {
+    HLOPIPE_ASSIGN_OR_RETURN(
+        results, ctx.Run(*body, with_invariants(variables), region));
+    Values next;
+    for (const int i : changing) next.push_back(results[i]);
+    return next;
+  };
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const Values after,
+      LowerLoop(ctx.lowering(), ctx.region(), spec, condition, iteration));
+  Values outputs = with_invariants(after);
   for (int i = 0; i < ctx.num_inputs(); ++i) {
     if (body->PassesOn(i))
-      ctx.outputs()[i] =
-          InvariantResult(ctx.inputs()[i], results[i], ctx.region());
+      outputs[i] = InvariantResult(outputs[i], results[i], ctx.region());
   }
-  HLOPIPE_ASSIGN_OR_RETURN(next, loop.Finish(predicate, std::move(next)));
-  for (size_t k = 0; k < changing.size(); ++k)
-    ctx.outputs()[changing[k]] = std::move(next[k]);
-  return absl::OkStatus();
+  return ctx.ReturnValues(outputs);
 }
 
 // What a branch gives in the place of another's result becomes zeros of the
 // right shape when the branches are joined.
-absl::Status LowerStandIn(NodeContext& ctx) {
+absl::Status LowerFakeParam(NodeContext& ctx) {
   return ctx.ReturnValues({Undefined()});
-}
-
-absl::Status LowerOptionalFromValue(NodeContext& ctx) {
-  Optional optional = {ctx.Inputs()};
-  optional.leaves.insert(optional.leaves.begin(),
-                         ConstantR0(ctx.builder(), true));
-  return ctx.ReturnValues(
-      {std::make_shared<const Optional>(std::move(optional))});
-}
-
-absl::Status LowerOptionalHasValue(NodeContext& ctx) {
-  if (std::holds_alternative<Undefined>(ctx.inputs()[0]))
-    return ctx.Return(ConstantR0(ctx.builder(), false));
-  HLOPIPE_ASSIGN_OR_RETURN(const OptionalPtr optional,
-                           ctx.InputAs<OptionalPtr>(0, "an optional"));
-  return ctx.Return(optional->leaves[0]);
-}
-
-absl::Status LowerOptionalGetValue(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const OptionalPtr optional,
-                           ctx.InputAs<OptionalPtr>(0, "an optional"));
-  return ctx.ReturnValues(
-      Values(optional->leaves.begin() + 1, optional->leaves.end()));
 }
 
 }  // namespace
@@ -177,10 +184,8 @@ void RegisterControlFlowKernels(KernelRegistry& registry) {
   registry.AddForValues({"Case", "StatelessCase"}, LowerCase);
   registry.AddForValues({"StatelessWhile", "While", "XlaWhile", "_While"},
                         LowerWhile);
-  registry.AddForValues({"FakeParam", "OptionalNone"}, LowerStandIn);
-  registry.AddForValues({"OptionalFromValue"}, LowerOptionalFromValue);
-  registry.AddForValues({"OptionalGetValue"}, LowerOptionalGetValue);
-  registry.AddForValues({"OptionalHasValue"}, LowerOptionalHasValue);
+  registry.AddForValues({"FakeParam"}, LowerFakeParam);
+  RegisterOptionalKernels(registry);
   registry.Add("ToBool", LowerToBool);
 }
 

@@ -1,27 +1,32 @@
 // What TensorLists, TensorArrays and stacks have in common. No function changes
-// a list, but for giving a pending one its buffer.
+// a list. An element may be any value, such as another list.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_LISTS_H_
 #define HLOPIPE_COMPILER_TF2XLA_KERNELS_LISTS_H_
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "compiler/tf2xla/dynamic_context.h"
+#include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/node_context.h"
 #include "compiler/tf2xla/value.h"
 
 namespace hlopipe::internal {
 
-struct ListSpec {
-  ElementType type;
-  int64_t capacity;
-  int64_t length;
-  PartialDims element_dims;
-  bool is_bounded = false;
+// What a node says of the elements that it reads. It counts for those that are
+// not set.
+struct ElementHint {
+  // kInvalid unless they are arrays.
+  ElementType type = ElementType::kInvalid;
+  // Nullopt for an unknown rank or size.
+  std::optional<std::vector<std::optional<Size>>> sizes;
 };
+ElementHint HintOf(NodeContext& ctx, ElementType type, const PartialDims& dims);
 
 // What a write does besides storing its items.
 struct WriteMode {
@@ -32,44 +37,51 @@ struct WriteMode {
   bool grows = false;
 };
 
-// Of zeros, in the computation of `builder` and with its present annotations.
-absl::StatusOr<ListPtr> NewList(XlaBuilder* builder, const ListSpec& spec);
-// A list for pushing onto; a negative `max_size` is no bound.
-absl::StatusOr<ListPtr> NewStack(XlaBuilder* builder, ElementType type,
-                                 int64_t max_size, PartialDims element_dims);
-// A full list of the array's rows.
-absl::StatusOr<ListPtr> ListOfRows(XlaOp array);
+// --- Making lists.
 
-// All rows, in the node's region. `hint` is what the node knows of their shape.
-absl::StatusOr<XlaOp> Rows(NodeContext& ctx, TensorList& list,
-                           const PartialDims& hint = {});
-// The rows up to the length or, if that is not known at compile time, all. It
-// refuses an oversized list.
-absl::StatusOr<XlaOp> UsedRows(NodeContext& ctx, TensorList& list,
-                               const PartialDims& hint = {});
+// With elements that are not set. It gets the region's present annotations.
+ListPtr NewList(Region& region, const Size& length, ElementType type,
+                const PartialDims& dims);
+// An empty one for pushing onto. The input is the most elements that it may
+// get, or negative.
+absl::StatusOr<ListPtr> NewStack(NodeContext& ctx, int max_size_input,
+                                 const PartialDims& dims);
+absl::StatusOr<ListPtr> ListOfRows(NodeContext& ctx, const PaddedArray& array);
+// The pieces of `array`, which have so many rows each.
+absl::StatusOr<ListPtr> ListOfPieces(NodeContext& ctx, const PaddedArray& array,
+                                     const PaddedArray& lengths);
+// The input as the length of a list.
+absl::StatusOr<Size> LengthInput(NodeContext& ctx, int i);
 
-absl::StatusOr<XlaOp> GetItem(NodeContext& ctx, TensorList& list, XlaOp index,
-                              const PartialDims& hint = {});
-absl::StatusOr<XlaOp> GetItems(NodeContext& ctx, TensorList& list,
-                               XlaOp indices, const PartialDims& hint = {});
-absl::StatusOr<ListPtr> SetItem(NodeContext& ctx, TensorList& list, XlaOp index,
-                                XlaOp item, WriteMode mode = {});
-absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, TensorList& list,
-                                 XlaOp indices, XlaOp items,
-                                 WriteMode mode = {});
-absl::StatusOr<ListPtr> Push(NodeContext& ctx, TensorList& list, XlaOp item);
+// --- Reading them.
+
+Size Length(NodeContext& ctx, const TensorList& list);
+absl::StatusOr<Value> GetItem(NodeContext& ctx, const TensorList& list,
+                              XlaOp index, const ElementHint& hint);
+absl::StatusOr<ListPtr> GetItems(NodeContext& ctx, const TensorList& list,
+                                 const PaddedArray& indices);
+// The first `count` elements, as the rows of an array.
+absl::StatusOr<XlaOp> Stack(NodeContext& ctx, const TensorList& list,
+                            const Size& count, const ElementHint& hint);
+// Sets the outputs of a concatenation: the elements, joined, and their lengths.
+// If the node knows those, they count for elements that are not set.
+absl::Status ReturnConcatenated(NodeContext& ctx, const TensorList& list,
+                                ElementHint hint, XlaOp lengths = {});
+
+// --- Writing them.
+
+absl::StatusOr<ListPtr> SetItem(NodeContext& ctx, const TensorList& list,
+                                XlaOp index, const Value& item,
+                                WriteMode mode = {});
+absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, const TensorList& list,
+                                 const PaddedArray& indices,
+                                 const TensorList& items, WriteMode mode = {});
+absl::StatusOr<ListPtr> Push(NodeContext& ctx, const TensorList& list,
+                             const Value& item);
 // The list without its last item, which GetItem finds at the new length.
 ListPtr Pop(NodeContext& ctx, const TensorList& list);
-// Cut, or filled up with zeros.
-absl::StatusOr<ListPtr> Resize(NodeContext& ctx, TensorList& list,
-                               int64_t size);
-
-// Sets the outputs of a concatenation: the rows, joined, and their lengths.
-absl::Status ReturnConcatenated(NodeContext& ctx, TensorList& list,
-                                const PartialDims& hint);
-// The pieces of `array`, as rows. `lengths_input` must give them one size.
-absl::StatusOr<XlaOp> SplitIntoRows(NodeContext& ctx, XlaOp array,
-                                    int lengths_input);
+// Cut, or filled up with elements that are not set.
+ListPtr Resize(NodeContext& ctx, const TensorList& list, const Size& length);
 
 }  // namespace hlopipe::internal
 

@@ -1,13 +1,14 @@
 // TensorArrays and stacks: lists as resources. A flow only orders the nodes.
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <variant>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "compiler/graph/data_type.h"
+#include "compiler/tf2xla/dynamic_context.h"
+#include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/kernels/lists.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/node_context.h"
@@ -50,19 +51,21 @@ Resource* Create(NodeContext& ctx, const ListPtr& list) {
       {std::string(ctx.name()), &ctx.region(), list});
 }
 
+ElementHint Hint(NodeContext& ctx, const PartialDims& dims = {}) {
+  return HintOf(ctx, ToElementType(ctx.node().output_types[0]), dims);
+}
+
 absl::Status LowerCreate(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(0));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const ListPtr list,
-      NewList(ctx.builder(), {ctx.Attr<ElementType>("dtype"), size, size,
-                              ctx.Attr<PartialDims>("element_shape")}));
-  Resource* array = Create(ctx, list);
+  HLOPIPE_ASSIGN_OR_RETURN(const Size length, LengthInput(ctx, 0));
+  Resource* array =
+      Create(ctx, NewList(ctx.region(), length, ctx.Attr<ElementType>("dtype"),
+                          ctx.Attr<PartialDims>("element_shape")));
   array->grows = ctx.Attr<bool>("dynamic_size");
   return ctx.ReturnValues({array, ConstantR0(ctx.builder(), 0.0f)});
 }
 
 // It is created beside the forward array, so that it outlasts a loop that asks
-// for it.
+// for it, and has as many elements as that may.
 absl::Status LowerGradient(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle forward, Open(ctx));
   Resource*& gradient =
@@ -71,91 +74,98 @@ absl::Status LowerGradient(NodeContext& ctx) {
     Region* home = forward.resource->home;
     XlaScopedAnnotationsAssignment scope(&home->builder(),
                                          ctx.builder()->annotations());
-    const TensorList& like = *forward.list;
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const ListPtr zeros,
-        NewList(&home->builder(),
-                {like.type, like.capacity, like.capacity, like.element_dims}));
-    gradient = &ctx.lowering().AddResource({.name = std::string(ctx.name()),
-                                            .home = home,
-                                            .initial = zeros,
-                                            .accumulates = true});
+    const double length = forward.list->capacity;
+    const Form form = {
+        .kind = Form::Kind::kList,
+        .sizes = {{length, length}},
+        .parts = {*Join(forward.list->element, {Form::Kind::kUnset})},
+        .traits = {.declared_dims = forward.list->traits.declared_dims}};
+    gradient = &ctx.lowering().AddResource(
+        {.name = std::string(ctx.name()),
+         .home = home,
+         .initial = FromLeaves(form, ToLeaves(Undefined(), form, *home), *home),
+         .accumulates = true});
   }
   return ctx.ReturnValues({gradient, ctx.inputs()[1]});
 }
 
 absl::Status LowerRead(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp item,
-                           GetItem(ctx, *array.list, ctx.Input(1)));
-  return ctx.Return(item);
+  HLOPIPE_ASSIGN_OR_RETURN(const Value item,
+                           GetItem(ctx, *array.list, ctx.Input(1), Hint(ctx)));
+  return ctx.ReturnValues({item});
 }
 
 absl::Status LowerGather(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp items,
-                           GetItems(ctx, *array.list, ctx.Input(1),
-                                    ctx.Attr<PartialDims>("element_shape")));
-  return ctx.Return(items);
+  const PaddedArray indices = DynamicContext(ctx).Input(1);
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items,
+                           GetItems(ctx, *array.list, indices));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const XlaOp stacked,
+      Stack(ctx, *items, indices.sizes[0],
+            Hint(ctx, ctx.Attr<PartialDims>("element_shape"))));
+  return ctx.Return(stacked);
 }
 
 absl::Status LowerConcat(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  return ReturnConcatenated(ctx, *array.list, {});
+  return ReturnConcatenated(ctx, *array.list, Hint(ctx));
 }
 
 absl::Status LowerWrite(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  const std::vector<XlaOp> x = ctx.Inputs(1, 3);
-  return Store(ctx, array, SetItem(ctx, *array.list, x[0], x[1], array.mode()));
+  return Store(
+      ctx, array,
+      SetItem(ctx, *array.list, ctx.Input(1), ctx.inputs()[2], array.mode()));
 }
 
 absl::Status LowerScatter(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  const std::vector<XlaOp> x = ctx.Inputs(1, 3);
-  return Store(ctx, array,
-               SetItems(ctx, *array.list, x[0], x[1], array.mode()));
+  const DynamicContext dynamic(ctx);
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items,
+                           ListOfRows(ctx, dynamic.Input(2)));
+  return Store(
+      ctx, array,
+      SetItems(ctx, *array.list, dynamic.Input(1), *items, array.mode()));
 }
 
 absl::Status LowerSplit(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                           SplitIntoRows(ctx, ctx.Input(1), 2));
-  const XlaOp indices = Iota(ctx.builder(), ElementType::kS32, rows.dim(0));
+  const DynamicContext dynamic(ctx);
+  const PaddedArray whole = dynamic.Input(1);
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items,
+                           ListOfPieces(ctx, whole, dynamic.Input(2)));
+  const Size count = Length(ctx, *items);
+  const PaddedArray indices = {
+      Iota(ctx.builder(), ElementType::kS32, count.bound), {count}};
   return Store(ctx, array,
-               SetItems(ctx, *array.list, indices, rows, array.mode()));
+               SetItems(ctx, *array.list, indices, *items, array.mode()));
 }
 
-// The size is usually the capacity, which is known even inside loops.
 absl::Status LowerSize(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle array, Open(ctx));
-  if (array.list->is_oversized) return ctx.Return(array.list->length);
-  return ctx.Return(ConstantR0<int32_t>(ctx.builder(), array.list->capacity));
+  return ctx.Return(Length(ctx, *array.list).value);
 }
 
 absl::Status LowerClose(NodeContext& ctx) { return Open(ctx).status(); }
 
 absl::Status LowerStack(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t max_size, ctx.ConstantInt(0));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const ListPtr list,
-      NewStack(ctx.builder(), ctx.Attr<ElementType>("elem_type"), max_size,
-               {}));
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, NewStack(ctx, 0, {}));
   return ctx.ReturnValues({Create(ctx, list)});
 }
 
 absl::Status LowerPush(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle stack, Open(ctx));
-  return Store(ctx, stack, Push(ctx, *stack.list, ctx.Input(1)));
+  return Store(ctx, stack, Push(ctx, *stack.list, ctx.inputs()[1]));
 }
 
 absl::Status LowerPop(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle stack, Open(ctx));
-  HLOPIPE_RETURN_IF_ERROR(Rows(ctx, *stack.list).status());
   const ListPtr rest = Pop(ctx, *stack.list);
   ctx.region().Write(*stack.resource, rest);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp item, GetItem(ctx, *rest, rest->length));
-  return ctx.Return(item);
+  HLOPIPE_ASSIGN_OR_RETURN(const Value item, GetItem(ctx, *stack.list, rest->length, Hint(ctx)));
+  return ctx.ReturnValues({item});
 }
 
 }  // namespace

@@ -1,21 +1,31 @@
 // TensorLists: lists as values.
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "compiler/graph/attr_slice.h"
+#include "compiler/graph/data_type.h"
+#include "compiler/tf2xla/dynamic_context.h"
+#include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/kernels/lists.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/node_context.h"
+#include "compiler/tf2xla/number_facts.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
-#include "hlo/ir/limits.h"
+#include "hlo/decompose/arrays.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -24,33 +34,51 @@ absl::StatusOr<ListPtr> ListInput(const NodeContext& ctx, int i = 0) {
   return ctx.InputAs<ListPtr>(i, "a list");
 }
 
-// A scalar stands for an unknown rank.
-PartialDims DeclaredShape(const NodeContext& ctx, int i) {
-  const std::optional<Literal> shape = ctx.TryConstantInput(i);
-  if (!shape || shape->rank() != 1 || shape->element_count() > kMaxRank)
-    return std::nullopt;
-  const std::vector<int64_t> dims = shape->ToInts();
-  return DimVector(dims.begin(), dims.end());
+PaddedArray PaddedInput(NodeContext& ctx, int i) {
+  return DynamicContext(ctx).Input(i);
 }
 
-// Nullopt unless the input is the shape of another list's elements.
-PartialDims ShapeOfOtherList(const NodeContext& ctx, int i) {
-  if (const auto* shape = std::get_if<XlaOp>(&ctx.inputs()[i])) {
-    const auto& known = ctx.lowering().memo().element_dims;
-    if (const auto dims = known.find(shape->instruction()); dims != known.end())
-      return dims->second;
+// kInvalid unless the elements are arrays.
+ElementType TypeOfElements(const NodeContext& ctx) {
+  return ToElementType(GetAttr<tf::DataType>(ctx.attrs(), "element_dtype")
+                           .value_or(tf::DT_INVALID));
+}
+
+// What is known of each size in an input that is a shape. A scalar stands for
+// an unknown rank.
+std::optional<std::vector<Range>> SizesIn(NodeContext& ctx, int i) {
+  const auto* shape = std::get_if<XlaOp>(&ctx.inputs()[i]);
+  if (shape == nullptr || shape->rank() != 1) return std::nullopt;
+  std::vector<Range> sizes = ctx.region().ranges().OfEach(*shape);
+  if (std::ssize(sizes) != shape->dim(0)) return std::nullopt;
+  return sizes;
+}
+
+PartialDims DeclaredShape(NodeContext& ctx, int i) {
+  const std::optional<std::vector<Range>> sizes = SizesIn(ctx, i);
+  if (!sizes) return std::nullopt;
+  DimVector dims;
+  for (const Range size : *sizes)
+    dims.push_back(size.is_exact() ? size.low : -1);
+  return dims;
+}
+
+ElementHint HintInput(NodeContext& ctx, int i) {
+  ElementHint hint = {TypeOfElements(ctx)};
+  const std::optional<std::vector<Range>> sizes = SizesIn(ctx, i);
+  if (!sizes) return hint;
+  hint.sizes.emplace(sizes->size());
+  for (size_t d = 0; d < sizes->size(); ++d) {
+    const Range size = (*sizes)[d];
+    if (size.low < 0 || size.high > std::numeric_limits<int32_t>::max())
+      continue;
+    const DynamicContext dynamic(ctx);
+    (*hint.sizes)[d] =
+        size.is_exact()
+            ? dynamic.Fixed(size.low)
+            : dynamic.AtMost(SliceAt(ctx.Input(i), 0, d), size.high);
   }
-  return std::nullopt;
-}
-
-// As much as is known of the shape.
-PartialDims ShapeInput(const NodeContext& ctx, int i) {
-  const PartialDims dims = ShapeOfOtherList(ctx, i);
-  return dims ? dims : DeclaredShape(ctx, i);
-}
-
-ElementType ElementTypeAttr(const NodeContext& ctx) {
-  return ctx.Attr<ElementType>("element_dtype");
+  return hint;
 }
 
 // The node's one output.
@@ -62,180 +90,190 @@ absl::Status Give(NodeContext& ctx, const absl::StatusOr<T>& value) {
 // A new list, whose elements input `i` gives a shape.
 absl::Status GiveDeclared(NodeContext& ctx, const absl::StatusOr<ListPtr>& list,
                           int i) {
-  if (list.ok()) (*list)->declared_dims = DeclaredShape(ctx, i);
-  return Give(ctx, list);
+  HLOPIPE_RETURN_IF_ERROR(list.status());
+  const auto declared = std::make_shared<TensorList>(**list);
+  declared->traits.declared_dims = DeclaredShape(ctx, i);
+  return ctx.ReturnValues({ListPtr(declared)});
 }
 
 absl::Status LowerEmpty(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t max_size, ctx.ConstantInt(1));
-  return GiveDeclared(ctx,
-                      NewStack(ctx.builder(), ElementTypeAttr(ctx), max_size,
-                               ShapeInput(ctx, 0)),
-                      0);
+  return Give(ctx, NewStack(ctx, 1, DeclaredShape(ctx, 0)));
 }
 
 absl::Status LowerReserve(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(1));
-  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list,
-                           NewList(ctx.builder(), {ElementTypeAttr(ctx), size,
-                                                   size, ShapeInput(ctx, 0)}));
-  // TensorFlow starts the gradient of a read so, and nothing else.
-  list->is_gradient = ShapeOfOtherList(ctx, 0).has_value() &&
-                      ctx.lowering().memo().lengths.contains(
-                          std::get<XlaOp>(ctx.inputs()[1]).instruction());
-  return GiveDeclared(ctx, list, 0);
+  HLOPIPE_ASSIGN_OR_RETURN(const Size length, LengthInput(ctx, 1));
+  return ctx.ReturnValues({NewList(ctx.region(), length, TypeOfElements(ctx),
+                                   DeclaredShape(ctx, 0))});
 }
 
 absl::Status LowerFromTensor(NodeContext& ctx) {
-  return GiveDeclared(ctx, ListOfRows(ctx.Input(0)), 1);
+  return GiveDeclared(ctx, ListOfRows(ctx, PaddedInput(ctx, 0)), 1);
 }
 
 absl::Status LowerSplit(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                           SplitIntoRows(ctx, ctx.Input(0), 2));
-  return GiveDeclared(ctx, ListOfRows(rows), 1);
+  const PaddedArray array = PaddedInput(ctx, 0);
+  return GiveDeclared(ctx, ListOfPieces(ctx, array, PaddedInput(ctx, 2)), 1);
+}
+
+// Writes the rows of input `first` at the indices in the next.
+absl::StatusOr<ListPtr> ScatterInputs(NodeContext& ctx, const TensorList& list,
+                                      int first, WriteMode mode) {
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items,
+                           ListOfRows(ctx, PaddedInput(ctx, first)));
+  return SetItems(ctx, list, PaddedInput(ctx, first + 1), *items, mode);
 }
 
 absl::Status LowerScatter(NodeContext& ctx) {
-  int64_t size = -1;
-  if (ctx.num_inputs() > 3) {
-    HLOPIPE_ASSIGN_OR_RETURN(size, ctx.ConstantInt(3));
-  }
-  if (size < 0) {
-    HLOPIPE_ASSIGN_OR_RETURN(const DimVector indices, ctx.ConstantInts(1));
-    size = indices.empty() ? 0 : *absl::c_max_element(indices) + 1;
-  }
+  const std::optional<Literal> known =
+      ctx.num_inputs() > 3 ? ctx.TryConstantInput(3) : Literal::Scalar(-1);
+  const bool grows =
+      known && known->element_count() == 1 && known->GetInt() < 0;
   HLOPIPE_ASSIGN_OR_RETURN(
-      const ListPtr list,
-      NewList(ctx.builder(), {ElementTypeAttr(ctx), size, size}));
-  const std::vector<XlaOp> x = ctx.Inputs(0, 2);
-  return GiveDeclared(ctx, SetItems(ctx, *list, x[1], x[0]), 2);
+      const Size length,
+      grows ? DynamicContext(ctx).Fixed(0) : LengthInput(ctx, 3));
+  const ListPtr list = NewList(ctx.region(), length, TypeOfElements(ctx), {});
+  return GiveDeclared(ctx, ScatterInputs(ctx, *list, 0, {.grows = grows}), 2);
 }
 
+// TensorFlow tells the nodes of gradients only by their names.
+bool IsOfGradient(const NodeContext& ctx) {
+  const std::string_view name = ctx.node().def->name();
+  return absl::StrContains(name, "_grad/") ||
+         absl::StrContains(name, "gradient_tape/");
+}
+
+// A gradient writes where the forward pass has read, which is in range.
 absl::Status LowerScatterInto(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const std::vector<XlaOp> x = ctx.Inputs(1);
-  const bool grows = !list->is_gradient || ctx.TryConstantInput(2).has_value();
-  return Give(ctx, SetItems(ctx, *list, x[1], x[0], {.grows = grows}));
+  const PaddedArray indices = PaddedInput(ctx, 2);
+  HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
+  const bool grows = !IsOfGradient(ctx) || ctx.TryConstant(indices.data);
+  return Give(ctx, ScatterInputs(ctx, *list, 1, {.grows = grows}));
 }
 
 absl::Status LowerSetItem(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const std::vector<XlaOp> x = ctx.Inputs(1);
   const bool grows = ctx.Attr<bool>("resize_if_index_out_of_bounds");
-  return Give(ctx, SetItem(ctx, *list, x[0], x[1], {.grows = grows}));
+  return Give(ctx, SetItem(ctx, *list, ctx.Input(1), ctx.inputs()[2],
+                           {.grows = grows}));
 }
 
 absl::Status LowerPushBack(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  HLOPIPE_RETURN_IF_ERROR(ctx.InputAs<XlaOp>(1, "an array").status());
-  return Give(ctx, Push(ctx, *list, ctx.Input(1)));
+  return Give(ctx, Push(ctx, *list, ctx.inputs()[1]));
 }
 
 absl::Status LowerPopBack(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  HLOPIPE_RETURN_IF_ERROR(Rows(ctx, *list, ShapeInput(ctx, 1)).status());
   const ListPtr rest = Pop(ctx, *list);
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp item, GetItem(ctx, *rest, rest->length));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const Value item, GetItem(ctx, *list, rest->length, HintInput(ctx, 1)));
   return ctx.ReturnValues({rest, item});
 }
 
 absl::Status LowerGetItem(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  return Give(ctx, GetItem(ctx, *list, ctx.Input(1), ShapeInput(ctx, 2)));
+  const XlaOp index = ctx.Input(1);
+  return Give(ctx, GetItem(ctx, *list, index, HintInput(ctx, 2)));
 }
 
 absl::Status LowerGather(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  return Give(ctx, GetItems(ctx, *list, ctx.Input(1), ShapeInput(ctx, 2)));
+  const PaddedArray indices = PaddedInput(ctx, 1);
+  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items, GetItems(ctx, *list, indices));
+  return Give(ctx, Stack(ctx, *items, indices.sizes[0], HintInput(ctx, 2)));
 }
 
 absl::Status LowerStack(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const auto size = ctx.Attr<int64_t>("num_elements");
-  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rows,
-                           size >= 0 && list->is_oversized
-                               ? Rows(ctx, *list, ShapeInput(ctx, 1))
-                               : UsedRows(ctx, *list, ShapeInput(ctx, 1)));
-  return ctx.Return(size < 0 ? rows : SliceInDim(rows, 0, size, 1, 0));
+  const auto stated = ctx.Attr<int64_t>("num_elements");
+  if (stated > list->capacity) {
+    return InvalidArgument("the list has not ", stated,
+                           " elements, but at most ", list->capacity);
+  }
+  const Size count =
+      stated < 0 ? Length(ctx, *list) : DynamicContext(ctx).Fixed(stated);
+  return Give(ctx, Stack(ctx, *list, count, HintInput(ctx, 1)));
 }
 
 absl::Status LowerConcat(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  if (ctx.num_inputs() == 1)
+  if (ctx.num_inputs() == 1) {
     return ReturnConcatenated(ctx, *list,
-                              ctx.Attr<PartialDims>("element_shape"));
-  // These are the lengths of the elements that have not been set.
-  HLOPIPE_ASSIGN_OR_RETURN(const DimVector lengths, ctx.ConstantInts(2));
-  PartialDims hint = ShapeInput(ctx, 1);
-  if (!lengths.empty() && hint && !hint->empty()) hint->front() = lengths[0];
-  HLOPIPE_RETURN_IF_ERROR(ReturnConcatenated(ctx, *list, hint));
-  if (absl::c_count(lengths, list->buffer.dim(1)) == std::ssize(lengths))
-    return absl::OkStatus();
-  return Unimplemented("the elements of a list must have one shape");
+                              HintOf(ctx, TypeOfElements(ctx),
+                                     ctx.Attr<PartialDims>("element_shape")));
+  }
+  const XlaOp lengths = PaddedInput(ctx, 2).data;
+  return ReturnConcatenated(
+      ctx, *list, HintInput(ctx, 1),
+      lengths.shape().is_empty_array() ? XlaOp() : lengths);
 }
 
 absl::Status LowerResize(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t size, ctx.ConstantInt(1));
-  return Give(ctx, Resize(ctx, *list, size));
+  HLOPIPE_ASSIGN_OR_RETURN(const Size length, LengthInput(ctx, 1));
+  return ctx.ReturnValues({Resize(ctx, *list, length)});
 }
 
 absl::Status LowerLength(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const XlaOp length = ctx.region().Capture(list->length);
-  ctx.lowering().memo().lengths.insert(length.instruction());
-  return ctx.Return(length);
+  return ctx.Return(Length(ctx, *list).value);
 }
 
 absl::Status LowerElementShape(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const XlaOp shape = ConvertElementType(
-      list->declared_dims
-          ? ConstantR1<int64_t>(ctx.builder(), *list->declared_dims)
-          : ConstantR0<int64_t>(ctx.builder(), -1),
-      ctx.OutputType());
-  if (list->element_dims) {
-    ctx.lowering().memo().element_dims[shape.instruction()] =
-        *list->element_dims;
-  }
-  return ctx.Return(shape);
+  const PartialDims& dims = list->traits.declared_dims;
+  return ctx.Return(
+      ConvertElementType(dims ? ConstantR1<int64_t>(ctx.builder(), *dims)
+                              : ConstantR0<int64_t>(ctx.builder(), -1),
+                         ctx.OutputType()));
 }
 
+// --- The gradients of lists and optionals.
+
 absl::Status LowerZerosLike(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const ListPtr zeros,
-      NewList(ctx.builder(), {list->type, list->capacity, 0, list->element_dims,
-                              list->is_bounded}));
-  zeros->declared_dims = list->declared_dims;
-  zeros->is_oversized = list->is_oversized;
-  zeros->spare_rows = list->spare_rows;
-  zeros->length = list->length;
-  return ctx.ReturnValues({zeros});
+  Region& region = ctx.region();
+  const Form form = WithAnyValues(FormOf(ctx.inputs()[0], region));
+  const std::vector<Leaf> kinds = LeavesOf(form);
+  Leaves leaves = ToLeaves(ctx.inputs()[0], form, region);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    if (kinds[i].role == Leaf::Role::kData)
+      leaves[i] = Broadcast(Zero(ctx.builder(), kinds[i].type), kinds[i].dims);
+  }
+  return ctx.ReturnValues({FromLeaves(form, leaves, region)});
 }
 
 absl::Status LowerAddN(NodeContext& ctx) {
-  std::vector<ListPtr> lists;
-  PartialDims dims;
-  for (int i = 0; i < ctx.num_inputs(); ++i) {
-    HLOPIPE_ASSIGN_OR_RETURN(lists.emplace_back(), ListInput(ctx, i));
-    if (!lists[i]->is_pending()) dims = lists[i]->element_dims;
+  Region& region = ctx.region();
+  Form form;
+  Range length;
+  for (const Value& term : ctx.inputs()) {
+    const Form own = FormOf(term, region);
+    std::optional<Form> both = Join(form, own);
+    if (!both) {
+      return InvalidArgument("cannot add ", form.ToString(), " and ",
+                             own.ToString());
+    }
+    form = *std::move(both);
+    if (own.is(Form::Kind::kList)) length = Intersection(length, own.sizes[0]);
   }
-  // They have one length, but popping may have left some with rows to spare.
-  const ListPtr& smallest =
-      *std::ranges::min_element(lists, {}, &TensorList::capacity);
-  XlaOp sum;
-  for (const ListPtr& list : lists) {
-    HLOPIPE_ASSIGN_OR_RETURN(XlaOp rows, Rows(ctx, *list, dims));
-    if (list->capacity > smallest->capacity)
-      rows = SliceInDim(rows, 0, smallest->capacity, 1, 0);
-    HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
-    if (sum.valid() && sum.dims() != rows.dims())
-      return InvalidArgument("lists in ", sum.shape(), " and ", rows.shape());
-    sum = sum.valid() ? sum + rows : rows;
+  form = WithAnyValues(std::move(form));
+  // The lists have one length.
+  if (form.is(Form::Kind::kList)) form.sizes[0] = length;
+  const std::vector<Leaf> kinds = LeavesOf(form);
+  Leaves sum;
+  for (const Value& term : ctx.inputs()) {
+    Leaves own = ToLeaves(term, form, region);
+    for (XlaOp& leaf : own) leaf = region.Capture(leaf);
+    for (size_t i = 0; i < sum.size(); ++i) {
+      const bool adds = kinds[i].role == Leaf::Role::kData &&
+                        kinds[i].type != ElementType::kPred;
+      own[i] = adds ? sum[i] + own[i] : Max(sum[i], own[i]);
+    }
+    sum = std::move(own);
   }
-  return ctx.ReturnValues({WithLeaves(smallest, {smallest->length, sum})});
+  AssumeRanges(form, sum, region);
+  return ctx.ReturnValues({FromLeaves(form, sum, region)});
 }
 
 }  // namespace
