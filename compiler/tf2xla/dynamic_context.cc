@@ -80,15 +80,15 @@ XlaOp Pack(const PaddedArray& array) {
   return packed;
 }
 
-DynamicContext::DynamicContext(NodeContext& node) : node_(node) {}
+DynamicContext::DynamicContext(NodeContext& node) : SizeContext(node.region()), node_(node) {}
 
 const KernelContext& DynamicContext::node() const { return node_; }
 
-ValueRanges& DynamicContext::ranges() const {
-  return node_.lowering().ranges();
-}
+XlaBuilder* SizeContext::builder() const { return &region_.builder(); }
 
-Size DynamicContext::Fixed(int64_t size) const {
+ValueRanges& SizeContext::ranges() const { return region_.ranges(); }
+
+Size SizeContext::Fixed(int64_t size) const {
   if (size < 0 || size > kMaxSize) {
     return {builder()->ReportError(InvalidArgument(
         "the size ", size, " is out of range beside dynamic sizes"))};
@@ -96,7 +96,7 @@ Size DynamicContext::Fixed(int64_t size) const {
   return {IntConstant(builder(), kSizeType, size), size};
 }
 
-Size DynamicContext::AtMost(XlaOp value, int64_t limit) const {
+Size SizeContext::AtMost(XlaOp value, int64_t limit) const {
   if (!builder()->first_error().ok() || limit < 0) return Fixed(limit);
   if (value.type() != kSizeType && value.type() != ElementType::kS64)
     value = ConvertElementType(value, ElementType::kS64);
@@ -124,24 +124,23 @@ absl::StatusOr<Size> DynamicContext::Bounded(XlaOp value,
                          "; give it one, as with tf.clip_by_value(n, 0, 100)");
 }
 
-bool DynamicContext::AreEqual(const Size& a, const Size& b) const {
+bool SizeContext::AreEqual(const Size& a, const Size& b) const {
   if (!a.is_dynamic || !b.is_dynamic)
     return a.is_dynamic == b.is_dynamic && a.bound == b.bound;
   return builder()->first_error().ok() && ranges().AreEqual(a.value, b.value);
 }
 
-PaddedArray DynamicContext::Unpack(XlaOp array) const {
-  Region& region = node_.region();
+PaddedArray SizeContext::Unpack(XlaOp array) const {
   std::vector<XlaOp> values(array.rank());
   // What Pack has made needs no instructions to be taken apart.
   while (array.shape().is_dynamic() &&
          array.instruction()->is(Opcode::kSetDimensionSize)) {
     XlaOp& value = values[array.instruction()->dimensions()[0]];
-    if (!value.valid()) value = region.Capture(OperandOf(array, 1));
+    if (!value.valid()) value = region_.Capture(OperandOf(array, 1));
     array = OperandOf(array, 0);
   }
   const Shape shape = array.shape();
-  const XlaOp captured = region.Capture(array);
+  const XlaOp captured = region_.Capture(array);
   PaddedArray unpacked = {captured};
   for (int64_t d = 0; d < shape.rank(); ++d) {
     if (shape.is_dynamic_dim(d) && builder()->first_error().ok()) {

@@ -56,32 +56,45 @@ XlaOp Resized(XlaOp data, Dims dims);
 // The array with a dynamic shape, unless all its sizes are static.
 XlaOp Pack(const PaddedArray& array);
 
-// Like the builder's operations, those here that give no status report to it.
-class DynamicContext {
+class Region;
+
+// What needs no node. Like the builder's operations, those here and below that
+// give no status report to it.
+class SizeContext {
  public:
-  explicit DynamicContext(NodeContext& node);
+  explicit SizeContext(Region& region) : region_(region) {}
 
-  // For attributes, and for inputs that must be static.
-  const KernelContext& node() const;
-  XlaBuilder* builder() const { return node().builder(); }
+  XlaBuilder* builder() const;
   ValueRanges& ranges() const;
-
-  // --- Sizes.
 
   Size Fixed(int64_t size) const;
   // A scalar integer as a size, clamped to [0, limit]. The bound is the least
   // that can be proved, and a size that is always the same is static.
   Size AtMost(XlaOp value, int64_t limit) const;
-  // The same without a limit. If no bound is found, the error says how to give
-  // `what` one.
-  absl::StatusOr<Size> Bounded(XlaOp value, std::string_view what) const;
   // Whether they are sure to be.
   bool AreEqual(const Size& a, const Size& b) const;
+  // The array may belong to an outer region; the result is of this one.
+  PaddedArray Unpack(XlaOp array) const;
+
+ private:
+  Region& region_;
+};
+
+class DynamicContext : public SizeContext {
+ public:
+  explicit DynamicContext(NodeContext& node);
+
+  // For attributes, and for inputs that must be static.
+  const KernelContext& node() const;
+
+  // --- Sizes.
+
+  // AtMost without a limit. If no bound is found, the error says how to give
+  // `what` one.
+  absl::StatusOr<Size> Bounded(XlaOp value, std::string_view what) const;
 
   // --- Arrays.
 
-  // The array may belong to an outer region; the result is of this one.
-  PaddedArray Unpack(XlaOp array) const;
   // Reports an input that is not an array.
   PaddedArray Input(int i) const;
   bool IsVariable(int i) const;

@@ -16,11 +16,9 @@
 #include "absl/strings/str_join.h"
 #include "compiler/tf2xla/body.h"
 #include "compiler/tf2xla/dynamic_context.h"
-#include "compiler/tf2xla/number_facts.h"
 #include "hlo/base/errors.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
-#include "hlo/ir/literal.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -55,7 +53,7 @@ Form FormOfArray(XlaOp array, Region& region, bool with_values) {
     if (with_values) form.values = region.ranges().OfEach(array);
     return form;
   }
-  for (const Size& size : Unpack(array, region).sizes) {
+  for (const Size& size : SizeContext(region).Unpack(array).sizes) {
     form.sizes.push_back(
         Intersection(region.ranges().Of(size.value), {0, 1.0 * size.bound}));
   }
@@ -100,11 +98,7 @@ void AddLeaves(const Form& form, Dims batch, std::vector<Leaf>& leaves) {
 }
 
 XlaOp ConstantOf(const Form& array, XlaBuilder* builder) {
-  Literal value =
-      Literal::Uninitialized(array.type, WithBounds({}, array.sizes));
-  for (size_t i = 0; i < array.values.size(); ++i)
-    value.SetInt(i, static_cast<int64_t>(array.values[i].low));
-  return ConstantLiteral(builder, value);
+  return ExactConstant(builder, array.type, WithBounds({}, array.sizes), array.values);
 }
 
 // Takes leaves of one form, in order, and makes those of another.
@@ -186,7 +180,7 @@ class Reformer {
 Leaves ArrayToLeaves(XlaOp array, const Form& form, Region& region) {
   if (IsConstant(form)) return {};
   if (!array.shape().is_dynamic() && AreExact(form.sizes)) return {array};
-  PaddedArray padded = Unpack(array, region);
+  PaddedArray padded = SizeContext(region).Unpack(array);
   // After an error there are no sizes.
   padded.sizes.resize(form.sizes.size(), {padded.data});
   Leaves leaves = {Resized(padded.data, WithBounds({}, form.sizes))};

@@ -15,6 +15,7 @@
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/activation.h"
+#include "compiler/tf2xla/loop_plan.h"
 #include "compiler/tf2xla/tensor_literal.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -96,7 +97,7 @@ Lowering::Lowering(const FunctionLibrary& functions,
                                             : default_policies_),
       ledger_(options.audit, policies_),
       budget_(work_limit, options.cancellation),
-      entry_(options.module_name, constants_),
+      entry_(options.module_name, constants_, ranges_),
       library_(functions, kernels, context(), budget_) {}
 
 absl::StatusOr<Values> Lowering::Run(const Body& body,
@@ -116,8 +117,11 @@ absl::StatusOr<Values> Lowering::Run(const Body& body,
   HLOPIPE_RETURN_IF_ERROR(budget_.Spend(body.num_values + body.results.size()));
   const bool outside = must_compile_;
   must_compile_ |= MustCompile(functions_.FindFunction(body.function));
+  LoopPlans* const of_caller = loop_plans_;
+  if (of_caller != nullptr) loop_plans_ = &of_caller->OfCall(body, scope.prefix);
   absl::StatusOr<Values> results =
       Activation(*this, body, arguments, scope).Run(region);
+  loop_plans_ = of_caller;
   must_compile_ = outside;
   return results;
 }

@@ -30,6 +30,8 @@
 
 namespace hlopipe::internal {
 
+struct LoopPlans;
+
 // What the nodes of a function take over from its caller.
 struct Scope {
   std::string prefix;  // "caller/"
@@ -96,11 +98,6 @@ class Lowering {
     bool has_dynamic_sizes = false;
     // See DynamicContext::NoteAxes.
     absl::flat_hash_map<const Instruction*, std::vector<XlaOp>> axes;
-    // The results of TensorListLength.
-    absl::flat_hash_set<const Instruction*> lengths;
-    // For each result of a TensorListElementShape, which gives the shape as the
-    // graph declares it, the shape that the elements turned out to have.
-    absl::flat_hash_map<const Instruction*, DimVector> element_dims;
     // The lookup tables, by their shared names or else those of their nodes.
     absl::flat_hash_map<std::string, Resource*> tables;
     // By the full name of an AsString, the integers that it last spelled out.
@@ -109,6 +106,8 @@ class Lowering {
     absl::flat_hash_set<const tf::NodeDef*> checks_left_out;
   };
   Memo& memo() { return memo_; }
+  // For the function being lowered. Null outside of loops.
+  LoopPlans*& loop_plans() { return loop_plans_; }
 
   // Says, once for each node, that its sharding reaches none of its results.
   void WarnOfUnfitSharding(std::string_view node);
@@ -125,6 +124,7 @@ class Lowering {
   const AttributePolicies& policies_;
   HintLedger ledger_;
   Memo memo_;
+  LoopPlans* loop_plans_ = nullptr;
   absl::flat_hash_set<std::string> warned_of_;
   Budget budget_;
   ConstantEvaluator constants_;

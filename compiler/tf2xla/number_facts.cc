@@ -251,6 +251,18 @@ Range FactAlgebra::Difference(const Fact& a, const Fact& b) const {
                                           : plain;
 }
 
+std::optional<Range> FactAlgebra::Offset(const Fact& sum,
+                                         const Fact& base) const {
+  const auto is_in_sum = [&](const auto& term) {
+    return absl::c_linear_search(sum.form.terms, term);
+  };
+  if (base.form.terms.empty() || !absl::c_all_of(base.form.terms, is_in_sum))
+    return std::nullopt;
+  const std::optional<LinearForm> rest = Combined(sum.form, -1, base.form);
+  if (!rest || !IsFinite(RangeOf(*rest))) return std::nullopt;
+  return RangeOf(*rest);
+}
+
 std::optional<LinearForm> FactAlgebra::Product(const Fact& a, const Fact& b) {
   if (a.form.terms.empty()) return Combined({}, a.form.constant, b.form);
   if (b.form.terms.empty()) return Combined({}, b.form.constant, a.form);

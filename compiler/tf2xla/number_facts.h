@@ -19,10 +19,6 @@
 
 namespace hlopipe::internal {
 
-// The least range that holds both.
-Range Hull(Range a, Range b);
-Range Intersection(Range a, Range b);
-
 // A sum of multiples of unknown numbers, and a constant. It wraps as the type
 // of its value does.
 struct LinearForm {
@@ -53,6 +49,8 @@ class FactAlgebra {
   Fact Apply(const Instruction* instruction, absl::Span<const Fact> operands);
   // For a binary opcode that has no fields.
   Fact Apply(Opcode opcode, ElementType type, const Fact& a, const Fact& b);
+  // See ValueRanges::Offset.
+  std::optional<Range> Offset(const Fact& sum, const Fact& base) const;
 
  private:
   Fact Opaque(Opcode opcode, ElementType type, absl::Span<const Fact> operands,

@@ -1,27 +1,38 @@
 #include "compiler/tf2xla/region.h"
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "hlo/base/errors.h"
 #include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
 
-Region::Region(std::string_view name, ConstantEvaluator& constants)
-    : Region(nullptr, std::make_unique<XlaBuilder>(name), constants) {}
+XlaOp ExactConstant(XlaBuilder* builder, ElementType type, Dims dims,
+                    absl::Span<const Range> values) {
+  Literal literal = Literal::Uninitialized(type, dims);
+  for (size_t i = 0; i < values.size(); ++i)
+    literal.SetInt(i, static_cast<int64_t>(values[i].low));
+  return ConstantLiteral(builder, literal);
+}
+
+Region::Region(std::string_view name, ConstantEvaluator& constants, ValueRanges& ranges)
+    : Region(nullptr, std::make_unique<XlaBuilder>(name), constants, ranges) {}
 
 Region::Region(Region* parent, std::unique_ptr<XlaBuilder> builder,
-               ConstantEvaluator& constants)
-    : parent_(parent), builder_(std::move(builder)), constants_(constants) {}
+               ConstantEvaluator& constants, ValueRanges& ranges)
+    : parent_(parent), builder_(std::move(builder)), constants_(constants), ranges_(ranges) {}
 
 Region& Region::AddChild(std::string_view name, std::shared_ptr<Slots> slots,
                          const Annotations& plumbing) {
   Region& child = *children_.emplace_back(
-      new Region(this, builder_->CreateSubBuilder(name), constants_));
+      new Region(this, builder_->CreateSubBuilder(name), constants_, ranges_));
   child.slots_ = std::move(slots);
   child.plumbing_ = plumbing;
   child.is_stateless_ = is_stateless_;
@@ -57,6 +68,16 @@ XlaOp Region::Import(XlaOp op) {
   const XlaOp inner = Slot(slot->second);
   if (builder_->first_error().ok()) constants_.AssumeEqual(inner, outer);
   return inner;
+}
+
+void Region::Assume(XlaOp array, std::vector<Range> values) {
+  if (values.empty() || !builder_->first_error().ok()) return;
+  if (absl::c_all_of(values, std::mem_fn(&Range::is_exact))) {
+    const XlaOp constant =
+        ExactConstant(builder_.get(), array.type(), array.dims(), values);
+    constants_.AssumeEqual(array, constant);
+  }
+  ranges_.AssumeEach(array, std::move(values));
 }
 
 XlaOp Region::Slot(int slot) {

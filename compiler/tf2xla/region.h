@@ -17,6 +17,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "compiler/tf2xla/value.h"
+#include "compiler/tf2xla/value_ranges.h"
 #include "hlo/builder/constant_evaluator.h"
 #include "hlo/builder/xla_builder.h"
 
@@ -33,16 +34,21 @@ struct Slots {
   absl::flat_hash_map<const Instruction*, int> captured;
 };
 
+// The array whose elements have those ranges, which are exact.
+XlaOp ExactConstant(XlaBuilder* builder, ElementType type, Dims dims,
+                    absl::Span<const Range> values);
+
 class Region {
  public:
   // The entry.
-  Region(std::string_view name, ConstantEvaluator& constants);
+  Region(std::string_view name, ConstantEvaluator& constants, ValueRanges& ranges);
   // A nested region, which lives as long as this one. Its parameter and tuples,
   // which only pass values around, get the annotations `plumbing`.
   Region& AddChild(std::string_view name, std::shared_ptr<Slots> slots,
                    const Annotations& plumbing);
 
   XlaBuilder& builder() const { return *builder_; }
+  ValueRanges& ranges() const { return ranges_; }
 
   // Whether it, or a region around it, is a reducer or a comparator, which has
   // no access to resources.
@@ -57,6 +63,10 @@ class Region {
   // The same value as an instruction of this region.
   XlaOp Capture(XlaOp op);
 
+  // Notes the range of each element of a small array, if there are any. With one
+  // possible value, it is known at compile time from here on.
+  void Assume(XlaOp array, std::vector<Range> values);
+
   // The state of a resource at this point.
   Value Read(Resource& resource);
   void Write(Resource& resource, Value value);
@@ -64,7 +74,7 @@ class Region {
   // The resources of outer regions that were written here, in order.
   absl::Span<Resource* const> written() const { return written_; }
 
-  // --- For Branches and Loop.
+  // --- For Branches and LowerLoop.
 
   Slots& slots() const { return *slots_; }
   XlaOp Slot(int slot);
@@ -85,13 +95,14 @@ class Region {
   };
 
   Region(Region* parent, std::unique_ptr<XlaBuilder> builder,
-         ConstantEvaluator& constants);
+         ConstantEvaluator& constants, ValueRanges& ranges);
 
   XlaOp Import(XlaOp op);
 
   Region* const parent_;
   const std::unique_ptr<XlaBuilder> builder_;
   ConstantEvaluator& constants_;
+  ValueRanges& ranges_;
   std::vector<std::unique_ptr<Region>> children_;
   Annotations plumbing_;
   bool is_stateless_ = false;

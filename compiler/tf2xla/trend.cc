@@ -7,7 +7,6 @@
 #include <limits>
 #include <optional>
 
-#include "compiler/tf2xla/number_facts.h"
 
 namespace hlopipe::internal {
 namespace {
@@ -19,8 +18,6 @@ constexpr size_t kMaxSamples = 8;
 // Each probe has so much more room than the last, up to a limit.
 constexpr double kProbeFactor = 16;
 constexpr double kMaxProbe = 1 << 20;
-
-bool IsFinite(Range x) { return std::isfinite(x.low) && std::isfinite(x.high); }
 
 // Unlike for floats, nothing times infinity is nothing.
 double Times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
@@ -73,7 +70,7 @@ bool Trend::Observe(const Start& start, const Limits& assumed,
                     const Outcome& outcome, Range trips) {
   const Sample sample = {assumed.in_body.high, outcome.next.high};
   const bool had_step = step_.has_value();
-  step_ = outcome.step && IsFinite(*outcome.step) ? outcome.step : std::nullopt;
+  step_ = outcome.step;
   if (step_) {
     growth_ = Growth{.offset = step_->high};
   } else if (had_step ||

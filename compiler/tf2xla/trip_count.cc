@@ -7,7 +7,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "compiler/tf2xla/number_facts.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
@@ -33,6 +34,10 @@ constexpr int64_t kMaxConstantCount = 1 << 20;
 bool IsSmall(const Instruction* x) {
   return !x->shape().is_dynamic() &&
          x->shape().element_count() <= kMaxSmallCount;
+}
+
+bool IsSmallAndWhole(const Instruction* x) {
+  return IsSmall(x) && (IsInteger(x->type()) || x->type() == ElementType::kPred);
 }
 
 bool IsReal(const Instruction* x) {
@@ -136,6 +141,7 @@ class ValueRanges::Analysis {
         }
         if (stack.size() > depth) continue;
         facts_.emplace(top, Derive(top, sources));
+        ApplyAssumption(top);
       }
       stack.pop_back();
     }
@@ -150,14 +156,27 @@ class ValueRanges::Analysis {
     return hull;
   }
 
-  void Assume(XlaOp array, Range range) {
-    Of(array);
-    Instruction* x = array.instruction();
-    if (!constants_.IsConstant(array))
-      facts_[x] = Fresh(x, Intersection(HullOf(x), range));
+  void Assume(const Instruction* x, std::vector<Range> ranges) {
+    assumed_[x] = std::move(ranges);
+    if (HasUsed(x)) ApplyAssumption(x);
   }
 
+  bool HasUsed(const Instruction* x) const { return facts_.contains(x); }
+  const FactAlgebra& algebra() const { return algebra_; }
+
  private:
+  void ApplyAssumption(const Instruction* x) {
+    const auto assumed = assumed_.extract(x);
+    if (assumed.empty()) return;
+    const std::vector<Range>& ranges = assumed.mapped();
+    Facts& facts = facts_.at(x);
+    for (size_t i = 0; i < facts.size(); ++i) {
+      const Range range =
+          Intersection(ranges[ranges.size() == 1 ? 0 : i], facts[i].range);
+      if (range != facts[i].range) facts[i] = algebra_.Fresh(range, x->type());
+    }
+  }
+
   const Fact& At(const Instruction* x, int64_t i) const {
     const Facts& facts = facts_.at(x);
     return facts[facts.size() == 1 ? 0 : i];
@@ -398,6 +417,8 @@ class ValueRanges::Analysis {
   XlaBuilder* builder_ = nullptr;  // That of the op that was asked for.
   FactAlgebra algebra_;
   absl::node_hash_map<const Instruction*, Facts> facts_;
+  // For arrays that have no facts yet.
+  absl::flat_hash_map<const Instruction*, std::vector<Range>> assumed_;
 };
 
 ValueRanges::ValueRanges(ConstantEvaluator& constants)
@@ -409,26 +430,44 @@ Range ValueRanges::Of(XlaOp array) {
   return analysis_->HullOf(array.instruction());
 }
 
+std::vector<Range> ValueRanges::OfEach(XlaOp array) {
+  if (!IsSmallAndWhole(array.instruction())) return {};
+  std::vector<Range> ranges;
+  for (const Fact& fact : analysis_->Of(array)) ranges.push_back(fact.range);
+  return ranges;
+}
+
+std::optional<Range> ValueRanges::Offset(XlaOp sum, XlaOp base) {
+  return analysis_->algebra().Offset(analysis_->Of(sum)[0],
+                                     analysis_->Of(base)[0]);
+}
+
 bool ValueRanges::AreEqual(XlaOp a, XlaOp b) {
   return a.IsIdenticalTo(b) ||
          analysis_->Of(a)[0].form == analysis_->Of(b)[0].form;
 }
 
 std::optional<Literal> ValueRanges::TryExact(XlaOp array) {
-  if (!IsSmall(array.instruction()) ||
-      (!IsInteger(array.type()) && array.type() != ElementType::kPred))
-    return std::nullopt;
-  const Analysis::Facts& facts = analysis_->Of(array);
+  if (!IsSmallAndWhole(array.instruction())) return std::nullopt;
+  const std::vector<Range> ranges = OfEach(array);
   Literal value = Literal::Uninitialized(array.type(), array.dims());
-  for (size_t i = 0; i < facts.size(); ++i) {
-    if (!facts[i].range.is_exact()) return std::nullopt;
-    value.SetInt(i, static_cast<int64_t>(facts[i].range.low));
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    if (!ranges[i].is_exact()) return std::nullopt;
+    value.SetInt(i, static_cast<int64_t>(ranges[i].low));
   }
   return value;
 }
 
 void ValueRanges::Assume(XlaOp array, Range range) {
-  analysis_->Assume(array, range);
+  analysis_->Assume(array.instruction(), {range});
+}
+
+void ValueRanges::AssumeEach(XlaOp array, std::vector<Range> ranges) {
+  analysis_->Assume(array.instruction(), std::move(ranges));
+}
+
+bool ValueRanges::HasUsed(XlaOp array) const {
+  return analysis_->HasUsed(array.instruction());
 }
 
 }  // namespace hlopipe::internal

@@ -15,6 +15,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "hlo/builder/constant_evaluator.h"
 #include "hlo/builder/xla_builder.h"
@@ -25,11 +26,17 @@ namespace hlopipe::internal {
 // Both ends belong to it. An end is infinite where nothing but the width of a
 // type of 32 bits or more limits the number. A float may also be NaN.
 struct Range {
+  friend bool operator==(Range, Range) = default;
+
   bool is_exact() const { return low == high; }
 
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
 };
+
+// The least range that holds both.
+Range Hull(Range a, Range b);
+Range Intersection(Range a, Range b);
 
 class ValueRanges {
  public:
@@ -38,6 +45,11 @@ class ValueRanges {
 
   // Of all its elements.
   Range Of(XlaOp array);
+  // Of each element of a small array of integers or predicates; none for others.
+  std::vector<Range> OfEach(XlaOp array);
+  // What is added to the scalar integer `base` to give `sum`, perhaps wrapping
+  // around. Nullopt unless that is how the two are related, within limits.
+  std::optional<Range> Offset(XlaOp sum, XlaOp base);
   // Whether two scalar integers are sure to be equal.
   bool AreEqual(XlaOp a, XlaOp b);
   // The value of a small array of integers or predicates, if every run gives it
@@ -47,6 +59,11 @@ class ValueRanges {
   // Says what its operands do not tell of an array that has just been emitted,
   // such as the counter of a loop.
   void Assume(XlaOp array, Range range);
+  // The same with a range for each element of a small array.
+  void AssumeEach(XlaOp array, std::vector<Range> ranges);
+  // Whether any answer rests on what is known of the array. Until one does, an
+  // assumption replaces the earlier one.
+  bool HasUsed(XlaOp array) const;
 
  private:
   class Analysis;

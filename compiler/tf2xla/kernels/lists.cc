@@ -14,7 +14,6 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/loop.h"
-#include "compiler/tf2xla/number_facts.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
@@ -384,7 +383,6 @@ absl::StatusOr<ListPtr> ListOfPieces(NodeContext& ctx, const PaddedArray& array,
   } else {
     sizes[0] = {range.is_exact() ? Index(ctx, longest) : each, longest};
     data = TakeRows(array.data, RowsOfPieces(each, longest));
-    ctx.region().Assume(each, {range});
   }
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   return ListOfArrays(ctx, data, count, sizes);

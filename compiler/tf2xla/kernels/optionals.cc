@@ -14,6 +14,7 @@
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/node_context.h"
+#include "compiler/tf2xla/tensor_literal.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"

@@ -6,12 +6,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/dynamic_context.h"
 #include "compiler/tf2xla/form.h"
 #include "compiler/tf2xla/kernels/lists.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/node_context.h"
+#include "compiler/tf2xla/tensor_literal.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"

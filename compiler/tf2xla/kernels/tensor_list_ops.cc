@@ -20,7 +20,7 @@
 #include "compiler/tf2xla/kernels/lists.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/node_context.h"
-#include "compiler/tf2xla/number_facts.h"
+#include "compiler/tf2xla/tensor_literal.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
