@@ -203,6 +203,7 @@ hlopipe_cc_test(
         "control_flow_test.cc",
         "hint_ledger_test.cc",
         "lists_test.cc",
+        "loop_test.cc",
         "lower_graph_test.cc",
     ],
     deps = [

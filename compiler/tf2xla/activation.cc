@@ -61,13 +61,14 @@ void PadRows(std::vector<Values>& results, size_t k, const Branches& regions) {
 }
 
 void MatchSparseGradients(const SwitchedBranches& branches,
-                          const Branches& regions, std::vector<Values>& results) {
+                          const Branches& regions,
+                          std::vector<Values>& results) {
   size_t k = 0;
   for (const SwitchedBranches::Merge& merge : branches.merges) {
     const auto has_rows = [&](const Values& own) {
       const auto* array = std::get_if<XlaOp>(&own[k]);
       return array != nullptr && array->rank() > 0 &&
- !array->shape().is_dynamic();
+             !array->shape().is_dynamic();
     };
     if (merge.may_pad && absl::c_all_of(results, has_rows))
       PadRows(results, k, regions);
@@ -136,7 +137,7 @@ Annotations Activation::AnnotationsOf(int id) {
       scope_.attributes.OverlaidWith(context, node.attributes),
       node.sharding.empty() ? scope_.sharding : node.sharding};
   if (!entries_.empty() &&
- (!entries_[id] || lowering_.ledger().IsRetracted(*entries_[id]))) {
+      (!entries_[id] || lowering_.ledger().IsRetracted(*entries_[id]))) {
     entries_[id] = lowering_.ledger().Enter({body_.function, node.def->name(),
                                              annotations, node.attributes,
                                              scope_.caller, scope_.attributes});
@@ -380,7 +381,8 @@ absl::Status Activation::LowerFrame(const Frame& frame, Region& region) {
         return note(LowerIteration(frame, values, body));
       });
   if (!after.ok())
-    return after.status() == inner ? inner : At(frame.loop_cond, after.status());
+    return after.status() == inner ? inner
+                                   : At(frame.loop_cond, after.status());
   BindVariables(frame, *after);
   for (const Frame::Variable& variable : frame.variables) {
     if (!variable.is_invariant) continue;

@@ -80,7 +80,8 @@ XlaOp Pack(const PaddedArray& array) {
   return packed;
 }
 
-DynamicContext::DynamicContext(NodeContext& node) : SizeContext(node.region()), node_(node) {}
+DynamicContext::DynamicContext(NodeContext& node)
+    : SizeContext(node.region()), node_(node) {}
 
 const KernelContext& DynamicContext::node() const { return node_; }
 

@@ -98,7 +98,8 @@ void AddLeaves(const Form& form, Dims batch, std::vector<Leaf>& leaves) {
 }
 
 XlaOp ConstantOf(const Form& array, XlaBuilder* builder) {
-  return ExactConstant(builder, array.type, WithBounds({}, array.sizes), array.values);
+  return ExactConstant(builder, array.type, WithBounds({}, array.sizes),
+                       array.values);
 }
 
 // Takes leaves of one form, in order, and makes those of another.
@@ -240,8 +241,8 @@ std::string Form::ToString() const {
   switch (kind) {
     case Kind::kArray: {
       const auto append = [](std::string* out, Range size) {
-        absl::StrAppend(out, size.is_exact() ? "" : "<=",
-                        static_cast<int64_t>(size.high));
+        absl::StrAppend(
+            out, size.is_exact() ? "" : "<=", static_cast<int64_t>(size.high));
       };
       return absl::StrCat(type, "[", absl::StrJoin(sizes, ",", append), "]");
     }

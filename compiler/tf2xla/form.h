@@ -8,9 +8,9 @@
 //     Leaves leaves = ToLeaves(a, both, region);
 //     Value again = FromLeaves(both, leaves, region);
 //
-// For an f32[2] and an f32[5], `both` is f32[2..5], and its leaves are an f32[5]
-// and the size. What a form tells exactly takes no leaf, so a shape that a
-// gradient saves in a list is still a constant when it is taken out.
+// For an f32[2] and an f32[5], `both` is f32[2..5], and its leaves are an
+// f32[5] and the size. What a form tells exactly takes no leaf, so a shape that
+// a gradient saves in a list is still a constant when it is taken out.
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_FORM_H_
 #define HLOPIPE_COMPILER_TF2XLA_FORM_H_

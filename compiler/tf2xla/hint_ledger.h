@@ -57,8 +57,8 @@ class HintLedger {
   // body of a TF1 loop need it.
   void CountRun(int entry);
 
-  // Takes back all that was entered and counted since a mark, for nodes that are
-  // about to be lowered anew.
+  // Takes back all that was entered and counted since a mark, for nodes that
+  // are about to be lowered anew.
   struct Mark {
     size_t entries;
     size_t runs;

@@ -120,11 +120,11 @@ TEST(TensorListTest, AScatterAtFedIndicesLosesNoRow) {
         length = TensorListLength(list))",
                    {"length"}, "an index that has no bound"),
       WithFedIndex(kBounded, {"length = s32[] 4", "last = f32[2] {8,9}"}),
-      WithFedIndex(kBounded, {"all"}, "known only at run time"),
+      WithFedIndex(kBounded, {"all = f32[4,2] {{1,2},{3,4},{5,6},{8,9}}"}),
   });
 }
 
-TEST(TensorListTest, AFullListGrowsOrIsRefused) {
+TEST(TensorListTest, AFullListGrows) {
   ExpectGraphs({
       With(R"(
         a = TensorListFromTensor(x, any)
@@ -144,7 +144,7 @@ TEST(TensorListTest, AFullListGrowsOrIsRefused) {
         a = TensorListFromTensor(x, any)
         loop = While(a, row) cond=test body=step
         all = TensorListStack(loop, any) F)",
-           {"all"}, "loop variable 0 is a list that grows in the loop"),
+           {"all = f32[4,2] {{1,2},{3,4},{8,9},{8,9}}"}),
   });
 }
 
@@ -176,12 +176,39 @@ std::string PushInLoop(std::string_view limit) {
 }
 
 TEST(TensorListTest, LearnsTheShapeOfElementsInsideLoopsAndBranches) {
+  const std::vector<std::string> pushed = {
+      "length = s32[] 2", "all = f32[2,2,2] {{{2,4},{6,8}},{{4,8},{12,16}}}"};
   ExpectGraphs({
-      With(PushInLoop("three"),
-           {"length = s32[] 2",
-            "all = f32[3,2,2] {{{2,4},{6,8}},{{4,8},{12,16}},{{0,0},{0,0}}}"}),
-      With(PushInLoop("any"), {"all"}, "maximum_iterations"),
+      With(PushInLoop("three"), pushed),
+      With(PushInLoop("any"), pushed),
   });
+}
+
+TEST(TensorListTest, HoldsListsAndKeepsSavedShapesKnown) {
+  ExpectGraphs({With(
+      R"(
+      def test(i: int32, all: variant, x: float) -> (go: bool) {
+        two = Const(s32[] 2)
+        go = Less(i, two)
+      }
+      def step(i: int32, all: variant, x: float) -> (j: int32, out: variant, y: float) {
+        any = Const(s32[] -1)
+        one = Const(s32[] 1)
+        shape = Shape(x)
+        empty = EmptyTensorList(any, any) element_dtype=int32
+        shapes = TensorListPushBack(empty, shape)
+        saved = OptionalFromValue(shapes, x)
+        out = TensorListPushBack(all, saved)
+        j = AddV2(i, one)
+        y = AddV2(x, x)
+      }
+      empty = EmptyTensorList(any, any) element_dtype=variant
+      loop = While(zero, empty, x) cond=test body=step
+      last = TensorListPopBack(loop:1, any) element_dtype=variant
+      get = OptionalGetValue(last:1) output_types=[variant,float] output_shapes=[?,?]
+      shape = TensorListPopBack(get, any) element_dtype=int32
+      ones = Fill(shape:1, one))",
+      {"ones = s32[2,2] {{1,1},{1,1}}", "get:1 = f32[2,2] {{2,4},{6,8}}"})});
 }
 
 TEST(TensorArrayTest, ReadsWritesAndAccumulatesGradients) {

@@ -204,8 +204,8 @@ class Attempt {
     std::optional<Form> form = Join(variable.initial_form, plan.form);
     if (!form) plan = {};
     variable.form = form.value_or(variable.initial_form);
-    Form first = variable.initial_form.is_open() ? variable.form
-                                                 : variable.initial_form;
+    Form first =
+        variable.initial_form.is_open() ? variable.form : variable.initial_form;
     variable.form.values.clear();
     std::vector<Range>& numbers = NumbersOf(variable.form);
     plan.trends.resize(numbers.size());
@@ -337,9 +337,8 @@ class Attempt {
 
   absl::Status Endless(const Variable& variable) const {
     const bool is_list = variable.form.is(Kind::kList);
-    const std::string what =
-        absl::StrCat(variable.name, is_list ? " is a list that" : "",
-                     " grows in the loop");
+    const std::string what = absl::StrCat(
+        variable.name, is_list ? " is a list that" : "", " grows in the loop");
     if (std::isfinite(plan_.trips.high)) {
       return Unimplemented(what, ", and no bound is found for it; cut it off ",
                            "in each iteration, as with x[:100]");
@@ -491,8 +490,8 @@ absl::StatusOr<Values> LowerByPlan(HintLedger& ledger, Region& outer,
     const absl::StatusOr<bool> holds = attempt.Run(condition, body);
     if (!holds.ok()) {
       // Whatever else fails at such sizes is a consequence.
-      const bool is_consequence = !attempt.endless_growth().ok() &&
-                                  !absl::IsCancelled(holds.status());
+      const bool is_consequence =
+          !attempt.endless_growth().ok() && !absl::IsCancelled(holds.status());
       return is_consequence ? attempt.endless_growth() : holds.status();
     }
     if (*holds) return attempt.Finish();

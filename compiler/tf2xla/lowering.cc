@@ -118,7 +118,8 @@ absl::StatusOr<Values> Lowering::Run(const Body& body,
   const bool outside = must_compile_;
   must_compile_ |= MustCompile(functions_.FindFunction(body.function));
   LoopPlans* const of_caller = loop_plans_;
-  if (of_caller != nullptr) loop_plans_ = &of_caller->OfCall(body, scope.prefix);
+  if (of_caller != nullptr)
+    loop_plans_ = &of_caller->OfCall(body, scope.prefix);
   absl::StatusOr<Values> results =
       Activation(*this, body, arguments, scope).Run(region);
   loop_plans_ = of_caller;

@@ -22,12 +22,16 @@ XlaOp ExactConstant(XlaBuilder* builder, ElementType type, Dims dims,
   return ConstantLiteral(builder, literal);
 }
 
-Region::Region(std::string_view name, ConstantEvaluator& constants, ValueRanges& ranges)
+Region::Region(std::string_view name, ConstantEvaluator& constants,
+               ValueRanges& ranges)
     : Region(nullptr, std::make_unique<XlaBuilder>(name), constants, ranges) {}
 
 Region::Region(Region* parent, std::unique_ptr<XlaBuilder> builder,
                ConstantEvaluator& constants, ValueRanges& ranges)
-    : parent_(parent), builder_(std::move(builder)), constants_(constants), ranges_(ranges) {}
+    : parent_(parent),
+      builder_(std::move(builder)),
+      constants_(constants),
+      ranges_(ranges) {}
 
 Region& Region::AddChild(std::string_view name, std::shared_ptr<Slots> slots,
                          const Annotations& plumbing) {

@@ -41,7 +41,8 @@ XlaOp ExactConstant(XlaBuilder* builder, ElementType type, Dims dims,
 class Region {
  public:
   // The entry.
-  Region(std::string_view name, ConstantEvaluator& constants, ValueRanges& ranges);
+  Region(std::string_view name, ConstantEvaluator& constants,
+         ValueRanges& ranges);
   // A nested region, which lives as long as this one. Its parameter and tuples,
   // which only pass values around, get the annotations `plumbing`.
   Region& AddChild(std::string_view name, std::shared_ptr<Slots> slots,
@@ -63,8 +64,8 @@ class Region {
   // The same value as an instruction of this region.
   XlaOp Capture(XlaOp op);
 
-  // Notes the range of each element of a small array, if there are any. With one
-  // possible value, it is known at compile time from here on.
+  // Notes the range of each element of a small array, if there are any. With
+  // one possible value, it is known at compile time from here on.
   void Assume(XlaOp array, std::vector<Range> values);
 
   // The state of a resource at this point.

@@ -7,7 +7,6 @@
 #include <limits>
 #include <optional>
 
-
 namespace hlopipe::internal {
 namespace {
 
@@ -34,8 +33,7 @@ Range Within(const Trend::Start& start, Range range) {
 
 Range Trend::Reach(const Start& start, double iterations) const {
   Range reach = start.initial;
-  if (step_)
-    reach.low += Times(iterations, std::min(step_->low, 0.0));
+  if (step_) reach.low += Times(iterations, std::min(step_->low, 0.0));
   if (!growth_) return reach;
   reach.high = std::max(reach.high, growth_->from);
   if (growth_->factor == 1) {
@@ -55,8 +53,7 @@ Trend::Limits Trend::Predict(const Start& start, Range trips) const {
   if (!start.is_size && plain.is_exact() && !step_) ++plain.high;
   const auto within = [&](double iterations) {
     const Range reach = Reach(start, iterations);
-    const bool is_known =
-        growth_ && (!start.is_size || reach.high <= kMaxSize);
+    const bool is_known = growth_ && (!start.is_size || reach.high <= kMaxSize);
     Range range = {step_ ? reach.low : plain.low,
                    is_known ? reach.high : plain.high};
     if (!start.is_size && range.is_exact()) ++range.high;

@@ -12,7 +12,8 @@ std::string Describe(const Value& value) {
   if (const auto* array = std::get_if<XlaOp>(&value))
     return array->shape().ToString();
   if (const auto* list = std::get_if<ListPtr>(&value))
-    return Form{.kind = Form::Kind::kList, .parts = {(*list)->element}}.ToString();
+    return Form{.kind = Form::Kind::kList, .parts = {(*list)->element}}
+        .ToString();
   if (const auto* resource = std::get_if<Resource*>(&value))
     return absl::StrCat("the resource '", (*resource)->name, "'");
   if (std::holds_alternative<OptionalPtr>(value)) return "an optional";

@@ -37,7 +37,8 @@ bool IsSmall(const Instruction* x) {
 }
 
 bool IsSmallAndWhole(const Instruction* x) {
-  return IsSmall(x) && (IsInteger(x->type()) || x->type() == ElementType::kPred);
+  return IsSmall(x) &&
+         (IsInteger(x->type()) || x->type() == ElementType::kPred);
 }
 
 bool IsReal(const Instruction* x) {

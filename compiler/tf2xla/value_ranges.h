@@ -45,7 +45,8 @@ class ValueRanges {
 
   // Of all its elements.
   Range Of(XlaOp array);
-  // Of each element of a small array of integers or predicates; none for others.
+  // Of each element of a small array of integers or predicates; none for
+  // others.
   std::vector<Range> OfEach(XlaOp array);
   // What is added to the scalar integer `base` to give `sum`, perhaps wrapping
   // around. Nullopt unless that is how the two are related, within limits.

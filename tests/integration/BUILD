@@ -136,6 +136,18 @@ reference_test(
     script = "keras_models_test.py",
 )
 
+reference_test(
+    name = "loops_test",
+    size = "large",
+    args = ["$(rootpath //tools:hlo-run)"],
+    data = [
+        "loops_programs.py",
+        "//tools:hlo-run",
+    ],
+    reference = "tensorflow",
+    script = "loops_test.py",
+)
+
 exports_files([
     "with_jax.sh",
     "with_tensorflow.sh",

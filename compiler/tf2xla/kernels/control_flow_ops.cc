@@ -83,9 +83,8 @@ absl::Status ReturnBranch(NodeContext& ctx, XlaOp selector,
   Branches branches(ctx.region(), ctx.name(), count, ctx.Inheritable());
   std::vector<Values> alternatives;
   for (int i = 0; i < count; ++i) {
-    HLOPIPE_ASSIGN_OR_RETURN(
-        alternatives.emplace_back(),
-        RunBranch(ctx, functions, i, branches.region(i)));
+    HLOPIPE_ASSIGN_OR_RETURN(alternatives.emplace_back(),
+                             RunBranch(ctx, functions, i, branches.region(i)));
     if (alternatives[i].size() != ctx.num_outputs())
       return ctx.ReturnValues(alternatives[i]);
   }
@@ -143,7 +142,8 @@ absl::Status LowerWhile(NodeContext& ctx) {
   }
   const auto with_invariants = [&](const Values& variables) {
     Values all(ctx.inputs().begin(), ctx.inputs().end());
-    for (size_t k = 0; k < changing.size(); ++k) all[changing[k]] = variables[k];
+    for (size_t k = 0; k < changing.size(); ++k)
+      all[changing[k]] = variables[k];
     return all;
   };
   Values results;

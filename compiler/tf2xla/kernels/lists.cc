@@ -124,7 +124,8 @@ XlaOp RowsOfPieces(XlaOp lengths, int64_t longest) {
 }
 
 // Empty unless they are known at compile time.
-std::vector<int64_t> KnownIndices(NodeContext& ctx, const PaddedArray& indices) {
+std::vector<int64_t> KnownIndices(NodeContext& ctx,
+                                  const PaddedArray& indices) {
   if (indices.sizes[0].is_dynamic || indices.data.dim(0) > kMaxKnownIndices)
     return {};
   const std::optional<Literal> known = ctx.TryConstant(indices.data);
@@ -176,19 +177,23 @@ void Clean(NodeContext& ctx, TensorList& list) {
 // The form that holds the list's elements and those of `item`.
 absl::StatusOr<Form> Admit(const TensorList& list, const Form& item) {
   HLOPIPE_RETURN_IF_ERROR(CheckDepth(item));
-  std::optional<Form> both = Join(list.element, item);
+  if (std::optional<Form> both = Join(list.element, item))
+    return *std::move(both);
+  return InvalidArgument("the list holds ", list.element.ToString(), ", not ",
+                         item.ToString());
+}
+
+// A push is not held to this: under jit_compile, TensorFlow declares the open
+// sizes of what a branch saves as 0.
+absl::Status CheckDeclared(const TensorList& list, const Form& item) {
   const auto allows = [](int64_t declared, Range size) {
     return declared < 0 || !size.is_exact() || size.low == declared;
   };
   const PartialDims& declared = list.traits.declared_dims;
-  if (both && (!declared || !item.is(Kind::kArray) ||
-               absl::c_equal(*declared, item.sizes, allows)))
-    return *std::move(both);
-  if (list.element.is_open()) {
-    return InvalidArgument("the list's element_shape does not allow ",
-                           item.ToString());
-  }
-  return InvalidArgument("the list holds ", list.element.ToString(), ", not ",
+  if (!declared || !item.is(Kind::kArray) ||
+      absl::c_equal(*declared, item.sizes, allows))
+    return absl::OkStatus();
+  return InvalidArgument("the list's element_shape does not allow ",
                          item.ToString());
 }
 
@@ -281,6 +286,7 @@ absl::StatusOr<TensorList> PrepareWrite(NodeContext& ctx,
                                         const TensorList& list, XlaOp indices,
                                         const Form& item, WriteMode mode) {
   HLOPIPE_ASSIGN_OR_RETURN(Form element, Admit(list, item));
+  HLOPIPE_RETURN_IF_ERROR(CheckDeclared(list, item));
   element = *Join(element, {Kind::kUnset});
   const double last = mode.grows && !indices.shape().is_empty_array()
                           ? ctx.region().ranges().Of(indices).high
@@ -484,7 +490,8 @@ absl::Status ReturnConcatenated(NodeContext& ctx, const TensorList& list,
   if (form.sizes.empty())
     return InvalidArgument("scalars cannot be concatenated");
   if (lengths.valid())
-    form.sizes[0] = Hull(form.sizes[0], {std::max(stated.low, 0.0), stated.high});
+    form.sizes[0] =
+        Hull(form.sizes[0], {std::max(stated.low, 0.0), stated.high});
   const TensorList ready = Reformed(ctx.region(), list, form, count.bound);
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
 
@@ -535,8 +542,8 @@ absl::StatusOr<ListPtr> SetItems(NodeContext& ctx, const TensorList& list,
                            count.bound, " indices");
   }
   const XlaOp places = Before(count, indices.data, -1);
-  HLOPIPE_ASSIGN_OR_RETURN(TensorList ready,
-                           PrepareWrite(ctx, list, places, items.element, mode));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      TensorList ready, PrepareWrite(ctx, list, places, items.element, mode));
   const std::vector<int64_t> known = KnownIndices(ctx, indices);
   HLOPIPE_RETURN_IF_ERROR(CheckInRange(known, ready.capacity));
   const Leaves own =

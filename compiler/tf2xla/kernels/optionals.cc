@@ -49,7 +49,8 @@ absl::Status LowerFromValue(NodeContext& ctx) {
   Form tuple = {Kind::kTuple};
   Leaves leaves = {Number(ctx.region(), 1)};
   for (const Value& component : ctx.inputs()) {
-    const Form& form = tuple.parts.emplace_back(FormOf(component, ctx.region()));
+    const Form& form =
+        tuple.parts.emplace_back(FormOf(component, ctx.region()));
     for (const XlaOp leaf : ToLeaves(component, form, ctx.region()))
       leaves.push_back(leaf);
   }
@@ -114,9 +115,9 @@ absl::Status LowerGetValue(NodeContext& ctx) {
   for (const int i : candidates) {
     Leaves own = Reform(tuples[i], LeavesOfTuple(*optional, i), form, region);
     for (size_t k = 0; k < leaves.size(); ++k) {
-      own[k] = Select(
-          Eq(region.Capture(optional->leaves[0]), Number(region, i + 1)),
-          region.Capture(own[k]), region.Capture(leaves[k]));
+      own[k] =
+          Select(Eq(region.Capture(optional->leaves[0]), Number(region, i + 1)),
+                 region.Capture(own[k]), region.Capture(leaves[k]));
     }
     leaves = std::move(own);
   }

@@ -164,7 +164,8 @@ absl::Status LowerPop(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Handle stack, Open(ctx));
   const ListPtr rest = Pop(ctx, *stack.list);
   ctx.region().Write(*stack.resource, rest);
-  HLOPIPE_ASSIGN_OR_RETURN(const Value item, GetItem(ctx, *stack.list, rest->length, Hint(ctx)));
+  HLOPIPE_ASSIGN_OR_RETURN(const Value item,
+                           GetItem(ctx, *stack.list, rest->length, Hint(ctx)));
   return ctx.ReturnValues({item});
 }
 

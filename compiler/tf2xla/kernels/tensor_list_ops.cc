@@ -128,9 +128,9 @@ absl::Status LowerScatter(NodeContext& ctx) {
       ctx.num_inputs() > 3 ? ctx.TryConstantInput(3) : Literal::Scalar(-1);
   const bool grows =
       known && known->element_count() == 1 && known->GetInt() < 0;
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const Size length,
-      grows ? DynamicContext(ctx).Fixed(0) : LengthInput(ctx, 3));
+  HLOPIPE_ASSIGN_OR_RETURN(const Size length, grows
+                                                  ? DynamicContext(ctx).Fixed(0)
+                                                  : LengthInput(ctx, 3));
   const ListPtr list = NewList(ctx.region(), length, TypeOfElements(ctx), {});
   return GiveDeclared(ctx, ScatterInputs(ctx, *list, 0, {.grows = grows}), 2);
 }
