@@ -2,7 +2,7 @@
 
     python loops_test.py HLO_RUN [--only REGEX] [--keep FOLDER]
 
-TensorFlow writes another graph for a gradient depending on how it gets there, so each program is traced in several ways.
+The graph of a gradient depends on how TensorFlow gets there, so each program is traced in several ways.
 """
 
 import argparse
