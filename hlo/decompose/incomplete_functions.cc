@@ -103,6 +103,57 @@ XlaOp GammaTail(XlaOp a, XlaOp x, bool upper) {
   return Select(is_defined, Select(is_wanted, near, 1 - near), kNan);
 }
 
+// The derivative of x^a / gamma(a + 1) * LowerGammaSeries by `a`, without that
+// factor. `slope` is the derivative of the logarithm of the latest term.
+XlaOp LowerGammaSlope(XlaOp wanted, XlaOp a, XlaOp x) {
+  enum { kSum, kTerm, kSlope, kA, kX };
+  const XlaOp first = Log(x) - Digamma(a + 1);
+  return Converge("igamma_series_slope", wanted,
+                  {first, FullLike(x, 1), first, a, x},
+                  [](XlaOp n, XlaOps state) -> Step {
+                    const XlaOp inverse = 1 / (state[kA] + n);
+                    const XlaOp term = state[kTerm] * state[kX] * inverse;
+                    const XlaOp slope = state[kSlope] - inverse;
+                    const XlaOp sum = state[kSum] + term * slope;
+                    return {{sum, term, slope}, term * (Abs(slope) + 1) / sum};
+                  });
+}
+
+// The derivative of x^a / gamma(a) / Legendre's fraction by `a`, without the
+// factor before the fraction. Lentz's method carries the derivatives along.
+XlaOp UpperGammaSlope(XlaOp wanted, XlaOp a, XlaOp x) {
+  enum { kResult, kFraction, kSlope, kC, kDc, kD, kDd, kA, kHead };
+  const XlaOp head = x - a + 1;
+  const XlaOp first = Log(x) - Digamma(a) + 1 / head;
+  const XlaOp zero = ZerosLike(x);
+  return Converge(
+      "igamma_fraction_slope", wanted,
+      {first / head, head, first, head, FullLike(x, -1), zero, zero, a, head},
+      [](XlaOp n, XlaOps state) -> Step {
+        const auto [numerator, denominator] =
+            UpperGammaTerm(n, state.subspan(kA));
+        const XlaOp ratio = numerator / state[kC];
+        const XlaOp c = denominator + ratio;
+        const XlaOp dc = (n - ratio * state[kDc]) / state[kC] - 1;
+        const XlaOp d = 1 / (denominator + numerator * state[kD]);
+        const XlaOp log_dd = (1 - n * state[kD] - numerator * state[kDd]) * d;
+        const XlaOp fraction = state[kFraction] * c * d;
+        const XlaOp change = dc / c + log_dd;
+        const XlaOp slope = state[kSlope] - change;
+        return {{slope / fraction, fraction, slope, c, dc, d, log_dd * d},
+                (Abs(c * d - 1) + Abs(change / slope)) / 4};
+      });
+}
+
+XlaOp GammaSampleSlope(XlaOp a, XlaOp x) {
+  const XlaOp is_defined = Gt(a, 0) & Gt(x, 0);
+  const XlaOp is_far = Gt(x, Max(a, 1));
+  const XlaOp slope =
+      Select(is_far, UpperGammaSlope(is_defined & is_far, a, x),
+             -LowerGammaSlope(is_defined & ~is_far, a, x) / a);
+  return Select(is_defined, slope * x, kNan);
+}
+
 // Didonato and Morris's fraction. The parameters are a, b, x and
 // a * (1 - x) - b * x + 1.
 Term BetaTerm(XlaOp n, XlaOps parameters) {
@@ -148,6 +199,22 @@ XlaOp Igammac(XlaOp a, XlaOp x) {
   return ApplyWidened("igammac", Domain::kReal, {a, x}, [](XlaOps wide) {
     return GammaTail(wide[0], wide[1], /*upper=*/true);
   });
+}
+
+XlaOp IgammaGradA(XlaOp a, XlaOp x) {
+  return ApplyWidened("igamma_grad_a", Domain::kReal, {a, x}, [](XlaOps wide) {
+    const XlaOp a = wide[0];
+    const XlaOp x = wide[1];
+    const XlaOp density = Exp((a - 1) * Log(x) - x - Lgamma(a));
+    return Select(Eq(x, 0), 0, -density * GammaSampleSlope(a, x));
+  });
+}
+
+XlaOp RandomGammaGrad(XlaOp a, XlaOp x) {
+  return ApplyWidened(
+      "random_gamma_grad", Domain::kReal, {a, x}, [](XlaOps wide) {
+        return Select(Eq(wide[1], 0), 0, GammaSampleSlope(wide[0], wide[1]));
+      });
 }
 
 XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {

@@ -54,3 +54,8 @@ hlopipe_proto_library(
         ":tensor",
     ],
 )
+
+hlopipe_proto_library(
+    name = "quantization",
+    srcs = ["quantization.proto"],
+)

@@ -23,9 +23,6 @@
 namespace hlopipe::kernels {
 namespace {
 
-constexpr double kSeluScale = 1.0507009873554805;
-constexpr double kSeluFloor = 1.7580993408473768;  // The scale times alpha.
-
 absl::Status LowerLeakyRelu(KernelContext& ctx) {
   return ctx.Return(LeakyRelu(ctx.Input(0), ctx.Attr<float>("alpha")));
 }
@@ -92,15 +89,9 @@ absl::Status LowerSparseCrossEntropy(KernelContext& ctx) {
             Select(BroadcastInDim(valid, logits.dims(), {0}), gradient, kNan)});
 }
 
+// Those that TensorFlow composes with other functions are in unary_kernels.cc.
 void AddActivations(KernelRegistry& kernels) {
-  kernels.Add("Elu", Unary(Elu));
   kernels.Add("LeakyRelu", LowerLeakyRelu);
-  kernels.Add("Relu", Unary(Relu));
-  kernels.Add("Relu6", Unary(Relu6));
-  kernels.Add("Sigmoid", Unary(Sigmoid));
-  kernels.Add("Selu", Unary([](XlaOp x) {
-                return Select(Gt(x, 0), x * kSeluScale, Expm1(x) * kSeluFloor);
-              }));
   kernels.Add("Softplus",
               WideUnary([](XlaOp x) { return Relu(x) + Log1p(Exp(-Abs(x))); }));
   kernels.Add("Softsign", Unary([](XlaOp x) { return x / (Abs(x) + 1); }));

@@ -7,6 +7,8 @@ namespace hlopipe::internal {
 
 void RegisterArrayKernels(KernelRegistry& registry) {
   kernels::AddBlockKernels(registry);
+  kernels::AddCollectiveKernels(registry);
+  kernels::AddDataFormatKernels(registry);
   kernels::AddDiagonalKernels(registry);
   kernels::AddFillKernels(registry);
   kernels::AddGatherKernels(registry);
@@ -17,7 +19,9 @@ void RegisterArrayKernels(KernelRegistry& registry) {
   kernels::AddPadKernels(registry);
   kernels::AddScatterKernels(registry);
   kernels::AddSegmentKernels(registry);
+  kernels::AddShardKernels(registry);
   kernels::AddSliceKernels(registry);
+  kernels::AddTableKernels(registry);
   kernels::AddXlaKernels(registry);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -42,7 +44,11 @@ absl::Status ReturnPadded(NodeContext& ctx, const Tensor& tensor) {
 absl::Status LowerConst(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto* proto, GetAttr<const tf::TensorProto*>(ctx.attrs(), "value"));
-  if (proto->dtype() == tf::DT_STRING) return ctx.ReturnValues({String()});
+  if (proto->dtype() == tf::DT_STRING) {
+    return ctx.ReturnValues({proto->string_val_size() == 1
+                                 ? String{proto->string_val(0)}
+                                 : String()});
+  }
   HLOPIPE_ASSIGN_OR_RETURN(
       const Tensor tensor,
       Tensor::FromProto(*proto, ctx.node().is_of_graph
@@ -74,8 +80,24 @@ absl::Status PassOnFirst(NodeContext& ctx) {
   return absl::OkStatus();
 }
 
+// It passes on what it would check, if it has an output.
+absl::Status LeaveOutCheck(NodeContext& ctx) {
+  ctx.lowering().memo().checks_left_out.insert(ctx.node().def);
+  return ctx.outputs().empty() ? absl::OkStatus() : PassOnFirst(ctx);
+}
+
 absl::Status LowerString(NodeContext& ctx) {
   return ctx.ReturnValues({String()});
+}
+
+// The number of the branch for a CPU, or past the last one for any device,
+// which is what TensorFlow's bridge takes.
+absl::Status LowerDeviceIndex(NodeContext& ctx) {
+  const auto names = ctx.Attr<std::vector<std::string_view>>("device_names");
+  const auto chosen = ctx.lowering().must_compile()
+                          ? names.end()
+                          : std::ranges::find(names, "CPU");
+  return ctx.Return(ConstantR0<int32_t>(ctx.builder(), chosen - names.begin()));
 }
 
 // A Merge that ends no branches: each of its inputs is there always, or never.
@@ -142,14 +164,14 @@ absl::Status LowerVariableShape(KernelContext& ctx) {
 void RegisterBasicKernels(KernelRegistry& registry) {
   registry.AddForValues({"Const", "HostConst"}, LowerConst);
   registry.AddForValues({"Placeholder", "PlaceholderV2"}, LowerUnfed);
-  registry.AddForValues({"Assert", "ControlTrigger", "NoOp", "PrintV2"},
-                        LowerNothing);
+  registry.AddForValues({"ControlTrigger", "NoOp", "PrintV2"}, LowerNothing);
+  registry.AddForValues({"Assert", "CheckNumerics", "CheckNumericsV2"}, LeaveOutCheck);
   registry.AddForValues({"IdentityN", "_ArrayToList", "_ListToArray"},
                         PassOnAll);
   registry.AddForValues(
-      {"CheckNumerics", "CheckNumericsV2", "DeepCopy", "GuaranteeConst",
+      {"DeepCopy", "GuaranteeConst",
        "Identity", "PlaceholderWithDefault", "PreventGradient", "Print",
-       "RefIdentity", "Snapshot", "StopGradient"},
+       "RefIdentity", "Snapshot", "StopGradient", "_EagerConst"},
       PassOnFirst);
   // The schedule has made branches and loops of these.
   registry.AddForValues(
@@ -158,8 +180,8 @@ void RegisterBasicKernels(KernelRegistry& registry) {
       PassOnFirst);
   registry.AddForValues({"Merge", "RefMerge"}, LowerMerge);
   // The messages of assertions.
-  registry.AddForValues({"AsString", "StringFormat", "StringJoin"},
-                        LowerString);
+  registry.AddForValues({"StringFormat", "StringJoin"}, LowerString);
+  registry.AddForValues({"DeviceIndex"}, LowerDeviceIndex);
   registry.AddForValues({"Shape", "ShapeN"}, LowerShape);
   registry.AddForValues({"Size"}, LowerSize);
   registry.AddForValues({"Rank"}, LowerRank);

@@ -143,6 +143,8 @@ void AddArithmetic(KernelRegistry& kernels) {
   kernels.Add("FloorMod", Binary(FloorMod));
   kernels.Add("Igamma", Binary(Igamma));
   kernels.Add("Igammac", Binary(Igammac));
+  kernels.Add("IgammaGradA", Binary(IgammaGradA));
+  kernels.Add("RandomGammaGrad", Binary(RandomGammaGrad));
   kernels.Add("Maximum", Binary(Plain<Max>));
   kernels.Add("Minimum", Binary(Plain<Min>));
   kernels.Add("Mul", Binary(Plain<Mul>));

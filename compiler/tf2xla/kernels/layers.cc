@@ -56,6 +56,9 @@ XlaOp Relu(XlaOp x) { return Max(x, 0); }
 XlaOp Relu6(XlaOp x) { return Clamp(0, x, 6); }
 XlaOp LeakyRelu(XlaOp x, float alpha) { return Select(Gt(x, 0), x, x * alpha); }
 XlaOp Elu(XlaOp x) { return Select(Gt(x, 0), x, Expm1(x)); }
+XlaOp Selu(XlaOp x) {
+  return Select(Gt(x, 0), x * kSeluScale, Expm1(x) * kSeluFloor);
+}
 XlaOp Sigmoid(XlaOp x) {
   return IsComplex(x.type()) ? 1 / (Exp(-x) + 1) : Logistic(x);
 }

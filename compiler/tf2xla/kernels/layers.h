@@ -11,10 +11,14 @@
 
 namespace hlopipe::kernels {
 
+inline constexpr double kSeluScale = 1.0507009873554805;
+inline constexpr double kSeluFloor = 1.7580993408473768;  // The scale times alpha.
+
 XlaOp Relu(XlaOp x);
 XlaOp Relu6(XlaOp x);
 XlaOp LeakyRelu(XlaOp x, float alpha);
 XlaOp Elu(XlaOp x);
+XlaOp Selu(XlaOp x);
 XlaOp Sigmoid(XlaOp x);
 
 // `bias` is a vector that lies along `dimension`.

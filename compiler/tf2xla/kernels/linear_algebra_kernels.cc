@@ -21,6 +21,7 @@
 #include "hlo/decompose/jacobi.h"
 #include "hlo/decompose/matrices.h"
 #include "hlo/decompose/reductions.h"
+#include "hlo/decompose/tridiagonal.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/shape.h"
@@ -200,6 +201,37 @@ absl::Status LowerSvd(KernelContext& ctx) {
                         vectors(svd.v, a.columns)});
 }
 
+// Jacobi's method here runs until it has converged, whatever limits the two ops
+// of XLA are given.
+absl::Status LowerXlaSelfAdjointEig(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Matrices a, FlattenSquare(ctx.Input(0)));
+  const auto [values, vectors] =
+      FactorHermitian(ctx.Attr<bool>("lower") ? a.flat : Adjoints(a.flat));
+  return ReturnRounded(ctx, {a.Unflatten(values, {a.rows}),
+                             a.Unflatten(vectors, {a.rows, a.rows})});
+}
+
+absl::Status LowerXlaSvd(KernelContext& ctx) {
+  const auto [values, u, v] = FactorSingular(ctx.Input(0));
+  return ReturnRounded(ctx, {values, u, v});
+}
+
+absl::Status LowerTridiagonalMatMul(KernelContext& ctx) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(ctx.Input(0), 2, "a diagonal"));
+  const XlaOp diagonals =
+      ConcatInDim(ctx.builder(), ctx.Inputs(0, 3), ctx.Input(0).rank() - 2);
+  return ctx.Return(MultiplyTridiagonal(diagonals, ctx.Input(3)));
+}
+
+absl::Status LowerTridiagonalSolve(KernelContext& ctx) {
+  if (ctx.Attr<bool>("perturb_singular"))
+    return Unimplemented("perturb_singular is not supported");
+  return ctx.Return(SolveTridiagonal(ctx.Input(0), ctx.Input(1),
+                                     ctx.Attr<bool>("partial_pivoting")
+                                         ? Pivoting::kPartial
+                                         : Pivoting::kNone));
+}
+
 }  // namespace
 
 void AddLinearAlgebraKernels(KernelRegistry& kernels) {
@@ -213,6 +245,10 @@ void AddLinearAlgebraKernels(KernelRegistry& kernels) {
   kernels.Add("Qr", LowerQr);
   kernels.Add("SelfAdjointEigV2", LowerSelfAdjointEig);
   kernels.Add("Svd", LowerSvd);
+  kernels.Add("TridiagonalMatMul", LowerTridiagonalMatMul);
+  kernels.Add("TridiagonalSolve", LowerTridiagonalSolve);
+  kernels.Add("XlaSelfAdjointEig", LowerXlaSelfAdjointEig);
+  kernels.Add("XlaSvd", LowerXlaSvd);
 }
 
 }  // namespace hlopipe::kernels

@@ -12,12 +12,14 @@ void RegisterMathKernels(KernelRegistry& registry) {
   kernels::AddCropKernels(registry);
   kernels::AddFftKernels(registry);
   kernels::AddFilterKernels(registry);
+  kernels::AddGeneratorKernels(registry);
   kernels::AddImageKernels(registry);
   kernels::AddLinearAlgebraKernels(registry);
   kernels::AddMatMulKernels(registry);
   kernels::AddNormalizationKernels(registry);
   kernels::AddPoolingKernels(registry);
   kernels::AddQuantizationKernels(registry);
+  kernels::AddQuantizedKernels(registry);
   kernels::AddRandomKernels(registry);
   kernels::AddReductionKernels(registry);
   kernels::AddUnaryKernels(registry);

@@ -73,7 +73,7 @@ void AddMatMulKernels(KernelRegistry& kernels) {
     kernels.Add(op, LowerMatMul);
   for (const char* op : {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"})
     kernels.Add(op, LowerBatchMatMul);
-  kernels.Add("Einsum", LowerEinsum);
+  for (const char* op : {"Einsum", "XlaEinsum"}) kernels.Add(op, LowerEinsum);
 }
 
 }  // namespace hlopipe::kernels

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -77,14 +78,27 @@ absl::StatusOr<XlaOp> RunningAverage(const KernelContext& ctx, int i,
   return Widen(ctx.Input(i)) * (1 - factor) + batch * factor;
 }
 
+// What _FusedBatchNormEx does next: it adds further inputs, and activates.
+absl::StatusOr<XlaOp> Finished(const KernelContext& ctx, XlaOp y) {
+  if (!ctx.HasAttr("activation_mode")) return y;
+  for (const XlaOp side : ctx.Inputs(5)) {
+    HLOPIPE_RETURN_IF_ERROR(ExpectDims(side, y.dims(), "a side input"));
+    y = y + Widen(side);
+  }
+  const auto activation = ctx.Attr<std::string_view>("activation_mode");
+  if (activation == "Identity") return y;
+  if (activation == "Relu") return Relu(y);
+  return InvalidArgument("there is no activation_mode '", activation, "'");
+}
+
 absl::Status LowerBatchNorm(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Channels channels, ReadChannels(ctx, 4));
   const auto epsilon = ctx.Attr<float>("epsilon");
   const XlaOp x = Widen(ctx.Input(0));
   if (!ctx.Attr<bool>("is_training")) {
     const XlaOp mean = ctx.Input(3), variance = ctx.Input(4);
-    const XlaOp y = BatchNormInference(x, ctx.Input(1), ctx.Input(2), mean,
-                                       variance, epsilon, channels.dimension);
+    HLOPIPE_ASSIGN_OR_RETURN(const XlaOp y, Finished(ctx, BatchNormInference(x, ctx.Input(1), ctx.Input(2), mean,
+                                       variance, epsilon, channels.dimension)));
     return ReturnWithScratch(ctx, {y, mean, variance, mean, variance}, {});
   }
   const double n = channels.samples;
@@ -97,8 +111,9 @@ absl::Status LowerBatchNorm(KernelContext& ctx) {
       const XlaOp running_variance,
       RunningAverage(ctx, 4, variance * (n / std::max(n - 1, 1.0))));
   HLOPIPE_ASSIGN_OR_RETURN(
-      const XlaOp y, Normalize(x, {ctx.Input(1), ctx.Input(2), mean, variance},
+      XlaOp y, Normalize(x, {ctx.Input(1), ctx.Input(2), mean, variance},
                                epsilon, channels.dimension));
+  HLOPIPE_ASSIGN_OR_RETURN(y, Finished(ctx, y));
   return ReturnWithScratch(
       ctx, {y, running_mean, running_variance, mean, variance}, {});
 }
@@ -180,6 +195,7 @@ void AddNormalizationKernels(KernelRegistry& kernels) {
     kernels.Add(absl::StrCat("FusedBatchNormGrad", version),
                 LowerBatchNormGrad);
   }
+  kernels.Add("_FusedBatchNormEx", LowerBatchNorm);
   kernels.Add("LRN", LowerLrn);
   kernels.Add("LRNGrad", LowerLrnGrad);
 }

@@ -1,6 +1,10 @@
 // Ops that sort elements, or find their rank among others.
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "compiler/tf2xla/kernel.h"
@@ -41,6 +45,51 @@ absl::Status LowerTopK(KernelContext& ctx) {
                            ? GatherAlong(x, places, last, /*batch_dims=*/last)
                            : GetTupleElement(top, 0);
   return ReturnRounded(ctx, {values, places});
+}
+
+// How many of `size` elements an ApproxTopK keeps if it does not go on to the
+// top k: what is left on a TPU, whose tiles it halves while the recall allows.
+absl::StatusOr<int64_t> CandidateCount(const KernelContext& ctx, int64_t size,
+                                       int64_t k) {
+  const uint64_t tile = ctx.Input(0).rank() == 1 ? 1024 : 128;
+  const double recall = ctx.Attr<float>("recall_target");
+  const auto given = ctx.Attr<int64_t>("reduction_input_size_override");
+  if (!(recall > 0 && recall <= 1) || (given >= 0 && given < size)) {
+    return InvalidArgument(
+        "recall_target or reduction_input_size_override is out of range");
+  }
+  if (size <= tile) return size;
+  if (k <= 1) return tile;
+  const double whole = std::max(given, size);
+  const double wanted = recall == 1 ? whole : (1.0 - k) / std::log(recall);
+  const double windows = std::clamp<double>(std::floor(wanted), tile, whole);
+  const uint64_t most = std::bit_floor(static_cast<uint64_t>(whole / windows));
+  if (most == 1) return size;
+  const uint64_t span = tile * std::min(most, std::bit_ceil(size / tile));
+  return std::min<int64_t>(size, (size + span - 1) / span * tile);
+}
+
+// It is exact, and so meets any recall target.
+absl::Status LowerApproxTopK(KernelContext& ctx) {
+  const XlaOp x = ctx.Input(0);
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const int64_t axis,
+      CanonicalAxis(ctx.Attr<int64_t>("reduction_dimension"), x.rank()));
+  int64_t k = ctx.Attr<int64_t>("k");
+  if (k > x.dim(axis))
+    return InvalidArgument("cannot take the top ", k, " of ", x.shape());
+  if (!ctx.Attr<bool>("aggregate_to_topk")) {
+    HLOPIPE_ASSIGN_OR_RETURN(k, CandidateCount(ctx, x.dim(axis), k));
+  }
+  if (k == 0 || x.shape().is_empty_array()) {
+    const XlaOp none = SliceInDim(x, 0, k, 1, axis);
+    return ctx.Return({none, IndicesLike(none, 0)});
+  }
+  DimVector swap = Sequence(x.rank());
+  std::swap(swap[axis], swap.back());
+  const XlaOp top = TopK(Transpose(x, swap), k, ctx.Attr<bool>("is_max_k"));
+  return ctx.Return({Transpose(GetTupleElement(top, 0), swap),
+                     Transpose(GetTupleElement(top, 1), swap)});
 }
 
 // False for a target out of range, and for a row that is not all finite.
@@ -91,6 +140,7 @@ Kernel Searching(TieBreak ties) {
 }  // namespace
 
 void AddOrderKernels(KernelRegistry& kernels) {
+  kernels.Add("ApproxTopK", LowerApproxTopK);
   kernels.Add("InTopK", LowerInTopK);
   kernels.Add("InTopKV2", LowerInTopK);
   kernels.Add("LowerBound", Searching(TieBreak::kBeforeEqual));

@@ -1,21 +1,20 @@
-// Random numbers. Stateless ops give TensorFlow's values, and so do stateful
-// ones with a seed; see seeded_stream.h. The others become `rng`, whose values
+// Random numbers. Stateless ops give TensorFlow's values (random_source.h), and
+// so do stateful ones with a seed (seeded_stream.h). The others become `rng`, whose values
 // are the backend's choice.
 
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/families.h"
 #include "compiler/tf2xla/kernels/operands.h"
+#include "compiler/tf2xla/kernels/random_source.h"
 #include "compiler/tf2xla/kernels/seeded_stream.h"
 #include "compiler/tf2xla/node_context.h"
 #include "hlo/base/errors.h"
@@ -39,59 +38,55 @@ namespace {
 using enum ElementType;
 using internal::NodeContext;
 
-// TensorFlow's numbers for the algorithms.
-constexpr int32_t kPhilox = 1;
-constexpr int32_t kThreeFry = 2;
-constexpr int32_t kAutomatic = 3;
-
-// What a stateful op of TensorFlow reserves for each number that it gives.
-constexpr uint64_t kBlocksPerNumber = 256;
-
 // Philox, from the two integers that stateless ops take as their seed.
-RandomBits FromSeed(XlaOp seed) {
-  XlaBuilder* builder = seed.builder();
+absl::StatusOr<RandomSource> ReadSeed(const NodeContext& ctx, int i) {
+  HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(i), {2}, "the seed"));
+  XlaBuilder* builder = ctx.builder();
+  const bool compiled = ctx.lowering().must_compile();
+  // The bridge keeps only the low half of each.
+  const XlaOp counter = ConvertElementType(
+      compiled ? ConvertElementType(ctx.Input(i), kU32) : ctx.Input(i), kU64);
   // The seed is scrambled by one block of Philox under a fixed key.
   const XlaOp key = ConstantR1<uint64_t>(builder, {0x02461e293ec8f720});
-  const XlaOp counter = ConvertElementType(seed, kU64);
   const XlaOp block =
       RandomBits(RngAlgorithm::kPhilox, ConcatInDim(builder, {key, counter}, 0))
           .Integers(kU64, 2);
-  return {RngAlgorithm::kPhilox,
-          Pad(block, ScalarLike(block, 0), {{.interior = 1}})};
+  return RandomSource(RngAlgorithm::kPhilox,
+                      Pad(block, ScalarLike(block, 0), {{.interior = 1}}),
+                      compiled);
 }
 
-absl::StatusOr<RandomBits> ReadSeed(const KernelContext& ctx, int i) {
-  HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(i), {2}, "the seed"));
-  return FromSeed(ctx.Input(i));
-}
-
-// After the first input comes a seed, or else a key, a counter and an
-// algorithm.
-absl::StatusOr<RandomBits> ReadGenerator(const KernelContext& ctx) {
-  if (!ctx.op().ends_with("V2") && ctx.op() != "StatelessShuffle")
-    return ReadSeed(ctx, 1);
-  HLOPIPE_ASSIGN_OR_RETURN(const int64_t algorithm, ctx.ConstantInt(3));
-  if (algorithm != kPhilox && algorithm != kThreeFry && algorithm != kAutomatic)
-    return InvalidArgument("unknown algorithm ", algorithm);
-  const int64_t words = algorithm == kThreeFry ? 1 : 2;
+// After the first input come a key, a counter and an algorithm.
+absl::StatusOr<RandomSource> ReadKeyAndCounter(const NodeContext& ctx,
+                                               bool compiled) {
+  HLOPIPE_ASSIGN_OR_RETURN(const RngAlgorithm algorithm,
+                           AlgorithmInput(ctx, 3));
+  const int64_t words = CounterWords(algorithm);
   const XlaOp counter = ctx.Input(2);
   HLOPIPE_RETURN_IF_ERROR(ExpectDims(ctx.Input(1), {1}, "the key"));
   if (counter.rank() != 1 || counter.dim(0) < words)
     return InvalidArgument("the counter must have ", words, " words, not be ",
                            counter.shape());
-  return RandomBits(
-      algorithm == kThreeFry ? RngAlgorithm::kThreeFry : RngAlgorithm::kPhilox,
+  return RandomSource(
+      algorithm,
       ConcatInDim(ctx.builder(),
-                  {ctx.Input(1), SliceInDim(counter, 0, words, 1, 0)}, 0));
+                  {ctx.Input(1), SliceInDim(counter, 0, words, 1, 0)}, 0),
+      compiled);
 }
 
-absl::StatusOr<Shape> ReadShape(const KernelContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const DimVector dims, ctx.ConstantInts(0));
-  const Shape shape = ctx.builder()->MakeShape(ctx.OutputType(), dims);
-  if (CheckedElementCount(dims) < 0)
-    return InvalidArgument("[", absl::StrJoin(dims, ","), "] is not a shape");
-  HLOPIPE_RETURN_IF_ERROR(shape.Validate());
-  return shape;
+absl::StatusOr<RandomSource> ReadStatelessSource(const NodeContext& ctx) {
+  return ctx.op().ends_with("V2")
+             ? ReadKeyAndCounter(ctx, ctx.lowering().must_compile())
+             : ReadSeed(ctx, 1);
+}
+
+// Nullopt if the node has no seed. The bridge ignores seeds, so the numbers are
+// always those of the ordinary kernel.
+std::optional<RandomSource> SeededSource(NodeContext& ctx, Shape shape) {
+  const std::optional<RandomBits> bits =
+      ReserveSeededBits(ctx, kBlocksPerNumber * shape.element_count());
+  if (!bits) return std::nullopt;
+  return RandomSource(RngAlgorithm::kPhilox, bits->state(), /*compiled=*/false);
 }
 
 // The last two inputs.
@@ -104,46 +99,54 @@ absl::StatusOr<std::vector<XlaOp>> ReadBounds(const KernelContext& ctx) {
 
 ElementType WideType(ElementType type) { return type == kF64 ? kF64 : kF32; }
 
-using Draw = XlaOp (RandomBits::*)(ElementType, int64_t count) const;
+using Draw = XlaOp (RandomSource::*)(Shape);
 
-absl::Status ReturnDrawn(KernelContext& ctx, const RandomBits& bits, Draw draw,
-                         Shape shape) {
-  return ReturnRounded(
-      ctx,
-      Reshape((bits.*draw)(shape.type(), shape.element_count()), shape.dims()));
+template <Draw kDraw>
+absl::Status LowerStateless(NodeContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 0));
+  HLOPIPE_ASSIGN_OR_RETURN(RandomSource source, ReadStatelessSource(ctx));
+  return ctx.Return((source.*kDraw)(shape));
 }
 
-Kernel Stateless(Draw draw) {
-  return [draw](KernelContext& ctx) -> absl::Status {
-    HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
-    HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadGenerator(ctx));
-    return ReturnDrawn(ctx, bits, draw, shape);
-  };
-}
-
-XlaOp IntegersBetween(const RandomBits& bits, XlaOps bounds, Shape shape) {
-  const ElementType word =
-      IntegerType(BitWidth(shape.type()), /*is_signed=*/false);
-  const XlaOp width = BitcastConvertType(bounds[1] - bounds[0], word);
-  const XlaOp offsets = bits.Integers(word, shape.element_count()) % width;
-  return Reshape(BitcastConvertType(offsets, shape.type()) + bounds[0],
-                 shape.dims());
-}
-
-absl::Status LowerStatelessUniformInt(KernelContext& ctx) {
+absl::Status LowerStatelessUniformInt(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> bounds, ReadBounds(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
-  HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadGenerator(ctx));
-  return ctx.Return(IntegersBetween(bits, bounds, shape));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 0));
+  HLOPIPE_ASSIGN_OR_RETURN(RandomSource source, ReadStatelessSource(ctx));
+  return ctx.Return(source.IntegersBetween(bounds[0], bounds[1], shape));
 }
 
-absl::Status LowerGetKeyCounter(KernelContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const RandomBits bits, ReadSeed(ctx, 0));
-  std::vector<XlaOp> outputs = {SliceInDim(bits.state(), 0, 1, 1, 0),
-                                SliceInDim(bits.state(), 1, 3, 1, 0),
-                                ConstantR0(ctx.builder(), kPhilox)};
+absl::Status LowerGetKeyCounter(NodeContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const RandomSource source, ReadSeed(ctx, 0));
+  std::vector<XlaOp> outputs = {SliceInDim(source.state(), 0, 1, 1, 0),
+                                SliceInDim(source.state(), 1, 3, 1, 0),
+                                ConstantR0<int32_t>(ctx.builder(), kPhiloxId)};
   outputs.resize(ctx.num_outputs());
   return ctx.Return(outputs);
+}
+
+// Rounds up with a probability that is the number's fraction. Only the bridge
+// has this op.
+absl::Status LowerStochasticCast(NodeContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(RandomSource source,
+                           ReadKeyAndCounter(ctx, /*compiled=*/true));
+  const XlaOp noise =
+      source.CompiledUniform(ctx.Input(0).type(), ctx.Input(0).dims());
+  const XlaOp x = ConvertElementType(ctx.Input(0), noise.type());
+  const XlaOp rounded = Floor(Select(Lt(x, 0), x + noise, x + 1 - noise));
+  return ReturnRounded(ctx, Select(Eq(x, Floor(x)), x, rounded));
+}
+
+absl::Status LowerBitGenerator(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(RngAlgorithm algorithm, AlgorithmInput(ctx, 0));
+  if (*ctx.ConstantInt(0) == kAutomaticId) algorithm = RngAlgorithm::kDefault;
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 2));
+  const ElementType word =
+      IntegerType(BitWidth(shape.type()), /*is_signed=*/false);
+  const XlaOp both =
+      RngBitGenerator(algorithm, ctx.Input(1), shape.WithElementType(word));
+  return ctx.Return(
+      {GetTupleElement(both, 0),
+       BitcastConvertType(GetTupleElement(both, 1), shape.type())});
 }
 
 XlaOp FreshUniform(XlaBuilder* builder, Shape shape) {
@@ -153,11 +156,10 @@ XlaOp FreshUniform(XlaBuilder* builder, Shape shape) {
 
 template <Draw kSeeded, XlaOp (*kFresh)(XlaBuilder*, Shape)>
 absl::Status LowerStateful(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
-  const std::optional<RandomBits> bits =
-      ReserveSeededBits(ctx, kBlocksPerNumber * shape.element_count());
-  return bits ? ReturnDrawn(ctx, *bits, kSeeded, shape)
-              : ReturnRounded(ctx, kFresh(ctx.builder(), shape));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 0));
+  std::optional<RandomSource> source = SeededSource(ctx, shape);
+  return ReturnRounded(
+      ctx, source ? ((*source).*kSeeded)(shape) : kFresh(ctx.builder(), shape));
 }
 
 XlaOp FreshNormal(XlaBuilder* builder, Shape shape) {
@@ -172,12 +174,48 @@ XlaOp FreshTruncatedNormal(XlaBuilder* builder, Shape shape) {
 }
 
 absl::Status LowerUniformInt(NodeContext& ctx) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ReadShape(ctx));
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 0));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> bounds, ReadBounds(ctx));
-  const std::optional<RandomBits> bits =
-      ReserveSeededBits(ctx, kBlocksPerNumber * shape.element_count());
-  return ctx.Return(bits ? IntegersBetween(*bits, bounds, shape)
-                         : RngUniform(bounds[0], bounds[1], shape));
+  std::optional<RandomSource> source = SeededSource(ctx, shape);
+  return ctx.Return(source
+                        ? source->IntegersBetween(bounds[0], bounds[1], shape)
+                        : RngUniform(bounds[0], bounds[1], shape));
+}
+
+// The last four inputs are the parameters.
+absl::Status LowerParameterizedNormal(NodeContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape, ShapeInput(ctx, 0));
+  const bool is_stateless = ctx.op().starts_with("Stateless");
+  // To the ordinary kernel with state, a vector has a number for each row.
+  const bool by_row = !is_stateless && !ctx.lowering().must_compile();
+  std::vector<XlaOp> parts = ctx.Inputs(ctx.num_inputs() - 4);
+  for (XlaOp& part : parts) {
+    part = by_row && part.rank() == 1 ? BroadcastInDim(part, shape.dims(), {0})
+                                      : BroadcastTo(part, shape.dims());
+  }
+  const Truncation truncation = {parts[0], parts[1], parts[2], parts[3]};
+  std::optional<RandomSource> source;
+  if (is_stateless) {
+    HLOPIPE_ASSIGN_OR_RETURN(source, ReadSeed(ctx, 1));
+  } else {
+    source = SeededSource(ctx, shape);
+  }
+  if (source) return ctx.Return(source->TruncatedNormal(truncation, shape));
+  return ctx.Return(TruncatedQuantile(
+      FreshUniform(ctx.builder(),
+                   shape.WithElementType(WideType(shape.type()))),
+      truncation));
+}
+
+// The bridge takes the greatest logit, after adding noise of Gumbel's
+// distribution.
+XlaOp CompiledSamples(XlaOp logits, int64_t samples, RandomSource source,
+                      ElementType index_type) {
+  const XlaOp uniform = source.CompiledUniform(
+      WideType(logits.type()), {logits.dim(0), samples, logits.dim(1)});
+  const XlaOp positive = Max(uniform, std::numeric_limits<float>::min());
+  const XlaOp noise = ConvertElementType(Log(-Log(positive)), logits.type());
+  return ArgMaxOver(Sub(logits, noise, {0, 2}), 2, index_type);
 }
 
 // Finds uniform numbers in each row's cumulative distribution.
@@ -191,7 +229,12 @@ absl::Status LowerMultinomial(NodeContext& ctx) {
                            ctx.InputShape(0));
   std::optional<RandomBits> bits;
   if (ctx.num_inputs() == 3) {
-    HLOPIPE_ASSIGN_OR_RETURN(bits, ReadSeed(ctx, 2));
+    HLOPIPE_ASSIGN_OR_RETURN(const RandomSource source, ReadSeed(ctx, 2));
+    if (ctx.lowering().must_compile()) {
+      return ctx.Return(
+          CompiledSamples(ctx.Input(0), samples, source, ctx.OutputType()));
+    }
+    bits = source.bits();
   } else {
     // TensorFlow reserves two numbers for each sample, in rows of whole blocks.
     bits = ReserveSeededBits(
@@ -232,7 +275,9 @@ absl::Status LowerShuffle(NodeContext& ctx) {
     return Unimplemented("cannot shuffle ", rows, " rows");
   std::optional<RandomBits> bits;
   if (ctx.num_inputs() > 1) {
-    HLOPIPE_ASSIGN_OR_RETURN(bits, ReadGenerator(ctx));
+    HLOPIPE_ASSIGN_OR_RETURN(const RandomSource source,
+                             ReadKeyAndCounter(ctx, /*compiled=*/false));
+    bits = source.bits();
   } else {
     // Each swap takes one of a block's four words.
     bits = ReserveSeededBits(ctx, (rows - 1 + 3) / 4);
@@ -246,32 +291,39 @@ absl::Status LowerShuffle(NodeContext& ctx) {
 
 void AddRandomKernels(KernelRegistry& kernels) {
   for (const char* version : {"", "V2"}) {
-    const auto add = [&](std::string_view name, Kernel kernel) {
-      kernels.Add(absl::StrCat("Stateless", name, version), std::move(kernel));
+    const auto add = [&](std::string_view name,
+                         KernelRegistry::ValueKernel kernel) {
+      kernels.AddForValues({absl::StrCat("Stateless", name, version)}, kernel);
     };
-    add("RandomNormal", Stateless(&RandomBits::Normal));
-    add("RandomUniform", Stateless(&RandomBits::Uniform));
-    add("RandomUniformFullInt", Stateless(&RandomBits::Integers));
+    add("RandomNormal", LowerStateless<&RandomSource::Normal>);
+    add("RandomUniform", LowerStateless<&RandomSource::Uniform>);
+    add("RandomUniformFullInt", LowerStateless<&RandomSource::Integers>);
     add("RandomUniformInt", LowerStatelessUniformInt);
-    add("TruncatedNormal", Stateless(&RandomBits::TruncatedNormal));
+    add("TruncatedNormal", LowerStateless<&RandomSource::TruncatedNormal>);
   }
   kernels.Add("StatelessRandomGetAlg", [](KernelContext& ctx) {
-    return ctx.Return(ConstantR0(ctx.builder(), kPhilox));
+    return ctx.Return(ConstantR0<int32_t>(ctx.builder(), kPhiloxId));
   });
-  kernels.Add("StatelessRandomGetKeyCounter", LowerGetKeyCounter);
-  kernels.Add("StatelessRandomGetKeyCounterAlg", LowerGetKeyCounter);
+  kernels.AddForValues(
+      {"StatelessRandomGetKeyCounter", "StatelessRandomGetKeyCounterAlg"},
+      LowerGetKeyCounter);
+  kernels.AddForValues({"StochasticCastToInt"}, LowerStochasticCast);
+  kernels.Add("XlaRngBitGenerator", LowerBitGenerator);
 
+  kernels.AddForValues(
+      {"ParameterizedTruncatedNormal", "StatelessParameterizedTruncatedNormal"},
+      LowerParameterizedNormal);
   kernels.AddForValues({"Multinomial", "StatelessMultinomial"},
                        LowerMultinomial);
   kernels.AddForValues({"RandomShuffle", "StatelessShuffle"}, LowerShuffle);
   kernels.AddForValues({"RandomStandardNormal"},
-                       LowerStateful<&RandomBits::Normal, FreshNormal>);
+                       LowerStateful<&RandomSource::Normal, FreshNormal>);
   kernels.AddForValues({"RandomUniform"},
-                       LowerStateful<&RandomBits::Uniform, FreshUniform>);
+                       LowerStateful<&RandomSource::Uniform, FreshUniform>);
   kernels.AddForValues({"RandomUniformInt"}, LowerUniformInt);
   kernels.AddForValues(
       {"TruncatedNormal"},
-      LowerStateful<&RandomBits::TruncatedNormal, FreshTruncatedNormal>);
+      LowerStateful<&RandomSource::TruncatedNormal, FreshTruncatedNormal>);
 }
 
 }  // namespace hlopipe::kernels

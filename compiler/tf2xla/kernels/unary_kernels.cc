@@ -1,6 +1,9 @@
 // Elementwise functions of one operand, and casts.
 
 #include <cstdint>
+#include <iterator>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -8,6 +11,7 @@
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/elementwise.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/layers.h"
 #include "hlo/base/errors.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
@@ -122,47 +126,41 @@ absl::Status LowerBucketize(KernelContext& ctx) {
       SumOver(ConvertElementType(passed, ElementType::kS32), {0}));
 }
 
+XlaOp Reciprocal(XlaOp x) { return 1 / x; }
+
+// The ops of which TensorFlow's optimizer may make one _UnaryOpsComposition.
+constexpr std::pair<std::string_view, UnaryFormula> kComposable[] = {
+{"Abs", Abs},{"Acos", ArcCos},{"Acosh", ArCosh},{"Asin", ArcSin},{"Asinh", ArSinh},{"Atan", ArcTan},{"Atanh", ArTanh},{"Ceil", Ceil},{"Cos", Cos},{"Cosh", HyperbolicCos},{"Elu", Elu},{"Exp", Exp},{"Expm1", Expm1},{"Floor", Floor},{"Inv", Reciprocal},{"Log", Log},{"Log1p", Log1p},{"Neg", Neg},{"Reciprocal", Reciprocal},{"Relu", Relu},{"Relu6", Relu6},{"Rint", RoundToEven},{"Round", RoundToEven},{"Rsqrt", ReciprocalRoot},{"Selu", Selu},{"Sigmoid", Sigmoid},{"Sin", Sin},{"Sinh", HyperbolicSin},{"Sqrt", Sqrt},{"Square", Square},{"Tan", Tan},{"Tanh", Tanh},
+};
+
+absl::Status LowerComposition(KernelContext& ctx) {
+  XlaOp x = ctx.Input(0);
+  for (const std::string_view name :
+       ctx.Attr<std::vector<std::string_view>>("op_names")) {
+    const auto* step = absl::c_find_if(
+        kComposable, [&](const auto& row) { return row.first == name; });
+    if (step == std::end(kComposable))
+      return InvalidArgument("the op '", name, "' cannot be composed");
+    x = step->second(x);
+  }
+  return ctx.Return(x);
+}
+
 }  // namespace
 
 void AddUnaryKernels(KernelRegistry& kernels) {
-  kernels.Add("Abs", Unary(Abs));
-  kernels.Add("Ceil", Unary(Ceil));
-  kernels.Add("Floor", Unary(Floor));
-  kernels.Add("Neg", Unary(Neg));
-  kernels.Add("Rint", Unary(RoundToEven));
-  kernels.Add("Round", Unary(RoundToEven));
+  for (const auto& [op, formula] : kComposable) kernels.Add(op, Unary(formula));
+  kernels.Add("_UnaryOpsComposition", LowerComposition);
+
   kernels.Add("Sign", Unary(SignOf));
-  kernels.Add("Square", Unary(Square));
-  for (const char* op : {"Inv", "Reciprocal"})
-    kernels.Add(op, Unary([](XlaOp x) { return 1 / x; }));
-
-  kernels.Add("Cos", Unary(Cos));
   kernels.Add("Erf", Unary(Erf));
-  kernels.Add("Exp", Unary(Exp));
-  kernels.Add("Expm1", Unary(Expm1));
-  kernels.Add("Log", Unary(Log));
-  kernels.Add("Log1p", Unary(Log1p));
-  kernels.Add("Rsqrt", Unary(ReciprocalRoot));
-  kernels.Add("Sin", Unary(Sin));
-  kernels.Add("Sqrt", Unary(Sqrt));
-  kernels.Add("Tan", Unary(Tan));
-  kernels.Add("Tanh", Unary(Tanh));
-
-  kernels.Add("Acos", Unary(ArcCos));
-  kernels.Add("Acosh", Unary(ArCosh));
-  kernels.Add("Asin", Unary(ArcSin));
-  kernels.Add("Asinh", Unary(ArSinh));
-  kernels.Add("Atan", Unary(ArcTan));
-  kernels.Add("Atanh", Unary(ArTanh));
   kernels.Add("BesselI0e", Unary(BesselI0e));
   kernels.Add("BesselI1e", Unary(BesselI1e));
-  kernels.Add("Cosh", Unary(HyperbolicCos));
   kernels.Add("Digamma", Unary(Digamma));
   kernels.Add("Erfc", Unary(Erfc));
   kernels.Add("Erfinv", Unary(Erfinv));
   kernels.Add("Lgamma", Unary(Lgamma));
   kernels.Add("Ndtri", Unary(Ndtri));
-  kernels.Add("Sinh", Unary(HyperbolicSin));
 
   kernels.Add("IsFinite", Unary(IsFinite));
   kernels.Add("IsInf", Unary(IsInf));

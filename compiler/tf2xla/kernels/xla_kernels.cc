@@ -292,12 +292,63 @@ absl::Status LowerSharding(KernelContext& ctx) {
       CustomCall(ctx.builder(), "Sharding", {x}, x.shape(), config));
 }
 
+absl::StatusOr<Shape> ResultShape(const KernelContext& ctx, int output,
+                                  const PartialDims& dims) {
+  if (!dims || CheckedElementCount(*dims) < 0)
+    return InvalidArgument("the shape of result ", output, " is not known");
+  return ctx.builder()->MakeShape(ctx.OutputType(output), *dims);
+}
+
+absl::Status LowerCustomCall(KernelContext& ctx) {
+  HLOPIPE_ASSIGN_OR_RETURN(const Shape shape,
+                           ResultShape(ctx, 0, ctx.Attr<PartialDims>("shape")));
+  return ctx.Return(
+      CustomCall(ctx.builder(), ctx.Attr<std::string_view>("target_name"),
+                 ctx.Inputs(), shape,
+                 ctx.Attr<std::string_view>("backend_config")));
+}
+
+// Its target takes and gives row-major arrays, and returns a status.
+absl::Status LowerCustomCallV2(KernelContext& ctx) {
+  constexpr int64_t kStatusReturningUnified = 3;
+  XlaBuilder* builder = ctx.builder();
+  const auto dims = ctx.Attr<std::vector<PartialDims>>("result_shapes");
+  if (dims.size() != ctx.num_outputs())
+    return InvalidArgument("result_shapes and result_dtypes differ in length");
+  std::vector<Shape> results;
+  for (int i = 0; i < dims.size(); ++i) {
+    HLOPIPE_ASSIGN_OR_RETURN(results.emplace_back(),
+                             ResultShape(ctx, i, dims[i]));
+  }
+  std::vector<Shape> operands;
+  for (const XlaOp operand : ctx.Inputs())
+    operands.push_back(operand.shape().WithDefaultLayout());
+  const Properties fields =
+      PropertiesBuilder(builder->context())
+          .Set(field::kCustomCallTarget,
+               ctx.Attr<std::string_view>("call_target_name"))
+          .Set(field::kBackendConfig,
+               ctx.Attr<std::string_view>("backend_config"))
+          .Set(field::kHasSideEffect, ctx.Attr<bool>("has_side_effect"))
+          .Set(field::kOperandLayoutConstraints,
+               builder->MakeTupleShape(operands))
+          .Set(field::kApiVersion, kStatusReturningUnified)
+          .Build();
+  return ReturnElements(
+      ctx, builder->AddInstruction(Opcode::kCustomCall, ctx.Inputs(), fields,
+                                   results.size() == 1
+                                       ? results[0]
+                                       : builder->MakeTupleShape(results)));
+}
+
 }  // namespace
 
 void AddXlaKernels(KernelRegistry& kernels) {
   kernels.Add("XlaBroadcastHelper", LowerBroadcastHelper);
   kernels.Add("XlaConv", LowerConv);
   kernels.Add("XlaConvV2", LowerConv);
+  kernels.Add("XlaCustomCall", LowerCustomCall);
+  kernels.Add("XlaCustomCallV2", LowerCustomCallV2);
   kernels.Add("XlaDot", LowerDot);
   kernels.Add("XlaDotV2", LowerDot);
   kernels.Add("XlaDynamicSlice", LowerDynamicSlice);
