@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto_io.h"
+#include "compiler/saved_model/saved_tables.h"
 #include "compiler/saved_model/saved_variables.h"
 #include "compiler/saved_model/signature.h"
 #include "compiler/tf2xla/config_flags.h"
@@ -34,12 +36,12 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
     return InvalidArgument(
         "give a signature, or a config or fetches, not both");
   if (!options.config.empty()) {
-    if (!options.feeds.empty() || !options.fetches.empty())
-      return InvalidArgument("give a config, or feeds and fetches, not both");
     HLOPIPE_RETURN_IF_ERROR(
         options.config_contents.empty()
             ? ReadProtoFile(options.config, &config)
             : ParseProto(options.config, options.config_contents, &config));
+    HLOPIPE_RETURN_IF_ERROR(
+        AmendConfig(options.feeds, options.fetches, config));
     return config;
   }
   for (const std::string& feed : options.feeds) {
@@ -77,7 +79,16 @@ absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
   lowering.audit = load_options.audit;
   lowering.warn = load_options.warn;
   lowering.cancellation = load_options.cancellation;
+  // The initializers of variables may use tables, and the other way round.
+  std::optional<SavedTables> tables;
+  if (lowering.table_contents == nullptr) {
+    lowering.table_contents = [&](std::string_view name) {
+      return tables->ContentsOf(name);
+    };
+  }
+  if (!folder.empty()) lowering.assets = absl::StrCat(folder, "/assets");
   SavedVariables variables(meta_graph, folder, lowering);
+  tables.emplace(meta_graph, folder, variables, lowering);
   if (!folder.empty() && lowering.variable_value == nullptr) {
     lowering.variable_value = [&](std::string_view node) {
       return variables.ValueOf(node);

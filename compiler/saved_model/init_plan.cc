@@ -34,7 +34,24 @@ constexpr std::string_view kSwitchOps[] = {"RefSwitch", "Switch", "_SwitchN"};
 constexpr std::string_view kMergeOps[] = {"ControlTrigger", "Merge",
                                           "RefMerge"};
 
-// Empty if the model has none. The order is that of TensorFlow's loader.
+// TensorFlow notes on a call which of its resources the function only reads.
+bool OnlyReads(const tf::NodeDef& node, int input) {
+  const tf::AttrValue* inputs =
+      AttrSlice(node).Find("_read_only_resource_inputs");
+  return absl::c_linear_search(kReadingOps, node.op()) ||
+         (inputs != nullptr &&
+          absl::c_linear_search(inputs->list().i(), input));
+}
+
+// Whether the op gets the variable itself at that input, and not its value.
+bool TakesReference(const tf::OpDef* op, int input) {
+  return op == nullptr ||
+         (input < op->input_arg_size() && op->input_arg(input).is_ref());
+}
+
+}  // namespace
+
+// The order is that of TensorFlow's loader.
 absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph) {
   constexpr std::string_view kKey = "__saved_model_init_op";
   if (const auto signature = meta_graph.signature_def().find(kKey);
@@ -53,23 +70,6 @@ absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph) {
   }
   return "";
 }
-
-// TensorFlow notes on a call which of its resources the function only reads.
-bool OnlyReads(const tf::NodeDef& node, int input) {
-  const tf::AttrValue* inputs =
-      AttrSlice(node).Find("_read_only_resource_inputs");
-  return absl::c_linear_search(kReadingOps, node.op()) ||
-         (inputs != nullptr &&
-          absl::c_linear_search(inputs->list().i(), input));
-}
-
-// Whether the op gets the variable itself at that input, and not its value.
-bool TakesReference(const tf::OpDef* op, int input) {
-  return op == nullptr ||
-         (input < op->input_arg_size() && op->input_arg(input).is_ref());
-}
-
-}  // namespace
 
 InitPlan::InitPlan(NodeIndex nodes)
     : nodes_(std::move(nodes)),

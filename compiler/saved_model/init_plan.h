@@ -1,8 +1,8 @@
 // Finds the parts of a SavedModel's init op that may write variables.
 //
 // TensorFlow's loader runs that op after it has restored the variables. It is
-// usually a group of initializers, most of them of tables, which have no
-// kernels here and must not keep a variable from getting its value.
+// usually a group of initializers, most of them of tables, which may be of
+// strings and must not keep a variable from getting its value.
 
 #ifndef HLOPIPE_COMPILER_SAVED_MODEL_INIT_PLAN_H_
 #define HLOPIPE_COMPILER_SAVED_MODEL_INIT_PLAN_H_
@@ -19,6 +19,9 @@
 #include "compiler/tf2xla/node_index.h"
 
 namespace hlopipe::internal {
+
+// The name of the init op; empty if the model has none.
+absl::StatusOr<std::string_view> InitOp(const tf::MetaGraphDef& meta_graph);
 
 // The graph must outlive it.
 class InitPlan {

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
@@ -113,19 +114,26 @@ class Planner {
   }
 
   absl::Status Visit(const Body& body, const tf::NodeDef& node) {
+    if (node.op() == "LookupTableImportV2") {
+      for (int i = 0; i < std::ssize(kTableParts); ++i) {
+        HLOPIPE_RETURN_IF_ERROR(WithNodeContext(
+            VisitAssignment(body, node, i + 1, kTableParts[i]), node));
+      }
+    }
     const bool assigns =
         node.op() == "Assign" || node.op() == "AssignVariableOp";
     return WithNodeContext(
         assigns ? VisitAssignment(body, node) : VisitCall(body, node), node);
   }
 
-  absl::Status VisitAssignment(const Body& body, const tf::NodeDef& node) {
+  absl::Status VisitAssignment(const Body& body, const tf::NodeDef& node,
+                               int input = 1, std::string_view suffix = "") {
     const std::string_view variable = VariableOf(body, node, 0);
-    const Source value = SourceOf(body, node, 1);
+    const Source value = SourceOf(body, node, input);
     if (variable.empty() || value.node == nullptr ||
         value.node->op() != "RestoreV2")
       return absl::OkStatus();
-    RestoredTensor& tensor = plan_[variable];
+    RestoredTensor& tensor = plan_[absl::StrCat(variable, suffix)];
     HLOPIPE_ASSIGN_OR_RETURN(
         tensor.name,
         StringAt(SourceOf(body, *value.node, 1).node, value.output));

@@ -8,6 +8,7 @@
 #define HLOPIPE_COMPILER_SAVED_MODEL_RESTORE_PLAN_H_
 
 #include <string>
+#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -20,6 +21,9 @@ struct RestoredTensor {
   // Empty for the whole tensor; see ParseBox.
   std::string box;
 };
+
+// A mutable table has two tensors, which go by its node's name with these.
+inline constexpr std::string_view kTableParts[] = {":keys", ":values"};
 
 // By the name of the variable's node.
 using RestorePlan = absl::flat_hash_map<std::string, RestoredTensor>;

@@ -65,6 +65,7 @@ absl::StatusOr<VariableValues> SavedVariables::Run(
        .ops = options_.ops,
        .kernels = options_.kernels,
        .variable_value = [&](std::string_view node) { return Restored(node); },
+       .table_contents = options_.table_contents,
        .expansion_limit = options_.expansion_limit,
        .cancellation = options_.cancellation});
 }
@@ -97,7 +98,7 @@ absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
     return WithContext(
         value.status(),
         absl::StrCat("the model's init op (to do without it, add --feed=", node,
-                     " and name the results with --fetch)"));
+                     ")"));
   }
   return value->has_value() ? value : Restored(node);
 }

@@ -36,13 +36,15 @@ class SavedVariables {
   SavedVariables(const tf::MetaGraphDef& meta_graph, std::string_view folder,
                  const LowerOptions& options = {});
 
+  // What the checkpoint has for a key of the RestorePlan, if anything.
+  absl::StatusOr<std::optional<Literal>> Restored(std::string_view node);
+
   // `node` names a variable of the graph. Nullopt if the model neither restores
   // nor initializes it.
   absl::StatusOr<std::optional<Literal>> ValueOf(std::string_view node);
 
  private:
   absl::StatusOr<Literal> Read(const std::string& name);
-  absl::StatusOr<std::optional<Literal>> Restored(std::string_view node);
   absl::StatusOr<std::optional<Literal>> Initialized(std::string_view node);
   absl::StatusOr<VariableValues> Run(
       absl::Span<const std::string_view> targets);

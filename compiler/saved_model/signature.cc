@@ -52,7 +52,18 @@ bool Names(const tf::TensorId& id, const tf::Feed& input) {
          id.output_index() == input.id().output_index();
 }
 
-absl::Status ApplyShape(const tf::Feed& given, tf::Config& config) {
+// Whether the name is that of a node, or may be that of one inside a call.
+bool NamesNode(const tf::GraphDef& graph, std::string_view name) {
+  return absl::c_any_of(graph.node(), [&](const tf::NodeDef& node) {
+    const size_t length = node.name().size();
+    return name.starts_with(node.name()) &&
+           (name.size() == length || name[length] == '/');
+  });
+}
+
+// Gives an input its shape, or feeds another tensor after the inputs.
+absl::Status ApplyShape(const tf::Feed& given, const tf::GraphDef& graph,
+                        tf::Config& config) {
   auto& inputs = *config.mutable_feed();
   const std::string& name = given.id().node_name();
   auto input = absl::c_find_if(
@@ -60,12 +71,16 @@ absl::Status ApplyShape(const tf::Feed& given, tf::Config& config) {
   if (input == inputs.end())
     input = absl::c_find_if(
         inputs, [&](const tf::Feed& feed) { return Names(given.id(), feed); });
+  if (input == inputs.end() && NamesNode(graph, name)) {
+    *config.add_feed() = given;
+    return absl::OkStatus();
+  }
   if (input == inputs.end()) {
     std::vector<std::string_view> keys;
     for (const tf::Feed& feed : inputs) keys.push_back(feed.name());
     return NotFound("the signature has no input '", name, "', only {",
                     absl::StrJoin(keys, ", "),
-                    "}; to feed another tensor, give --fetch too",
+                    "}, and the graph has no such node",
                     DidYouMean(name, keys));
   }
   if (given.has_shape()) *input->mutable_shape() = given.shape();
@@ -109,7 +124,7 @@ absl::StatusOr<tf::Config> SignatureConfig(const tf::MetaGraphDef& meta_graph,
     fetch.set_name(key);
   }
   for (const tf::Feed& shape : shapes)
-    HLOPIPE_RETURN_IF_ERROR(ApplyShape(shape, config));
+    HLOPIPE_RETURN_IF_ERROR(ApplyShape(shape, meta_graph.graph_def(), config));
   return config;
 }
 

@@ -418,12 +418,6 @@ absl::Status BodyLibrary::UnsupportedOpsError() const {
     if (!op.function.empty())
       absl::StrAppend(&message, " of function '", op.function, "'");
     if (op.count > 1) absl::StrAppend(&message, " and ", op.count - 1, " more");
-    if (takes_feeds_ && op.function.empty()) {
-      absl::StrAppend(&message, "; to start after it, add --feed=", op.node,
-                      ":SHAPE");
-    } else if (takes_feeds_) {
-      absl::StrAppend(&message, "; feed the outputs of the function's caller");
-    }
     if (functions_.Find(name) == nullptr)
       absl::StrAppend(&message, DidYouMean(name, known));
   }

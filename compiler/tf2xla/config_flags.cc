@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -143,6 +144,27 @@ tf::Fetch ParseFetch(std::string_view text) {
   tf::Fetch fetch;
   SetId(ParseTensorName(text), *fetch.mutable_id());
   return fetch;
+}
+
+absl::Status AmendConfig(absl::Span<const std::string> feeds,
+                         absl::Span<const std::string> fetches,
+                         tf::Config& config) {
+  for (const std::string& text : feeds) {
+    HLOPIPE_ASSIGN_OR_RETURN(const tf::Feed given, ParseFeed(text));
+    const auto known =
+        absl::c_find_if(*config.mutable_feed(), [&](const tf::Feed& feed) {
+          return feed.id().node_name() == given.id().node_name() &&
+                 feed.id().output_index() == given.id().output_index();
+        });
+    tf::Feed& feed =
+        known != config.mutable_feed()->end() ? *known : *config.add_feed();
+    if (given.has_shape()) feed.clear_shape();
+    feed.MergeFrom(given);
+  }
+  if (!fetches.empty()) config.clear_fetch();
+  for (const std::string& text : fetches)
+    *config.add_fetch() = ParseFetch(text);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> CompleteConfig(const tf::GraphDef& graph,

@@ -10,7 +10,9 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto/graph.pb.h"
@@ -30,6 +32,13 @@ tf::Fetch ParseFetch(std::string_view text);
 absl::StatusOr<std::string> CompleteConfig(
     const tf::GraphDef& graph, tf::Config& config,
     const OpRegistryInterface& ops = BuiltinOps());
+
+// Lets flags follow the advice of an error where there is a config. A feed
+// gives the config's feed of that tensor its type and sizes, or comes after the
+// others. Any fetches take the place of the config's.
+absl::Status AmendConfig(absl::Span<const std::string> feeds,
+                         absl::Span<const std::string> fetches,
+                         tf::Config& config);
 
 }  // namespace hlopipe
 

@@ -19,11 +19,14 @@
 #include "absl/strings/str_join.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/function_library.h"
+#include "compiler/graph/op_registry.h"
+#include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
 #include "compiler/tf2xla/demand.h"
 #include "compiler/tf2xla/feed_flag.h"
 #include "compiler/tf2xla/feeds.h"
+#include "compiler/tf2xla/kernels/builtin_kernels.h"
 #include "compiler/tf2xla/node_index.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -114,6 +117,14 @@ struct Walk {
 
 // --- Cutting.
 
+struct CutGraph {
+  // Null if the graph serves as it is.
+  std::shared_ptr<tf::GraphDef> graph;
+  tf::Config config;
+  // The placeholders of strings that were fed, and that `config` leaves out.
+  std::vector<std::string> strings;
+};
+
 class Cutter {
  public:
   Cutter(const tf::GraphDef& graph, const FunctionLibrary& functions,
@@ -176,7 +187,8 @@ class Cutter {
           FeedFlag({output.NodeName(), output.index}, type, {}));
     }
     if (output.index > 0) {
-      absl::StrAppend(feed.mutable_id()->mutable_node_name(), ".", output.index);
+      absl::StrAppend(feed.mutable_id()->mutable_node_name(), ".",
+                      output.index);
       feed.mutable_id()->set_output_index(0);
     }
     tf::NodeDef& node = *cut_.graph->add_node();
@@ -311,12 +323,12 @@ class Cutter {
       if (uses[name] == 0 && unused.insert(name).second)
         count(site.function->node_def(), -1);
     }
-    library.erase(std::remove_if(library.begin(), library.end(),
-                                 [&](const tf::FunctionDef& function) {
-                                   return unused.contains(
-                                       function.signature().name());
-                                 }),
-                  library.end());
+    library.erase(
+        std::remove_if(library.begin(), library.end(),
+                       [&](const tf::FunctionDef& function) {
+                         return unused.contains(function.signature().name());
+                       }),
+        library.end());
   }
 
   const tf::GraphDef& graph_;
@@ -360,10 +372,10 @@ class Adviser {
     }
     std::string advice = string_inputs_;
     if (!strings.empty() && !kept.empty()) {
-      absl::StrAppend(&advice, "\nHLO has no strings, so instead of '",
-                      absl::StrJoin(strings, "', '"),
-                      "' fetch only the other results: ",
-                      absl::StrJoin(kept, " "));
+      absl::StrAppend(
+          &advice, "\nHLO has no strings, so instead of '",
+          absl::StrJoin(strings, "', '"),
+          "' fetch only the other results: ", absl::StrJoin(kept, " "));
     }
     if (!flags_.empty() && feeds_suffice_) {
       absl::StrAppend(&advice, "\nto start after what cannot be lowered, add ",
@@ -382,10 +394,9 @@ class Adviser {
         fetch, [&](const Output& output, tf::DataType, const Output* user) {
           if (IsStringInput(output.def()) && user != nullptr &&
               whole_.Blocks(*user) && seen_.insert(output.NodeName()).second) {
-            absl::StrAppend(&string_inputs_,
-                            "\nHLO has no strings, but node '", user->NodeName(),
-                            "' (", user->def().op(), ") needs the input '",
-                            output.NodeName(), "'");
+            absl::StrAppend(&string_inputs_, "\nHLO has no strings, but node '",
+                            user->NodeName(), "' (", user->def().op(),
+                            ") needs the input '", output.NodeName(), "'");
           }
           return IsFed(output);
         });
@@ -393,21 +404,21 @@ class Adviser {
 
   // The feeds are the numbers that come out of a node that blocks.
   absl::Status FindFeeds(TensorId fetch) {
-    return cut_.Add(fetch, [&](const Output& output, tf::DataType used_as,
-                               const Output*) {
-      if (IsFed(output)) return true;
-      if (!cut_.Blocks(output)) return false;
-      // A node that is fed is not waited for.
-      if (output.index == kControlSlot) return true;
-      tf::DataType type = cut_.TypeOf(output);
-      if (type == tf::DT_INVALID) type = used_as;
-      feeds_suffice_ &= type == tf::DT_INVALID || IsNumeric(type);
-      const std::string name = output.NodeName();
-      const TensorId id = {name, output.index};
-      if (seen_.insert(id.ToString()).second)
-        flags_.push_back(FeedFlag(id, type, ShapeOf(output)));
-      return true;
-    });
+    return cut_.Add(
+        fetch, [&](const Output& output, tf::DataType used_as, const Output*) {
+          if (IsFed(output)) return true;
+          if (!cut_.Blocks(output)) return false;
+          // A node that is fed is not waited for.
+          if (output.index == kControlSlot) return true;
+          tf::DataType type = cut_.TypeOf(output);
+          if (type == tf::DT_INVALID) type = used_as;
+          feeds_suffice_ &= type == tf::DT_INVALID || IsNumeric(type);
+          const std::string name = output.NodeName();
+          const TensorId id = {name, output.index};
+          if (seen_.insert(id.ToString()).second)
+            flags_.push_back(FeedFlag(id, type, ShapeOf(output)));
+          return true;
+        });
   }
 
   // The best that is known, of the output or of what has the same shape.
@@ -415,12 +426,12 @@ class Adviser {
     PartialTensorShape best;
     for (int step = 0; step < 16; ++step) {
       const std::optional<int> feed = feeds_.Find(output);
-      const tf::TensorShapeProto* proto = feed && config_.feed(*feed).has_shape()
-                                              ? &config_.feed(*feed).shape()
-                                              : NotedShape(output);
+      const tf::TensorShapeProto* proto =
+          feed && config_.feed(*feed).has_shape() ? &config_.feed(*feed).shape()
+                                                  : NotedShape(output);
       if (proto != nullptr) {
-        const auto shape =
-            PartialTensorShape::FromProto(*proto).value_or(PartialTensorShape());
+        const auto shape = PartialTensorShape::FromProto(*proto).value_or(
+            PartialTensorShape());
         if (shape.IsFullyDefined()) return shape;
         if (best.unknown_rank()) best = shape;
       }
@@ -445,8 +456,6 @@ class Adviser {
   std::vector<std::string> flags_;
   bool feeds_suffice_ = true;
 };
-
-}  // namespace
 
 absl::StatusOr<CutGraph> CutAtFeeds(const tf::GraphDef& graph,
                                     const tf::Config& config,
@@ -485,12 +494,40 @@ absl::StatusOr<CutGraph> CutAtFeeds(const tf::GraphDef& graph,
   return cut;
 }
 
+// Each line starts with a newline.
 std::string AdviseOnCuts(const tf::GraphDef& graph, const tf::Config& config,
                          const OpRegistryInterface& ops,
                          const KernelRegistry& kernels) {
   Walk walk(ops);
   if (!walk.Start(graph).ok()) return "";
   return Adviser(walk, config, kernels).Advise().value_or("");
+}
+
+}  // namespace
+
+absl::StatusOr<LoweredGraph> LowerAfterCut(const tf::GraphDef& graph,
+                                           const tf::Config& config,
+                                           const LowerOptions& options,
+                                           GraphLowerer lower) {
+  const OpRegistryInterface& ops =
+      options.ops != nullptr ? *options.ops : BuiltinOps();
+  const KernelRegistry& kernels =
+      options.kernels != nullptr ? *options.kernels : BuiltinKernels();
+  HLOPIPE_ASSIGN_OR_RETURN(const CutGraph cut,
+                           CutAtFeeds(graph, config, ops, kernels));
+  LowerOptions for_cut = options;
+  if (cut.graph != nullptr) for_cut.owner = cut.graph;
+  absl::StatusOr<LoweredGraph> lowered =
+      lower(cut.graph != nullptr ? *cut.graph : graph, cut.config, for_cut);
+  if (lowered.ok() && !cut.strings.empty() && options.warn != nullptr) {
+    options.warn(absl::StrCat("nothing needs the strings of '",
+                              absl::StrJoin(cut.strings, "', '"),
+                              "', so the module has no parameter for them"));
+  }
+  const absl::Status& status = lowered.status();
+  if (!absl::IsUnimplemented(status)) return lowered;
+  return MakeError(status.code(), status.message(),
+                   AdviseOnCuts(graph, config, ops, kernels));
 }
 
 }  // namespace hlopipe::internal

@@ -9,37 +9,23 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_CUT_GRAPH_H_
 #define HLOPIPE_COMPILER_TF2XLA_CUT_GRAPH_H_
 
-#include <memory>
-#include <string>
-#include <vector>
-
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "compiler/graph/op_registry.h"
-#include "compiler/graph/proto/config.pb.h"
-#include "compiler/graph/proto/graph.pb.h"
-#include "compiler/tf2xla/kernel.h"
+#include "compiler/tf2xla/lower_graph.h"
+#include "compiler/tf2xla/lower_options.h"
 
 namespace hlopipe::internal {
 
-struct CutGraph {
-  // Null if the graph serves as it is.
-  std::shared_ptr<tf::GraphDef> graph;
-  tf::Config config;
-  // The placeholders of strings that were fed, and that `config` leaves out.
-  std::vector<std::string> strings;
-};
+using GraphLowerer = absl::FunctionRef<absl::StatusOr<LoweredGraph>(
+    const tf::GraphDef&, const tf::Config&, const LowerOptions&)>;
 
-absl::StatusOr<CutGraph> CutAtFeeds(const tf::GraphDef& graph,
-                                    const tf::Config& config,
-                                    const OpRegistryInterface& ops,
-                                    const KernelRegistry& kernels);
-
-// What would make a graph lower that has strings or ops without kernels: the
-// feeds to add, or the fetches to keep. Each line starts with a newline. Empty
-// if there is no such advice.
-std::string AdviseOnCuts(const tf::GraphDef& graph, const tf::Config& config,
-                         const OpRegistryInterface& ops,
-                         const KernelRegistry& kernels);
+// Calls `lower` with what is left of the graph, and without the feeds that are
+// placeholders of strings. If strings or ops without kernels make that fail,
+// the error also says which feeds to add, or which fetches to keep.
+absl::StatusOr<LoweredGraph> LowerAfterCut(const tf::GraphDef& graph,
+                                           const tf::Config& config,
+                                           const LowerOptions& options,
+                                           GraphLowerer lower);
 
 }  // namespace hlopipe::internal
 

@@ -69,7 +69,8 @@ const Demand::Signature& Demand::SignatureOf(const tf::NodeDef& node) {
   Signature& signature = entry->second;
   const tf::OpDef* op = is_new ? functions_.Find(node.op()) : nullptr;
   if (op == nullptr) return signature;
-  if (InOutTypesForNode(node, *op, &signature.inputs, &signature.outputs).ok() &&
+  if (InOutTypesForNode(node, *op, &signature.inputs, &signature.outputs)
+          .ok() &&
       NameRangesForNode(node, *op, nullptr, &signature.output_ranges).ok())
     signature.op = op;
   steps_ += signature.inputs.size() + signature.outputs.size();
@@ -253,13 +254,13 @@ Demand::Site* Demand::Need(const Tensor& node,
   }
   if (callee == nullptr) return nullptr;
 
-  Site& inner = sites_.emplace_back(
-      Site{.nodes = &*Index(*callee).nodes,
-           .function = callee,
-           .caller = &site,
-           .call = node.node,
-           .prefix = absl::StrCat(node.NodeName(), "/"),
-           .depth = site.depth + 1});
+  Site& inner =
+      sites_.emplace_back(Site{.nodes = &*Index(*callee).nodes,
+                               .function = callee,
+                               .caller = &site,
+                               .call = node.node,
+                               .prefix = absl::StrCat(node.NodeName(), "/"),
+                               .depth = site.depth + 1});
   steps_ += inner.nodes->size() + inner.prefix.size() / 16;
   // As for the lowering, what has state runs even if no result needs it.
   for (int i = 0; i < inner.nodes->size(); ++i) {

@@ -68,10 +68,13 @@ absl::StatusOr<tf::DataType> FeedType(const tf::Feed& feed,
   const tf::OpDef* op = ops.Find(node.op());
   if (op == nullptr) {
     if (IsValidDataType(feed.type())) return BaseType(feed.type());
-    return InvalidArgument("the op ", node.op(),
-                           " is unknown, so the feed needs a type, as in "
-                           "--feed=",
-                           node.name(), ":float:2x3");
+    return InvalidArgument(
+        "the op ", node.op(),
+        " is unknown, so the feed needs a type, as in "
+        "--feed=",
+        TensorId{node.name(), static_cast<int>(feed.id().output_index())}
+            .ToString(),
+        ":float:2x3");
   }
   HLOPIPE_ASSIGN_OR_RETURN(
       const tf::DataType type,

@@ -209,8 +209,9 @@ absl::StatusOr<XlaOp> KernelContext::ReadVariable(int i) const {
     return node_.region().Capture(
         WithVariableSharding(*array, *variable, node_));
   }
-  return InvalidArgument("the variable '", variable->name,
-                         "' has no value; name it in the config");
+  return InvalidArgument(
+      "the variable '", variable->name,
+      "' has no value; to make it a parameter, add --feed=", variable->name);
 }
 
 absl::Status KernelContext::AssignVariable(int i, XlaOp value) const {

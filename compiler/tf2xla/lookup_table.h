@@ -21,7 +21,7 @@ struct LookupTable {
 
   tf::DataType key_type = tf::DT_INVALID;
   tf::DataType value_type = tf::DT_INVALID;
-  // TensorFlow lets a mutable one be used before it has any contents.
+  // An initializer may replace the contents of a mutable one.
   bool is_mutable = false;
   // Those of the node that creates it, for its constants.
   Annotations annotations;

@@ -21,8 +21,10 @@
 #include "compiler/graph/proto/graph.pb.h"
 #include "compiler/graph/tensor_shape.h"
 #include "compiler/graph/versions.h"
+#include "compiler/tf2xla/cut_graph.h"
 #include "compiler/tf2xla/feeds.h"
 #include "compiler/tf2xla/kernels/builtin_kernels.h"
+#include "compiler/tf2xla/lookup_table.h"
 #include "compiler/tf2xla/lowering.h"
 #include "compiler/tf2xla/node_index.h"
 #include "compiler/tf2xla/tensor_literal.h"
@@ -125,6 +127,10 @@ class EntryLowering {
     VariableValues values;
     for (size_t i = 0; i < names.size(); ++i)
       values.emplace(names[i], results.elements()[i]);
+    for (const auto& [name, resource] : lowering_.memo().tables) {
+      if (const auto& both = resource->table->contents)
+        values.emplace(name, Literal::Tuple({both->keys, both->values}));
+    }
     return values;
   }
 
@@ -237,7 +243,7 @@ class EntryLowering {
   absl::Status AddResult(const tf::Fetch& fetch, const Value& value) {
     const auto* array = std::get_if<XlaOp>(&value);
     if (array == nullptr)
-      return InvalidArgument("it is ", Describe(value), ", not an array");
+      return Unimplemented("it is ", Describe(value), ", not an array");
     if (fetch.type() != tf::DT_INVALID && !HasType(value, fetch.type())) {
       return InvalidArgument("it is ", array->shape(), ", not of type ",
                              DataTypeString(fetch.type()));
@@ -312,8 +318,13 @@ absl::StatusOr<T> WithEntryLowering(
 absl::StatusOr<LoweredGraph> LowerGraph(const tf::GraphDef& graph,
                                         const tf::Config& config,
                                         const LowerOptions& options) {
-  return internal::WithEntryLowering<LoweredGraph>(
-      graph, options, [&](auto& lowering) { return lowering.Lower(config); });
+  return internal::LowerAfterCut(
+      graph, config, options,
+      [](const auto& graph, const auto& config, const auto& options) {
+        return internal::WithEntryLowering<LoweredGraph>(
+            graph, options,
+            [&](auto& lowering) { return lowering.Lower(config); });
+      });
 }
 
 absl::StatusOr<VariableValues> RunInitializers(

@@ -51,7 +51,8 @@ absl::StatusOr<LoweredGraph> LowerGraph(const tf::GraphDef& graph,
                                         const LowerOptions& options = {});
 
 // Runs the nodes named `targets` now, without feeds, and gives the values of
-// the variables that they write, by the names of those.
+// the variables that they write, by the names of those. A table that they fill
+// is among them too, as for LowerOptions::table_contents.
 using VariableValues = absl::flat_hash_map<std::string, Literal>;
 absl::StatusOr<VariableValues> RunInitializers(
     const tf::GraphDef& graph, absl::Span<const std::string_view> targets,

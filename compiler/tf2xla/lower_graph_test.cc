@@ -323,7 +323,7 @@ TEST(LowerGraphTest, ErrorsNameThePlace) {
           "the variable 'v' has no value"),
       bad("a = Rellu(x)\n b = Mfcc(a)\n c = Mfcc(b)\n y = Neg(c) T=float",
           "2 ops that cannot be lowered:\n"
-          "  Mfcc: node 'c' and 1 more; to start after it, add --feed=c:SHAPE\n"
+          "  Mfcc: node 'c' and 1 more\n"
           "  Rellu: node 'a'"),
   });
 }

@@ -148,9 +148,8 @@ XlaOp UpperGammaSlope(XlaOp wanted, XlaOp a, XlaOp x) {
 XlaOp GammaSampleSlope(XlaOp a, XlaOp x) {
   const XlaOp is_defined = Gt(a, 0) & Gt(x, 0);
   const XlaOp is_far = Gt(x, Max(a, 1));
-  const XlaOp slope =
-      Select(is_far, UpperGammaSlope(is_defined & is_far, a, x),
-             -LowerGammaSlope(is_defined & ~is_far, a, x) / a);
+  const XlaOp slope = Select(is_far, UpperGammaSlope(is_defined & is_far, a, x),
+                             -LowerGammaSlope(is_defined & ~is_far, a, x) / a);
   return Select(is_defined, slope * x, kNan);
 }
 

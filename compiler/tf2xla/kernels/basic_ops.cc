@@ -63,6 +63,9 @@ absl::Status LowerConst(NodeContext& ctx) {
 }
 
 absl::Status LowerUnfed(NodeContext& ctx) {
+  // It cannot be fed, and is refused where its value is needed.
+  if (ctx.node().output_types[0] == tf::DT_STRING)
+    return ctx.ReturnValues({String()});
   if (!ctx.lowering().library().takes_feeds())
     return InvalidArgument("an initializer needs it, but cannot be fed");
   return InvalidArgument("the fetches need it, but it is not fed; add --feed=",
@@ -165,13 +168,14 @@ void RegisterBasicKernels(KernelRegistry& registry) {
   registry.AddForValues({"Const", "HostConst"}, LowerConst);
   registry.AddForValues({"Placeholder", "PlaceholderV2"}, LowerUnfed);
   registry.AddForValues({"ControlTrigger", "NoOp", "PrintV2"}, LowerNothing);
-  registry.AddForValues({"Assert", "CheckNumerics", "CheckNumericsV2"}, LeaveOutCheck);
+  registry.AddForValues({"Assert", "CheckNumerics", "CheckNumericsV2"},
+                        LeaveOutCheck);
   registry.AddForValues({"IdentityN", "_ArrayToList", "_ListToArray"},
                         PassOnAll);
   registry.AddForValues(
-      {"DeepCopy", "GuaranteeConst",
-       "Identity", "PlaceholderWithDefault", "PreventGradient", "Print",
-       "RefIdentity", "Snapshot", "StopGradient", "_EagerConst"},
+      {"DeepCopy", "GuaranteeConst", "Identity", "PlaceholderWithDefault",
+       "PreventGradient", "Print", "RefIdentity", "Snapshot", "StopGradient",
+       "_EagerConst"},
       PassOnFirst);
   // The schedule has made branches and loops of these.
   registry.AddForValues(

@@ -70,9 +70,8 @@ absl::Status ReturnReduced(const KernelContext& ctx, Opcode opcode,
   const XlaOp total = builder->AddInstruction(
       opcode, {ctx.Input(0)}, fields.Set(field::kReplicaGroups, groups).Build(),
       result, {&reducer});
-  return ctx.Return(reduction.divides
-                        ? total / IntLike(total, groups.group_size(0))
-                        : total);
+  return ctx.Return(
+      reduction.divides ? total / IntLike(total, groups.group_size(0)) : total);
 }
 
 absl::StatusOr<Reduction> ReadReduction(const KernelContext& ctx) {

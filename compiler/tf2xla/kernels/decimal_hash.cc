@@ -59,7 +59,8 @@ class Text {
   XlaOp Last(XlaOp distance) const {
     const XlaOp first_bit = (kBytes - distance) * 8;
     XlaOp bytes = ZerosLike(length_);
-    // A shift by 64 or more gives 0, and so does one by a difference that wraps.
+    // A shift by 64 or more gives 0, and so does one by a difference that
+    // wraps.
     for (int k = 0; k < words_.size(); ++k) {
       bytes = bytes | words_[k] >> (first_bit - 64 * k) |
               words_[k] << (64 * k - first_bit);

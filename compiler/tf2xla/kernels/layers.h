@@ -12,7 +12,8 @@
 namespace hlopipe::kernels {
 
 inline constexpr double kSeluScale = 1.0507009873554805;
-inline constexpr double kSeluFloor = 1.7580993408473768;  // The scale times alpha.
+inline constexpr double kSeluFloor =
+    1.7580993408473768;  // The scale times alpha.
 
 XlaOp Relu(XlaOp x);
 XlaOp Relu6(XlaOp x);

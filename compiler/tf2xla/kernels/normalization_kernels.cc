@@ -97,8 +97,11 @@ absl::Status LowerBatchNorm(KernelContext& ctx) {
   const XlaOp x = Widen(ctx.Input(0));
   if (!ctx.Attr<bool>("is_training")) {
     const XlaOp mean = ctx.Input(3), variance = ctx.Input(4);
-    HLOPIPE_ASSIGN_OR_RETURN(const XlaOp y, Finished(ctx, BatchNormInference(x, ctx.Input(1), ctx.Input(2), mean,
-                                       variance, epsilon, channels.dimension)));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        const XlaOp y,
+        Finished(ctx,
+                 BatchNormInference(x, ctx.Input(1), ctx.Input(2), mean,
+                                    variance, epsilon, channels.dimension)));
     return ReturnWithScratch(ctx, {y, mean, variance, mean, variance}, {});
   }
   const double n = channels.samples;
@@ -112,7 +115,7 @@ absl::Status LowerBatchNorm(KernelContext& ctx) {
       RunningAverage(ctx, 4, variance * (n / std::max(n - 1, 1.0))));
   HLOPIPE_ASSIGN_OR_RETURN(
       XlaOp y, Normalize(x, {ctx.Input(1), ctx.Input(2), mean, variance},
-                               epsilon, channels.dimension));
+                         epsilon, channels.dimension));
   HLOPIPE_ASSIGN_OR_RETURN(y, Finished(ctx, y));
   return ReturnWithScratch(
       ctx, {y, running_mean, running_variance, mean, variance}, {});

@@ -132,8 +132,9 @@ absl::Status ReturnSteps(const KernelContext& ctx, XlaOp steps,
   const auto bound = [&](std::string_view name) {
     return IntLike(steps, AttrOf(ctx, output.prefix, name));
   };
-  return ReturnRounded(ctx, Max(Min(steps + output.zero_point, bound("max_val")),
-                                bound("min_val")));
+  return ReturnRounded(
+      ctx,
+      Max(Min(steps + output.zero_point, bound("max_val")), bound("min_val")));
 }
 
 // Turns s32 steps of the f64 size `from` into those of `output`. As TensorFlow
@@ -150,7 +151,8 @@ XlaOp Rescaled(XlaOp steps, XlaOp from, const Quantization& output) {
   const XlaOp kept_shift = Min(shift, 62);
   const XlaOp product =
       ConvertElementType(steps, kS64) * Select(Gt(shift, 62), 0, factor);
-  const XlaOp rounded = (product + (number(1) << (kept_shift - 1))) >> kept_shift;
+  const XlaOp rounded =
+      (product + (number(1) << (kept_shift - 1))) >> kept_shift;
   return ConvertElementType(Clamp(std::numeric_limits<int32_t>::min(), rounded,
                                   std::numeric_limits<int32_t>::max()),
                             kS32);
@@ -242,11 +244,10 @@ absl::Status ReturnProduct(const KernelContext& ctx,
   if (AttrOf(ctx, "lhs_", "axis") != -1 ||
       (rhs_axis != -1 && rhs_axis != rhs_features))
     return InvalidArgument("only the output features may differ in scale");
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const XlaOp rhs_scale,
-      AlongAxis(ConvertElementType(ctx.Input(4), kF64),
-                rhs_axis == -1 ? -1 : output_features, product.dims(),
-                "the scales"));
+  HLOPIPE_ASSIGN_OR_RETURN(const XlaOp rhs_scale,
+                           AlongAxis(ConvertElementType(ctx.Input(4), kF64),
+                                     rhs_axis == -1 ? -1 : output_features,
+                                     product.dims(), "the scales"));
   HLOPIPE_ASSIGN_OR_RETURN(const Quantization output,
                            ReadQuantization(ctx, 6, "output_", product.dims()));
   return ReturnSteps(
@@ -283,9 +284,8 @@ absl::StatusOr<ConvolutionDimensionNumbers> ReadDimensionNumbers(
       list(given.output_spatial_dimensions())};
   for (const DimVector& spatial :
        {numbers.input_spatial_dimensions, numbers.kernel_spatial_dimensions}) {
-    if (spatial.size() != rank - 2 || absl::c_any_of(spatial, [&](int64_t d) {
-          return d < 0 || d >= rank;
-        }))
+    if (spatial.size() != rank - 2 ||
+        absl::c_any_of(spatial, [&](int64_t d) { return d < 0 || d >= rank; }))
       return InvalidArgument("'dimension_numbers' is not for rank ", rank);
   }
   return numbers;
@@ -328,12 +328,12 @@ absl::Status LowerConvolution(KernelContext& ctx) {
   const auto kind = ctx.Attr<std::string_view>("padding");
   const auto amounts = ctx.Attr<DimVector>("explicit_padding");
   if (kind == "SAME") {
-    padding = MakePadding(
-        Dilated(Pick(lhs.dims(), numbers.input_spatial_dimensions),
-                lhs_dilation),
-        Dilated(Pick(rhs.dims(), numbers.kernel_spatial_dimensions),
-                rhs_dilation),
-        strides, Padding::kSame);
+    padding =
+        MakePadding(Dilated(Pick(lhs.dims(), numbers.input_spatial_dimensions),
+                            lhs_dilation),
+                    Dilated(Pick(rhs.dims(), numbers.kernel_spatial_dimensions),
+                            rhs_dilation),
+                    strides, Padding::kSame);
   } else if (kind == "EXPLICIT" && amounts.size() == 2 * count) {
     for (int64_t d = 0; d < count; ++d)
       padding.emplace_back(amounts[2 * d], amounts[2 * d + 1]);
@@ -341,11 +341,11 @@ absl::Status LowerConvolution(KernelContext& ctx) {
     return InvalidArgument("the padding must be SAME, VALID, or EXPLICIT with ",
                            2 * count, " amounts");
   }
-  const XlaOp product = ConvGeneralDilated(
-      operands.first.steps, operands.second.steps, strides, padding,
-      lhs_dilation, rhs_dilation, numbers,
-      ctx.Attr<int64_t>("feature_group_count"),
-      ctx.Attr<int64_t>("batch_group_count"));
+  const XlaOp product =
+      ConvGeneralDilated(operands.first.steps, operands.second.steps, strides,
+                         padding, lhs_dilation, rhs_dilation, numbers,
+                         ctx.Attr<int64_t>("feature_group_count"),
+                         ctx.Attr<int64_t>("batch_group_count"));
   return ReturnProduct(ctx, operands, product,
                        numbers.kernel_output_feature_dimension,
                        numbers.output_feature_dimension);

@@ -1,6 +1,6 @@
 // Random numbers. Stateless ops give TensorFlow's values (random_source.h), and
-// so do stateful ones with a seed (seeded_stream.h). The others become `rng`, whose values
-// are the backend's choice.
+// so do stateful ones with a seed (seeded_stream.h). The others become `rng`,
+// whose values are the backend's choice.
 
 #include <cstdint>
 #include <limits>

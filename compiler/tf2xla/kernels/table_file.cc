@@ -63,7 +63,8 @@ absl::StatusOr<Literal> ReadTableColumn(std::string_view text,
       continue;
     }
     const auto field = FieldOf(lines[i], format.delimiter, column);
-    if (!field) return InvalidArgument("line ", i + 1, " has no field ", column);
+    if (!field)
+      return InvalidArgument("line ", i + 1, " has no field ", column);
     if (!Parse(*field, offset, i, numbers)) {
       return InvalidArgument("line ", i + 1, " has '",
                              absl::CHexEscape(field->substr(0, 40)),

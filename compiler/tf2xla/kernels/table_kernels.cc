@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -89,8 +90,8 @@ Literal Rows(const Literal& literal, absl::Span<const int64_t> rows) {
   dims[0] = rows.size();
   if (literal.is_splat() && !rows.empty()) return literal.Splat(dims);
   Literal result = Literal::Uninitialized(literal.type(), dims);
-  const size_t width =
-      CheckedElementCount(literal.dims().subspan(1)) * ByteWidth(literal.type());
+  const size_t width = CheckedElementCount(literal.dims().subspan(1)) *
+                       ByteWidth(literal.type());
   for (size_t i = 0; i < rows.size() && width > 0; ++i) {
     std::memcpy(result.mutable_data() + i * width,
                 literal.bytes().data() + rows[i] * width, width);
@@ -105,10 +106,11 @@ absl::Status Fill(LookupTable& table, const Literal& keys,
     return InvalidArgument("the keys or the values have the wrong type");
   if (keys.rank() != 1 || values.rank() == 0 ||
       keys.dims()[0] != values.dims()[0])
-    return InvalidArgument("the table needs a vector of keys, with a value each");
+    return InvalidArgument(
+        "the table needs a vector of keys, with a value each");
   // A splat may be of any size, but has one key.
-  const int64_t count = keys.is_splat() ? std::min<int64_t>(keys.dims()[0], 1)
-                                        : keys.dims()[0];
+  const int64_t count =
+      keys.is_splat() ? std::min<int64_t>(keys.dims()[0], 1) : keys.dims()[0];
   std::vector<std::pair<int64_t, int64_t>> sorted(count);
   for (int64_t i = 0; i < count; ++i) sorted[i] = {keys.GetInt(i), i};
   if (!std::ranges::is_sorted(sorted)) std::ranges::sort(sorted);
@@ -246,11 +248,11 @@ Found Search(const NodeContext& ctx, LookupTable& table, XlaOp wanted) {
     return {nearest - IntLike(wanted, first), Eq(nearest, wanted)};
   }
   const XlaOp sorted = ConstantOf(ctx, table, keys, table.keys);
-  const XlaOp row = Reshape(
-      SearchSorted(Reshape(sorted, {1, count}),
-                   Reshape(wanted, {1, wanted.shape().element_count()}),
-                   TieBreak::kBeforeEqual),
-      wanted.dims());
+  const XlaOp row =
+      Reshape(SearchSorted(Reshape(sorted, {1, count}),
+                           Reshape(wanted, {1, wanted.shape().element_count()}),
+                           TieBreak::kBeforeEqual),
+              wanted.dims());
   return {row, Eq(GatherAlong(sorted, row, 0), wanted)};
 }
 
@@ -272,10 +274,10 @@ absl::Status LowerFind(NodeContext& ctx) {
   dims.insert(dims.end(), values.dims().begin() + 1, values.dims().end());
   if (keys.element_count() == 0) return ctx.Return(BroadcastTo(fallback, dims));
   const auto [row, is_there] = Search(ctx, *table, wanted);
-  return ctx.Return(
-      Select(BroadcastInDim(is_there, dims, Sequence(wanted.rank())),
-             GatherAlong(ConstantOf(ctx, *table, values, table->values), row, 0),
-             BroadcastTo(fallback, dims)));
+  return ctx.Return(Select(
+      BroadcastInDim(is_there, dims, Sequence(wanted.rank())),
+      GatherAlong(ConstantOf(ctx, *table, values, table->values), row, 0),
+      BroadcastTo(fallback, dims)));
 }
 
 absl::Status LowerSize(NodeContext& ctx) {

@@ -60,8 +60,9 @@ absl::Status LowerIsInitialized(NodeContext& ctx) {
                            ctx.InputAs<Resource*>(0, "a variable"));
   if (variable->may_be_unassigned) {
     return Unimplemented("whether '", variable->name,
-                         "' has a value depends on a branch; name it in the "
-                         "config");
+                         "' has a value depends on a branch; to make it a "
+                         "parameter, add --feed=",
+                         variable->name);
   }
   const Value value = ctx.region().Read(*variable);
   return ctx.Return(

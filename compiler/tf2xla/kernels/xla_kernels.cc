@@ -302,10 +302,9 @@ absl::StatusOr<Shape> ResultShape(const KernelContext& ctx, int output,
 absl::Status LowerCustomCall(KernelContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const Shape shape,
                            ResultShape(ctx, 0, ctx.Attr<PartialDims>("shape")));
-  return ctx.Return(
-      CustomCall(ctx.builder(), ctx.Attr<std::string_view>("target_name"),
-                 ctx.Inputs(), shape,
-                 ctx.Attr<std::string_view>("backend_config")));
+  return ctx.Return(CustomCall(
+      ctx.builder(), ctx.Attr<std::string_view>("target_name"), ctx.Inputs(),
+      shape, ctx.Attr<std::string_view>("backend_config")));
 }
 
 // Its target takes and gives row-major arrays, and returns a status.
@@ -335,10 +334,10 @@ absl::Status LowerCustomCallV2(KernelContext& ctx) {
           .Set(field::kApiVersion, kStatusReturningUnified)
           .Build();
   return ReturnElements(
-      ctx, builder->AddInstruction(Opcode::kCustomCall, ctx.Inputs(), fields,
-                                   results.size() == 1
-                                       ? results[0]
-                                       : builder->MakeTupleShape(results)));
+      ctx,
+      builder->AddInstruction(
+          Opcode::kCustomCall, ctx.Inputs(), fields,
+          results.size() == 1 ? results[0] : builder->MakeTupleShape(results)));
 }
 
 }  // namespace
