@@ -69,7 +69,6 @@ API_HEADERS = [
     "//hlo/decompose:reductions.h",
     "//hlo/decompose:sorting.h",
     "//hlo/decompose:special_functions.h",
-    "//hlo/decompose:tridiagonal.h",
     "//hlo/eval:devices.h",
     "//hlo/eval:evaluator.h",
     "//hlo/eval:pieces.h",

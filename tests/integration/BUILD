@@ -123,6 +123,36 @@ reference_test(
     script = "init_op_test.py",
 )
 
+[
+    reference_test(
+        name = name,
+        args = ["$(rootpath //tools:hlo-run)"],
+        data = ["//tools:hlo-run"],
+        reference = "tensorflow",
+        script = name + ".py",
+    )
+    for name in [
+        "advice_test",
+        "tables_test",
+    ]
+]
+
+reference_test(
+    name = "bridge_test",
+    args = [
+        "$(rootpath //tools:hlo-opt)",
+        "$(rootpath //docs:tensorflow-ops.md)",
+        "$(rootpath //docs:lowering.md)",
+    ],
+    data = [
+        "//docs:lowering.md",
+        "//docs:tensorflow-ops.md",
+        "//tools:hlo-opt",
+    ],
+    reference = "tensorflow",
+    script = "bridge_test.py",
+)
+
 reference_test(
     name = "keras_models_test",
     size = "large",

@@ -119,12 +119,12 @@ def check_advice(hlo_run: str, use_resource: bool) -> None:
     """The one feed that the error advises does without the init op."""
     with tempfile.TemporaryDirectory() as scratch:
         save_after_table(f"{scratch}/model", use_resource, looks_up=True)
-        np.savez(f"{scratch}/in.npz", X * 10, X)
+        np.savez(f"{scratch}/in.npz", X, X * 10)
         command = [hlo_run, f"{scratch}/model", f"--inputs={scratch}/in.npz", f"--outputs={scratch}/out.npz"]
         error = subprocess.run(command, capture_output=True, text=True, check=False).stderr
         feeds = re.findall(r"--feed=\S+", error)
         assert feeds == ["--feed=weights"], error
-        subprocess.run([*command, *feeds, "--fetch=y"], check=True)
+        subprocess.run([*command, *feeds], check=True)
         with np.load(f"{scratch}/out.npz") as outputs:
             np.testing.assert_array_equal(outputs["arr_0"], X * 10 * X)
 

@@ -17,12 +17,15 @@ NOT_FINITE = "(infinities|nans)"
 # Patterns of the runs that cannot be made.
 IMPOSSIBLE = {
     "The case is about control flow, lists or random numbers, and its feeds steer it": [
-        r"^(classic|list|random)\.",
+        r"^(classic|compiled|list|random|table)\.",
         r"\.(Stateless\w+|\w+_moments|dropout|shuffled)\.",
         r"value\.(functional|frames|optional|effects|tensor_lists|tensor_arrays|stack)\.",
     ],
     "The module in the node fixes its types and its attributes": [
         r"xla\.XlaCallModule\.",
+    ],
+    "The case calls a function, which the sweep does not copy": [
+        r"xla\.tiles_of_a_variable\.",
     ],
     "TensorFlow crashes": [
         rf"CropAndResizeGrad\w+\..* {NOT_FINITE} in x[12]",

@@ -36,6 +36,10 @@ WITHOUT_CASES = {
     *("FakeParam", "HostConst", "PlaceholderV2", "TopK", "XlaIf", "XlaWhile"),
     *("RefEnter", "RefExit", "RefMerge", "RefNextIteration", "RefSwitch"),
     *("_ArrayToList", "_If", "_ListToArray", "_ReadVariablesOp", "_SwitchN", "_While"),
+    # tables_test.py has these, and bridge_test.py those that one CPU cannot run.
+    *("InitializeTableFromTextFileV2", "MutableHashTableOfTensorsV2", "MutableHashTableV2"),
+    *("CollectiveReduceV2", "XlaAllReduce", "XlaReduceScatter", "XlaReplicaId", "XlaCustomCall", "XlaCustomCallV2"),
+    *("XlaSpmdFullToShardShape", "XlaSpmdShardToFullShape"),
 }
 
 

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from kernels_case import Case, F, N, V, graph, i8, i32, op
+from kernels_case import Case, F, N, V, graph, i8, i32, op, u32, u64
 
 
 def serialized(message: str, **fields: Any) -> bytes:
@@ -24,7 +24,7 @@ def with_functions(op_type: str, functions: dict[str, Callable[..., Any]], *oper
             scalars = [tf.TensorSpec([])] * (function.__code__.co_argcount - 1)
             return tf.function(lambda *xs: function(tf, *xs), autograph=False).get_concrete_function(*scalars)
 
-        raw_op = getattr(importlib.import_module("tensorflow.compiler.tf2xla.ops.gen_xla_ops"), op_type)
+        raw_op = getattr(xla_ops(), op_type)
         arguments = dict(zip(raw_op.__wrapped__.__code__.co_varnames, inputs, strict=False))
         return raw_op(**arguments, **{name: concrete(function) for name, function in functions.items()}, **attrs)
 
@@ -148,7 +148,7 @@ def call_module(text: str, *operands: Any, function: Callable[..., Any] | None =
         if function is not None:
             traced = tf.function(lambda x: function(tf, x), autograph=False)
             functions.append(traced.get_concrete_function(tf.TensorSpec(inputs[0].shape)))
-        return importlib.import_module("tensorflow.compiler.tf2xla.ops.gen_xla_ops").xla_call_module(
+        return xla_ops().xla_call_module(
             inputs,
             module=stablehlo.serialize_portable_artifact_str(text, "1.0.0"),
             Sout=[None],
@@ -186,5 +186,51 @@ def modules() -> list[Case]:
     ]
 
 
+def xla_ops() -> Any:
+    return importlib.import_module("tensorflow.compiler.tf2xla.ops.gen_xla_ops")
+
+
+def xla_spectra(tf: Any, x: Any) -> list[Any]:
+    """Products of the vectors, whose signs are open."""
+    results = []
+    for lower in (False, True):
+        w, v = xla_ops().xla_self_adjoint_eig(x[:, :3], lower, 100, 1e-7)
+        results += [w, tf.matmul(v * w[:, None], v, adjoint_b=True)]
+    s, u, v = xla_ops().xla_svd(x, 100, 1e-7, b"")
+    return [*results, s, tf.matmul(u[..., :3] * s[:, None], v, adjoint_b=True), tf.matmul(u, u, adjoint_a=True)]
+
+
+def tiles_of_a_variable(tf: Any, x: Any) -> Any:
+    raw, handle = tf.raw_ops, tf.raw_ops.VarHandleOp(dtype=x.dtype, shape=[3, 5], shared_name="whole")
+
+    def update() -> Any:
+        tiles = raw.ReadVariableXlaSplitND(resource=handle, T=x.dtype, N=2, num_splits=[1, 2], paddings=[0, 1])
+        raw.AssignVariableXlaConcatND(resource=handle, inputs=tiles[::-1], num_concats=[1, 2], paddings=[0, 1])
+        return tiles, raw.ReadVariableOp(resource=handle, dtype=x.dtype)
+
+    with tf.control_dependencies([raw.AssignVariableOp(resource=handle, value=x)]):
+        return tf.function(update, jit_compile=True, autograph=False)()
+
+
+def others() -> list[Case]:
+    packed: dict[str, Any] = {"min_range": -1.0, "max_range": 2.0, "mode": "MIN_COMBINED"}
+    candidates = [(300, 1), (2000, 3), (2100, 20), (700, 90), (100, 3)]
+    return [
+        xla("XlaEinsum", F(2, 3, 4), F(4, 5), equation="abc,cd->dba"),
+        graph(xla_spectra, F(2, 4, 3), jit=True, tol=1e-3),
+        *(
+            xla("XlaDequantize", N(2, 3, 2, lo=0, hi=2**32 - 1, dt=u32), transpose_output=t, **packed)
+            for t in (False, True)
+        ),
+        *(xla("XlaRngBitGenerator", alg, N(n, lo=0, dt=u64), [3, 5], dtype=u32) for alg, n in ((1, 3), (2, 2), (3, 3))),
+        xla("XlaSplitND", F(4, 5), N=6, num_splits=[2, 3], paddings=[0, 1]),
+        xla("XlaConcatND", tuple(F(2, 2) for _ in range(6)), num_concats=[2, 3], paddings=[1, 1]),
+        graph(tiles_of_a_variable, F(3, 5)),
+        xla("ApproxTopK", F(3, 9), k=4),
+        xla("ApproxTopK", F(9, 2, 3), k=2, reduction_dimension=0, is_max_k=False),
+        *(xla("ApproxTopK", F(2, size), k=k, aggregate_to_topk=False) for size, k in candidates),
+    ]
+
+
 def cases() -> list[Case]:
-    return [*products(), *movements(), *applications(), *modules()]
+    return [*products(), *movements(), *applications(), *modules(), *others()]

@@ -34,6 +34,8 @@ hlopipe_cc_library(
         "resampling.h",
         "seeded_stream.cc",
         "seeded_stream.h",
+        "tridiagonal.cc",
+        "tridiagonal.h",
         "unary_kernels.cc",
     ],
     hdrs = ["math_kernels.h"],

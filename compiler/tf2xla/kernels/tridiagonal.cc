@@ -1,4 +1,4 @@
-#include "hlo/decompose/tridiagonal.h"
+#include "compiler/tf2xla/kernels/tridiagonal.h"
 
 #include <cstdint>
 #include <vector>
@@ -8,7 +8,6 @@
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
-#include "hlo/builder/ops_internal.h"
 #include "hlo/builder/xla_builder.h"
 #include "hlo/decompose/arithmetic.h"
 #include "hlo/decompose/arrays.h"
@@ -17,7 +16,7 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
-namespace hlopipe {
+namespace hlopipe::kernels {
 namespace {
 
 // An equation is three neighbouring coefficients, and then its right-hand side.
@@ -27,27 +26,26 @@ constexpr int64_t kCoefficients = 3;
 // what is ignored is zero, and with [batch, rows, columns].
 XlaOp WithFlatBatch(XlaOp diagonals, XlaOp x,
                     absl::FunctionRef<XlaOp(XlaOp, XlaOp)> compute) {
-  return internal::WithBuilder(
-      {diagonals, x}, [&](XlaBuilder&) -> absl::StatusOr<XlaOp> {
-        HLOPIPE_RETURN_IF_ERROR(
-            ExpectFloats(x, Domain::kRealOrComplex, "a tridiagonal matrix"));
-        HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 2, "the right-hand side"));
-        const int64_t rows = x.dim(x.rank() - 2);
-        DimVector dims(x.dims().begin(), x.dims().end() - 2);
-        const int64_t batch = CheckedElementCount(dims);
-        dims.insert(dims.end(), {kCoefficients, rows});
-        HLOPIPE_RETURN_IF_ERROR(ExpectDims(diagonals, dims, "the diagonals"));
-        if (x.shape().is_empty_array()) return x;
-        const XlaOp bands = Transpose(
-            Rev(Reshape(Widen(diagonals), {batch, kCoefficients, rows}), {1}),
-            {0, 2, 1});
-        const XlaOp column = IndicesLike(bands, 1) + IndicesLike(bands, 2) - 1;
-        const XlaOp inside = Ge(column, 0) & Lt(column, IntLike(column, rows));
-        const XlaOp result =
-            compute(Select(inside, bands, 0),
-                    Reshape(Widen(x), {batch, rows, x.dims().back()}));
-        return ConvertElementType(Reshape(result, x.dims()), x.type());
-      });
+  return x.builder()->ReportErrorOrReturn([&]() -> absl::StatusOr<XlaOp> {
+    HLOPIPE_RETURN_IF_ERROR(
+        ExpectFloats(x, Domain::kRealOrComplex, "a tridiagonal matrix"));
+    HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 2, "the right-hand side"));
+    const int64_t rows = x.dim(x.rank() - 2);
+    DimVector dims(x.dims().begin(), x.dims().end() - 2);
+    const int64_t batch = CheckedElementCount(dims);
+    dims.insert(dims.end(), {kCoefficients, rows});
+    HLOPIPE_RETURN_IF_ERROR(ExpectDims(diagonals, dims, "the diagonals"));
+    if (x.shape().is_empty_array()) return x;
+    const XlaOp bands = Transpose(
+        Rev(Reshape(Widen(diagonals), {batch, kCoefficients, rows}), {1}),
+        {0, 2, 1});
+    const XlaOp column = IndicesLike(bands, 1) + IndicesLike(bands, 2) - 1;
+    const XlaOp inside = Ge(column, 0) & Lt(column, IntLike(column, rows));
+    const XlaOp result =
+        compute(Select(inside, bands, 0),
+                Reshape(Widen(x), {batch, rows, x.dims().back()}));
+    return ConvertElementType(Reshape(result, x.dims()), x.type());
+  });
 }
 
 XlaOp Coefficient(XlaOp equations, int64_t k) {
@@ -147,4 +145,4 @@ XlaOp SolveTridiagonal(XlaOp diagonals, XlaOp b, Pivoting pivoting) {
   });
 }
 
-}  // namespace hlopipe
+}  // namespace hlopipe::kernels

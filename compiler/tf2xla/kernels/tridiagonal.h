@@ -6,12 +6,12 @@
 //
 // The other operand is [batch..., rows, columns], of floats or complex numbers.
 
-#ifndef HLOPIPE_HLO_DECOMPOSE_TRIDIAGONAL_H_
-#define HLOPIPE_HLO_DECOMPOSE_TRIDIAGONAL_H_
+#ifndef HLOPIPE_COMPILER_TF2XLA_KERNELS_TRIDIAGONAL_H_
+#define HLOPIPE_COMPILER_TF2XLA_KERNELS_TRIDIAGONAL_H_
 
 #include "hlo/builder/xla_builder.h"
 
-namespace hlopipe {
+namespace hlopipe::kernels {
 
 XlaOp MultiplyTridiagonal(XlaOp diagonals, XlaOp x);
 
@@ -20,6 +20,6 @@ enum class Pivoting { kNone, kPartial };
 // of that system's solution is NaN.
 XlaOp SolveTridiagonal(XlaOp diagonals, XlaOp b, Pivoting pivoting);
 
-}  // namespace hlopipe
+}  // namespace hlopipe::kernels
 
-#endif  // HLOPIPE_HLO_DECOMPOSE_TRIDIAGONAL_H_
+#endif  // HLOPIPE_COMPILER_TF2XLA_KERNELS_TRIDIAGONAL_H_

@@ -1,0 +1,156 @@
+"""Follows the advice in the lowering's errors, and checks that the result is TensorFlow's.
+
+    python advice_test.py HLO_RUN
+
+The interpreter must have TensorFlow.
+"""
+
+import importlib
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from collections.abc import Callable
+from typing import Any
+
+np: Any = importlib.import_module("numpy")
+tf: Any = importlib.import_module("tensorflow")
+keras: Any = importlib.import_module("keras")
+v1: Any = tf.compat.v1
+
+HLO_RUN = sys.argv[1]
+X = np.array([1, 2, 3], "float32")
+IDS = np.array([2, 0, 1])
+TEXT = tf.TensorSpec([3], "string", "text")
+
+
+def words() -> Any:
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], tf.constant([1, 2], "int64")), 0)
+
+
+class AdviceTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.model = self.folder / "model"
+
+    def save(self, function: Callable[..., Any], specs: list[Any], *tracked: Any) -> None:
+        module = tf.Module()
+        module.tracked = list(tracked)
+        module.serve = tf.function(function, specs, autograph=False)
+        tf.saved_model.save(module, str(self.model), module.serve)
+
+    def write(self, build: Callable[[], Any]) -> None:
+        with tf.Graph().as_default() as graph:
+            tf.identity(build(), "y")
+        self.model = self.folder / "graph.pb"
+        self.model.write_bytes(graph.as_graph_def().SerializeToString())
+
+    def run_model(self, inputs: list[Any], flags: list[str]) -> subprocess.CompletedProcess[str]:
+        np.savez(self.folder / "in.npz", *inputs)
+        files = [f"--inputs={self.folder}/in.npz", f"--outputs={self.folder}/out.npz"]
+        return subprocess.run([HLO_RUN, self.model, *files, *flags], capture_output=True, text=True, check=False)
+
+    def follow(self, inputs: list[Any], expected: Any, *flags: str, says: str = "", sizes: str = "SIZES") -> list[str]:
+        """Adds the flags that one error advises, with `sizes` where it leaves those open, and gives them."""
+        failed = self.run_model(inputs, list(flags))
+        self.assertNotEqual(failed.returncode, 0)
+        error = failed.stderr[failed.stderr.index("error:") :]
+        self.assertRegex(error, says)
+        advice = [flag.replace("SIZES", sizes) for flag in re.findall(r"--(?:feed|fetch|signature)=[^\s)]+", error)]
+        result = self.run_model(inputs, [*flags, *advice])
+        self.assertEqual(result.returncode, 0, error + result.stderr)
+        with np.load(self.folder / "out.npz") as outputs:
+            np.testing.assert_allclose(outputs["arr_0"], expected, rtol=1e-5)
+        return advice
+
+    def test_a_string_input_of_a_graph(self) -> None:
+        self.write(lambda: tf.strings.to_number(v1.placeholder("string", [3], "text"), name="number") * 2)
+        says = r"node 'number' \(StringToNumber\) needs the input 'text'"
+        self.assertEqual(self.follow([X], X * 2, says=says), ["--feed=number:float:3"])
+        config = self.folder / "config.pbtxt"
+        config.write_text('feed { id { node_name: "text" } } fetch { id { node_name: "y" } }')
+        self.follow([X], X * 2, f"--config={config}")
+
+    def test_strings_in_an_op_that_has_a_kernel(self) -> None:
+        self.write(lambda: tf.where(tf.equal(v1.placeholder("string", [3], "text"), "a"), X, 0))
+        self.follow([X > 1], X * (X > 1), says=r"\(Equal\) needs the input 'text'", sizes="3")
+
+    def test_a_table_of_strings_inside_calls(self) -> None:
+        table, embedding = words(), tf.Variable([5.0, 6.0, 7.0])
+        lookup = tf.function(lambda text: tf.gather(embedding, table[tf.strings.lower(text)]), autograph=False)
+        self.save(lambda text, x: lookup(text) * x, [TEXT, tf.TensorSpec([3], name="x")], table, embedding)
+        advice = self.follow([X, IDS], X * [7, 5, 6], says=r"\(StringLower\) needs the input 'serving_default_text'")
+        self.assertRegex(" ".join(advice), r"^--feed=\S+/LookupTableFindV2:int64:3$")
+
+    def test_a_keras_model_of_strings(self) -> None:
+        text = keras.Input((1,), dtype="string")
+        vectorize = keras.layers.TextVectorization(vocabulary=["a", "b"], output_sequence_length=3)
+        embed = keras.layers.Embedding(4, 2)
+        keras.Model(text, embed(keras.layers.StringLookup(vocabulary=["a", "b"])(text))).export(
+            self.model, verbose=False
+        )
+        self.follow([IDS[:1, None]], embed(IDS[:1, None]))
+        self.save(lambda text: embed(vectorize(text)), [TEXT], vectorize, embed)
+        tokens = np.stack([IDS, IDS[::-1], IDS])
+        self.assertEqual(len(self.follow([tokens], embed(tokens))), 1)
+
+    def test_parsed_examples(self) -> None:
+        def serve(text: Any) -> Any:
+            features = {"a": tf.io.FixedLenFeature([], "float32"), "b": tf.io.FixedLenFeature([2], "int64")}
+            parsed = tf.io.parse_example(text, {"_": tf.io.VarLenFeature("float32"), **features})
+            return parsed["a"] + tf.cast(parsed["b"][:, 1], "float32")
+
+        self.save(serve, [TEXT])
+        self.follow([X, np.stack([IDS, IDS * 2], 1)], X + IDS * 2, says="ParseExampleV2")
+
+    def test_strings_in_a_loop(self) -> None:
+        self.save(lambda text: tf.map_fn(tf.strings.to_number, text, "float32") + 1, [TEXT])
+        self.follow([X], X + 1)
+
+    def test_an_unknown_op_inside_a_call(self) -> None:
+        self.save(lambda x: tf.linalg.sqrtm(tf.linalg.diag(x))[0] + x, [tf.TensorSpec([3])])
+        self.follow([X, np.eye(3, dtype="float32")], X + [1, 0, 0], says="MatrixSquareRoot")
+
+    def test_a_string_among_the_results(self) -> None:
+        self.save(lambda x: {"classes": tf.strings.upper(tf.as_string(x)), "scores": x * 2}, [tf.TensorSpec([3])])
+        self.follow([X], X * 2, says="fetch only the other results")
+
+    def test_tables_without_contents(self) -> None:
+        def never_filled() -> Any:
+            table = tf.raw_ops.HashTableV2(key_dtype="int64", value_dtype="float32")
+            return tf.raw_ops.LookupTableFindV2(table_handle=table, keys=tf.constant(IDS), default_value=0.0) * 2
+
+        self.write(never_filled)
+        self.follow([X], X * 2, says="nothing initializes it")
+        self.model = self.folder / "model"
+        dense = tf.lookup.experimental.DenseHashTable("int64", "float32", 0.0, -1, -2, initial_num_buckets=4)
+        self.save(lambda ids: dense.lookup(ids) * 2, [tf.TensorSpec([3], "int64")], dense)
+        self.follow([IDS, X], X * 2, says="MutableDenseHashTableV2", sizes="3")
+
+    def test_what_is_not_fed(self) -> None:
+        self.write(lambda: v1.placeholder("float32", [None], "x") * 2)
+        self.follow([X[:1]], X[:1] * 2, says="give every size")
+        self.write(lambda: v1.placeholder("float32", [3], "x") * 2)
+        config = self.folder / "config.pbtxt"
+        config.write_text('fetch { id { node_name: "y" } }')
+        self.follow([X], X * 2, f"--config={config}", says="not fed")
+        for use_resource in (False, True):
+            self.write(lambda resource=use_resource: v1.Variable(X * 0, use_resource=resource) * 2)
+            self.follow([X], X * 2, "--fetch=y", says="no value")
+
+    def test_one_line_counts_the_checks(self) -> None:
+        def serve(x: Any) -> Any:
+            tf.debugging.assert_positive(x)
+            tf.debugging.Assert(x[0] < 9, [x])
+            return tf.debugging.check_numerics(x * 2, "doubled")
+
+        self.save(serve, [tf.TensorSpec([3])])
+        result = self.run_model([X], [])
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"^.*warning: .*left out 2 Assert and 1 CheckNumerics nodes.*\n$")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
