@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -143,10 +144,18 @@ absl::Status NodeContext::WrongKind(int i, std::string_view what) const {
     return Unimplemented("input ", i, " is ", Describe(inputs_[i]), ", not ",
                          what);
   }
-  return InvalidArgument("input ", i,
-                         " has no value: it is a variable that is neither "
-                         "assigned nor in the config, or comes from a branch "
-                         "that is not taken");
+  std::string feeds;
+  for (const Resource& variable : lowering_.resources()) {
+    if (IsArrayType(variable.variable_type) &&
+        std::holds_alternative<Undefined>(variable.initial) &&
+        !lowering_.entry().HasWritten(variable))
+      absl::StrAppend(&feeds, " --feed=", variable.name);
+  }
+  return InvalidArgument(
+      "input ", i,
+      " has no value: it is a variable that is neither assigned nor in the "
+      "config, or comes from a branch that is not taken",
+      feeds.empty() ? "" : "; to make such variables parameters, add", feeds);
 }
 
 absl::Status NodeContext::ReturnValues(absl::Span<const Value> values) const {

@@ -52,7 +52,9 @@ class AdviceTest(unittest.TestCase):
         files = [f"--inputs={self.folder}/in.npz", f"--outputs={self.folder}/out.npz"]
         return subprocess.run([HLO_RUN, self.model, *files, *flags], capture_output=True, text=True, check=False)
 
-    def follow(self, inputs: list[Any], expected: Any, *flags: str, says: str = "", sizes: str = "SIZES") -> list[str]:
+    def follow(
+        self, inputs: list[Any], expected: Any, *flags: str, says: str = "error", sizes: str = "SIZES"
+    ) -> list[str]:
         """Adds the flags that one error advises, with `sizes` where it leaves those open, and gives them."""
         failed = self.run_model(inputs, list(flags))
         self.assertNotEqual(failed.returncode, 0)

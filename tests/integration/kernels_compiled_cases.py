@@ -9,7 +9,7 @@ from kernels_case import Case, F, V, bf16, f16, f32, f64, graph, i8, i16, i32, i
 SEED = V([7, -3], i32)
 WIDE_SEED = V([2**40 + 7, -3], i64)
 # The low word of the counter is about to overflow.
-KEY, COUNTER = V([2**63 + 5], u64), V([2**64 - 3, 9], u64)
+KEY, COUNTER = V([2**63 + 5], u64), V([2**64 - 3, 2**63 + 9], u64)
 # Pairs of numbers lie along the first even dimension, or else the longest.
 SHAPES: list[list[int]] = [[], [5], [3, 4], [3, 5, 1], [0, 3]]
 ALGORITHMS = ("philox", "threefry", "auto_select")

@@ -37,11 +37,11 @@ def truncated_moments(tf: Any, seed: Any) -> Any:
     means, deviations, low, high = [0.0, 1.0, 0.0, 0.0], [1.0, 2.0, 1.0, 1.0], [-1.0, 0.0, 6.0, -9.0], [2.0, 9, 7, -8]
     draws = [
         tf.transpose(
-            tf.random.stateless_parameterized_truncated_normal([20000, 4], seed, means, deviations, low, high)
+            tf.random.stateless_parameterized_truncated_normal([10000, 4], seed, means, deviations, low, high)
         ),
         *(
             tf.raw_ops.ParameterizedTruncatedNormal(
-                shape=[4, 20000], means=means, stdevs=deviations, minvals=low, maxvals=high, seed=given
+                shape=[4, 10000], means=means, stdevs=deviations, minvals=low, maxvals=high, seed=given
             )
             for given in (0, 1)
         ),

@@ -20,11 +20,11 @@
 #include "compiler/graph/data_type.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
+#include "compiler/tf2xla/dynamic_context.h"
 #include "compiler/tf2xla/feed_flag.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/decimal_hash.h"
 #include "compiler/tf2xla/kernels/families.h"
-#include "compiler/tf2xla/kernels/operands.h"
 #include "compiler/tf2xla/kernels/table_file.h"
 #include "compiler/tf2xla/lookup_table.h"
 #include "compiler/tf2xla/node_context.h"
@@ -42,8 +42,10 @@
 namespace hlopipe::kernels {
 namespace {
 
+using internal::DynamicContext;
 using internal::LookupTable;
 using internal::NodeContext;
+using internal::PaddedArray;
 using internal::Resource;
 using internal::String;
 
@@ -259,7 +261,9 @@ Found Search(const NodeContext& ctx, LookupTable& table, XlaOp wanted) {
 absl::Status LowerFind(NodeContext& ctx) {
   if (ctx.node().output_types[0] == tf::DT_STRING)
     return ctx.ReturnValues({String()});
-  const XlaOp wanted = ctx.Input(1);
+  const DynamicContext dynamic(ctx);
+  PaddedArray result = dynamic.Input(1);
+  const XlaOp wanted = result.data;
   const XlaOp fallback = ctx.Input(2);
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   HLOPIPE_ASSIGN_OR_RETURN(
@@ -270,14 +274,17 @@ absl::Status LowerFind(NodeContext& ctx) {
   if (wanted.type() != keys.type() || fallback.type() != values.type())
     return InvalidArgument("the table is from ", keys.type(), " to ",
                            DataTypeString(table->value_type));
-  DimVector dims(wanted.dims().begin(), wanted.dims().end());
-  dims.insert(dims.end(), values.dims().begin() + 1, values.dims().end());
-  if (keys.element_count() == 0) return ctx.Return(BroadcastTo(fallback, dims));
+  for (const int64_t size : values.dims().subspan(1))
+    result.sizes.push_back(dynamic.Fixed(size));
+  const DimVector dims = internal::BoundsOf(result.sizes);
+  result.data = BroadcastTo(fallback, dims);
+  if (keys.element_count() == 0) return dynamic.Return(result);
   const auto [row, is_there] = Search(ctx, *table, wanted);
-  return ctx.Return(Select(
+  result.data = Select(
       BroadcastInDim(is_there, dims, Sequence(wanted.rank())),
       GatherAlong(ConstantOf(ctx, *table, values, table->values), row, 0),
-      BroadcastTo(fallback, dims)));
+      result.data);
+  return dynamic.Return(result);
 }
 
 absl::Status LowerSize(NodeContext& ctx) {
@@ -315,10 +322,13 @@ absl::Status LowerHashBucket(NodeContext& ctx) {
       absl::StrCat(callers, ParseFunctionTensorName(def.input(0)).node));
   if (integers == decimals.end())
     return Unimplemented("input 0 is a string, and not an integer's digits");
-  const XlaOp hashes =
-      DecimalFingerprints(ctx.region().Capture(integers->second));
-  return ReturnRounded(
-      ctx, hashes % IntLike(hashes, ctx.Attr<int64_t>("num_buckets")));
+  const DynamicContext dynamic(ctx);
+  const PaddedArray x = dynamic.Unpack(integers->second);
+  const XlaOp hashes = DecimalFingerprints(x.data);
+  const XlaOp buckets =
+      hashes % IntLike(hashes, ctx.Attr<int64_t>("num_buckets"));
+  return dynamic.Return(
+      {ConvertElementType(buckets, ElementType::kS64), x.sizes});
 }
 
 }  // namespace

@@ -66,11 +66,16 @@ n_,n_,n_->n_ MaxPool3DGradGrad MaxPoolGradGrad MaxPoolGradGradV2
 b..c,n.,n->n..c CropAndResize
 n..c,b..c,n.,n->n. CropAndResizeGradBoxes
 *->.* UnravelIndex
+*->* DataFormatDimMap Dequantize UniformDequantize UniformQuantize
+*->* UniformQuantizedClipByValue UniformRequantize _UnaryOpsComposition
+n.->n. UniformQuantizedDot
+*..,*..,*..,*.k->*.k TridiagonalMatMul
 )";
 
 // These iterate, or divide by what they are given.
 constexpr std::string_view kPatternsWithZeros = R"(
-~+->~ Betainc Igamma Igammac
+~+->~ Betainc Igamma Igammac IgammaGradA RandomGammaGrad
+*..,*.k->*.k TridiagonalSolve
 *..->*.. Cholesky MatrixInverse
 *..->* MatrixDeterminant
 *..->*,* LogMatrixDeterminant
@@ -212,7 +217,7 @@ void AddBatchRules(KernelRegistry& kernels) {
                       Product("transpose_a", "transpose_b"));
   kernels.AddSizeRule({"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"},
                       Product("adj_x", "adj_y"));
-  kernels.AddSizeRule({"Einsum"}, EinsumRule);
+  kernels.AddSizeRule({"Einsum", "XlaEinsum"}, EinsumRule);
   kernels.AddSizeRule({"SelfAdjointEigV2"},
                       Factoring("compute_v", "*..->*.,*.."));
   kernels.AddSizeRule({"Svd"}, Factoring("compute_uv", "*..->*.,*..,*.."));
