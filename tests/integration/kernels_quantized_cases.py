@@ -50,7 +50,7 @@ def ranges() -> list[Case]:
 def elementwise() -> list[Case]:
     words = N(4, 3, lo=-9999, hi=9999)
     narrowing: dict[str, Any] = {"Tout": "qint8", **within(WORD, "input_"), **within((-100, 127), "output_")}
-    per_axis: dict[str, Any] = {"Tout": "qint32", **within(BYTE, "input_", 1), **within(WORD, "output_", 1)}
+    per_axis: dict[str, Any] = {"Tout": "qint8", **within(BYTE, "input_", 1), **within(BYTE, "output_", 1)}
 
     def sum_of(*axes: int) -> dict[str, int]:
         return within(WORD, "lhs_", axes[0]) | within(WORD, "rhs_", axes[1]) | within(WORD, "output_", axes[2])

@@ -194,7 +194,7 @@ def xla_spectra(tf: Any, x: Any) -> list[Any]:
     """Products of the vectors, whose signs are open."""
     results = []
     for lower in (False, True):
-        w, v = xla_ops().xla_self_adjoint_eig(x[:, :3], lower, 100, 1e-7)
+        w, v = xla_ops().xla_self_adjoint_eig(x[:, lower : 3 + lower], lower, 100, 1e-7)
         results += [w, tf.matmul(v * w[:, None], v, adjoint_b=True)]
     s, u, v = xla_ops().xla_svd(x, 100, 1e-7, b"")
     return [*results, s, tf.matmul(u[..., :3] * s[:, None], v, adjoint_b=True), tf.matmul(u, u, adjoint_a=True)]
