@@ -383,8 +383,11 @@ absl::StatusOr<Literal> Permute(const Operation& op,
     return Finish(op, {output});
   }
   if (!deliveries.empty()) return Finish(op, deliveries[0].operands);
+  const Shape received = HoldsOperands(op) ? op.shape.element(1) : op.shape;
   return Finish(op,
-                {Zeros(HoldsOperands(op) ? op.shape.element(1) : op.shape)});
+                {Zeros(received.is_dynamic()
+                           ? OneOrTuple(op.values).GetShape(received.context())
+                           : received)});
 }
 
 absl::StatusOr<Literal> EvaluateCollective(const Operation& op) {

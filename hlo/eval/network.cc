@@ -150,7 +150,16 @@ absl::Status Network::Post(const Instruction* instruction, int64_t device,
     if (!own.empty()) return Arrive(call, own[0], runtime);
     if (!instruction->is(kCollectiveBroadcast))
       return InvalidArgument("none of its groups has device ", device);
-    Answer(*call, Zeros(instruction->shape()));
+    // Dynamic dimensions have the sizes of its own operands.
+    Shape shape = instruction->shape();
+    if (shape.is_dynamic()) {
+      const auto first = call->operands.begin();
+      shape = (shape.is_tuple()
+                   ? Literal::Tuple({first, first + shape.elements().size()})
+                   : *first)
+                  .GetShape(shape.context());
+    }
+    Answer(*call, Zeros(shape));
     return absl::OkStatus();
   }
   for (const Seat seat : own) {

@@ -1,5 +1,4 @@
-// The rules for collectives. Devices that combine arrays must have the same
-// sizes. Where one hands its array to another, the sizes go along.
+// The rules for collectives. The devices that meet in one have the same sizes.
 
 #include <cstddef>
 #include <cstdint>
@@ -58,6 +57,13 @@ XlaOpOr PadAllGather(Site& site) {
   return is_tuple ? Tuple(&site.builder, results) : results[0];
 }
 
+// The gaps could be closed only once it is done.
+XlaOpOr PadAllGatherStart(Site& site) {
+  for (size_t i = 0; i < CollectiveView(site.old).data().size(); ++i)
+    HLOPIPE_RETURN_IF_ERROR(site.ExpectStatic(i, site.old->dimensions()));
+  return site.Copy();
+}
+
 XlaOpOr PadAllToAll(Site& site) {
   const CollectiveView view(site.old);
   Padded& x = site.operands[0];
@@ -83,31 +89,6 @@ XlaOpOr PadReduceScatter(Site& site) {
       site.results[i][dim] = SpreadOverParts(x, dim, x.array.dim(dim) / bound);
   }
   return site.Copy();
-}
-
-// What is sent is how far each size is below its bound. So a device that
-// receives nothing has zeros at the bounds.
-XlaOpOr PadDelivery(Site& site) {
-  const size_t count = site.operands.size();
-  if (CollectiveView(site.old).data().size() != count)
-    return Unimplemented("with an operand that is not sent, ",
-                         site.old->opcode(), " must have static shapes");
-  std::vector<XlaOp> sent = site.Arrays();
-  for (const Padded& x : site.operands) {
-    for (const int64_t dim : x.DynamicOf(Sequence(x.array.rank())))
-      sent.push_back(Int(&site.builder, x.array.dim(dim)) - x.sizes[dim]);
-  }
-  if (sent.size() == count) return site.Copy();
-  const XlaOp received = site.CopyWith(sent);
-  size_t next = count;
-  for (size_t i = 0; i < count; ++i) {
-    const Padded& x = site.operands[i];
-    for (const int64_t dim : x.DynamicOf(Sequence(x.array.rank()))) {
-      site.results[i][dim] = Int(&site.builder, x.array.dim(dim)) -
-                             GetTupleElement(received, next++);
-    }
-  }
-  return site.FirstResults(received, count);
 }
 
 }  // namespace hlopipe::dynamic_internal

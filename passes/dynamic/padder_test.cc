@@ -2,6 +2,7 @@
 // Here are the values that the operations are to have, the form of the result,
 // and what that generator does not make.
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -82,6 +83,9 @@ TEST(DynamicPadder, OperationsHaveTheValuesOfTheRealElements) {
        "{5, 1}"},
   };
   const auto squeezed = [](std::string text) {
+    for (size_t at = text.find("s32["); at != std::string::npos;
+         at = text.find("s32["))
+      text.erase(at, text.find(']', at) + 1 - at);
     std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
     return text;
   };
@@ -198,29 +202,38 @@ TEST(DynamicPadder, CollectivesExchangeTheRealElements) {
       "s32[<=4,1] reduce-scatter(x), replica_groups={}, dimensions={1}, "
       "to_apply=add",
       "s32[<=4,2] all-to-all(x), replica_groups={{0,1}}, dimensions={0}",
-      "s32[<=4,2] collective-permute(own), source_target_pairs={{0,1}}",
-      "s32[<=4,2] collective-broadcast(own), replica_groups={{1,0}}"};
+      "s32[<=4,2] collective-permute(x), source_target_pairs={{0,1}}",
+      "s32[<=4,2] collective-broadcast(x), replica_groups={{1,0}}",
+      "s32[<=4,2] collective-broadcast(x), replica_groups={{1}}",
+      "s32[<=4,2] collective-permute-done(permuted)",
+      "s32[<=4,4] all-gather-done(gathered)"};
   for (const std::string_view collective : kCollectives) {
     SCOPED_TRACE(collective);
-    const PassRun run =
-        RunPasses("dynamic-padder", WithCallees(absl::StrCat(R"(
+    std::string_view start;
+    if (collective.ends_with("(permuted)"))
+      start =
+          "permuted = (s32[<=4,2], s32[<=4,2]) collective-permute-start(x), "
+          "source_target_pairs={{0,1}}";
+    if (collective.ends_with("(gathered)"))
+      start =
+          "gathered = (s32[<=4,2], s32[<=4,4]) all-gather-start(x), "
+          "replica_groups={}, dimensions={1}";
+    const PassRun run = RunPasses(
+        "dynamic-padder",
+        WithCallees(absl::StrCat(R"(
         all = s32[4,2] parameter(0)
         two = s32[] constant(2)
         x = s32[<=4,2] set-dimension-size(all, two), dimensions={0}
-        replica = u32[] replica-id()
-        id = s32[] convert(replica)
-        n = s32[] add(id, two)
-        own = s32[<=4,2] set-dimension-size(all, n), dimensions={0}
-        ROOT result = )",
-                                                             collective),
-                                                ", replica_count=2"));
+        )",
+                                 start, " ROOT result = ", collective),
+                    ", replica_count=2"));
     EXPECT_TRUE(run.changed);
   }
 }
 
 TEST(DynamicPadder, NamesWhatItCannotMakeStatic) {
   constexpr std::pair<std::string_view, std::string_view> kCases[] = {
-      {"s32[?] parameter(1)", "a size has no bound"},
+      {"s32[?] reshape(x)", "a size has no bound"},
       {R"(s32[<=4,<=6] custom-call(x), custom_call_target="mine")",
        R"(nothing tells what "mine" does with dynamic sizes)"},
       {"s32[<=6,<=4] reshape(x)", "a dynamic-reshape would"},

@@ -74,6 +74,9 @@ std::optional<int64_t> ElementTaken(const Instruction* instruction) {
   if (instruction->is(kGetTupleElement))
     return instruction->Get(field::kTupleIndex);
   if (instruction->is(kCopyDone)) return 0;
+  if (instruction->is(kAllGatherDone) ||
+      instruction->is(kCollectivePermuteDone))
+    return 1;
   return std::nullopt;
 }
 

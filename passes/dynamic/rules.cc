@@ -119,15 +119,12 @@ Rule RuleFor(const Instruction* instruction) {
   // clang-format off
   switch (instruction->opcode()) {
     case kAllGather: return PadAllGather;
+    case kAllGatherStart: return PadAllGatherStart;
     case kAllToAll: return PadAllToAll;
     case kBatchNormGrad:
     case kBatchNormTraining: return PadBatchNorm;
     case kCholesky:
     case kTriangularSolve: return PadMatrixOperation;
-    case kAllGatherStart:
-    case kCollectivePermuteStart: return nullptr;
-    case kCollectiveBroadcast:
-    case kCollectivePermute: return PadDelivery;
     case kConcatenate: return PadConcatenate;
     case kConvolution: return PadConvolution;
     case kDot:

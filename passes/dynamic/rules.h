@@ -95,9 +95,9 @@ XlaOpOr PadMatrixOperation(Site& site);
 
 // collectives.cc
 XlaOpOr PadAllGather(Site& site);
+XlaOpOr PadAllGatherStart(Site& site);
 XlaOpOr PadAllToAll(Site& site);
 XlaOpOr PadReduceScatter(Site& site);
-XlaOpOr PadDelivery(Site& site);
 
 }  // namespace hlopipe::dynamic_internal
 
