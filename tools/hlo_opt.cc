@@ -24,11 +24,11 @@
 #include "hlo/io/json.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
-#include "passes/check/history.h"
 #include "passes/core/audit.h"
 #include "passes/core/options.h"
 #include "passes/core/pipeline.h"
 #include "passes/instrument/reproducer.h"
+#include "passes/view/run_record.h"
 #include "tools/compare_flags.h"
 #include "tools/heap.h"
 #include "tools/input_flags.h"
@@ -67,7 +67,7 @@ struct Timing {
 struct Result {
   Audit audit;
   std::unique_ptr<Module> module;
-  std::unique_ptr<History> history;  // Only if a page is to show it.
+  std::unique_ptr<RunRecord> record;  // Only if a page is to show it.
   Timing timing;
 };
 
@@ -259,8 +259,8 @@ absl::Status Driver::Optimize(const Source& source, Result& result) {
   FailureWatch watch;
   options.instrumentation.push_back(&watch);
   if (output_.format() == "html") {
-    result.history = std::make_unique<History>(module);
-    options.instrumentation.push_back(result.history.get());
+    result.record = std::make_unique<RunRecord>(module, options.target);
+    options.instrumentation.push_back(result.record.get());
   }
   HLOPIPE_RETURN_IF_ERROR(dump_.Start(module, options));
   trace_.Start(output_.print_options(), options);
@@ -280,7 +280,7 @@ absl::Status Driver::Write(const Result& result, Output& output) const {
                                  output);
   output_.WarnAbout(*result.module);
   return output_.Write(*result.module, output_.format(), output,
-                       result.history.get());
+                       result.record.get());
 }
 
 }  // namespace

@@ -21,8 +21,8 @@
 #include "hlo/proto/writer.h"
 #include "hlo/stablehlo/stablehlo.h"
 #include "hlo/view/dot.h"
-#include "hlo/view/html.h"
 #include "passes/builtin.h"
+#include "passes/view/page.h"
 
 namespace hlopipe {
 namespace {
@@ -93,7 +93,7 @@ absl::StatusOr<std::string> Render(const Module& module, OutputFormat format,
       return RenderDot(module, options.color_by);
     case OutputFormat::kHtml:
       WarnOfUnusedColorKey(module, options.color_by, options.warn);
-      return RenderHtml(module, {.color_by = options.color_by});
+      return RenderPage(module, {.color_by = options.color_by});
     case OutputFormat::kStableHlo: {
       std::string text;
       HLOPIPE_RETURN_IF_ERROR(

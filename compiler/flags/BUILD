@@ -105,8 +105,7 @@ hlopipe_cc_library(
         "//hlo/stablehlo",
         "//hlo/text:printer",
         "//hlo/view:dot",
-        "//hlo/view:html",
-        "//passes/check",
+        "//passes/view:page",
         "@com_google_absl//absl/status",
     ],
 )

@@ -12,8 +12,7 @@
 #include "hlo/stablehlo/stablehlo.h"
 #include "hlo/text/printer.h"
 #include "hlo/view/dot.h"
-#include "hlo/view/html.h"
-#include "passes/check/history.h"
+#include "passes/view/page.h"
 
 namespace hlopipe {
 
@@ -53,16 +52,13 @@ void OutputFlags::WarnAbout(const Module& module) const {
 }
 
 absl::Status OutputFlags::Write(const Module& module, std::string_view format,
-                                Output& output, const History* history) const {
+                                Output& output, const RunRecord* run) const {
   if (format == "dot") {
     output.Append(RenderDot(module, color_by_));
     return absl::OkStatus();
   }
   if (format == "html") {
-    HtmlOptions options = {.color_by = color_by_};
-    if (history != nullptr)
-      options.history = std::bind_front(&History::StepsOf, history);
-    output.Append(RenderHtml(module, options));
+    output.Append(RenderPage(module, {.color_by = color_by_, .run = run}));
     return absl::OkStatus();
   }
   if (format == "stablehlo") {

@@ -11,9 +11,10 @@
 #include "hlo/io/output.h"
 #include "hlo/ir/module.h"
 #include "hlo/text/printer.h"
-#include "passes/check/history.h"
 
 namespace hlopipe {
+
+class RunRecord;  // passes/view/run_record.h
 
 class OutputFlags {
  public:
@@ -25,9 +26,9 @@ class OutputFlags {
   PrintOptions print_options() const;
 
   // Prints `module` in `format`, which is any value of `--emit`. The result and
-  // all dumps go through here. An HTML page shows `history`, if given.
+  // all dumps go through here. An HTML page shows `run`, if given.
   absl::Status Write(const Module& module, std::string_view format,
-                     Output& output, const History* history = nullptr) const;
+                     Output& output, const RunRecord* run = nullptr) const;
   // Warns if nothing has the key of `--color-by`, and of what text leaves out.
   void WarnAbout(const Module& module) const;
 

@@ -13,6 +13,7 @@ hlopipe_cc_library(
         "//hlo/ops:device_groups",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/container:flat_hash_map",
     ],
 )
 

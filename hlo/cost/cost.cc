@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -11,6 +12,7 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ops/collective.h"
+#include "hlo/ops/control_flow.h"
 #include "hlo/ops/custom_calls.h"
 #include "hlo/ops/device_groups.h"
 #include "hlo/ops/dot.h"
@@ -149,11 +151,76 @@ double BytesSent(const Instruction* exchange, DeviceGrid grid) {
   }
 }
 
+Cost CostOfOneRun(const Instruction* instruction, DeviceGrid grid,
+                  const CustomCalls* custom_calls) {
+  return {1, Flops(instruction, custom_calls), BytesAccessed(instruction),
+          IsExchange(instruction) ? BytesSent(instruction, grid) : 0};
+}
+
 // How often a computation runs.
 struct Runs {
   double all = 0;
   double unfused = 0;
 };
+
+Cost Times(const Cost& cost, Runs runs) {
+  return {cost.instructions, runs.all * cost.flops, runs.unfused * cost.bytes,
+          runs.all * cost.bytes_sent};
+}
+
+// Calls `visit(callee, runs)` with what one run of `caller` runs.
+template <typename Visit>
+void ForEachCall(const Instruction* caller, const TripCounts& trips,
+                 Visit visit) {
+  if (!CallsOnArrays(caller->opcode())) return;
+  const auto known = trips.find(caller->id());
+  for (const Computation* callee : caller->callees()) {
+    double count = 1;
+    if (known != trips.end()) {
+      count = static_cast<double>(known->second) +
+              (callee == WhileView(caller).condition() ? 1 : 0);
+    }
+    visit(callee, Runs{count, caller->is(Opcode::kFusion) ? 0 : count});
+  }
+}
+
+// By computation id.
+std::vector<Runs> CountRuns(const Module& module, const TripCounts& trips) {
+  std::vector<Computation*> computations = module.ComputationsInPostOrder();
+  absl::c_reverse(computations);
+  std::vector<Runs> runs(module.computation_id_limit());
+  runs[module.entry()->id()] = {1, 1};
+  for (const Computation* computation : computations) {
+    const Runs here = runs[computation->id()];
+    for (const Instruction* instruction : computation->instructions()) {
+      ForEachCall(instruction, trips, [&](const Computation* callee, Runs by) {
+        runs[callee->id()].all += here.all * by.all;
+        runs[callee->id()].unfused += here.unfused * by.unfused;
+      });
+    }
+  }
+  return runs;
+}
+
+// By instruction id: one run of it, with its callees.
+std::vector<Cost> CostsWithCallees(const Module& module,
+                                   const TripCounts& trips,
+                                   const CustomCalls* custom_calls) {
+  const DeviceGrid grid = DeviceGridOf(module);
+  std::vector<Cost> costs(module.instruction_id_limit());
+  std::vector<Cost> totals(module.computation_id_limit());
+  for (const Computation* computation : module.ComputationsInPostOrder()) {
+    for (const Instruction* instruction : computation->instructions()) {
+      Cost& cost = costs[instruction->id()];
+      ForEachCall(instruction, trips, [&](const Computation* callee, Runs by) {
+        cost += Times(totals[callee->id()], by);
+      });
+      cost += CostOfOneRun(instruction, grid, custom_calls);
+      totals[computation->id()] += cost;
+    }
+  }
+  return costs;
+}
 
 }  // namespace
 
@@ -167,29 +234,19 @@ Cost& Cost::operator+=(const Cost& other) {
 
 ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls) {
   const DeviceGrid grid = DeviceGridOf(module);
+  const std::vector<Runs> runs = CountRuns(module, {});
   std::vector<Computation*> computations = module.ComputationsInPostOrder();
   absl::c_reverse(computations);
-  std::vector<Runs> runs(module.computation_id_limit());
-  runs[module.entry()->id()] = {1, 1};
   ModuleCost sums;
   for (const Computation* computation : computations) {
-    const Runs here = runs[computation->id()];
     for (const Instruction* instruction : computation->instructions()) {
-      Cost cost = {1, here.all * Flops(instruction, custom_calls),
-                   here.unfused * BytesAccessed(instruction)};
-      if (IsExchange(instruction)) {
-        cost.bytes_sent = here.all * BytesSent(instruction, grid);
+      const Cost cost = Times(CostOfOneRun(instruction, grid, custom_calls),
+                              runs[computation->id()]);
+      if (IsExchange(instruction))
         sums.exchanges.push_back({instruction, cost.bytes_sent});
-      }
       sums.total += cost;
       for (const auto& [key, value] : instruction->attributes())
         sums.by_attribute[key.view()][value.view()] += cost;
-      if (!CallsOnArrays(instruction->opcode())) continue;
-      const bool is_fusion = instruction->is(Opcode::kFusion);
-      for (const Computation* callee : instruction->callees()) {
-        runs[callee->id()].all += here.all;
-        if (!is_fusion) runs[callee->id()].unfused += here.unfused;
-      }
     }
   }
   return sums;
@@ -197,23 +254,29 @@ ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls) {
 
 std::vector<Cost> EstimateEachInstruction(const Module& module,
                                           const CustomCalls* custom_calls) {
+  return CostsWithCallees(module, {}, custom_calls);
+}
+
+CostBreakdown BreakDownCost(const Module& module, TripCounts trips,
+                            const CustomCalls* custom_calls) {
   const DeviceGrid grid = DeviceGridOf(module);
-  std::vector<Cost> costs(module.instruction_id_limit());
-  std::vector<Cost> totals(module.computation_id_limit());
-  for (const Computation* computation : module.ComputationsInPostOrder()) {
+  const std::vector<Runs> runs = CountRuns(module, trips);
+  CostBreakdown parts;
+  parts.own.resize(module.instruction_id_limit());
+  parts.with_callees = CostsWithCallees(module, trips, custom_calls);
+  for (const Runs& each : runs) parts.runs.push_back(each.all);
+  for (const Computation* computation : module.computations()) {
+    const Runs here = runs[computation->id()];
     for (const Instruction* instruction : computation->instructions()) {
-      Cost& cost = costs[instruction->id()];
-      if (CallsOnArrays(instruction->opcode())) {
-        for (const Computation* callee : instruction->callees())
-          cost += totals[callee->id()];
-      }
-      if (instruction->is(Opcode::kFusion)) cost.bytes = 0;
-      cost += {1, Flops(instruction, custom_calls), BytesAccessed(instruction),
-               IsExchange(instruction) ? BytesSent(instruction, grid) : 0};
-      totals[computation->id()] += cost;
+      const uint32_t id = instruction->id();
+      parts.own[id] =
+          Times(CostOfOneRun(instruction, grid, custom_calls), here);
+      parts.with_callees[id] = Times(parts.with_callees[id], here);
+      parts.total += parts.own[id];
     }
   }
-  return costs;
+  parts.trips = std::move(trips);
+  return parts;
 }
 
 }  // namespace hlopipe

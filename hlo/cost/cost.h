@@ -14,10 +14,12 @@
 #ifndef HLOPIPE_HLO_COST_COST_H_
 #define HLOPIPE_HLO_COST_COST_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
 #include "hlo/ir/module.h"
 
 namespace hlopipe {
@@ -55,6 +57,26 @@ ModuleCost EstimateCost(const Module& module,
 // By instruction id: what it takes to run it once, with its callees.
 std::vector<Cost> EstimateEachInstruction(
     const Module& module, const CustomCalls* custom_calls = nullptr);
+
+// By the id of a loop: how often its body runs.
+using TripCounts = absl::flat_hash_map<uint32_t, int64_t>;
+
+// Where the work of one run of the module goes, with all trips of its loops.
+struct CostBreakdown {
+  Cost total;
+  // By instruction id. These add up to the total.
+  std::vector<Cost> own;
+  // By instruction id. Those of the entry add up to the total.
+  std::vector<Cost> with_callees;
+  // By computation id. A reducer's is 0, since its caller has the cost.
+  std::vector<double> runs;
+  // A loop that is not among them counts as one trip.
+  TripCounts trips;
+};
+
+// The `instructions` of its costs count those that are written, not their runs.
+CostBreakdown BreakDownCost(const Module& module, TripCounts trips,
+                            const CustomCalls* custom_calls = nullptr);
 
 }  // namespace hlopipe
 

@@ -99,6 +99,43 @@ TEST(CostTest, CountsWhatADeviceSends) {
   EXPECT_EQ(cost.by_attribute.at("k").at("v").bytes_sent, 48 + 96);
 }
 
+TEST(CostTest, BreaksDownAllTripsOfALoop) {
+  const std::unique_ptr<Module> module = ParseModule(R"(
+    fused {
+      q = f32[8] parameter(0)
+      ROOT member = f32[8] exponential(q)
+    }
+    test {
+      s = f32[8] parameter(0)
+      yes = pred[] constant(true)
+      ROOT no = pred[] not(yes)
+    }
+    step {
+      p = f32[8] parameter(0)
+      ROOT f = f32[8] fusion(p), kind=kLoop, calls=fused
+    }
+    ENTRY main {
+      x = f32[8] parameter(0)
+      ROOT loop = f32[8] while(x), condition=test, body=step
+    })")
+                                             .value();
+  const Instruction* loop = module->entry()->root();
+  const Instruction* fusion = loop->callee(1)->root();
+  const Instruction* member = fusion->callee()->root();
+  const CostBreakdown cost = BreakDownCost(*module, {{loop->id(), 10}});
+  EXPECT_EQ(cost.runs[loop->callee(0)->id()], 11);
+  EXPECT_EQ(cost.runs[fusion->callee()->id()], 10);
+  EXPECT_EQ(cost.own[member->id()].flops, 80);
+  EXPECT_EQ(cost.with_callees[member->id()].bytes, 0);
+  EXPECT_EQ(cost.own[fusion->id()].flops, 0);
+  EXPECT_EQ(cost.with_callees[fusion->id()].flops, 80);
+  for (const Cost& all : {cost.total, cost.with_callees[loop->id()]}) {
+    EXPECT_EQ(all.flops, 80 + 11);
+    EXPECT_EQ(all.bytes, 10 * 64 + 11 * 2);
+  }
+  EXPECT_EQ(BreakDownCost(*module, {}).total.flops, 8 + 1);
+}
+
 TEST(CostTest, AsksABackendForItsCustomCalls) {
   const std::unique_ptr<Module> module =
       ParseModule(R"(main { c = f32[] custom-call(), custom_call_target="f" })")

@@ -28,6 +28,45 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "repeats",
+    srcs = [
+        "repeats.cc",
+        "runs.cc",
+    ],
+    hdrs = [
+        "repeats.h",
+        "runs.h",
+    ],
+    deps = [
+        "//hlo/ir",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "repeats_test",
+    srcs = ["repeats_test.cc"],
+    deps = [
+        ":repeats",
+        "//hlo/ir",
+        "//hlo/text:parser",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "facts",
+    hdrs = ["facts.h"],
+    deps = [
+        "//hlo/cost",
+        "//hlo/ir",
+    ],
+)
+
 genrule(
     name = "page",
     srcs = glob(["page/*"]) + ["//third_party/dagre"],
@@ -44,8 +83,12 @@ hlopipe_cc_library(
         "page.inc",
     ],
     hdrs = ["html.h"],
+    implementation_deps = ["@zlib"],
     deps = [
         ":coloring",
+        ":facts",
+        ":repeats",
+        "//hlo/cost",
         "//hlo/io:json",
         "//hlo/ir",
         "//hlo/text:printer",
@@ -61,6 +104,7 @@ hlopipe_cc_test(
     deps = [
         ":coloring",
         ":dot",
+        ":facts",
         ":html",
         "//hlo/ir",
         "//hlo/text:parser",

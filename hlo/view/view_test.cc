@@ -1,3 +1,5 @@
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +14,7 @@
 #include "hlo/text/parser.h"
 #include "hlo/view/coloring.h"
 #include "hlo/view/dot.h"
+#include "hlo/view/facts.h"
 #include "hlo/view/html.h"
 
 namespace hlopipe {
@@ -102,14 +105,22 @@ TEST(HtmlTest, ValuesStayText) {
   EXPECT_THAT(page, Not(HasSubstr("<evil>")));
 }
 
-TEST(HtmlTest, HoldsTheHistoryIfGivenOne) {
-  const auto history = [](const Instruction* instruction) {
-    return std::vector<std::string>{
-        absl::StrCat("<made> ", instruction->name())};
-  };
-  EXPECT_THAT(RenderHtml(*Tagged(), {.history = history}),
-              HasSubstr(R"("history":["\u003cmade> c"])"));
-  EXPECT_THAT(RenderHtml(*Tagged()), HasSubstr(R"("hasHistory":false)"));
+TEST(HtmlTest, WhatPassesChangedTakesLittleRoom) {
+  PassChanges changes = {.pass = "cse"};
+  size_t text_size = 0;
+  for (uint32_t i = 0; i < 10'000; ++i) {
+    const std::string start =
+        absl::StrCat("dot.", i, " = bf16[2,8192,4096]{2,1,0} dot(x.", i);
+    const std::string end =
+        "), lhs_contracting_dims={2}, rhs_contracting_dims={0}";
+    changes.lines.push_back({i, "main", absl::StrCat(start, ", w.1", end),
+                             absl::StrCat(start, ", w.2", end)});
+    text_size += 2 * changes.lines.back().before.size();
+  }
+  const size_t growth = RenderHtml(*Tagged(), {.passes = {&changes, 1}}).size() -
+                        RenderHtml(*Tagged()).size();
+  EXPECT_GT(growth, 0);
+  EXPECT_LT(growth, text_size / 10);
 }
 
 TEST(HtmlTest, HoldsItsScriptsAndTheirLicense) {

@@ -86,14 +86,14 @@ void History::OnChange(const Change& change) {
   steps_.push_back(std::move(step));
 }
 
-std::string History::Describe(const Step& step) const {
+std::string History::Describe(const Step& step, std::string_view mark) const {
   const Rewrite& rewrite = rewrites_[step.rewrite];
-  const std::string_view result = step.result->name();
-  std::vector<std::string_view> sources;
+  const std::string result = absl::StrCat(mark, step.result->name());
+  std::vector<std::string> sources;
   for (const Source& source :
        absl::MakeConstSpan(step.sources).subspan(0, kMaxNames))
-    sources.push_back(source.instruction->name());
-  if (step.sources.size() > kMaxNames) sources.push_back("more");
+    sources.push_back(absl::StrCat(mark, source.instruction->name()));
+  if (step.sources.size() > kMaxNames) sources.emplace_back("more");
   switch (step.kind) {
     case Kind::kDerived:
       return absl::StrCat(rewrite.by, " made ", result, " from ",
@@ -119,14 +119,14 @@ std::string History::Describe(const Step& step) const {
           rewrite.by, " erased ", result,
           rewrite.root == step.result
               ? ""
-              : absl::StrCat(", which nothing used once ", rewrite.root->name(),
+              : absl::StrCat(", which nothing used once ", mark, rewrite.root->name(),
                              " was gone"));
   }
   return "";
 }
 
 std::vector<std::string> History::StepsOf(
-    const Instruction* instruction) const {
+    const Instruction* instruction, std::string_view mark) const {
   absl::btree_set<size_t> found;
   std::vector<const Instruction*> ancestors = {instruction};
   for (size_t i = 0; i < ancestors.size() && ancestors[i]->id() < lives_.size();
@@ -141,7 +141,7 @@ std::vector<std::string> History::StepsOf(
     }
   }
   std::vector<std::string> lines;
-  for (size_t index : found) lines.push_back(Describe(steps_[index]));
+  for (size_t index : found) lines.push_back(Describe(steps_[index], mark));
   if (lines.size() > kMaxSteps) lines.back() = "(and more steps)";
   return lines;
 }

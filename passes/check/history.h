@@ -39,8 +39,10 @@ class History : public Instrumentation {
   absl::StatusOr<std::string> Explain(std::string_view name) const;
 
   // What happened to it and to those that it was made from, a line for each
-  // step, oldest first. Empty if it is as the input had it.
-  std::vector<std::string> StepsOf(const Instruction* instruction) const;
+  // step, oldest first. Empty if it is as the input had it. `mark` stands before
+  // the name of each instruction.
+  std::vector<std::string> StepsOf(const Instruction* instruction,
+                                   std::string_view mark = "") const;
 
  private:
   // An instruction, as it was at some step.
@@ -77,7 +79,7 @@ class History : public Instrumentation {
 
   Life& LifeOf(const Instruction* instruction);
   bool IsFromInput(const Life& life) const;
-  std::string Describe(const Step& step) const;
+  std::string Describe(const Step& step, std::string_view mark = "") const;
   std::string TraceAttribute(const Instruction* instruction,
                              std::string_view key) const;
   // Empty unless it followed that of a neighbour.
