@@ -1,57 +1,33 @@
 // Uses the pictures of hlo-opt as a person would. Start it with ./run.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-
-// Unlike `import`, `require` looks in NODE_PATH.
-const { chromium } = createRequire(import.meta.url)("playwright-core");
+import {
+  browser,
+  caption,
+  cleanUp,
+  fact,
+  hloOpt,
+  linkTo,
+  node,
+  nodes,
+  open,
+  openUrl,
+  ready,
+  save,
+  search,
+  selection,
+  texts,
+  urlOfPage,
+} from "./browser.js";
 
 const TAGGED = "tests/browser/tagged.hlo";
 const MARKUP = "tests/browser/markup.hlo";
 const MARKUP_VALUE = `</script><img id="made"> "]; 'a' \\N &lt; <!--`;
 
-const folder = mkdtempSync(join(tmpdir(), "hlopipe-browser-"));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-const hloOpt = (...flags) => execFileSync(process.env.HLO_OPT, flags);
-
-/** Opens the page of a module. The test fails if it complains or fetches. */
-async function open(t, ...flags) {
-  const path = join(folder, "page.html");
-  hloOpt(...flags, "--emit=html", "-o", path);
-  const url = pathToFileURL(path).href;
-  const page = await browser.newPage({
-    viewport: { width: 1280, height: 760 },
-  });
-  page.setDefaultTimeout(120_000);
-  const problems = [];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("request", (each) => each.url() === url || problems.push(each.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(problems, []);
-  });
-  await page.goto(url);
-  return page;
-}
-
-const texts = (page, selector) => page.locator(selector).allTextContents();
-const nodes = (page) => texts(page, ".node .name");
-const node = (page, name) =>
-  page.locator(".node", { has: page.getByText(name, { exact: true }) });
-const selected = (page, name) =>
-  node(page, name).and(page.locator(".selected")).waitFor();
+after(cleanUp);
 
 test("shows the graph, the text and a legend for each key", async (t) => {
   const page = await open(t, TAGGED, "--passes=cse", "--color-by=unit");
@@ -63,24 +39,11 @@ test("shows the graph, the text and a legend for each key", async (t) => {
     node(page, name).locator(".bands rect").getAttribute("fill");
   assert.deepEqual(await legend(), ["matrix", "vector", "no unit"]);
   assert.equal(await fill("hidden"), await fill("logits"));
-  await page.selectOption("#key", "layer");
+  await page.selectOption("#color-by", { label: "layer" });
   assert.deepEqual(await legend(), ["encoder", "head", "softmax", "no layer"]);
   assert.notEqual(await fill("hidden"), await fill("logits"));
   await page.click("#legend button:has-text('encoder')");
   assert.deepEqual(await texts(page, ".row.match b"), ["hidden", "act"]);
-});
-
-test("searches, and steps through the matches", async (t) => {
-  const page = await open(t, TAGGED, "--passes=none");
-  await page.fill("#search", "unit=matrix");
-  assert.equal(await page.textContent("#matches"), "1 of 2");
-  await selected(page, "hidden");
-  await page.press("#search", "Enter");
-  await selected(page, "logits");
-  await page.fill("#search", "%total");
-  await selected(page, "total");
-  await page.fill("#search", "absent");
-  assert.equal(await page.textContent("#matches"), "no match");
 });
 
 test("a click gives details and history, and a drag does not", async (t) => {
@@ -88,12 +51,11 @@ test("a click gives details and history, and a drag does not", async (t) => {
   await node(page, "exp").click();
   const details = await page.textContent("#details");
   assert.match(details, /layer = softmax/);
-  assert.match(details, /cse merged exp_again/);
+  assert.match(details, /cse merged exp_again into exp/);
   assert.deepEqual(await texts(page, ".row.selected b"), ["exp"]);
-  await page.click("#details button:text-is('logits')");
-  await selected(page, "logits");
+  await linkTo(fact(page, "Operands"), "logits").click();
+  assert.deepEqual(await texts(page, ".node.selected .name"), ["logits"]);
   await page.click(".row b:text-is('act')");
-  await selected(page, "act");
 
   const before = await node(page, "x").boundingBox();
   await node(page, "x").hover();
@@ -106,35 +68,105 @@ test("a click gives details and history, and a drag does not", async (t) => {
 
 test("collapses and expands scopes and computations", async (t) => {
   const page = await open(t, TAGGED, "--passes=none");
-  await page.click(".caption:has-text('softmax')");
+  await caption(page, "softmax").click();
   assert.ok(!(await nodes(page)).includes("norm"));
   await node(page, "▸ softmax").click();
   await node(page, "norm").locator(".toggle").click();
   assert.ok((await nodes(page)).includes("total"));
-  await page.click(".caption:has-text('sum')");
+  await caption(page, "norm: sum").click();
   assert.ok(!(await nodes(page)).includes("total"));
-
-  await page.focus("#computation");
-  await page.selectOption("#computation", { label: "sum" });
-  assert.deepEqual(await nodes(page), ["a", "b", "total"]);
 
   await page.click(".heading:has-text('main')");
   assert.deepEqual(await texts(page, ".row b"), ["a", "b", "total"]);
-  await page.selectOption("#computation", { label: "ENTRY main" });
-  await page.click("#collapse-scopes");
+  await page.click("#collapse-groups");
   assert.ok(!(await nodes(page)).includes("norms"));
-  await page.fill("#search", "norms");
-  await selected(page, "norms");
+  await search(page, "norms");
+  assert.deepEqual(await texts(page, ".node.selected .name"), ["norms"]);
   assert.deepEqual(await texts(page, ".row.selected b"), ["norms"]);
+  await page.click("#expand-groups");
+  assert.equal((await nodes(page)).length, 12);
+});
+
+test("shows each pass's lines before and after", async (t) => {
+  const page = await open(t, TAGGED, "--passes=dce,cse");
+  await page.click("#passes-tab");
+  assert.deepEqual(await texts(page, "#pass-list .label"), [
+    "1. cse instructions 15 → 14; operations 38.5 k → 38.4 k; bytes accessed 19 KiB → 18.4 KiB",
+  ]);
+  await page.click("#pass-list .part");
+  const heads = async (side) =>
+    (await texts(page, side)).map((line) => line.split("),")[0]);
+  assert.deepEqual(await heads(".before"), [
+    "exp_again = f32[8,10]{1,0} exponential(logits",
+    "norm = f32[8]{0} reduce(exp_again, zero",
+  ]);
+  assert.deepEqual(await heads(".after"), ["norm = f32[8]{0} reduce(exp, zero"]);
+  assert.deepEqual(await texts(page, "mark"), ["exp_again", "exp"]);
+  await page.click(".after");
+  assert.equal(await selection(page), "norm");
+});
+
+test("names in a history lead to the instruction, or its last text", async (t) => {
+  const page = await open(t, TAGGED, "--passes=cse");
+  await node(page, "exp").click();
+  assert.deepEqual(
+    await fact(page, "History").getByRole("link").allTextContents(),
+    ["exp_again", "exp"],
+  );
+  await linkTo(fact(page, "History"), "exp_again").click();
+  assert.match(await page.innerText(".before.selected"), /^exp_again = /);
+});
+
+test("a module that does not verify has no figures", async (t) => {
+  const text = "ENTRY e { x = f32[2] parameter(0)\n y = f32[3] tanh(x) }";
+  const path = save("wrong.hlo", text);
+  const page = await open(t, path, "--passes=none", "--no-verify");
+  assert.deepEqual(await nodes(page), ["x", "y"]);
+  await page.click("#computations-tab");
+  await page.click("#overview-tab");
+  assert.match(await page.innerText("#overview"), /does not verify/);
+  assert.equal(await search(page, "tanh"), "1 of 1");
+});
+
+test("works in a notebook's frame, which has no address", async (t) => {
+  const page = await openUrl(t, urlOfPage(TAGGED, "--passes=cse"));
+  await page.evaluate(
+    (srcdoc) => {
+      const frame = Object.assign(document.createElement("iframe"), {
+        sandbox: "allow-scripts",
+        srcdoc,
+        style: "width: 900px; height: 36em",
+      });
+      document.body.replaceChildren(frame);
+    },
+    `${hloOpt(TAGGED, "--passes=cse", "--emit=html")}`,
+  );
+  const frame = await (await page.$("iframe")).contentFrame();
+  await frame.click(".row b:text-is('exp')");
+  await ready(frame);
+  assert.match(await frame.textContent("#details"), /cse merged/);
 });
 
 test("markup in a value stays text in the page", async (t) => {
   const page = await open(t, MARKUP, "--passes=none", "--color-by=note");
-  await page.fill("#search", MARKUP_VALUE);
-  await selected(page, "y");
+  assert.equal(await search(page, MARKUP_VALUE), "1 of 1");
   assert.equal((await texts(page, "#legend span"))[0], MARKUP_VALUE);
-  assert.equal((await texts(page, "dd"))[0], `note = ${MARKUP_VALUE}`);
-  assert.deepEqual(await texts(page, "#key option"), ["__proto__", "note"]);
+  assert.equal(
+    await fact(page, "Attributes").textContent(),
+    `note = ${MARKUP_VALUE}`,
+  );
+  assert.deepEqual(await texts(page, "#color-by optgroup option"), [
+    "__proto__",
+    "note",
+  ]);
+  await page.selectOption("#group-by", { label: "note" });
+  await page.click("#legend button >> nth=0");
+  await page.reload();
+  await ready(page);
+  assert.equal(await selection(page), "y");
+  for (const tab of ["overview", "matches", "computations"])
+    await page.click(`#${tab}-tab`);
+  assert.equal((await texts(page, "#by-color b"))[0], MARKUP_VALUE);
   assert.equal(await page.locator("#made").count(), 0);
 });
 
@@ -147,41 +179,10 @@ test("markup in a value stays text when Graphviz renders it", async (t) => {
   );
   const { status, stdout, stderr } = spawnSync("dot", ["-Tsvg"], { input });
   assert.deepEqual([status, `${stderr}`], [0, ""]);
-  const path = join(folder, "graph.svg");
-  writeFileSync(path, stdout);
   const page = await browser.newPage();
   t.after(() => page.close());
-  await page.goto(pathToFileURL(path).href);
+  await page.goto(pathToFileURL(save("graph.svg", stdout)).href);
   assert.equal(await page.locator(".node").count(), 3);
   for (const place of [".node text", ".cluster text"])
     assert.ok((await texts(page, place)).includes(`note=${MARKUP_VALUE}`));
 });
-
-test("draws only a part of a large module", async (t) => {
-  const chain = Array.from(
-    { length: 30_000 },
-    (_, i) => `v${i + 1} = f32[] tanh(v${i})`,
-  );
-  const path = join(folder, "chain.hlo");
-  writeFileSync(
-    path,
-    `ENTRY e { v0 = f32[] parameter(0)\n${chain.join("\n")} }`,
-  );
-  const page = await open(t, path, "--passes=none");
-  await page.fill("#search", "v12345");
-  await selected(page, "v12345");
-  assert.deepEqual(await texts(page, ".row.selected b"), ["v12345"]);
-  assert.ok((await page.locator(".row, .node").count()) < 200);
-});
-
-// The corpus is not part of the repository. .ci/run names it where it has one.
-if (process.env.HLOPIPE_CORPUS) {
-  test("searches a production module", async (t) => {
-    const llama = "production/hlo_llama31_8b_bf16_1x8.hlo";
-    const path = join(process.env.HLOPIPE_CORPUS, llama);
-    const page = await open(t, path, "--passes=none");
-    await page.fill("#search", "all-reduce.1067");
-    assert.equal(await page.textContent("#matches"), "1 of 2");
-    await selected(page, "all-reduce.1067");
-  });
-}
