@@ -80,7 +80,7 @@ class BlockFinder {
     const absl::Span<const int32_t> symbols =
         absl::MakeConstSpan(symbols_).subspan(begin, end - begin);
     const auto cut_costs = [&](int64_t start, int64_t period) {
-      return Crossings(begin + start, period, end);
+      return Crossings(begin + start, period);
     };
     for (RunBounds& run : FindRuns(symbols, cut_costs)) {
       for (int64_t& bound : run) bound += begin;
@@ -90,19 +90,18 @@ class BlockFinder {
     }
   }
 
-  // How many uses would cross a cut before each position of a period. Those of
-  // a value from further back cross wherever it is.
-  std::vector<int64_t> Crossings(int64_t start, int64_t period,
-                                 int64_t end) const {
+  // How many values would cross a cut before each position of a period. One that
+  // is used more than a period later crosses it wherever it is.
+  std::vector<int64_t> Crossings(int64_t start, int64_t period) const {
     std::vector<int64_t> crossings(2 * period + 1);
-    for (int64_t user = start + period;
-         user < std::min(start + 2 * period, end); ++user) {
-      for (const Instruction* operand : work_[user]->operands()) {
-        const int64_t position = positions_[operand->id()];
-        if (position < user - period || position >= user) continue;
-        ++crossings[position + 1 - start];
-        --crossings[user + 1 - start];
+    for (int64_t value = start; value < start + period; ++value) {
+      int64_t last_use = value;
+      for (const Instruction* user : work_[value]->users()) {
+        const int64_t position = positions_[user->id()];
+        if (position <= value + period) last_use = std::max(last_use, position);
       }
+      ++crossings[value + 1 - start];
+      --crossings[last_use + 1 - start];
     }
     std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
     for (int64_t i = 0; i < period; ++i) crossings[i] += crossings[period + i];

@@ -44,7 +44,10 @@ export function trainingStep({ layers, width, isBare = false }) {
   let value = add("x", `${ACTIVATION} parameter(0)`);
   add("zero", "f32[] constant(0)");
   for (let n = 0; n < layers; n++)
-    add(`w${n}`, `f32[16,64] parameter(${n + 1}), sharding={devices=[4,1]<=[4]}`);
+    add(
+      `w${n}`,
+      `f32[16,64] parameter(${n + 1}), sharding={devices=[4,1]<=[4]}`,
+    );
   for (let n = 0; n < layers; n++) {
     within(`forward/layer_${n}/dense`, n);
     add(`whole${n}`, `f32[64,64] all-gather(w${n}), dimensions={0}, ${GROUPS}`);

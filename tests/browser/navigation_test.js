@@ -113,6 +113,7 @@ test("a search counts as the legend does, and finds no users", async (t) => {
     "all-gather & layer=2": "1 of 1",
     whole: "1 of 28",
     whole1: "1 of 1",
+    "dot(y0, whole1)": "1 of 1",
     "%h2": "1 of 1",
     "forward/layer_1": "1 of 36",
     "f32[64,8]": "1 of 28",

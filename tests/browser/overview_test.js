@@ -106,6 +106,7 @@ test("groups a large module by block, by scope and by hint", async (t) => {
   assert.deepEqual(await blocks(page), [
     "▸ block A layer_*/activation ×64",
     "▸ block B backward/layer_* ×64",
+    "▸ block C step/update ×64",
   ]);
 
   await page.selectOption("#group-by", { label: "scope" });

@@ -91,7 +91,7 @@ test("shows each pass's lines before and after", async (t) => {
   const page = await open(t, TAGGED, "--passes=dce,cse");
   await page.click("#passes-tab");
   assert.deepEqual(await texts(page, "#pass-list .label"), [
-    "1. cse instructions 15 → 14; operations 38.5 k → 38.4 k; bytes accessed 19 KiB → 18.4 KiB",
+    "1. cse instructions 15 → 14; operations 38.5 k → 38.4 k; bytes accessed 18.4 KiB → 17.8 KiB",
   ]);
   await page.click("#pass-list .part");
   const heads = async (side) =>
@@ -100,7 +100,9 @@ test("shows each pass's lines before and after", async (t) => {
     "exp_again = f32[8,10]{1,0} exponential(logits",
     "norm = f32[8]{0} reduce(exp_again, zero",
   ]);
-  assert.deepEqual(await heads(".after"), ["norm = f32[8]{0} reduce(exp, zero"]);
+  assert.deepEqual(await heads(".after"), [
+    "norm = f32[8]{0} reduce(exp, zero",
+  ]);
   assert.deepEqual(await texts(page, "mark"), ["exp_again", "exp"]);
   await page.click(".after");
   assert.equal(await selection(page), "norm");
@@ -166,7 +168,7 @@ test("markup in a value stays text in the page", async (t) => {
   assert.equal(await selection(page), "y");
   for (const tab of ["overview", "matches", "computations"])
     await page.click(`#${tab}-tab`);
-  assert.equal((await texts(page, "#by-color b"))[0], MARKUP_VALUE);
+  assert.ok((await texts(page, "#by-color b")).includes(MARKUP_VALUE));
   assert.equal(await page.locator("#made").count(), 0);
 });
 

@@ -1,30 +1,32 @@
-// Pans the scene on a drag and zooms it on the wheel.
+// Pans the scene on a drag and zooms it on the wheel. A rectangle has its top
+// left corner at x and y, in the scene's units.
 
-const MARGIN = 20;
-const MIN_SCALE = 0.02;
+const MARGIN = 12;
+const MIN_SCALE = 0.005;
 const MAX_SCALE = 3;
+const MAX_FITTED_SCALE = 1.2;
 /** Below this, labels cannot be read. */
 const READABLE_SCALE = 0.6;
-const CLOSE_SCALE = 0.85;
+/** The range in which the camera itself chooses, if not all fits. */
+const EASY_SCALE = 0.75;
+const CLOSE_SCALE = 0.9;
 /** A pointer that moves less than this many pixels is clicking. */
 const DRAG_DISTANCE = 4;
 
-/** The centre nearest to `wanted` at which the scene fills a view of `span`. */
-function within(wanted, sceneLength, span) {
-  const reach = Math.min(span / 2 - MARGIN, sceneLength / 2);
-  return Math.min(Math.max(wanted, reach), sceneLength - reach);
-}
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Camera {
   #frame;
   #scene;
+  #onMove;
   #x = 0;
   #y = 0;
   #scale = 1;
 
-  constructor(frame, scene) {
+  constructor(frame, scene, onMove) {
     this.#frame = frame;
     this.#scene = scene;
+    this.#onMove = onMove;
     let last;
     frame.addEventListener("pointerdown", (event) => {
       last = event;
@@ -39,59 +41,118 @@ export class Camera {
       this.#move(this.#x + dx, this.#y + dy, this.#scale);
       last = event;
     });
-    frame.addEventListener("wheel", (event) => this.#zoom(event), {
-      passive: false,
-    });
+    const wheel = (event) => {
+      event.preventDefault();
+      const { left, top } = frame.getBoundingClientRect();
+      this.zoom(Math.exp(-event.deltaY / 500), event.x - left, event.y - top);
+    };
+    frame.addEventListener("wheel", wheel, { passive: false });
   }
 
-  /** Shows all of a scene of that size. */
-  fit({ width, height }) {
-    const frame = this.#frame.getBoundingClientRect();
-    const scale = Math.min(
-      1.2,
-      (frame.width - 2 * MARGIN) / width,
-      (frame.height - 2 * MARGIN) / height,
-    );
-    this.#center({ x: width / 2, y: height / 2 }, Math.max(scale, MIN_SCALE));
+  /** The top left corner of what is in sight. */
+  get corner() {
+    return { x: -this.#x / this.#scale, y: -this.#y / this.#scale };
   }
 
-  /** Shows all of the scene if it stays readable, and else the part at `point`. */
-  frame(size, point) {
-    this.fit(size);
-    if (this.#scale >= READABLE_SCALE) return;
-    const { width, height } = this.#frame.getBoundingClientRect();
-    const x = within(point.x, size.width, width / CLOSE_SCALE);
-    const y = within(point.y, size.height, height / CLOSE_SCALE);
-    this.#center({ x, y }, CLOSE_SCALE);
-  }
-
-  /** Pans only if `point` is out of sight. */
-  reveal(point) {
-    const { width, height } = this.#frame.getBoundingClientRect();
-    const x = this.#x + point.x * this.#scale;
-    const y = this.#y + point.y * this.#scale;
-    if (Math.min(x, y, width - x, height - y) < MARGIN)
-      this.#center(point, this.#scale);
-  }
-
-  #center({ x, y }, scale) {
-    const { width, height } = this.#frame.getBoundingClientRect();
-    this.#move(width / 2 - x * scale, height / 2 - y * scale, scale);
-  }
-
-  #zoom(event) {
-    event.preventDefault();
-    const { left, top } = this.#frame.getBoundingClientRect();
-    const [x, y] = [event.x - left, event.y - top];
-    const wanted = this.#scale * Math.exp(-event.deltaY / 500);
-    const scale = Math.min(MAX_SCALE, Math.max(MIN_SCALE, wanted));
+  /** About a point of the frame, by default its middle. */
+  zoom(factor, x = this.#size.width / 2, y = this.#size.height / 2) {
+    const scale = clamp(this.#scale * factor, MIN_SCALE, MAX_SCALE);
     const ratio = scale / this.#scale;
     this.#move(x - (x - this.#x) * ratio, y - (y - this.#y) * ratio, scale);
+  }
+
+  /** Follows what has moved in the scene, so that it keeps its place. */
+  follow(dx, dy) {
+    const scale = this.#scale;
+    this.#move(this.#x - dx * scale, this.#y - dy * scale, scale);
+  }
+
+  fit(rectangle) {
+    const scale = this.#scaleToFit(rectangle);
+    this.#center(rectangle, clamp(scale, MIN_SCALE, MAX_FITTED_SCALE));
+  }
+
+  isReadableWhole(rectangle) {
+    return this.#scaleToFit(rectangle) >= READABLE_SCALE;
+  }
+
+  hasInSight({ x, y, width, height }) {
+    const { corner } = this;
+    return (
+      x >= corner.x &&
+      y >= corner.y &&
+      x + width <= corner.x + this.#size.width / this.#scale &&
+      y + height <= corner.y + this.#size.height / this.#scale
+    );
+  }
+
+  showsReadably(rectangle) {
+    return this.#scale >= READABLE_SCALE && this.hasInSight(rectangle);
+  }
+
+  /** Puts `heart` in the middle, as far as `whole` then fills the frame. */
+  closeIn(whole, heart) {
+    const fitsAcross = (this.#size.width - 2 * MARGIN) / whole.width;
+    this.#center(heart, clamp(fitsAcross, EASY_SCALE, CLOSE_SCALE));
+    this.#pull(whole);
+  }
+
+  /** Moves as little as it can to show all of `whole`. If that could not be
+   * read, it shows the part at `heart`. */
+  reveal(whole, heart) {
+    if (this.#scale < READABLE_SCALE) {
+      this.closeIn(whole, heart);
+      return;
+    }
+    const wanted = Math.max(this.#scaleToFit(whole), EASY_SCALE);
+    if (wanted < this.#scale) {
+      const [x, y] = [heart.x * this.#scale, heart.y * this.#scale];
+      this.zoom(wanted / this.#scale, this.#x + x, this.#y + y);
+    }
+    this.#pull(whole);
+    if (this.hasInSight(heart)) return;
+    this.#center(heart, this.#scale);
+    this.#pull(whole);
+  }
+
+  get #size() {
+    return this.#frame.getBoundingClientRect();
+  }
+
+  #scaleToFit({ width, height }) {
+    return Math.min(
+      (this.#size.width - 2 * MARGIN) / width,
+      (this.#size.height - 2 * MARGIN) / height,
+    );
+  }
+
+  /** Pans until the rectangle is inside the frame, or else covers it. */
+  #pull({ x, y, width, height }) {
+    const scale = this.#scale;
+    const along = (offset, start, length, room) => {
+      const atStart = MARGIN - start * scale;
+      const atEnd = room - MARGIN - (start + length) * scale;
+      return clamp(offset, Math.min(atStart, atEnd), Math.max(atStart, atEnd));
+    };
+    this.#move(
+      along(this.#x, x, width, this.#size.width),
+      along(this.#y, y, height, this.#size.height),
+      scale,
+    );
+  }
+
+  #center({ x, y, width, height }, scale) {
+    this.#move(
+      this.#size.width / 2 - (x + width / 2) * scale,
+      this.#size.height / 2 - (y + height / 2) * scale,
+      scale,
+    );
   }
 
   #move(x, y, scale) {
     [this.#x, this.#y, this.#scale] = [x, y, scale];
     const transform = `translate(${x} ${y}) scale(${scale})`;
     this.#scene.setAttribute("transform", transform);
+    this.#onMove();
   }
 }

@@ -1,48 +1,59 @@
-// The colours of the values of one key, and their legend.
+// The colours of the values of one facet.
 
-import { clip, count, html } from "./dom.js";
+import { COST_BANDS } from "./facets.js";
 
-const MAX_LEGEND_ENTRIES = 300;
+/** Hues this far apart never meet again. */
+const GOLDEN_ANGLE = 137.5;
 
 export class Colors {
-  #key;
-  #values = new Map();
-  #untagged = [];
+  facet;
+  /** By value, the instructions; those without one are under `undefined`. */
+  classes;
+  #colors = new Map();
 
-  constructor(module, key) {
-    this.#key = key;
-    for (const instruction of module.instructions) {
-      const value = instruction.attributes.get(key);
-      if (value !== undefined && !this.#values.has(value)) {
-        const color = module.palette[this.#values.size % module.palette.length];
-        this.#values.set(value, { color, members: [] });
-      }
-      (this.#values.get(value)?.members ?? this.#untagged).push(instruction);
+  constructor({ instructions, palette }, facet) {
+    this.facet = facet;
+    this.classes = Map.groupBy(instructions, facet.of);
+    if (facet.isCost) {
+      for (const { label, color } of COST_BANDS) this.#colors.set(label, color);
+      return;
+    }
+    for (const value of this.classes.keys()) {
+      if (value === undefined) continue;
+      const i = this.#colors.size;
+      const another = `hsl(${i * GOLDEN_ANGLE} 65% ${74 + 6 * (i % 3)}%)`;
+      this.#colors.set(value, palette[i] ?? another);
     }
   }
 
-  /** Undefined if the instruction lacks the key. */
-  of(instruction) {
-    return this.#values.get(instruction.attributes.get(this.#key))?.color;
+  /** The values that instructions have, in the order of a legend. */
+  values() {
+    const values = [...this.#colors.keys()].filter((each) =>
+      this.classes.has(each),
+    );
+    if (this.facet.isCost) return values;
+    const size = (value) => this.classes.get(value).length;
+    if (!this.facet.isHint) return values.sort((a, b) => size(b) - size(a));
+    return values.sort(new Intl.Collator("en", { numeric: true }).compare);
   }
 
-  /** A button for each value, which hands its instructions to `onPick`. */
-  legend(onPick) {
-    const entry = (label, { color = "white", members }) =>
-      html("button", { type: "button", click: () => onPick(members) }, [
-        html("i", { style: `background:${color}` }),
-        html("span", { title: label }, [clip(label, 48)]),
-        html("small", {}, [members.length.toLocaleString("en")]),
-      ]);
-    const { compare } = new Intl.Collator("en", { numeric: true });
-    const entries = [...this.#values.keys()]
-      .sort(compare)
-      .slice(0, MAX_LEGEND_ENTRIES)
-      .map((value) => entry(value || '""', this.#values.get(value)));
-    const hidden = this.#values.size - entries.length;
-    if (hidden > 0) entries.push(`and ${count(hidden, "more value")}`);
-    if (this.#untagged.length > 0)
-      entries.push(entry(`no ${this.#key}`, { members: this.#untagged }));
-    return entries;
+  /** Undefined for an instruction without a value. */
+  of(instruction) {
+    return this.ofValue(this.facet.of(instruction));
+  }
+
+  ofValue(value) {
+    return this.#colors.get(value);
+  }
+
+  /** For a group or an instruction: each colour, with its share of it. */
+  sharesOf(item) {
+    const members = this.facet.isCost ? [item] : (item.members ?? [item]);
+    const shares = new Map();
+    for (const member of members) {
+      const color = this.of(member) ?? "white";
+      shares.set(color, (shares.get(color) ?? 0) + 1 / members.length);
+    }
+    return shares;
   }
 }

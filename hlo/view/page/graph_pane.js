@@ -1,227 +1,172 @@
-// Draws one computation, with those of its callees that are expanded.
+// The graph: keeps its diagram and its camera in step with the viewer.
 
 import { Camera } from "./camera.js";
-import { makeDiagram, shownComputations } from "./diagram.js";
-import { byId, classes, clip, count, html, setChildren, svg } from "./dom.js";
-import { edgePath, layOut } from "./layout.js";
-import { scopesOf } from "./scopes.js";
+import { Diagram, lineage } from "./diagram.js";
+import { byId, changeDetector, setChildren } from "./dom.js";
+import { Drawing, labelBox } from "./drawing.js";
+import { clip, count } from "./format.js";
+import { isGroup } from "./groups.js";
+import { layOut } from "./layout.js";
+import { Openings } from "./openings.js";
 
-const CHARACTER_WIDTH = 6.7;
-const NODE_HEIGHT = 38;
-const MAX_LABEL_LENGTH = 34;
+/** How many boxes one click on Expand may add. */
+const EXPAND_LIMIT = 150;
+const ZOOM_STEP = 1.5;
 
-function measure(node) {
-  const { instruction, scope } = node;
-  const lines = scope
-    ? [`▸ ${scope.name}`, count(scope.members.length, "instruction")]
-    : [instruction.name, `${instruction.opcode} ${instruction.shape}`];
-  node.title = lines.join("\n");
-  node.lines = lines.map((line) => clip(line, MAX_LABEL_LENGTH));
-  const longest = Math.max(...node.lines.map((line) => line.length));
-  node.width = longest * CHARACTER_WIDTH + 24;
-  node.height = NODE_HEIGHT;
+/** Whether two boxes, of any diagrams, show one item in the same callers. */
+function isSameBox(a, b) {
+  if (!a || !b) return a === b;
+  return a.item === b.item && isSameBox(a.parent, b.parent);
 }
 
-const membersOf = (node) => node.scope?.members ?? [node.instruction];
-
-function atCorner({ x, y, width, height }) {
-  return `translate(${x - width / 2} ${y - height / 2})`;
-}
-
-/** A band for each colour, as wide as its share of the node's instructions. */
-function colorBands(node, colors) {
-  const members = membersOf(node);
-  const shares = new Map();
-  for (const member of members) {
-    const color = colors.of(member) ?? "white";
-    shares.set(color, (shares.get(color) ?? 0) + 1);
-  }
-  let end = 0;
-  return [...shares].map(([fill, share]) => {
-    const width = (node.width * share) / members.length;
-    end += width;
-    return svg("rect", { x: end - width, width, height: node.height, fill });
-  });
+/** Where to start reading an open box: the first of its kids that does work. */
+function heartOf(box) {
+  if (!box.kids?.length) return box;
+  const working = box.kids.filter((kid) => !kid.isPiled && !kid.item.isSource);
+  const kids = working.length > 0 ? working : box.kids;
+  return heartOf(kids.reduce((a, b) => (b.y < a.y ? b : a)));
 }
 
 export class GraphPane {
-  #module;
-  #state;
-  #onSelect;
-  #camera = new Camera(byId("graph"), byId("scene"));
-  #base;
-  #expanded = new Set();
-  #layout;
-  #isPartial = false;
+  #viewer;
+  #camera = new Camera(byId("graph"), byId("scene"), () =>
+    this.#drawing?.placeCaptions(this.#camera.corner),
+  );
+  #openings;
+  #diagram;
+  #drawing;
+  /** The box whose click is being answered. */
+  #clicked;
+  #isFitted = false;
+  #shapeChanged = changeDetector();
+  #lookChanged = changeDetector();
+  #selectionChanged = changeDetector();
 
-  constructor(module, state, onSelect) {
-    this.#state = state;
-    this.#onSelect = onSelect;
-    this.#module = module;
-    const menu = byId("computation");
-    // Thousands of options are slow to lay out, so they wait until needed.
-    menu.onpointerdown = menu.onfocus = () => {
-      if (menu.length < module.computations.length)
-        this.#fillMenu(module.computations.toReversed());
+  constructor(viewer) {
+    this.#viewer = viewer;
+    byId("to-entry").onclick = () =>
+      viewer.showComputation(viewer.module.entry);
+    byId("expand-groups").onclick = () => this.#expand();
+    byId("collapse-groups").onclick = () => this.#collapse();
+    byId("zoom-in").onclick = () => this.#camera.zoom(ZOOM_STEP);
+    byId("zoom-out").onclick = () => this.#camera.zoom(1 / ZOOM_STEP);
+    byId("fit").onclick = () => {
+      this.#isFitted = true;
+      this.#reframe();
     };
-    menu.onchange = () =>
-      this.open(module.computations.find(({ id }) => `${id}` === menu.value));
-    byId("expand-scopes").onclick = () => this.#setAllScopes(true);
-    byId("collapse-scopes").onclick = () => this.#setAllScopes(false);
-    byId("fit").onclick = () => this.#camera.fit(this.#layout);
+    new ResizeObserver(() => this.#reframe()).observe(byId("graph"));
   }
 
-  open(computation) {
-    this.#base = computation;
-    this.#arrange(this.#state.selected);
+  show() {
+    const { grouping, place, selected, matches, colors } = this.#viewer;
+    this.#openings = new Openings(this.#viewer);
+    const { open, in: base } = this.#openings.toPlace();
+    const old = this.#diagram;
+    if (this.#shapeChanged(grouping, base, open, place.metric)) this.#arrange();
+    if (this.#lookChanged(this.#diagram, selected, matches, colors))
+      this.#draw();
+    if (this.#selectionChanged(selected) || this.#diagram !== old)
+      this.#aim(old);
+    this.#clicked = undefined;
   }
 
-  /** Brings the instruction into sight, moving as little as it can. */
-  reveal(instruction) {
-    const placed = this.#layout?.nodes.find(
-      ({ node }) => node.instruction === instruction,
-    );
-    if (placed && !(this.#isPartial && placed.node.hidden > 0)) {
-      this.#camera.reveal(placed.box);
-      this.paint();
+  #arrange() {
+    const { module, grouping } = this.#viewer;
+    const { base } = this.#openings;
+    this.#diagram = new Diagram(grouping, this.#openings);
+    for (const box of this.#diagram.boxes) labelBox(this.#viewer, box);
+    layOut(this.#diagram);
+    byId("to-entry").hidden = base === module.entry;
+    byId("computation").textContent = clip(base.name, 60);
+    byId("extent").textContent = count(base.instructions.length, "instruction");
+  }
+
+  #draw() {
+    this.#drawing = new Drawing(this.#viewer, this.#diagram, {
+      select: (box) => this.#answer(box),
+      toggle: (box) => {
+        this.#openings.set(box.item, !box.kids);
+        this.#answer(box);
+      },
+      step: (box, direction) => {
+        const copies = box.item.children;
+        const next = (copies.indexOf(box.copy) + direction) % copies.length;
+        this.#openings.set(copies.at(next), true);
+        this.#answer(box);
+      },
+    });
+    setChildren(byId("scene"), this.#drawing.elements);
+    this.#drawing.placeCaptions(this.#camera.corner);
+  }
+
+  /** Selects the box. What was open for the last selection stays open. */
+  #answer(box) {
+    this.#clicked = box;
+    this.#viewer.select(box.item, this.#openings.toPlace());
+  }
+
+  #selectedBox() {
+    const { selected } = this.#viewer;
+    const boxes = this.#diagram.boxes.filter(({ item }) => item === selected);
+    return boxes.find((box) => this.#camera.hasInSight(box)) ?? boxes[0];
+  }
+
+  #aim(old) {
+    const { root, boxes } = this.#diagram;
+    const [camera, clicked] = [this.#camera, this.#clicked];
+    if (this.#diagram === old && clicked) return;
+    this.#isFitted = false;
+    if (clicked && !camera.isReadableWhole(root)) {
+      const box = boxes.find((each) => isSameBox(each, clicked)) ?? root;
+      const dx = box.x + box.width / 2 - (clicked.x + clicked.width / 2);
+      camera.follow(dx, box.y - clicked.y);
+      camera.reveal(box, heartOf(box));
       return;
     }
-    const { computation } = instruction;
-    if (!shownComputations(this.#base, this.#expanded).has(computation))
-      this.#base = computation;
-    scopesOf(computation);
-    for (const scope of instruction.scopes) scope.open = true;
-    this.#arrange(instruction);
+    const box = this.#selectedBox();
+    if (this.#diagram !== old) this.#reframe();
+    else if (box && !camera.showsReadably(box)) this.#reframe();
   }
 
-  paint() {
-    if (!this.#layout) return;
-    const { groups, edges, nodes } = this.#layout;
-    setChildren(byId("scene"), [
-      ...groups.map(({ box }) => this.#drawFrame(box)),
-      ...edges.map(({ edge, points }) => this.#drawEdge(edge, points)),
-      ...groups.map(({ group, box }) => this.#drawCaption(group, box)),
-      ...nodes.map(({ node, box }) => this.#drawNode(node, box)),
-    ]);
-  }
-
-  #fillMenu(computations) {
-    const option = (computation) => {
-      const entry = computation === this.#module.entry ? "ENTRY " : "";
-      const selected = computation === this.#base ? "" : undefined;
-      return html("option", { value: computation.id, selected }, [
-        clip(entry + computation.name, 60),
-      ]);
-    };
-    setChildren(byId("computation"), computations.map(option));
-  }
-
-  #arrange(focus) {
-    const diagram = makeDiagram(this.#base, this.#expanded, focus);
-    diagram.nodes.forEach(measure);
-    this.#layout = layOut(diagram);
-    this.#isPartial = diagram.nodes.length < diagram.total;
-    const menu = byId("computation");
-    if (menu.length <= 1) this.#fillMenu([this.#base]);
-    menu.value = this.#base.id;
-    byId("extent").textContent = this.#isPartial
-      ? `${diagram.nodes.length} of ${count(diagram.total, "node")}`
-      : count(this.#base.instructions.length, "instruction");
-    this.paint();
-    const center = this.#layout.nodes.find(
-      ({ node }) => node === diagram.center,
-    );
-    if (center) this.#camera.frame(this.#layout, center.box);
-  }
-
-  #setAllScopes(open) {
-    if (!open) this.#expanded.clear();
-    for (const computation of shownComputations(this.#base, this.#expanded))
-      for (const scope of scopesOf(computation)) scope.open = open;
-    this.#arrange(this.#state.selected);
-  }
-
-  #toggleScope(scope) {
-    scope.open = !scope.open;
-    this.#arrange(scope.members.at(-1));
-  }
-
-  #setExpanded(computations, expanded, focus) {
-    for (const computation of computations) {
-      if (expanded) this.#expanded.add(computation);
-      else this.#expanded.delete(computation);
+  /** Shows everything if it can be read then, and else the selection. */
+  #reframe() {
+    if (!this.#diagram) return;
+    const { root } = this.#diagram;
+    const box = this.#selectedBox() ?? root;
+    if (this.#isFitted || this.#camera.isReadableWhole(root)) {
+      this.#camera.fit(root);
+    } else {
+      this.#camera.closeIn(root, heartOf(box));
+      if (box.kids) this.#camera.reveal(box, heartOf(box));
     }
-    this.#arrange(focus);
   }
 
-  #drawFrame(box) {
-    const { width, height } = box;
-    const transform = atCorner(box);
-    return svg("rect", { class: "frame", transform, width, height, rx: 8 });
+  /** Opens groups, the outer ones first, until the picture has grown enough. */
+  #expand() {
+    const openings = this.#openings;
+    const closed = this.#diagram.boxes
+      .filter(({ item, kids, isPiled }) => isGroup(item) && !kids && !isPiled)
+      .map(({ item }) => item);
+    let added = 0;
+    for (const group of closed) {
+      const { children } =
+        group.kind === "block" ? openings.shownCopy(group) : group;
+      if (added > 0 && added + children.length > EXPAND_LIMIT) continue;
+      added += children.length;
+      openings.set(group, true);
+      closed.push(
+        ...children.filter((each) => isGroup(each) && each.kind !== "pile"),
+      );
+    }
+    this.#viewer.go(openings.toPlace());
   }
 
-  /** The name of an open scope or an expanded callee, which collapses it. */
-  #drawCaption(group, box) {
-    const click = () =>
-      group.callers
-        ? this.#setExpanded([group], false, group.callers[0])
-        : this.#toggleScope(group);
-    const label = clip(`▾ ${group.name}`, box.width / CHARACTER_WIDTH - 1);
-    const place = { transform: atCorner(box), x: 6, y: 12 };
-    return svg("text", { class: "caption", ...place, click }, [
-      label,
-      svg("title", {}, [group.name]),
-    ]);
-  }
-
-  #drawEdge({ from, to, kind }, points) {
-    const { selected } = this.#state;
-    const near = selected && [from, to].some((n) => n.instruction === selected);
-    const flags = { edge: true, [kind]: true, near };
-    return svg("path", { class: classes(flags), d: edgePath(points) });
-  }
-
-  #drawNode(node, box) {
-    const { instruction, scope, width, height, lines } = node;
-    const { selected, matches, colors } = this.#state;
-    const members = membersOf(node);
-    const flags = {
-      node: true,
-      scope,
-      root: instruction && instruction === instruction.computation.root,
-      selected: members.includes(selected),
-      match: members.some((each) => matches.has(each)),
-    };
-    const click = () =>
-      scope ? this.#toggleScope(scope) : this.#onSelect(instruction);
-    const more = { class: "more", x: width + 2, y: -3 };
-    return svg(
-      "g",
-      { class: classes(flags), transform: atCorner(box), click },
-      [
-        svg("title", {}, [node.title]),
-        svg("g", { class: "bands" }, colorBands(node, colors)),
-        svg("rect", { class: "outline", width, height, rx: 6 }),
-        svg("text", { class: "name", x: width / 2, y: 16 }, [lines[0]]),
-        svg("text", { class: "kind", x: width / 2, y: 30 }, [lines[1]]),
-        node.hidden > 0 && svg("text", more, [`+${node.hidden}`]),
-        instruction?.callees.length > 0 && this.#drawCalleeToggle(node),
-      ],
-    );
-  }
-
-  #drawCalleeToggle({ instruction, height }) {
-    const { callees } = instruction;
-    const isOpen = callees.every((callee) => this.#expanded.has(callee));
-    const click = (event) => {
-      event.stopPropagation();
-      this.#setExpanded(callees, !isOpen, instruction);
-    };
-    const transform = `translate(0 ${height / 2})`;
-    return svg("g", { class: "toggle", transform, click }, [
-      svg("title", {}, [callees.map(({ name }) => name).join("\n")]),
-      svg("circle", { r: 8 }),
-      svg("text", { y: 4 }, [isOpen ? "▾" : "▸"]),
-    ]);
+  #collapse() {
+    const { root, boxes } = this.#diagram;
+    for (const { item, kids } of boxes)
+      if (kids && item.kind !== "top") this.#openings.set(item, false);
+    const inner = this.#selectedBox();
+    const outer = lineage(inner).find((box) => box.parent === root);
+    this.#viewer.select(outer?.item, this.#openings.toPlace());
   }
 }

@@ -1,126 +1,37 @@
-// Ties the panes to the selection, the search and the colours that they share.
+// Puts the page together.
 
-import { Colors } from "./colors.js";
-import { showDetails } from "./details.js";
-import { byId, count, html, setChildren } from "./dom.js";
+import { ComputationsPane } from "./computations_pane.js";
+import { Menus, SearchBox, Tabs } from "./controls.js";
+import { Details } from "./details.js";
+import { byId } from "./dom.js";
 import { GraphPane } from "./graph_pane.js";
-import { readModule, search } from "./model.js";
+import { Legend } from "./legend.js";
+import { MatchesPane } from "./matches_pane.js";
+import { readModule } from "./model.js";
+import { OverviewPane } from "./overview_pane.js";
+import { PassesPane } from "./passes_pane.js";
 import { TextPane } from "./text_pane.js";
+import { Viewer } from "./viewer.js";
 
-/** The graph waits this long for the next key before it follows a search. */
-const TYPING_PAUSE_MS = 150;
-
-class Viewer {
-  #module;
-  #state;
-  #graph;
-  #text;
-  #pendingReveal;
-
-  constructor(module) {
-    this.#module = module;
-    this.#state = {
-      selected: undefined,
-      matches: new Set(),
-      colors: new Colors(module, module.colorBy),
-    };
-    const select = (instruction) => this.#select(instruction);
-    this.#graph = new GraphPane(module, this.#state, select);
-    this.#text = new TextPane(module, this.#state, select);
-  }
-
-  start() {
-    const { name, instructions, computations, entry } = this.#module;
-    document.title = name;
-    byId("name").textContent = name;
-    byId("summary").textContent =
-      `${count(instructions.length, "instruction")} in ${count(computations.length, "computation")}`;
-    this.#setUpColors();
-    this.#setUpSearch();
-    const first = entry ?? computations.at(-1);
-    if (!first) return;
-    this.#text.reveal(first);
-    this.#graph.open(first);
-  }
-
-  #setUpColors() {
-    const { keys, colorBy } = this.#module;
-    const menu = byId("key");
-    byId("colors").hidden = keys.length === 0;
-    const choices = new Set(colorBy ? [...keys, colorBy] : keys);
-    setChildren(
-      menu,
-      [...choices].map((key) => html("option", { value: key }, [key])),
-    );
-    menu.value = colorBy;
-    menu.onchange = () => {
-      this.#state.colors = new Colors(this.#module, menu.value);
-      this.#showLegend();
-      this.#paint();
-    };
-    this.#showLegend();
-  }
-
-  #showLegend() {
-    const pick = (members) => {
-      byId("search").value = "";
-      byId("search").focus();
-      this.#setMatches(members);
-    };
-    setChildren(byId("legend"), this.#state.colors.legend(pick));
-  }
-
-  #setUpSearch() {
-    const box = byId("search");
-    box.oninput = () => this.#setMatches(search(this.#module, box.value));
-    box.onkeydown = ({ key, shiftKey }) => {
-      if (key === "Enter") this.#step(shiftKey ? -1 : 1);
-    };
-    document.onkeydown = (event) => {
-      if (event.key === "Escape") {
-        box.value = "";
-        this.#setMatches([]);
-      } else if (event.key === "/" && event.target !== box) {
-        event.preventDefault();
-        box.select();
-      }
-    };
-  }
-
-  #setMatches(instructions) {
-    this.#state.matches = new Set(instructions);
-    byId("matches").value = byId("search").value.trim() ? "no match" : "";
-    if (instructions.length > 0) this.#goToMatch(0);
-    else this.#paint();
-  }
-
-  #step(direction) {
-    const { matches, selected } = this.#state;
-    if (matches.size === 0) return;
-    const next = [...matches].indexOf(selected) + direction;
-    this.#goToMatch(next < 0 ? matches.size - 1 : next % matches.size);
-  }
-
-  #goToMatch(index) {
-    const matches = [...this.#state.matches];
-    byId("matches").value = `${index + 1} of ${matches.length}`;
-    this.#select(matches[index], TYPING_PAUSE_MS);
-  }
-
-  #select(instruction, graphDelay = 0) {
-    this.#state.selected = instruction;
-    showDetails(this.#module, instruction, (each) => this.#select(each));
-    this.#text.reveal(instruction);
-    clearTimeout(this.#pendingReveal);
-    const reveal = () => this.#graph.reveal(instruction);
-    if (graphDelay > 0) this.#pendingReveal = setTimeout(reveal, graphDelay);
-    else reveal();
-  }
-
-  #paint() {
-    this.#graph.paint();
-    this.#text.paint();
-  }
+function startViewer(module) {
+  const viewer = new Viewer(module);
+  // Those that take room come before those that fill what is left.
+  viewer.start([
+    new Menus(viewer),
+    new SearchBox(viewer),
+    new Legend(viewer),
+    new Details(viewer),
+    new GraphPane(viewer),
+    new Tabs(viewer, {
+      overview: new OverviewPane(viewer),
+      text: new TextPane(viewer),
+      matches: new MatchesPane(viewer),
+      computations: new ComputationsPane(viewer),
+      passes: new PassesPane(viewer),
+    }),
+  ]);
 }
 
-new Viewer(readModule(JSON.parse(byId("module").textContent))).start();
+const pageModule = await readModule(JSON.parse(byId("module").textContent));
+if (pageModule.entry) startViewer(pageModule);
+document.body.removeAttribute("aria-busy");

@@ -1,105 +1,92 @@
-// Lists the module's text. Only the rows in sight exist as elements.
+// The module's text, in which computations can be collapsed.
 
-import { byId, classes, clip, count, html, setChildren } from "./dom.js";
+import { byId, changeDetector, html, onPlainClick, quiet } from "./dom.js";
+import { count } from "./format.js";
+import { drawInstructionRow, markInstructionRow } from "./instruction_row.js";
+import { RowList } from "./row_list.js";
 
-const ROW_HEIGHT = 20;
-const SPARE_ROWS = 10;
-const MAX_ROW_LENGTH = 1000;
-
-/** The text of an instruction, with its name and its opcode marked. */
-function highlight({ text, opcode }) {
-  const line = clip(text, MAX_ROW_LENGTH);
-  const nameEnd = line.indexOf(" = ");
-  const opcodeStart = line.indexOf(` ${opcode}(`, nameEnd) + 1;
-  if (nameEnd < 0 || opcodeStart === 0) return [line];
-  return [
-    html("b", {}, [line.slice(0, nameEnd)]),
-    html("span", { class: "quiet" }, [line.slice(nameEnd, opcodeStart)]),
-    html("span", { class: "opcode" }, [opcode]),
-    line.slice(opcodeStart + opcode.length),
-  ];
-}
+/** In the address's `fold`: all are collapsed, but for the ids that follow. */
+const FOLD_ALL = "all";
 
 export class TextPane {
-  #module;
-  #state;
-  #onSelect;
-  #frame = byId("text");
-  #collapsed = new Set();
-  /** Computations, as their headings, and instructions. */
-  #rows = [];
+  #viewer;
+  /** Its rows are instructions, and computations as their headings. */
+  #list = new RowList(
+    byId("text-lines"),
+    (row) => this.#drawRow(row),
+    (element, row) => this.#markRow(element, row),
+  );
+  #fold = new Set();
+  /** The row that was at the top when its computation was collapsed, and where
+   * the list then came to rest. */
+  #lost;
+  #foldChanged = changeDetector();
+  #targetChanged = changeDetector();
 
-  constructor(module, state, onSelect) {
-    this.#module = module;
-    this.#state = state;
-    this.#onSelect = onSelect;
-    this.#frame.onscroll = () => this.paint();
-    new ResizeObserver(() => this.paint()).observe(this.#frame);
-    byId("expand-text").onclick = () => this.#setCollapsed([]);
-    byId("collapse-text").onclick = () =>
-      this.#setCollapsed(module.computations);
-    this.#setCollapsed([]);
+  constructor(viewer) {
+    this.#viewer = viewer;
+    byId("expand-text").onclick = () => viewer.go({ fold: "" });
+    byId("collapse-text").onclick = () => viewer.go({ fold: FOLD_ALL });
   }
 
-  /** Scrolls to an instruction or to the heading of a computation. */
-  reveal(row) {
-    if (this.#collapsed.has(row.computation)) this.#toggle(row.computation);
-    const top = this.#rows.indexOf(row) * ROW_HEIGHT;
-    const { scrollTop, clientHeight } = this.#frame;
-    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight)
-      this.#frame.scrollTop = row.computation ? top - clientHeight / 2 : top;
-    this.paint();
+  show() {
+    const { place, selected, base } = this.#viewer;
+    if (this.#foldChanged(place.fold)) this.#refold(place.fold);
+    const target = selected?.members?.[0] ?? selected;
+    if (this.#targetChanged(target, base)) {
+      const indexOf = (row) => this.#list.rows.indexOf(row);
+      if (!target) {
+        this.#list.reveal(indexOf(base));
+      } else if (this.#isCollapsed(target.computation)) {
+        this.#toggle(target.computation, { replace: true });
+      }
+      this.#list.reveal(indexOf(target));
+    }
+    this.#list.markAll();
   }
 
-  paint() {
-    const list = byId("rows");
-    list.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    const { scrollTop, clientHeight } = this.#frame;
-    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
-    list.style.paddingTop = `${first * ROW_HEIGHT}px`;
-    const draw = (row) =>
-      row.computation ? this.#drawInstruction(row) : this.#drawHeading(row);
-    setChildren(list, this.#rows.slice(first, end).map(draw));
+  #isCollapsed({ id }) {
+    return this.#fold.has(FOLD_ALL) !== this.#fold.has(`${id}`);
   }
 
-  #setCollapsed(computations) {
-    this.#collapsed = new Set(computations);
-    this.#rows = this.#module.computations.flatMap((each) =>
-      this.#collapsed.has(each) ? [each] : [each, ...each.instructions],
+  #toggle({ id }, how) {
+    const fold = new Set(this.#fold);
+    if (!fold.delete(`${id}`)) fold.add(`${id}`);
+    this.#viewer.go({ fold: [...fold].join("_") }, how);
+  }
+
+  /** Keeps the top row in its place, or else its heading. */
+  #refold(fold) {
+    const list = this.#list;
+    const isUnmoved = this.#lost?.restingAt === list.topIndex;
+    const top = isUnmoved ? this.#lost.row : list.rows[list.topIndex];
+    this.#fold = new Set(fold.split("_").filter(Boolean));
+    const rows = this.#viewer.module.computations.flatMap((each) =>
+      this.#isCollapsed(each) ? [each] : [each, ...each.instructions],
     );
-    this.paint();
+    const index = rows.indexOf(top);
+    list.setRows(rows, index >= 0 ? index : rows.indexOf(top?.computation));
+    const isKept = index === list.topIndex;
+    this.#lost = isKept ? undefined : { row: top, restingAt: list.topIndex };
   }
 
-  #toggle(computation) {
-    if (!this.#collapsed.delete(computation)) this.#collapsed.add(computation);
-    this.#setCollapsed(this.#collapsed);
-  }
-
-  #drawHeading(computation) {
-    const arrow = this.#collapsed.has(computation) ? "▸" : "▾";
-    const entry = computation === this.#module.entry ? "ENTRY " : "";
-    const size = count(computation.instructions.length, "instruction");
-    const click = () => this.#toggle(computation);
-    return html("div", { class: "heading", click }, [
-      html("b", {}, [`${arrow} ${entry}${computation.name}`]),
-      html("span", { class: "quiet" }, [`  ${size}`]),
+  #drawRow(row) {
+    if (row.computation)
+      return drawInstructionRow(row, () => this.#viewer.select(row));
+    const entry = row === this.#viewer.module.entry ? "ENTRY " : "";
+    const attributes = {
+      class: this.#isCollapsed(row) ? "heading collapsed" : "heading",
+      click: onPlainClick(() => this.#toggle(row)),
+    };
+    return html("div", attributes, [
+      html("b", {}, [entry + row.name]),
+      quiet(`  ${count(row.instructions.length, "instruction")}`),
     ]);
   }
 
-  #drawInstruction(instruction) {
-    const { selected, matches, colors } = this.#state;
-    const flags = {
-      row: true,
-      selected: instruction === selected,
-      match: matches.has(instruction),
-    };
-    const attributes = {
-      class: classes(flags),
-      style: `border-color:${colors.of(instruction) ?? "transparent"}`,
-      click: () => this.#onSelect(instruction),
-    };
-    const root = instruction === instruction.computation.root && "ROOT ";
-    return html("div", attributes, [root, ...highlight(instruction)]);
+  #markRow(element, row) {
+    if (!row.computation) return;
+    markInstructionRow(this.#viewer, element, row);
+    element.classList.toggle("match", this.#viewer.matches.set.has(row));
   }
 }
