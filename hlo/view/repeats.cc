@@ -90,8 +90,8 @@ class BlockFinder {
     }
   }
 
-  // How many values would cross a cut before each position of a period. One that
-  // is used more than a period later crosses it wherever it is.
+  // How many values would cross a cut before each position of a period. One
+  // that is used more than a period later crosses it wherever it is.
   std::vector<int64_t> Crossings(int64_t start, int64_t period) const {
     std::vector<int64_t> crossings(2 * period + 1);
     for (int64_t value = start; value < start + period; ++value) {

@@ -81,7 +81,8 @@ TEST(RunsTest, RunsNeverOverlap) {
 // "FIRST-LAST" for each copy, with a ~ if it is not typical.
 std::vector<std::string> BlocksIn(std::string_view body) {
   const std::unique_ptr<Module> module =
-      ParseModule(absl::StrCat("ENTRY e { y0 = f32[4] parameter(0)\n", body, "}"))
+      ParseModule(
+          absl::StrCat("ENTRY e { y0 = f32[4] parameter(0)\n", body, "}"))
           .value();
   std::vector<std::string> blocks;
   for (const RepeatedBlock& block : FindRepeatedBlocks(*module)) {
@@ -110,11 +111,10 @@ std::string Layer(int n, std::string_view extra = "") {
 }
 
 TEST(RepeatsTest, TheFirstLayerCountsAlthoughItHasMore) {
-  EXPECT_THAT(
-      BlocksIn(absl::StrCat(Layer(1, "shared = f32[4] rsqrt(y0)\n"),
-                            Layer(2, "k = f32[] constant(1)\n"), Layer(3),
-                            Layer(4))),
-      ElementsAre("~abs1-y1 abs2-y2 abs3-y3 abs4-y4"));
+  EXPECT_THAT(BlocksIn(absl::StrCat(Layer(1, "shared = f32[4] rsqrt(y0)\n"),
+                                    Layer(2, "k = f32[] constant(1)\n"),
+                                    Layer(3), Layer(4))),
+              ElementsAre("~abs1-y1 abs2-y2 abs3-y3 abs4-y4"));
 }
 
 TEST(RepeatsTest, CutsWhereFewestValuesCross) {
@@ -143,10 +143,10 @@ TEST(RepeatsTest, FindsBlocksInBlocks) {
       absl::StrAppend(&body, "b", n, ".", i, " = f32[4,", i,
                       "] broadcast(y0), dimensions={0}\n");
   }
-  EXPECT_THAT(BlocksIn(body),
-              ElementsAre("abs1-b3.20 abs4-b6.20 abs7-b9.20",
-                          "abs1-y1 abs2-y2 abs3-y3", "abs4-y4 abs5-y5 abs6-y6",
-                          "abs7-y7 abs8-y8 abs9-y9"));
+  EXPECT_THAT(
+      BlocksIn(body),
+      ElementsAre("abs1-b3.20 abs4-b6.20 abs7-b9.20", "abs1-y1 abs2-y2 abs3-y3",
+                  "abs4-y4 abs5-y5 abs6-y6", "abs7-y7 abs8-y8 abs9-y9"));
 }
 
 }  // namespace

@@ -98,10 +98,10 @@ class RunFinder {
       absl::flat_hash_map<absl::Span<const int32_t>, int64_t> last_seen;
       for (int64_t i = 0; i + length <= size_ && steps_left_ >= 0; ++i) {
         const int64_t period =
-            i - std::exchange(
-                    last_seen.try_emplace(symbols_.subspan(i, length), i)
-                        .first->second,
-                    i);
+            i -
+            std::exchange(last_seen.try_emplace(symbols_.subspan(i, length), i)
+                              .first->second,
+                          i);
         if (period == 0 || i < followed[period]) continue;
         int64_t begin = i, end = i;
         while (end < size_ && symbols_[end] == symbols_[end - period]) ++end;
@@ -259,7 +259,7 @@ class RunFinder {
 }  // namespace
 
 std::vector<RunBounds> FindRuns(absl::Span<const int32_t> symbols,
-                          CutCosts cut_costs) {
+                                CutCosts cut_costs) {
   if (std::ssize(symbols) <= kMinRepeated) return {};
   return RunFinder(symbols, cut_costs).Find();
 }

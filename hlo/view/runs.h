@@ -25,7 +25,7 @@ using CutCosts =
 // The runs do not overlap, and come in order; where two would, the longer wins.
 // The search stops after a fixed number of steps for each symbol.
 std::vector<RunBounds> FindRuns(absl::Span<const int32_t> symbols,
-                          CutCosts cut_costs);
+                                CutCosts cut_costs);
 
 }  // namespace hlopipe
 

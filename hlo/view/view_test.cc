@@ -117,8 +117,9 @@ TEST(HtmlTest, WhatPassesChangedTakesLittleRoom) {
                              absl::StrCat(start, ", w.2", end)});
     text_size += 2 * changes.lines.back().before.size();
   }
-  const size_t growth = RenderHtml(*Tagged(), {.passes = {&changes, 1}}).size() -
-                        RenderHtml(*Tagged()).size();
+  const size_t growth =
+      RenderHtml(*Tagged(), {.passes = {&changes, 1}}).size() -
+      RenderHtml(*Tagged()).size();
   EXPECT_GT(growth, 0);
   EXPECT_LT(growth, text_size / 10);
 }

@@ -119,14 +119,14 @@ std::string History::Describe(const Step& step, std::string_view mark) const {
           rewrite.by, " erased ", result,
           rewrite.root == step.result
               ? ""
-              : absl::StrCat(", which nothing used once ", mark, rewrite.root->name(),
-                             " was gone"));
+              : absl::StrCat(", which nothing used once ", mark,
+                             rewrite.root->name(), " was gone"));
   }
   return "";
 }
 
-std::vector<std::string> History::StepsOf(
-    const Instruction* instruction, std::string_view mark) const {
+std::vector<std::string> History::StepsOf(const Instruction* instruction,
+                                          std::string_view mark) const {
   absl::btree_set<size_t> found;
   std::vector<const Instruction*> ancestors = {instruction};
   for (size_t i = 0; i < ancestors.size() && ancestors[i]->id() < lives_.size();

@@ -39,8 +39,8 @@ class History : public Instrumentation {
   absl::StatusOr<std::string> Explain(std::string_view name) const;
 
   // What happened to it and to those that it was made from, a line for each
-  // step, oldest first. Empty if it is as the input had it. `mark` stands before
-  // the name of each instruction.
+  // step, oldest first. Empty if it is as the input had it. `mark` stands
+  // before the name of each instruction.
   std::vector<std::string> StepsOf(const Instruction* instruction,
                                    std::string_view mark = "") const;
 

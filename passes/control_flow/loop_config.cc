@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/io/json.h"
 
@@ -37,6 +39,24 @@ bool IgnoresElements(std::string_view config) {
   return keys && absl::c_all_of(*keys, [](const JsonKey& key) {
            return absl::c_linear_search(kCountingKeys, key.name);
          });
+}
+
+std::optional<int64_t> KnownTripCount(std::string_view config) {
+  const absl::StatusOr<JsonNode> json = ParseJson("backend_config", config);
+  if (!json.ok()) return std::nullopt;
+  for (const JsonNode& member : json->children) {
+    if (member.kind != JsonNode::Kind::kObject ||
+        (member.key != kTripCount && member.key != kTripCountInCamelCase))
+      continue;
+    // Protobuf's JSON leaves out a zero.
+    if (member.children.empty()) return 0;
+    const JsonNode& n = member.children[0];
+    int64_t trips = n.integer;
+    const bool is_number =
+        n.kind == JsonNode::Kind::kInteger || absl::SimpleAtoi(n.text, &trips);
+    if (n.key == "n" && is_number && trips >= 0) return trips;
+  }
+  return std::nullopt;
 }
 
 bool MayAddTripCount(std::string_view config) {

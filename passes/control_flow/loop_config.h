@@ -5,6 +5,7 @@
 #define HLOPIPE_PASSES_CONTROL_FLOW_LOOP_CONFIG_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ namespace hlopipe {
 // or reordered. It does if it only counts trips; a member that we do not know
 // may name an element by its number.
 bool IgnoresElements(std::string_view config);
+
+// Its `known_trip_count`, if it has one that is a count.
+std::optional<int64_t> KnownTripCount(std::string_view config);
 
 // Whether `config` is empty, or is a JSON object without a trip count.
 bool MayAddTripCount(std::string_view config);

@@ -43,6 +43,7 @@ hlopipe_cc_test(
         "//hlo/ir",
         "//hlo/text:parser",
         "//hlo/view:facts",
+        "//passes:builtin",
         "//passes/alias",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/strings",

@@ -13,12 +13,14 @@
 #include "absl/types/span.h"
 #include "hlo/cost/cost.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/view/facts.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/alias/leaves.h"
+#include "passes/control_flow/loop_config.h"
 #include "passes/control_flow/trip_count.h"
 #include "passes/core/call_graph.h"
 #include "passes/core/target.h"
@@ -28,7 +30,8 @@
 namespace hlopipe {
 namespace {
 
-// For a loop without a plain counter. A page asks after each pass, so it is low.
+// For a loop without a plain counter. A page asks after each pass, so it is
+// low.
 constexpr int64_t kMaxSimulatedTrips = 256;
 
 void SumHoldings(MemoryUse& use) {
@@ -125,23 +128,25 @@ std::vector<Computation*> ComputationsWithSteps(const Module& module) {
         has_steps[callee->id()] = true;
     }
   }
-  std::erase_if(order,
-                [&](const Computation* each) { return !has_steps[each->id()]; });
+  std::erase_if(
+      order, [&](const Computation* each) { return !has_steps[each->id()]; });
   return order;
 }
 
 }  // namespace
 
-CostBreakdown CostOfAllTrips(const Module& module, const Target* target) {
-  TripCounts trips;
+CostBreakdown CostOfAllTrips(const Module& module, const Target* target,
+                             TripCounts earlier) {
+  TripCounts trips = std::move(earlier);
   if (module.Count(Opcode::kWhile) > 0) {
     const CallGraph call_graph(module);
     for (const Computation* computation : module.computations()) {
-      for (Instruction* instruction : computation->instructions()) {
-        if (!instruction->is(Opcode::kWhile)) continue;
-        if (const std::optional<int64_t> count =
-                TripCount(instruction, call_graph, kMaxSimulatedTrips))
-          trips[instruction->id()] = *count;
+      for (Instruction* loop : computation->instructions()) {
+        if (!loop->is(Opcode::kWhile)) continue;
+        std::optional<int64_t> count =
+            TripCount(loop, call_graph, kMaxSimulatedTrips);
+        if (!count) count = KnownTripCount(loop->Get(field::kBackendConfig));
+        if (count) trips[loop->id()] = *count;
       }
     }
   }

@@ -13,9 +13,11 @@ namespace hlopipe {
 
 class Target;  // passes/core/target.h
 
-// With the trips of each loop whose count is known. `target` may be null; it
-// tells the cost of its custom calls.
-CostBreakdown CostOfAllTrips(const Module& module, const Target* target);
+// With the trips of each loop whose count shows in the loop, is stated in its
+// backend config, or is among the `earlier` ones: fusion hides a counter.
+// `target` may be null; it tells the cost of its custom calls.
+CostBreakdown CostOfAllTrips(const Module& module, const Target* target,
+                             TripCounts earlier = {});
 
 // For a module that works in place: its Timeline, once for each memory space.
 //

@@ -26,7 +26,7 @@ std::string RenderPage(const Module& module, const PageOptions& options) {
   if (module.entry() == nullptr || !VerifyModule(module).ok())
     return RenderHtml(module, html);
   const CostBreakdown costs =
-      CostOfAllTrips(module, run == nullptr ? nullptr : run->target());
+      run == nullptr ? CostOfAllTrips(module, nullptr) : run->CostOf(module);
   const std::vector<MemoryUse> memory = MemoryOverTime(module);
   html.costs = &costs;
   html.memory = memory;

@@ -18,23 +18,28 @@ namespace hlopipe {
 
 absl::Status RunRecord::BeforePass(std::string_view /*pass*/,
                                    const Module& module) {
-  if (lines_.empty()) {
-    Update(module);
-    cost_ = CostOfAllTrips(module, target_).total;
-  }
+  if (lines_.empty()) Update(module);
   return absl::OkStatus();
 }
 
 absl::Status RunRecord::AfterPass(std::string_view pass, const Module& module,
                                   bool changed) {
   if (!changed) return absl::OkStatus();
-  const Cost before =
-      std::exchange(cost_, CostOfAllTrips(module, target_).total);
-  passes_.push_back({std::string(pass), before, cost_, Update(module)});
+  const Cost before = cost_;
+  std::vector<PassChanges::Line> lines = Update(module);
+  passes_.push_back({std::string(pass), before, cost_, std::move(lines)});
   return absl::OkStatus();
 }
 
+CostBreakdown RunRecord::CostOf(const Module& module) const {
+  return CostOfAllTrips(module, target_, trips_);
+}
+
 std::vector<PassChanges::Line> RunRecord::Update(const Module& module) {
+  CostBreakdown costs = CostOf(module);
+  cost_ = costs.total;
+  trips_ = std::move(costs.trips);
+
   std::vector<PassChanges::Line> changes;
   lines_.resize(module.instruction_id_limit());
   const auto set_text = [&](const Instruction* instruction, std::string text) {

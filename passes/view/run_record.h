@@ -36,11 +36,12 @@ class RunRecord : public History {
 
   // In the order in which they ran, without those that changed nothing.
   absl::Span<const PassChanges> passes() const { return passes_; }
-  const Target* target() const { return target_; }
+  // Of the module now, with all that the run has shown of its loops.
+  CostBreakdown CostOf(const Module& module) const;
 
  private:
-  // Brings `lines_` up to date, and returns those that changed, in the order of
-  // the text. One that is gone stays behind what was before it.
+  // Brings the record up to date, and returns the lines that changed, in the
+  // order of the text. One that is gone stays behind what was before it.
   std::vector<PassChanges::Line> Update(const Module& module);
 
   struct Line {
@@ -53,6 +54,7 @@ class RunRecord : public History {
   // As the last pass left them.
   std::vector<Line> lines_;  // By instruction id.
   Cost cost_;
+  TripCounts trips_;
 
   std::vector<PassChanges> passes_;
 };

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/base/status_testing.h"
@@ -12,6 +13,7 @@
 #include "hlo/text/parser.h"
 #include "hlo/view/facts.h"
 #include "passes/alias/buffer_stage.h"
+#include "passes/builtin.h"
 #include "passes/view/figures.h"
 #include "passes/view/page.h"
 #include "passes/view/run_record.h"
@@ -63,6 +65,24 @@ TEST(FiguresTest, CountsTheTripsOfALoop) {
   const auto module = ParseModule(kLoop).value();
   // The tanh, 7 additions and 8 comparisons.
   EXPECT_EQ(CostOfAllTrips(*module, nullptr).total.flops, 25 + 7 + 8);
+}
+
+TEST(FiguresTest, TakesAStatedCountForALoopThatHidesItsOwn) {
+  const auto flops = [](std::string_view count) {
+    const std::string text = absl::StrReplaceAll(
+        kLoop,
+        {{"constant(7)", "get-tuple-element(s), index=0"},
+         {"constant(1)", "get-tuple-element(s), index=0"},
+         {"constant(0)", "parameter(1)"},
+         {"body=step", absl::StrCat("body=step, backend_config=",
+                                    R"({"known_trip_count":)", count, "}")}});
+    return CostOfAllTrips(*ParseModule(text).value(), nullptr).total.flops;
+  };
+  EXPECT_EQ(flops(R"({"n":"3"})"), 25 + 3 + 4);
+  EXPECT_EQ(flops(R"({"n":3})"), 25 + 3 + 4);
+  EXPECT_EQ(flops("{}"), 25 + 0 + 1);
+  for (const char* wrong : {R"({"n":"-3"})", R"({"n":"x"})", "3"})
+    EXPECT_EQ(flops(wrong), 25 + 1 + 1) << wrong;
 }
 
 TEST(FiguresTest, AValueIsHeldUntilItsLastUse) {
@@ -139,6 +159,16 @@ TEST(RunRecordTest, KeepsOnlyTheLinesThatAPassChanged) {
       lines,
       ElementsAre("b = f32[25]{0} negate(a) | ", " | n = f32[25]{0} copy(a)",
                   "c = f32[25]{0} add(a, b) | c = f32[25]{0} add(a, n)"));
+}
+
+TEST(RunRecordTest, FusionChangesNoCountOfOperations) {
+  const auto module = ParseModule(kLoop).value();
+  RunRecord record(*module, nullptr);
+  ASSERT_OK(BuiltInPasses().Parse("place").value().Run(
+      *module, {.instrumentation = {&record}}));
+  ASSERT_FALSE(record.passes().empty());
+  EXPECT_EQ(record.passes().back().cost_after.flops, 25 + 7 + 8);
+  EXPECT_EQ(record.CostOf(*module).total.flops, 25 + 7 + 8);
 }
 
 TEST(PageTest, HasFiguresOnlyIfTheModuleVerifies) {
