@@ -45,6 +45,7 @@ hlopipe_cc_library(
     hdrs = ["input_flags.h"],
     deps = [
         "//compiler/api:load",
+        "//compiler/api:variables",
         "//compiler/flags",
         "//compiler/flags:run_files",
         "//hlo/base:status",
@@ -240,10 +241,42 @@ hlopipe_cc_binary(
 )
 
 hlopipe_cc_library(
+    name = "stacked_values",
+    srcs = ["stacked_values.cc"],
+    hdrs = ["stacked_values.h"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "hlo_run_steps",
+    srcs = ["hlo_run_steps.cc"],
+    hdrs = ["hlo_run_steps.h"],
+    deps = [
+        ":stacked_values",
+        "//hlo/base:status",
+        "//hlo/eval:arguments",
+        "//hlo/ir",
+        "//hlo/npz",
+        "//hlo/npz:values",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
     name = "hlo_run_devices",
     srcs = ["hlo_run_devices.cc"],
     hdrs = ["hlo_run_devices.h"],
     deps = [
+        ":stacked_values",
         "//hlo/base:status",
         "//hlo/eval:devices",
         "//hlo/eval:evaluator",
@@ -276,6 +309,7 @@ hlopipe_cc_library(
     hdrs = ["backend_flags.h"],
     deps = [
         ":hlo_run_devices",
+        ":hlo_run_steps",
         ":native_program",
         "//compiler/flags",
         "//hlo/base:status",
@@ -303,12 +337,14 @@ hlopipe_cc_library(
     deps = [
         ":backend_flags",
         ":hlo_run_devices",
+        ":hlo_run_steps",
         ":input_flags",
         ":native_program",
         ":process",
         ":source",
         "//compiler/api",
         "//compiler/api:load",
+        "//compiler/api:variables",
         "//compiler/flags",
         "//compiler/flags:pass_flags",
         "//compiler/flags:run_files",

@@ -25,6 +25,7 @@
 #include "passes/core/markers.h"
 #include "passes/core/target.h"
 #include "tools/hlo_run_devices.h"
+#include "tools/hlo_run_steps.h"
 
 namespace hlopipe {
 namespace {
@@ -103,6 +104,8 @@ void BackendFlags::AddTo(CommandLine& command_line) {
             "--passes=compile")
       .Flag("per-device", &per_device_,
             "run all devices; each array has a leading dimension for them")
+      .Flag("steps=N", &steps_,
+            "run N times; variables and other aliased results carry over")
       .Flag("check", &check_,
             "compare with the interpreter on the program as given")
       .Flag("benchmark[=RUNS]", set_timed_runs,
@@ -118,6 +121,7 @@ void BackendFlags::AddTo(CommandLine& command_line) {
 absl::Status BackendFlags::Check() const {
   if (limits_.max_work < 0 || limits_.max_bytes < 0)
     return UsageError("--max-work and --max-bytes cannot be negative");
+  if (steps() < 1) return UsageError("--steps must be at least 1");
   if (compiles() && native_ == nullptr)
     return UsageError("this hlo-run has no --backend=cpu");
   if (profile_key_ && !compiles())
@@ -136,11 +140,18 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   EvaluationOptions evaluation = limits_;
   if (options.target != nullptr)
     evaluation.custom_calls = &options.target->custom_calls();
-  const auto interpret = [&] {
-    return Interpret(module, arguments, per_device_, evaluation);
+  // Passes may drop the aliases.
+  const Steps all_steps = {steps(), CarriedArrays(module), per_device_,
+                           limits_.max_bytes};
+  const auto repeat = [&](const auto& step) {
+    return steps_ ? RunSteps(module, all_steps, arguments, step)
+                  : step(arguments);
+  };
+  const auto interpret = [&](absl::Span<const Literal> values) {
+    return Interpret(module, values, per_device_, evaluation);
   };
   HLOPIPE_ASSIGN_OR_RETURN(const Literal reference,
-                           check_ ? interpret() : Literal());
+                           check_ ? repeat(interpret) : Literal());
 
   Stopwatch stopwatch;
   const bool was_partitioned = module.is_partitioned();
@@ -160,15 +171,16 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   }
   const double compile_seconds = stopwatch.Lap();
 
-  const auto run = [&] {
+  const auto step = [&](absl::Span<const Literal> values) {
     if (simulates())
-      return Simulate(simulator_, options.target, module, arguments,
-                      per_device_, limits_);
-    return executable ? RunOnDevices(module, devices, arguments, per_device_,
+      return Simulate(simulator_, options.target, module, values, per_device_,
+                      limits_);
+    return executable ? RunOnDevices(module, devices, values, per_device_,
                                      limits_.max_bytes, executable->run)
-                      : interpret();
+                      : interpret(values);
   };
-  Outcome outcome;
+  const auto run = [&] { return repeat(step); };
+  Outcome outcome = {arguments};
   HLOPIPE_ASSIGN_OR_RETURN(outcome.result, run());
   const double first_run_seconds = stopwatch.Lap();
   if (check_) {

@@ -26,6 +26,7 @@ namespace hlopipe {
 class BackendFlags {
  public:
   struct Outcome {
+    std::vector<Literal> arguments;
     Literal result;
     // The text of a check, a timing or a profile; empty unless a flag asked for
     // one.
@@ -42,6 +43,7 @@ class BackendFlags {
   bool compiles() const { return backend_ == "cpu"; }
   bool simulates() const { return backend_ == "simulator"; }
   bool per_device() const { return per_device_; }
+  int64_t steps() const { return steps_.value_or(1); }
   int64_t max_bytes() const { return limits_.max_bytes; }
 
   // Runs the pipeline on the module, and then executes the module. If the
@@ -57,6 +59,7 @@ class BackendFlags {
   Simulator simulator_;
   std::string backend_ = "interpreter";
   bool per_device_ = false;
+  std::optional<int64_t> steps_;
   bool check_ = false;
   int64_t timed_runs_ = 0;
   std::optional<std::string> profile_key_;

@@ -160,11 +160,11 @@ absl::Status Driver::CheckFlags() {
   const bool can_be_split =
       output_.format() == "hlo" || output_.format() == "stablehlo";
   if (split_input_ && (!can_be_split || !contract_.audit_path().empty() ||
-                       !timing_path_.empty() || input_.has_weights_file()))
+                       !timing_path_.empty() || input_.writes_values()))
     return UsageError(
         "--split-input-file writes only HLO text or StableHLO: no other "
-        "--emit, --audit, "
-        "--timing-json or --weights=parameters");
+        "--emit, --audit, --timing-json, --variables-file or "
+        "--weights=parameters");
   HLOPIPE_RETURN_IF_ERROR(trace_.Check(compiler_.passes()));
   HLOPIPE_RETURN_IF_ERROR(dump_.Check());
   return select_.Check(output_);
@@ -197,7 +197,7 @@ absl::Status Driver::RunWhole() {
   // The other files are written before the module: it may go to a pipe, and
   // could not be taken back if one of them failed.
   OutputSet outputs;
-  HLOPIPE_RETURN_IF_ERROR(input_.WriteWeights(outputs));
+  HLOPIPE_RETURN_IF_ERROR(input_.WriteValues(outputs));
   if (const std::string& path = contract_.audit_path(); !path.empty())
     HLOPIPE_RETURN_IF_ERROR(outputs.Write(path, result.audit.ToJson()));
   stopwatch.Lap();
@@ -210,7 +210,7 @@ absl::Status Driver::RunWhole() {
   if (!timing_path_.empty())
     HLOPIPE_RETURN_IF_ERROR(outputs.Write(timing_path_, timing.ToJson()));
   HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
-  input_.NoteWeights();
+  input_.NoteParameters();
   return absl::OkStatus();
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -15,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "compiler/api/load.h"
+#include "compiler/api/variables.h"
 #include "compiler/flags/flags.h"
 #include "compiler/flags/pass_flags.h"
 #include "compiler/flags/run_files.h"
@@ -28,6 +30,7 @@
 #include "passes/instrument/reproducer.h"
 #include "tools/backend_flags.h"
 #include "tools/hlo_run_devices.h"
+#include "tools/hlo_run_steps.h"
 #include "tools/input_flags.h"
 #include "tools/native_program.h"
 #include "tools/process.h"
@@ -83,27 +86,77 @@ absl::StatusOr<std::vector<NpzArray>> ReadInputs(const Flags& flags) {
   return arrays;
 }
 
+// Variables start from their stored values, whatever the other arguments are.
+absl::StatusOr<std::vector<Literal>> MakeUpArguments(
+    const Flags& flags, absl::Span<const GraphVariable> variables,
+    const Module& module) {
+  const int64_t stored = absl::c_count_if(
+      variables,
+      [](const GraphVariable& variable) { return variable.value.has_value(); });
+  if (!flags.seed && CountInputArrays(module.entry()) > stored)
+    return UsageError(
+        "the program has parameters; give --inputs=FILE.npz or "
+        "--random-inputs=SEED");
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Shape> shapes,
+                           ArgumentShapes(module, flags.backend.per_device()));
+  HLOPIPE_ASSIGN_OR_RETURN(
+      std::vector<Literal> arguments,
+      RandomArguments(module.entry(), shapes, flags.seed.value_or(0),
+                      flags.backend.max_bytes()));
+  for (const GraphVariable& variable : variables) {
+    if (variable.value) arguments[variable.parameter] = *variable.value;
+  }
+  return arguments;
+}
+
 absl::StatusOr<std::vector<Literal>> GetArguments(
     const Flags& flags, const std::vector<NpzArray>& arrays,
-    const Module& module) {
-  const Computation* entry = module.entry();
-  if (flags.inputs.empty()) {
-    if (!flags.seed && CountInputArrays(entry) > 0)
-      return UsageError(
-          "the program has parameters; give --inputs=FILE.npz or "
-          "--random-inputs=SEED");
-    HLOPIPE_ASSIGN_OR_RETURN(
-        const std::vector<Shape> shapes,
-        ArgumentShapes(module, flags.backend.per_device()));
-    return RandomArguments(entry, shapes, flags.seed.value_or(0),
-                           flags.backend.max_bytes());
-  }
+    absl::Span<const GraphVariable> variables, const Module& module) {
+  // A stored value has no dimension for the devices.
+  if (flags.backend.per_device()) variables = {};
+  if (flags.inputs.empty()) return MakeUpArguments(flags, variables, module);
+  const absl::StatusOr<std::vector<NpzArray>> all =
+      WithVariables(arrays, variables);
   absl::StatusOr<std::vector<Literal>> arguments =
-      ArgumentsFromArrays(entry, arrays);
+      all.ok() ? ArgumentsFromArrays(module.entry(), *all) : all.status();
   if (!arguments.ok())
     return WithContext(arguments.status(),
                        absl::StrJoin(flags.inputs, " and "));
   return arguments;
+}
+
+absl::Status CheckCanRepeat(const Module& module,
+                            absl::Span<const GraphVariable> variables) {
+  const Computation* entry = module.entry();
+  for (const GraphVariable& variable : variables) {
+    if (!variable.result) continue;
+    const Shape before = entry->parameter(variable.parameter)->shape();
+    const Shape after = entry->root()->shape().elements()[*variable.result];
+    if (before == after) continue;
+    return InvalidArgument("the step cannot be repeated: the variable '",
+                           variable.name, "' is ", before, " before it and ",
+                           after, " after it");
+  }
+  return absl::OkStatus();
+}
+
+// Gives each variable the value that it has after the run. In a program that
+// is no graph, the `carried` arrays count as its variables.
+absl::Status UpdateVariables(const std::vector<CarriedArray>& carried,
+                             absl::Span<const Literal> arguments,
+                             const Literal& result, int64_t max_bytes,
+                             std::vector<GraphVariable>& variables) {
+  if (variables.empty()) {
+    for (const CarriedArray& array : carried)
+      variables.push_back({.parameter = array.input, .result = array.result});
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> results,
+                           ResultArrays(result, max_bytes));
+  for (GraphVariable& variable : variables) {
+    variable.value = variable.result ? results[*variable.result].value
+                                     : arguments[variable.parameter];
+  }
+  return absl::OkStatus();
 }
 
 absl::Status WriteResults(const Flags& flags, const Literal& result,
@@ -147,8 +200,12 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   const LoadOptions load_options = flags.program.MakeOptions();
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                            source.load(load_options, nullptr));
+  std::vector<GraphVariable>& variables = flags.program.variables();
+  if (flags.backend.steps() > 1)
+    HLOPIPE_RETURN_IF_ERROR(CheckCanRepeat(*module, variables));
+  const std::vector<CarriedArray> carried = CarriedArrays(*module);
   const auto arguments = [&](const Module& current) {
-    return GetArguments(flags, inputs, current);
+    return GetArguments(flags, inputs, variables, current);
   };
   FailureWatch watch;
   options.instrumentation.push_back(&watch);
@@ -158,8 +215,13 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
     return Locate(ran.status(), watch, source, load_options);
   HLOPIPE_RETURN_IF_ERROR(ran.status());
   const BackendFlags::Outcome& outcome = *ran;
+  if (flags.program.writes_values()) {
+    HLOPIPE_RETURN_IF_ERROR(
+        UpdateVariables(carried, outcome.arguments, outcome.result,
+                        flags.backend.max_bytes(), variables));
+  }
   OutputSet outputs;
-  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteWeights(outputs));
+  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteValues(outputs));
   // A report takes the place of printed results, but not that of an archive.
   if (outcome.report.empty() || flags.outputs)
     HLOPIPE_RETURN_IF_ERROR(WriteResults(flags, outcome.result, outputs));
@@ -169,7 +231,7 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
     HLOPIPE_RETURN_IF_ERROR(outputs.Write("-", outcome.report));
   }
   HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
-  flags.program.NoteWeights();
+  flags.program.NoteParameters();
   return absl::OkStatus();
 }
 
@@ -188,6 +250,8 @@ int HloRunMain(int argc, const char* const* argv, const Compiler& compiler,
                "from and to NumPy arrays")
       .Example("hlo-run in.hlo --inputs=in.npz --passes=default",
                "optimize it first")
+      .Example("hlo-run saved_model --inputs=batches.npz --steps=20",
+               "train, from the stored variables")
       .Example("hlo-run in.hlo --random-inputs=1 --backend=cpu --check",
                "compile it, and compare with the interpreter");
   flags.program.AddTo(command_line);

@@ -1,6 +1,5 @@
 #include "tools/hlo_run_devices.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -16,6 +15,7 @@
 #include "hlo/eval/devices.h"
 #include "hlo/eval/pieces.h"
 #include "hlo/ir/dim_lists.h"
+#include "tools/stacked_values.h"
 
 namespace hlopipe {
 namespace {
@@ -30,56 +30,6 @@ Shape Stacked(Shape shape, int64_t devices) {
   return Shape::Tuple(shape.context(), elements);
 }
 
-absl::StatusOr<Literal> PartOf(const Literal& stacked, int64_t device,
-                               int64_t devices) {
-  if (stacked.is_tuple()) {
-    std::vector<Literal> elements;
-    for (const Literal& element : stacked.elements()) {
-      HLOPIPE_ASSIGN_OR_RETURN(elements.emplace_back(),
-                               PartOf(element, device, devices));
-    }
-    return Literal::Tuple(std::move(elements));
-  }
-  if (!IsArrayType(stacked.type())) return stacked;
-  if (stacked.rank() == 0 || stacked.dims()[0] != devices)
-    return InvalidArgument("with --per-device its first dimension must be ",
-                           devices, ", the number of devices");
-  const Dims dims = stacked.dims().subspan(1);
-  if (stacked.is_splat()) return stacked.Splat(dims);
-  const size_t size = stacked.bytes().size() / devices;
-  return Literal::FromBytes(stacked.type(), dims,
-                            stacked.bytes().substr(device * size, size));
-}
-
-// Takes the bytes from `room`.
-absl::StatusOr<Literal> Stack(absl::Span<const Literal> parts, double& room) {
-  const Literal& first = parts[0];
-  if (first.is_tuple()) {
-    std::vector<Literal> elements, each(parts.size());
-    while (elements.size() < first.elements().size()) {
-      for (size_t i = 0; i < parts.size(); ++i)
-        each[i] = parts[i].elements()[elements.size()];
-      HLOPIPE_ASSIGN_OR_RETURN(Literal element, Stack(each, room));
-      elements.push_back(std::move(element));
-    }
-    return Literal::Tuple(std::move(elements));
-  }
-  if (!IsArrayType(first.type())) return first;
-  room -= 1.0 * parts.size() * first.element_count() * ByteWidth(first.type());
-  if (room < 0)
-    return ResourceExhausted("the results take more than --max-bytes");
-  Literal stacked = Literal::Uninitialized(
-      first.type(), JoinDims({{std::ssize(parts)}, first.dims()}));
-  char* end = stacked.mutable_data();
-  for (const Literal& part : parts) {
-    if (part.dims() != first.dims())
-      return InvalidArgument("a result has other sizes on another device");
-    const Literal dense = part.Dense();
-    end = std::copy(dense.bytes().begin(), dense.bytes().end(), end);
-  }
-  return stacked;
-}
-
 absl::StatusOr<Literal> RunStacked(DeviceGrid grid,
                                    absl::Span<const Literal> stacked,
                                    int64_t max_bytes, DeviceRun run) {
@@ -88,7 +38,8 @@ absl::StatusOr<Literal> RunStacked(DeviceGrid grid,
     for (size_t i = 0; i < stacked.size(); ++i) {
       absl::StatusOr<Literal> part = PartOf(stacked[i], device, grid.count());
       if (!part.ok())
-        return WithContext(part.status(), absl::StrCat("argument ", i));
+        return WithContext(part.status(),
+                           absl::StrCat("argument ", i, " of --per-device"));
       arguments[device].push_back(*std::move(part));
     }
   }

@@ -107,6 +107,26 @@ echo 'main { p = f32[8] parameter(0), sharding={devices=[4]<=[4]}
 n = f32[8] negate(p), sharding={devices=[2]<=[2]} }' > misfit.hlo
 gives 1 "misfit.hlo:2:1: error: pass sharding-propagation" misfit.hlo --random-inputs=1 --passes=spmd
 
+# Steps: an aliased result carries over, the others are stacked, and an input may have a part for each.
+cat > step.hlo <<'END'
+HloModule step, input_output_alias={ {1, 0}: (0, {1}) }
+main {
+  p = (token[], s32[]) parameter(0)
+  x = s32[] parameter(1)
+  total = s32[] get-tuple-element(p), index=1
+  sum = s32[] add(total, x)
+  state = (s32[]) tuple(sum)
+  t = (s32[], (s32[])) tuple(total, state)
+}
+END
+echo 'main { c = (s32[], s32[3]) constant((100, {1, 2, 3})) }' > batches.hlo
+gives 0 "" batches.hlo --outputs=batches.npz
+for backend in interpreter cpu; do
+  gives 0 $'arr_0 = s32[3] {100, 101, 103}\narr_1 = s32[] 106' step.hlo --inputs=batches.npz --steps=3 --backend=$backend
+done
+gives 1 "with --steps: its first dimension must be 2" step.hlo --inputs=batches.npz --steps=2
+gives 2 "at least 1" step.hlo --inputs=batches.npz --steps=0
+
 # The weights that one run writes are inputs of another.
 echo 'main { c = s32[2] constant({199, 67}) }' > ids.hlo
 gives 0 "" ids.hlo --outputs=ids.npz

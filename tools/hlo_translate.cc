@@ -84,14 +84,14 @@ absl::Status Run(Flags& flags) {
                            LoadModule(flags.program.path(), load));
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*module, options).status());
   OutputSet outputs;
-  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteWeights(outputs));
+  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteValues(outputs));
   HLOPIPE_RETURN_IF_ERROR(
       flags.to_mlir ? WriteStableHlo(flags, *module, outputs)
       : flags.to_hlo
           ? WriteHlo(flags, *module, load.warn, outputs)
           : flags.code.Write(*module, options, flags.output, outputs));
   HLOPIPE_RETURN_IF_ERROR(CommitRun(outputs));
-  flags.program.NoteWeights();
+  flags.program.NoteParameters();
   return absl::OkStatus();
 }
 

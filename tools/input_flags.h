@@ -15,6 +15,7 @@
 #include "compiler/flags/run_files.h"
 #include "hlo/io/output.h"
 #include "hlo/ir/literal.h"
+#include "hlo/npz/npz.h"
 
 namespace hlopipe {
 
@@ -30,16 +31,20 @@ class InputFlags {
   // options(), with the settings that follow from the flags.
   LoadOptions MakeOptions() const;
 
-  bool has_weights_file() const {
-    return weights_ == "parameters" && !weights_file_.empty();
+  // Whether the flags ask for a file with the values of parameters.
+  bool writes_values() const {
+    return has_weights_file() || !variables_file_.empty();
   }
   void ListFiles(RunFiles& files) const;
 
-  // Adds the file of `--weights=parameters` to `outputs`, if a graph has been
-  // loaded with the result of MakeOptions.
-  absl::Status WriteWeights(OutputSet& outputs) const;
-  // Tells the user of that file, once it has been committed.
-  void NoteWeights() const;
+  // The variables that are parameters, once a graph has been loaded with the
+  // result of MakeOptions. WriteValues writes the values that they have then.
+  std::vector<GraphVariable>& variables() { return variables_; }
+  // Adds the files of weights and of variables to `outputs`.
+  absl::Status WriteValues(OutputSet& outputs) const;
+  // Tells the user of the variables and of those files, once they have been
+  // committed.
+  void NoteParameters() const;
 
  private:
   struct Weights {
@@ -47,12 +52,20 @@ class InputFlags {
     std::vector<Literal> values;
   };
 
+  bool has_weights_file() const {
+    return weights_ == "parameters" && !weights_file_.empty();
+  }
+  std::vector<NpzArray> WeightArrays() const;
+
   std::string path_;
   LoadOptions options_;
   std::string weights_ = "constants";
   std::string weights_file_ = "weights.npz";
   int64_t min_weight_bytes_ = 1024;
   std::optional<Weights> lowered_weights_;
+  std::string exposed_variables_ = "written";
+  std::string variables_file_;
+  std::vector<GraphVariable> variables_;
 };
 
 }  // namespace hlopipe

@@ -83,6 +83,21 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "variables",
+    srcs = ["variables.cc"],
+    hdrs = ["variables.h"],
+    deps = [
+        "//compiler/tf2xla:kernel",
+        "//hlo/base:status",
+        "//hlo/npz",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
     name = "output_warnings",
     srcs = ["output_warnings.cc"],
     hdrs = ["output_warnings.h"],

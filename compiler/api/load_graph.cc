@@ -16,6 +16,7 @@
 #include "compiler/graph/op_registry.h"
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto_io.h"
+#include "compiler/saved_model/saved_functions.h"
 #include "compiler/saved_model/saved_tables.h"
 #include "compiler/saved_model/saved_variables.h"
 #include "compiler/saved_model/signature.h"
@@ -28,11 +29,22 @@
 namespace hlopipe {
 namespace {
 
+bool IsExplicit(const GraphLoadOptions& options) {
+  return !options.config.empty() || !options.fetches.empty();
+}
+
+// The graph of a TF2 model computes nothing of use but through its functions.
+bool UsesSignature(const tf::MetaGraphDef& meta_graph,
+                   const GraphLoadOptions& options) {
+  return !IsExplicit(options) &&
+         (!options.signature.empty() || meta_graph.has_object_graph_def() ||
+          !SignatureNames(meta_graph).empty());
+}
+
 absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
                                       const GraphLoadOptions& options) {
   tf::Config config;
-  const bool is_explicit = !options.config.empty() || !options.fetches.empty();
-  if (is_explicit && !options.signature.empty())
+  if (IsExplicit(options) && !options.signature.empty())
     return InvalidArgument(
         "give a signature, or a config or fetches, not both");
   if (!options.config.empty()) {
@@ -47,8 +59,7 @@ absl::StatusOr<tf::Config> MakeConfig(const tf::MetaGraphDef& meta_graph,
   for (const std::string& feed : options.feeds) {
     HLOPIPE_ASSIGN_OR_RETURN(*config.add_feed(), ParseFeed(feed));
   }
-  if (!options.signature.empty() ||
-      (!is_explicit && !SignatureNames(meta_graph).empty())) {
+  if (UsesSignature(meta_graph, options)) {
     const std::vector<tf::Feed> shapes(config.feed().begin(),
                                        config.feed().end());
     return SignatureConfig(meta_graph, options.signature, shapes);
@@ -71,6 +82,19 @@ absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
     const tf::MetaGraphDef& meta_graph, std::shared_ptr<const void> owner,
     std::string_view folder, const LoadOptions& load_options) {
   const GraphLoadOptions& options = load_options.graph;
+  if (UsesSignature(meta_graph, options)) {
+    HLOPIPE_ASSIGN_OR_RETURN(const std::string_view name,
+                             ChooseSignature(meta_graph, options.signature));
+    if (!meta_graph.signature_def().contains(name)) {
+      HLOPIPE_ASSIGN_OR_RETURN(tf::MetaGraphDef copy,
+                               WithFunctionAsSignature(meta_graph, name));
+      const auto extended =
+          std::make_shared<const tf::MetaGraphDef>(std::move(copy));
+      LoadOptions chosen = load_options;
+      chosen.graph.signature = name;
+      return LowerMetaGraph(*extended, extended, folder, chosen);
+    }
+  }
   HLOPIPE_ASSIGN_OR_RETURN(const tf::Config config,
                            MakeConfig(meta_graph, options));
   LowerOptions lowering = options.lowering;
@@ -94,6 +118,11 @@ absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
       return variables.ValueOf(node);
     };
   }
+  if (lowering.variable_name == nullptr) {
+    lowering.variable_name = [&](std::string_view node) {
+      return variables.NameOf(node);
+    };
+  }
   HLOPIPE_ASSIGN_OR_RETURN(
       LoweredGraph lowered,
       LowerGraph(meta_graph.graph_def(), config, lowering));
@@ -105,6 +134,8 @@ absl::StatusOr<std::unique_ptr<Module>> LowerMetaGraph(
         lowered.module->entry()->parameters().size() - values.size();
     options.weights(first, std::move(values));
   }
+  if (options.variables != nullptr)
+    options.variables(std::move(lowered.variables));
   return std::move(lowered.module);
 }
 

@@ -59,13 +59,17 @@ hlopipe_cc_library(
     srcs = [
         "init_plan.cc",
         "init_plan.h",
+        "object_graph.cc",
+        "object_graph.h",
         "restore_plan.cc",
         "restore_plan.h",
+        "saved_functions.cc",
         "saved_tables.cc",
         "saved_variables.cc",
         "signature.cc",
     ],
     hdrs = [
+        "saved_functions.h",
         "saved_tables.h",
         "saved_variables.h",
         "signature.h",
@@ -83,6 +87,7 @@ hlopipe_cc_library(
         "//compiler/graph/proto:config",
         "//compiler/graph/proto:graph",
         "//compiler/graph/proto:meta_graph",
+        "//compiler/graph/proto:object_graph",
         "//compiler/tf2xla:kernel",
         "//compiler/tf2xla:lower_graph",
         "//hlo/base:status",
@@ -95,6 +100,7 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
         "@com_google_absl//absl/types:span",
     ],
 )

@@ -181,12 +181,35 @@ class Planner {
   RestorePlan plan_;
 };
 
+// For a variable of Keras 3, the restore op assigns only a copy, whose
+// initializer reads the node that functions use. TF2's loader, which goes by
+// objects and not by the graph, restores that variable all the same.
+absl::Status AddOriginalsOfCopies(const tf::GraphDef& graph,
+                                  RestorePlan& plan) {
+  HLOPIPE_ASSIGN_OR_RETURN(NodeIndex nodes, NodeIndex::Make(graph.node()));
+  const Body body = {std::move(nodes)};
+  for (const tf::NodeDef& node : graph.node()) {
+    if (node.op() != "AssignVariableOp") continue;
+    const auto copy = plan.find(VariableOf(body, node, 0));
+    const tf::NodeDef* read = SourceOf(body, node, 1).node;
+    if (copy == plan.end() || read == nullptr || read->op() != "ReadVariableOp")
+      continue;
+    RestoredTensor tensor = copy->second;
+    plan.try_emplace(VariableOf(body, *read, 0), std::move(tensor));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<RestorePlan> PlanRestore(const tf::MetaGraphDef& meta_graph) {
   const std::string& restore_op = meta_graph.saver_def().restore_op_name();
   if (restore_op.empty()) return RestorePlan();
-  return Planner(meta_graph.graph_def()).Plan(restore_op);
+  const tf::GraphDef& graph = meta_graph.graph_def();
+  HLOPIPE_ASSIGN_OR_RETURN(RestorePlan plan, Planner(graph).Plan(restore_op));
+  if (meta_graph.has_object_graph_def())
+    HLOPIPE_RETURN_IF_ERROR(AddOriginalsOfCopies(graph, plan));
+  return plan;
 }
 
 }  // namespace hlopipe::internal

@@ -37,18 +37,31 @@ absl::StatusOr<Literal> SavedVariables::Read(const std::string& name) {
   return tensors_[name] = std::move(tensor);
 }
 
-absl::StatusOr<std::optional<Literal>> SavedVariables::Restored(
+absl::StatusOr<const internal::RestoredTensor*> SavedVariables::TensorOf(
     std::string_view node) {
   if (!plan_) {
     HLOPIPE_ASSIGN_OR_RETURN(plan_, internal::PlanRestore(meta_graph_));
   }
   const auto restored = plan_->find(node);
-  if (restored == plan_->end()) return std::nullopt;
-  HLOPIPE_ASSIGN_OR_RETURN(Literal tensor, Read(restored->second.name));
-  if (restored->second.box.empty()) return tensor;
-  HLOPIPE_ASSIGN_OR_RETURN(
-      const internal::TensorBox box,
-      internal::ParseBox(restored->second.box, tensor.dims()));
+  return restored != plan_->end() ? &restored->second : nullptr;
+}
+
+std::string SavedVariables::NameOf(std::string_view node) {
+  const internal::RestoredTensor* restored = TensorOf(node).value_or(nullptr);
+  if (restored == nullptr) return "";
+  if (!objects_) objects_.emplace(meta_graph_.object_graph_def());
+  return objects_->VariableName(restored->name);
+}
+
+absl::StatusOr<std::optional<Literal>> SavedVariables::Restored(
+    std::string_view node) {
+  HLOPIPE_ASSIGN_OR_RETURN(const internal::RestoredTensor* restored,
+                           TensorOf(node));
+  if (restored == nullptr) return std::nullopt;
+  HLOPIPE_ASSIGN_OR_RETURN(Literal tensor, Read(restored->name));
+  if (restored->box.empty()) return tensor;
+  HLOPIPE_ASSIGN_OR_RETURN(const internal::TensorBox box,
+                           internal::ParseBox(restored->box, tensor.dims()));
   return internal::CutBox(tensor.Dense(), box);
 }
 

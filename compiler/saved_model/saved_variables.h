@@ -24,6 +24,7 @@
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/saved_model/checkpoint.h"
 #include "compiler/saved_model/init_plan.h"
+#include "compiler/saved_model/object_graph.h"
 #include "compiler/saved_model/restore_plan.h"
 #include "compiler/tf2xla/lower_graph.h"
 #include "hlo/ir/literal.h"
@@ -42,8 +43,13 @@ class SavedVariables {
   // `node` names a variable of the graph. Nullopt if the model neither restores
   // nor initializes it.
   absl::StatusOr<std::optional<Literal>> ValueOf(std::string_view node);
+  // The user's name for it; empty if only its node has one.
+  std::string NameOf(std::string_view node);
 
  private:
+  // Null if the model does not restore the variable.
+  absl::StatusOr<const internal::RestoredTensor*> TensorOf(
+      std::string_view node);
   absl::StatusOr<Literal> Read(const std::string& name);
   absl::StatusOr<std::optional<Literal>> Initialized(std::string_view node);
   absl::StatusOr<VariableValues> Run(
@@ -53,6 +59,7 @@ class SavedVariables {
   const std::string prefix_;
   const LowerOptions options_;
   std::optional<internal::RestorePlan> plan_;
+  std::optional<internal::ObjectGraph> objects_;
   std::optional<internal::InitPlan> init_plan_;
   // What is run of the init op. Constants of the results may point into it.
   std::shared_ptr<tf::GraphDef> init_graph_;

@@ -9,12 +9,15 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
+#include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/graph/proto/config.pb.h"
 #include "compiler/graph/proto/meta_graph.pb.h"
 #include "compiler/graph/sorted_keys.h"
 #include "compiler/graph/tensor_id.h"
 #include "compiler/graph/tensor_shape.h"
+#include "compiler/saved_model/object_graph.h"
+#include "compiler/saved_model/saved_functions.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/base/suggest.h"
@@ -24,16 +27,23 @@ namespace {
 
 constexpr std::string_view kDefaultSignature = "serving_default";
 
-absl::StatusOr<const tf::SignatureDef*> FindSignature(
-    const tf::MetaGraphDef& meta_graph, std::string_view name) {
-  const std::vector<std::string_view> names = SignatureNames(meta_graph);
-  if (names.empty()) return NotFound("the model has no signatures");
-  if (name.empty()) name = names.size() == 1 ? names[0] : kDefaultSignature;
-  if (absl::c_linear_search(names, name))
-    return &meta_graph.signature_def().at(name);
-  return NotFound("the model has no signature '", name,
-                  "'; --signature may be ", absl::StrJoin(names, ", "),
-                  DidYouMean(name, names));
+// A signature without outputs does not say which node calls its function.
+absl::StatusOr<std::string_view> CallOf(const tf::MetaGraphDef& meta_graph,
+                                        std::string_view signature) {
+  const internal::ObjectGraph objects(meta_graph.object_graph_def());
+  const std::string& function =
+      objects[objects.Child(
+                  objects.Child(internal::ObjectGraph::kRoot, "signatures"),
+                  signature)]
+          .bare_concrete_function()
+          .concrete_function_name();
+  for (const tf::NodeDef& node : meta_graph.graph_def().node()) {
+    const tf::AttrValue* callee = AttrSlice(node).Find("f");
+    if (callee != nullptr && callee->func().name() == function)
+      return node.name();
+  }
+  return InvalidArgument("the signature '", signature,
+                         "' has no outputs; say what to run with --fetch=NAME");
 }
 
 absl::StatusOr<tf::TensorId> IdOf(std::string_view key,
@@ -100,11 +110,31 @@ std::vector<std::string_view> SignatureNames(
   return names;
 }
 
+absl::StatusOr<std::string_view> ChooseSignature(
+    const tf::MetaGraphDef& meta_graph, std::string_view name) {
+  std::vector<std::string_view> names = SignatureNames(meta_graph);
+  if (name.empty() && names.size() == 1) return names[0];
+  for (const std::string_view function : FunctionNames(meta_graph)) {
+    if (!meta_graph.signature_def().contains(function))
+      names.push_back(function);
+  }
+  if (names.empty())
+    return NotFound(
+        "the model has no signatures; say what to compute with --fetch=NAME");
+  if (name.empty()) name = names.size() == 1 ? names[0] : kDefaultSignature;
+  if (absl::c_linear_search(names, name)) return name;
+  return NotFound("the model has no signature '", name,
+                  "'; --signature may be ", absl::StrJoin(names, ", "),
+                  DidYouMean(name, names));
+}
+
 absl::StatusOr<tf::Config> SignatureConfig(const tf::MetaGraphDef& meta_graph,
                                            std::string_view name,
                                            absl::Span<const tf::Feed> shapes) {
-  HLOPIPE_ASSIGN_OR_RETURN(const tf::SignatureDef* signature,
-                           FindSignature(meta_graph, name));
+  HLOPIPE_ASSIGN_OR_RETURN(name, ChooseSignature(meta_graph, name));
+  if (!meta_graph.signature_def().contains(name))
+    return NotFound("'", name, "' is a function, not a signature");
+  const tf::SignatureDef* signature = &meta_graph.signature_def().at(name);
   tf::Config config;
   for (const std::string_view key : SortedKeys(signature->inputs())) {
     const tf::TensorInfo& info = signature->inputs().at(key);
@@ -122,6 +152,11 @@ absl::StatusOr<tf::Config> SignatureConfig(const tf::MetaGraphDef& meta_graph,
     HLOPIPE_ASSIGN_OR_RETURN(*fetch.mutable_id(),
                              IdOf(key, signature->outputs().at(key)));
     fetch.set_name(key);
+  }
+  if (signature->outputs().empty()) {
+    HLOPIPE_ASSIGN_OR_RETURN(const std::string_view call,
+                             CallOf(meta_graph, name));
+    config.add_fetch()->mutable_id()->set_node_name(call);
   }
   for (const tf::Feed& shape : shapes)
     HLOPIPE_RETURN_IF_ERROR(ApplyShape(shape, meta_graph.graph_def(), config));

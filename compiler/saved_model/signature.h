@@ -21,9 +21,14 @@ namespace hlopipe {
 std::vector<std::string_view> SignatureNames(
     const tf::MetaGraphDef& meta_graph);
 
-// The signature's inputs and outputs, each sorted by key. An empty `name` means
-// serving_default or, failing that, the only signature. Each of `shapes` names
-// an input, by its key or by its tensor, and gives it a shape.
+// The signature or the saved function (see saved_functions.h) that `name`
+// means. An empty one means serving_default or, failing that, the only one.
+absl::StatusOr<std::string_view> ChooseSignature(
+    const tf::MetaGraphDef& meta_graph, std::string_view name);
+
+// The inputs and outputs of the signature that `name` means, each sorted by
+// key. Each of `shapes` names an input, by its key or by its tensor, and gives
+// it a shape.
 absl::StatusOr<tf::Config> SignatureConfig(
     const tf::MetaGraphDef& meta_graph, std::string_view name,
     absl::Span<const tf::Feed> shapes = {});

@@ -16,6 +16,17 @@ hlopipe_cc_library(
     ],
 )
 
+hlopipe_cc_library(
+    name = "variable_nodes",
+    srcs = ["variable_nodes.cc"],
+    hdrs = ["variable_nodes.h"],
+    deps = [
+        "//compiler/graph:attr_slice",
+        "//compiler/graph/proto:graph",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
 # What a kernel needs: KernelContext and KernelRegistry, and the machinery
 # behind them, whose headers are for this package and its kernels alone.
 hlopipe_cc_library(
@@ -75,6 +86,7 @@ hlopipe_cc_library(
         "value.h",
         "value_ranges.h",
     ],
+    implementation_deps = [":variable_nodes"],
     deps = [
         ":tensor_literal",
         "//compiler/graph:attr_slice",
@@ -121,6 +133,8 @@ hlopipe_cc_library(
         "feeds.cc",
         "feeds.h",
         "lower_graph.cc",
+        "variable_plan.cc",
+        "variable_plan.h",
     ],
     hdrs = [
         "config_flags.h",
@@ -129,6 +143,7 @@ hlopipe_cc_library(
     deps = [
         ":kernel",
         ":tensor_literal",
+        ":variable_nodes",
         "//compiler/graph:attr_slice",
         "//compiler/graph:function_library",
         "//compiler/graph:node_def_util",
@@ -139,10 +154,12 @@ hlopipe_cc_library(
         "//compiler/graph/proto:config",
         "//compiler/graph/proto:graph",
         "//compiler/tf2xla/kernels:builtin_kernels",
+        "//hlo/base:cancellation",
         "//hlo/base:status",
         "//hlo/builder",
         "//hlo/eval:evaluator",
         "//hlo/ir",
+        "//passes/core",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",
@@ -215,6 +232,7 @@ hlopipe_cc_test(
         "lists_test.cc",
         "loop_test.cc",
         "lower_graph_test.cc",
+        "variable_plan_test.cc",
     ],
     deps = [
         ":graph_text",

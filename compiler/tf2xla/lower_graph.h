@@ -7,9 +7,11 @@
 //         LoweredGraph lowered,
 //         LowerGraph(file.graph_def(), config, {.owner = file.owner()}));
 //
-// The parameters are the feeds, then the config's variables, then the weights
-// (see below). The result is a tuple of the fetches, and then of those of the
-// config's variables that are written. Only what the fetches need is lowered.
+// The parameters are the feeds, the config's variables, the other variables
+// that LowerOptions::exposed_variables asks for, sorted by name, and then the
+// weights (see below). The result is a tuple of the fetches, and then of the
+// new values of variables, in the order of their parameters, which they alias.
+// Only what the fetches need is lowered.
 //
 // Errors name the node. Safe to call from several threads.
 
@@ -42,6 +44,7 @@ struct Weight {
 
 struct LoweredGraph {
   std::unique_ptr<Module> module;
+  std::vector<GraphVariable> variables;
   // For the last parameters, in order; see LowerOptions::min_weight_bytes.
   std::vector<Weight> weights;
 };

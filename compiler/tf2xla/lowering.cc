@@ -12,31 +12,17 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/activation.h"
 #include "compiler/tf2xla/loop_plan.h"
 #include "compiler/tf2xla/tensor_literal.h"
+#include "compiler/tf2xla/variable_nodes.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
 namespace {
-
-// The shared name that TensorFlow gives to variables that are not shared.
-constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
-// Empty if no other node can mean the same variable.
-std::string SharedName(const tf::NodeDef& node) {
-  const auto text = [&](std::string_view attr) {
-    const tf::AttrValue* value = AttrSlice(node).Find(attr);
-    return value != nullptr ? std::string_view(value->s()) : "";
-  };
-  const std::string_view name = text("shared_name");
-  if (name.empty() || name == kAnonymous) return "";
-  return absl::StrCat(text("container"), ":", name);
-}
 
 bool MustCompile(const tf::FunctionDef* function) {
   if (function == nullptr) return false;
@@ -52,8 +38,10 @@ std::string DescribeSource(const Instruction* source,
                            const Computation* entry) {
   const std::string_view what =
       !source->is(Opcode::kParameter) ? "the side effect of"
-      : source->parent() == entry     ? "the feed"
-                                      : "a value that is passed around by";
+      : source->parent() != entry     ? "a value that is passed around by"
+      : IsVariableOp(source->metadata().fields().op_type)
+          ? "the value at run time of the variable"
+          : "the feed";
   return absl::StrCat(what, " '", NodeName(source), "'");
 }
 

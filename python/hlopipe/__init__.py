@@ -14,7 +14,7 @@ import typing as _typing
 from hlopipe._compile import lower, optimize
 from hlopipe._library import DeadlineExceeded, Error, OutOfMemory
 from hlopipe._library import version as _version
-from hlopipe._module import AuditEvent, Computation, Instruction, Metadata, Module, Shape
+from hlopipe._module import AuditEvent, Computation, Instruction, Metadata, Module, Shape, Variable
 
 __all__ = [
     "AuditEvent",
@@ -26,6 +26,7 @@ __all__ = [
     "Module",
     "OutOfMemory",
     "Shape",
+    "Variable",
     "lower",
     "optimize",
 ]

@@ -37,6 +37,10 @@ def _arrays_in(shapes: Sequence[Shape]) -> Iterator[Shape]:
         yield from [shape] if _is_array(shape) else _arrays_in(shape.elements)
 
 
+def from_bytes(elements: bytes, shape: Shape) -> Any:
+    return np.frombuffer(elements, _dtype(shape.element_type)).reshape(shape.dimensions)
+
+
 def pack(values: Sequence[Any], parameters: Sequence[Shape]) -> bytes:
     shapes = list(_arrays_in(parameters))
     if len(values) != len(shapes):

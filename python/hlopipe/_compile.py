@@ -69,6 +69,7 @@ def lower(
     fetches: Iterable[Any] = (),
     config: str | bytes | os.PathLike[str] | Any | None = None,
     signature: str | None = None,
+    variables: Literal["written", "all", "none"] = "written",
     platform: str | None = None,
     passes: Passes = "none",
     policies: Policies | None = None,
@@ -81,15 +82,16 @@ def lower(
 
     Args:
         model: A GraphDef as bytes, text or a message; the path of one; a SavedModel, loaded or as its folder; a
-            `tf.Graph`; a concrete function; or a `tf.function` that has an input signature. The variables of a
-            SavedModel or of a function become constants.
+            `tf.Graph`; a concrete function; or a `tf.function` that has an input signature.
         feeds: Tensors, or "NAME[:OUTPUT][:TYPE][:SIZES]" as in "image:1x224x224x3", or a dict from names to shapes.
             A size may be the bound of a dynamic one, as in "rows:<=64x128" or {"rows": ["<=64", 128]}.
             By default the placeholders, or the inputs of the signature or the function.
         fetches: Tensors, or "NAME[:OUTPUT]". By default those that nothing consumes, or the outputs of the signature or
             the function.
         config: In place of those two, a tf2xla Config as bytes, text, a message or a path.
-        signature: Which of a SavedModel's to lower, if not "serving_default".
+        signature: Which of a SavedModel's to lower, if not "serving_default", or which of its saved functions.
+        variables: Which become parameters after the feeds and results after the fetches, as `Module.variables` lists
+            them. The others become constants.
         platform: For a model from jax2tf, as for `optimize`.
         passes: These and the rest are as for `optimize`, except that by default no pass runs.
 
@@ -98,15 +100,17 @@ def lower(
     """
     options = pass_options(passes, policies, numerics, timeout)
     _set_target(options, target, without)
-    if hasattr(model, "signatures"):
-        model, signature = _signature_of(model, signature or "serving_default"), None
+    owner = model if hasattr(model, "signatures") else None
+    if owner is not None:
+        model, signature = _signature_of(owner, signature), None
+    options.set("variables", variables)
     options.set("signature", signature)
     options.set("platform", platform)
     feed_list, fetch_list = _feeds(feeds), [getattr(fetch, "name", fetch) for fetch in _as_list(fetches)]
     if hasattr(model, "get_concrete_function") or hasattr(model, "captured_inputs"):
         from hlopipe import _tf_function
 
-        model, inputs, outputs = _tf_function.to_graph(model)
+        model, inputs, outputs = _tf_function.to_graph(model, owner)
         if config is None:
             feed_list, fetch_list = _with_shapes(inputs, feed_list), fetch_list or outputs
     elif hasattr(model, "as_graph_def"):
@@ -143,10 +147,19 @@ def _set_target(options: Options, target: Target | None, without: str | Iterable
     options.set("without", ",".join(_as_list(without)) or None)
 
 
-def _signature_of(model: Any, name: str) -> Any:
-    if name not in model.signatures:
-        raise Error(f"the model has no signature {name!r}; it has {sorted(model.signatures)}")
-    return model.signatures[name]
+def _signature_of(model: Any, name: str | None) -> Any:
+    """Chooses among the signatures and the saved functions of a loaded model, as the library does for its folder."""
+    functions = {key: value for key, value in vars(model).items() if getattr(value, "concrete_functions", None)}
+    choices = {**functions, **model.signatures}
+    if name is None:
+        preferred = model.signatures or functions
+        name = next(iter(preferred)) if len(preferred) == 1 else "serving_default"
+    if name not in choices:
+        raise Error(f"the model has no signature {name!r}; it has {sorted(choices)}")
+    traces = getattr(choices[name], "concrete_functions", [choices[name]])
+    if len(traces) > 1:
+        raise Error(f"the function {name!r} has {len(traces)} traces; lower one of its concrete_functions")
+    return traces[0]
 
 
 def _load(source: Any, options: Options) -> Module:

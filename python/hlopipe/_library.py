@@ -45,6 +45,11 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "module_entry": (c_void_p, c_void_p),
     "module_computation_count": (c_size_t, c_void_p),
     "module_computation": (c_void_p, c_void_p, c_size_t),
+    "module_variable_count": (c_size_t, c_void_p),
+    "module_variable_name": (c_void_p, c_void_p, c_size_t, _SIZE),
+    "module_variable_parameter": (c_size_t, c_void_p, c_size_t),
+    "module_variable_result": (c_int64, c_void_p, c_size_t),
+    "module_variable_value": (c_void_p, c_void_p, c_size_t, _RESULT),
     "computation_name": (c_void_p, c_void_p, _SIZE),
     "computation_root": (c_void_p, c_void_p),
     "computation_parameter_count": (c_size_t, c_void_p),
@@ -155,7 +160,17 @@ def get_handle(function: Any, *arguments: object) -> int:
 
 def get_bytes(function: Any, *arguments: object) -> bytes:
     """Calls a function whose last argument receives a buffer."""
-    buffer = get_handle(function, *arguments)
+    return _take_bytes(get_handle(function, *arguments))
+
+
+def get_optional_bytes(function: Any, *arguments: object) -> bytes | None:
+    """The same for a function that may give no buffer."""
+    buffer = c_void_p()
+    check(function(*arguments, byref(buffer)))
+    return None if buffer.value is None else _take_bytes(buffer.value)
+
+
+def _take_bytes(buffer: int) -> bytes:
     try:
         # ctypes.string_at stops at 2 GB.
         return bytes((ctypes.c_char * c.hlopipe_buffer_size(buffer)).from_address(c.hlopipe_buffer_data(buffer)))

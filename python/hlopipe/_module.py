@@ -11,7 +11,18 @@ import threading
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
-from hlopipe._library import Error, Options, c, c_string, decode, free_with, get_bytes, get_handle, get_string
+from hlopipe._library import (
+    Error,
+    Options,
+    c,
+    c_string,
+    decode,
+    free_with,
+    get_bytes,
+    get_handle,
+    get_optional_bytes,
+    get_string,
+)
 
 T = TypeVar("T")
 
@@ -62,6 +73,25 @@ class Shape:
             for i, size in enumerate(self.dimensions)
         )
         return f"{self.element_type}[{','.join(sizes)}]"
+
+
+@dataclasses.dataclass(frozen=True)
+class Variable:
+    """A variable of a TensorFlow model that is a parameter of its module."""
+
+    name: str
+    parameter: int
+    result: int | None
+    """Where the tuple of results has its new value, if it does."""
+    shape: Shape
+    _elements: bytes | None = dataclasses.field(repr=False)
+
+    @property
+    def value(self) -> Any:
+        """What it starts from, as a read-only NumPy array; None if the model does not tell."""
+        from hlopipe import _arrays
+
+        return None if self._elements is None else _arrays.from_bytes(self._elements, self.shape)
 
 
 def _read_shape(shape: int) -> Shape:
@@ -204,9 +234,10 @@ class Module(_View):
     `str` gives its HLO text, and a notebook shows its graph beside that text.
     """
 
-    def __init__(self, handle: Handle, audits: tuple[bytes, ...] = ()) -> None:
+    def __init__(self, handle: Handle, audits: tuple[bytes, ...] = (), variables: tuple[Variable, ...] = ()) -> None:
         super().__init__(handle, handle.address)
         self._audits = audits  # The JSON of each run of passes.
+        self._variables = variables
 
     @property
     def name(self) -> str:
@@ -215,6 +246,11 @@ class Module(_View):
     @property
     def entry(self) -> Computation:
         return Computation(self._handle, self._get(c.hlopipe_module_entry))
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """Those of a TensorFlow model that are parameters, in the order of these."""
+        return self._variables
 
     @functools.cached_property
     def computations(self) -> tuple[Computation, ...]:
@@ -266,13 +302,16 @@ class Module(_View):
 
         Args:
             arrays: One for each array of the parameters, with tuples flattened, and of exactly its type. Python's
-                numbers and lists are converted. A partitioned module takes whole values.
+                numbers and lists are converted. A partitioned module takes whole values. Variables that are left out
+                at the end start from their values.
 
         Returns:
             A NumPy array, or a tuple that is nested as the result is. A token is None.
         """
         from hlopipe import _arrays
 
+        stored = [variable.value for variable in self._variables if variable.parameter >= len(arrays)]
+        arrays += tuple(value for value in stored if value is not None)
         arguments = _arrays.pack(arrays, [parameter.shape for parameter in self.entry.parameters])
         with self._handle.lock:
             results = get_bytes(c.hlopipe_module_run, self._address, arguments, len(arguments))
@@ -292,9 +331,9 @@ class Module(_View):
             with contextlib.suppress(Error):
                 proto = self._print("pb", as_proto)
                 if not as_proto.has_warnings:
-                    return _unpickle, (proto, self._audits)
+                    return _unpickle, (proto, self._audits, self._variables)
         as_text.warn()
-        return _unpickle, (data, self._audits)
+        return _unpickle, (data, self._audits, self._variables)
 
     def __copy__(self) -> Module:
         return self
@@ -321,22 +360,39 @@ class Module(_View):
 
     def _clone(self) -> Module:
         with self._handle.lock:
-            return Module(Handle(get_handle(c.hlopipe_module_clone, self._address)), self._audits)
+            return Module(Handle(get_handle(c.hlopipe_module_clone, self._address)), self._audits, self._variables)
 
     def _optimized(self, options: Options) -> Module:
         """Runs passes in place, so nobody else may have seen this module."""
-        return Module(self._handle, (*self._audits, get_bytes(c.hlopipe_module_optimize, self._address, options)))
+        audit = get_bytes(c.hlopipe_module_optimize, self._address, options)
+        return Module(self._handle, (*self._audits, audit), self._variables)
+
+
+def _just_read(address: int) -> Module:
+    handle = Handle(address)
+    entry = c.hlopipe_module_entry(address)
+    variables = []
+    for i in range(c.hlopipe_module_variable_count(address)):
+        parameter, result = (
+            c.hlopipe_module_variable_parameter(address, i),
+            c.hlopipe_module_variable_result(address, i),
+        )
+        name = get_string(c.hlopipe_module_variable_name, address, i)
+        shape = Instruction(handle, c.hlopipe_computation_parameter(entry, parameter)).shape
+        elements = get_optional_bytes(c.hlopipe_module_variable_value, address, i)
+        variables.append(Variable(name, parameter, None if result < 0 else result, shape, elements))
+    return Module(handle, variables=tuple(variables))
 
 
 def read(data: bytes, options: Options) -> Module:
-    return Module(Handle(get_handle(c.hlopipe_module_read, data, len(data), options)))
+    return _just_read(get_handle(c.hlopipe_module_read, data, len(data), options))
 
 
 def read_file(path: str, options: Options) -> Module:
     # The library would take "-" for standard input.
-    return Module(Handle(get_handle(c.hlopipe_module_read_file, c_string("./-" if path == "-" else path), options)))
+    return _just_read(get_handle(c.hlopipe_module_read_file, c_string("./-" if path == "-" else path), options))
 
 
-def _unpickle(data: bytes, audits: tuple[bytes, ...]) -> Module:
+def _unpickle(data: bytes, audits: tuple[bytes, ...], variables: tuple[Variable, ...] = ()) -> Module:
     """Stored pickles name this function, so it keeps its module, its name and its arguments."""
-    return Module(read(data, Options(allow_unknown=True))._handle, audits)
+    return Module(read(data, Options(allow_unknown=True))._handle, audits, variables)

@@ -6,33 +6,57 @@ TensorFlow's own way to freeze a function inlines its calls, and drops their fro
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.ops import handle_data_util
 
 
-def to_graph(function: Any) -> tuple[Any, list[str], list[str]]:
-    """A GraphDef that holds the present values of what the function captures, its input nodes and its outputs."""
+def to_graph(function: Any, owner: Any = None) -> tuple[Any, list[str], list[str]]:
+    """A GraphDef that holds the present values of what the function captures, its input nodes and what to fetch.
+
+    A variable without a name is called after the attributes that lead to it from `owner`.
+    """
     if not hasattr(function, "captured_inputs"):
         if function.input_signature is None and function.function_type.parameters:
             raise TypeError("this tf.function has no input_signature; lower its get_concrete_function(...)")
         function = function.get_concrete_function()
     graph_def = function.graph.as_graph_def()
     nodes = {node.name: node for node in graph_def.node}
-    names = [tensor.op.name for tensor in function.inputs]
-    arguments = len(names) - len(function.captured_inputs)
-    for name, captured in zip(names[arguments:], function.captured_inputs, strict=True):
+    arguments = function.inputs[: len(function.inputs) - len(function.captured_inputs)]
+    for argument in arguments:
+        if argument.dtype == tf.resource:
+            contents = _contents(handle_data_util.get_resource_handle_data(argument), argument.op.name)
+            _make_variable(nodes[argument.op.name], contents.dtype, contents.shape)
+    paths = {} if owner is None else _attribute_paths(owner)
+    for placeholder, captured in zip(function.inputs[len(arguments) :], function.captured_inputs, strict=True):
+        node = nodes[placeholder.op.name]
         if captured.dtype == tf.resource:
-            _make_variable(graph_def, nodes[name], _value_of(captured, name))
+            _make_captured_variable(node, captured, paths.get(id(captured)))
         else:
-            _make_constant(nodes[name], captured)
-    # Without outputs, it is run for its effects.
-    outputs = [tensor.name for tensor in function.outputs] or [op.name for op in function.graph.control_outputs]
-    return graph_def, names[:arguments], outputs
+            _make_constant(node, captured)
+    fetches = [tensor.name for tensor in function.outputs]
+    if effects := [f"^{op.name}" for op in function.graph.control_outputs]:
+        name = function.graph.unique_name("effects", mark_as_used=False)
+        fetches.append(graph_def.node.add(name=name, op="NoOp", input=sorted(effects)).name)
+    return graph_def, [argument.op.name for argument in arguments], fetches
 
 
-def _value_of(handle: Any, name: str) -> Any:
-    contents = getattr(handle, "_handle_data", None)
-    if contents is None or len(contents.shape_and_type) != 1:
-        raise TypeError(f"the function captures the resource {name}, which is not a variable")
-    return tf.raw_ops.ReadVariableOp(resource=handle, dtype=contents.shape_and_type[0].dtype)
+def _attribute_paths(root: Any) -> dict[int, str]:
+    """By the id of its handle, the shortest path to each variable."""
+    paths, seen, pending = {}, {id(root)}, [(root, "")]
+    for parent, prefix in pending:
+        for name, child in tf.train.TrackableView.children(parent).items():
+            if id(child) in seen:
+                continue
+            seen.add(id(child))
+            pending.append((child, f"{prefix}{name}/"))
+            if isinstance(child, tf.Variable):
+                paths[id(child.handle)] = prefix + name
+    return paths
+
+
+def _contents(handle_data: Any, name: str) -> Any:
+    if handle_data is None or len(handle_data.shape_and_type) != 1:
+        raise TypeError(f"the function takes the resource {name}, which is not a variable")
+    return handle_data.shape_and_type[0]
 
 
 def _make_constant(node: Any, value: Any) -> None:
@@ -42,18 +66,17 @@ def _make_constant(node: Any, value: Any) -> None:
     node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value.numpy(), value.dtype))
 
 
-def _make_variable(graph_def: Any, placeholder: Any, value: Any) -> None:
-    """The placeholder becomes the handle of a variable that has just been given `value`."""
-    prefix = f"{placeholder.name}/captured"
-    constant = graph_def.node.add(name=f"{prefix}_value")
-    _make_constant(constant, value)
-    handle = graph_def.node.add(name=f"{prefix}_handle", op="VarHandleOp")
-    handle.attr["shape"].shape.CopyFrom(value.shape.as_proto())
-    handle.attr["shared_name"].s = handle.name.encode()
-    assign = graph_def.node.add(name=f"{prefix}_assign", op="AssignVariableOp", input=[handle.name, constant.name])
-    for node in handle, assign:
-        node.attr["dtype"].type = value.dtype.as_datatype_enum
-    placeholder.op = "Identity"
-    placeholder.input.extend([handle.name, f"^{assign.name}"])
+def _make_variable(placeholder: Any, dtype: int, shape: Any) -> None:
+    placeholder.op = "VarHandleOp"
     placeholder.ClearField("attr")
-    placeholder.attr["T"].type = tf.resource.as_datatype_enum
+    placeholder.attr["dtype"].type = dtype
+    placeholder.attr["shape"].shape.CopyFrom(shape)
+
+
+def _make_captured_variable(placeholder: Any, handle: Any, path: str | None) -> None:
+    dtype = _contents(getattr(handle, "_handle_data", None), placeholder.name).dtype
+    value = tf.raw_ops.ReadVariableOp(resource=handle, dtype=dtype)
+    _make_variable(placeholder, dtype, value.shape.as_proto())
+    placeholder.attr["_hlopipe_value"].tensor.CopyFrom(tf.make_tensor_proto(value.numpy(), value.dtype))
+    name = getattr(handle, "_name", "").removesuffix(":0")
+    placeholder.attr["_hlopipe_name"].s = (path if path and name == "Variable" else name).encode()

@@ -178,6 +178,21 @@ reference_test(
     script = "loops_test.py",
 )
 
+reference_test(
+    name = "training_test",
+    args = [
+        "$(rootpath //tools:hlo-opt)",
+        "$(rootpath //tools:hlo-run)",
+    ],
+    data = [
+        "//tools:hlo-opt",
+        "//tools:hlo-run",
+    ],
+    reference = "tensorflow",
+    script = "training_test.py",
+    wheel = True,
+)
+
 exports_files([
     "with_jax.sh",
     "with_tensorflow.sh",

@@ -70,7 +70,7 @@ def check(hlo_run, name, folder):
     flags = ["--passes=default", f"--inputs={folder / 'in.npz'}", f"--outputs={folder / 'out.npz'}"]
     subprocess.run([hlo_run, folder / "model", *flags], check=True)
     actual = np.load(folder / "out.npz")
-    assert len(actual.files) == len(expected)
+    assert len(actual.files) == len(expected) + (0 if name in APPLICATIONS else len(variables))
     worst = 0.0
     for i, key in enumerate(sorted(expected)):
         want = expected[key].numpy()

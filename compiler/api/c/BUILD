@@ -29,6 +29,7 @@ hlopipe_cc_library(
     deps = [
         "//compiler/api",
         "//compiler/api:load",
+        "//compiler/api:variables",
         "//hlo/base:cancellation",
         "//hlo/base:out_of_memory",
         "//hlo/base:release",

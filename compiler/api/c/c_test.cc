@@ -90,6 +90,38 @@ TEST(CApiTest, TakesFeedsAndFetchesOrAConfig) {
               StartsWith("3: <config>:1:"));
 }
 
+TEST(CApiTest, ListsVariables) {
+  constexpr std::string_view kCounter = R"(
+    node { name: "n" op: "VariableV2"
+           attr { key: "dtype" value { type: DT_INT8 } }
+           attr { key: "shape" value { shape { dim { size: 2 } } } }
+           attr { key: "_hlopipe_name" value { s: "count" } }
+           attr { key: "_hlopipe_value" value { tensor {
+             dtype: DT_INT8 tensor_shape { dim { size: 2 } } int_val: 65 } } } }
+    node { name: "x" op: "Placeholder"
+           attr { key: "dtype" value { type: DT_INT8 } } }
+    node { name: "add" op: "AssignAdd" input: ["n", "x"]
+           attr { key: "T" value { type: DT_INT8 } } })";
+  const OwnedOptions options = MakeOptions({{"feed", "x:2"}, {"fetch", "add"}});
+  hlopipe_module* clone = nullptr;
+  ASSERT_EQ(Take(hlopipe_module_clone(Read(kCounter, options).get(), &clone)),
+            "");
+  const OwnedModule module(clone);
+  Optimize(module);
+  ASSERT_EQ(hlopipe_module_variable_count(clone), 1);
+  EXPECT_EQ(String(hlopipe_module_variable_name, clone, 0), "count");
+  EXPECT_EQ(hlopipe_module_variable_parameter(clone, 0), 1);
+  EXPECT_EQ(hlopipe_module_variable_result(clone, 0), 1);
+  hlopipe_buffer* value = nullptr;
+  EXPECT_EQ(Take(hlopipe_module_variable_value(clone, 0, &value)), "");
+  EXPECT_EQ(Take(value), "AA");
+  EXPECT_EQ(String(hlopipe_module_variable_name, clone, 1), "(null)");
+  EXPECT_EQ(Take(hlopipe_module_variable_value(clone, 1, &value)),
+            "5: there is no variable 1");
+  EXPECT_EQ(Take(hlopipe_options_set(options.get(), "variables", "none")), "");
+  EXPECT_EQ(hlopipe_module_variable_count(Read(kCounter, options).get()), 0);
+}
+
 TEST(CApiTest, FollowsPoliciesAndNumerics) {
   const OwnedModule module = Read(kTwins);
   EXPECT_THAT(Optimize(module), HasSubstr(R"("kind": "blocked")"));

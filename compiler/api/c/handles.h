@@ -4,6 +4,7 @@
 #define HLOPIPE_COMPILER_API_C_HANDLES_H_
 
 #include <bit>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "compiler/api/c/hlopipe.h"
+#include "compiler/api/load_options.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
@@ -27,6 +29,7 @@ struct hlopipe_module {
   std::unique_ptr<hlopipe::Module> module;
   // The events of reading it, until an audit has been given them.
   hlopipe::Audit unreported;
+  std::vector<hlopipe::GraphVariable> variables;
   // In post order, as of the last change.
   std::vector<hlopipe::Computation*> computations =
       module->ComputationsInPostOrder();
@@ -37,6 +40,14 @@ namespace hlopipe::c_api {
 // Null for a module that is lost, in which there is nothing to look up.
 inline const hlopipe_module* UnlessLost(const hlopipe_module* handle) {
   return handle != nullptr && handle->module != nullptr ? handle : nullptr;
+}
+
+// Null if there is none.
+inline const GraphVariable* VariableAt(const hlopipe_module* handle,
+                                       size_t index) {
+  return UnlessLost(handle) != nullptr && index < handle->variables.size()
+             ? &handle->variables[index]
+             : nullptr;
 }
 
 // The handles of what a module owns are those objects themselves.

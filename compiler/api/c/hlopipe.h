@@ -118,6 +118,8 @@ void hlopipe_options_free(hlopipe_options* options);
  *   platform         "cpu", "tpu", ...: which of those that JAX exported a
  *                    program for; by default the CPU, or else the first.
  *                    Bare StableHLO has no names for them, and takes an index
+ *   variables        "written", "all" or "none": which of a graph's become
+ *                    parameters and results. The others are constants
  * Optimizing:
  *   passes           "a,b{n=1},fix(c,d)", "default" or "none"
  *   attr-policy +    "KEY=keep|union|root|pin|agree,..."; for lowering too
@@ -166,8 +168,8 @@ hlopipe_error* hlopipe_module_read(const void* data, size_t size,
                                    const hlopipe_options* options,
                                    hlopipe_module** module);
 
-/* The same for a file, or for the folder of a SavedModel, whose variables
- * become constants. "-" is standard input. */
+/* The same for a file, or for the folder of a SavedModel. "-" is standard
+ * input. */
 hlopipe_error* hlopipe_module_read_file(const char* path,
                                         const hlopipe_options* options,
                                         hlopipe_module** module);
@@ -194,7 +196,9 @@ hlopipe_error* hlopipe_module_print(const hlopipe_module* module,
 
 /* Computes the module's result with the evaluator. `arguments` and `results`
  * are NumPy's .npz archives, as for hlo-run: arr_0, arr_1, ..., with tuples
- * flattened. A partitioned module takes and gives whole values. */
+ * flattened. A partitioned module takes and gives whole values. A variable
+ * that `arguments` lacks, under that name and its own, starts from its value.
+ */
 hlopipe_error* hlopipe_module_run(const hlopipe_module* module,
                                   const void* arguments, size_t size,
                                   hlopipe_buffer** results);
@@ -205,6 +209,25 @@ const hlopipe_computation* hlopipe_module_entry(const hlopipe_module* module);
 size_t hlopipe_module_computation_count(const hlopipe_module* module);
 const hlopipe_computation* hlopipe_module_computation(
     const hlopipe_module* module, size_t index);
+
+/* --- Variables ------------------------------------------------------------ */
+
+/* The variables of a TensorFlow graph that are parameters of its module, in the
+ * order of those; see docs/lowering.md. Clones and passes keep them. */
+size_t hlopipe_module_variable_count(const hlopipe_module* module);
+/* The user's name for it, which may hold any bytes. */
+const char* hlopipe_module_variable_name(const hlopipe_module* module,
+                                         size_t index, size_t* size);
+size_t hlopipe_module_variable_parameter(const hlopipe_module* module,
+                                         size_t index);
+/* Where the tuple of results has its new value; -1 if it is not there. */
+int64_t hlopipe_module_variable_result(const hlopipe_module* module,
+                                       size_t index);
+/* What it starts from: the elements of its parameter's shape, row-major. If the
+ * model has no value for it, `value` is NULL, and that is no error. */
+hlopipe_error* hlopipe_module_variable_value(const hlopipe_module* module,
+                                             size_t index,
+                                             hlopipe_buffer** value);
 
 /* --- Computations --------------------------------------------------------- */
 

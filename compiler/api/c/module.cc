@@ -16,6 +16,7 @@
 #include "compiler/api/c/hlopipe.h"
 #include "compiler/api/c/options.h"
 #include "compiler/api/hlopipe.h"
+#include "compiler/api/variables.h"
 #include "hlo/base/release.h"
 #include "hlo/eval/devices.h"
 #include "hlo/ir/clone.h"
@@ -39,9 +40,14 @@ absl::Status ReadInto(hlopipe_module** handle, const hlopipe_options& options,
   load.audit = &audit;
   load.graph.lowering.policies = &options.run.policies;
   load.cancellation = options.cancellation.get();
+  std::vector<GraphVariable> variables;
+  load.graph.variables = [&](std::vector<GraphVariable> listed) {
+    variables = std::move(listed);
+  };
   absl::StatusOr<std::unique_ptr<Module>> module = read(load);
   if (!module.ok()) return module.status();
-  *handle = new hlopipe_module{*std::move(module), std::move(audit)};
+  *handle = new hlopipe_module{*std::move(module), std::move(audit),
+                               std::move(variables)};
   return absl::OkStatus();
 }
 
@@ -86,8 +92,9 @@ absl::StatusOr<std::string> PrintAs(const Module& module,
                          "' is not one of hlo|pb|pbtxt|stablehlo|dot|html");
 }
 
-absl::StatusOr<std::string> RunOnArchive(const Module& given,
+absl::StatusOr<std::string> RunOnArchive(const hlopipe_module& handle,
                                          std::string_view archive) {
+  const Module& given = *handle.module;
   // The evaluator knows few custom calls, and `legalize` spells out many more.
   std::unique_ptr<Module> legal;
   if (given.Count(Opcode::kCustomCall) > 0) {
@@ -100,6 +107,8 @@ absl::StatusOr<std::string> RunOnArchive(const Module& given,
   const Module& module = legal != nullptr ? *legal : given;
   const EvaluationOptions limits;
   HLOPIPE_ASSIGN_OR_RETURN(std::vector<NpzArray> arrays, ReadNpz(archive));
+  HLOPIPE_ASSIGN_OR_RETURN(arrays,
+                           WithVariables(std::move(arrays), handle.variables));
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
                            ArgumentsFromArrays(module.entry(), arrays));
   HLOPIPE_ASSIGN_OR_RETURN(const Literal result,
@@ -163,8 +172,8 @@ hlopipe_error* hlopipe_module_clone(const hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(module);
   return ErrorOfGuarded([&] {
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
-    *clone =
-        new hlopipe_module{CloneModule(Unwrap(module)), module->unreported};
+    *clone = new hlopipe_module{CloneModule(Unwrap(module)), module->unreported,
+                                module->variables};
     return absl::OkStatus();
   });
 }
@@ -223,9 +232,26 @@ hlopipe_error* hlopipe_module_run(const hlopipe_module* module,
   HLOPIPE_REQUIRE_ARGUMENT(arguments);
   return ErrorOfGuarded([&] {
     HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
-    return ToHandle(RunOnArchive(Unwrap(module),
-                                 {static_cast<const char*>(arguments), size}),
-                    results);
+    return ToHandle(
+        RunOnArchive(*module, {static_cast<const char*>(arguments), size}),
+        results);
+  });
+}
+
+hlopipe_error* hlopipe_module_variable_value(const hlopipe_module* module,
+                                             size_t index,
+                                             hlopipe_buffer** value) {
+  Clear(value);
+  HLOPIPE_REQUIRE_ARGUMENT(value);
+  HLOPIPE_REQUIRE_ARGUMENT(module);
+  return ErrorOfGuarded([&]() -> absl::Status {
+    HLOPIPE_RETURN_IF_ERROR(CheckNotLost(module));
+    const GraphVariable* variable = VariableAt(module, index);
+    if (variable == nullptr) return NotFound("there is no variable ", index);
+    if (variable->value)
+      *value =
+          new hlopipe_buffer{std::string(variable->value->Dense().bytes())};
+    return absl::OkStatus();
   });
 }
 

@@ -17,6 +17,7 @@
 #include "compiler/api/c/errors.h"
 #include "compiler/api/c/hlopipe.h"
 #include "compiler/api/hlopipe.h"
+#include "compiler/api/variables.h"
 #include "hlo/base/out_of_memory.h"
 #include "hlo/base/suggest.h"
 #include "hlo/io/detect_format.h"
@@ -59,6 +60,12 @@ absl::Status SetFormat(Options& options, Value value) {
 absl::Status SetNumerics(Options& options, Value value) {
   HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kNumericsNames));
   options.run.numerics = NumericsNamed(value).value_or(Numerics::kDefault);
+  return absl::OkStatus();
+}
+
+absl::Status SetVariables(Options& options, Value value) {
+  HLOPIPE_RETURN_IF_ERROR(CheckChoice(value, kExposedVariablesNames));
+  options.load.graph.lowering.exposed_variables = ExposedVariablesNamed(value);
   return absl::OkStatus();
 }
 
@@ -116,6 +123,7 @@ constexpr Setter kSetters[] = {
     {"fetch", [](Options& o, Value v) { return Append(v, o.load.graph.fetches); }},
     {"signature", [](Options& o, Value v) { return Assign(v, o.load.graph.signature); }},
     {"platform", [](Options& o, Value v) { return Assign(v, o.load.platform); }},
+    {"variables", SetVariables},
     {"passes", SetPasses},
     {"attr-policy", AddPolicies},
     {"numerics", SetNumerics},

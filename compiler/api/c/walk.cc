@@ -53,6 +53,29 @@ std::optional<std::string_view> AttributeAt(AttributeSet attributes,
 // With C linkage, these are the header's functions despite the namespace.
 extern "C" {
 
+size_t hlopipe_module_variable_count(const hlopipe_module* module) {
+  return UnlessLost(module) != nullptr ? module->variables.size() : 0;
+}
+
+const char* hlopipe_module_variable_name(const hlopipe_module* module,
+                                         size_t index, size_t* size) {
+  const GraphVariable* variable = VariableAt(module, index);
+  if (size != nullptr) *size = variable != nullptr ? variable->name.size() : 0;
+  return variable != nullptr ? variable->name.data() : nullptr;
+}
+
+size_t hlopipe_module_variable_parameter(const hlopipe_module* module,
+                                         size_t index) {
+  const GraphVariable* variable = VariableAt(module, index);
+  return variable != nullptr ? variable->parameter : 0;
+}
+
+int64_t hlopipe_module_variable_result(const hlopipe_module* module,
+                                       size_t index) {
+  const GraphVariable* variable = VariableAt(module, index);
+  return variable != nullptr ? variable->result.value_or(-1) : 0;
+}
+
 const char* hlopipe_module_name(const hlopipe_module* module, size_t* size) {
   return GetString(UnlessLost(module), size,
                    [](const Module& m) { return m.name(); });

@@ -20,6 +20,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "compiler/graph/attr_slice.h"
+#include "compiler/tf2xla/kernels/hoist_weights.h"
 #include "compiler/tf2xla/kernels/value_kernels.h"
 #include "compiler/tf2xla/node_context.h"
 #include "hlo/base/errors.h"
@@ -260,6 +261,23 @@ absl::StatusOr<std::vector<XlaOp>> Arguments(const NodeContext& ctx,
   return arguments;
 }
 
+// Makes the program's weights further arguments, so that they are the graph's.
+void PassWeights(const NodeContext& ctx, Module& program,
+                 std::vector<XlaOp>& arguments) {
+  Lowering& lowering = ctx.lowering();
+  if (!lowering.options().min_weight_bytes || ctx.region().is_stateless())
+    return;
+  const auto is_weight = [&](const Literal& literal) {
+    return lowering.IsWeight(literal);
+  };
+  for (const HoistedWeight& weight : HoistWeights(program, is_weight)) {
+    const XlaScopedAnnotationsAssignment scope(
+        ctx.builder(), Import(lowering.context(), weight.annotations));
+    arguments.push_back(
+        ctx.region().Capture(lowering.Constant(weight.value, ctx.region())));
+  }
+}
+
 bool Allows(const PartialDims& declared, Dims dims) {
   return !declared ||
          absl::c_equal(*declared, dims, [](int64_t size, int64_t actual) {
@@ -298,8 +316,9 @@ absl::Status LowerCallModule(NodeContext& ctx) {
                            ReadProgram(ctx));
   PutInScope(ctx, *program);
   HLOPIPE_RETURN_IF_ERROR(LinkFunctions(ctx, *program));
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<XlaOp> arguments,
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<XlaOp> arguments,
                            Arguments(ctx, program->entry()));
+  PassWeights(ctx, *program, arguments);
   return ReturnArrays(
       ctx, Call(ctx.builder(), ForeignComputation::Borrow(program->entry()),
                 arguments));

@@ -118,6 +118,44 @@ TEST(CallModuleTest, CallsTheGraphsFunctionsWithAndWithoutTokens) {
   });
 }
 
+TEST(CallModuleTest, ConstantsInCallsLoopsAndBranchesAreWeights) {
+  const GraphCase test = Call(R"(
+    func.func private @add(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %w = stablehlo.constant dense<[1.0, 2.0]> : tensor<2xf32>
+      %y = stablehlo.add %x, %w : tensor<2xf32>
+      return %y : tensor<2xf32>
+    }
+    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %a = call @add(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      %b = stablehlo.while(%s = %a) : tensor<2xf32>
+      cond {
+        %w = stablehlo.constant dense<[3.0, 1.0]> : tensor<2xf32>
+        %d = stablehlo.dot %s, %w : (tensor<2xf32>, tensor<2xf32>) -> tensor<f32>
+        %n = stablehlo.constant dense<19.0> : tensor<f32>
+        %p = stablehlo.compare LT, %d, %n : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        stablehlo.return %p : tensor<i1>
+      } do {
+        %t = func.call @add(%s) : (tensor<2xf32>) -> tensor<2xf32>
+        stablehlo.return %t : tensor<2xf32>
+      }
+      %i = stablehlo.constant dense<1> : tensor<i32>
+      %c = "stablehlo.case"(%i) ({
+        stablehlo.return %b : tensor<2xf32>
+      }, {
+        %w = stablehlo.constant dense<[10.0, 100.0]> : tensor<2xf32>
+        %m = stablehlo.multiply %b, %w : tensor<2xf32>
+        stablehlo.return %m : tensor<2xf32>
+      }) : (tensor<i32>) -> tensor<2xf32>
+      return %c : tensor<2xf32>
+    })",
+                              "version=9 Sout=[[2]]", "f32[2] {40,800}");
+  const LowerOptions options = {.min_weight_bytes = 8};
+  ExpectGraphs({test});
+  ExpectGraphs({test}, options);
+  ASSERT_OK_AND_ASSIGN(const LoweredGraph lowered, LowerCase(test, options));
+  EXPECT_EQ(lowered.weights.size(), 3);
+}
+
 TEST(CallModuleTest, TheNodeIsAScope) {
   constexpr std::string_view kTagged = R"(
     func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {

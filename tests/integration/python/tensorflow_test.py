@@ -1,22 +1,35 @@
 """The installed package in one process with TensorFlow."""
 
 import concurrent.futures
+import itertools
+import pickle
 import threading
 import unittest
 
 import hlopipe  # Before TensorFlow. One test has the other order.
 
 # isort: split
+import keras
 import tensorflow as tf
 from support import check_manual, opcodes, run_python
 
-from hlopipe.tensorflow import frontend_attributes
+from hlopipe.tensorflow import frontend_attributes, tag
 
 VECTOR = tf.TensorSpec([3])
+MATRIX = tf.TensorSpec([3, 3])
 
 
 def tags(module, opcode):
     return [instruction.attributes for instruction in module.instructions if instruction.opcode == opcode]
+
+
+def layers_of(module, opcode="dot"):
+    """The values of the hint `layer`, sorted, with "-" for none."""
+    return "".join(sorted(attributes.get("layer", "-") for attributes in tags(module, opcode)))
+
+
+def places(module):
+    return [(variable.name, variable.parameter, variable.result) for variable in module.variables]
 
 
 def lower(function, *specs, **options):
@@ -55,11 +68,37 @@ class LowerTest(unittest.TestCase):
         self.assertEqual([str(parameter.shape) for parameter in module.entry.parameters], ["s32[2]", "f32[3]"])
         self.assertEqual(str(module.entry.root.shape), "(f32[], f32[3])")
 
-    def test_captures_become_constants(self):
+    def test_captures_become_constants_unless_written(self):
         counter = Counter()
-        [result] = hlopipe.lower(counter.__call__, passes="default").entry.root.operands
+        self.assertEqual(hlopipe.lower(counter.scale, feeds={"x": [8, 3]}).variables, ())
+        module = hlopipe.lower(counter.__call__, passes="default")
+        self.assertEqual(places(module), [("Variable", 0, 1)])
+        doubled, count = module.run()
+        self.assertEqual([doubled.tolist(), module.run(count)[1].tolist()], [[22, 44, 66], [21, 42, 63]])
+        [result] = hlopipe.lower(counter.__call__, variables="none", passes="default").entry.root.operands
         self.assertIn("constant({22, 44, 66})", str(result))
         self.assertEqual(counter().numpy().tolist(), [22, 44, 66])
+
+    def test_variables_have_their_names_and_outlast_passes_and_pickling(self):
+        b, other_b, a, read = (tf.Variable(i + 1.0, name=name) for i, name in enumerate(["b", "b", "a", "read"]))
+
+        def step(x):
+            b.assign_add(x * read)
+            other_b.assign_add(x)
+            for _ in tf.range(3):
+                a.assign_add(x)
+
+        module = pickle.loads(pickle.dumps(hlopipe.optimize(lower(step, tf.TensorSpec([])))))
+        self.assertEqual(places(module), [("a", 1, 0), ("b", 2, 1), ("b_1", 3, 2)])
+        self.assertEqual([variable.value for variable in module.variables], [3, 1, 2])
+        self.assertEqual(module.run(10), (33, 41, 12))
+        self.assertEqual(places(lower(step, tf.TensorSpec([]), variables="all"))[-1], ("read", 4, 3))
+
+    def test_a_variable_as_an_argument(self):
+        module = lower(lambda v, x: v.assign_add(x) * 2, tf.Variable([0.0] * 3), VECTOR)
+        self.assertEqual(places(module), [("v", 0, 1)])
+        self.assertIsNone(module.variables[0].value)
+        self.assertEqual([x.tolist() for x in module.run([1, 2, 3], [1, 1, 1])], [[4, 6, 8], [2, 3, 4]])
 
     def test_feeds_give_shapes_to_a_function(self):
         counter = Counter()
@@ -70,9 +109,11 @@ class LowerTest(unittest.TestCase):
     def test_a_saved_model(self):
         counter = Counter()
         tf.saved_model.save(counter, "saved", signatures={"count": counter.__call__, "scale": counter.scale})
-        self.assertIn("{22, 44, 66}", str(hlopipe.lower("saved", signature="count", passes="default")))
         loaded = tf.saved_model.load("saved")
-        self.assertIn("{22, 44, 66}", str(hlopipe.lower(loaded, signature="count", passes="default")))
+        for model, signature in itertools.product(["saved", loaded], ["count", "__call__"]):
+            module = hlopipe.lower(model, signature=signature)
+            self.assertEqual(places(module), [("count", 0, 1)])
+            self.assertEqual(module.run()[0].tolist(), [22, 44, 66])
         self.assertRaisesRegex(hlopipe.Error, "serving_default.*count.*scale", hlopipe.lower, loaded)
 
     def test_a_keras_model(self):
@@ -166,6 +207,181 @@ class TagTest(unittest.TestCase):
     def test_refuses_what_hlo_cannot_hold(self):
         self.assertRaisesRegex(ValueError, "'a b' does not match", frontend_attributes, {"a b": "1"})
         self.assertRaisesRegex(TypeError, "list", frontend_attributes, {"a": [1]})
+
+    def test_a_scope_around_an_eager_call_is_for_that_call(self):
+        for first, second in itertools.permutations([{}, {"layer": "1"}, {"layer": "2"}], 2):
+            function = tf.function(lambda x: tf.sin(x), input_signature=[VECTOR])
+            with frontend_attributes(first):
+                function(tf.ones(3))
+            with frontend_attributes(second):
+                self.assertEqual(tags(hlopipe.lower(function), "sine"), [second])
+            self.assertEqual(tags(lower(lambda x, function=function: function(x), VECTOR), "sine"), [{}])
+
+    def test_a_scope_around_an_eager_gradient_is_for_that_gradient(self):
+        function, x = tf.function(lambda x: tf.sin(x)).get_concrete_function(VECTOR), tf.ones(3)
+        with frontend_attributes(layer=1):
+            on_tape(function, x)
+        self.assertEqual(tags(lower(lambda x: on_tape(function, x), VECTOR), "cosine"), [{}])
+
+
+def on_tape(function, x):
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    return tape.gradient(y, x)
+
+
+def symbolically(function, x):
+    return tf.gradients(function(x), x)[0]
+
+
+def square(x, layer):
+    with frontend_attributes(layer=layer):
+        return x @ x
+
+
+def three_layers(x):
+    y = square(x, "a")
+    return square(y @ y, "b")
+
+
+class DerivedTest(unittest.TestCase):
+    def check_gradients(self, function, expected):
+        """Each dot has two in its gradient."""
+        for gradient in on_tape, symbolically:
+            with self.subTest(gradient=gradient.__name__):
+                module = lower(lambda x, gradient=gradient: gradient(function, x) @ x, MATRIX)
+                backward = [i for i in module.instructions if i.opcode == "dot" and "grad" in i.metadata.op_name]
+                self.assertEqual("".join(sorted(i.attributes.get("layer", "-") for i in backward)), expected)
+                self.assertEqual(module.entry.root.operands[0].attributes, {})
+
+    def test_gradients(self):
+        self.check_gradients(three_layers, "--aabb")
+
+    def test_gradients_of_calls(self):
+        product = tf.function(lambda x: x @ x)
+
+        def function(x):
+            for layer in "ab":
+                with frontend_attributes(layer=layer):
+                    x = product(x)
+            return tf.function(three_layers)(product(x))
+
+        self.check_gradients(function, "----aaaabbbb")
+
+    def test_gradients_of_loops_and_branches(self):
+        def loop(x):
+            return tf.while_loop(lambda x: x[0, 0] < 9, lambda x: [three_layers(x)], [x], maximum_iterations=2)[0]
+
+        def branches(x):
+            return tf.cond(x[0, 0] > 0, lambda: three_layers(x), lambda: square(x, "c"))
+
+        def in_scope(x, function):
+            with frontend_attributes(layer="o"):
+                return function(x)
+
+        self.check_gradients(loop, "--aabb")
+        self.check_gradients(branches, "--aabbcc")
+        self.check_gradients(lambda x: in_scope(x, loop), "aabboo")
+        self.check_gradients(lambda x: in_scope(x, branches), "aabbccoo")
+
+    def test_custom_gradients(self):
+        @tf.custom_gradient
+        def custom(x):
+            return tf.sin(x), lambda dy: tf.tanh(dy)
+
+        def function(x):
+            with frontend_attributes(layer="a"):
+                x = custom(x)
+            return custom(x)
+
+        for gradient in on_tape, symbolically:
+            self.assertEqual(layers_of(lower(lambda x, f=gradient: f(function, x), MATRIX), "tanh"), "-a")
+        recomputed = lower(lambda x: on_tape(tf.recompute_grad(three_layers), x), MATRIX)
+        self.assertEqual(set(layers_of(recomputed)), set("-ab"))
+
+    def test_a_sum_of_gradients_has_what_its_terms_share(self):
+        for gradient in on_tape, symbolically:
+            module = lower(lambda x, f=gradient: f(lambda x: square(x, "a"), x), MATRIX)
+            self.assertEqual(layers_of(module, "add"), "a")
+            module = lower(lambda x, f=gradient: f(lambda x: square(x, "a") - square(x, "b"), x), MATRIX)
+            self.assertEqual(set(layers_of(module, "add")), {"-"})
+
+    def test_the_scope_of_a_gradient_is_around_those_of_the_ops(self):
+        def function(x):
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = square(x, "a")
+            with frontend_attributes(layer="b", phase="backward"):
+                return tape.gradient(y, x)
+
+        self.assertEqual(tags(lower(function, MATRIX), "dot"), [{"layer": "a", "phase": "backward"}] * 2)
+
+    def test_vectorized_map(self):
+        batch = tf.TensorSpec([5, 3, 3])
+        for function in three_layers, tf.function(three_layers):
+            self.assertEqual(layers_of(lower(lambda x, f=function: tf.vectorized_map(f, x), batch)), "-ab")
+        each = lower(lambda x: tf.vectorized_map(lambda row: on_tape(three_layers, row), x), batch)
+        self.assertEqual(layers_of(each), "---aaabb")
+
+
+class KerasTest(unittest.TestCase):
+    def layers(self, model):
+        """The hint `layer` of each dot, in order."""
+        return "".join(attributes.get("layer", "-") for attributes in tags(lower(lambda x: model(x), MATRIX), "dot"))
+
+    def test_a_functional_model(self):
+        inputs = keras.Input([3])
+        x = keras.layers.Dense(3)(inputs)
+        with frontend_attributes(layer="a"):
+            shared = keras.layers.Dense(3)
+            x = shared(x)
+        with frontend_attributes(layer="b"):
+            x = keras.ops.matmul(shared(x), tf.eye(3))
+            model = keras.Model(inputs, x)
+        self.assertEqual(self.layers(model), "-abb")
+        model.compute_output_spec(inputs)
+        self.assertEqual(self.layers(shared), "a")
+
+    def test_a_sequential_model(self):
+        earlier = keras.layers.Dense(3)
+        model = keras.Sequential([keras.Input([3]), keras.layers.Dense(3)])
+        with frontend_attributes(layer="a"):
+            model.add(earlier)
+            with frontend_attributes(layer="b"):
+                inner = keras.layers.Dense(3)
+            model.add(inner)
+        self.assertEqual(self.layers(model), "-ab")
+
+    def test_a_subclass_keeps_only_the_scopes_in_which_it_was_built(self):
+        class Block(keras.Layer):
+            def build(self, shape):
+                self.first = keras.Sequential([keras.layers.Dense(3)])
+                with frontend_attributes(layer="a"):
+                    self.second = keras.layers.Dense(3)
+
+            def call(self, x):
+                return self.second(self.first(x))
+
+        block = Block()
+        with frontend_attributes(layer="b"):
+            block(tf.ones([3, 3]))
+            self.assertEqual(self.layers(block), "ba")
+            inside = Block()
+        self.assertEqual([self.layers(block), self.layers(inside)], ["-a", "ba"])
+        self.assertEqual(Block.from_config(block.get_config()).name, block.name)
+
+    def test_tags_the_layers_of_a_loaded_model(self):
+        keras.Sequential([keras.Input([3]), *(keras.layers.Dense(3) for _ in range(3))]).save("model.keras")
+        model = keras.models.load_model("model.keras")
+        function = tf.function(lambda x: model(x), input_signature=[MATRIX])
+        self.assertEqual(layers_of(hlopipe.lower(function)), "---")
+        tag(model.layers[1], layer="a")
+        self.assertEqual(layers_of(hlopipe.lower(function)), "--a")
+        tag(model, {"layer": "m"})
+        model.export("exported", input_signature=[MATRIX], verbose=False)
+        self.assertEqual(layers_of(hlopipe.lower("exported")), "amm")
+        self.assertRaisesRegex(TypeError, "Keras layer", tag, function, layer="a")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,124 @@
+"""Has Keras layers run in the scopes in which they were built.
+
+Building a model makes no op: those come later, when it is called. So a layer remembers the scopes around its
+constructor, and each node of a functional model those in which its layer was applied.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras.src.ops.symbolic_arguments import SymbolicArguments
+
+from hlopipe import _tf_scopes
+from hlopipe._tf_scopes import Hints, merged, within, wrap
+
+# Not attributes, since Keras would track and save those. Where they differ, a later table wins.
+_made_in: weakref.WeakKeyDictionary[Any, list[Hints]] = weakref.WeakKeyDictionary()  # By layer.
+_applied_in: weakref.WeakKeyDictionary[Any, Hints] = weakref.WeakKeyDictionary()  # By the arguments of a node.
+_tags: weakref.WeakKeyDictionary[Any, Hints] = weakref.WeakKeyDictionary()  # By layer.
+
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        # So many of the thread's scopes are around a call. What Keras builds on the way must not remember those.
+        self.passing_scopes = 0
+        # Those of the node whose layer a functional model calls next.
+        self.node_hints: Hints = {}
+
+
+_state = _ThreadState()
+
+
+def install() -> None:
+    wrap(keras.Layer, "__init__", _construct)
+    wrap(keras.Layer, "__call__", _call)
+    wrap(keras.Operation, "__call__", _call_unless_layer)
+    wrap(keras.Operation, "symbolic_call", _call_unless_layer)
+    wrap(keras.Sequential, "add", _add)
+    wrap(keras.Sequential, "_maybe_rebuild", _rebuild)
+    wrap(keras.Function, "_run_through_graph", _run_nodes)
+    wrap(SymbolicArguments, "fill_in", _begin_node)
+
+
+def tag(layer: Any, hints: Hints) -> None:
+    if not isinstance(layer, keras.Layer):
+        raise TypeError(f"tag takes a Keras layer or model, not a {type(layer).__name__}")
+    _tags[layer] = merged([_tags.get(layer, {}), hints])
+    _tf_scopes.outdate_traces()
+
+
+def _new_scopes(layer: Any) -> list[Hints]:
+    """The scopes in which the user is building, but for those that the layer has already."""
+    graph, known = tf.compat.v1.get_default_graph(), _made_in.get(layer, [])
+    scopes = _tf_scopes.state.scopes[_state.passing_scopes :]
+    return [scope.hints for scope in scopes if scope.graph is graph and all(scope.hints is not own for own in known)]
+
+
+def _remember_scopes(layer: Any) -> None:
+    if scopes := _new_scopes(layer):
+        _made_in[layer] = scopes + _made_in.get(layer, [])
+
+
+@contextlib.contextmanager
+def _scopes_only_pass() -> Iterator[None]:
+    outer, _state.passing_scopes = _state.passing_scopes, len(_tf_scopes.state.scopes)
+    try:
+        yield
+    finally:
+        _state.passing_scopes = outer
+
+
+def _construct(original: Any, layer: Any, /, *args: Any, **kwargs: Any) -> None:
+    original(layer, *args, **kwargs)
+    # These two only collect layers, which may be from outside the scope.
+    if not isinstance(layer, keras.Function | keras.Sequential):
+        _remember_scopes(layer)
+
+
+def _add(original: Any, model: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
+    original(model, layer, *args, **kwargs)
+    _remember_scopes(model._layers[-1])
+
+
+def _rebuild(original: Any, model: Any) -> None:
+    """Adding one layer applies all the earlier ones anew."""
+    with _scopes_only_pass():
+        original(model)
+
+
+def _call(original: Any, operation: Any, /, *args: Any, **kwargs: Any) -> Any:
+    node_hints, _state.node_hints = _state.node_hints, {}
+    applied_in = merged([*_new_scopes(operation), node_hints])
+    nodes = getattr(operation, "_inbound_nodes", [])
+    earlier_nodes = len(nodes)
+    with within(merged([*_made_in.get(operation, []), node_hints, _tags.get(operation, {})])), _scopes_only_pass():
+        result = original(operation, *args, **kwargs)
+    if applied_in:
+        _applied_in.update((node.arguments, applied_in) for node in nodes[earlier_nodes:])
+    return result
+
+
+def _call_unless_layer(original: Any, operation: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """For the likes of `keras.ops.matmul`. A layer comes here from its own `__call__`."""
+    if isinstance(operation, keras.Layer):
+        return original(operation, *args, **kwargs)
+    return _call(original, operation, *args, **kwargs)
+
+
+def _begin_node(original: Any, arguments: Any, tensors: Any) -> Any:
+    _state.node_hints = _applied_in.get(arguments, {})
+    return original(arguments, tensors)
+
+
+def _run_nodes(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return original(*args, **kwargs)
+    finally:
+        _state.node_hints = {}  # Inferring shapes calls no layer, which would have taken them.
