@@ -41,6 +41,7 @@ def install() -> None:
     wrap(keras.Layer, "__call__", _call)
     wrap(keras.Operation, "__call__", _call_unless_layer)
     wrap(keras.Operation, "symbolic_call", _call_unless_layer)
+    wrap(keras.layers.TimeDistributed, "call", _call_for_each_time)
     wrap(keras.Sequential, "add", _add)
     wrap(keras.Sequential, "_maybe_rebuild", _rebuild)
     wrap(keras.Function, "_run_through_graph", _run_nodes)
@@ -52,6 +53,10 @@ def tag(layer: Any, hints: Hints) -> None:
         raise TypeError(f"tag takes a Keras layer or model, not a {type(layer).__name__}")
     _tags[layer] = merged([_tags.get(layer, {}), hints])
     _tf_scopes.outdate_traces()
+
+
+def _hints_to_run(layer: Any, node_hints: Hints) -> Hints:
+    return merged([*_made_in.get(layer, []), node_hints, _tags.get(layer, {})])
 
 
 def _new_scopes(layer: Any) -> list[Hints]:
@@ -98,7 +103,7 @@ def _call(original: Any, operation: Any, /, *args: Any, **kwargs: Any) -> Any:
     applied_in = merged([*_new_scopes(operation), node_hints])
     nodes = getattr(operation, "_inbound_nodes", [])
     earlier_nodes = len(nodes)
-    with within(merged([*_made_in.get(operation, []), node_hints, _tags.get(operation, {})])), _scopes_only_pass():
+    with within(_hints_to_run(operation, node_hints)), _scopes_only_pass():
         result = original(operation, *args, **kwargs)
     if applied_in:
         _applied_in.update((node.arguments, applied_in) for node in nodes[earlier_nodes:])
@@ -110,6 +115,12 @@ def _call_unless_layer(original: Any, operation: Any, /, *args: Any, **kwargs: A
     if isinstance(operation, keras.Layer):
         return original(operation, *args, **kwargs)
     return _call(original, operation, *args, **kwargs)
+
+
+def _call_for_each_time(original: Any, wrapper: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`TimeDistributed` runs its layer without the layer's `__call__`."""
+    with within(_hints_to_run(wrapper.layer, {})):
+        return original(wrapper, *args, **kwargs)
 
 
 def _begin_node(original: Any, arguments: Any, tensors: Any) -> Any:

@@ -371,6 +371,12 @@ class KerasTest(unittest.TestCase):
         self.assertEqual([self.layers(block), self.layers(inside)], ["-a", "ba"])
         self.assertEqual(Block.from_config(block.get_config()).name, block.name)
 
+    def test_a_layer_inside_time_distributed(self):
+        dense = keras.layers.Dense(2)
+        tag(dense, layer="a")
+        wrapper = keras.layers.TimeDistributed(dense)
+        self.assertEqual(self.layers(lambda x: wrapper(x[None])), "aaa")
+
     def test_tags_the_layers_of_a_loaded_model(self):
         keras.Sequential([keras.Input([3]), *(keras.layers.Dense(3) for _ in range(3))]).save("model.keras")
         model = keras.models.load_model("model.keras")
