@@ -150,6 +150,8 @@ hlopipe_cc_library(
         "//compiler/flags",
         "//compiler/flags:run_files",
         "//hlo/base:status",
+        "//hlo/base:warnings",
+        "//hlo/io:detect_format",
         "//hlo/io:input",
         "//hlo/io:output",
         "//passes/compare",

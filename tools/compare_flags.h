@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "compiler/api/load.h"
@@ -24,7 +25,7 @@ class CompareFlags {
 
   // Whether any argument of a comparison was given, so that the tool must call
   // Run.
-  bool requested() const { return compare_ || after_ || report_; }
+  bool requested() const { return compare_ || after_ || report_ || fail_on_ || !keys_.empty(); }
 
   // Writes the report to `output`, and then returns an error if it shows that
   // attributes were lost or changed.
@@ -36,6 +37,8 @@ class CompareFlags {
   bool compare_ = false;
   std::optional<std::string> after_;
   std::optional<std::string> report_;
+  std::optional<std::string> fail_on_;
+  std::vector<std::string> keys_;
 };
 
 }  // namespace hlopipe

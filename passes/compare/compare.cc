@@ -1,7 +1,8 @@
 #include "passes/compare/compare.h"
 
+#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -9,166 +10,143 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_split.h"
 #include "hlo/ir/attribute_set.h"
+#include "hlo/ir/computation.h"
 #include "hlo/ir/context.h"
 #include "passes/compare/flat_graph.h"
-#include "passes/compare/matcher.h"
+#include "passes/compare/judge.h"
+#include "passes/compare/leftovers.h"
+#include "passes/compare/links.h"
+#include "passes/compare/matching.h"
 #include "passes/compare/origins.h"
+#include "passes/compare/pairing.h"
 
 namespace hlopipe {
 namespace {
 
 using internal::FlatGraph;
-using internal::FlatNode;
-using internal::Match;
+using internal::Links;
+using internal::Matching;
 
-Finding::Side Describe(const FlatNode* node, std::string_view value) {
-  if (node == nullptr) return {};
-  const Instruction* instruction = node->instruction;
-  return {std::string(instruction->name()),
-          std::string(Name(instruction->opcode())),
-          std::string(instruction->metadata().fields().op_name),
-          std::string(value)};
+Matching MatchGraphs(const FlatGraph& before, const FlatGraph& after) {
+  Matching matching(before, after);
+  const Links old_skeleton(before, Links::kSkeleton);
+  const Links new_skeleton(after, Links::kSkeleton);
+  PairByName(matching);
+  PairByEvidence(matching, old_skeleton, new_skeleton, Links::kSkeleton);
+  PairByEvidence(matching, Links(before, Links::kWithGlue),
+                 Links(after, Links::kWithGlue), Links::kWithGlue);
+  MatchParts(matching, old_skeleton, new_skeleton);
+  MatchMerges(matching, old_skeleton, new_skeleton);
+  return matching;
 }
 
-// Whether `whole` has every element of `part`; both are comma-separated.
-bool Includes(std::string_view whole, std::string_view part) {
-  const absl::flat_hash_set<std::string_view> elements =
-      absl::StrSplit(whole, ',');
-  return absl::c_all_of(absl::StrSplit(part, ','), [&](std::string_view one) {
-    return elements.contains(one);
-  });
+void NoteKeys(const Module& module, const KeyFilter& keys,
+              Comparison& comparison) {
+  absl::flat_hash_set<std::string_view> seen;
+  for (const Computation* computation : module.ComputationsInPostOrder()) {
+    for (const Instruction* at = computation->first(); at != nullptr;
+         at = at->next()) {
+      for (const Attribute& attribute : at->attributes()) {
+        const std::string_view key = attribute.key.view();
+        if (!seen.insert(key).second) continue;
+        (keys.Selects(key) ? comparison.compared_keys : comparison.ignored_keys)
+            .emplace(key);
+      }
+    }
+  }
 }
 
-// Turns matches into findings.
-class Judge {
- public:
-  Judge(const FlatGraph& before, const FlatGraph& after,
-        const AttributePolicies& policies)
-      : before_(before.nodes), after_(after.nodes), policies_(policies) {}
-
-  std::vector<Finding> Run(const std::vector<Match>& matches) && {
-    std::vector<bool> survives(before_.size());
-    std::vector<bool> has_source(after_.size());
-    // Certain findings go first, since a repeated one is dropped.
-    for (const bool certain : {true, false}) {
-      for (const Match& match : matches) {
-        if (match.certain != certain || !IsTelling(match)) continue;
-        survives[match.before] = has_source[match.after] = true;
-        FindLosses(match);
-        if (match.basis != MatchBasis::kMerge) FindLeaks(match);
-      }
-    }
-    FindInvented(has_source);
-    FindGone(survives);
-    return std::move(findings_);
+// The findings of one dump stay together within a section, and dumps are in the
+// order of their most important ones.
+void SortByImportance(std::vector<Finding>& findings) {
+  using Importance = std::tuple<bool, Finding::Rank, bool>;
+  const auto importance = [](const Finding& finding) {
+    return Importance(!finding.is_loss(), finding.rank, !finding.certain);
+  };
+  absl::flat_hash_map<std::pair<Section, std::string>,
+                      std::pair<Importance, size_t>>
+      dumps;
+  for (const Finding& finding : findings) {
+    auto& order = dumps
+                      .try_emplace({SectionOf(finding), finding.file},
+                                   importance(finding), dumps.size())
+                      .first->second;
+    order.first = std::min(order.first, importance(finding));
   }
-
- private:
-  // Work that became a constant is gone, and a new constant or tuple may stand
-  // for any of the old ones.
-  bool IsTelling(const Match& match) const {
-    const FlatNode& before = before_[match.before];
-    const FlatNode& after = after_[match.after];
-    return (before.is_work && after.is_work) || before.owed == after.owed ||
-           (match.basis == MatchBasis::kName && match.certain);
+  std::vector<
+      std::tuple<Section, std::pair<Importance, size_t>, Importance, size_t>>
+      order;
+  for (const Finding& finding : findings) {
+    const Section section = SectionOf(finding);
+    order.emplace_back(section, dumps[{section, finding.file}],
+                       importance(finding), order.size());
   }
-
-  void FindLosses(const Match& match) {
-    const FlatNode& before = before_[match.before];
-    const FlatNode& after = after_[match.after];
-    for (const Attribute& attribute :
-         after.is_work ? before.owed : before.own) {
-      const std::string_view key = attribute.key.view();
-      const std::string_view value = attribute.value.view();
-      if (after.visible.Find(key) == value) continue;
-      const std::optional<std::string_view> now = after.owed.Find(key);
-      if (now == value ||
-          (now && policies_.Of(key) == Policy::kUnion && Includes(*now, value)))
-        continue;
-      Add(now ? Finding::Kind::kChanged : Finding::Kind::kLost, key, &before,
-          value, &after, now.value_or(""), match);
-    }
-  }
-
-  void FindLeaks(const Match& match) {
-    const FlatNode& before = before_[match.before];
-    const FlatNode& after = after_[match.after];
-    for (const Attribute& attribute : after.own) {
-      const std::string_view key = attribute.key.view();
-      if (before.owed.Find(key) ||
-          before.visible.Find(key) == attribute.value.view())
-        continue;
-      Add(Finding::Kind::kLeaked, key, &before, "", &after,
-          attribute.value.view(), match);
-    }
-  }
-
-  // On an instruction of unknown source, only a key that none had is suspect.
-  void FindInvented(const std::vector<bool>& has_source) {
-    absl::flat_hash_set<InternedString> known;
-    for (const FlatNode& node : before_) {
-      for (const Attribute& attribute : node.own) known.insert(attribute.key);
-    }
-    for (size_t i = 0; i < after_.size(); ++i) {
-      if (has_source[i]) continue;
-      for (const Attribute& attribute : after_[i].own) {
-        if (known.contains(attribute.key)) continue;
-        Add(Finding::Kind::kLeaked, attribute.key.view(), nullptr, "",
-            &after_[i], attribute.value.view(), {.certain = true});
-      }
-    }
-  }
-
-  // A call or a fusion that was opened is judged by the work that was in it.
-  void FindGone(const std::vector<bool>& survives) {
-    for (size_t i = 0; i < before_.size(); ++i) {
-      const FlatNode& node = before_[i];
-      if (survives[i] || !node.is_work) continue;
-      for (const Attribute& attribute : node.own) {
-        Add(Finding::Kind::kGone, attribute.key.view(), &node,
-            attribute.value.view(), nullptr, "", {.certain = !node.is_live});
-      }
-    }
-  }
-
-  // Once for an instruction, however many call sites or copies it has.
-  void Add(Finding::Kind kind, std::string_view key, const FlatNode* before,
-           std::string_view old_value, const FlatNode* after,
-           std::string_view new_value, const Match& match) {
-    const bool is_leak = kind == Finding::Kind::kLeaked;
-    const Instruction* subject = (is_leak ? after : before)->instruction;
-    if (!reported_.emplace(kind, subject, key, old_value).second) return;
-    findings_.push_back({.kind = kind,
-                         .key = std::string(key),
-                         .before = Describe(before, old_value),
-                         .after = Describe(after, new_value),
-                         .basis = match.basis,
-                         .certain = match.certain});
-  }
-
-  const std::vector<FlatNode>& before_;
-  const std::vector<FlatNode>& after_;
-  const AttributePolicies& policies_;
-  absl::flat_hash_set<std::tuple<Finding::Kind, const Instruction*,
-                                 std::string_view, std::string_view>>
-      reported_;
-  std::vector<Finding> findings_;
-};
+  absl::c_sort(order);
+  std::vector<Finding> sorted;
+  sorted.reserve(findings.size());
+  for (const auto& entry : order)
+    sorted.push_back(std::move(findings[std::get<size_t>(entry)]));
+  findings = std::move(sorted);
+}
 
 }  // namespace
 
-Comparison CompareModules(const Module& before, const Module& after,
-                          const AttributePolicies& policies) {
+struct SeriesComparer::State {
+  const CompareOptions& options;
+  Comparison comparison;
+  internal::History history;
+};
+
+SeriesComparer::SeriesComparer(std::string_view module,
+                               const CompareOptions& options)
+    : state_(new State{options, {.module = std::string(module)}}) {}
+
+SeriesComparer::~SeriesComparer() = default;
+
+void SeriesComparer::Step(const Module& before, const Module& after,
+                          std::string_view pass, std::string_view file) {
+  const CompareOptions& options = state_->options;
+  NoteKeys(before, options.keys, state_->comparison);
+  NoteKeys(after, options.keys, state_->comparison);
+  if (state_->comparison.compared_keys.empty()) return;
+
   Context context;
-  FlatGraph old_graph = internal::Flatten(before, policies, context);
-  FlatGraph new_graph = internal::Flatten(after, policies, context);
-  internal::AlignOrigins(old_graph, new_graph);
-  return {std::string(before.name()),
-          Judge(old_graph, new_graph, policies)
-              .Run(internal::MatchGraphs(old_graph, new_graph))};
+  FlatGraph old_graph =
+      internal::Flatten(before, options.policies, options.keys, context);
+  FlatGraph new_graph =
+      internal::Flatten(after, options.policies, options.keys, context);
+  AssignOrigins(old_graph, new_graph);
+  std::vector<Finding>& findings = state_->history.findings;
+  const size_t first = findings.size();
+  Judge(MatchGraphs(old_graph, new_graph), options, state_->history);
+  for (size_t i = first; i < findings.size(); ++i) {
+    findings[i].pass = pass;
+    findings[i].file = file;
+  }
+}
+
+Comparison SeriesComparer::Finish() && {
+  internal::History& history = state_->history;
+  for (const auto& [instruction, debts] : history.debts)
+    history.never_repaid.insert(debts.begin(), debts.end());
+  for (size_t i = 0; i < history.findings.size(); ++i) {
+    Finding::Kind& kind = history.findings[i].kind;
+    if (kind == Finding::Kind::kLost && !history.never_repaid.contains(i))
+      kind = Finding::Kind::kRestored;
+  }
+  SortByImportance(history.findings);
+  state_->comparison.findings = std::move(history.findings);
+  return std::move(state_->comparison);
+}
+
+Comparison CompareModules(const Module& before, const Module& after,
+                          const CompareOptions& options) {
+  SeriesComparer comparer(before.name(), options);
+  comparer.Step(before, after);
+  return std::move(comparer).Finish();
 }
 
 }  // namespace hlopipe

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iterator>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,9 +23,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "passes/compare/compare.h"
 
 namespace hlopipe {
 namespace {
@@ -35,6 +36,7 @@ namespace {
 //   [TIME.]module_ID.NAME.[BACKEND_]after_optimizations.EXTENSION
 struct DumpName {
   std::string module;
+  std::string pipeline;
   int64_t step = 0;
   size_t format = 0;  // Lower is better.
   DumpSeries::Dump dump;
@@ -42,7 +44,7 @@ struct DumpName {
 
 // Removes the extension, and returns its rank.
 std::optional<size_t> ConsumeFormat(std::string_view& name) {
-  constexpr std::string_view kExtensions[] = {".txt", ".hlo.pb", ".hlo.pbtxt"};
+  constexpr std::string_view kExtensions[] = {".txt", ".hlo.pb", ".hlo.pbtxt", ".mlir", ".mlirbc"};
   absl::ConsumeSuffix(&name, ".gz");
   for (size_t i = 0; i < std::size(kExtensions); ++i) {
     if (absl::ConsumeSuffix(&name, kExtensions[i])) return i;
@@ -65,11 +67,13 @@ bool ConsumeStage(std::vector<std::string_view>& parts, DumpName& name) {
     return true;
   }
   if (parts.back().starts_with("before_")) parts.pop_back();
+  if (parts.size() < 2) return false;
   std::string_view pass = parts.back();
   if (!absl::ConsumePrefix(&pass, "after_")) return false;
   // Some passes dump their own stages, which have no `before_`.
   const bool is_stage = !absl::StrContains(name.dump.file, ".before_");
   name.dump.pass = is_stage ? parts[parts.size() - 2] : pass;
+  name.pipeline = parts[parts.size() - 2];
   while (parts.size() > 2) {
     const bool is_step = absl::SimpleAtoi(parts.back(), &name.step);
     parts.pop_back();
@@ -91,6 +95,67 @@ std::optional<DumpName> ParseDumpName(const std::string& file) {
   return name;
 }
 
+// A pass that runs a pipeline of its own, as the partitioner does, has done its
+// work when that starts. It is named by the next dump of the outer pipeline.
+std::string PassOf(absl::Span<const DumpName> names, size_t i) {
+  constexpr std::string_view kStart = "pipeline-start";
+  const DumpName& name = names[i];
+  if (name.dump.pass != kStart || i == 0 ||
+      names[i - 1].pipeline == name.pipeline)
+    return name.dump.pass;
+  for (const DumpName& later : names.subspan(i + 1)) {
+    if (later.module != name.module) break;
+    if (later.pipeline == names[i - 1].pipeline && !later.pipeline.empty())
+      return later.dump.pass;
+  }
+  return name.dump.pass;
+}
+
+// `jit_f` of `module_0004.jit_f`.
+std::string_view NameOf(const DumpSeries& series) {
+  return std::string_view(series.module).substr(series.module.find('.') + 1);
+}
+
+// The NAME of `jax_irNUMBER_NAME_compile.mlir`, as JAX_DUMP_IR_TO writes it.
+std::optional<std::string_view> ModuleOfJaxDump(std::string_view file) {
+  if (!absl::ConsumePrefix(&file, "jax_ir") || !ConsumeFormat(file) ||
+      !absl::ConsumeSuffix(&file, "_compile") || !absl::StrContains(file, '_'))
+    return std::nullopt;
+  return file.substr(file.find('_') + 1);
+}
+
+// Both JAX and XLA count upwards, and write four digits or more.
+bool IsNumberedLower(std::string_view a, std::string_view b) {
+  return std::pair(a.size(), a) < std::pair(b.size(), b);
+}
+
+// JAX and XLA number their modules differently, so those of one name are paired
+// in their order.
+void AddSources(const std::vector<std::string>& files,
+                std::vector<DumpSeries>& all, const WarningHandler& warn) {
+  std::map<std::string_view, std::vector<std::string_view>> sources;
+  for (const std::string& file : files) {
+    if (const auto name = ModuleOfJaxDump(file)) sources[*name].push_back(file);
+  }
+  std::map<std::string_view, std::vector<DumpSeries*>> modules;
+  for (DumpSeries& series : all) modules[NameOf(series)].push_back(&series);
+  for (auto& [name, named_sources] : sources) {
+    std::vector<DumpSeries*>& named = modules[name];
+    if (named.size() != named_sources.size()) {
+      if (named.empty()) continue;
+      warn(absl::StrCat("leaving out the StableHLO of ", name, ": JAX dumped ",
+                        named_sources.size(), " of that name, and XLA ",
+                        named.size()));
+      continue;
+    }
+    absl::c_sort(named_sources, IsNumberedLower);
+    absl::c_sort(named, [](const DumpSeries* a, const DumpSeries* b) {
+      return IsNumberedLower(a->module, b->module);
+    });
+    for (size_t i = 0; i < named.size(); ++i) named[i]->source = named_sources[i];
+  }
+}
+
 absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& folder) {
   std::vector<std::string> files;
   std::error_code error;
@@ -102,38 +167,55 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& folder) {
   return files;
 }
 
+// `previous` is what the first dump was made from, or null.
 absl::StatusOr<Comparison> CompareSeries(const std::filesystem::path& folder,
                                          const DumpSeries& series,
+                                         std::unique_ptr<Module> previous,
                                          const DumpFolderOptions& options) {
-  Comparison whole = {.module = series.module};
-  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> previous,
-                           options.load(folder / series.dumps.front().file));
-  for (size_t i = 1; i < series.dumps.size(); ++i) {
+  SeriesComparer comparer(series.module, options.compare);
+  for (size_t i = 0; i < series.dumps.size(); ++i) {
     const DumpSeries::Dump& dump = series.dumps[i];
     absl::StatusOr<std::unique_ptr<Module>> next =
         options.load(folder / dump.file);
     if (!next.ok()) {
-      if (i + 1 == series.dumps.size()) return next.status();
+      if (i == 0 || i + 1 == series.dumps.size()) return next.status();
       options.warn(
           absl::StrCat("leaving out a dump, so the next one is blamed "
                        "for its findings: ",
                        next.status().message()));
       continue;
     }
-    Comparison step = CompareModules(*previous, **next, options.policies);
-    for (Finding& finding : step.findings) {
-      finding.pass = dump.pass;
-      finding.file = dump.file;
-      whole.findings.push_back(std::move(finding));
+    const bool is_conversion =
+        absl::StrContains(dump.file, ".before_optimizations.");
+    if (previous != nullptr) {
+      comparer.Step(*previous, **next,
+                    is_conversion ? "conversion-to-hlo" : dump.pass, dump.file);
     }
     previous = *std::move(next);
   }
-  return whole;
+  return std::move(comparer).Finish();
+}
+
+absl::StatusOr<Comparison> CompareWithSource(const std::string& folder,
+                                             const std::vector<DumpSeries>& all,
+                                             const DumpFolderOptions& options) {
+  HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> source,
+                           options.load(options.source));
+  std::vector<const DumpSeries*> named;
+  for (const DumpSeries& series : all) {
+    if (NameOf(series) == source->name()) named.push_back(&series);
+  }
+  if (named.size() != 1) {
+    return NotFound(folder, " has the dumps of ", named.size(),
+                    " modules named ", source->name(), ", as that of ",
+                    options.source, " is, and must have those of one");
+  }
+  return CompareSeries(folder, *named.front(), std::move(source), options);
 }
 
 }  // namespace
 
-std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files) {
+std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files, const WarningHandler& warn) {
   std::vector<DumpName> names;
   for (const std::string& file : files) {
     if (std::optional<DumpName> name = ParseDumpName(file))
@@ -150,8 +232,9 @@ std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files) {
     } else if (names[i].step == names[i - 1].step) {
       continue;
     }
-    series.back().dumps.push_back(names[i].dump);
+    series.back().dumps.push_back({names[i].dump.file, PassOf(names, i)});
   }
+  AddSources(files, series, warn);
   return series;
 }
 
@@ -160,13 +243,29 @@ absl::StatusOr<std::vector<Comparison>> CompareDumpFolder(
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<std::string> files,
                            ListFiles(folder));
   std::vector<Comparison> comparisons;
-  for (const DumpSeries& series : GroupDumps(files)) {
-    if (series.dumps.size() < 2) {
+  const std::vector<DumpSeries> all = GroupDumps(files, options.warn);
+  if (!options.source.empty()) {
+    HLOPIPE_ASSIGN_OR_RETURN(comparisons.emplace_back(),
+                             CompareWithSource(folder, all, options));
+    return comparisons;
+  }
+  for (const DumpSeries& series : all) {
+    std::unique_ptr<Module> source;
+    if (!series.source.empty()) {
+      auto loaded = options.load(std::filesystem::path(folder) / series.source);
+      if (loaded.ok()) {
+        source = *std::move(loaded);
+      } else {
+        options.warn(absl::StrCat("leaving out the StableHLO of ", series.module,
+                                  ": ", loaded.status().message()));
+      }
+    }
+    if (source == nullptr && series.dumps.size() < 2) {
       options.warn(absl::StrCat(series.module, " has only one dump"));
       continue;
     }
     HLOPIPE_ASSIGN_OR_RETURN(comparisons.emplace_back(),
-                             CompareSeries(folder, series, options));
+                             CompareSeries(folder, series, std::move(source), options));
   }
   if (comparisons.empty()) {
     return NotFound(folder,

@@ -19,9 +19,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "hlo/base/warnings.h"
 #include "hlo/ir/module.h"
+#include "passes/compare/compare.h"
 #include "passes/compare/finding.h"
-#include "passes/core/attribute_policy.h"
 
 namespace hlopipe {
 
@@ -34,11 +35,15 @@ struct DumpSeries {
 
   std::string module;  // Like `module_0004.jit_f`.
   std::vector<Dump> dumps;
+  // The file with the StableHLO that JAX handed over, if there is one.
+  std::string source;
 };
 
 // Sorts file names into series, and leaves out those that name no module's
-// text or proto. Of a dump in several formats it takes the text.
-std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files);
+// text, proto or StableHLO. Of a dump in several formats it takes the text.
+// `warn` hears of StableHLO whose module cannot be told.
+std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files,
+                                   const WarningHandler& warn);
 
 struct DumpFolderOptions {
   // Reads and verifies a module. Required.
@@ -46,8 +51,11 @@ struct DumpFolderOptions {
       const std::string& path)>
       load;
   // Hears of what is left out.
-  std::function<void(std::string_view message)> warn = [](std::string_view) {};
-  AttributePolicies policies;
+  WarningHandler warn = [](std::string_view) {};
+  CompareOptions compare;
+  // If not empty, the path of what one of the modules was made from, such as its
+  // StableHLO. Only the module of the same name is compared then.
+  std::string source;
 };
 
 // Fails if no module has two dumps, or the first or last of one is unreadable.

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,20 +14,13 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/metadata.h"
+#include "hlo/ir/module_config.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
+#include "passes/compare/operations.h"
 
 namespace hlopipe::internal {
 namespace {
-
-// Whether it only wraps its callee, which gets its operands as parameters.
-bool IsWrapper(const Instruction* instruction) {
-  return instruction->is(Opcode::kCall) || instruction->is(Opcode::kFusion);
-}
-
-bool IsScope(const Instruction* instruction) {
-  return IsWrapper(instruction) || IsControlFlow(instruction->opcode());
-}
 
 // By instruction id: whether its computation's result or a side effect needs
 // it.
@@ -51,41 +46,52 @@ std::vector<bool> LiveInstructions(const Module& module) {
   return live;
 }
 
-uint64_t OriginOf(const Instruction* instruction) {
+// Not the id of its stack frame, since compilers renumber those, and inlining
+// adds outer frames.
+uint64_t PlaceOf(const Instruction* instruction, const StackFrameIndex& index) {
   const OpMetadata metadata = instruction->metadata().fields();
-  if (metadata.op_name.empty()) return 0;
-  return absl::HashOf(metadata.op_name, metadata.source_line,
-                      metadata.stack_frame_id);
+  const int32_t frame = metadata.stack_frame_id;
+  if (frame >= 1 && frame <= std::ssize(index.frames)) {
+    const int32_t id = index.frames[frame - 1].location_id;
+    if (id >= 1 && id <= std::ssize(index.locations)) {
+      const StackFrameIndex::Location& location = index.locations[id - 1];
+      return absl::HashOf(location.line, location.column);
+    }
+  }
+  return absl::HashOf(metadata.source_line, metadata.source_column);
 }
 
 class Flattener {
  public:
   Flattener(const Module& module, const AttributePolicies& policies,
-            Context& context)
+            const KeyFilter& keys, Context& context)
       : module_(module),
         policies_(policies),
+        keys_(keys),
         context_(context),
         live_(LiveInstructions(module)),
-        node_of_(module.instruction_id_limit(), kNoNode),
+        value_of_(module.instruction_id_limit(), kNoNode),
         entered_(module.computation_id_limit()),
         repeat_budget_(4 * module.instruction_count() + 100'000) {}
 
   FlatGraph Run() && {
-    nodes_.reserve(module_.instruction_count());
+    graph_.nodes.reserve(module_.instruction_count());
+    graph_.scopes.emplace_back();
     stack_.push_back({.at = module_.entry()->first()});
     while (!stack_.empty()) Step();
-    const NodeId result = ValueOf(module_.entry()->root());
-    return {std::move(nodes_), result};
+    for (const Instruction* parameter : module_.entry()->parameters())
+      graph_.parameters.push_back(ValueOf(parameter));
+    graph_.result = ValueOf(module_.entry()->root());
+    return std::move(graph_);
   }
 
  private:
-  // A computation at one call site, and how far it has been read.
+  // A scope, and how far it has been read.
   struct Frame {
     const Instruction* at = nullptr;
-    const Instruction* caller = nullptr;
-    uint64_t path = 0;
-    AttributeSet owed;
-    AttributeSet visible;
+    int32_t scope = 0;
+    // What its one parameter is at first, if it is a loop's or a branch.
+    NodeId argument = kNoNode;
     bool is_live = true;
     // Of the callees of `at`.
     size_t next_callee = 0;
@@ -103,7 +109,7 @@ class Flattener {
     } else if (frame.next_callee < frame.at->callees().size()) {
       Enter(frame, frame.at->callee(frame.next_callee++));
     } else {
-      AddNode(frame);
+      AddInstruction(frame);
       frame.at = frame.at->next();
       frame.next_callee = 0;
       frame.results.clear();
@@ -117,117 +123,232 @@ class Flattener {
     }
     entered_[callee->id()] = true;
     const Instruction* caller = outer.at;
-    const AttributeSet own = Shared(HintsForCallees(context_, caller));
-    Frame frame = {
-        .at = callee->first(),
-        .caller = caller,
-        .path = absl::HashOf(outer.path, caller->name(), outer.next_callee),
-        .visible = Overlay(outer.visible, own),
-        .is_live = outer.is_live && live_[caller->id()]};
-    if (IsScope(caller)) frame.owed = Overlay(outer.owed, WithoutPinned(own));
+    const FlatScope around = graph_.scopes[outer.scope];
+    const AttributeSet given = Shared(HintsForCallees(context_, caller));
+    const bool on_arrays = CallsOnArrays(caller->opcode());
+    Frame frame = {.at = callee->first(),
+                   .scope = static_cast<int32_t>(graph_.scopes.size()),
+                   .is_live = outer.is_live && live_[caller->id()]};
+    if (IsControlFlow(caller->opcode())) {
+      frame.argument = ValueOf(
+          caller->operand(caller->is(Opcode::kWhile) ? 0 : outer.next_callee));
+    }
+    graph_.scopes.push_back(
+        {.caller = caller,
+         .outer = outer.scope,
+         .path = absl::HashOf(around.path, caller->name(), outer.next_callee),
+         .owed = on_arrays ? Overlay(around.owed, WithoutPinned(given))
+                           : AttributeSet(),
+         .given = Overlay(around.given, given),
+         .around = Overlay(around.around, Shared(caller->attributes())),
+         .is_reducer = around.is_reducer || !on_arrays});
     stack_.push_back(std::move(frame));
   }
 
-  void AddNode(const Frame& frame) {
+  void AddInstruction(const Frame& frame) {
     const Instruction* instruction = frame.at;
-    const NodeId id = static_cast<NodeId>(nodes_.size());
-    FlatNode node = {.instruction = instruction, .path = frame.path};
+    const Shape shape = instruction->shape();
+    FlatNode node = {
+        .instruction = instruction,
+        .scope = frame.scope,
+        .place = PlaceOf(instruction, module_.config().stack_frames),
+        .kind = KindOf(instruction),
+        .extent = absl::HashOf(shape.dims(), shape.is_tuple()),
+        .own = Shared(instruction->attributes()),
+        .is_live = frame.is_live && live_[instruction->id()]};
+    node.operation =
+        absl::HashOf(instruction->opcode(), instruction->type(), node.extent,
+                     Import(context_, instruction->properties()));
+    if (HasLanes(instruction)) {
+      value_of_[instruction->id()] = AddLanes(node, frame);
+      return;
+    }
     for (const Instruction* operand : instruction->operands())
       node.inputs.push_back(ValueOf(operand));
     node.inputs.insert(node.inputs.end(), frame.results.begin(),
                        frame.results.end());
-    const NodeId forwarded = Forwarded(frame, node);
-    node.value = forwarded == kNoNode ? id : forwarded;
-    node.origin = OriginOf(instruction);
-    node.extent = absl::HashOf(instruction->shape().dims(),
-                               instruction->shape().is_tuple());
-    // Backends turn reshapes into bitcasts.
-    const Opcode opcode = instruction->is(Opcode::kBitcast)
-                              ? Opcode::kReshape
-                              : instruction->opcode();
-    node.operation = absl::HashOf(opcode, instruction->type(), node.extent,
-                                  Import(context_, instruction->properties()));
-    node.is_live = frame.is_live && live_[instruction->id()];
-    node.is_work = node.value == id && !IsPlumbing(instruction->opcode()) &&
-                   !IsConstantValue(node);
-    node.own = Shared(instruction->attributes());
-    node.owed = node.is_work ? Overlay(frame.owed, node.own) : node.own;
-    node.visible = Overlay(frame.visible, node.own);
-    node_of_[instruction->id()] = id;
-    nodes_.push_back(std::move(node));
+    AssignRole(frame, node);
+    const NodeId wrapped = node.role == Role::kWrapper ? node.carried : kNoNode;
+    const NodeId id = Add(std::move(node));
+    value_of_[instruction->id()] = wrapped == kNoNode ? id : wrapped;
   }
 
-  NodeId Forwarded(const Frame& frame, const FlatNode& node) const {
+  // Returns a junction of them.
+  NodeId AddLanes(FlatNode whole, const Frame& frame) {
+    const Instruction* instruction = whole.instruction;
+    FlatNode lane = whole;
+    lane.role = Role::kHeavy;
+    for (const Instruction* operand : instruction->operands()) {
+      ++lane.lane;
+      lane.inputs = {ValueOf(operand)};
+      lane.inputs.insert(lane.inputs.end(), frame.results.begin(),
+                         frame.results.end());
+      whole.inputs.push_back(Add(lane));
+    }
+    whole.role = Role::kJunction;
+    whole.kind = absl::HashOf(Opcode::kTuple);
+    whole.own = {};
+    return Add(std::move(whole));
+  }
+
+  void AssignRole(const Frame& frame, FlatNode& node) const {
     const Instruction* instruction = node.instruction;
-    if (IsWrapper(instruction) && !frame.results.empty())
-      return frame.results.front();
-    if (instruction->is(Opcode::kParameter) && frame.caller != nullptr &&
-        IsWrapper(frame.caller)) {
-      return ValueOf(
-          frame.caller->operand(instruction->Get(field::kParameterNumber)));
+    const Instruction* caller = graph_.scopes[frame.scope].caller;
+    const auto carry = [&](Role role, NodeId value) {
+      node.role = role;
+      node.carried = value;
+    };
+    if (WrapsCallee(instruction->opcode()) && !frame.results.empty()) {
+      carry(Role::kWrapper, frame.results.front());
+    } else if (instruction->is(Opcode::kAsyncDone) ||
+               instruction->is(Opcode::kAsyncUpdate)) {
+      carry(Role::kWrapper, node.inputs.front());
+    } else if (instruction->is(Opcode::kParameter)) {
+      const size_t number = instruction->Get(field::kParameterNumber);
+      node.role = Role::kJunction;
+      if (frame.argument != kNoNode) {
+        carry(Role::kPassage, frame.argument);
+      } else if (caller != nullptr && WrapsCallee(caller->opcode()) &&
+                 number < caller->num_operands()) {
+        carry(Role::kWrapper, ValueOf(caller->operand(number)));
+      }
+    } else if (instruction->is(Opcode::kGetTupleElement)) {
+      AssignRoleOfElement(node);
+    } else if (instruction->is(Opcode::kTuple) ||
+               (IsMarker(instruction) && instruction->is(Opcode::kCustomCall) &&
+                node.inputs.size() > 1)) {
+      node.role = Role::kJunction;
+    } else if (instruction->is(Opcode::kConstant) ||
+               (instruction->is(Opcode::kBroadcast) &&
+                graph_[node.inputs.front()].role == Role::kConstant)) {
+      node.role = Role::kConstant;
+    } else if (IsMarker(instruction)) {
+      carry(Role::kPassage, node.inputs.front());
+    } else if (IsGlue(instruction)) {
+      carry(Role::kGlue, node.inputs.front());
+    } else {
+      node.role = IsHeavy(instruction) ? Role::kHeavy : Role::kLight;
     }
-    if (instruction->is(Opcode::kGetTupleElement)) {
-      const FlatNode& tuple = nodes_[node.inputs.front()];
-      if (tuple.instruction->is(Opcode::kTuple))
-        return tuple.inputs[instruction->Get(field::kTupleIndex)];
-    }
-    return kNoNode;
   }
 
-  bool IsConstantValue(const FlatNode& node) const {
-    const FlatNode& source = node.instruction->is(Opcode::kBroadcast)
-                                 ? nodes_[node.inputs.front()]
-                                 : node;
-    return source.instruction->is(Opcode::kConstant);
+  void AssignRoleOfElement(FlatNode& node) const {
+    const NodeId operand = node.inputs.front();
+    const NodeId source = tuple_of_[operand];
+    const FlatNode& tuple = graph_[source];
+    const size_t index = node.instruction->Get(field::kTupleIndex);
+    if (tuple.role != Role::kJunction) {
+      node.role = Role::kPassage;
+      node.carried = source;
+    } else if (IsPlumbing(tuple.instruction->opcode()) &&
+               !tuple.instruction->is(Opcode::kTuple)) {
+      node.role = Role::kJunction;
+    } else {
+      node.role = source == operand ? Role::kWrapper : Role::kPassage;
+      node.carried = index < tuple.inputs.size() ? tuple.inputs[index] : source;
+    }
+  }
+
+  NodeId Add(FlatNode node) {
+    const NodeId id = graph_.size();
+    node.owed = node.is_work()
+                    ? Overlay(graph_.scopes[node.scope].owed, node.own)
+                    : node.own;
+    node.is_setup = IsSetup(node);
+    node.twin = node.role == Role::kWrapper || !node.is_live ||
+                        !IsRepeatable(node.instruction)
+                    ? id
+                    : first_with_value_.try_emplace(ValueKey(node), id)
+                          .first->second;
+    // A loop's result is that of its body, which is its last callee.
+    const bool is_entered_loop =
+        node.instruction->is(Opcode::kWhile) && node.inputs.size() == 3;
+    const NodeId earlier = is_entered_loop ? node.inputs.back() : node.carried;
+    tuple_of_.push_back(earlier == kNoNode ? id : tuple_of_[earlier]);
+    graph_.nodes.push_back(std::move(node));
+    return id;
+  }
+
+  bool IsSetup(const FlatNode& node) const {
+    if (node.role == Role::kHeavy || node.role == Role::kJunction ||
+        node.instruction->is(Opcode::kParameter) ||
+        node.instruction->has_own_side_effect())
+      return false;
+    return absl::c_all_of(node.inputs,
+                          [&](NodeId input) { return graph_[input].is_setup; });
+  }
+
+  uint64_t ValueKey(const FlatNode& node) const {
+    // What a loop or a branch gets is not known, and differs between sites.
+    if (node.instruction->is(Opcode::kParameter))
+      return absl::HashOf(node.operation, node.scope);
+    uint64_t key = node.operation;
+    // Callees are compared only by the kinds of their results.
+    for (const NodeId input : node.inputs) {
+      const FlatNode& value = graph_[input];
+      key = graph_.scopes[value.scope].caller == node.instruction
+                ? absl::HashOf(key, value.kind)
+                : absl::HashOf(key, value.twin);
+    }
+    return key;
   }
 
   NodeId ValueOf(const Instruction* instruction) const {
-    return nodes_[node_of_[instruction->id()]].value;
+    return value_of_[instruction->id()];
   }
 
   AttributeSet Shared(AttributeSet set) {
     if (set.empty()) return set;
     const auto [entry, is_new] = shared_.try_emplace(set);
     if (is_new) {
-      std::vector<AttributeSet::Entry> entries;
-      for (const Attribute& attribute : set)
-        entries.emplace_back(attribute.key.view(), attribute.value.view());
-      entry->second = AttributeSet::Get(context_, entries);
+      entry->second = Subset(set, [&](std::string_view key) {
+        return !IsCompilersOwnKey(key) || keys_.Selects(key);
+      });
     }
     return entry->second;
+  }
+
+  AttributeSet WithoutPinned(AttributeSet set) {
+    return Subset(set, [&](std::string_view key) {
+      return policies_.Of(key) != Policy::kPin;
+    });
+  }
+
+  template <typename Keeps>
+  AttributeSet Subset(AttributeSet set, Keeps keeps) {
+    std::vector<AttributeSet::Entry> entries;
+    for (const Attribute& attribute : set) {
+      if (keeps(attribute.key.view()))
+        entries.emplace_back(attribute.key.view(), attribute.value.view());
+    }
+    return AttributeSet::Get(context_, entries);
   }
 
   AttributeSet Overlay(AttributeSet outer, AttributeSet inner) {
     return outer.empty() ? inner : outer.OverlaidWith(context_, inner);
   }
 
-  AttributeSet WithoutPinned(AttributeSet set) {
-    std::vector<AttributeSet::Entry> entries;
-    for (const Attribute& attribute : set) {
-      if (policies_.Of(attribute.key.view()) != Policy::kPin)
-        entries.emplace_back(attribute.key.view(), attribute.value.view());
-    }
-    return AttributeSet::Get(context_, entries);
-  }
-
   const Module& module_;
   const AttributePolicies& policies_;
+  const KeyFilter& keys_;
   Context& context_;
   const std::vector<bool> live_;
-  // By instruction id: its node at the call site being read.
-  std::vector<NodeId> node_of_;
+  // By instruction id: the node with its value, at the call site being read.
+  std::vector<NodeId> value_of_;
+  // By node: the one that made its elements, if it is a tuple.
+  std::vector<NodeId> tuple_of_;
   std::vector<bool> entered_;
   size_t repeat_budget_;
   absl::flat_hash_map<AttributeSet, AttributeSet> shared_;
+  absl::flat_hash_map<uint64_t, NodeId> first_with_value_;
   std::vector<Frame> stack_;
-  std::vector<FlatNode> nodes_;
+  FlatGraph graph_;
 };
 
 }  // namespace
 
 FlatGraph Flatten(const Module& module, const AttributePolicies& policies,
-                  Context& context) {
-  return Flattener(module, policies, context).Run();
+                  const KeyFilter& keys, Context& context) {
+  return Flattener(module, policies, keys, context).Run();
 }
 
 }  // namespace hlopipe::internal

@@ -16,8 +16,9 @@ namespace {
 
 using Names = absl::flat_hash_set<std::string_view>;
 
+// A lane has none, since the metadata may be that of any other.
 std::string_view OpName(const FlatNode& node) {
-  return node.instruction->metadata().fields().op_name;
+  return node.lane >= 0 ? "" : node.instruction->metadata().fields().op_name;
 }
 
 // The longest run of last components of `name` that is known; else `name`.
@@ -58,36 +59,39 @@ std::string_view OwnFunction(const FlatGraph& graph, const FlatGraph& other) {
 
 }  // namespace
 
-void AlignOrigins(FlatGraph& before, FlatGraph& after) {
+void AssignOrigins(FlatGraph& before, FlatGraph& after) {
   Names known;
-  // The op_name of `before` that each origin stands for.
-  absl::flat_hash_map<uint64_t, std::string_view> names = {{0, {}}};
+  absl::flat_hash_set<uint64_t> known_places;
   for (const FlatNode& node : before.nodes) {
-    if (const auto [entry, is_new] = names.try_emplace(node.origin); is_new)
-      known.insert(entry->second = OpName(node));
+    known.insert(OpName(node));
+    known_places.insert(absl::HashOf(OpName(node), node.place));
   }
+  known.erase("");
   const std::string_view old_function = OwnFunction(before, after);
   const std::string_view new_function = OwnFunction(after, before);
+  absl::flat_hash_map<std::string_view, std::string_view> old_names;
   const auto old_name = [&](std::string_view name) {
+    const auto [entry, is_new] = old_names.try_emplace(name);
+    if (!is_new) return entry->second;
     if (!new_function.empty() && name.starts_with(new_function)) {
       const auto renamed = known.find(
           absl::StrCat(old_function, name.substr(new_function.size())));
-      if (renamed != known.end()) return *renamed;
+      if (renamed != known.end()) return entry->second = *renamed;
     }
-    return KnownSuffix(name, known);
+    return entry->second = KnownSuffix(name, known);
   };
-  Names aligned;
+  Names moved;
   for (const FlatNode& node : after.nodes) {
-    if (const auto [entry, is_new] = names.try_emplace(node.origin); is_new)
-      aligned.insert(entry->second = old_name(OpName(node)));
+    const std::string_view name = old_name(OpName(node));
+    if (!known_places.contains(absl::HashOf(name, node.place)))
+      moved.insert(name);
   }
-  if (aligned.empty()) return;
-  for (FlatGraph* graph : {&before, &after}) {
-    for (FlatNode& node : graph->nodes) {
-      const std::string_view name = names[node.origin];
-      if (aligned.contains(name)) node.origin = absl::HashOf(name);
-    }
-  }
+  const auto assign = [&](FlatNode& node, std::string_view name) {
+    if (!name.empty())
+      node.origin = absl::HashOf(name, moved.contains(name) ? 0 : node.place);
+  };
+  for (FlatNode& node : before.nodes) assign(node, OpName(node));
+  for (FlatNode& node : after.nodes) assign(node, old_name(OpName(node)));
 }
 
 }  // namespace hlopipe::internal

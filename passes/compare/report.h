@@ -12,10 +12,11 @@
 
 namespace hlopipe {
 
-// A line for each finding, and one of totals. Work that is gone is only
-// counted, unless `list_gone`.
+// The findings by section, and a line of totals. Unless `is_full`, findings
+// with one cause share a line, minor ones are cut short, and work that is gone
+// is only counted.
 std::string ComparisonsToText(absl::Span<const Comparison> comparisons,
-                              bool list_gone = false);
+                              bool is_full = false);
 
 // {"modules": [{"module", "findings": [...]}, ...], "summary": {...}}
 std::string ComparisonsToJson(absl::Span<const Comparison> comparisons);
