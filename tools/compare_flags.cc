@@ -34,7 +34,8 @@ absl::StatusOr<std::vector<Comparison>> Compare(
   const auto load = [&](const std::string& path) {
     return LoadModule(path, load_options);
   };
-  if (IsFolder(second.value_or(first)) && !(second && IsSavedModelFolder(*second))) {
+  if (IsFolder(second.value_or(first)) &&
+      !(second && IsSavedModelFolder(*second))) {
     return CompareDumpFolder(second.value_or(first),
                              {.load = load,
                               .warn = load_options.warn,
@@ -74,9 +75,10 @@ absl::Status FailOnLoss(const std::vector<Comparison>& comparisons,
                         bool only_on_work) {
   size_t losses = 0;
   for (const Comparison& comparison : comparisons) {
-    losses += absl::c_count_if(comparison.findings, [&](const Finding& finding) {
-      return finding.is_loss() && (finding.is_on_work() || !only_on_work);
-    });
+    losses +=
+        absl::c_count_if(comparison.findings, [&](const Finding& finding) {
+          return finding.is_loss() && (finding.is_on_work() || !only_on_work);
+        });
   }
   if (losses == 0) return absl::OkStatus();
   return MakeError(absl::StatusCode::kDataLoss, losses,
@@ -108,18 +110,24 @@ absl::Status CompareFlags::Run(const std::string& input, LoadOptions options,
   if (!compare_) {
     return UsageError(after_ ? absl::StrCat("unexpected argument '", *after_,
                                             "': only --compare takes two")
-                             : absl::StrCat("--compare-", report_ ? "report" : fail_on_ ? "fail-on" : "keys", " needs --compare"));
+                             : absl::StrCat("--compare-",
+                                            report_    ? "report"
+                                            : fail_on_ ? "fail-on"
+                                                       : "keys",
+                                            " needs --compare"));
   }
   CompareOptions compare_options = {.policies = policies};
   for (const std::string& pattern : CommaSeparated(keys_)) {
-    if (const absl::Status status = compare_options.keys.Add(pattern); !status.ok())
+    if (const absl::Status status = compare_options.keys.Add(pattern);
+        !status.ok())
       return UsageError(absl::StrCat("--compare-keys: ", status.message()));
   }
   // Nothing is rewritten, so what a newer XLA wrote need not be understood.
   options.allow_unknown = true;
   HLOPIPE_ASSIGN_OR_RETURN(const std::vector<Comparison> comparisons,
                            Compare(input, after_, options, compare_options));
-  HLOPIPE_RETURN_IF_ERROR(CheckKeys(comparisons, compare_options.keys, options.warn));
+  HLOPIPE_RETURN_IF_ERROR(
+      CheckKeys(comparisons, compare_options.keys, options.warn));
   OutputSet outputs;
   HLOPIPE_RETURN_IF_ERROR(outputs.Write(
       output, report_ == "json"

@@ -25,7 +25,9 @@ class CompareFlags {
 
   // Whether any argument of a comparison was given, so that the tool must call
   // Run.
-  bool requested() const { return compare_ || after_ || report_ || fail_on_ || !keys_.empty(); }
+  bool requested() const {
+    return compare_ || after_ || report_ || fail_on_ || !keys_.empty();
+  }
 
   // Writes the report to `output`, and then returns an error if it shows that
   // attributes were lost or changed.

@@ -53,7 +53,8 @@ void RunFiles::AddProgram(std::string_view role, std::string_view path) {
   AddParts(role, folder / "variables", "variables.");
   if (!is_folder) return;
   AddParts(role, folder / "assets", "");
-  for (const char* prefix : {"saved_model.pb", "fingerprint.pb", "module_"})
+  for (const char* prefix :
+       {"saved_model.pb", "fingerprint.pb", "module_", "jax_ir"})
     AddParts(role, folder, prefix);
 }
 

@@ -6,11 +6,15 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hlo/ir/clone.h"
@@ -27,13 +31,23 @@ namespace {
 using ::testing::HasSubstr;
 
 // Short forms: ` @{k="v"}` for attributes, and ` #{"name"}` for an op_name.
-// Without a computation, `text` is the entry's body after a parameter `x`.
+// Without a computation, `text` is the entry's body after the parameters `x`,
+// `m0` and `m1`.
 std::unique_ptr<Module> Parse(std::string_view text) {
   std::string hlo = absl::StrReplaceAll(
       text,
-      {{" @{", ", frontend_attributes={"}, {" #{", ", metadata={op_name="}});
-  if (hlo.find("ENTRY") == std::string::npos)
-    hlo = absl::StrCat("ENTRY main {\nx = f32[] parameter(0)\n", hlo, "\n}");
+      {{" @{", ", frontend_attributes={"},
+       {" #{", ", metadata={op_name="},
+       {" SUM", ", to_apply=sum"},
+       {" MATMUL", ", lhs_contracting_dims={1}, rhs_contracting_dims={0}"}});
+  if (hlo.find("ENTRY") == std::string::npos) {
+    hlo = absl::StrCat(R"(
+        sum { s0 = f32[] parameter(0)  s1 = f32[] parameter(1)  s2 = f32[] add(s0, s1) }
+        ENTRY main {
+        x = f32[] parameter(0)  m0 = f32[4,4] parameter(1)  m1 = f32[4,4] parameter(2)
+        )",
+                       hlo, "\n}");
+  }
   auto module = ParseModule(hlo);
   const absl::Status status =
       module.ok() ? VerifyModule(**module) : module.status();
@@ -41,17 +55,19 @@ std::unique_ptr<Module> Parse(std::string_view text) {
   return *std::move(module);
 }
 
-// The findings, without the heading and the totals.
+// The findings, without headings and totals.
+std::string Lines(const Comparison& comparison, bool is_full = true) {
+  std::vector<std::string> lines;
+  const std::string text = ComparisonsToText({comparison}, is_full);
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::ConsumePrefix(&line, "  ")) lines.emplace_back(line);
+  }
+  return absl::StrJoin(lines, "; ");
+}
+
 std::string Findings(std::string_view before, std::string_view after,
-                     const AttributePolicies& policies = {}) {
-  const std::string text = ComparisonsToText(
-      {CompareModules(*Parse(before), *Parse(after), policies)},
-      /*list_gone=*/true);
-  const size_t start = text.find("\n  ");
-  if (start == std::string::npos) return "";
-  const size_t end = text.rfind('\n', text.size() - 2);
-  return absl::StrReplaceAll(text.substr(start + 3, end - start - 3),
-                             {{"\n  ", "; "}});
+                     const CompareOptions& options = {}) {
+  return Lines(CompareModules(*Parse(before), *Parse(after), options));
 }
 
 struct Case {
@@ -67,6 +83,29 @@ constexpr std::string_view kTwoCalls = R"(
     x = f32[] parameter(0)
     a = f32[] call(x), to_apply=f @{layer="0",inlineable="true"}
     ROOT b = f32[] call(a), to_apply=f @{layer="1"}
+  })";
+
+constexpr std::string_view kTwoAllReduces = R"(
+  a = f32[4,4] all-reduce(m0) SUM @{layer="1"}
+  b = f32[4,4] all-reduce(m1) SUM @{layer="2"}
+  t = (f32[4,4], f32[4,4]) tuple(a, b))";
+
+constexpr std::string_view kLoop = R"(
+  cond { c = (pred[], f32[], f32[]) parameter(0)  more = pred[] get-tuple-element(c), index=0 }
+  body {
+    p = (pred[], f32[], f32[]) parameter(0)
+    p0 = pred[] get-tuple-element(p), index=0
+    p1 = f32[] get-tuple-element(p), index=1
+    p2 = f32[] get-tuple-element(p), index=2
+    e = f32[] exponential(p2) @{k="exp"}
+    m = f32[] multiply(p1, e) @{k="mul",loop="1"}
+    r = (pred[], f32[], f32[]) tuple(p0, m, p2)
+  }
+  ENTRY main {
+    x = f32[] parameter(0)  go = pred[] parameter(1)
+    i = (pred[], f32[], f32[]) tuple(go, x, x)
+    w = (pred[], f32[], f32[]) while(i), condition=cond, body=body @{loop="1"}
+    y = f32[] get-tuple-element(w), index=1
   })";
 
 constexpr Case kCases[] = {
@@ -147,12 +186,12 @@ constexpr Case kCases[] = {
           x = f32[] parameter(0)
           r = f32[] fusion(x), kind=kLoop, calls=f @{k="v"}
         })",
-     "t = f32[] tanh(x)", R"(lost k="v": a (tanh) -> t (tanh))"},
+     "t = f32[] tanh(x)", R"(lost k="v" of r (fusion): a (tanh) -> t (tanh))"},
     {"inlined with the scope", kTwoCalls,
      R"(u = f32[] tanh(x) @{layer="0"}  v = f32[] tanh(u) @{layer="1"})", ""},
     {"inlined without it at one site", kTwoCalls,
      R"(u = f32[] tanh(x) @{layer="0"}  v = f32[] tanh(u))",
-     R"(lost layer="1": t (tanh) -> v (tanh))"},
+     R"(lost layer="1" of b (call): t (tanh) -> v (tanh))"},
     {"inlined under a longer op_name",
      R"(s = f32[] sine(x)  n = f32[] negate(s) @{k="v"} #{"neg"}  t = f32[] tanh(n))",
      R"(c = f32[] cosine(x)  m = f32[] negate(c) #{"f/g/neg"}  a = f32[] add(m, m))",
@@ -179,6 +218,119 @@ constexpr Case kCases[] = {
     {"invented", "t = f32[] tanh(x)",
      R"(t = f32[] tanh(x)  c = f32[] copy(t) @{k="v"})",
      R"(leaked k="v": c (copy))"},
+    {"an invented value", R"(t = f32[] tanh(x) @{k="v"})",
+     R"(t = f32[] tanh(x) @{k="v"}  c = f32[] copy(t) @{k="w"})",
+     R"(leaked k="w": c (copy))"},
+    {"numbered anew",
+     R"(a = f32[] tanh(x) @{k="1"}  b = f32[] tanh(a) @{k="2"})",
+     R"(b = f32[] tanh(x) @{k="1"}  a = f32[] tanh(b) @{k="2"})", ""},
+    {"swapped", R"(a = f32[] tanh(x) @{k="1"}  b = f32[] tanh(a) @{k="2"})",
+     R"(c = f32[] tanh(x) @{k="2"}  d = f32[] tanh(c) @{k="1"})",
+     R"(changed k="1" to "2": a (tanh) -> c (tanh); changed k="2" to "1": b (tanh) -> d (tanh))"},
+    {"combined", kTwoAllReduces,
+     R"(c = (f32[4,4], f32[4,4]) all-reduce(m0, m1) SUM @{layer="1,2"})",
+     R"(changed layer="1" to "1,2": a (all-reduce) combined into c (all-reduce); changed layer="2" to "1,2": b (all-reduce) combined into c (all-reduce))"},
+    {"combined with the hints of the first", kTwoAllReduces,
+     R"(c = (f32[4,4], f32[4,4]) all-reduce(m0, m1) SUM @{layer="1"})",
+     R"(changed layer="2" to "1": b (all-reduce) combined into c (all-reduce))"},
+    {"made asynchronous", kTwoAllReduces,
+     R"(s = f32[4,4] all-reduce-start(m0) SUM @{layer="1"}
+        d = f32[4,4] all-reduce-done(s)
+        r = f32[4,4] all-reduce-start(m1) SUM
+        e = f32[4,4] all-reduce-done(r) @{layer="2"}
+        t = (f32[4,4], f32[4,4]) tuple(d, e))",
+     R"(lost layer="2": b (all-reduce) -> r (all-reduce-start))"},
+    {"one all-reduce of a sum",
+     R"(a = f32[4,4] all-reduce(m0) SUM @{k="1"}  b = f32[4,4] all-reduce(m1) SUM @{k="2"}
+        s = f32[4,4] add(a, b))",
+     R"(t = f32[4,4] add(m0, m1)  c = f32[4,4] all-reduce(t) SUM @{k="1"})",
+     R"(changed k="2" to "1": b (all-reduce) merged into c (all-reduce) [uncertain: matched by merge])"},
+    {"partitioned, with a collective that lacks the hint",
+     R"(d = f32[4,4] dot(m0, m1) MATMUL @{k="1"} #{"dot"}
+        e = f32[4,4] dot(d, m1) MATMUL @{k="2"} #{"dot"})",
+     R"(sum { s0 = f32[] parameter(0)  s1 = f32[] parameter(1)  s2 = f32[] add(s0, s1) }
+        ENTRY main {
+          p = f32[] parameter(0)  q = f32[2,2] parameter(1)  r = f32[2,2] parameter(2)
+          f = f32[2,2] dot(q, r) MATMUL @{k="1"} #{"dot"}
+          g = f32[2,2] all-reduce(f) SUM @{k="1"} #{"dot"}
+          h = f32[2,2] dot(g, r) MATMUL @{k="2"} #{"dot"}
+          i = f32[2,2] all-reduce(h) SUM #{"dot"}
+        })",
+     R"(lost k="2": e (dot of dot) -> i (all-reduce))"},
+    {"a dot whose hint only the reshape behind it got",
+     R"(d = f32[4,4] dot(m0, m1) MATMUL @{k="v"} #{"dot"})",
+     R"(t = f32[4,4] transpose(m0), dimensions={1,0}
+        e = f32[4,4] dot(t, m1), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+        r = f32[4,4] reshape(e) @{k="v"} #{"dot"})",
+     R"(lost k="v": d (dot of dot) -> e (dot))"},
+    {"glue with the metadata of its operand",
+     R"(n = f32[4,4] negate(m0) @{k="v"} #{"neg"}  d = f32[4,4] dot(n, m1) MATMUL)",
+     R"(n = f32[4,4] negate(m0) @{k="v"} #{"neg"}  r = f32[4,4] reshape(n) #{"neg"}
+        d = f32[4,4] dot(r, m1) MATMUL)",
+     ""},
+    {"two dots side by side",
+     R"(n = f32[4,4] negate(m1)
+        d = f32[4,4] dot(m0, m1) MATMUL @{k="1"}  e = f32[4,4] dot(m0, n) MATMUL @{k="2"}
+        s = f32[4,4] add(d, e))",
+     R"(n = f32[4,4] negate(m1)  c = f32[4,8] concatenate(m1, n), dimensions={1} @{k="1"}
+        w = f32[4,8] dot(m0, c) MATMUL @{k="1"}
+        a = f32[4,4] slice(w), slice={[0:4], [0:4]} @{k="1"}
+        b = f32[4,4] slice(w), slice={[0:4], [4:8]} @{k="2"}
+        s = f32[4,4] add(a, b))",
+     R"(changed k="2" to "1": e (dot) merged into w (dot) [uncertain: matched by merge])"},
+    {"a dot that became a library's",
+     R"(d = f32[4,4] dot(m0, m1) MATMUL @{k="v"} #{"dot"})",
+     R"(c = (f32[4,4], s8[9]) custom-call(m0, m1), custom_call_target="gemm" #{"dot"}
+        g = f32[4,4] get-tuple-element(c), index=0 @{k="v"} #{"dot"})",
+     R"(lost k="v": d (dot of dot) -> c (custom-call))"},
+    {"a reshape that moved",
+     R"(r = f32[16] reshape(m0) @{k="v"}  n = f32[16] negate(r))",
+     R"(o = f32[4,4] negate(m0)  s = f32[16] reshape(o))",
+     R"(lost k="v": r (reshape) -> s (reshape) [uncertain: matched by structure])"},
+    {"constants that were gathered",
+     R"(c = f32[] constant(2)  a = f32[] multiply(x, c) @{k="a"} #{"a"}
+        b = f32[] multiply(a, c) @{k="b"} #{"b"})",
+     R"(c = f32[] constant(2)  p = f32[] multiply(c, c)
+        b = f32[] multiply(x, p) @{k="b"} #{"b"})",
+     R"(gone k="a": a (multiply of a))"},
+    {"equal once an identity is gone, and merged",
+     R"(z = f32[] constant(0)  s = f32[] add(x, z)
+        a = f32[] sine(x) @{k="a"}  b = f32[] sine(s) @{k="b"}  d = f32[] divide(a, b))",
+     R"(a = f32[] sine(x) @{k="a"}  d = f32[] divide(a, a))",
+     R"(changed k="b" to "a": b (sine) merged into a (sine) [uncertain: matched by merge])"},
+    {"duplicated, and lost by one copy",
+     R"(a = f32[] sine(x) @{k="v"} #{"sin"}  d = f32[] divide(a, a))",
+     R"(b = f32[] sine(x) @{k="v"} #{"sin"}  c = f32[] sine(x) #{"sin"}  e = f32[] divide(b, c))",
+     R"(lost k="v": a (sine of sin) -> c (sine))"},
+    {"hoisted from a loop, whose state is renumbered", kLoop,
+     R"(test { u = (f32[], pred[], f32[]) parameter(0)  v = pred[] get-tuple-element(u), index=1 }
+        step {
+          q = (f32[], pred[], f32[]) parameter(0)
+          g0 = f32[] get-tuple-element(q), index=0
+          g1 = pred[] get-tuple-element(q), index=1
+          g2 = f32[] get-tuple-element(q), index=2
+          product = f32[] multiply(g2, g0) @{k="mul",loop="1"}
+          next = (f32[], pred[], f32[]) tuple(g0, g1, product)
+        }
+        ENTRY main {
+          x = f32[] parameter(0)  go = pred[] parameter(1)
+          hoisted = f32[] exponential(x) @{k="exp"}
+          start = (f32[], pred[], f32[]) tuple(hoisted, go, x)
+          loop = (f32[], pred[], f32[]) while(start), condition=test, body=step @{loop="1"}
+          out = f32[] get-tuple-element(loop), index=2
+        })",
+     R"(lost loop="1" of w (while): e (exponential) -> hoisted (exponential))"},
+    {"a loop that ran once", kLoop,
+     R"(ENTRY main {
+          x = f32[] parameter(0)  go = pred[] parameter(1)
+          f = f32[] exponential(x) @{k="exp",loop="1"}
+          n = f32[] multiply(x, f) @{k="mul"}
+        })",
+     R"(lost loop="1": m (multiply) -> n (multiply); gone loop="1": w (while))"},
+    {"the compiler's own keys",
+     R"(t = f32[] tanh(x) @{xla.sdy.sharding="s",_scheduling_group_id="1"})",
+     R"(t = f32[] tanh(x) @{xla_cpu_small_call="true"})",
+     R"(lost _scheduling_group_id="1": t (tanh))"},
 };
 
 TEST(CompareTest, Cases) {
@@ -189,13 +341,118 @@ TEST(CompareTest, Cases) {
 }
 
 TEST(CompareTest, TheValueOfAUnionKeyMayGrow) {
-  AttributePolicies policies;
-  policies.Set("k", Policy::kUnion);
+  CompareOptions options;
+  options.policies.Set("k", Policy::kUnion);
   constexpr std::string_view kOne = R"(t = f32[] tanh(x) @{k="a"})";
   constexpr std::string_view kBoth = R"(t = f32[] tanh(x) @{k="a,b"})";
-  EXPECT_EQ(Findings(kOne, kBoth, policies), "");
-  EXPECT_EQ(Findings(kBoth, kOne, policies),
+  EXPECT_EQ(Findings(kOne, kBoth, options), "");
+  EXPECT_EQ(Findings(kBoth, kOne, options),
             R"(changed k="a,b" to "a": t (tanh))");
+}
+
+TEST(CompareTest, ALoopsHintDoesNotMakeUpForAnInstructionsOwn) {
+  EXPECT_EQ(Findings(kLoop, absl::StrReplaceAll(
+                                kLoop, {{R"("mul",loop="1")", R"("mul")"}})),
+            R"(lost loop="1": m (multiply))");
+}
+
+TEST(CompareTest, TheUserChoosesKeys) {
+  const auto lost = [](const std::vector<std::string_view>& patterns) {
+    CompareOptions options;
+    for (const std::string_view pattern : patterns)
+      EXPECT_TRUE(options.keys.Add(pattern).ok());
+    const Comparison comparison = CompareModules(
+        *Parse(R"(t = f32[] tanh(x) @{a="1",ab="2",b="3",grad_x="4"})"),
+        *Parse("t = f32[] tanh(x)"), options);
+    std::vector<std::string> keys;
+    for (const Finding& finding : comparison.findings)
+      keys.push_back(finding.key);
+    EXPECT_THAT(comparison.compared_keys, testing::ElementsAreArray(keys));
+    EXPECT_EQ(comparison.ignored_keys.size(), 4 - keys.size());
+    return absl::StrJoin(keys, " ");
+  };
+  EXPECT_EQ(lost({}), "a ab b");
+  EXPECT_EQ(lost({"a", "grad_x"}), "a grad_x");
+  EXPECT_EQ(lost({"a*"}), "a ab");
+  EXPECT_EQ(lost({"-a"}), "ab b");
+  EXPECT_EQ(lost({"*", "-a*", "ab"}), "ab b grad_x");
+  for (const std::string_view bad : {"", "-", "a*b", "a=1"})
+    EXPECT_FALSE(KeyFilter().Add(bad).ok()) << bad;
+}
+
+TEST(CompareTest, WhatMattersComesFirstAndACallHasOneLine) {
+  const Comparison comparison = CompareModules(*Parse(R"(
+      f { p = f32[4,4] parameter(0)  s = f32[4,4] sine(p)  t = f32[4,4] tanh(s) }
+      ENTRY main {
+        x = f32[16] parameter(0)
+        r = f32[4,4] reshape(x) @{k="r"}
+        c = f32[4,4] call(r), to_apply=f @{k="c"}
+        n = f32[4,4] negate(c) @{k="n"}
+        d = f32[4,4] dot(n, n) MATMUL @{k="d"}
+      })"),
+                                               *Parse(R"(
+      ENTRY main {
+        x = f32[16] parameter(0)
+        r = f32[4,4] reshape(x)  s = f32[4,4] sine(r)  t = f32[4,4] tanh(s)
+        n = f32[4,4] negate(t)  d = f32[4,4] dot(n, n) MATMUL
+      })"));
+  EXPECT_EQ(
+      Lines(comparison, /*is_full=*/false),
+      R"(lost k="d": d (dot); lost k="n": n (negate); lost k="c" of c (call): s (sine), and 1 alike; lost k="r": r (reshape))");
+}
+
+// The findings of a module that goes through the `stages`.
+std::string FindingsOfSeries(const std::vector<std::string_view>& stages) {
+  const CompareOptions options;
+  SeriesComparer comparer("m", options);
+  std::unique_ptr<Module> previous = Parse(stages.front());
+  for (size_t i = 1; i < stages.size(); ++i) {
+    std::unique_ptr<Module> next = Parse(stages[i]);
+    comparer.Step(*previous, *next);
+    previous = std::move(next);
+  }
+  return Lines(std::move(comparer).Finish());
+}
+
+TEST(SeriesComparerTest, AHintIsRestoredOnlyIfAllItsWorkGetsItBack) {
+  constexpr std::string_view kTagged = R"(t = f32[] tanh(x) @{k="v"} #{"t"})";
+  constexpr std::string_view kBare = R"(t = f32[] tanh(x) #{"t"})";
+  EXPECT_EQ(FindingsOfSeries({kTagged, kBare, kBare, kTagged}),
+            R"(restored k="v": t (tanh of t))");
+  EXPECT_EQ(FindingsOfSeries({kTagged, kBare, kBare}),
+            R"(lost k="v": t (tanh of t))");
+  EXPECT_EQ(FindingsOfSeries({kTagged, kBare, "c = f32[] constant(0)"}),
+            R"(lost k="v": t (tanh of t))");
+  EXPECT_EQ(
+      FindingsOfSeries(
+          {kTagged, kBare,
+           R"(t = f32[] tanh(x) @{k="v"} #{"t"}  u = f32[] negate(t) #{"t"})"}),
+      R"(lost k="v": t (tanh of t))");
+}
+
+TEST(SeriesComparerTest, WhatWasReplacedIsNotGoneWhenItIsRemoved) {
+  EXPECT_EQ(
+      FindingsOfSeries(
+          {R"(u = f32[] sine(x) @{k="u"}  d = f32[] divide(x, x) @{k="d"})",
+           R"(u = f32[] sine(x) @{k="u"}  d = f32[] divide(x, x) @{k="d"}
+                    m = f32[] multiply(x, x) @{k="d"})",
+           R"(m = f32[] multiply(x, x) @{k="d"})"}),
+      R"(gone k="u": u (sine))");
+}
+
+// All layers have one op_name, all names are new, and one value feeds them all.
+TEST(CompareTest, FindsTheOneLossAmongManyLayers) {
+  const auto layers = [](std::string_view name, int bare) {
+    std::string hlo = absl::StrCat(name, "0 = f32[] negate(x)\n");
+    for (int i = 1; i <= 20'000; ++i) {
+      absl::StrAppendFormat(
+          &hlo, "%1$s%2$d = f32[] add(%1$s%3$d, x)%4$s #{\"add\"}\n", name, i,
+          i - 1, i == bare ? "" : absl::StrCat(" @{k=\"", i, "\"}"));
+    }
+    return hlo;
+  };
+  EXPECT_EQ(Findings(layers("a", 0), layers("b", 777)),
+            R"(lost k="777": a777 (add of add) -> b777 (add))");
 }
 
 TEST(CompareTest, ValuesStayTextInReports) {

@@ -44,7 +44,8 @@ struct DumpName {
 
 // Removes the extension, and returns its rank.
 std::optional<size_t> ConsumeFormat(std::string_view& name) {
-  constexpr std::string_view kExtensions[] = {".txt", ".hlo.pb", ".hlo.pbtxt", ".mlir", ".mlirbc"};
+  constexpr std::string_view kExtensions[] = {".txt", ".hlo.pb", ".hlo.pbtxt",
+                                              ".mlir", ".mlirbc"};
   absl::ConsumeSuffix(&name, ".gz");
   for (size_t i = 0; i < std::size(kExtensions); ++i) {
     if (absl::ConsumeSuffix(&name, kExtensions[i])) return i;
@@ -152,7 +153,8 @@ void AddSources(const std::vector<std::string>& files,
     absl::c_sort(named, [](const DumpSeries* a, const DumpSeries* b) {
       return IsNumberedLower(a->module, b->module);
     });
-    for (size_t i = 0; i < named.size(); ++i) named[i]->source = named_sources[i];
+    for (size_t i = 0; i < named.size(); ++i)
+      named[i]->source = named_sources[i];
   }
 }
 
@@ -215,7 +217,8 @@ absl::StatusOr<Comparison> CompareWithSource(const std::string& folder,
 
 }  // namespace
 
-std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files, const WarningHandler& warn) {
+std::vector<DumpSeries> GroupDumps(const std::vector<std::string>& files,
+                                   const WarningHandler& warn) {
   std::vector<DumpName> names;
   for (const std::string& file : files) {
     if (std::optional<DumpName> name = ParseDumpName(file))
@@ -256,16 +259,18 @@ absl::StatusOr<std::vector<Comparison>> CompareDumpFolder(
       if (loaded.ok()) {
         source = *std::move(loaded);
       } else {
-        options.warn(absl::StrCat("leaving out the StableHLO of ", series.module,
-                                  ": ", loaded.status().message()));
+        options.warn(absl::StrCat("leaving out the StableHLO of ",
+                                  series.module, ": ",
+                                  loaded.status().message()));
       }
     }
     if (source == nullptr && series.dumps.size() < 2) {
       options.warn(absl::StrCat(series.module, " has only one dump"));
       continue;
     }
-    HLOPIPE_ASSIGN_OR_RETURN(comparisons.emplace_back(),
-                             CompareSeries(folder, series, std::move(source), options));
+    HLOPIPE_ASSIGN_OR_RETURN(
+        comparisons.emplace_back(),
+        CompareSeries(folder, series, std::move(source), options));
   }
   if (comparisons.empty()) {
     return NotFound(folder,

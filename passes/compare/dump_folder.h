@@ -53,8 +53,8 @@ struct DumpFolderOptions {
   // Hears of what is left out.
   WarningHandler warn = [](std::string_view) {};
   CompareOptions compare;
-  // If not empty, the path of what one of the modules was made from, such as its
-  // StableHLO. Only the module of the same name is compared then.
+  // If not empty, the path of what one of the modules was made from, such as
+  // its StableHLO. Only the module of the same name is compared then.
   std::string source;
 };
 

@@ -82,6 +82,10 @@ class Flattener {
     for (const Instruction* parameter : module_.entry()->parameters())
       graph_.parameters.push_back(ValueOf(parameter));
     graph_.result = ValueOf(module_.entry()->root());
+    for (FlatScope& scope : graph_.scopes) {
+      if (scope.owner == kNoNode)
+        scope.owner = graph_.scopes[scope.outer].owner;
+    }
     return std::move(graph_);
   }
 
@@ -96,14 +100,17 @@ class Flattener {
     // Of the callees of `at`.
     size_t next_callee = 0;
     absl::InlinedVector<NodeId, 2> results;
+    absl::InlinedVector<int32_t, 2> scopes;
   };
 
   void Step() {
     Frame& frame = stack_.back();
     if (frame.at == nullptr) {
+      const int32_t scope = frame.scope;
       stack_.pop_back();
       if (stack_.empty()) return;
       Frame& outer = stack_.back();
+      outer.scopes.push_back(scope);
       outer.results.push_back(
           ValueOf(outer.at->callee(outer.next_callee - 1)->root()));
     } else if (frame.next_callee < frame.at->callees().size()) {
@@ -113,6 +120,7 @@ class Flattener {
       frame.at = frame.at->next();
       frame.next_callee = 0;
       frame.results.clear();
+      frame.scopes.clear();
     }
   }
 
@@ -171,6 +179,8 @@ class Flattener {
     const NodeId wrapped = node.role == Role::kWrapper ? node.carried : kNoNode;
     const NodeId id = Add(std::move(node));
     value_of_[instruction->id()] = wrapped == kNoNode ? id : wrapped;
+    if (!IsControlFlow(instruction->opcode())) return;
+    for (const int32_t scope : frame.scopes) graph_.scopes[scope].owner = id;
   }
 
   // Returns a junction of them.
@@ -250,15 +260,21 @@ class Flattener {
 
   NodeId Add(FlatNode node) {
     const NodeId id = graph_.size();
-    node.owed = node.is_work()
+    node.is_setup = IsSetup(node);
+    // What folds to a constant is owed no more than a constant is.
+    folds_.push_back(node.role == Role::kConstant ||
+                     (node.is_setup && !node.inputs.empty() &&
+                      absl::c_all_of(node.inputs, [&](NodeId input) {
+                        return static_cast<bool>(folds_[input]);
+                      })));
+    node.owed = node.is_work() && !folds_.back()
                     ? Overlay(graph_.scopes[node.scope].owed, node.own)
                     : node.own;
-    node.is_setup = IsSetup(node);
-    node.twin = node.role == Role::kWrapper || !node.is_live ||
-                        !IsRepeatable(node.instruction)
-                    ? id
-                    : first_with_value_.try_emplace(ValueKey(node), id)
-                          .first->second;
+    node.twin =
+        node.role == Role::kWrapper || !node.is_live ||
+                !IsRepeatable(node.instruction)
+            ? id
+            : first_with_value_.try_emplace(ValueKey(node), id).first->second;
     // A loop's result is that of its body, which is its last callee.
     const bool is_entered_loop =
         node.instruction->is(Opcode::kWhile) && node.inputs.size() == 3;
@@ -336,6 +352,7 @@ class Flattener {
   std::vector<NodeId> value_of_;
   // By node: the one that made its elements, if it is a tuple.
   std::vector<NodeId> tuple_of_;
+  std::vector<bool> folds_;  // By node: whether it is made of constants alone.
   std::vector<bool> entered_;
   size_t repeat_budget_;
   absl::flat_hash_map<AttributeSet, AttributeSet> shared_;

@@ -38,7 +38,8 @@ enum class Role : uint8_t {
 struct FlatScope {
   const Instruction* caller = nullptr;
   int32_t outer = 0;
-  uint64_t path = 0;  // A hash of the names of its callers.
+  NodeId owner = kNoNode;  // The innermost loop or conditional around it.
+  uint64_t path = 0;       // A hash of the names of its callers.
   // The attributes that the calls, fusions and control flow around it owe it.
   AttributeSet owed;
   // Those that anything around it gives it, reductions and the like too.

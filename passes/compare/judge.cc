@@ -143,8 +143,9 @@ class StepJudge {
 
   bool Satisfies(std::optional<std::string_view> now, std::string_view key,
                  std::string_view value) const {
-    return now == value || (now && options_.policies.Of(key) == Policy::kUnion &&
-                            Includes(*now, value));
+    return now == value ||
+           (now && options_.policies.Of(key) == Policy::kUnion &&
+            Includes(*now, value));
   }
 
   void FindLosses(const Match& match) {
@@ -158,14 +159,15 @@ class StepJudge {
       std::optional<std::string_view> now = node.own.Find(key);
       // A hint may move to a new scope. One that had it already makes up for
       // nothing, since most backends look at the instruction alone.
-      if (!now && !(was_own && before_.scopes[old.scope].around.Find(key) ==
-                                   value)) {
+      if (!now &&
+          !(was_own && before_.scopes[old.scope].around.Find(key) == value)) {
         now = after_.scopes[node.scope].given.Find(key);
         if (!Satisfies(now, key, value) && !node.owed.Find(key)) now = {};
       }
       if (Satisfies(now, key, value)) continue;
       Finding finding = {.kind = now ? Kind::kChanged : Kind::kLost,
-                         .rank = std::max(RankOf(before_, match.before), RankOf(after_, match.after)),
+                         .rank = std::max(RankOf(before_, match.before),
+                                          RankOf(after_, match.after)),
                          .key = std::string(key),
                          .before = Describe(old.instruction, value),
                          .after = Describe(node.instruction, now.value_or("")),
@@ -260,7 +262,8 @@ class StepJudge {
     for (NodeId id = 0; id < before_.size(); ++id) {
       const FlatNode& old = before_[id];
       if (!matching_.has_heir(id)) {
-        for (const size_t debt : DebtsOf(old)) history_.never_repaid.insert(debt);
+        for (const size_t debt : DebtsOf(old))
+          history_.never_repaid.insert(debt);
       }
       if (!old.is_work() || at_some_site.contains(old.instruction) ||
           old_discarded_.contains(old.instruction) || OnlyEchoesCaller(old))

@@ -74,7 +74,8 @@ absl::Status KeyFilter::CheckAgainst(
     const auto fits = [&](std::string_view key) {
       return Fits(pattern.text, key);
     };
-    if (pattern.selects && pattern.text != "*" && absl::c_none_of(found, fits)) {
+    if (pattern.selects && pattern.text != "*" &&
+        absl::c_none_of(found, fits)) {
       return NotFound("no instruction has the key '", pattern.text, "'",
                       DidYouMean(pattern.text, found));
     }

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/opcode.h"
 #include "passes/compare/origins.h"
 
 namespace hlopipe::internal {
@@ -75,7 +76,8 @@ class PartMatcher {
       if (old.is_core()) labelled_.Add(absl::HashOf(old.origin), id);
     }
     const NodeId result = old_links_.Source(before_.result);
-    if (IsRewritten(result)) made_for_[new_links_.Source(after_.result)] = result;
+    if (IsRewritten(result))
+      made_for_[new_links_.Source(after_.result)] = result;
     for (NodeId id = after_.size(); id-- > 0;) {
       const FlatNode& node = after_[id];
       if (!node.is_live) continue;
@@ -99,7 +101,8 @@ class PartMatcher {
 
   bool IsAltered(NodeId old_id) const {
     return !matching_.has_heir(old_id) ||
-           after_[matching_.heir(old_id)].operation != before_[old_id].operation;
+           after_[matching_.heir(old_id)].operation !=
+               before_[old_id].operation;
   }
 
   // What new work in front of the paired `user` was made for: the user, or the
@@ -117,54 +120,54 @@ class PartMatcher {
 
   void MatchPart(NodeId id) {
     const FlatNode& node = after_[id];
-    const auto add = [&](NodeId source, MatchBasis basis, bool certain) {
-      if (source != kNoNode) matching_.Add({source, id, basis, certain});
-      return source != kNoNode;
-    };
     const NodeId copied = twins_.Find(node);
-    if (copied != kNoNode && before_[copied].owed == node.owed) {
-      add(copied, MatchBasis::kStructure, true);
-      return;
+    Match match = {copied, id, MatchBasis::kStructure, /*certain=*/true};
+    if (copied == kNoNode || before_[copied].owed != node.owed) {
+      // Glue and setup that a rewrite adds do none of the earlier work.
+      if (!node.is_core() || node.is_setup) return;
+      match = ByOrigin(id, copied);
+      if (match.before == kNoNode) match = ByPosition(id, copied);
     }
-    // Glue and setup that a rewrite adds do none of the earlier work.
-    if (!node.is_core() || node.is_setup) {
-      if (copied != kNoNode && SameOrigin(before_[copied], node) &&
-          labelled_.Find(absl::HashOf(node.origin, node.owed)) == kNoNode &&
-          node.is_core())
-        add(copied, MatchBasis::kStructure, false);
-      return;
-    }
-    const NodeId purpose = made_for_[id];
-    const NodeId near = NearWithOrigin(id);
-    if (node.origin != 0) {
-      if (near != kNoNode && before_[near].owed == node.owed &&
-          add(near, MatchBasis::kOrigin, true))
-        return;
-      if (copied != kNoNode && SameOrigin(before_[copied], node) &&
-          !HasVanishedLike(node) && add(copied, MatchBasis::kStructure, true))
-        return;
-      if ((!node.owed.empty() || near == kNoNode) &&
-          add(labelled_.Find(absl::HashOf(node.origin, node.owed)),
-              MatchBasis::kOrigin, true))
-        return;
-      if (add(near, MatchBasis::kOrigin, true) ||
-          add(labelled_.Find(absl::HashOf(node.origin)), MatchBasis::kOrigin,
-              false))
-        return;
-    }
-    if (add(copied, MatchBasis::kStructure, false)) return;
-    // Hints that some earlier work had are the best clue to its source.
-    if (purpose == kNoNode || before_[purpose].owed != node.owed) {
-      if (!node.own.empty() && add(labelled_.Find(absl::HashOf(node.owed)),
-                                   MatchBasis::kPosition, false))
-        return;
-    }
-    add(purpose, MatchBasis::kPosition, false);
+    if (match.before != kNoNode) matching_.Add(match);
   }
 
-  bool HasVanishedLike(const FlatNode& node) const {
+  // `copied` is the source of a twin, and has other hints; or none.
+  Match ByOrigin(NodeId id, NodeId copied) const {
+    const FlatNode& node = after_[id];
+    if (node.origin == 0) return {};
+    const auto match = [&](NodeId source, bool certain = true) {
+      return Match{source, id, MatchBasis::kOrigin, certain};
+    };
+    const NodeId near = NearWithOrigin(id);
+    if (near != kNoNode && before_[near].owed == node.owed) return match(near);
     const NodeId alike = labelled_.Find(absl::HashOf(node.origin, node.owed));
-    return alike != kNoNode && !matching_.has_heir(alike);
+    if (copied != kNoNode && SameOrigin(before_[copied], node) &&
+        (alike == kNoNode || matching_.has_heir(alike)))
+      return match(copied);
+    // That it has no hints is no sign of belonging to distant work without any.
+    if (alike != kNoNode && (near == kNoNode || !node.owed.empty()))
+      return match(alike);
+    if (near != kNoNode) return match(near);
+    return match(labelled_.Find(absl::HashOf(node.origin)), /*certain=*/false);
+  }
+
+  Match ByPosition(NodeId id, NodeId copied) const {
+    const FlatNode& node = after_[id];
+    if (copied != kNoNode) return {copied, id, MatchBasis::kStructure};
+    NodeId source = made_for_[id];
+    // A partitioner adds such a collective to finish its operand.
+    if (const Opcode opcode = node.instruction->opcode();
+        IsCollective(opcode) && Accumulates(opcode)) {
+      const NodeId partial = matching_.source(new_links_.Input(id, 0));
+      if (partial != kNoNode && IsRewritten(partial)) source = partial;
+    }
+    // Hints that some earlier work had are a better clue than its place.
+    if (!node.own.empty() &&
+        (source == kNoNode || before_[source].owed != node.owed)) {
+      const NodeId alike = labelled_.Find(absl::HashOf(node.owed));
+      if (alike != kNoNode) source = alike;
+    }
+    return {source, id, MatchBasis::kPosition};
   }
 
   // The source of a neighbour that has the origin of `id`, if it can one with
@@ -278,8 +281,7 @@ class MergeMatcher {
       for (const Neighbour& user :
            new_links_.Down(matching_.heir(input), is_light)) {
         const FlatNode& node = after_[user.node];
-        if (user.distance <= 1 && node.kind == old.kind &&
-            IsNew(user.node) &&
+        if (user.distance <= 1 && node.kind == old.kind && IsNew(user.node) &&
             (is_first || absl::c_linear_search(hosts, user.node)))
           common.push_back(user.node);
       }

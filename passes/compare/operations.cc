@@ -64,9 +64,8 @@ bool HasLanes(const Instruction* instruction) {
 
 bool IsMarker(const Instruction* instruction) {
   constexpr std::string_view kTargets[] = {
-      shardy::kConstraintTarget, shardy::kToShardTarget,
-      shardy::kToFullTarget,     shardy::kResultTarget,
-      shardy::kGroupTarget,      shardy::kBarrierTarget,
+      shardy::kConstraintTarget, shardy::kToShardTarget, shardy::kToFullTarget,
+      shardy::kResultTarget,     shardy::kGroupTarget,   shardy::kBarrierTarget,
       shardy::kToLocalTarget,    shardy::kToGlobalTarget};
   if (instruction->num_operands() == 0) return false;
   if (!instruction->is(kCustomCall))

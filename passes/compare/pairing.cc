@@ -22,6 +22,7 @@ namespace {
 
 // What speaks for a pair.
 constexpr int kAdjacent = 6;  // For each input that is paired, and for a user.
+constexpr int kSameBody = 12;
 constexpr int kSameOrigin = 10;
 constexpr int kOtherOrigin = -8;
 constexpr int kSameKind = 6;
@@ -62,11 +63,12 @@ uint64_t SurroundingsKey(const FlatGraph& graph, NodeId id) {
 // How the pairs that have been made bear on one that has not.
 struct Evidence {
   int above() const { return inputs[0] + inputs[1] + inputs[2]; }
-  int total() const { return above() + user; }
+  int total() const { return above() + user + body; }
 
   // From the first, the second and any further input of the later node.
   std::array<int8_t, 3> inputs = {};
   int8_t user = 0;
+  int8_t body = 0;         // From the work inside a loop or a conditional.
   bool is_unique = false;  // No other node has the kind and origin of either.
 };
 
@@ -164,6 +166,7 @@ class Pairer {
         node.role == Role::kConstant)
       return;
     if (spread_down_.emplace(old.twin, node.twin).second) SpreadDown(match);
+    if (node.is_work()) WeighOwners(old, node);
     const size_t old_count = old.inputs.size();
     const size_t new_count = node.inputs.size();
     const auto weigh = [&](size_t i, size_t j) {
@@ -178,6 +181,18 @@ class Pairer {
     } else if (old_count == new_count) {
       for (size_t i = 0; i < old_count; ++i) weigh(i, i);
     }
+  }
+
+  // A loop whose state has changed is best known by the work inside it.
+  void WeighOwners(const FlatNode& old, const FlatNode& node) {
+    const NodeId old_id = before_.scopes[old.scope].owner;
+    const NodeId new_id = after_.scopes[node.scope].owner;
+    if (old_id == kNoNode || new_id == kNoNode || !IsOldOpen(old_id) ||
+        !IsNewOpen(new_id) || before_[old_id].kind != after_[new_id].kind)
+      return;
+    Evidence& evidence = evidence_[{old_id, new_id}];
+    if (std::exchange(evidence.body, kSameBody) == 0)
+      Propose(old_id, new_id, evidence);
   }
 
   static bool SameSlot(const FlatNode& user, size_t i, size_t j) {
@@ -200,10 +215,9 @@ class Pairer {
              new_links_.Down(match.after, PassesNew()),
              [&](const Neighbour& old, const Neighbour& now, Evidence& sum) {
                int8_t& weight = sum.inputs[std::min(now.slot, 2)];
-               weight = std::max(
-                   weight,
-                   Weight(old.distance + now.distance,
-                          SameSlot(after_[now.node], old.slot, now.slot)));
+               weight = std::max(weight, Weight(old.distance + now.distance,
+                                                SameSlot(after_[now.node],
+                                                         old.slot, now.slot)));
              });
   }
 
@@ -255,8 +269,9 @@ class Pairer {
       return false;
     const bool same_hints = !node.owed.empty() && old.owed == node.owed;
     const bool is_labelled = same_hints || SameOrigin(old, node);
-    if (node.is_setup != old.is_setup && !is_labelled &&
-        !(old.kind == node.kind && evidence.user == kAdjacent))
+    // What a rewrite works out from constants is no work of the program's.
+    if (node.is_setup != old.is_setup && !SameName(old, node) &&
+        (!is_labelled || old.kind != node.kind))
       return false;
     const bool is_in_place = evidence.user == kAdjacent &&
                              old.extent == node.extent &&
@@ -266,11 +281,8 @@ class Pairer {
     if (same_hints) return true;
     if (old.kind != node.kind) return is_in_place && SameOrigin(old, node);
     return !OriginsConflict(old, node) &&
-           (evidence.user == kAdjacent || evidence.is_unique ||
-            (evidence.above() == kAdjacent && old.operation == node.operation) ||
-            (evidence.total() > 0 && SameOrigin(old, node) &&
-             old.extent == node.extent) ||
-            old.owed == node.owed);
+           (evidence.user == kAdjacent || old.owed == node.owed ||
+            old.extent == node.extent);
   }
 
   int Likeness(const FlatNode& old, const FlatNode& node) const {
@@ -315,7 +327,7 @@ class Pairer {
                       (same_kind && old.operation == node.operation &&
                        evidence.total() >= kAdjacent) +
                       std::min(evidence.above() / kAdjacent, 2) +
-                      (evidence.user == kAdjacent);
+                      (evidence.user == kAdjacent) + (evidence.body > 0);
     MatchBasis basis = MatchBasis::kPosition;
     if (same_kind) basis = MatchBasis::kStructure;
     if (same_origin) basis = MatchBasis::kOrigin;

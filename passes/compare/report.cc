@@ -22,18 +22,20 @@ namespace {
 using Kind = Finding::Kind;
 
 std::string_view Name(Kind kind) {
-  constexpr std::string_view kNames[] = {"lost", "changed", "leaked", "restored", "gone"};
+  constexpr std::string_view kNames[] = {"lost", "changed", "leaked",
+                                         "restored", "gone"};
   return kNames[static_cast<int>(kind)];
 }
 
 std::string_view Name(MatchBasis basis) {
-  constexpr std::string_view kNames[] = {"none",      "name",     "origin",
-                                         "structure", "position", "merge", "combined"};
+  constexpr std::string_view kNames[] = {
+      "none", "name", "origin", "structure", "position", "merge", "combined"};
   return kNames[static_cast<int>(basis)];
 }
 
 std::string_view Name(Finding::Rank rank) {
-  constexpr std::string_view kNames[] = {"heavy", "light", "scope", "auxiliary"};
+  constexpr std::string_view kNames[] = {"heavy", "light", "scope",
+                                         "auxiliary"};
   return kNames[static_cast<int>(rank)];
 }
 
@@ -100,10 +102,15 @@ std::string FindingToText(const Finding& finding) {
                                    /*with_origin=*/true));
   }
   absl::StrAppend(&line, ": ", SideToText(before, /*with_origin=*/true));
-  if (before.instruction != after.instruction || before.opcode != after.opcode) {
+  if (before.instruction != after.instruction ||
+      before.opcode != after.opcode) {
     absl::StrAppend(
-        &line, finding.basis == MatchBasis::kMerge ? " merged into " : finding.basis == MatchBasis::kCombined ? " combined into " : " -> ",
-        SideToText(after, after.op_name != before.op_name));
+        &line,
+        finding.basis == MatchBasis::kMerge      ? " merged into "
+        : finding.basis == MatchBasis::kCombined ? " combined into "
+                                                 : " -> ",
+        SideToText(after, after.op_name != before.op_name &&
+                              finding.basis != MatchBasis::kCombined));
   }
   if (!finding.certain)
     absl::StrAppend(&line, " [uncertain: matched by ", Name(finding.basis),
@@ -162,7 +169,8 @@ void AppendDump(std::string_view module, absl::Span<const Finding> findings,
   size_t untold = findings.size();
   for (const Line& line : lines) {
     absl::StrAppend(&text, "  ", FindingToText(*line.finding));
-    if (line.others > 0) absl::StrAppend(&text, ", and ", line.others, " alike");
+    if (line.others > 0)
+      absl::StrAppend(&text, ", and ", line.others, " alike");
     absl::StrAppend(&text, "\n");
     untold -= 1 + line.others;
   }
@@ -177,10 +185,12 @@ std::string SectionToText(absl::Span<const Comparison> comparisons,
     while (!rest.empty()) {
       const Finding& first = rest.front();
       const size_t count =
-          absl::c_find_if(rest, [&](const Finding& finding) {
-            return SectionOf(finding) != SectionOf(first) ||
-                   finding.file != first.file;
-          }) - rest.begin();
+          absl::c_find_if(rest,
+                          [&](const Finding& finding) {
+                            return SectionOf(finding) != SectionOf(first) ||
+                                   finding.file != first.file;
+                          }) -
+          rest.begin();
       if (SectionOf(first) == section)
         AppendDump(comparison.module, rest.first(count), is_full, text);
       rest.remove_prefix(count);
@@ -205,19 +215,21 @@ Json FindingToJson(const Finding& finding) {
        {"certain", finding.certain},
        {"match", Name(finding.basis)},
        {"before", SideToJson(finding.before, finding.kind != Kind::kLeaked)},
-       {"after", SideToJson(finding.after, finding.kind != Kind::kLost && finding.kind != Kind::kRestored)},
+       {"after",
+        SideToJson(finding.after, finding.kind != Kind::kLost &&
+                                      finding.kind != Kind::kRestored)},
        {"pass", Json::StringOrNullIfEmpty(finding.pass)},
        {"file", Json::StringOrNullIfEmpty(finding.file)},
-{"rank", Name(finding.rank)},
-{"scope", SideToJson(finding.scope, true)}});
+       {"rank", Name(finding.rank)},
+       {"scope", SideToJson(finding.scope, true)}});
 }
 
 Json ComparisonToJson(const Comparison& comparison) {
   return Json::Object(
       {{"module", comparison.module},
        {"findings", Json::Array(comparison.findings, FindingToJson)},
-{"compared_keys", Json::Array(comparison.compared_keys)},
-{"ignored_keys", Json::Array(comparison.ignored_keys)}});
+       {"compared_keys", Json::Array(comparison.compared_keys)},
+       {"ignored_keys", Json::Array(comparison.ignored_keys)}});
 }
 
 }  // namespace
@@ -231,13 +243,15 @@ std::string ComparisonsToText(absl::Span<const Comparison> comparisons,
     if (section == Section::kGone && !is_full) continue;
     const std::string lines = SectionToText(comparisons, section, is_full);
     if (section != Section::kWork && !lines.empty())
-      absl::StrAppend(&text, text.empty() ? "" : "\n", "# ", Title(section), "\n");
+      absl::StrAppend(&text, text.empty() ? "" : "\n", "# ", Title(section),
+                      "\n");
     absl::StrAppend(&text, lines);
   }
   const Totals totals(comparisons);
   if (!totals.ignored_keys.empty()) {
-    absl::StrAppend(&text, "not compared: ",
-                    absl::StrJoin(totals.ignored_keys, ", "), "\n");
+    absl::StrAppend(&text,
+                    "not compared: ", absl::StrJoin(totals.ignored_keys, ", "),
+                    "\n");
   }
   absl::StrAppendFormat(&text, "%d lost, %d changed, %d leaked", totals.lost,
                         totals.changed, totals.leaked);
@@ -256,8 +270,8 @@ std::string ComparisonsToJson(absl::Span<const Comparison> comparisons) {
                                               {"leaked", totals.leaked},
                                               {"uncertain", totals.uncertain},
                                               {"gone", totals.gone},
-{"restored", totals.restored},
-{"on_work", totals.on_work}})}});
+                                              {"restored", totals.restored},
+                                              {"on_work", totals.on_work}})}});
   return report.ToIndentedString();
 }
 

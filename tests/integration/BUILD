@@ -44,10 +44,22 @@ reference_test(
 reference_test(
     name = "compare_jax_test",
     data = [
+        "compare_dumps.py",
+        "compare_programs.py",
         "//tools:hlo-opt",
     ],
     reference = "jax",
     script = "compare_jax_test.py",
+)
+
+reference_test(
+    name = "compare_tf_test",
+    data = [
+        "compare_dumps.py",
+        "//tools:hlo-opt",
+    ],
+    reference = "tensorflow",
+    script = "compare_tf_test.py",
 )
 
 reference_test(

@@ -7,7 +7,7 @@ import subprocess
 from typing import NamedTuple
 
 TOOL = "tools/hlo-opt"
-HEAVY = set("dot convolution all-reduce all-gather all-to-all sort scatter gather reduce reduce-window".split())
+HEAVY = set(["dot", "convolution", "all-reduce", "all-gather", "all-to-all", "sort", "scatter", "gather", "reduce", "reduce-window"])
 HINTS = re.compile(r', frontend_attributes=\{((?:[\w.]+="(?:[^"\\]|\\.)*",?)*)\}')
 
 
@@ -65,7 +65,3 @@ def heavy_work(instructions, key):
 
 def without_hints(text):
     return HINTS.sub("", text)
-
-
-def without_metadata(text):
-    return re.sub(r', metadata=\{(?:[^"}]|"[^"]*")*\}', "", text)

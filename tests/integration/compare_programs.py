@@ -75,7 +75,7 @@ def loss(weights, x, y):
 
 def descend(weights, gradients):
     with tag(layer="update"):
-        return [w - 0.1 * g for w, g in zip(weights, gradients)]
+        return [w - 0.1 * g for w, g in zip(weights, gradients, strict=True)]
 
 
 def automatic_step():
@@ -89,9 +89,7 @@ def automatic_step():
 
 
 def manual_step():
-    @functools.partial(
-        jax.shard_map, mesh=mesh(), in_specs=(P(), P("data"), P("data")), out_specs=P(), check_vma=False
-    )
+    @functools.partial(jax.shard_map, mesh=mesh(), in_specs=(P(), P("data"), P("data")), out_specs=P(), check_vma=False)
     def function(weights, x, y):
         value, gradients = jax.value_and_grad(loss)(weights, x, y)
         for i in range(3):
