@@ -162,7 +162,8 @@ class StepJudge {
       if (!now &&
           !(was_own && before_.scopes[old.scope].around.Find(key) == value)) {
         now = after_.scopes[node.scope].given.Find(key);
-        if (!Satisfies(now, key, value) && !node.owed.Find(key)) now = {};
+        if (!Satisfies(now, key, value) && (was_own || !node.owed.Find(key)))
+          now = {};
       }
       if (Satisfies(now, key, value)) continue;
       Finding finding = {.kind = now ? Kind::kChanged : Kind::kLost,

@@ -99,6 +99,10 @@ class PartMatcher {
     return before_[old_id].is_work() && !is_untouched_[old_id];
   }
 
+  bool IsInReducer(NodeId old_id) const {
+    return before_.scopes[before_[old_id].scope].is_reducer;
+  }
+
   bool IsAltered(NodeId old_id) const {
     return !matching_.has_heir(old_id) ||
            after_[matching_.heir(old_id)].operation !=
@@ -113,7 +117,8 @@ class PartMatcher {
     if (before_[old_user].inputs.size() != after_[user].inputs.size())
       return own;
     const NodeId operand = old_links_.Input(old_user, slot);
-    if (!IsRewritten(operand)) return own;
+    if (!IsRewritten(operand) || IsInReducer(operand) != IsInReducer(old_user))
+      return own;
     return own == kNoNode || (!IsAltered(own) && IsAltered(operand)) ? operand
                                                                      : own;
   }
@@ -158,8 +163,13 @@ class PartMatcher {
     // A partitioner adds such a collective to finish its operand.
     if (const Opcode opcode = node.instruction->opcode();
         IsCollective(opcode) && Accumulates(opcode)) {
-      const NodeId partial = matching_.source(new_links_.Input(id, 0));
-      if (partial != kNoNode && IsRewritten(partial)) source = partial;
+      const auto is_open = [&](NodeId at) { return !matching_.has_source(at); };
+      for (const Neighbour& input : new_links_.Up(id, is_open)) {
+        const NodeId partial = matching_.source(input.node);
+        if (partial == kNoNode || IsInReducer(partial)) continue;
+        if (IsRewritten(partial)) source = partial;
+        break;
+      }
     }
     // Hints that some earlier work had are a better clue than its place.
     if (!node.own.empty() &&
@@ -217,13 +227,15 @@ class MergeMatcher {
   void Run() && {
     for (const Match& match : matching_.matches()) {
       const FlatNode& old = before_[match.before];
-      if (old.is_work() && matching_.heir(match.before) == match.after)
+      if (old.is_work() && matching_.heir(match.before) == match.after &&
+          (old.is_core() || old.kind == after_[match.after].kind))
         twins_.Add(old, match.after, after_[match.after].owed);
     }
     for (NodeId id = before_.size(); id-- > 0;) {
       const FlatNode& old = before_[id];
       if (!old.is_live) continue;
       if (old.is_work() && !matching_.has_heir(id)) MatchMerge(id);
+      if (LacksItsOperation(id)) AddUncertain(id, FindConsumer(id));
       if (!old.is_core() || !matching_.has_heir(id)) continue;
       const NodeId heir = matching_.heir(id);
       if (after_[heir].kind != old.kind ||
@@ -239,28 +251,47 @@ class MergeMatcher {
     const FlatNode& old = before_[id];
     if (const NodeId twin = twins_.Find(old); twin != kNoNode)
       return matching_.Add({id, twin, MatchBasis::kMerge, /*certain=*/true});
-    if (!old.is_core()) return;
-    NodeId host = IsDoneByStandIn(id) ? stand_in_[id] : kNoNode;
-    if (host == kNoNode && old.role == Role::kHeavy) host = FindConsumer(id);
+    if (old.is_core() && IsDoneByStandIn(id)) AddUncertain(id, stand_in_[id]);
+  }
+
+  void AddUncertain(NodeId id, NodeId host) {
     if (host != kNoNode)
       matching_.Add({id, host, MatchBasis::kMerge, /*certain=*/false});
   }
 
-  Neighbours Ancestors(NodeId start) const {
-    return old_links_.Up(start,
-                         [&](NodeId at) { return !matching_.has_heir(at); });
+  // Whether it is a product or a collective, and has at most a light heir, such
+  // as a slice of a larger result.
+  bool LacksItsOperation(NodeId id) const {
+    const Opcode opcode = before_[id].instruction->opcode();
+    return before_[id].role == Role::kHeavy &&
+           (IsProduct(opcode) || IsCollective(opcode)) &&
+           (!matching_.has_heir(id) ||
+            after_[matching_.heir(id)].role != Role::kHeavy);
   }
 
-  // Whether its users now use an operation of its kind. That must not be one of
-  // its own inputs, as x is of x + 0.
+  // Whether its users now use an operation of its kind on its operands. That
+  // must not be one of those itself, as x is of x + 0.
   bool IsDoneByStandIn(NodeId id) const {
     const NodeId stand_in = stand_in_[id];
-    return stand_in != kNoNode && after_[stand_in].kind == before_[id].kind &&
-           absl::c_none_of(Ancestors(id), [&](const Neighbour& input) {
-             return matching_.has_heir(input.node) &&
-                    after_[matching_.heir(input.node)].twin ==
-                        after_[stand_in].twin;
-           });
+    if (stand_in == kNoNode || after_[stand_in].kind != before_[id].kind)
+      return false;
+    const Neighbours above =
+        old_links_.Up(id, [&](NodeId at) { return !matching_.has_heir(at); });
+    const auto is_above = [&](NodeId later) {
+      return absl::c_any_of(above, [&](const Neighbour& input) {
+        return matching_.has_heir(input.node) &&
+               after_[matching_.heir(input.node)].twin == after_[later].twin;
+      });
+    };
+    for (size_t slot = 0; slot < NumOperands(after_[stand_in]); ++slot) {
+      const NodeId input = new_links_.Input(stand_in, slot);
+      if (!after_[input].is_setup && !is_above(input)) return false;
+    }
+    return above.size() > 1 && !is_above(stand_in);
+  }
+
+  static size_t NumOperands(const FlatNode& node) {
+    return node.lane >= 0 ? 1 : node.instruction->num_operands();
   }
 
   // A new operation of its kind that all its operands flow into, as when two
@@ -272,8 +303,7 @@ class MergeMatcher {
     };
     std::vector<NodeId> hosts;
     bool is_first = true;
-    const size_t operands = old.lane >= 0 ? 1 : old.instruction->num_operands();
-    for (size_t slot = 0; slot < operands; ++slot) {
+    for (size_t slot = 0; slot < NumOperands(old); ++slot) {
       const NodeId input = old_links_.Input(id, slot);
       if (before_[input].is_setup) continue;
       if (!matching_.has_heir(input)) return kNoNode;

@@ -28,11 +28,12 @@ constexpr int kOtherOrigin = -8;
 constexpr int kSameKind = 6;
 constexpr int kSameHeavyKind = 18;  // Rewrites seldom do away with these.
 constexpr int kSameName = 5;
-constexpr int kSameHints = 4;
+constexpr int kSameHints =
+    3;  // Less than an adjacent pair has over a near one.
 constexpr int kSameHintsOnGlue = 9;  // One reshape is much like another.
 constexpr int kSameOperation = 2;
 constexpr int kSameExtent = 1;
-constexpr int kEnough = 9;
+constexpr int kEnough = 8;
 
 // Of the nodes near a pair, up to so many pairs are weighed whatever they are.
 constexpr size_t kMaxUnlikePairs = 100;
@@ -73,8 +74,8 @@ struct Evidence {
 };
 
 int8_t Weight(int distance, bool same_slot) {
-  const int weight = distance == 0 ? kAdjacent : distance <= 2 ? 3 : 2;
-  return static_cast<int8_t>(same_slot ? weight : weight / 2);
+  const int weight = distance == 0 ? kAdjacent : distance <= 2 ? 2 : 1;
+  return static_cast<int8_t>(same_slot ? weight : (weight + 1) / 2);
 }
 
 class Pairer {
@@ -128,15 +129,20 @@ class Pairer {
   }
 
   // Walks go through work that has no pair, which a pass may have added or
-  // removed.
+  // removed, and through what it may have moved glue across.
+  bool Passes(const FlatNode& node, bool is_paired) const {
+    return node.is_work() &&
+           (!is_paired || (is_glue_ && node.is_core() &&
+                           IsElementwise(node.instruction->opcode())));
+  }
   auto PassesOld() const {
     return [this](NodeId id) {
-      return before_[id].is_work() && !matching_.has_heir(id);
+      return Passes(before_[id], matching_.has_heir(id));
     };
   }
   auto PassesNew() const {
     return [this](NodeId id) {
-      return after_[id].is_work() && !matching_.has_source(id);
+      return Passes(after_[id], matching_.has_source(id));
     };
   }
 

@@ -7,7 +7,21 @@ import subprocess
 from typing import NamedTuple
 
 TOOL = "tools/hlo-opt"
-HEAVY = set(["dot", "convolution", "all-reduce", "all-gather", "all-to-all", "sort", "scatter", "gather", "reduce", "reduce-window"])
+HEAVY = set(
+    [
+        "dot",
+        "convolution",
+        "all-reduce",
+        "all-gather",
+        "all-to-all",
+        "sort",
+        "scatter",
+        "gather",
+        "reduce",
+        "reduce-window",
+    ]
+)
+NAME = re.compile(r"(?<![\w*])[A-Za-z_][\w.-]*")
 HINTS = re.compile(r', frontend_attributes=\{((?:[\w.]+="(?:[^"\\]|\\.)*",?)*)\}')
 
 
@@ -35,15 +49,15 @@ def read(path):
     """The instructions that the result needs, by name."""
     everything, needs, computation = {}, collections.defaultdict(list), None
     for line in path.read_text().splitlines():
-        if header := re.match(r"(ENTRY )?%(\S+) \(", line):
+        if header := re.match(r"(ENTRY )?%?(\S+) .*\{$", line):
             computation = header[2]
             needs["ENTRY" if header[1] else None].append(("computation", computation))
-        elif found := re.match(r"  (ROOT )?%(\S+) = .*? ([a-z][a-z0-9-]*)\((.*?)\)(, .*)?$", line):
+        elif found := re.match(r"  (ROOT )?%?(\S+) = .*? ([a-z][a-z0-9-]*)\((.*?)\)(, .*)?$", line):
             root, name, opcode, operands, rest = found.groups("")
             hints = HINTS.search(rest)
             pairs = re.findall(r'([\w.]+)="((?:[^"\\]|\\.)*)"', hints[1]) if hints else []
-            everything[name] = Instruction(opcode, dict(pairs), re.findall(r"%([\w.-]+)", operands))
-            needs[name] = everything[name].operands + [("computation", c) for c in re.findall(r"%([\w.-]+)", rest)]
+            everything[name] = Instruction(opcode, dict(pairs), NAME.findall(operands))
+            needs[name] = everything[name].operands + [("computation", c) for c in NAME.findall(rest)]
             if root:
                 needs["computation", computation] = [name]
     live, waiting = set(), ["ENTRY"]

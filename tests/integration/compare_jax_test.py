@@ -200,7 +200,7 @@ class NumberedOperationsTest(unittest.TestCase):
 
     def test_every_finding_is_in_the_dumps_and_none_is_missed(self):
         def check(folder):
-            findings = compare(folder)[1]
+            findings = compare(folder, "--compare-keys=id")[1]
             for earlier, later in steps(folder):
                 before, after = read(earlier), read(later)
                 found = [f for f in findings if f["file"] == later.name]
@@ -213,7 +213,7 @@ class NumberedOperationsTest(unittest.TestCase):
                         continue
                     self.assertNotEqual(old["value"], new["value"], f)
                     self.assertEqual(after[new["instruction"]].hints.get("id"), new["value"], f)
-                    self.assertEqual(before[old["instruction"]].hints.get("id"), old["value"], f)
+                    self.assertEqual(before[(f["scope"] or old)["instruction"]].hints.get("id"), old["value"], f)
                 # Heavy work that has fewer of some id than it had is accounted for, and is gone only if there is less of it.
                 old_work, new_work = heavy_work(before, "id"), heavy_work(after, "id")
                 told = {(f["before"]["opcode"], f["before"]["value"]) for f in found}
