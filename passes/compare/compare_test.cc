@@ -142,6 +142,16 @@ constexpr Case kCases[] = {
     {"a dead twin is not merged",
      R"(b = f32[] sine(x) @{k="v"}  a = f32[] sine(x))", "a = f32[] sine(x)",
      R"(gone k="v": b (sine))"},
+    {"nor is one whose user was folded",
+     R"(a = f32[] sine(x)  b = f32[] sine(x) @{k="v"}  r = f32[0] broadcast(b), dimensions={}
+        z = f32[] constant(0)  e = f32[1] pad(r, z), padding=1_0  t = (f32[], f32[1]) tuple(a, e))",
+     R"(a = f32[] sine(x)  e = f32[1] constant({0})  t = (f32[], f32[1]) tuple(a, e))",
+     R"(gone k="v": b (sine))"},
+    {"a dot that was transposed",
+     R"(d = f32[4,4] dot(m0, m1) MATMUL @{k="d"} #{"dot"}
+        t = f32[4,4] transpose(d), dimensions={1,0} @{k="t"} #{"transpose"})",
+     R"(e = f32[4,4] dot(m1, m0), lhs_contracting_dims={0}, rhs_contracting_dims={1} @{k="t"} #{"transpose"})",
+     R"(changed k="d" to "t": d (dot of dot) -> e (dot of transpose); gone k="t": t (transpose of transpose))"},
     {"forwarded, with a leak",
      R"(z = f32[] constant(0)  e = f32[] sine(x)  s = f32[] add(e, z) @{k="v"})",
      R"(e = f32[] sine(x) @{k="v"})",

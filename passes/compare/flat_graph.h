@@ -6,6 +6,7 @@
 #ifndef HLOPIPE_PASSES_COMPARE_FLAT_GRAPH_H_
 #define HLOPIPE_PASSES_COMPARE_FLAT_GRAPH_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <vector>
@@ -55,6 +56,10 @@ struct FlatNode {
   bool is_work() const { return role >= Role::kGlue; }
   // Whether it is part of the skeleton, which compilers change least.
   bool is_core() const { return role == Role::kJunction || role > Role::kGlue; }
+
+  size_t num_operands() const {
+    return lane >= 0 ? 1 : instruction->num_operands();
+  }
 
   const Instruction* instruction = nullptr;
   // The values of its operands, then the results of its callees. None is a

@@ -200,6 +200,11 @@ class StepJudge {
   void FindLeaks(const Match& match) {
     const FlatNode& old = before_[match.before];
     const FlatNode& node = after_[match.after];
+    // A broadcast without hints belongs to its user, whose rewrite may renew
+    // it.
+    if (old.instruction->is(Opcode::kBroadcast) && old.own.empty() &&
+        match.basis != MatchBasis::kName)
+      return;
     for (const Attribute& attribute : node.own) {
       const std::string_view key = attribute.key.view();
       const std::string_view value = attribute.value.view();

@@ -231,11 +231,20 @@ class MergeMatcher {
           (old.is_core() || old.kind == after_[match.after].kind))
         twins_.Add(old, match.after, after_[match.after].owed);
     }
+    // Work whose users have all vanished is gone, whatever else has its value.
+    std::vector<bool> is_needed(before_.size());
+    is_needed[before_.result] = true;
     for (NodeId id = before_.size(); id-- > 0;) {
       const FlatNode& old = before_[id];
-      if (!old.is_live) continue;
+      if (!old.is_live || !(is_needed[id] || matching_.has_heir(id))) continue;
       if (old.is_work() && !matching_.has_heir(id)) MatchMerge(id);
       if (LacksItsOperation(id)) AddUncertain(id, FindConsumer(id));
+      // If it has vanished, it may have been an identity.
+      for (const NodeId input : old.inputs) {
+        if (matching_.has_heir(id) || old.role <= Role::kGlue ||
+            before_[input].extent == old.extent)
+          is_needed[input] = true;
+      }
       if (!old.is_core() || !matching_.has_heir(id)) continue;
       const NodeId heir = matching_.heir(id);
       if (after_[heir].kind != old.kind ||
@@ -283,15 +292,14 @@ class MergeMatcher {
                after_[matching_.heir(input.node)].twin == after_[later].twin;
       });
     };
-    for (size_t slot = 0; slot < NumOperands(after_[stand_in]); ++slot) {
+    bool shares_any = false;
+    for (size_t slot = 0; slot < after_[stand_in].num_operands(); ++slot) {
       const NodeId input = new_links_.Input(stand_in, slot);
-      if (!after_[input].is_setup && !is_above(input)) return false;
+      if (after_[input].is_setup) continue;
+      if (!is_above(input)) return false;
+      shares_any = true;
     }
-    return above.size() > 1 && !is_above(stand_in);
-  }
-
-  static size_t NumOperands(const FlatNode& node) {
-    return node.lane >= 0 ? 1 : node.instruction->num_operands();
+    return shares_any && !is_above(stand_in);
   }
 
   // A new operation of its kind that all its operands flow into, as when two
@@ -303,7 +311,7 @@ class MergeMatcher {
     };
     std::vector<NodeId> hosts;
     bool is_first = true;
-    for (size_t slot = 0; slot < NumOperands(old); ++slot) {
+    for (size_t slot = 0; slot < old.num_operands(); ++slot) {
       const NodeId input = old_links_.Input(id, slot);
       if (before_[input].is_setup) continue;
       if (!matching_.has_heir(input)) return kNoNode;

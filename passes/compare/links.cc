@@ -1,7 +1,6 @@
 #include "passes/compare/links.h"
 
 #include <cstddef>
-#include <iterator>
 
 namespace hlopipe::internal {
 namespace {
@@ -20,8 +19,9 @@ Links::Links(const FlatGraph& graph, Level level)
                             (level == kSkeleton || node.role != Role::kGlue);
     source_[id] = is_skipped ? source_[node.carried] : id;
     if (is_skipped || !node.is_live) continue;
-    for (int slot = 0; slot < std::ssize(node.inputs); ++slot)
-      uses_[graph[Input(id, slot)].twin].push_back({id, slot});
+    for (size_t slot = 0; slot < node.num_operands(); ++slot)
+      uses_[graph[Input(id, slot)].twin].push_back(
+          {id, static_cast<int>(slot)});
   }
 }
 
@@ -29,7 +29,7 @@ Neighbours Links::Up(NodeId start, Predicate passes) const {
   Neighbours found = {{start, 0, 0}};
   for (size_t i = 0; i < found.size(); ++i) {
     const Neighbour at = found[i];
-    const size_t count = graph_[at.node].inputs.size();
+    const size_t count = graph_[at.node].num_operands();
     if (at.distance == kMaxDistance || found.size() + count > kMaxAbove ||
         !passes(at.node))
       continue;

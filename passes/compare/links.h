@@ -21,8 +21,8 @@ struct Neighbour {
 using Neighbours = absl::InlinedVector<Neighbour, 8>;
 
 // Links live nodes only. Twins share their users, so that neither merging nor
-// duplicating a node changes what is near it. Walks are short, and take
-// constant time.
+// duplicating a node changes what is near it. Walks follow operands, and not
+// the results of callees. They are short, and take constant time.
 class Links {
  public:
   enum Level { kSkeleton, kWithGlue };

@@ -202,7 +202,10 @@ class Pairer {
   }
 
   static bool SameSlot(const FlatNode& user, size_t i, size_t j) {
-    return i == j || IsCommutative(user.instruction->opcode());
+    // The transpose of a product is a product with its operands swapped.
+    const Opcode opcode = user.instruction->opcode();
+    return i == j || (std::max(i, j) == 1 &&
+                      (IsCommutative(opcode) || IsProduct(opcode)));
   }
 
   // `new_id` is used where `old_id` was.
@@ -278,6 +281,10 @@ class Pairer {
     // What a rewrite works out from constants is no work of the program's.
     if (node.is_setup != old.is_setup && !SameName(old, node) &&
         (!is_labelled || old.kind != node.kind))
+      return false;
+    // Partitioning adds much setup, and one piece of it is like another.
+    if (node.is_setup && old.owed != node.owed && !is_labelled &&
+        !SameName(old, node) && evidence.user != kAdjacent)
       return false;
     const bool is_in_place = evidence.user == kAdjacent &&
                              old.extent == node.extent &&

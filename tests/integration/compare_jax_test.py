@@ -214,7 +214,7 @@ class NumberedOperationsTest(unittest.TestCase):
                     self.assertNotEqual(old["value"], new["value"], f)
                     self.assertEqual(after[new["instruction"]].hints.get("id"), new["value"], f)
                     self.assertEqual(before[(f["scope"] or old)["instruction"]].hints.get("id"), old["value"], f)
-                # Heavy work that has fewer of some id than it had is accounted for, and is gone only if there is less of it.
+                # Heavy work whose id vanishes is accounted for, and is gone only if there is less of it.
                 old_work, new_work = heavy_work(before, "id"), heavy_work(after, "id")
                 told = {(f["before"]["opcode"], f["before"]["value"]) for f in found}
                 for opcode, value in old_work.keys() - new_work.keys():
