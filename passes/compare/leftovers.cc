@@ -284,12 +284,17 @@ class MergeMatcher {
     const NodeId stand_in = stand_in_[id];
     if (stand_in == kNoNode || after_[stand_in].kind != before_[id].kind)
       return false;
+    // Its inputs have not been looked at yet, and may have been merged too.
+    const auto heir_of = [&](NodeId at) {
+      return matching_.has_heir(at) ? matching_.heir(at)
+                                    : twins_.Find(before_[at]);
+    };
     const Neighbours above =
-        old_links_.Up(id, [&](NodeId at) { return !matching_.has_heir(at); });
+        old_links_.Up(id, [&](NodeId at) { return heir_of(at) == kNoNode; });
     const auto is_above = [&](NodeId later) {
       return absl::c_any_of(above, [&](const Neighbour& input) {
-        return matching_.has_heir(input.node) &&
-               after_[matching_.heir(input.node)].twin == after_[later].twin;
+        const NodeId heir = heir_of(input.node);
+        return heir != kNoNode && after_[heir].twin == after_[later].twin;
       });
     };
     bool shares_any = false;

@@ -204,7 +204,7 @@ class NumberedOperationsTest(unittest.TestCase):
             for earlier, later in steps(folder):
                 before, after = read(earlier), read(later)
                 found = [f for f in findings if f["file"] == later.name]
-                survivors = {(i.opcode, value) for i in after.values() for value in i.hints.get("id", "").split(",")}
+                survivors = {(i.opcode, i.hints.get("id")) for i in after.values()}
                 for f in found:
                     old, new = f["before"], f["after"]
                     if f["kind"] == "gone":
@@ -218,9 +218,9 @@ class NumberedOperationsTest(unittest.TestCase):
                 old_work, new_work = heavy_work(before, "id"), heavy_work(after, "id")
                 told = {(f["before"]["opcode"], f["before"]["value"]) for f in found}
                 for opcode, value in old_work.keys() - new_work.keys():
-                    if value is not None and not any(
-                        i.hints.get("id") == value and i.opcode not in GLUE for i in after.values()
-                    ):
+                    # A reduction of one element is rightly a reshape.
+                    heirs = {other for other, number in survivors if number == value}
+                    if value is not None and not (heirs if opcode == "reduce" else heirs - GLUE - NO_WORK):
                         self.assertIn((opcode, value), told, later.name)
                 for opcode in {
                     f["before"]["opcode"] for f in found if f["kind"] == "gone" and not f["certain"]
