@@ -147,6 +147,16 @@ constexpr Case kCases[] = {
         z = f32[] constant(0)  e = f32[1] pad(r, z), padding=1_0  t = (f32[], f32[1]) tuple(a, e))",
      R"(a = f32[] sine(x)  e = f32[1] constant({0})  t = (f32[], f32[1]) tuple(a, e))",
      R"(gone k="v": b (sine))"},
+    {"nor one whose user has its shape, and became a constant",
+     R"(a = f32[] sine(x)  b = f32[] sine(x) @{k="v"}  d = f32[] subtract(b, b)
+        t = (f32[], f32[]) tuple(a, d))",
+     R"(a = f32[] sine(x)  d = f32[] constant(0)  t = (f32[], f32[]) tuple(a, d))",
+     R"(gone k="v": b (sine))"},
+    {"merged behind an identity",
+     R"(a = f32[] sine(x)  b = f32[] sine(x) @{k="v"}  z = f32[] constant(0)
+        s = f32[] add(b, z)  t = (f32[], f32[]) tuple(a, s))",
+     R"(a = f32[] sine(x)  t = (f32[], f32[]) tuple(a, a))",
+     R"(lost k="v": b (sine) merged into a (sine))"},
     {"a dot that was transposed",
      R"(d = f32[4,4] dot(m0, m1) MATMUL @{k="d"} #{"dot"}
         t = f32[4,4] transpose(d), dimensions={1,0} @{k="t"} #{"transpose"})",

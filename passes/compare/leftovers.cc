@@ -222,6 +222,7 @@ class MergeMatcher {
         after_(matching.after),
         old_links_(before),
         new_links_(after),
+        is_used_(before_.size()),
         stand_in_(before_.size(), kNoNode) {}
 
   void Run() && {
@@ -231,34 +232,49 @@ class MergeMatcher {
           (old.is_core() || old.kind == after_[match.after].kind))
         twins_.Add(old, match.after, after_[match.after].owed);
     }
-    // Work whose users have all vanished is gone, whatever else has its value.
-    std::vector<bool> is_needed(before_.size());
-    is_needed[before_.result] = true;
+    is_used_[before_.result] = true;
+    stand_in_[old_links_.Source(before_.result)] =
+        new_links_.Source(after_.result);
     for (NodeId id = before_.size(); id-- > 0;) {
       const FlatNode& old = before_[id];
-      if (!old.is_live || !(is_needed[id] || matching_.has_heir(id))) continue;
-      if (old.is_work() && !matching_.has_heir(id)) MatchMerge(id);
-      if (LacksItsOperation(id)) AddUncertain(id, FindConsumer(id));
-      // If it has vanished, it may have been an identity.
-      for (const NodeId input : old.inputs) {
-        if (matching_.has_heir(id) || old.role <= Role::kGlue ||
-            before_[input].extent == old.extent)
-          is_needed[input] = true;
+      if (!old.is_live) continue;
+      // Work whose users have all vanished is gone, whatever else has its
+      // value.
+      if (is_used_[id] || stand_in_[id] != kNoNode) {
+        if (old.is_work() && !matching_.has_heir(id)) MatchMerge(id);
+        if (LacksItsOperation(id)) AddUncertain(id, FindConsumer(id));
       }
-      if (!old.is_core() || !matching_.has_heir(id)) continue;
-      const NodeId heir = matching_.heir(id);
-      if (after_[heir].kind != old.kind ||
-          after_[heir].inputs.size() != old.inputs.size())
-        continue;
-      for (size_t slot = 0; slot < old.inputs.size(); ++slot)
-        stand_in_[old_links_.Input(id, slot)] = new_links_.Input(heir, slot);
+      TellInputs(id);
     }
   }
 
  private:
+  void TellInputs(NodeId id) {
+    const FlatNode& old = before_[id];
+    const NodeId heir = matching_.heir(id);
+    const bool is_aligned = heir != kNoNode && after_[heir].kind == old.kind &&
+                            after_[heir].inputs.size() == old.inputs.size();
+    // A tuple that has shrunk may have dropped any of its elements.
+    const bool uses_inputs = old.is_work() ? heir != kNoNode : is_aligned;
+    for (size_t slot = 0; slot < old.inputs.size(); ++slot) {
+      if (uses_inputs) is_used_[old.inputs[slot]] = true;
+      if (!old.is_core()) continue;
+      const NodeId input = old_links_.Input(id, slot);
+      if (is_aligned) {
+        stand_in_[input] = new_links_.Input(heir, slot);
+      } else if (heir == kNoNode && old.is_work() &&
+                 stand_in_[input] == kNoNode &&
+                 before_[input].extent == old.extent) {
+        stand_in_[input] = stand_in_[id];  // It may have been an identity.
+      }
+    }
+  }
+
   void MatchMerge(NodeId id) {
     const FlatNode& old = before_[id];
-    if (const NodeId twin = twins_.Find(old); twin != kNoNode)
+    const NodeId twin = twins_.Find(old);
+    if (twin != kNoNode &&
+        (is_used_[id] || after_[stand_in_[id]].twin == after_[twin].twin))
       return matching_.Add({id, twin, MatchBasis::kMerge, /*certain=*/true});
     if (old.is_core() && IsDoneByStandIn(id)) AddUncertain(id, stand_in_[id]);
   }
@@ -355,6 +371,7 @@ class MergeMatcher {
   const FlatGraph& after_;
   const Links& old_links_;
   const Links& new_links_;
+  std::vector<bool> is_used_;  // By earlier node: whether a user survives.
   // By earlier node: what the heir of one of its users uses in its place.
   std::vector<NodeId> stand_in_;
   MatchedTwins twins_;
