@@ -93,7 +93,7 @@ void CompareFlags::AddTo(CommandLine& command_line) {
       .Flag("compare", &compare_,
             "find the hints lost by AFTER, or in a dump folder")
       .RareFlag("compare-report=text|full|json", &report_,
-                "full lists every finding, and the work that disappeared")
+                "full lists every finding, and the work that is gone")
       .RareFlag("compare-keys=KEY,...", &keys_,
                 "only these, or PREFIX*; -KEY leaves one out")
       .RareFlag("compare-fail-on=any|work", &fail_on_,
