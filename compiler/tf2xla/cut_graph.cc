@@ -377,6 +377,8 @@ class Adviser {
           absl::StrJoin(strings, "', '"),
           "' fetch only the other results: ", absl::StrJoin(kept, " "));
     }
+    for (const std::string& node : with_effects_)
+      feeds_suffice_ &= advised_.contains(node);
     if (!flags_.empty() && feeds_suffice_) {
       absl::StrAppend(&advice, "\nto start after what cannot be lowered, add ",
                       absl::StrJoin(flags_, " "));
@@ -408,13 +410,17 @@ class Adviser {
         fetch, [&](const Output& output, tf::DataType used_as, const Output*) {
           if (IsFed(output)) return true;
           if (!cut_.Blocks(output)) return false;
-          // A node that is fed is not waited for.
-          if (output.index == kControlSlot) return true;
+          if (output.index == kControlSlot) {
+            if (cut_.HasEffect(output))
+              with_effects_.push_back(output.NodeName());
+            return true;
+          }
           tf::DataType type = cut_.TypeOf(output);
           if (type == tf::DT_INVALID) type = used_as;
           feeds_suffice_ &= type == tf::DT_INVALID || IsNumeric(type);
           const std::string name = output.NodeName();
           const TensorId id = {name, output.index};
+          advised_.insert(name);
           if (seen_.insert(id.ToString()).second)
             flags_.push_back(FeedFlag(id, type, ShapeOf(output)));
           return true;
@@ -454,6 +460,9 @@ class Adviser {
   absl::flat_hash_set<std::string> seen_;
   std::string string_inputs_;
   std::vector<std::string> flags_;
+  // A node that blocks and has an effect is left out only if it is fed.
+  std::vector<std::string> with_effects_;
+  absl::flat_hash_set<std::string> advised_;
   bool feeds_suffice_ = true;
 };
 

@@ -90,6 +90,8 @@ class Demand {
   // strings, uses a resource that has no kernel, or has a function with such a
   // node.
   bool Blocks(const Tensor& node);
+  // Whether a control edge from the node makes it needed.
+  bool HasEffect(const Tensor& node);
 
  private:
   struct Signature {
@@ -119,7 +121,6 @@ class Demand {
   const tf::FunctionDef* CalleeOf(const tf::NodeDef& node);
   bool BlocksAlone(const tf::NodeDef& node, const NodeIndex& neighbours,
                    int depth);
-  bool HasEffect(const Tensor& node);
 
   void Follow(Site& site, std::string_view input, tf::DataType type,
               const std::optional<Tensor>& user);

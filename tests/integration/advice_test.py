@@ -131,6 +131,18 @@ class AdviceTest(unittest.TestCase):
         self.save(lambda ids: dense.lookup(ids) * 2, [tf.TensorSpec([3], "int64")], dense)
         self.follow([IDS, X], X * 2, says="MutableDenseHashTableV2", sizes="3")
 
+    def test_no_feed_is_advised_that_would_not_be_enough(self) -> None:
+        table = tf.lookup.experimental.MutableHashTable("int64", "float32", 0.0)
+
+        def serve(text: Any) -> Any:
+            table.insert(IDS, tf.strings.to_number(text))
+            return tf.strings.length(text)
+
+        self.save(serve, [TEXT], table)
+        error = self.run_model([], []).stderr
+        self.assertIn("LookupTableInsertV2", error)
+        self.assertNotIn("--feed", error)
+
     def test_what_is_not_fed(self) -> None:
         self.write(lambda: v1.placeholder("float32", [None], "x") * 2)
         self.follow([X[:1]], X[:1] * 2, says="give every size")

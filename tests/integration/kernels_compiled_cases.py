@@ -71,6 +71,10 @@ def stochastic_casts(tf: Any, x: Any, key: Any, counter: Any) -> Any:
     ]
 
 
+def keras_dropout(tf: Any, x: Any) -> Any:
+    return tf.keras.random.dropout(x, 0.3, seed=5), tf.keras.random.dropout(x, 0.5, noise_shape=[4, 1], seed=6)
+
+
 def in_control_flow(tf: Any, seed: Any, x: Any) -> Any:
     """What a compiled function calls is compiled too, and what follows it is not."""
     inner = tf.function(lambda y, s: tf.nn.experimental.stateless_dropout(y, 0.4, s), autograph=False)
@@ -116,6 +120,7 @@ def cases() -> list[Case]:
         *(case for alg in ALGORITHMS for case in with_algorithm(alg)),
         compiled(first_version, SEED, F(2, 5)),
         compiled(stochastic_casts, F(5, 6, lo=-9, hi=9), KEY, COUNTER),
+        compiled(keras_dropout, F(4, 5)),
         graph(in_control_flow, SEED, F(4, 5)),
         *(generator(alg, is_compiled=True) for alg in (1, 2, 3)),
         generator(1, is_compiled=False),

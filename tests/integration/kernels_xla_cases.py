@@ -193,8 +193,8 @@ def xla_ops() -> Any:
 def xla_spectra(tf: Any, x: Any) -> list[Any]:
     """Products of the vectors, whose signs are open."""
     results = []
-    for lower in (False, True):
-        w, v = xla_ops().xla_self_adjoint_eig(x[:, lower : 3 + lower], lower, 100, 1e-7)
+    for lower, size in ((False, 3), (True, 2)):  # XLA expands all calls of one shape as it does the first.
+        w, v = xla_ops().xla_self_adjoint_eig(x[:, :size, :size], lower, 100, 1e-7)
         results += [w, tf.matmul(v * w[:, None], v, adjoint_b=True)]
     s, u, v = xla_ops().xla_svd(x, 100, 1e-7, b"")
     return [*results, s, tf.matmul(u[..., :3] * s[:, None], v, adjoint_b=True), tf.matmul(u, u, adjoint_a=True)]
