@@ -108,10 +108,9 @@ absl::StatusOr<std::optional<Literal>> SavedVariables::ValueOf(
     std::string_view node) {
   absl::StatusOr<std::optional<Literal>> value = Initialized(node);
   if (!value.ok()) {
-    return WithContext(
-        value.status(),
-        absl::StrCat("the model's init op (to do without it, add --feed=", node,
-                     ")"));
+    return WithContext(value.status(),
+                       absl::StrCat("the model's init op (add --feed=", node,
+                                    " to do without it)"));
   }
   return value->has_value() ? value : Restored(node);
 }

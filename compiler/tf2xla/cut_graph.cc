@@ -380,8 +380,12 @@ class Adviser {
     for (const std::string& node : with_effects_)
       feeds_suffice_ &= advised_.contains(node);
     if (!flags_.empty() && feeds_suffice_) {
-      absl::StrAppend(&advice, "\nto start after what cannot be lowered, add ",
-                      absl::StrJoin(flags_, " "));
+      absl::StrAppend(
+          &advice, "\nto start after what cannot be lowered, add ",
+          absl::StrJoin(flags_, " "),
+          guesses_sizes_
+              ? " (with your own sizes where the graph leaves them open)"
+              : "");
     }
     return advice;
   }
@@ -395,7 +399,7 @@ class Adviser {
     return whole_.Add(
         fetch, [&](const Output& output, tf::DataType, const Output* user) {
           if (IsStringInput(output.def()) && user != nullptr &&
-              whole_.Blocks(*user) && seen_.insert(output.NodeName()).second) {
+              seen_.insert(output.NodeName()).second) {
             absl::StrAppend(&string_inputs_, "\nHLO has no strings, but node '",
                             user->NodeName(), "' (", user->def().op(),
                             ") needs the input '", output.NodeName(), "'");
@@ -421,8 +425,10 @@ class Adviser {
           const std::string name = output.NodeName();
           const TensorId id = {name, output.index};
           advised_.insert(name);
-          if (seen_.insert(id.ToString()).second)
-            flags_.push_back(FeedFlag(id, type, ShapeOf(output)));
+          if (!seen_.insert(id.ToString()).second) return true;
+          const PartialTensorShape shape = ShapeOf(output);
+          guesses_sizes_ |= !shape.IsFullyDefined();
+          flags_.push_back(FeedFlag(id, type, shape));
           return true;
         });
   }
@@ -463,6 +469,7 @@ class Adviser {
   // A node that blocks and has an effect is left out only if it is fed.
   std::vector<std::string> with_effects_;
   absl::flat_hash_set<std::string> advised_;
+  bool guesses_sizes_ = false;
   bool feeds_suffice_ = true;
 };
 

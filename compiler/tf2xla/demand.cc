@@ -205,7 +205,7 @@ bool Demand::Blocks(const Tensor& node) {
     const std::optional<Tensor> source = Source(node, i);
     if (!source || CalleeOf(source->def()) != nullptr) continue;
     const tf::AttrValue* keys = AttrSlice(source->def()).Find("key_dtype");
-    if (kernels_.Find(source->def().op()) == nullptr ||
+    if (BlocksAlone(source->def(), *source->site->nodes, 0) ||
         (keys != nullptr && keys->type() == tf::DT_STRING &&
          node.def().op() == "LookupTableSizeV2"))
       return true;

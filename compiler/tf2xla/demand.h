@@ -87,8 +87,8 @@ class Demand {
   // DT_INVALID if the op is unknown.
   tf::DataType TypeOf(const Tensor& tensor);
   // Whether the node cannot be lowered: it has no kernel, makes numbers of
-  // strings, uses a resource that has no kernel, or has a function with such a
-  // node.
+  // strings, has a function with such a node, or takes a resource or a list
+  // from one.
   bool Blocks(const Tensor& node);
   // Whether a control edge from the node makes it needed.
   bool HasEffect(const Tensor& node);

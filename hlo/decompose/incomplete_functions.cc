@@ -145,6 +145,11 @@ XlaOp UpperGammaSlope(XlaOp wanted, XlaOp a, XlaOp x) {
       });
 }
 
+// Where TensorFlow takes both derivatives to be 0.
+XlaOp IsAtAnEnd(XlaOp a, XlaOp x) {
+  return Eq(x, 0) | (Gt(a, 0) & Gt(x, 0) & IsInf(a + x));
+}
+
 XlaOp GammaSampleSlope(XlaOp a, XlaOp x) {
   const XlaOp is_defined = Gt(a, 0) & Gt(x, 0);
   const XlaOp is_far = Gt(x, Max(a, 1));
@@ -205,15 +210,16 @@ XlaOp IgammaGradA(XlaOp a, XlaOp x) {
     const XlaOp a = wide[0];
     const XlaOp x = wide[1];
     const XlaOp density = Exp((a - 1) * Log(x) - x - Lgamma(a));
-    return Select(Eq(x, 0), 0, -density * GammaSampleSlope(a, x));
+    return Select(IsAtAnEnd(a, x), 0, -density * GammaSampleSlope(a, x));
   });
 }
 
 XlaOp RandomGammaGrad(XlaOp a, XlaOp x) {
-  return ApplyWidened(
-      "random_gamma_grad", Domain::kReal, {a, x}, [](XlaOps wide) {
-        return Select(Eq(wide[1], 0), 0, GammaSampleSlope(wide[0], wide[1]));
-      });
+  return ApplyWidened("random_gamma_grad", Domain::kReal, {a, x},
+                      [](XlaOps wide) {
+                        return Select(IsAtAnEnd(wide[0], wide[1]), 0,
+                                      GammaSampleSlope(wide[0], wide[1]));
+                      });
 }
 
 XlaOp Betainc(XlaOp a, XlaOp b, XlaOp x) {

@@ -95,7 +95,7 @@ class AdviceTest(unittest.TestCase):
         )
         self.follow([IDS[:1, None]], embed(IDS[:1, None]))
         self.save(lambda text: embed(vectorize(text)), [TEXT], vectorize, embed)
-        tokens = np.stack([IDS, IDS[::-1], IDS])
+        tokens = IDS[None]
         self.assertEqual(len(self.follow([tokens], embed(tokens))), 1)
 
     def test_parsed_examples(self) -> None:

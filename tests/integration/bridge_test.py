@@ -50,7 +50,7 @@ def essentials(text: str) -> list[str]:
 
 class BridgeTest(unittest.TestCase):
     def assert_as_in_the_bridge(self, function: Callable[[Any], Any]) -> None:
-        compiled = tf.function(function, jit_compile=True, autograph=False)
+        compiled = tf.function(lambda x: function(x), jit_compile=True, autograph=False)
         theirs = essentials(hlo_opt("bridge.hlo", compiled.experimental_get_compiler_ir(X)(stage="hlo").encode()))
         self.assertTrue(theirs)
         self.assertEqual(essentials(lowered(function)), theirs)

@@ -58,14 +58,27 @@ RUNS = {
     "The shapes do not fit, which TensorFlow does not check and hlopipe refuses": [
         r"(TensorStridedSliceUpdate\.1 empty5|ResourceStridedSliceAssign\.1 empty4)",
         r"(ResizeNearestNeighborGrad|ScaleAndTranslateGrad)\.1 empty",
+        r"UniformQuantizedConvolution\.1 empty",
         r"(Conv2D\w*|DepthwiseConv2dNative_gradients|Dilation2D)\.1 empty[23]",
         r"AvgPool(3D)?Grad\.padding=|ResourceGather\.batch_dims=",
+    ],
+    "hlopipe refuses the attribute": [
+        r"TridiagonalSolve\.perturb_singular=",
+    ],
+    "TensorFlow overflows an int32, which C++ leaves undefined": [
+        r"(quantized\.Uniform\w+|DataFormatDimMap)\..* extremes",
+        rf"UniformQuantize\..* (ties|zeros|{NOT_FINITE})",
+        rf"Uniform(Requantize|Quantized\w+)\..* {NOT_FINITE}",
+    ],
+    "The axis is out of range, which TensorFlow does not check": [
+        r"DataFormatDimMap\..* strays",
     ],
     "TensorFlow does not check the index, and reads a row of another batch": [
         r"ResourceGather\.2 given strays",
     ],
     "The factorization fails, and where TensorFlow gives NaN for real numbers it gives 0 for complex ones": [
         r"lower_factor\.1 complex",
+        r"TridiagonalSolve\.(1 complex\d+|(6|8|10) given) zeros",
         r"(Svd\.1 complex\d+|singular_products\.(1 complex\d+|(3|4|10) given)) nans",
     ],
     "The maxima that the gradient is given are those of other windows": [
@@ -88,9 +101,10 @@ RUNS = {
         rf"(LRN|LRN_gradients|ScaleAndTranslateGrad)\..* {NOT_FINITE} in x0",
         rf"(lower_factor|Qr|eigen_products)\..* {NOT_FINITE}",
         r"(Lu|MatrixSolve|IRFFT)\..* infinities",
+        rf"TridiagonalSolve\..* {NOT_FINITE}",
     ],
     "The matrix is singular, so the result is rounding noise or not unique": [
-        r"(MatrixSolve|Qr)\..* ties",
+        r"(MatrixSolve|TridiagonalSolve|Qr)\..* ties",
     ],
     "TensorFlow rounds each partial sum, in an order of its own, and loses more than the tolerance": [
         r"(Conv[23]D|DepthwiseConv2dNative)_gradients\.1 b?float16",
@@ -111,7 +125,7 @@ SIGNS_OF_ZEROS = {
     ],
     "The sign of a sum of zeros depends on the order of the terms, and on whether it starts from +0": [
         r"(Segment(Sum|Mean|SqrtN)|AccumulateNV2|batch_norm|BatchMatMul\w*|Einsum|IRFFT\w*|ResizeBicubic)\.",
-        r"\.(Lu|Qr|SelfAdjointEigV2|eigen_products|singular_products)\.",
+        r"\.(Lu|Qr|Tridiagonal\w+|IgammaGradA|RandomGammaGrad|SelfAdjointEigV2|eigen_products|singular_products)\.",
     ],
     "TensorFlow keeps the sign of x in some types, and not in others": [
         r"Xlog1py",

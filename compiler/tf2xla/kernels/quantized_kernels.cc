@@ -15,6 +15,7 @@
 #include "compiler/graph/proto/quantization.pb.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/families.h"
+#include "compiler/tf2xla/kernels/formulas.h"
 #include "compiler/tf2xla/kernels/operands.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -65,7 +66,7 @@ absl::Status LowerDequantize(KernelContext& ctx) {
     const XlaOp scale = high / (lowest + steps);
     const double first = lowest + ctx.Attr<bool>("narrow_range");
     return ReturnRounded(
-        ctx, x * (IsSigned(type) ? Max(low / first, scale) : scale));
+        ctx, x * (IsSigned(type) ? RaisedTo(low / first, scale) : scale));
   }
   const XlaOp scale = (high - low) / steps;
   if (mode == "MIN_COMBINED")
@@ -129,12 +130,12 @@ XlaOp Centered(XlaOp x, const Quantization& quantization) {
 // Returns the s32 that are so many steps from the output's zero point.
 absl::Status ReturnSteps(const KernelContext& ctx, XlaOp steps,
                          const Quantization& output) {
+  const XlaOp sum = ConvertElementType(steps, kS64) +
+                    ConvertElementType(output.zero_point, kS64);
   const auto bound = [&](std::string_view name) {
-    return IntLike(steps, AttrOf(ctx, output.prefix, name));
+    return IntLike(sum, AttrOf(ctx, output.prefix, name));
   };
-  return ReturnRounded(
-      ctx,
-      Max(Min(steps + output.zero_point, bound("max_val")), bound("min_val")));
+  return ReturnRounded(ctx, Max(Min(sum, bound("max_val")), bound("min_val")));
 }
 
 // Turns s32 steps of the f64 size `from` into those of `output`. As TensorFlow
