@@ -94,7 +94,8 @@ class AdviceTest(unittest.TestCase):
             self.model, verbose=False
         )
         self.follow([IDS[:1, None]], embed(IDS[:1, None]))
-        self.save(lambda text: embed(vectorize(text)), [TEXT], vectorize, embed)
+        self.model = self.folder / "vectorized"
+        keras.Model(text, embed(vectorize(text))).export(self.model, verbose=False)
         tokens = IDS[None]
         self.assertEqual(len(self.follow([tokens], embed(tokens))), 1)
 

@@ -67,6 +67,7 @@ RUNS = {
     ],
     "TensorFlow overflows an int32, which C++ leaves undefined": [
         r"(quantized\.Uniform\w+|DataFormatDimMap)\..* extremes",
+        r"Dequantize\.13 given extremes",
         rf"UniformQuantize\..* (ties|zeros|{NOT_FINITE})",
         rf"Uniform(Requantize|Quantized\w+)\..* {NOT_FINITE}",
     ],
