@@ -72,6 +72,27 @@ TEST(HintLedgerTest, ScopesThatAreShadowedOrReachNothing) {
                            "eliminated y a=if", "dead square/y a=untaken"));
 }
 
+TEST(HintLedgerTest, ALoopCountsOnceHoweverOftenItIsAttempted) {
+  EXPECT_THAT(Events(R"(
+                def test(i: int32, list: variant) -> (go: bool) {
+                  three = Const(s32[] 3)
+                  go = Less(i, three)
+                }
+                def step(i: int32, list: variant) -> (j: int32, out: variant) {
+                  one = Const(s32[] 1)
+                  same = Identity(i) @a=inner
+                  j = AddV2(same, one) @_scheduling_group_id=1
+                  out = TensorListPushBack(list, j)
+                }
+                zero = Const(s32[] 0)
+                any = Const(s32[] -1)
+                empty = EmptyTensorList(any, any) element_dtype=int32
+                loop = While(zero, empty) cond=test body=step @a=outer
+                y = TensorListStack(loop:1, any) element_dtype=int32)"),
+              ElementsAre("overridden loop/same a=inner,outer",
+                          "eliminated loop/same a=inner"));
+}
+
 TEST(HintLedgerTest, Tf1ControlFlow) {
   EXPECT_THAT(
       Events(R"(

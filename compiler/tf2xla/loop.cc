@@ -111,9 +111,12 @@ class Attempt {
                            Describe(condition_.written().front()));
     }
     // A plan from an earlier lowering may be out of date, which shows already.
-    if (number_ == 0 && CountTrips().high > plan_.trips.high) {
-      plan_.trips = CountTrips();
-      return false;
+    if (number_ == 0 && std::isfinite(plan_.trips.high)) {
+      const Range trips = CountTrips();
+      if (std::isfinite(trips.high) && trips.high > plan_.trips.high) {
+        plan_.trips = trips;
+        return false;
+      }
     }
     HLOPIPE_ASSIGN_OR_RETURN(Values next, body(in_body, body_));
     for (size_t i = 0; i < variables_.size(); ++i) {
@@ -321,18 +324,24 @@ class Attempt {
 
   // By the steps of this attempt, or until it has any, by those of the plan.
   Range CountTrips() const {
-    std::vector<Counter> counters;
+    std::vector<LoopScalar> scalars;
+    const auto add = [&](int slot, std::optional<Range> step) {
+      LoopScalar& scalar = scalars.emplace_back(LoopScalar{
+          slots_->operands[slot], condition_.Slot(slot), {}, {}, step});
+      if (!is_measured_) return;
+      scalar.in_body = body_.Slot(slot);
+      scalar.next = Changes(slot) ? next_[slot] : scalar.in_body;
+    };
     for (const Variable& variable : variables_) {
+      if (variable.form.type == ElementType::kPred && variable.form.sizes.empty())
+        add(variable.slots[0], std::nullopt);
       for (const Number& number : variable.numbers) {
-        const std::optional<Range> step =
-            is_measured_ ? number.outcome.step : number.trend->step();
-        if (!number.leaf || !step) continue;
-        const int slot = variable.slots[*number.leaf];
-        counters.push_back(
-            {slots_->operands[slot], condition_.Slot(slot), *step});
+        if (!number.leaf) continue;
+        add(variable.slots[*number.leaf],
+            is_measured_ ? number.outcome.step : number.trend->step());
       }
     }
-    return TripCount(predicate_, counters, outer_.ranges());
+    return TripCount(predicate_, scalars, outer_.ranges());
   }
 
   absl::Status Endless(const Variable& variable) const {

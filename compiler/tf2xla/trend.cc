@@ -13,7 +13,7 @@ namespace {
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 constexpr double kMaxSize = std::numeric_limits<int32_t>::max();
 // So many limits are tried for a number whose growth follows no rule.
-constexpr size_t kMaxSamples = 8;
+constexpr size_t kMaxSamples = 10;
 // Each probe has so much more room than the last, up to a limit.
 constexpr double kProbeFactor = 16;
 constexpr double kMaxProbe = 1 << 20;
@@ -85,7 +85,11 @@ bool Trend::Observe(const Start& start, const Limits& assumed,
   const bool high_holds = both.high <= assumed.in_body.high ||
                           (growth_ && overall.high <= assumed.overall.high &&
                            in_body.high <= assumed.in_body.high);
-  if (low_holds && high_holds && !is_probing_) return true;
+  // A size may turn out to stop growing, as that of a sliding window does.
+  const bool has_room_to_spare =
+      is_probing_ || (start.is_size && !step_ && !was_tightened_ &&
+                      both.high < assumed.in_body.high);
+  if (low_holds && high_holds && !has_room_to_spare) return true;
 
   seen_ = Hull(seen_.value_or(both), both);
   if (!low_holds && (start.is_size || has_fallen_))
@@ -93,9 +97,10 @@ bool Trend::Observe(const Start& start, const Limits& assumed,
   has_fallen_ |= !low_holds;
   if (!high_holds) {
     Raise(start, sample, trips);
-  } else if (is_probing_) {
-    // The room sufficed, and now it is known how much is needed.
+  } else if (has_room_to_spare) {
     is_probing_ = false;
+    was_tightened_ = true;
+    if (!step_ && both.high <= assumed.in_body.high) growth_.reset();
     seen_->high = both.high;
   }
   return false;
@@ -124,10 +129,9 @@ void Trend::Raise(const Start& start, Sample sample, Range trips) {
   samples_.push_back(sample);
   is_probing_ = false;
   if (!growth_) FitGrowth();
-  const bool is_endless = std::isinf(trips.high);
-  const bool is_lost =
-      samples_.size() >= kMaxSamples ||
-      (growth_ && !is_endless && Reach(start, trips.high).high > kMaxSize);
+  const bool is_endless = std::isinf(trips.high) ||
+                          (growth_ && Reach(start, trips.high).high > kMaxSize);
+  const bool is_lost = samples_.size() >= kMaxSamples;
   const bool keeps_growing = is_endless && (growth_ || samples_.size() > 1);
   if (!is_lost && !keeps_growing) return;
   if (!start.is_size || start.possible.high < kNoLimit) {

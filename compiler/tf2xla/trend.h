@@ -86,6 +86,7 @@ class Trend {
   std::optional<Range> seen_;
   std::vector<Sample> samples_;
   bool has_fallen_ = false;
+  bool was_tightened_ = false;
   bool is_probing_ = false;
   bool is_unbounded_ = false;
 };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
@@ -39,16 +41,146 @@ Range StepsWithin(Range gap, Range step) {
           std::max(std::ceil(gap.high / step.low), 0.0)};
 }
 
+// Looks into the conditionals that AutoGraph makes of Python's `and`, `or` and
+// `break`.
+class Paths {
+ public:
+  // The values that some predicates are taken to have.
+  using Facts = absl::flat_hash_map<const Instruction*, bool>;
+
+  // Bounds the work and the recursion, whatever the loop computes.
+  bool IsExhausted() { return --steps_left_ < 0; }
+
+  // What a branch was passed, or else `x` itself.
+  Instruction* Outer(Instruction* x) const {
+    while (x->is(Opcode::kGetTupleElement)) {
+      const auto passed = operands_.find(x->operand(0));
+      if (passed == operands_.end()) break;
+      x = passed->second->operand(x->Get(field::kTupleIndex));
+    }
+    return x;
+  }
+
+  // Null unless `x` is a result of a conditional on a predicate.
+  static Instruction* SelectorOf(const Instruction* x) {
+    if (!x->is(Opcode::kGetTupleElement)) return nullptr;
+    const Instruction* choice = x->operand(0);
+    if (!choice->is(Opcode::kConditional) ||
+        choice->operand(0)->type() != ElementType::kPred)
+      return nullptr;
+    for (const int branch : {0, 1}) {
+      if (!choice->callee(branch)->root()->is(Opcode::kTuple) ||
+          !choice->operand(1 + branch)->is(Opcode::kTuple))
+        return nullptr;
+    }
+    return choice->operand(0);
+  }
+
+  // What such a result is if the selector has that value.
+  Instruction* ResultIf(const Instruction* x, bool selector) {
+    const Instruction* choice = x->operand(0);
+    const int branch = selector ? 0 : 1;
+    const Computation* callee = choice->callee(branch);
+    operands_[callee->parameter(0)] = choice->operand(1 + branch);
+    return Outer(callee->root()->operand(x->Get(field::kTupleIndex)));
+  }
+
+  // The same value, from inside the branches that the facts select.
+  Instruction* Resolve(Instruction* x, const Facts& facts) {
+    x = Outer(x);
+    while (SelectorOf(x) != nullptr) {
+      const std::optional<bool> selector = ValueOf(SelectorOf(x), facts);
+      if (!selector) break;
+      x = ResultIf(x, *selector);
+    }
+    return x;
+  }
+
+  std::optional<bool> ValueOf(Instruction* predicate, const Facts& facts) {
+    if (IsExhausted()) return std::nullopt;
+    const Instruction* x = Resolve(predicate, facts);
+    if (x->literal() != nullptr) return x->literal()->GetInt() != 0;
+    if (const auto fact = facts.find(x); fact != facts.end())
+      return fact->second;
+    if (!x->is(Opcode::kNot)) return std::nullopt;
+    const std::optional<bool> operand = ValueOf(x->operand(0), facts);
+    return operand ? std::optional(!*operand) : std::nullopt;
+  }
+
+  // Adds that a scalar predicate has the value, and what follows. False if that
+  // cannot be.
+  bool Suppose(Instruction* predicate, bool value, Facts& facts) {
+    if (const std::optional<bool> known = ValueOf(predicate, facts))
+      return *known == value;
+    if (IsExhausted()) return true;
+    const Instruction* x = Resolve(predicate, facts);
+    facts[x] = value;
+    if (x->is(Opcode::kNot)) return Suppose(x->operand(0), !value, facts);
+    if (x->is(value ? Opcode::kAnd : Opcode::kOr)) {
+      return Suppose(x->operand(0), value, facts) &&
+             Suppose(x->operand(1), value, facts);
+    }
+    if (SelectorOf(x) == nullptr) return true;
+    std::vector<Facts> possible;
+    for (const bool selector : {true, false}) {
+      Facts then = facts;
+      if (Suppose(SelectorOf(x), selector, then) &&
+          Suppose(ResultIf(x, selector), value, then))
+        possible.push_back(std::move(then));
+    }
+    if (possible.size() == 1) facts = std::move(possible[0]);
+    return !possible.empty();
+  }
+
+ private:
+  // By the parameter of a branch, the tuple that it is given.
+  absl::flat_hash_map<const Instruction*, const Instruction*> operands_;
+  int steps_left_ = 1024;
+};
+
+struct Counter {
+  XlaOp initial;
+  XlaOp in_condition;
+  Range step;
+};
+
+// A `break` skips the step of a counter, but only the iterations that another
+// one follows matter.
+std::vector<Counter> FindCounters(XlaOp predicate,
+                                  absl::Span<const LoopScalar> scalars,
+                                  ValueRanges& ranges) {
+  Paths paths;
+  Paths::Facts in_condition;
+  paths.Suppose(predicate.instruction(), true, in_condition);
+  Paths::Facts in_body;
+  for (const LoopScalar& scalar : scalars) {
+    const auto flag = in_condition.find(scalar.in_condition.instruction());
+    if (flag != in_condition.end() && scalar.next.valid())
+      paths.Suppose(scalar.next.instruction(), flag->second, in_body);
+  }
+  std::vector<Counter> counters;
+  for (const LoopScalar& scalar : scalars) {
+    std::optional<Range> step = scalar.step;
+    if (!step && !in_body.empty() && IsInteger(scalar.next.type())) {
+      step = ranges.Offset({scalar.next.builder(),
+                            paths.Resolve(scalar.next.instruction(), in_body)},
+                           scalar.in_body);
+    }
+    if (step) counters.push_back({scalar.initial, scalar.in_condition, *step});
+  }
+  return counters;
+}
+
 class Search {
  public:
-  Search(XlaBuilder* builder, absl::Span<const Counter> counters,
+  Search(XlaBuilder* builder, std::vector<Counter> counters,
          ValueRanges& ranges)
-      : builder_(builder), counters_(counters), ranges_(ranges) {}
+      : builder_(builder), counters_(std::move(counters)), ranges_(ranges) {}
 
   // Of the statement that the predicate has the value `wanted`.
   Range While(Instruction* predicate, bool wanted) {
-    if (--steps_left_ < 0) return kUnknown;
-    const Instruction* x = Outer(predicate).instruction();
+    if (paths_.IsExhausted()) return kUnknown;
+    const Instruction* x = paths_.Outer(predicate);
     if (x->type() != ElementType::kPred || x->shape().element_count() != 1)
       return kUnknown;
     switch (x->opcode()) {
@@ -74,43 +206,21 @@ class Search {
   }
 
  private:
-  // What a branch was passed, or else `x` itself.
-  XlaOp Outer(Instruction* x) const {
-    while (x->is(Opcode::kGetTupleElement)) {
-      const auto passed = operands_.find(x->operand(0));
-      if (passed == operands_.end()) break;
-      x = passed->second->operand(x->Get(field::kTupleIndex));
-    }
-    return {builder_, x};
-  }
-
-  // AutoGraph makes a conditional of Python's `and`, `or` and `break`.
-  Range OfBranches(const Instruction* element, bool wanted) {
-    const Instruction* choice = element->operand(0);
-    if (!choice->is(Opcode::kConditional) ||
-        choice->operand(0)->type() != ElementType::kPred)
-      return kUnknown;
-    Instruction* selector = choice->operand(0);
+  Range OfBranches(const Instruction* x, bool wanted) {
+    Instruction* selector = Paths::SelectorOf(x);
+    if (selector == nullptr) return kUnknown;
     Range any = kNever;
-    for (const int branch : {0, 1}) {
-      const bool selects = branch == 0;
-      const Computation* callee = choice->callee(branch);
-      const Instruction* operands = choice->operand(1 + branch);
-      if (!callee->root()->is(Opcode::kTuple) || !operands->is(Opcode::kTuple))
-        return kUnknown;
-      operands_[callee->parameter(0)] = operands;
-      Instruction* result =
-          callee->root()->operand(element->Get(field::kTupleIndex));
-      const bool is_selector = Outer(result).IsIdenticalTo(Outer(selector));
-      if (is_selector && selects != wanted) continue;
+    for (const bool selects : {true, false}) {
+      Instruction* result = paths_.ResultIf(x, selects);
+      if (result == paths_.Outer(selector) && selects != wanted) continue;
       any = Either(any, Both(While(selector, selects), While(result, wanted)));
     }
     return any;
   }
 
   Range OfComparison(const Instruction* compare, bool wanted) {
-    const XlaOp a = Outer(compare->operand(0));
-    const XlaOp b = Outer(compare->operand(1));
+    const XlaOp a = {builder_, paths_.Outer(compare->operand(0))};
+    const XlaOp b = {builder_, paths_.Outer(compare->operand(1))};
     if (!IsSigned(a.type()) || !IsInteger(a.type())) return kUnknown;
     switch (compare->Get(field::kDirection)) {
       case Direction::kLt:
@@ -158,19 +268,17 @@ class Search {
   }
 
   XlaBuilder* const builder_;
-  const absl::Span<const Counter> counters_;
+  const std::vector<Counter> counters_;
   ValueRanges& ranges_;
-  // By the parameter of a branch, the tuple that it is given.
-  absl::flat_hash_map<const Instruction*, const Instruction*> operands_;
-  // Bounds the work and the recursion, whatever the condition computes.
-  int steps_left_ = 256;
+  Paths paths_;
 };
 
 }  // namespace
 
-Range TripCount(XlaOp predicate, absl::Span<const Counter> counters,
+Range TripCount(XlaOp predicate, absl::Span<const LoopScalar> scalars,
                 ValueRanges& ranges) {
-  const Range trips = Search(predicate.builder(), counters, ranges)
+  const Range trips = Search(predicate.builder(),
+                             FindCounters(predicate, scalars, ranges), ranges)
                           .While(predicate.instruction(), true);
   // A condition that is always true may only seem so under what is assumed.
   return std::isinf(trips.low) ? kUnknown : trips;

@@ -9,20 +9,26 @@
 #ifndef HLOPIPE_COMPILER_TF2XLA_TRIP_COUNT_H_
 #define HLOPIPE_COMPILER_TF2XLA_TRIP_COUNT_H_
 
+#include <optional>
+
 #include "absl/types/span.h"
 #include "compiler/tf2xla/value_ranges.h"
 #include "hlo/builder/xla_builder.h"
 
 namespace hlopipe::internal {
 
-// A scalar integer to which each iteration adds a number.
-struct Counter {
+// A scalar that the loop carries.
+struct LoopScalar {
   XlaOp initial;
   XlaOp in_condition;
-  Range step;
+  // Both are invalid if the body has not been lowered yet.
+  XlaOp in_body;
+  XlaOp next;
+  // What each iteration adds to it, if that is known.
+  std::optional<Range> step;
 };
 
-Range TripCount(XlaOp predicate, absl::Span<const Counter> counters,
+Range TripCount(XlaOp predicate, absl::Span<const LoopScalar> scalars,
                 ValueRanges& ranges);
 
 }  // namespace hlopipe::internal

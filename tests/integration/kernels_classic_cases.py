@@ -9,14 +9,6 @@ from kernels_case import Case, F, V, graph
 STEPS = 3
 
 
-def bound_stacks(tf: Any) -> None:
-    """Gives the stacks of loops' gradients a size, as TensorFlow does only where it builds for XLA."""
-    for node in tf.compat.v1.get_default_graph().get_operations():
-        if node.type == "StackV2":
-            size = tf.make_tensor_proto(STEPS, "int32")
-            node.inputs[0].op._set_attr("value", tf.compat.v1.AttrValue(tensor=size))
-
-
 def with_gradients(forward: Callable[..., Any], order: int) -> Callable[..., Any]:
     """`forward` in Switch and Merge nodes, and its derivatives up to that order."""
 
@@ -27,7 +19,6 @@ def with_gradients(forward: Callable[..., Any], order: int) -> Callable[..., Any
             results = [forward(tf, x, p, q)]
             for _ in range(order):
                 results += map(tf.convert_to_tensor, tf.gradients(results[-1] * results[-1], x))
-            bound_stacks(tf)
             return results
         finally:
             tf.compat.v1.enable_control_flow_v2()
@@ -123,11 +114,28 @@ def loop_in_a_cond(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return tf.cond(p, lambda: bounded_loop(tf, x, lambda _, v: tf.sin(v)), lambda: x * x)
 
 
+def loop_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return bounded_loop(tf, x, lambda _, v: bounded_loop(tf, v, lambda _, w: tf.sin(w) * x) + v)
+
+
+def scan_in_a_map(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.map_fn(lambda e: tf.scan(lambda total, f: tf.tanh(total * e + f), x), x)
+
+
+def growing_array(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    def step(i: Any, array: Any) -> Any:
+        return i + 1, array.write(i, tf.sin(x * x[i]))
+
+    empty = tf.TensorArray(x.dtype, size=0, dynamic_size=True)
+    return tf.while_loop(lambda i, _: (i < 2) | p, step, (0, empty), maximum_iterations=STEPS)[1].stack()
+
+
 def cases() -> list[Case]:
     orders = {
         **dict.fromkeys((plain, nested, shared_predicate, nested_on_one_predicate, two_results), 2),
         **dict.fromkeys((computed_shape, constant_predicate, loop_in_a_cond), 1),
         **dict.fromkeys((cond_in_a_loop, nested_conds_in_a_loop, constant_predicate_in_a_loop), 1),
+        **dict.fromkeys((loop_in_a_loop, scan_in_a_map, growing_array), 1),
         **dict.fromkeys((gathers, gather_of_open_shape), 1),
         **dict.fromkeys((gradient_in_a_loop, embedding_step), 0),
     }

@@ -335,6 +335,48 @@ def doubling_and_sliding(x: Any, n: Any) -> Any:
     return tf.while_loop(lambda i, *_: i < n, step, (0, x[0], x[0, :0]), shapes, maximum_iterations=4)[1:]
 
 
+@forward
+def cut_off_as_advised(x: Any, n: Any) -> Any:
+    def double(v: Any, **options: Any) -> Any:
+        shapes = (tf.TensorShape([]), tf.TensorShape([None]))
+        return repeat(n + 3, lambda _, w: tf.concat([w, -w], 0)[:100], v, shape_invariants=shapes, **options)
+
+    return double(x[0]), double(x[1], maximum_iterations=20), double(x[2], maximum_iterations=50)
+
+
+@differentiated
+def bounded_as_advised(x: Any, n: Any) -> Any:
+    rows, i = growing(element_shape=[3]), 0
+    while i < n:
+        tf.autograph.experimental.set_loop_options(maximum_iterations=4)
+        rows, i = rows.write(i, tf.sin(x[i] * x[0])), i + 1
+    return rows.stack()
+
+
+@differentiated
+def prefixes_in_a_loop(x: Any, n: Any) -> Any:
+    """Sizes inside the body follow the counter."""
+
+    def total(i: Any) -> Any:
+        return tf.reduce_sum(tf.sin(x[: i + 1]) * tf.ones([i + 1, 1]), 0)
+
+    return tf.map_fn(total, tf.range(4), fn_output_signature=tf.float32)
+
+
+@differentiated
+def scan_over_a_selection(x: Any, n: Any) -> Any:
+    """Both the number of steps and the size of the state are dynamic."""
+    return tf.scan(lambda s, row: tf.tanh(s * row + 1), x[: n + 1, : n // 2 + 1])
+
+
+@forward
+def fibonacci(x: Any, n: Any) -> Any:
+    numbers = growing(tf.int32, clear_after_read=False).unstack([0, 1])
+    for i in tf.range(2, 2 + tf.minimum(2 * n, 8)):
+        numbers = numbers.write(i, numbers.read(i - 1) + numbers.read(i - 2))
+    return numbers.stack()
+
+
 # --- Generation until an end token.
 
 
@@ -369,6 +411,21 @@ def generate_with_a_break(x: Any, n: Any) -> Any:
         if token[0] == END:
             break
     return tf.transpose(tokens.stack())
+
+
+@forward
+def generate_with_breaks_in_a_while(x: Any, n: Any) -> Any:
+    """The last iteration skips the counter's step."""
+    tokens, token, i = growing(tf.int32), tf.constant([1]), tf.constant(0)
+    while i < 9:
+        token = next_token(x, n, i, embed(token))
+        if token[0] == END:
+            break
+        tokens = tokens.write(i, token[0])
+        if tf.reduce_sum(tokens.stack()) > 40:
+            break
+        i += 1
+    return tokens.stack(), i
 
 
 @forward
