@@ -126,7 +126,7 @@ TEST(ControlFlowTest, InvariantsOfLoopsAreKnownAtCompileTime) {
 
 TEST(ControlFlowTest, RefusesLoopsWhoseShapesChange) {
   ExpectGraphs({
-      {Loop("s = Neg(shape)\n y = Reshape(x, shape)"),
+      {Loop("s = Neg(shape)\n y = Sum(x, shape)"),
        {"x = f32[2] {1,2}"},
        {"loop"},
        "depends on a value that is passed around by 'loop'"},

@@ -207,7 +207,7 @@ TEST(TensorListTest, HoldsListsAndKeepsSavedShapesKnown) {
       last = TensorListPopBack(loop:1, any) element_dtype=variant
       get = OptionalGetValue(last:1) output_types=[variant,float] output_shapes=[?,?]
       shape = TensorListPopBack(get, any) element_dtype=int32
-      ones = Fill(shape:1, one))",
+      ones = BroadcastTo(one, shape:1))",
       {"ones = s32[2,2] {{1,1},{1,1}}", "get:1 = f32[2,2] {{2,4},{6,8}}"})});
 }
 

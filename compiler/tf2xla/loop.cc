@@ -458,6 +458,19 @@ class Attempt {
     return results;
   }
 
+  // The same number as its initial value plus what the loop has added. So a loop
+  // around this one can tell the step that it takes there.
+  XlaOp FromItsStart(XlaOp result, const Number& number, int slot) const {
+    const Range initial = number.start.initial;
+    if (!Changes(slot) || !number.outcome.step || initial.is_exact() ||
+        !std::isfinite(initial.high - initial.low + plan_.trips.high))
+      return result;
+    const XlaOp start = slots_->operands[slot];
+    const XlaOp added = result - start;
+    outer_.ranges().Assume(added, Trend::Total(*number.outcome.step, plan_.trips));
+    return start + added;
+  }
+
   Value Result(const Variable& variable, const std::vector<XlaOp>& after) {
     Form form = variable.form;
     for (size_t i = 0; i < variable.numbers.size(); ++i)
@@ -467,6 +480,11 @@ class Attempt {
     const std::vector<Range> values = std::exchange(form.values, {});
     Leaves leaves;
     for (const int slot : variable.slots) leaves.push_back(after[slot]);
+    for (const Number& number : variable.numbers) {
+      if (!number.leaf) continue;
+      XlaOp& leaf = leaves[*number.leaf];
+      leaf = FromItsStart(leaf, number, variable.slots[*number.leaf]);
+    }
     leaves = Reform(variable.form, leaves, form, outer_);
     AssumeRanges(form, leaves, outer_);
     if (!values.empty()) outer_.Assume(leaves[0], values);

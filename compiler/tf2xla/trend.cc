@@ -147,19 +147,20 @@ void Trend::Raise(const Start& start, Sample sample, Range trips) {
   }
 }
 
+Range Trend::Total(Range step, Range trips) {
+  return {Times(step.low < 0 ? trips.high : trips.low, step.low),
+          Times(step.high > 0 ? trips.high : trips.low, step.high)};
+}
+
 Range Trend::Final(const Start& start, const Limits& limits,
                    const Outcome& outcome, Range trips) {
   const Range taken =
       trips.low >= 1 ? outcome.next : Hull(start.initial, outcome.next);
   const Range range = Intersection(taken, limits.overall);
   if (!outcome.step) return range;
-  const auto [low, high] = *outcome.step;
-  return Intersection(
-      range,
-      Within(start,
-             {start.initial.low + Times(low < 0 ? trips.high : trips.low, low),
-              start.initial.high +
-                  Times(high > 0 ? trips.high : trips.low, high)}));
+  const Range total = Total(*outcome.step, trips);
+  return Intersection(range, Within(start, {start.initial.low + total.low,
+                                            start.initial.high + total.high}));
 }
 
 void Trend::Restart() {

@@ -46,6 +46,8 @@ class Trend {
   // Whether the limits hold, and are worth keeping. If not, it learns.
   bool Observe(const Start& start, const Limits& assumed,
                const Outcome& outcome, Range trips);
+  // What all steps add up to.
+  static Range Total(Range step, Range trips);
   // Its range after the loop.
   static Range Final(const Start& start, const Limits& limits,
                      const Outcome& outcome, Range trips);

@@ -118,8 +118,8 @@ def loop_in_a_loop(tf: Any, x: Any, p: Any, q: Any) -> Any:
     return bounded_loop(tf, x, lambda _, v: bounded_loop(tf, v, lambda _, w: tf.sin(w) * x) + v)
 
 
-def scan_in_a_map(tf: Any, x: Any, p: Any, q: Any) -> Any:
-    return tf.map_fn(lambda e: tf.scan(lambda total, f: tf.tanh(total * e + f), x), x)
+def scan_and_map(tf: Any, x: Any, p: Any, q: Any) -> Any:
+    return tf.map_fn(lambda e: e * x, tf.scan(lambda total, e: tf.tanh(total * e), x))
 
 
 def growing_array(tf: Any, x: Any, p: Any, q: Any) -> Any:
@@ -135,7 +135,7 @@ def cases() -> list[Case]:
         **dict.fromkeys((plain, nested, shared_predicate, nested_on_one_predicate, two_results), 2),
         **dict.fromkeys((computed_shape, constant_predicate, loop_in_a_cond), 1),
         **dict.fromkeys((cond_in_a_loop, nested_conds_in_a_loop, constant_predicate_in_a_loop), 1),
-        **dict.fromkeys((loop_in_a_loop, scan_in_a_map, growing_array), 1),
+        **dict.fromkeys((loop_in_a_loop, scan_and_map, growing_array), 1),
         **dict.fromkeys((gathers, gather_of_open_shape), 1),
         **dict.fromkeys((gradient_in_a_loop, embedding_step), 0),
     }

@@ -179,6 +179,12 @@ absl::StatusOr<Form> Admit(const TensorList& list, const Form& item) {
   HLOPIPE_RETURN_IF_ERROR(CheckDepth(item));
   if (std::optional<Form> both = Join(list.element, item))
     return *std::move(both);
+  if (item.resource != nullptr) {
+    return Unimplemented(
+        "a list cannot hold ", item.ToString(),
+        ", as the gradient of a TF1 loop needs if the loop creates that; build "
+        "the graph after tf.compat.v1.enable_control_flow_v2()");
+  }
   return InvalidArgument("the list holds ", list.element.ToString(), ", not ",
                          item.ToString());
 }
