@@ -333,7 +333,8 @@ class Attempt {
       scalar.next = Changes(slot) ? next_[slot] : scalar.in_body;
     };
     for (const Variable& variable : variables_) {
-      if (variable.form.type == ElementType::kPred && variable.form.sizes.empty())
+      if (variable.form.type == ElementType::kPred &&
+          variable.form.sizes.empty())
         add(variable.slots[0], std::nullopt);
       for (const Number& number : variable.numbers) {
         if (!number.leaf) continue;
@@ -458,8 +459,8 @@ class Attempt {
     return results;
   }
 
-  // The same number as its initial value plus what the loop has added. So a loop
-  // around this one can tell the step that it takes there.
+  // The same number as its initial value plus what the loop has added. So a
+  // loop around this one can tell the step that it takes there.
   XlaOp FromItsStart(XlaOp result, const Number& number, int slot) const {
     const Range initial = number.start.initial;
     if (!Changes(slot) || !number.outcome.step || initial.is_exact() ||
@@ -467,7 +468,8 @@ class Attempt {
       return result;
     const XlaOp start = slots_->operands[slot];
     const XlaOp added = result - start;
-    outer_.ranges().Assume(added, Trend::Total(*number.outcome.step, plan_.trips));
+    outer_.ranges().Assume(added,
+                           Trend::Total(*number.outcome.step, plan_.trips));
     return start + added;
   }
 
