@@ -137,13 +137,16 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
     ArgumentSource arguments_of) const {
   HLOPIPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
                            arguments_of(module));
+  uint64_t random_draws = 0;
   EvaluationOptions evaluation = limits_;
+  evaluation.random_draws = &random_draws;
   if (options.target != nullptr)
     evaluation.custom_calls = &options.target->custom_calls();
   // Passes may drop the aliases.
   const Steps all_steps = {steps(), CarriedArrays(module), per_device_,
                            limits_.max_bytes};
   const auto repeat = [&](const auto& step) {
+    random_draws = 0;
     return steps_ ? RunSteps(module, all_steps, arguments, step)
                   : step(arguments);
   };
@@ -172,9 +175,12 @@ absl::StatusOr<BackendFlags::Outcome> BackendFlags::Run(
   const double compile_seconds = stopwatch.Lap();
 
   const auto step = [&](absl::Span<const Literal> values) {
-    if (simulates())
+    if (simulates()) {
+      EvaluationOptions limits = limits_;
+      limits.random_draws = &random_draws;
       return Simulate(simulator_, options.target, module, values, per_device_,
-                      limits_);
+                      limits);
+    }
     return executable ? RunOnDevices(module, devices, values, per_device_,
                                      limits_.max_bytes, executable->run)
                       : interpret(values);

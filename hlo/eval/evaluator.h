@@ -16,7 +16,8 @@
 // Splats stay splats, at a cost that is independent of their size, through
 // elementwise operations and those that only move elements. The literal of a
 // dynamic shape has the sizes that it has at run time. Results depend on
-// nothing but the arguments: `rng` starts from the same state every time.
+// nothing but the arguments: by default `rng` always starts from the same
+// state.
 //
 // Results may share elements with arguments and constants, and outlive the
 // module. Like any use of a module, these are for one thread at a time.
@@ -45,6 +46,9 @@ struct EvaluationOptions {
   int64_t max_bytes = int64_t{1} << 33;
   // A backend's. Those that have an `evaluate` get a meaning.
   const CustomCalls* custom_calls = nullptr;
+  // If set, `rng` goes on where earlier evaluations left off. This counts what
+  // they drew, from 0, and the evaluation adds its own.
+  uint64_t* random_draws = nullptr;
 };
 
 // The value of `instruction` if its operands had the values `operands`.

@@ -289,6 +289,19 @@ absl::Status Interpreter::RunStep() {
   return FinishStep(std::move(value));
 }
 
+absl::StatusOr<Literal> Interpreter::DrawAfterEarlierRuns(
+    const Instruction* instruction, Values& operands) {
+  absl::uint128& state = device().rng_state;
+  state += evaluation_.earlier_draws;
+  absl::StatusOr<Literal> value =
+      Apply({instruction->spec(), absl::MakeSpan(operands), *this});
+  // With several devices, it is the one that drew most that counts.
+  uint64_t& draws = *evaluation_.random_draws;
+  draws = std::max(draws, absl::Uint128Low64(state - Device().rng_state));
+  state -= evaluation_.earlier_draws;
+  return value;
+}
+
 absl::StatusOr<Literal> Interpreter::Compute(const Instruction* instruction,
                                              Values& operands) {
   if (evaluation_.custom_calls != nullptr) {
@@ -297,10 +310,13 @@ absl::StatusOr<Literal> Interpreter::Compute(const Instruction* instruction,
     if (definition != nullptr && definition->evaluate)
       return EvaluateCustomCall(instruction, *definition, operands, budget());
   }
+  const bool draws = instruction->is(Opcode::kRng) ||
+                     instruction->is(Opcode::kRngGetAndUpdateState);
+  if (draws && evaluation_.random_draws != nullptr && !evaluation_.outside)
+    return DrawAfterEarlierRuns(instruction, operands);
   if (!evaluation_.outside)
     return Apply({instruction->spec(), absl::MakeSpan(operands), *this});
-  if (!instruction->is(Opcode::kRng) &&
-      !instruction->is(Opcode::kRngGetAndUpdateState)) {
+  if (!draws) {
     Values consumed = operands;
     absl::StatusOr<Literal> value =
         Apply({instruction->spec(), absl::MakeSpan(consumed), *this});

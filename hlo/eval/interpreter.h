@@ -32,10 +32,15 @@ absl::Status CheckValues(absl::Span<const Literal> values,
 // What all interpreters of one evaluation share.
 struct Evaluation {
   explicit Evaluation(const EvaluationOptions& options)
-      : budget(options), custom_calls(options.custom_calls) {}
+      : budget(options),
+        custom_calls(options.custom_calls),
+        random_draws(options.random_draws),
+        earlier_draws(random_draws != nullptr ? *random_draws : 0) {}
 
   Budget budget;
   const CustomCalls* custom_calls;
+  uint64_t* random_draws;
+  const uint64_t earlier_draws;  // What `random_draws` began with.
   absl::flat_hash_map<uint32_t, std::unique_ptr<Plan>> plans;
   // Only if there are several devices: at which instructions to pause.
   bool (*involves_others)(const Instruction*) = nullptr;
@@ -104,6 +109,8 @@ class Interpreter final : public Runtime {
   // For any instruction that is not entered. It may consume `operands`.
   absl::StatusOr<Literal> Compute(const Instruction* instruction,
                                   Values& operands);
+  absl::StatusOr<Literal> DrawAfterEarlierRuns(const Instruction* instruction,
+                                               Values& operands);
   absl::Status FinishStep(Literal value);
   // Pops the top frame. Gives nothing if a loop pushed another in its place.
   std::optional<Literal> Leave();
