@@ -99,7 +99,7 @@ class KerasTest(unittest.TestCase):
         self.check(model, keras.optimizers.Adam(0.02), xs, xs[..., :2] * 2, ["hidden", "output", "output"])
 
     def test_an_embedding_with_adagrad(self):
-        embedding, dense = layers.Embedding(12, 8), layers.Dense(1)
+        embedding, dense = layers.Embedding(12, 8), layers.Dense(2)
         model = keras.Sequential([keras.Input([4], dtype="int32"), embedding, layers.Flatten(), dense])
         tag(dense, layer="output")
         tag(embedding, layer="embedding")
