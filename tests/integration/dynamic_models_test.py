@@ -61,7 +61,10 @@ def detector():
         filled = tf.pad(scores, [[0, 12 - tf.size(scores)]])
         return boxes, classes, masks, tf.reduce_mean(masks, [1, 2]), present, counts, filled
 
-    runs = [(floats(1, 32, 32, 3), np.float32(threshold)) for threshold in (0.0, 0.6, 0.75, 1.0)]
+    image = floats(1, 32, 32, 3)
+    ranked = np.sort(tf.nn.softmax(head(backbone(image))[0, :, 4:]).numpy().max(1))[::-1]
+    thresholds = [0, ranked[8:10].mean(), ranked[:2].mean(), 1]
+    runs = [(image, np.float32(threshold)) for threshold in thresholds]
     return [*backbone.variables, *head.variables, *mask_head.variables], detect, ["1x32x32x3", "scalar"], runs
 
 

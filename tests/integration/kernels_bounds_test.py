@@ -19,7 +19,10 @@ from typing import Any
 from kernels_running import Built, all_cases, build, differs, misfit, np, run_program, run_tensorflow, tf, write_program
 
 # The cases whose operands must be static.
-STATIC = re.compile(r"NOTHING")
+STATIC = re.compile(r"Inplace|Matrix\w*Diag\w*V2|UnravelIndex\.2|^xla\.")
+
+# A rank cannot follow a size, and where a search ends among NaNs depends on the length of the row.
+EXEMPT = re.compile(r"array\.(Squeeze|UpperBound)\.1$")
 
 # How the lowering refuses a dynamic size.
 REFUSAL = re.compile(r"dynamic (size|shape|count)|must be known at compile time|needs an upper bound")
@@ -106,7 +109,7 @@ def main() -> None:
     parser.add_argument("--keep", type=pathlib.Path, help="leave each run's files in this folder")
     args = parser.parse_args()
 
-    cases = [build(name, case) for name, case in all_cases() if re.search(args.only, name)]
+    cases = [build(name, case) for name, case in all_cases() if re.search(args.only, name) and not EXEMPT.match(name)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         root = args.keep or pathlib.Path(scratch)
         checks = [pool.submit(check, args.hlo_run, root, built, run_tensorflow(built)) for built in cases]

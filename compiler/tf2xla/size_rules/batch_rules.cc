@@ -57,7 +57,6 @@ constexpr std::string_view kPatterns = R"(
 *ab->*.. RFFT2D IRFFT2D
 *abc->*... RFFT3D IRFFT3D
 *->** Diag
-aa->a DiagPart
 n...->n... DepthToSpace SpaceToDepth ResizeArea ResizeBicubic ResizeBilinear
 n...->n... ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate
 n...,n...->n... ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad
@@ -122,6 +121,17 @@ absl::Status EinsumRule(DynamicContext& ctx) {
   if (equation.find_first_of("*._[]+") != std::string::npos)
     return InvalidArgument("the equation has labels that are not letters");
   return RunLabelled(ctx, equation);
+}
+
+absl::Status DiagPartRule(DynamicContext& ctx) {
+  const auto half = std::string_view("abcdefgh").substr(0, ctx.Input(0).rank() / 2);
+  return RunLabelled(ctx, absl::StrCat(half, half, "->", half));
+}
+
+// A variable's shape is static. TensorFlow may check that it stays the same.
+absl::Status AssignRule(DynamicContext& ctx) {
+  if (ctx.node().Attr<bool>("validate_shape")) return RunLabelled(ctx, "*,*->");
+  return ctx.RunKernel({}).status();
 }
 
 // The factors that are not asked for are not arrays of the batch.
@@ -211,6 +221,8 @@ void AddBatchRules(KernelRegistry& kernels) {
   }
   kernels.AddSizeRule({"CropAndResizeGradImage"},
                       Labelled("n..c,n.,n,[b..c]->b..c"), UnlessConstant(3));
+  kernels.AddSizeRule({"Assign", "AssignVariableOp"}, AssignRule);
+  kernels.AddSizeRule({"DiagPart"}, DiagPartRule);
   kernels.AddSizeRule({"Select"}, SelectRule);
   kernels.AddSizeRule({"Bitcast"}, BitcastRule);
   kernels.AddSizeRule({"MatMul", "SparseMatMul", "_FusedMatMul"},

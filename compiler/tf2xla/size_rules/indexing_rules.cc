@@ -197,9 +197,15 @@ absl::Status BincountRule(DynamicContext& ctx) {
   const PaddedArray values = ctx.Input(0);
   HLOPIPE_ASSIGN_OR_RETURN(const Size bins, SizeInput(ctx, 1, "size"));
   PaddedArray weights = ctx.Input(2);
-  if (!weights.data.shape().is_empty_array()) {
-    HLOPIPE_RETURN_IF_ERROR(CommonSizes(values.sizes, weights.sizes).status());
-    weights.data = Fitted(weights, values.sizes);
+  // Without weights, each value counts once.
+  const XlaOp are_none = Eq(ProductOf(ctx, weights.sizes).value, 0);
+  const absl::Status fit = CommonSizes(values.sizes, weights.sizes).status();
+  if (fit.ok() && !weights.data.shape().is_empty_array()) {
+    weights.data = Select(are_none, 1, Fitted(weights, values.sizes));
+  } else if (ctx.ranges().Of(are_none).high > 0) {
+    weights.data = Broadcast(IntLike(weights.data, 0), {0});
+  } else {
+    return fit;
   }
   HLOPIPE_ASSIGN_OR_RETURN(const auto results,
                            ctx.RunKernel({{0, Skipping(values)},

@@ -44,8 +44,15 @@ Size InferredSize(const DynamicContext& ctx, Sizes all, SizeSpan known) {
       all.erase(same);
     }
   }
+  if (divisors.empty()) return ProductOf(ctx, all);
+  // Where both shapes have zeros, the other sizes decide.
+  const XlaOp least =
+      ConvertElementType(Eq(ProductOf(ctx, divisors).value, 0), kSizeType);
+  for (Size& size : all) {
+    if (ctx.ranges().Of(least).high == 0) break;
+    size = ctx.AtMost(Max(size.value, least), std::max<int64_t>(size.bound, 1));
+  }
   const Size count = ProductOf(ctx, all);
-  if (divisors.empty()) return count;
   XlaOp rest = count.value;
   for (const Size& divisor : divisors) rest = rest / Max(divisor.value, 1);
   return ctx.AtMost(rest, count.bound);
