@@ -18,11 +18,18 @@ from typing import Any
 
 from kernels_running import Built, all_cases, build, differs, misfit, np, run_program, run_tensorflow, tf, write_program
 
-# The cases whose operands must be static.
-STATIC = re.compile(r"Inplace|Matrix\w*Diag\w*V2|UnravelIndex\.2|^xla\.")
+# The cases in which no choice need be taken: their first operand is one matrix, signal, filter or seed, or their op has
+# no size rule.
+STATIC = re.compile(
+    r"Inplace|Matrix|UnravelIndex|Conv2DBackpropInput|Stateless|FFT|Qr|Svd|Eig|_products|Cholesky|Lu\b"
+    r"|^(?!array|math|nn|signal|dynamic)"
+)
 
-# A rank cannot follow a size, and where a search ends among NaNs depends on the length of the row.
-EXEMPT = re.compile(r"array\.(Squeeze|UpperBound)\.1$")
+# What docs/lowering.md says may differ: a rank that would follow a size, and some random numbers. And where a search
+# ends among NaNs depends on the length of the row.
+EXEMPT = re.compile(
+    r"array\.(Squeeze|UpperBound)\.1$|math\.(Equal\.3|NotEqual\.2)$|random\.\w*(Shuffle|Multinomial|seeded_loop)"
+)
 
 # How the lowering refuses a dynamic size.
 REFUSAL = re.compile(r"dynamic (size|shape|count)|must be known at compile time|needs an upper bound")

@@ -48,8 +48,7 @@ constexpr std::string_view kPatterns = R"(
 *,*->* FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVarsGradient
 *c,c,c->*c FakeQuantWithMinMaxVarsPerChannel
 *c,*c,c,c->*c,c,c FakeQuantWithMinMaxVarsPerChannelGradient
-*c+->*c Cross
-*.+->*. LRN LRNGrad
+*.+->*. Cross LRN LRNGrad
 *.->*. AdjustHue AdjustSaturation HSVToRGB RGBToHSV FFT IFFT
 *..->*.. FFT2D IFFT2D
 *...->*... AdjustContrastv2 FFT3D IFFT3D

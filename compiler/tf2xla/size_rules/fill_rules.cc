@@ -104,7 +104,7 @@ absl::Status MultinomialRule(DynamicContext& ctx) {
 // Shuffles the numbers of the rows, and drops those of the padding.
 absl::Status ShuffleRule(DynamicContext& ctx) {
   const PaddedArray x = ctx.Input(0);
-  HLOPIPE_RETURN_IF_ERROR(ExpectMinRank(x, 1, "value"));
+  if (x.rank() == 0) return ctx.Return(x);
   const Size& rows = x.sizes[0];
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,

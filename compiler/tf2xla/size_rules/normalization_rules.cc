@@ -43,16 +43,21 @@ absl::Status CrossEntropyRule(DynamicContext& ctx) {
                              CommonSizes({sizes[0]}, labels.sizes));
     sizes[0] = labels.sizes[0];
     logits = {Fitted(logits, sizes), sizes};
-    labels.data = Fitted(labels, labels.sizes);
+    const XlaOp given = Fitted(labels, labels.sizes);
+    // A label among the padding is out of range.
+    labels.data = Select(
+        Lt(given, ConvertElementType(sizes[1].value, given.type())), given, -1);
   } else {
     for (PaddedArray* x : {&logits, &labels})
       *x = {BroadcastTo(Stretched(ctx, *x, sizes), BoundsOf(sizes)), sizes};
     labels.data = Masked(labels, IntLike(labels.data, 0), {1});
   }
-  // An infinite logit would make NaN of the label 0.
+  // An infinite logit would make NaN of a dense label's 0.
+  const XlaOp never = is_sparse ? ScalarLike(logits.data, -kInfinity)
+                                : LowestFinite(logits.data);
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,
-      ctx.RunKernel({{0, Masked(logits, LowestFinite(logits.data), {1})},
+      ctx.RunKernel({{0, Masked(logits, never, {1})},
                      {1, labels.data}}));
   ctx.SetOutput(0, {results[0], {sizes[0]}});
   ctx.SetOutput(1, {results[1], sizes});

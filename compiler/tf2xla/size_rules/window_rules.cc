@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
 #include "compiler/tf2xla/kernels/operands.h"
@@ -182,6 +183,14 @@ absl::StatusOr<Sliding> Convolving(const DynamicContext& ctx, int i,
 absl::Status ConvolutionRule(DynamicContext& ctx) {
   const KernelContext& node = ctx.node();
   const PaddedArray x = ctx.Input(0);
+  // No integer absorbs what a dilation adds to it, as padding must.
+  if (node.op() == "Dilation2D" && IsInteger(x.data.type()))
+    return RunLabelled(ctx, "n_->n_");
+  if (node.HasAttr("batch_dims") && node.Attr<int64_t>("batch_dims") != 1) {
+    const auto batch =
+        std::string_view("abcdefgh").substr(0, node.Attr<int64_t>("batch_dims"));
+    return RunLabelled(ctx, absl::StrCat(batch, "_->", batch, "_"));
+  }
   const DimVector filter = node.HasAttr("ksizes")
                                ? node.Attr<DimVector>("ksizes")
                                : JoinDims({{1}, node.InputShape(1).dims()});
