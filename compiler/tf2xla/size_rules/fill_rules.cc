@@ -98,7 +98,10 @@ absl::Status MultinomialRule(DynamicContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results, ctx.RunKernel({{0, Masked(logits, never, {1})},
                                          {1, BoundsInput(ctx, 1, {samples})}}));
-  return ctx.Return({results[0], {logits.sizes[0], samples}});
+  // A row without a finite logit gives the number of classes.
+  const XlaOp classes =
+      ConvertElementType(logits.sizes[1].value, results[0].type());
+  return ctx.Return({Min(results[0], classes), {logits.sizes[0], samples}});
 }
 
 // Shuffles the numbers of the rows, and drops those of the padding.
