@@ -27,9 +27,7 @@ STATIC = re.compile(
 
 # What docs/lowering.md says may differ: a rank that would follow a size, and some random numbers. And where a search
 # ends among NaNs depends on the length of the row.
-EXEMPT = re.compile(
-    r"array\.(Squeeze|UpperBound)\.1$|math\.(Equal\.3|NotEqual\.2)$|random\.\w*(Shuffle|seeded_loop)"
-)
+EXEMPT = re.compile(r"array\.(Squeeze|UpperBound)\.1$|math\.(Equal\.3|NotEqual\.2)$|random\.\w*(Shuffle|seeded_loop)")
 
 # How the lowering refuses a dynamic size.
 REFUSAL = re.compile(r"dynamic (size|shape|count)|must be known at compile time|needs an upper bound")

@@ -123,7 +123,8 @@ absl::Status EinsumRule(DynamicContext& ctx) {
 }
 
 absl::Status DiagPartRule(DynamicContext& ctx) {
-  const auto half = std::string_view("abcdefgh").substr(0, ctx.Input(0).rank() / 2);
+  const auto half =
+      std::string_view("abcdefgh").substr(0, ctx.Input(0).rank() / 2);
   return RunLabelled(ctx, absl::StrCat(half, half, "->", half));
 }
 

@@ -57,8 +57,7 @@ absl::Status CrossEntropyRule(DynamicContext& ctx) {
                                 : LowestFinite(logits.data);
   HLOPIPE_ASSIGN_OR_RETURN(
       const auto results,
-      ctx.RunKernel({{0, Masked(logits, never, {1})},
-                     {1, labels.data}}));
+      ctx.RunKernel({{0, Masked(logits, never, {1})}, {1, labels.data}}));
   ctx.SetOutput(0, {results[0], {sizes[0]}});
   ctx.SetOutput(1, {results[1], sizes});
   return absl::OkStatus();

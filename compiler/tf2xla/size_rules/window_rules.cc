@@ -187,8 +187,8 @@ absl::Status ConvolutionRule(DynamicContext& ctx) {
   if (node.op() == "Dilation2D" && IsInteger(x.data.type()))
     return RunLabelled(ctx, "n_->n_");
   if (node.HasAttr("batch_dims") && node.Attr<int64_t>("batch_dims") != 1) {
-    const auto batch =
-        std::string_view("abcdefgh").substr(0, node.Attr<int64_t>("batch_dims"));
+    const auto batch = std::string_view("abcdefgh")
+                           .substr(0, node.Attr<int64_t>("batch_dims"));
     return RunLabelled(ctx, absl::StrCat(batch, "_->", batch, "_"));
   }
   const DimVector filter = node.HasAttr("ksizes")
