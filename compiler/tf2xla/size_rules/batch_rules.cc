@@ -130,7 +130,9 @@ absl::Status DiagPartRule(DynamicContext& ctx) {
 
 // A variable's shape is static. TensorFlow may check that it stays the same.
 absl::Status AssignRule(DynamicContext& ctx) {
-  if (ctx.node().Attr<bool>("validate_shape")) return RunLabelled(ctx, "*,*->");
+  const bool has_value = ctx.node().ReadVariable(0).ok();
+  if (has_value && ctx.node().Attr<bool>("validate_shape"))
+    return RunLabelled(ctx, "*,*->");
   return ctx.RunKernel({}).status();
 }
 
