@@ -41,6 +41,7 @@ hlopipe_cc_test(
         "cpu_testing.h",
         "devices_test.cc",
         "executable_test.cc",
+        "fast_paths_test.cc",
         "lapack_test.cc",
         "non_finite_test.cc",
         "scalars_test.cc",

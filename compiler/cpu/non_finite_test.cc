@@ -63,6 +63,15 @@ void ExpectSameAsInterpreter(std::string_view body) {
   }
 }
 
+TEST(NonFiniteTest, GradientsOfWeights) {
+  for (const char* window :
+       {"size=16x16 pad=4_5x4_5", "size=16x16 pad=1_1x1_1 lhs_dilate=2x2"})
+    ExpectSameAsInterpreter(absl::Substitute(
+        R"(x = f32[2,8,8,16] parameter(0) g = f32[2,16,16,16] parameter(1)
+           w = f32[2,2,16,16] convolution(x, g), window={$0}, dim_labels=f01b_i01o->01bf)",
+        window));
+}
+
 TEST(NonFiniteTest, LargeConvolutions) {
   const struct {
     std::string_view input, kernel, output, window, rest;

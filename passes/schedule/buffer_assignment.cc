@@ -22,19 +22,26 @@ int64_t BytesForCall(const Instruction* caller,
 }
 
 Frame LayOut(const Computation* computation, const BufferAssignment& assignment,
-             int64_t alignment) {
+             int64_t alignment, std::vector<int64_t> homes) {
   Frame frame = {Liveness(computation)};
   const absl::Span<const Buffer> buffers = frame.liveness.buffers();
   frame.offsets.assign(buffers.size(), Frame::kElsewhere);
+  frame.homes = std::move(homes);
+  while (frame.homes.size() < buffers.size())
+    frame.homes.push_back(std::ssize(frame.homes));
   std::vector<std::vector<size_t>> ending_at(computation->size());
   Heap heap(alignment);
   size_t next = 0;
   int64_t position = 0;
   for (const Instruction* instruction : computation->instructions()) {
     for (; next < buffers.size() && buffers[next].first == position; ++next) {
-      if (buffers[next].kind != Buffer::Kind::kTemporary) continue;
-      frame.offsets[next] = heap.Allocate(buffers[next].bytes);
-      ending_at[buffers[next].last].push_back(next);
+      const int64_t home = frame.homes[next];
+      if (buffers[home].kind != Buffer::Kind::kTemporary) continue;
+      if (frame.offsets[home] == Frame::kElsewhere) {
+        frame.offsets[home] = heap.Allocate(buffers[home].bytes);
+        ending_at[buffers[home].last].push_back(home);
+      }
+      frame.offsets[next] = frame.offsets[home];
     }
     if (const int64_t bytes = BytesForCall(instruction, assignment); bytes > 0)
       heap.Free(frame.callee_offsets[instruction->id()] = heap.Allocate(bytes),
@@ -50,13 +57,15 @@ Frame LayOut(const Computation* computation, const BufferAssignment& assignment,
 }  // namespace
 
 absl::StatusOr<BufferAssignment> BufferAssignment::Of(const Module& module,
-                                                      int64_t alignment) {
+                                                      int64_t alignment,
+                                                      const Homes& homes) {
   if (alignment < 1 || alignment > int64_t{1} << 30)
     return InvalidArgument("an alignment of ", alignment,
                            " bytes is out of range");
   BufferAssignment assignment;
   for (const Computation* computation : module.ComputationsInPostOrder()) {
-    Frame frame = LayOut(computation, assignment, alignment);
+    Frame frame = LayOut(computation, assignment, alignment,
+                         homes ? homes(computation) : std::vector<int64_t>());
     if (frame.bytes > kMaxBufferBytes)
       return ResourceExhausted(computation->name(), " needs more than ",
                                kMaxBufferBytes, " bytes");

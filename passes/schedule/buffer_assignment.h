@@ -14,6 +14,7 @@
 #define HLOPIPE_PASSES_SCHEDULE_BUFFER_ASSIGNMENT_H_
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -29,6 +30,9 @@ struct Frame {
   Liveness liveness;
   // For each of liveness.buffers(); kElsewhere unless it is a temporary.
   std::vector<int64_t> offsets;
+  // For each buffer: the last of those that take over its memory, one from the
+  // other; itself if none does. Only where that is a temporary is it placed.
+  std::vector<int64_t> homes;
   // By the id of a caller: where its callees' frames start. A fusion needs
   // none.
   absl::flat_hash_map<uint32_t, int64_t> callee_offsets;
@@ -37,10 +41,14 @@ struct Frame {
 
 class BufferAssignment {
  public:
+  // Gives Frame::homes for a computation, or nothing if no buffer is shared.
+  using Homes = std::function<std::vector<int64_t>(const Computation*)>;
+
   // Offsets are multiples of `alignment`. Fails if a frame is beyond any
   // memory.
   static absl::StatusOr<BufferAssignment> Of(const Module& module,
-                                             int64_t alignment = 64);
+                                             int64_t alignment = 64,
+                                             const Homes& homes = nullptr);
 
   const Frame& FrameOf(const Computation* computation) const {
     return frames_.at(computation->id());

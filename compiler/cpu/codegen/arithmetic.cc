@@ -115,25 +115,83 @@ Value Exponential(Builder& b, Value x) {
       b.Select(is_tiny, b.Float(f32, std::exp(-kShift)), b.Float(f32, 1)));
 }
 
-// The same angle in [-pi, pi]. The polynomials for the sine and the cosine lose
-// their digits on a large one, and overflow on a huge one.
-Value SmallAngle(Builder& b, Value x) {
-  constexpr double kPi = std::numbers::pi;
-  const Type f32 = x.getType(), f64 = b.getF64Type();
-  const Value turns = b.create<arith::MulFOp>(b.Make<arith::ExtFOp>(f64, x),
-                                              b.Float(f64, 0.5 / kPi));
-  const Value rest =
-      b.create<arith::SubFOp>(turns, b.Make<math::RoundEvenOp>(turns));
-  return b.create<arith::TruncFOp>(
-      f32, b.Make<arith::MulFOp>(rest, b.Float(f64, 2 * kPi)));
+// The angle as a part of a turn, in [-1/2, 1/2] and in f64. The pieces of
+// 1 / 2 pi are so short that their products with an f32 are exact. One rounded
+// piece is enough up to 1e10 or so.
+Value Turns(Builder& b, Value x, bool is_fast) {
+  constexpr double kPieces[] = {0x1.45f306cp-3,   0x1.c9c882ap-31,
+                                0x1.4fe13a8p-61,  0x1.f47d4dp-88,
+                                0x1.bb81b6cp-115, 0x1.4acc9e21c821p-145};
+  const Type f64 = b.getF64Type();
+  const Value wide = b.create<arith::ExtFOp>(f64, x);
+  const auto times = [&](double factor) {
+    return b.Make<arith::MulFOp>(wide, b.Float(f64, factor));
+  };
+  const auto fraction = [&](Value value) {
+    return b.Make<arith::SubFOp>(value, b.Make<math::RoundEvenOp>(value));
+  };
+  if (is_fast) return fraction(times(0.5 * std::numbers::inv_pi));
+  Value sum = fraction(times(kPieces[0]));
+  for (const double piece : llvm::drop_begin(kPieces))
+    sum = b.create<arith::AddFOp>(sum, fraction(times(piece)));
+  return fraction(sum);
 }
 
-// The polynomial would give a tiny negative angle a sine of the wrong sign.
-Value Sine(Builder& b, Value x) {
-  const Value angle = SmallAngle(b, x);
-  const Value sine = b.create<math::SinOp>(b.Make<math::AbsFOp>(angle));
-  return b.create<arith::MulFOp>(
-      sine, b.Make<math::CopySignOp>(b.Float(x.getType(), 1), angle));
+// Taylor's series, for up to a quarter of a turn either way.
+Value SineOfTurns(Builder& b, Value turns) {
+  constexpr int kTerms = 7;
+  constexpr double kTurn = 2 * std::numbers::pi;
+  constexpr auto kMayFuse = arith::FastMathFlags::contract;
+  double factors[kTerms] = {kTurn};
+  for (int i = 1; i < kTerms; ++i)
+    factors[i] = -factors[i - 1] * kTurn * kTurn / (2 * i * (2 * i + 1));
+  const Type f64 = turns.getType();
+  const Value square = b.create<arith::MulFOp>(turns, turns);
+  Value sum = b.Float(f64, factors[kTerms - 1]);
+  for (int i = kTerms - 2; i >= 0; --i) {
+    const Value product = b.create<arith::MulFOp>(sum, square, kMayFuse);
+    sum = b.create<arith::AddFOp>(product, b.Float(f64, factors[i]), kMayFuse);
+  }
+  return b.create<arith::TruncFOp>(b.getF32Type(),
+                                   b.Make<arith::MulFOp>(sum, turns));
+}
+
+Value Cosine(Builder& b, Value x, bool is_fast) {
+  const Value size = b.create<math::AbsFOp>(Turns(b, x, is_fast));
+  return SineOfTurns(
+      b, b.create<arith::SubFOp>(b.Float(size.getType(), 0.25), size));
+}
+
+Value Sine(Builder& b, Value x, bool is_fast) {
+  const Value turns = Turns(b, x, is_fast),
+              size = b.create<math::AbsFOp>(turns);
+  const Value mirrored =
+      b.create<arith::SubFOp>(b.Float(size.getType(), 0.5), size);
+  const Value is_nearer =
+      b.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, mirrored, size);
+  const Value sine = SineOfTurns(
+      b,
+      b.create<math::CopySignOp>(b.Select(is_nearer, mirrored, size), turns));
+  // The turns of -0 have lost its sign.
+  return b.Select(b.Make<arith::CmpFOp>(arith::CmpFPredicate::OEQ, x,
+                                        b.Float(x.getType(), 0)),
+                  x, sine);
+}
+
+// As hypotf, but it vectorizes. No square of an f32 overflows an f64.
+Value Magnitude(Builder& b, Value real, Value imaginary) {
+  const Type f32 = real.getType(), f64 = b.getF64Type();
+  const Value infinity = b.Float(f32, std::numeric_limits<double>::infinity());
+  Value sum = b.Float(f64, 0), is_infinite = b.Bool(false);
+  for (const Value part : {real, imaginary}) {
+    const Value wide = b.create<arith::ExtFOp>(f64, part);
+    sum = b.create<arith::AddFOp>(sum, b.Make<arith::MulFOp>(wide, wide));
+    is_infinite = Word(b, is_infinite) |
+                  b.Make<arith::CmpFOp>(arith::CmpFPredicate::OEQ,
+                                        b.Make<math::AbsFOp>(part), infinity);
+  }
+  return b.Select(is_infinite, infinity,
+                  b.Make<arith::TruncFOp>(f32, b.Make<math::SqrtOp>(sum)));
 }
 
 // These become polynomials, which vectorize.
@@ -152,9 +210,9 @@ Value Approximation(Builder& b, Opcode opcode, Value x, bool is_fast) {
     case kTanh:
       return b.create<math::TanhOp>(x);
     case kCos:
-      return is_fast ? b.Make<math::CosOp>(SmallAngle(b, x)) : Value();
+      return Cosine(b, x, is_fast);
     case kSin:
-      return is_fast ? Sine(b, x) : Value();
+      return Sine(b, x, is_fast);
     default:
       return {};
   }
@@ -449,9 +507,11 @@ Value ComplexArithmetic(Builder& b, Opcode opcode, ElementType type,
     return FloatArithmetic(b, op, pair[0], pair[1], flags);
   };
   switch (opcode) {
-    case kAbs:
-      return b.CallMath(type == ElementType::kC64 ? "hypotf" : "hypot",
-                        {part(0, false), part(0, true)});
+    case kAbs: {
+      const Value real = part(0, false), imaginary = part(0, true);
+      return type == ElementType::kC64 ? Magnitude(b, real, imaginary)
+                                       : b.CallMath("hypot", {real, imaginary});
+    }
     case kNegate:
       return b.create<complex::NegOp>(operands[0]);
     case kAdd:

@@ -47,9 +47,9 @@ absl::StatusOr<Code> GenerateCode(const Module& module,
   if (lowered == nullptr)
     return Internal("MLIR could not lower what the CPU backend made: ",
                     complaints);
-  HLOPIPE_ASSIGN_OR_RETURN(
-      code.parts, CompileLlvm(*lowered, program.parallel_kernels(), code,
-                              arguments_in_array, request));
+  HLOPIPE_ASSIGN_OR_RETURN(code.parts,
+                           CompileLlvm(*lowered, program.workload(), code,
+                                       arguments_in_array, request));
   return code;
 }
 

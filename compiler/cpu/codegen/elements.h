@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "compiler/cpu/codegen/builder.h"
 #include "compiler/cpu/codegen/index.h"
@@ -38,6 +39,12 @@ class Elements {
   // element.
   void Bind(const Instruction* instruction, const Values& leaves) {
     bound_[instruction] = leaves;
+  }
+
+  // From now on, `element` is every element of what is bound to `buffer`.
+  void Rebind(Value buffer, Value element) {
+    for (auto& [instruction, leaves] : bound_)
+      absl::c_replace(leaves, buffer, element);
   }
 
   // The element at `position` of each leaf, in its stored form. The position

@@ -245,7 +245,7 @@ Fold Convolution(Elements& elements, const Instruction* convolution) {
       !WindowView(convolution).DilatesInput() &&
       !convolution->operand(0)->shape().is_empty_array();
   return SumOfProducts(
-      elements, convolution, output.back(),
+      elements, convolution, output[LastLongDimension(convolution->shape())],
       [=, &elements](const Index& position, const Index& step) {
         Indexer& indexer = elements.indexer();
         const Coordinates result = indexer.Delinearize(position, output);

@@ -19,6 +19,7 @@
 #include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/plan/library.h"
 #include "compiler/cpu/plan/plan.h"
+#include "compiler/cpu/plan/updates.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ops/collective.h"
@@ -33,6 +34,7 @@ using enum Opcode;
 
 constexpr int64_t kAlignment = 64;
 constexpr int kMaxNesting = 64;
+constexpr int64_t kLeastAlternatingBytes = 1024;
 
 // One run of a computation. Callees are written out at each call, so that their
 // buffers are the caller's to choose.
@@ -92,9 +94,11 @@ bool NeedsContext(const Instruction* instruction) {
 class Host {
  public:
   Host(Program& program, const Module& module,
-       const BufferAssignment& assignment, const CodeRequest& request)
+       const BufferAssignment& assignment,
+       const Overwrites::ByComputation& overwrites, const CodeRequest& request)
       : b_(program),
         assignment_(assignment),
+        overwrites_(overwrites),
         entry_(module.entry()),
         request_(request),
         steps_left_(1000 + 100 * module.instruction_count()),
@@ -170,9 +174,12 @@ class Host {
   void Define(Activation& run, const Instruction* instruction) {
     for (const auto& [index, leaf] : llvm::zip(
              run.IndicesOf(instruction), LeavesOf(instruction->shape()))) {
-      if (leaf.is_array() && run.buffer(index).kind == Buffer::Kind::kTemporary)
-        run.buffers[index] = View(run.offset + run.frame.offsets[index],
-                                  leaf.type(), leaf.element_count());
+      if (!leaf.is_array()) continue;
+      Value& home = run.buffers[run.frame.homes[index]];
+      if (!home)
+        home = View(run.offset + run.frame.offsets[index], leaf.type(),
+                    leaf.element_count());
+      run.buffers[index] = home;
     }
   }
 
@@ -261,7 +268,7 @@ class Host {
       return Run(run, entry_, arguments, results);
 
     const Instruction* root = entry_->root();
-    const Overwrites overwrites(entry_, run.frame.liveness);
+    const Overwrites& overwrites = overwrites_.at(entry_);
     std::vector<int64_t> first_arguments = {0};
     for (const Instruction* parameter : entry_->parameters())
       first_arguments.push_back(first_arguments.back() +
@@ -342,15 +349,18 @@ class Host {
                        [](Shape leaf) { return leaf.is_empty_array(); }))
       return;
     const std::optional<LibraryCall> library = AsLibraryCall(instruction);
-    Label(library ? CallLibrary(run, instruction, *library, results)
-                  : Launch(run, instruction, results),
-          instruction);
+    mlir::func::CallOp call =
+        library ? CallLibrary(run, instruction, *library, results)
+                : Launch(run, instruction, results);
+    Label(call, instruction);
+    b_.program().workload().Add(call.getCallee(), WorkOf(instruction),
+                                open_loops_ > 0);
   }
 
   // --- Kernels and libraries.
 
-  mlir::Operation* Launch(Activation& run, const Instruction* instruction,
-                          const Values& results) {
+  mlir::func::CallOp Launch(Activation& run, const Instruction* instruction,
+                            const Values& results) {
     Copy(instruction, OperandBuffers(run, UpdatedOperands(instruction)),
          results);
     std::vector<Values> operands;
@@ -392,9 +402,9 @@ class Host {
   }
 
   // The first failure is kept.
-  mlir::Operation* CallFallible(const Instruction* instruction,
-                                std::string_view function,
-                                const Values& arguments) {
+  mlir::func::CallOp CallFallible(const Instruction* instruction,
+                                  std::string_view function,
+                                  const Values& arguments) {
     mlir::func::CallOp call = CallRuntime(function, arguments, b_.getI32Type());
     code_.fallible.emplace_back(instruction->name());
     const Word before(b_, b_.Make<mlir::memref::LoadOp>(failure_));
@@ -405,9 +415,10 @@ class Host {
     return call;
   }
 
-  mlir::Operation* CallLibrary(Activation& run, const Instruction* instruction,
-                               const LibraryCall& library,
-                               const Values& results) {
+  mlir::func::CallOp CallLibrary(Activation& run,
+                                 const Instruction* instruction,
+                                 const LibraryCall& library,
+                                 const Values& results) {
     Values buffers = OperandBuffers(run, instruction->operands());
     buffers.append(results);
     if (library.scratch_floats > 0)
@@ -495,9 +506,12 @@ class Host {
   void While(Activation& run, const Instruction* loop, const Values& results) {
     const Computation* body = WhileView(loop).body();
     const Activation inside = {assignment_.FrameOf(body)};
-    const Overwrites overwrites(body, inside.frame.liveness);
+    const Overwrites& overwrites = overwrites_.at(body);
     const Values initial = BuffersOf(run, loop->operand(0));
     Values state = results, next = results, wanted = results;
+    // What cannot be overwritten has two places. If it is large, they take
+    // turns to hold the state.
+    std::vector<size_t> alternating;
     for (const auto& [i, leaf] : llvm::enumerate(LeavesOf(loop->shape()))) {
       const int64_t old_index = inside.IndicesOf(body->parameter(0))[i],
                     new_index = inside.IndicesOf(body->root())[i];
@@ -505,39 +519,69 @@ class Host {
         // What never changes, such as the weights, is read where it is, and is
         // copied only if something wants it afterwards.
         state[i] = next[i] = initial[i];
-        const Buffer& result = run.buffer(run.IndicesOf(loop)[i]);
-        if (result.kind == Buffer::Kind::kTemporary &&
-            result.last == result.first)
-          wanted[i] = nullptr;
+        if (IsUnused(run, loop, i)) wanted[i] = nullptr;
       } else if (leaf.is_array() && !overwrites.Allow(old_index, new_index)) {
         next[i] = Scratch(leaf.type(), leaf.element_count());
+        if (leaf.ByteSize() >= kLeastAlternatingBytes) alternating.push_back(i);
       }
     }
     Copy(loop, initial, wanted);
     const Value goes_on = Scratch(ElementType::kPred, 1);
+    const Value turn =
+        alternating.empty() ? Value() : Scratch(ElementType::kPred, 1);
+    const auto set_turn = [&](Value value) {
+      b_.create<mlir::memref::StoreOp>(value, turn, b_.Int(0));
+    };
+    const auto is_odd = [&] { return Word(b_, LoadScalar(turn)) != 0; };
+    const auto in_turn = [&](Values even, const Values& odd) {
+      for (const size_t i : alternating)
+        even[i] = b_.Select(is_odd(), odd[i], even[i]);
+      return even;
+    };
     const auto test = [&](mlir::OpBuilder&, mlir::Location, mlir::ValueRange) {
-      Call(run, loop, 0, state, {goes_on});
+      Call(run, loop, 0, in_turn(state, next), {goes_on});
       b_.create<mlir::scf::ConditionOp>(
           IsUnfailed() & Widen(b_, LoadScalar(goes_on), ElementType::kPred),
           mlir::ValueRange());
     };
     const auto repeat = [&](mlir::OpBuilder&, mlir::Location,
                             mlir::ValueRange) {
-      Call(run, loop, 1, state, next);
-      Copy(loop, next, state);
+      const Values from = in_turn(state, next);
+      Values to = in_turn(next, state);
+      Call(run, loop, 1, from, to);
+      for (const size_t i : alternating) to[i] = nullptr;
+      Copy(loop, to, from);
+      if (turn) set_turn(Word(b_, LoadScalar(turn)) ^ 1);
       b_.create<mlir::scf::YieldOp>();
     };
+    if (turn) set_turn(b_.Int(b_.getI8Type(), 0));
+    b_.program().workload().has_loops = true;
+    ++open_loops_;
     b_.create<mlir::scf::WhileOp>(mlir::TypeRange(), mlir::ValueRange(), test,
                                   repeat);
+    --open_loops_;
+    for (const size_t i : alternating) {
+      if (!IsUnused(run, loop, i))
+        b_.If(is_odd(), [&] { Copy(loop, {next[i]}, {state[i]}); });
+    }
+  }
+
+  static bool IsUnused(const Activation& run, const Instruction* value,
+                       size_t leaf) {
+    const Buffer& buffer = run.buffer(run.IndicesOf(value)[leaf]);
+    return buffer.kind == Buffer::Kind::kTemporary &&
+           buffer.last == buffer.first;
   }
 
   Builder b_;
   const BufferAssignment& assignment_;
+  const Overwrites::ByComputation& overwrites_;
   const Computation* entry_;
   const CodeRequest& request_;
   int64_t steps_left_;
   int64_t scratch_end_;
   int64_t workspace_bytes_;
+  int open_loops_ = 0;
   mlir::Block* body_ = nullptr;
   Value workspace_, context_, failure_;
   absl::flat_hash_map<std::optional<std::string>, int64_t> slots_;
@@ -548,9 +592,15 @@ class Host {
 
 absl::StatusOr<Code> EmitHostFunction(Program& program, const Module& module,
                                       const CodeRequest& request) {
+  const Overwrites::ByComputation overwrites = Overwrites::Of(module);
+  const auto homes = [&](const Computation* computation) {
+    const auto found = overwrites.find(computation);
+    return found == overwrites.end() ? std::vector<int64_t>()
+                                     : found->second.homes();
+  };
   HLOPIPE_ASSIGN_OR_RETURN(const BufferAssignment assignment,
-                           BufferAssignment::Of(module, kAlignment));
-  Code code = Host(program, module, assignment, request).Emit();
+                           BufferAssignment::Of(module, kAlignment, homes));
+  Code code = Host(program, module, assignment, overwrites, request).Emit();
   HLOPIPE_RETURN_IF_ERROR(program.status());
   if (code.workspace_bytes >= kMaxBufferBytes)
     return ResourceExhausted(module.name(),

@@ -116,6 +116,15 @@ Value Indexer::IsBelow(const Index& index, int64_t size) {
   if (size <= 0 || index.greatest() < 0 || index.least() >= size)
     return builder_.Bool(false);
   if (index.least() >= 0 && index.greatest() < size) return builder_.Bool(true);
+  const Index::Term& term = index.terms_[0];
+  if (const auto counter = counters_.find(term.value);
+      index.terms_.size() == 1 && term.factor == 1 &&
+      counter != counters_.end() && counter->second.stride == 1) {
+    for (const int64_t at : {-index.constant_, size - index.constant_}) {
+      if (at > 0 && at < term.extent)
+        boundaries_[counter->second.site].insert(at);
+    }
+  }
   return Word(builder_, ToValue(index)) < size;
 }
 
@@ -160,16 +169,21 @@ void Indexer::Store(Value value, Value buffer, const Index& position) {
 }
 
 void Indexer::Cut(LoopSite site, int64_t stride) {
-  absl::btree_set<int64_t>& cuts = cuts_[site];
+  absl::btree_set<int64_t>& cuts = cuts_.strides[site];
   if (absl::c_all_of(cuts, [&](int64_t other) {
         return other % stride == 0 || stride % other == 0;
       }))
     found_new_cuts_ |= cuts.insert(stride).second;
 }
 
+void Indexer::Break(std::vector<int64_t> breaks) {
+  cuts_.breaks = std::move(breaks);
+  found_new_cuts_ = true;
+}
+
 DimVector Indexer::Extents(LoopSite site, int64_t count) {
   DimVector extents;
-  for (int64_t stride : llvm::reverse(cuts_[site])) {
+  for (int64_t stride : llvm::reverse(cuts_.strides[site])) {
     if (stride > 1 && stride < count)
       extents.push_back(std::exchange(count, stride) / stride);
   }

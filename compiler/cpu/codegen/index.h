@@ -59,9 +59,15 @@ Index Linearize(const Coordinates& coordinates, Dims dims);
 // instruction, and which of its nests.
 using LoopSite = std::pair<const Instruction*, int>;
 
-// Where each nest is cut, as the strides of its outer loops. Each divides the
-// next.
-using LoopCuts = absl::flat_hash_map<LoopSite, absl::btree_set<int64_t>>;
+// What one generation of a kernel tells the next.
+struct LoopCuts {
+  // Where each nest is cut, as the strides of its outer loops. Each divides the
+  // next.
+  absl::flat_hash_map<LoopSite, absl::btree_set<int64_t>> strides;
+  // Where the innermost loop over the results is broken into several, in each
+  // of which a concatenate or a pad takes the same choice throughout.
+  std::vector<int64_t> breaks;
+};
 
 class Indexer {
  public:
@@ -89,6 +95,13 @@ class Indexer {
   void Cut(LoopSite site, int64_t stride);
   // The trip counts of the nest that counts to `count`, the outermost first.
   DimVector Extents(LoopSite site, int64_t count);
+  // The values of the nest's innermost counter at which an IsBelow has changed
+  // its answer, so far.
+  const absl::btree_set<int64_t>& Boundaries(LoopSite site) {
+    return boundaries_[site];
+  }
+  const std::vector<int64_t>& breaks() const { return cuts_.breaks; }
+  void Break(std::vector<int64_t> breaks);
   // The position that the counters of such a nest stand for.
   Index Position(LoopSite site, Dims extents, mlir::ValueRange counters);
 
@@ -111,6 +124,7 @@ class Indexer {
   Builder& builder_;
   LoopCuts& cuts_;
   llvm::DenseMap<Value, Counter> counters_;
+  absl::flat_hash_map<LoopSite, absl::btree_set<int64_t>> boundaries_;
   bool found_new_cuts_ = false;
 };
 

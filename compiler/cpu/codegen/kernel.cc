@@ -1,12 +1,14 @@
 #include "compiler/cpu/codegen/kernel.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/cpu/codegen/numbers.h"
-#include "hlo/ops/gather_scatter.h"
+#include "compiler/cpu/plan/updates.h"
+#include "hlo/ops/window.h"
 
 namespace hlopipe::cpu_internal {
 namespace {
@@ -15,7 +17,7 @@ using enum Opcode;
 
 // About the scalar operations in the time that it takes to wake the other
 // threads, many times over.
-constexpr double kLeastParallelWork = 1 << 17;
+constexpr double kLeastParallelWork = 1 << 18;
 
 // Each generation finds the cuts that the divisions of the last one hid. Fewer
 // only cost speed.
@@ -29,15 +31,11 @@ bool IsSorting(const Instruction* instruction) {
   return instruction->is(kSort) || instruction->is(kTopK);
 }
 
-double WorkOf(const Instruction* instruction) {
-  const Instruction* root = RootOf(instruction);
-  if (IsSorting(root)) return 64.0 * root->operand(0)->shape().element_count();
-  const Shape shape = root->is(kDynamicUpdateSlice)
-                          ? root->operand(1)->shape()
-                          : LeavesOf(root->shape()).back();
-  return static_cast<double>(shape.element_count()) *
-         (AsCumulative(root) ? 4 : StepsOf(root)) *
-         (instruction->is(kFusion) ? instruction->callee()->size() : 2);
+// For one element, in one step.
+int OperationsOf(const Instruction* member) {
+  if (member->is(kConstant) || member->is(kBroadcast) || member->is(kReshape))
+    return 0;
+  return IsCostly(member->opcode()) ? 8 : 1;
 }
 
 void EmitBody(Kernel& kernel, const Instruction* instruction, Value scratch) {
@@ -112,9 +110,9 @@ Generation Generate(Program& program, const Instruction* instruction,
 
 }  // namespace
 
-mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
-                            absl::Span<const Values> operands,
-                            const Values& results, ScratchSource scratch) {
+mlir::func::CallOp CallKernel(Builder& host, const Instruction* instruction,
+                              absl::Span<const Values> operands,
+                              const Values& results, ScratchSource scratch) {
   Values arguments;
   for (const Values& leaves : operands)
     llvm::copy_if(leaves, std::back_inserter(arguments), [&](Value leaf) {
@@ -177,18 +175,33 @@ std::string AddCombiner(Program& program, const Instruction* collective,
   return program.AddKernel(function, /*is_parallel=*/false).getName().str();
 }
 
-absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction) {
-  if (instruction->is(kScatter))
-    return GatherScatterView(instruction).operands();
+double WorkOf(const Instruction* instruction) {
   const Instruction* root = RootOf(instruction);
-  if (!root->is(kDynamicUpdateSlice) ||
-      root->operand(0)->type() != root->type())
-    return {};
-  if (root == instruction) return instruction->operands().first(1);
-  const Instruction* array = root->operand(0);
-  if (!array->is(kParameter) || !array->has_one_use()) return {};
-  return instruction->operands().subspan(array->Get(field::kParameterNumber),
-                                         1);
+  const auto count = [](Shape shape) {
+    return static_cast<double>(shape.element_count());
+  };
+  if (IsSorting(root)) return 128 * count(root->operand(0)->shape());
+  if (root->is(kScatter)) return 8 * count(root->operands().back()->shape());
+  const double elements = count(UpdatedOperands(instruction).empty()
+                                    ? LeavesOf(root->shape()).back()
+                                    : root->operand(1)->shape());
+  if (root->is(kRngBitGenerator)) return 128 * elements;
+  if (root->is(kSelectAndScatter))
+    return elements + 8 * count(root->operand(1)->shape()) *
+                          CheckedElementCount(WindowView(root).sizes());
+  // What a reducer, say, does in each step counts too.
+  double operations = instruction == root ? 1 + OperationsOf(root) : 1;
+  const auto add = [&](const Instruction* caller) {
+    for (const Computation* callee : caller->callees()) {
+      for (const Instruction* member : callee->instructions())
+        operations += caller->is(kFusion) || !member->is(kParameter)
+                          ? OperationsOf(member)
+                          : 0;
+    }
+  };
+  add(root);
+  if (instruction != root) add(instruction);
+  return elements * operations * (AsCumulative(root) ? 4 : StepsOf(root));
 }
 
 const Instruction* Kernel::root() const { return RootOf(instruction_); }
@@ -207,6 +220,21 @@ std::pair<Value, Value> Kernel::Share(int64_t count) {
   shared_count_ = count;
   return {body_.addArgument(b.getIndexType(), b.getLoc()),
           body_.addArgument(b.getIndexType(), b.getLoc())};
+}
+
+void Kernel::ForEachTask(Dims dims,
+                         absl::FunctionRef<void(const Coordinates&)> body) {
+  const int64_t tasks = CheckedElementCount(dims);
+  const auto [begin, end] = Share(tasks);
+  builder().For(begin, end, 1, {}, [&](Value task, const Values&) {
+    return body(indexer().Delinearize(Index(task, tasks), dims)), Values();
+  });
+}
+
+int64_t StripWidth(int64_t size, int64_t limit) {
+  int64_t width = std::min(size, limit);
+  while (size % width != 0) --width;
+  return width;
 }
 
 }  // namespace hlopipe::cpu_internal

@@ -22,18 +22,17 @@ using ScratchSource = absl::FunctionRef<Value(ElementType type, int64_t count)>;
 // leaves of each operand, as Elements::Bind takes them, but null for a splat
 // constant. The results of UpdatedOperands hold those operands already. A
 // result may be the very buffer of an operand, where overwrites.h allows that.
-mlir::Operation* CallKernel(Builder& host, const Instruction* instruction,
-                            absl::Span<const Values> operands,
-                            const Values& results, ScratchSource scratch);
+mlir::func::CallOp CallKernel(Builder& host, const Instruction* instruction,
+                              absl::Span<const Values> operands,
+                              const Values& results, ScratchSource scratch);
 
 // Makes a Combiner for arrays of `type`, from the reducer of a collective, and
 // returns its name.
 std::string AddCombiner(Program& program, const Instruction* collective,
                         ElementType type);
 
-// The operands that the instruction's results start as: all that it does is to
-// change some of their elements.
-absl::Span<Instruction* const> UpdatedOperands(const Instruction* instruction);
+// About how many scalar operations the instruction takes.
+double WorkOf(const Instruction* instruction);
 
 // What the code of a kernel's body is made with.
 class Kernel {
@@ -61,6 +60,8 @@ class Kernel {
   // The part of [0, count) that is this thread's; all of it if the kernel is
   // small. To be asked once at most.
   std::pair<Value, Value> Share(int64_t count);
+  // Runs `body` for this thread's Share of all coordinates in `dims`.
+  void ForEachTask(Dims dims, absl::FunctionRef<void(const Coordinates&)> body);
   // What Share was asked for, if threads share it; else 0.
   int64_t shared_count() const { return shared_count_; }
 
@@ -72,6 +73,9 @@ class Kernel {
   bool is_large_;
   int64_t shared_count_ = 0;
 };
+
+// The greatest divisor of `size` that is not above `limit`.
+int64_t StripWidth(int64_t size, int64_t limit);
 
 // The bodies. maps.cc:
 void EmitMap(Kernel& kernel);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "compiler/cpu/codegen/kernel.h"
@@ -23,6 +24,8 @@ constexpr int64_t kEnoughTasks = 256;
 constexpr int64_t kLeastWidth = 8;
 // The widest strips.
 constexpr int64_t kFoldStrip = 512, kTransposeStrip = 32;
+// The longest row of results that is sure to stay in the first cache.
+constexpr int64_t kCachedRow = 2048;
 
 // The loops over the results. The outer ones are joined into one, of which each
 // thread takes a part.
@@ -136,22 +139,11 @@ class ResultLoops {
   Values parts_;
 };
 
-// The greatest divisor of `size` that is not above `limit`.
-int64_t StripWidth(int64_t size, int64_t limit) {
-  int64_t width = std::min(size, limit);
-  while (size % width != 0) --width;
-  return width;
-}
-
-// Runs `body` for this thread's part of all coordinates in `dims`.
-void ForEachTask(Kernel& kernel, Dims dims,
-                 absl::FunctionRef<void(const Coordinates&)> body) {
-  const int64_t tasks = CheckedElementCount(dims);
-  const auto [begin, end] = kernel.Share(tasks);
-  kernel.builder().For(begin, end, 1, {}, [&](Value task, const Values&) {
-    return body(kernel.indexer().Delinearize(Index(task, tasks), dims)),
-           Values();
-  });
+void StoreElement(Kernel& kernel, const Index& position) {
+  for (const auto& [leaf, result] :
+       llvm::zip(kernel.elements().LeavesAt(kernel.root(), position),
+                 kernel.results()))
+    kernel.indexer().Store(leaf, result, position);
 }
 
 // The state of a fold for `width` neighbours, on the stack, so that each step
@@ -204,15 +196,14 @@ class Strip {
 void EmitFoldInStrips(Kernel& kernel, const Fold& fold, int64_t count,
                       int64_t width) {
   Strip strip(kernel, fold, width);
-  ForEachTask(kernel, {count / fold.width, fold.width / width},
-              [&](const Coordinates& at) {
-                const Index start = at[0] * fold.width + at[1] * width;
-                strip.Reset();
-                kernel.ForEach(1, fold.steps, [&](const Index& step) {
-                  strip.Step(start, step);
-                });
-                strip.WriteResults(start);
-              });
+  kernel.ForEachTask(
+      {count / fold.width, fold.width / width}, [&](const Coordinates& at) {
+        const Index start = at[0] * fold.width + at[1] * width;
+        strip.Reset();
+        kernel.ForEach(1, fold.steps,
+                       [&](const Index& step) { strip.Step(start, step); });
+        strip.WriteResults(start);
+      });
 }
 
 // Each element is one step on from its neighbour: the step that reads its own
@@ -223,8 +214,7 @@ void EmitCumulative(Kernel& kernel, const Fold& fold, Cumulative cumulative) {
                 stride = RowMajorStrides(dims)[cumulative.dimension],
                 width = StripWidth(stride, kFoldStrip);
   Strip strip(kernel, fold, width);
-  ForEachTask(
-      kernel,
+  kernel.ForEachTask(
       {CheckedElementCount(dims.first(cumulative.dimension)), stride / width},
       [&](const Coordinates& at) {
         strip.Reset();
@@ -266,21 +256,82 @@ std::optional<int64_t> DistantNeighbours(const Instruction* value, Dims dims) {
 void EmitMapInStrips(Kernel& kernel, int64_t d, int64_t width) {
   const Dims dims = kernel.root()->shape().dims();
   const int64_t stride = RowMajorStrides(dims)[d];
-  ForEachTask(kernel,
-              {CheckedElementCount(dims.first(d)), stride / dims.back(),
-               dims.back() / width},
-              [&](const Coordinates& at) {
-                const Index start = at[0] * (dims[d] * stride) +
-                                    at[1] * dims.back() + at[2] * width;
-                kernel.ForEach(2, dims[d], [&](const Index& row) {
-                  kernel.ForEach(3, width, [&](const Index& i) {
-                    const Index position = start + row * stride + i;
-                    kernel.indexer().Store(
-                        kernel.elements().At(kernel.root(), position),
-                        kernel.results()[0], position);
-                  });
-                });
-              });
+  kernel.ForEachTask({CheckedElementCount(dims.first(d)), stride / dims.back(),
+                      dims.back() / width},
+                     [&](const Coordinates& at) {
+                       const Index start = at[0] * (dims[d] * stride) +
+                                           at[1] * dims.back() + at[2] * width;
+                       kernel.ForEach(2, dims[d], [&](const Index& row) {
+                         kernel.ForEach(3, width, [&](const Index& i) {
+                           StoreElement(kernel, start + row * stride + i);
+                         });
+                       });
+                     });
+}
+
+// Each row has a loop for each stretch between two breaks. Threads share the
+// rows, or else the only one.
+void EmitMapInStretches(Kernel& kernel, LoopSite site, int64_t count) {
+  Builder& b = kernel.builder();
+  Indexer& indexer = kernel.indexer();
+  const DimVector extents = indexer.Extents(site, count);
+  const int64_t width = extents.back();
+  const auto emit_row = [&](const Index& start, Value begin, Value end) {
+    int64_t first = 0;
+    for (const int64_t last : indexer.breaks()) {
+      const auto within = [&](Value bound, int64_t otherwise) -> Value {
+        if (!bound) return b.Int(otherwise);
+        const Word own = Word(b, bound).Min(last) - first;
+        return own.Unless(own.IsNegative(), 0);
+      };
+      const Value from = within(begin, 0), to = within(end, last - first);
+      if (!begin && last - first == 1) {
+        StoreElement(kernel, start + first);
+      } else {
+        b.For(from, to, 1, {}, [&](Value i, const Values&) {
+          return StoreElement(kernel, start + first + Index(i, last - first)),
+                 Values();
+        });
+      }
+      first = last;
+    }
+  };
+  if (extents.size() == 1) {
+    const auto [begin, end] = kernel.Share(width);
+    return kernel.shared_count() > 0 ? emit_row(0, begin, end)
+                                     : emit_row(0, {}, {});
+  }
+  const Dims rows = Dims(extents).first(extents.size() - 1);
+  kernel.ForEachTask(rows, [&](const Coordinates& at) {
+    emit_row(Linearize(at, rows) * width, {}, {});
+  });
+}
+
+// Asks for a better innermost loop in the next generation, if there is one.
+void ImproveInnerLoop(Kernel& kernel, LoopSite site, int64_t count) {
+  constexpr int64_t kLeastCount = 1 << 11, kLeastStretch = 16, kMostCode = 512;
+  constexpr size_t kMostBreaks = 7;
+  Indexer& indexer = kernel.indexer();
+  if (indexer.found_new_cuts() || count < kLeastCount) return;
+  const int64_t width = indexer.Extents(site, count).back();
+  std::vector<int64_t> breaks(indexer.Boundaries(site).begin(),
+                              indexer.Boundaries(site).end());
+  const Instruction* instruction = kernel.instruction();
+  const int64_t members =
+      instruction == kernel.root() ? 1 : instruction->callee()->size();
+  if (!breaks.empty() && breaks.size() <= kMostBreaks &&
+      width >= 2 * kLeastStretch && members * std::ssize(breaks) <= kMostCode) {
+    breaks.push_back(width);
+    return indexer.Break(std::move(breaks));
+  }
+  // A loop whose length only the run knows needs its code twice: for vectors,
+  // and for the rest. So threads share blocks of whole vectors.
+  constexpr int64_t kLongestBlock = 512, kShortestBlock = 128;
+  if (kernel.shared_count() != count || count < 32 * kLongestBlock) return;
+  for (int64_t block = kLongestBlock; block >= kShortestBlock;
+       block -= kLeastWidth) {
+    if (count % block == 0) return indexer.Cut(site, block);
+  }
 }
 
 }  // namespace
@@ -302,14 +353,26 @@ void EmitMap(Kernel& kernel) {
   int64_t width = fold && !fold->IsUnrolled() ? fold->width : 1;
   if (fold && fold->finish) width = StripWidth(width, kFoldStrip);
   if (width < kLeastWidth) {
+    if (count == 1) return StoreElement(kernel, 0);
+    if (!kernel.indexer().breaks().empty())
+      return EmitMapInStretches(kernel, site, count);
     ResultLoops(kernel, site, count)
-        .Emit(nullptr, [&](const Index& position, const Index&, const Values&) {
-          return kernel.elements().LeavesAt(root, position);
-        });
+        .Emit(nullptr,
+              [&](const Index& position, const Index&, const Values& old) {
+                // LLVM could not tell that an operand which the result
+                // overwrites is read at the same position, and would not
+                // vectorize.
+                kernel.elements().Rebind(kernel.results()[0], old[0]);
+                return kernel.elements().LeavesAt(root, position);
+              });
+    if (!fold || fold->IsUnrolled()) ImproveInnerLoop(kernel, site, count);
     return;
   }
   if (fold->finish) return EmitFoldInStrips(kernel, *fold, count, width);
   // The results hold the state, so that each step runs along a row of them.
+  if (const int64_t part = StripWidth(width, kCachedRow);
+      part >= kCachedRow / 8)
+    width = part;
   kernel.indexer().Cut(site, width);
   ResultLoops loops(kernel, site, count);
   loops.Emit(nullptr, [&](const Index&, const Index&, const Values&) {

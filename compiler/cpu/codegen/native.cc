@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/base/call_once.h"
+#include "compiler/cpu/codegen/cold.h"
 #include "compiler/cpu/codegen/optimize.h"
 #include "compiler/cpu/codegen/parts.h"
 #include "hlo/base/errors.h"
@@ -111,8 +112,11 @@ void TakePointers(llvm::Function* callee, unsigned count) {
 
 // kernel(buffers..., 0, count) => hlopipe_cpu_parallel_for(kernel,
 // {buffers...}, count)
-void SpreadOverThreads(llvm::Module& module,
-                       absl::Span<const std::string> kernels) {
+void SpreadOverThreads(llvm::Module& module, const Workload& workload) {
+  std::vector<std::string> kernels;
+  for (const auto& [name, kernel] : workload.kernels) {
+    if (kernel.is_parallel) kernels.push_back(name);
+  }
   size_t most = 0;
   for (const std::string& name : kernels)
     most = std::max(most, module.getFunction(name)->arg_size());
@@ -188,9 +192,8 @@ std::string HostProcessor() {
 }
 
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
-    llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    const Code& code, std::optional<unsigned> arguments_in_array,
-    const CodeRequest& request) {
+    llvm::Module& module, const Workload& workload, const Code& code,
+    std::optional<unsigned> arguments_in_array, const CodeRequest& request) {
   HLOPIPE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::TargetMachine> machine,
                            MakeMachine(request.target_cpu));
   module.setTargetTriple(machine->getTargetTriple());
@@ -205,18 +208,22 @@ absl::StatusOr<std::vector<std::string>> CompileLlvm(
     for (const std::string& name : step.combiners)
       module.getFunction(name)->setLinkage(llvm::GlobalValue::ExternalLinkage);
   }
-  SpreadOverThreads(module, parallel_kernels);
+  SpreadOverThreads(module, workload);
   if (request.stage == Stage::kObjectToLoad) {
+    InlineTinyKernels(module, workload);
     if (!arguments_in_array) {
       entry->setName(request.function_name + ".direct");
       TakingArray(entry, entry->arg_size(), request.function_name);
     }
+    MarkColdFunctions(module, workload);
     return CompileInParts(
-        module, [&](llvm::Module& part) -> absl::StatusOr<std::string> {
+        module,
+        [&](llvm::Module& part, bool is_cold) -> absl::StatusOr<std::string> {
           // A machine is for one thread.
           HLOPIPE_ASSIGN_OR_RETURN(
               const std::unique_ptr<llvm::TargetMachine> own,
               MakeMachine(request.target_cpu));
+          if (is_cold) own->setOptLevel(llvm::CodeGenOptLevel::None);
           HLOPIPE_RETURN_IF_ERROR(Optimize(part, *own));
           return EmitObject(part, *own);
         });

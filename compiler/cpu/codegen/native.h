@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "compiler/cpu/codegen/codegen.h"
+#include "compiler/cpu/codegen/program.h"
 
 namespace llvm {
 class Module;
@@ -24,9 +24,8 @@ void InitializeLlvm();
 // the `parts` of the Code that the request names. For `arguments_in_array` see
 // OutlineIfLong.
 absl::StatusOr<std::vector<std::string>> CompileLlvm(
-    llvm::Module& module, absl::Span<const std::string> parallel_kernels,
-    const Code& code, std::optional<unsigned> arguments_in_array,
-    const CodeRequest& request);
+    llvm::Module& module, const Workload& workload, const Code& code,
+    std::optional<unsigned> arguments_in_array, const CodeRequest& request);
 
 }  // namespace hlopipe::cpu_internal
 

@@ -4,8 +4,10 @@
 
 #include "hlo/base/errors.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 namespace hlopipe::cpu_internal {
@@ -15,14 +17,37 @@ namespace {
 // part of the time.
 constexpr char kPasses[] =
     "globaldce,function("
-    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
     "simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),"
+    "loop(indvars,loop-idiom,loop-deletion),unroll-only-short-nests,"
+    "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>,"
     "early-cse<memssa>,loop-mssa(licm),simplifycfg,"
     "interleave-only-folds,loop-vectorize,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,"
-    "slp-vectorizer,vector-combine,loop-mssa(licm),adce)";
+    "simplifycfg,instcombine<no-verify-fixpoint>,adce)";
+
+// What remains of MLIR's descriptors would keep LLVM from its quick way to
+// choose instructions.
+constexpr char kColdPasses[] = "globaldce,function(instsimplify,adce)";
+
+// A loop that is too short for a vector is written out, so that the one around
+// it can be vectorized. Copies of any other would only take time to compile.
+struct UnrollOnlyShortNests : llvm::PassInfoMixin<UnrollOnlyShortNests> {
+  static llvm::PreservedAnalyses run(llvm::Function& function,
+                                     llvm::FunctionAnalysisManager& analyses) {
+    constexpr unsigned kMostTrips = 7;
+    auto& evolution =
+        analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
+    for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function)
+                                .getLoopsInPreorder()) {
+      const unsigned trips = evolution.getSmallConstantTripCount(loop);
+      if (trips != 0 && trips <= kMostTrips) continue;
+      for (; loop != nullptr; loop = loop->getParentLoop())
+        llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", 1);
+    }
+    return llvm::PreservedAnalyses::all();
+  }
+};
 
 // Several vectors in each step hide the latency of a running sum. The steps of
 // any other loop overlap in the CPU as they are, and copies of them would only
@@ -55,12 +80,19 @@ absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
   builder.registerPipelineParsingCallback(
       [](llvm::StringRef name, llvm::FunctionPassManager& manager, auto) {
-        if (name != "interleave-only-folds") return false;
-        manager.addPass(InterleaveOnlyFolds());
+        if (name == "interleave-only-folds") {
+          manager.addPass(InterleaveOnlyFolds());
+        } else if (name == "unroll-only-short-nests") {
+          manager.addPass(UnrollOnlyShortNests());
+        } else {
+          return false;
+        }
         return true;
       });
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPasses))
+  const bool is_cold = machine.getOptLevel() == llvm::CodeGenOptLevel::None;
+  if (llvm::Error error =
+          builder.parsePassPipeline(passes, is_cold ? kColdPasses : kPasses))
     return Internal(llvm::toString(std::move(error)));
   passes.run(module, modules);
   return absl::OkStatus();

@@ -13,7 +13,8 @@ class TargetMachine;
 namespace hlopipe::cpu_internal {
 
 // No function's code depends on another's body, so it is the same in whichever
-// part of a module the function is.
+// part of a module the function is. A machine that does not optimize gets it
+// only tidied.
 absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine);
 
 }  // namespace hlopipe::cpu_internal

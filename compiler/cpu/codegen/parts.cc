@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "compiler/cpu/codegen/cold.h"
 #include "compiler/cpu/runtime/runtime.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
@@ -24,36 +25,39 @@ namespace {
 // The time to compile, in instructions: what any function takes, and what pays
 // for setting up one more part.
 constexpr int64_t kCostOfAFunction = 20, kCostForAnotherPart = 600;
+constexpr int64_t kColdSpeedUp = 10;
 
 int64_t CostOf(const llvm::Function* function) {
   return kCostOfAFunction + function->getInstructionCount();
 }
 
 struct Partition {
-  int64_t count;
+  std::vector<bool> is_cold;  // By part.
   llvm::StringMap<int64_t> part_by_function;
 };
 
-// The costliest function first, each to the part that has the least so far.
-Partition Balance(const llvm::Module& module) {
+// Adds parts for the cold functions, or for the others: the costliest function
+// first, each to the part that has the least so far.
+void Balance(const llvm::Module& module, bool is_cold, Partition& partition) {
   std::vector<std::pair<int64_t, llvm::StringRef>> functions;
   int64_t total = 0;
   for (const llvm::Function& function : module) {
-    if (!function.isDeclaration())
+    if (!function.isDeclaration() && IsCold(function) == is_cold)
       total +=
           functions.emplace_back(CostOf(&function), function.getName()).first;
   }
   std::ranges::sort(functions, std::greater());
-  Partition partition = {
+  if (is_cold) total /= kColdSpeedUp;
+  std::vector<int64_t> costs(
       std::min({cpu_runtime::ThreadCount(), std::ssize(functions),
-                1 + total / kCostForAnotherPart})};
-  std::vector<int64_t> costs(partition.count);
+                1 + total / kCostForAnotherPart}));
+  const int64_t first = std::ssize(partition.is_cold);
+  partition.is_cold.resize(first + costs.size(), is_cold);
   for (const auto& [cost, name] : functions) {
     const auto least = absl::c_min_element(costs);
     *least += cost;
-    partition.part_by_function[name] = least - costs.begin();
+    partition.part_by_function[name] = first + (least - costs.begin());
   }
-  return partition;
 }
 
 // Reads only the bodies of its own functions.
@@ -72,17 +76,20 @@ absl::StatusOr<std::string> CompilePart(llvm::StringRef bitcode,
   }
   if (llvm::Error error = (*module)->materializeAll())
     return Internal(llvm::toString(std::move(error)));
-  return compile(**module);
+  return compile(**module, partition.is_cold[part]);
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> CompileInParts(llvm::Module& module,
                                                         PartCompiler compile) {
-  const Partition partition = Balance(module);
-  std::vector<absl::StatusOr<std::string>> results(partition.count);
-  if (partition.count == 1) {
-    results[0] = compile(module);
+  // The cold parts come last, for whichever thread is done first.
+  Partition partition;
+  for (const bool is_cold : {false, true}) Balance(module, is_cold, partition);
+  const int64_t count = std::ssize(partition.is_cold);
+  std::vector<absl::StatusOr<std::string>> results(count);
+  if (count == 1) {
+    results[0] = compile(module, partition.is_cold[0]);
   } else {
     for (llvm::Function& function : module) {
       if (!function.hasLocalLinkage()) continue;
@@ -93,7 +100,7 @@ absl::StatusOr<std::vector<std::string>> CompileInParts(llvm::Module& module,
     std::string bitcode;
     llvm::raw_string_ostream stream(bitcode);
     llvm::WriteBitcodeToFile(module, stream);
-    cpu_runtime::ForEachInParallel(partition.count, [&](int64_t part) {
+    cpu_runtime::ForEachInParallel(count, [&](int64_t part) {
       results[part] = CompilePart(bitcode, partition, part, compile);
     });
   }

@@ -16,11 +16,12 @@ class Module;
 namespace hlopipe::cpu_internal {
 
 // It is called on several threads at once, each time with another context.
-using PartCompiler =
-    absl::FunctionRef<absl::StatusOr<std::string>(llvm::Module& part)>;
+using PartCompiler = absl::FunctionRef<absl::StatusOr<std::string>(
+    llvm::Module& part, bool is_cold)>;
 
 // Gives objects that are to be linked with each other. Each function is defined
-// in one of them, and each has its own copy of the private constants.
+// in one of them, and each has its own copy of the private constants. Functions
+// that are IsCold have parts of their own.
 absl::StatusOr<std::vector<std::string>> CompileInParts(llvm::Module& module,
                                                         PartCompiler compile);
 

@@ -22,6 +22,15 @@ size_t HashOfCode(mlir::func::FuncOp function) {
 
 }  // namespace
 
+void Workload::Add(std::string_view callee, double work, bool is_in_loop) {
+  total += work;
+  const auto kernel = kernels.find(callee);
+  if (kernel == kernels.end()) return;
+  kernel->second.work = work;
+  ++kernel->second.calls;
+  kernel->second.is_in_loop |= is_in_loop;
+}
+
 Program::Program(mlir::MLIRContext& context, int64_t max_bytes)
     : module_(mlir::ModuleOp::create(mlir::UnknownLoc::get(&context))),
       symbols_(*module_),
@@ -80,7 +89,7 @@ mlir::func::FuncOp Program::AddKernel(mlir::func::FuncOp kernel,
   }
   symbols_.insert(kernel);
   alike.push_back(kernel);
-  if (is_parallel) parallel_kernels_.push_back(kernel.getName().str());
+  workload_.kernels[kernel.getName().str()].is_parallel = is_parallel;
   return kernel;
 }
 

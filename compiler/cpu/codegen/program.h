@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "compiler/cpu/codegen/codegen.h"
@@ -17,6 +18,23 @@
 #include "mlir/IR/BuiltinOps.h"
 
 namespace hlopipe::cpu_internal {
+
+// An estimate of what one run does, in scalar operations.
+struct Workload {
+  struct Kernel {
+    bool is_parallel = false;
+    double work = 0;  // Of one call.
+    int calls = 0;
+    bool is_in_loop = false;
+  };
+
+  // Counts a call of a kernel or of the runtime.
+  void Add(std::string_view callee, double work, bool is_in_loop);
+
+  absl::btree_map<std::string, Kernel> kernels;
+  double total = 0;  // With the body of a loop counted once.
+  bool has_loops = false;
+};
 
 class Program {
  public:
@@ -41,9 +59,7 @@ class Program {
   // Adds the kernel, or erases it and returns one that does the same. The last
   // two arguments of a parallel one are a range.
   mlir::func::FuncOp AddKernel(mlir::func::FuncOp kernel, bool is_parallel);
-  const std::vector<std::string>& parallel_kernels() const {
-    return parallel_kernels_;
-  }
+  Workload& workload() { return workload_; }
 
  private:
   struct LiteralHash {
@@ -57,7 +73,7 @@ class Program {
   absl::flat_hash_map<Literal, mlir::memref::GlobalOp, LiteralHash> constants_;
   std::vector<ExternalConstant> external_constants_;
   absl::flat_hash_map<size_t, std::vector<mlir::func::FuncOp>> kernels_by_hash_;
-  std::vector<std::string> parallel_kernels_;
+  Workload workload_;
 };
 
 // How an element lies in memory, and in a register between operations. Types

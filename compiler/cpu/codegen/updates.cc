@@ -1,5 +1,5 @@
-// The kernels that write where their operands tell them to. They run on one
-// thread, since two writes may meet.
+// The kernels that write where their operands tell them to. Two writes that
+// may meet are on one thread.
 
 #include <cstdint>
 
@@ -15,27 +15,158 @@ namespace hlopipe::cpu_internal {
 namespace {
 
 // Combines the elements of the results at `position` with those that `updates`
-// has at `source`.
+// has at `source`, unless there is a `condition` that does not hold.
 void Combine(Kernel& kernel, const Computation* combiner, const Index& position,
-             absl::Span<Instruction* const> updates, const Index& source) {
+             absl::Span<Instruction* const> updates, const Index& source,
+             Value condition = {}) {
   Builder& b = kernel.builder();
   const std::vector<Shape> results = LeavesOf(kernel.root()->shape()),
                            combined = LeavesOf(combiner->root()->shape());
   const size_t count = results.size();
-  Values arguments;
-  for (size_t i = 0; i < count; ++i)
+  Values old, arguments;
+  for (size_t i = 0; i < count; ++i) {
+    old.push_back(kernel.indexer().Load(kernel.results()[i], position));
     arguments.push_back(
-        Convert(b, kernel.indexer().Load(kernel.results()[i], position),
-                results[i].type(), combiner->parameter(i)->type()));
+        Convert(b, old[i], results[i].type(), combiner->parameter(i)->type()));
+  }
   for (size_t i = 0; i < count; ++i)
     arguments.push_back(kernel.elements().At(
         updates[i], source, combiner->parameter(count + i)->type()));
   for (const auto& [i, value] :
-       llvm::enumerate(kernel.elements().Apply(combiner, arguments)))
-    kernel.indexer().Store(
-        Convert(b, value, combined[i].type(), results[i].type()),
-        kernel.results()[i], position);
+       llvm::enumerate(kernel.elements().Apply(combiner, arguments))) {
+    const Value made = Convert(b, value, combined[i].type(), results[i].type());
+    kernel.indexer().Store(condition ? b.Select(condition, made, old[i]) : made,
+                           kernel.results()[i], position);
+  }
 }
+
+// The window does not move along the first dimensions, which threads share, nor
+// along the last ones, which a strip of neighbours takes in step.
+class SelectAndScatter {
+ public:
+  explicit SelectAndScatter(Kernel& kernel)
+      : kernel_(kernel),
+        indexer_(kernel.indexer()),
+        b_(kernel.builder()),
+        root_(kernel.root()),
+        type_(root_->callee(0)->parameter(0)->type()) {
+    constexpr int64_t kLeastWidth = 8, kWidestStrip = 256;
+    const WindowView window(root_);
+    const Dims dims = root_->shape().dims();
+    size_t first = 0, last = dims.size();
+    while (last > 0 && window.IsPointwise(last - 1)) --last;
+    width_ = StripWidth(CheckedElementCount(dims.subspan(last)), kWidestStrip);
+    if (width_ < kLeastWidth) width_ = 1;
+    while (first < last && window.IsPointwise(first)) ++first;
+    outer_ = CheckedElementCount(dims.first(first));
+    inner_ = CheckedElementCount(dims.subspan(last));
+    window_ = window.dims().subspan(first, last - first);
+    sizes_ = dims.subspan(first, last - first);
+    places_ = root_->operand(1)->shape().dims().subspan(first, last - first);
+    for (const WindowDim& dim : window_) window_sizes_.push_back(dim.size);
+    steps_ = CheckedElementCount(window_sizes_);
+    step_type_ = b_.getIntegerType(steps_ >> 31 == 0 ? 32 : 64);
+  }
+
+  void Emit() {
+    chosen_ = b_.create<mlir::memref::AllocaOp>(
+        mlir::MemRefType::get({width_}, step_type_));
+    best_ = b_.create<mlir::memref::AllocaOp>(
+        BufferType(b_.getContext(), type_, width_));
+    const Value init =
+        kernel_.elements().At(root_->operand(2), 0, root_->type());
+    const int64_t size = CheckedElementCount(sizes_) * inner_,
+                  places = CheckedElementCount(places_);
+    kernel_.ForEachTask({outer_}, [&](const Coordinates& task) {
+      kernel_.ForEach(0, size, [&](const Index& i) {
+        indexer_.Store(init, kernel_.results()[0], task[0] * size + i);
+      });
+      kernel_.ForEach(1, places, [&](const Index& place) {
+        kernel_.ForEach(2, inner_ / width_, [&](const Index& strip) {
+          const Coordinates at = indexer_.Delinearize(place, places_);
+          const Index start = task[0] * size + strip * width_;
+          Select(at, start);
+          Scatter(at, start,
+                  (task[0] * places + place) * inner_ + strip * width_);
+        });
+      });
+    });
+  }
+
+ private:
+  // Runs `body` with the position of each neighbour's element under one step of
+  // the window, unless that is padding.
+  void ForEachLane(
+      const Coordinates& at, const Index& start, const Index& step,
+      absl::FunctionRef<void(const Index& lane, const Index& position)> body) {
+    const WindowElement element =
+        ElementOfWindow(indexer_, window_, sizes_, at,
+                        indexer_.Delinearize(step, window_sizes_));
+    b_.If(element.exists, [&] {
+      kernel_.ForEach(4, width_, [&](const Index& lane) {
+        body(lane,
+             start + Linearize(element.coordinates, sizes_) * inner_ + lane);
+      });
+    });
+  }
+
+  Value AsStep(const Index& step) {
+    return b_.Resize(indexer_.ToValue(step), step_type_, /*is_signed=*/true);
+  }
+
+  // Leaves for each neighbour the step that it chose, or -1.
+  void Select(const Coordinates& at, const Index& start) {
+    Elements& elements = kernel_.elements();
+    kernel_.ForEach(4, width_, [&](const Index& lane) {
+      indexer_.Store(AsStep(-1), chosen_, lane);
+      indexer_.Store(b_.Scalar(Literal::FromInt(type_, 0)), best_, lane);
+    });
+    kernel_.ForEach(3, steps_, [&](const Index& step) {
+      ForEachLane(at, start, step, [&](const Index& lane, const Index& place) {
+        const Value value = elements.At(root_->operand(0), place, type_),
+                    best = indexer_.Load(best_, lane);
+        const Word chosen(b_, indexer_.Load(chosen_, lane)),
+            wins(b_,
+                 Widen(b_, elements.Apply(root_->callee(0), {best, value})[0],
+                       ElementType::kPred));
+        const Word stays = (chosen != -1) & wins;
+        indexer_.Store(b_.Select(stays, chosen, AsStep(step)), chosen_, lane);
+        indexer_.Store(b_.Select(stays, best, value), best_, lane);
+      });
+    });
+  }
+
+  void Scatter(const Coordinates& at, const Index& start, const Index& source) {
+    const auto scatter = [&](const Index& step) {
+      ForEachLane(at, start, step, [&](const Index& lane, const Index& place) {
+        Combine(kernel_, root_->callee(1), place,
+                root_->operands().subspan(1, 1), source + lane,
+                Word(b_, indexer_.Load(chosen_, lane)) == AsStep(step));
+      });
+    };
+    if (width_ > 1) return kernel_.ForEach(3, steps_, scatter);
+    const Word chosen(b_, indexer_.Load(chosen_, 0));
+    b_.If(chosen != -1, [&] {
+      scatter(Index(b_.Resize(chosen, b_.getIndexType(), /*is_signed=*/true),
+                    steps_));
+    });
+  }
+
+  Kernel& kernel_;
+  Indexer& indexer_;
+  Builder& b_;
+  const Instruction* root_;
+  const ElementType type_;
+  // The sizes of the first and the last dimensions, and that of a strip.
+  int64_t outer_, inner_, width_;
+  // Of the dimensions between them: the window, the operand and the source.
+  absl::Span<const WindowDim> window_;
+  Dims sizes_, places_;
+  DimVector window_sizes_;
+  int64_t steps_;
+  Type step_type_;
+  Value chosen_, best_;
+};
 
 }  // namespace
 
@@ -105,58 +236,6 @@ void EmitScatter(Kernel& kernel) {
   });
 }
 
-void EmitSelectAndScatter(Kernel& kernel) {
-  Builder& b = kernel.builder();
-  Indexer& indexer = kernel.indexer();
-  Elements& elements = kernel.elements();
-  const Instruction *root = kernel.root(), *operand = root->operand(0),
-                    *source = root->operand(1);
-  const Computation* select = root->callee(0);
-  const ElementType type = select->parameter(0)->type();
-  const absl::Span<const WindowDim> window = root->Get(field::kWindow);
-  const Dims dims = root->shape().dims();
-  const int64_t count = root->shape().element_count();
-  const Value init = elements.At(root->operand(2), 0, root->type());
-  kernel.ForEach(0, count, [&](const Index& position) {
-    indexer.Store(init, kernel.results()[0], position);
-  });
-
-  kernel.ForEach(
-      1, source->shape().element_count(), [&](const Index& position) {
-        const Coordinates at =
-            indexer.Delinearize(position, source->shape().dims());
-        // The state is where the chosen element is, or -1, and its value.
-        const Values none = {b.Int(-1), b.Scalar(Literal::FromInt(type, 0))};
-        const Word chosen(
-            b,
-            indexer.Loop(
-                {root, 2}, CheckedElementCount(WindowView(root).sizes()), none,
-                [&](const Index& step, const Values& best) {
-                  const WindowElement element = ElementOfWindow(
-                      indexer, window, dims, at,
-                      indexer.Delinearize(step, WindowView(root).sizes()));
-                  return b.If(
-                      element.exists,
-                      [&]() -> Values {
-                        const Index place =
-                            Linearize(element.coordinates, dims);
-                        const Value value = elements.At(operand, place, type);
-                        const Word stays =
-                            (Word(b, best[0]) != -1) &
-                            Widen(b,
-                                  elements.Apply(select, {best[1], value})[0],
-                                  ElementType::kPred);
-                        return {
-                            b.Select(stays, best[0], indexer.ToValue(place)),
-                            b.Select(stays, best[1], value)};
-                      },
-                      [&] { return best; });
-                })[0]);
-        b.If(chosen != -1, [&] {
-          Combine(kernel, root->callee(1), Index(chosen, count),
-                  root->operands().subspan(1, 1), position);
-        });
-      });
-}
+void EmitSelectAndScatter(Kernel& kernel) { SelectAndScatter(kernel).Emit(); }
 
 }  // namespace hlopipe::cpu_internal

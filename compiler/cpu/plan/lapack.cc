@@ -274,4 +274,13 @@ std::optional<LibraryCall> AsLapackCall(const Instruction* call) {
   return Matcher(call, *callee.signature, *number).Match();
 }
 
+bool GivesOnlySingularValues(const Instruction* call) {
+  if (!AsLapackCall(call)) return false;
+  const auto routine = CalleesByTarget()
+                           .at(call->Get(field::kCustomCallTarget))
+                           .signature->routine;
+  return (routine == kGesdd || routine == kGesvd) &&
+         OptionIn(call->Get(field::kBackendConfig), "mode") == 'N';
+}
+
 }  // namespace hlopipe::cpu_internal

@@ -21,6 +21,10 @@ bool HasLapackTarget(const Instruction* instruction);
 // that the routine takes.
 std::optional<LibraryCall> AsLapackCall(const Instruction* call);
 
+// Whether it is such a call for singular values alone. Its results 2 and 3, the
+// vectors, may then have any size.
+bool GivesOnlySingularValues(const Instruction* call);
+
 }  // namespace hlopipe::cpu_internal
 
 #endif  // HLOPIPE_COMPILER_CPU_PLAN_LAPACK_H_

@@ -212,7 +212,7 @@ bool IsLargeProduct(const Instruction* instruction) {
   const double work = static_cast<double>(terms) * static_cast<double>(count);
   if (instruction->is(Opcode::kConvolution)) {
     const int64_t spatial_rank = instruction->Get(field::kWindow).size();
-    return work >= 1 << 18 && spatial_rank >= 1 &&
+    return work >= 1 << 18 && !IsFilter(instruction) && spatial_rank >= 1 &&
            spatial_rank <= Convolution::kMaxSpatialRank &&
            instruction->Get(field::kBatchGroupCount) == 1 &&
            absl::c_all_of(instruction->Get(field::kWindow), IsModest);
@@ -227,6 +227,27 @@ bool IsLargeProduct(const Instruction* instruction) {
              instruction->operands(), [&](const Instruction* operand) {
                return operand->shape().element_count() / terms > batch;
              });
+}
+
+bool IsFilter(const Instruction* instruction) {
+  constexpr int64_t kMostFeatures = 2, kLeastWidth = 16;
+  const ConvolutionView view(instruction);
+  const Shape output = instruction->shape();
+  const Dims spatial = view.output().spatial;
+  const int64_t last = LastLongDimension(output),
+                d = absl::c_find(spatial, last) - spatial.begin();
+  return d < std::ssize(spatial) && output.dim(last) >= kLeastWidth &&
+         view.input().spatial[d] == LastLongDimension(view.input_shape()) &&
+         view.window().dims()[d].stride == 1 && !view.window().DilatesInput() &&
+         view.batch_groups() == 1 &&
+         output.dim(view.output().feature) <=
+             kMostFeatures * view.feature_groups();
+}
+
+int64_t LastLongDimension(Shape shape) {
+  int64_t d = shape.rank() - 1;
+  while (d > 0 && shape.dim(d) == 1) --d;
+  return d;
 }
 
 int64_t TermsOfProduct(const Instruction* instruction) {

@@ -45,6 +45,14 @@ std::optional<LibraryCall> AsLibraryCall(const Instruction* instruction);
 // Whether a dot or a convolution is enough work to pay for a call.
 bool IsLargeProduct(const Instruction* instruction);
 
+// Whether it is a convolution that makes one or two features of its input, and
+// slides along the last dimension. A library would fill its vectors with
+// features, where a loop fills them with neighbours.
+bool IsFilter(const Instruction* instruction);
+
+// The last dimension that has more than one element; 0 if none has.
+int64_t LastLongDimension(Shape shape);
+
 // How many products each element of a dot or a convolution sums.
 int64_t TermsOfProduct(const Instruction* instruction);
 

@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "compiler/cpu/plan/rules.h"
+#include "compiler/cpu/plan/updates.h"
 #include "hlo/ops/reduction.h"
 #include "passes/core/rewriter.h"
 #include "passes/fusion/fusion.h"
@@ -100,6 +101,26 @@ bool SuitsWindow(const FusionCandidate& candidate) {
          absl::c_count_if(candidate.producer->operands(), is_array) <= 1;
 }
 
+// Such a read must be done before the update, or else that needs a copy. In a
+// fusion it might have to wait for what the update gives.
+bool ReadsLittleOfUpdatedArray(const Instruction* reader) {
+  constexpr int64_t kLeastElements = 256, kLeastRatio = 8;
+  constexpr int kMostUsersToAsk = 32;
+  if (!reader->is(kDynamicSlice) && !reader->is(kGather) && !reader->is(kSlice))
+    return false;
+  const Instruction* array = reader->operand(0);
+  const int64_t count = array->shape().element_count();
+  if (count < kLeastElements ||
+      count / kLeastRatio < reader->shape().element_count())
+    return false;
+  int asked = 0;
+  for (const Instruction* user : array->users()) {
+    if (absl::c_linear_search(UpdatedOperands(user), array)) return true;
+    if (++asked == kMostUsersToAsk) break;
+  }
+  return false;
+}
+
 bool ShouldFuse(const FusionCandidate& candidate) {
   const Instruction *root = candidate.members[0],
                     *producer = candidate.producer;
@@ -110,6 +131,7 @@ bool ShouldFuse(const FusionCandidate& candidate) {
       (producer == root->operand(0) ||
        absl::c_linear_search(producer->operands(), root->operand(0))))
     return false;
+  if (ReadsLittleOfUpdatedArray(producer)) return false;
   // Code for a value that is read at two places is made twice, and a chain of
   // those would grow exponentially.
   if (ReadsIndicesAtSeveralPlaces(producer) &&

@@ -10,10 +10,13 @@
 #include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/plan/loops.h"
 #include "compiler/cpu/plan/rules.h"
+#include "compiler/cpu/plan/updates.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/clone.h"
 #include "passes/builtin.h"
+#include "passes/cleanup/cleanup.h"
+#include "passes/control_flow/control_flow.h"
 #include "passes/core/forget_placement.h"
 #include "passes/core/markers.h"
 #include "passes/core/pipeline.h"
@@ -112,7 +115,10 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
       Pipeline pipeline,
       passes.Parse(
           "defuser,call-inliner,batchnorm_expander,tuple-simplifier,dce"));
+  pipeline.Add(MakeUpdateSelector());
   pipeline.Add(MakeCanonicalizer());
+  pipeline.Add(MakeLoopInvariantCodeMotion());
+  pipeline.Add(MakeTupleSimplifier());
   pipeline.Add(MakeBroadcastCopier());
   pipeline.Add(MakeLoopFusion());
   HLOPIPE_RETURN_IF_ERROR(pipeline.Run(*planned, options).status());
@@ -126,6 +132,7 @@ absl::StatusOr<std::unique_ptr<Module>> PlanForCpu(const Module& module,
   }
   rest.Add(MakeLeftoverRemover());
   rest.Add(MakeMemoryScheduler());
+  rest.Add(MakeUpdatePostponer());
   HLOPIPE_RETURN_IF_ERROR(rest.Run(*planned, options).status());
   return planned;
 }

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "compiler/cpu/plan/lapack.h"
 #include "compiler/cpu/plan/library.h"
 #include "hlo/ir/dim_lists.h"
 #include "hlo/ops/algebra.h"
 #include "hlo/ops/dot.h"
 #include "hlo/ops/reduction.h"
 #include "hlo/ops/window.h"
+#include "passes/core/match.h"
 #include "passes/core/rewriter.h"
 #include "passes/rules/definition.h"
 
@@ -20,6 +22,7 @@ namespace hlopipe::cpu_internal {
 namespace {
 
 using enum Opcode;
+using match::Both, match::Either, match::Match, match::Op, match::Where;
 
 bool IsForLibrary(const Instruction* instruction) {
   return (!instruction->is(kDot) && !instruction->is(kConvolution)) ||
@@ -120,6 +123,156 @@ constexpr RuleDefinition kPadForLibrary = {
            PropertiesBuilder(rewriter.context(), root->properties())
                .Set(field::kWindow, window)
                .Build()}));
+    }};
+
+// convolution(x, k) that pads x => convolution(pad(x), k), for a loop that then
+// need not ask where it is
+constexpr RuleDefinition kPadFilter = {
+    .name = "pad-filter",
+    .roots = {kConvolution},
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      const ConvolutionView convolution(root);
+      Instruction* input = root->operand(0);
+      if (!IsFilter(root) || input->shape().is_empty_array()) return false;
+      const absl::Span<const WindowDim> given = convolution.window().dims();
+      std::vector<WindowDim> window(given.begin(), given.end());
+      std::vector<PaddingDim> padding(input->shape().rank());
+      for (size_t d = 0; d < window.size(); ++d) {
+        const int64_t spatial = convolution.input().spatial[d];
+        if (std::max(window[d].padding_low, window[d].padding_high) >
+            input->shape().dim(spatial))
+          return false;
+        padding[spatial] = {std::exchange(window[d].padding_low, 0),
+                            std::exchange(window[d].padding_high, 0)};
+      }
+      if (absl::c_equal(window, given)) return false;
+      Instruction* zero = rewriter.Constant(Literal::FromInt(input->type(), 0));
+      return rewriter.Replace(rewriter.Emit(
+          {kConvolution,
+           root->shape(),
+           {rewriter.Pad(input, zero, padding), root->operand(1)},
+           PropertiesBuilder(rewriter.context(), root->properties())
+               .Set(field::kWindow, window)
+               .Build()}));
+    }};
+
+// Whether only get-tuple-elements use it, and none of them for these elements.
+bool LeavesUnused(const Instruction* tuple, Dims elements) {
+  for (const Instruction* user : tuple->users()) {
+    if (!user->is(kGetTupleElement) ||
+        absl::c_linear_search(elements, user->Get(field::kTupleIndex)))
+      return false;
+  }
+  return !tuple->is_root();
+}
+
+// svd(x) without vectors => the same, with no room for them. JAX asks for full
+// ones, which dwarf a tall matrix.
+constexpr RuleDefinition kDropSingularVectors = {
+    .name = "drop-singular-vectors",
+    .roots = {kCustomCall},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      if (!GivesOnlySingularValues(root) || !LeavesUnused(root, {2, 3}) ||
+          root->shape().element(2).is_empty_array())
+        return false;
+      std::vector<Shape> shapes(root->shape().elements().begin(),
+                                root->shape().elements().end());
+      for (const int i : {2, 3}) {
+        DimVector dims(shapes[i].dims().begin(), shapes[i].dims().end());
+        dims.end()[i == 2 ? -1 : -2] = 0;
+        shapes[i] = Shape::Array(rewriter.context(), shapes[i].type(), dims);
+      }
+      return rewriter.ReplaceElements(
+          rewriter.EmitLike(root, root->operands(),
+                            Shape::Tuple(rewriter.context(), shapes)),
+          {0, 1, -1, -1, 4});
+    }};
+
+// Whether it is the reducer of JAX's argmax (`order` is kGt) or argmin (kLt),
+// which takes a NaN for the extreme, and of equals the first.
+bool FindsExtreme(const Computation* reducer, Direction order) {
+  const auto parameter = [=](size_t number) {
+    return Where([=](const Instruction* value) {
+      return value == reducer->parameter(number);
+    });
+  };
+  const auto compares = [=](size_t lhs, Direction direction, size_t rhs) {
+    return Where([=](const Instruction* value) {
+      return value->is(kCompare) &&
+             value->operand(0) == reducer->parameter(lhs) &&
+             value->operand(1) == reducer->parameter(rhs) &&
+             value->Get(field::kDirection) == direction &&
+             value->Get(field::kComparisonType) != ComparisonType::kTotalOrder;
+    });
+  };
+  const bool has_nans = IsFloat(reducer->parameter(0)->type());
+  const auto wins =
+      Either(Op(kOr, compares(0, order, 2), compares(0, Direction::kNe, 0)),
+             Both(compares(0, order, 2),
+                  Where([=](const Instruction*) { return !has_nans; })));
+  const auto is_first =
+      Op(kAnd, compares(0, Direction::kEq, 2), compares(1, Direction::kLt, 3));
+  return static_cast<bool>(Match(
+      reducer->root(),
+      Op(kTuple, Op(kSelect, wins, parameter(0), parameter(2)),
+         Op(kSelect, Op(kOr, wins, is_first), parameter(1), parameter(3)))));
+}
+
+Instruction* ReduceBy(Opcode opcode, Instruction* input, Dims dimensions,
+                      Rewriter& rewriter) {
+  Instruction* identity =
+      rewriter.Constant(*IdentityElement(opcode, input->type()));
+  return rewriter.Reduce(
+      input, identity, dimensions,
+      rewriter.NewComputation(
+          Name(opcode), {identity->shape(), identity->shape()},
+          [&](Instructions pair) {
+            return rewriter.Binary(opcode, pair[0], pair[1]);
+          }));
+}
+
+// argmax(x) along rows => min(iota where x is max(x) or NaN), and likewise
+// argmin. Both of these reductions are vectorized.
+constexpr RuleDefinition kSplitArgmax = {
+    .name = "split-argmax",
+    .roots = {kReduce},
+    .traits = Rule::kAnyShape,
+    .rewrite = [](Instruction* root, Rewriter& rewriter) {
+      constexpr int64_t kLeastLength = 16, kLeastCount = 1 << 10;
+      if (root->num_operands() != 4 || root->dimensions().size() != 1)
+        return false;
+      Instruction *x = root->operand(0), *iota = root->operand(1);
+      const Shape shape = x->shape();
+      const int64_t d = root->dimensions()[0];
+      const Computation* reducer = root->callee();
+      const bool is_max = FindsExtreme(reducer, Direction::kGt);
+      const Opcode fold = is_max ? kMaximum : kMinimum;
+      if (d != LastLongDimension(shape) || shape.dim(d) < kLeastLength ||
+          shape.dim(d) >> 31 != 0 || shape.element_count() < kLeastCount ||
+          (!is_max && !FindsExtreme(reducer, Direction::kLt)) ||
+          !(IsFloat(x->type()) || IsInteger(x->type())) ||
+          reducer->parameter(0)->type() != x->type() ||
+          reducer->parameter(2)->type() != x->type() ||
+          !IdentityElement(fold, x->type()) || !iota->is(kIota) ||
+          iota->Get(field::kIotaDimension) != d || !IsInteger(iota->type()) ||
+          BitWidth(iota->type()) < 32 ||
+          !IsIdentityOf(fold, root->operand(2)) ||
+          !IsSplatOf(root->operand(3), 0) || !LeavesUnused(root, {0}))
+        return false;
+      Instruction* extreme =
+          rewriter.Broadcast(ReduceBy(fold, x, {d}, rewriter), shape.dims(),
+                             ReductionView(root).kept_dims());
+      Instruction* is_extreme =
+          rewriter.Binary(kOr, rewriter.Compare(Direction::kEq, x, extreme),
+                          rewriter.Compare(Direction::kNe, x, x));
+      Instruction* index = ReduceBy(
+          kMinimum,
+          rewriter.Select(
+              is_extreme, rewriter.Iota(iota->shape(), d),
+              rewriter.Splat(iota->shape(), static_cast<double>(shape.dim(d)))),
+          {d}, rewriter);
+      return rewriter.ReplaceElements(rewriter.Tuple({index}), {-1, 0});
     }};
 
 // reduce(x) to few elements => reduce(reduce(reshape(x))), with many in
@@ -224,7 +377,8 @@ std::unique_ptr<Pass> MakeCanonicalizer() {
   return MakeRulePass(
       "cpu-canonicalizer",
       MakeRules<kWidenForLibrary, kTransposeForLibrary, kPadForLibrary,
-                kSplitReduction, kSplitConcatenate>());
+                kPadFilter, kDropSingularVectors, kSplitArgmax, kSplitReduction,
+                kSplitConcatenate>());
 }
 
 std::unique_ptr<Pass> MakeBroadcastCopier() {

@@ -11,7 +11,7 @@
 namespace hlopipe::cpu_internal {
 
 // Gives the libraries the types and the layouts that they take, and threads the
-// parts of a large reduction. Splits long concatenations.
+// parts of a large reduction. Splits long concatenations, and argmax.
 std::unique_ptr<Pass> MakeCanonicalizer();
 
 // Gives each user of a broadcast or an iota its own, to fuse with.

@@ -2,7 +2,10 @@ package(default_visibility = ["//compiler/cpu:__subpackages__"])
 
 cc_library(
     name = "interface",
-    hdrs = ["runtime.h"],
+    hdrs = [
+        "runtime.h",
+        "team_record.h",
+    ],
 )
 
 # It has no precompiled headers, which OpenMP would not fit, and needs neither abseil nor LLVM.
@@ -11,13 +14,23 @@ cc_library(
     srcs = [
         "convolution.cc",
         "fourier.cc",
+        "fourier_lanes.h",
+        "fourier_plan.cc",
+        "fourier_plan.h",
         "lapack.cc",
         "linear_algebra.cc",
         "numbers.h",
         "onednn.cc",
         "onednn.h",
         "openblas.h",
+        "small_products.cc",
+        "small_products.h",
         "threads.cc",
+        "threads.h",
+        "vectors.h",
+        "weight_gradient.cc",
+        "weight_gradient.h",
+        "window_axes.h",
     ],
     copts = ["-fopenmp"],
     deps = [

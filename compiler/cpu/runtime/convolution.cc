@@ -4,7 +4,6 @@
 // computed again here.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -12,54 +11,11 @@
 
 #include "compiler/cpu/runtime/onednn.h"
 #include "compiler/cpu/runtime/runtime.h"
+#include "compiler/cpu/runtime/weight_gradient.h"
+#include "compiler/cpu/runtime/window_axes.h"
 
 namespace hlopipe::cpu_runtime {
 namespace {
-
-// One spatial dimension. The defaults stand for one that the arrays lack.
-struct Axis {
-  // Between the indices of the input and its places among the holes and the
-  // padding. Both give -1 if there is none.
-  int64_t PlaceOf(int64_t index) const {
-    const int64_t place = index * dilation + padding_low;
-    return place >= 0 && place < spread ? place : -1;
-  }
-  int64_t IndexAt(int64_t place) const {
-    place -= padding_low;
-    return place >= 0 && place % dilation == 0 && place / dilation < inputs
-               ? place / dilation
-               : -1;
-  }
-  // The index under a tap of the window at an index of the output.
-  int64_t Source(int64_t at, int64_t tap) const {
-    return IndexAt(at * stride + tap * tap_distance);
-  }
-
-  int64_t inputs = 1, taps = 1, outputs = 1;
-  int64_t input_stride = 0, kernel_stride = 0, output_stride = 0;
-  int64_t stride = 1, tap_distance = 1, dilation = 1, padding_low = 0;
-  int64_t spread = 1;  // The size of the input with its holes and padding.
-};
-
-using Axes = std::array<Axis, Convolution::kMaxSpatialRank>;
-
-Axes AxesOf(const Convolution& c) {
-  Axes axes;
-  for (int64_t d = 0; d < c.spatial_rank; ++d) {
-    axes[d] = {.inputs = c.input.sizes[2 + d],
-               .taps = c.kernel.sizes[2 + d],
-               .outputs = c.output.sizes[2 + d],
-               .input_stride = c.input.strides[2 + d],
-               .kernel_stride = c.kernel.strides[2 + d],
-               .output_stride = c.output.strides[2 + d],
-               .stride = c.strides[d],
-               .tap_distance = c.gaps[d] + 1,
-               .dilation = c.input_dilations[d],
-               .padding_low = c.padding_low[d],
-               .spread = c.SpreadSize(d)};
-  }
-  return axes;
-}
 
 // The offset of an output position whose window is clear of the padding.
 std::optional<int64_t> InnerPosition(const Axes& axes) {
@@ -201,6 +157,7 @@ Convolution Spread(const Convolution& c, const float* input, float* spread) {
 int hlopipe_cpu_convolve(const Convolution* convolution, const float* input,
                          const float* kernel, float* output) {
   const Convolution& c = *convolution;
+  if (IsWeightGradient(c)) return SumWeightGradient(c, input, kernel, output);
   if (const int failure = ConvolveWithOneDnn(c, input, kernel, output))
     return failure;
   const std::optional<int64_t> inner = InnerPosition(AxesOf(c));
@@ -213,8 +170,10 @@ int hlopipe_cpu_convolve_dilated(const Convolution* convolution,
                                  const float* input, const float* kernel,
                                  float* output, float* scratch) {
   const Convolution& c = *convolution;
-  if (const int failure = ConvolveWithOneDnn(Spread(c, input, scratch), scratch,
-                                             kernel, output))
+  if (const int failure = IsWeightGradient(c)
+                              ? SumWeightGradient(c, input, kernel, output)
+                              : ConvolveWithOneDnn(Spread(c, input, scratch),
+                                                   scratch, kernel, output))
     return failure;
   if (!IsFiniteAt(c, output))
     RedoNonFiniteFeatures(c, /*pads_with_zeros=*/false, input, kernel, output);

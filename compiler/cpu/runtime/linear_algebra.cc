@@ -13,6 +13,7 @@
 #include "compiler/cpu/runtime/numbers.h"
 #include "compiler/cpu/runtime/openblas.h"
 #include "compiler/cpu/runtime/runtime.h"
+#include "compiler/cpu/runtime/small_products.h"
 #include "hlo/eval/plain_product.h"
 #include "hlo/eval/substitution.h"
 
@@ -66,8 +67,7 @@ void RedoNonFiniteSums(const MatrixProducts& p, int64_t rows, const T* lhs,
 
 template <typename T>
 void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
-  int64_t count = 1;
-  for (int64_t d = 0; d < p.batch_rank; ++d) count *= p.batch_sizes[d];
+  const int64_t count = p.BatchCount();
   const T one = 1, zero = 0;
   // Without OpenBLAS's team, each of our own threads takes a band of rows.
   const int64_t bands = CoreShare::IsPartial()
@@ -77,14 +77,9 @@ void Multiply(const MatrixProducts& p, const T* lhs, const T* rhs, T* result) {
     const int64_t batch = task / bands, band = task % bands,
                   first = p.m * band / bands,
                   rows = p.m * (band + 1) / bands - first;
-    const T *a = lhs + first * (p.lhs.transposed ? 1 : p.lhs.leading_stride),
-            *b = rhs;
+    const T *a = lhs + p.StartOf(p.lhs, batch) + p.lhs.OffsetOf(first, 0),
+            *b = rhs + p.StartOf(p.rhs, batch);
     T* c = result + (batch * p.m + first) * p.n;
-    for (int64_t d = p.batch_rank - 1, rest = batch; d >= 0;
-         rest /= p.batch_sizes[d--]) {
-      a += rest % p.batch_sizes[d] * p.lhs.batch_strides[d];
-      b += rest % p.batch_sizes[d] * p.rhs.batch_strides[d];
-    }
     Blas<T>::kGemm(CblasRowMajor, p.lhs.transposed ? CblasTrans : CblasNoTrans,
                    p.rhs.transposed ? CblasTrans : CblasNoTrans, rows, p.n, p.k,
                    Factor(one), a, p.lhs.leading_stride, b,
@@ -166,6 +161,7 @@ void Solve(const Triangles& t, const T* a, const T* b, T* x) {
 
 int hlopipe_cpu_multiply(const MatrixProducts* products, const void* lhs,
                          const void* rhs, void* result) {
+  if (MultiplyIfSmall(*products, lhs, rhs, result)) return 0;
   VisitNumber(products->number, [&]<typename T>(T) {
     Multiply(*products, static_cast<const T*>(lhs), static_cast<const T*>(rhs),
              static_cast<T*>(result));

@@ -21,10 +21,28 @@ struct MatrixProducts {
 
   // Strides count elements.
   struct Operand {
+    int64_t OffsetOf(int64_t row, int64_t column) const {
+      return transposed ? column * leading_stride + row
+                        : row * leading_stride + column;
+    }
+
     int64_t transposed;
     int64_t leading_stride;
     int64_t batch_strides[kMaxBatchRank];
   };
+
+  int64_t BatchCount() const {
+    int64_t count = 1;
+    for (int64_t d = 0; d < batch_rank; ++d) count *= batch_sizes[d];
+    return count;
+  }
+  // Where the operand has the matrix for the result with this number.
+  int64_t StartOf(const Operand& operand, int64_t batch) const {
+    int64_t start = 0;
+    for (int64_t d = batch_rank - 1; d >= 0; batch /= batch_sizes[d--])
+      start += batch % batch_sizes[d] * operand.batch_strides[d];
+    return start;
+  }
 
   Number number;
   int64_t m, n, k;
@@ -137,7 +155,8 @@ void ForEachInParallel(int64_t count, const std::function<void(int64_t)>& body);
 
 extern "C" {
 
-// Calls `kernel` on ranges that together are [0, count), on all cores.
+// Calls `kernel` on ranges that together are [0, count), on all cores
+// unless the machine is too busy for that to pay.
 void hlopipe_cpu_parallel_for(void (*kernel)(void* const* arguments,
                                              int64_t begin, int64_t end),
                               void* const* arguments, int64_t count);

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 
 #include "compiler/cpu/runtime/runtime.h"
+#include "compiler/cpu/runtime/team_record.h"
 
 namespace hlopipe::cpu_runtime {
 namespace {
@@ -15,6 +17,7 @@ namespace {
 // The cores belong to the process, so this count does too.
 std::atomic<int64_t> sharing_threads = 0;
 thread_local bool has_partial_share = false;
+thread_local TeamRecord team_record;
 
 // A worker spins while it waits for the next loop. That must bridge the gap
 // between two kernels; by default it goes on for 200 ms after the run.
@@ -47,12 +50,17 @@ int64_t ThreadCount() { return omp_get_max_threads(); }
 void ForEachInParallel(int64_t count,
                        const std::function<void(int64_t)>& body) {
   SpinOnlyBriefly();
-#pragma omp parallel for
+#pragma omp parallel for schedule(dynamic)
   for (int64_t i = 0; i < count; ++i) body(i);
 }
 
 void hlopipe_cpu_parallel_for(void (*kernel)(void* const*, int64_t, int64_t),
                               void* const* arguments, int64_t count) {
+  using Clock = TeamRecord::Clock;
+  const Clock::time_point start = Clock::now();
+  if (omp_get_max_threads() == 1 || !team_record.IsWorthAsking(start))
+    return kernel(arguments, 0, count);
+  Clock::duration alone;
 #pragma omp parallel
   {
     const int64_t threads = omp_get_num_threads();
@@ -61,8 +69,15 @@ void hlopipe_cpu_parallel_for(void (*kernel)(void* const*, int64_t, int64_t),
     // cache lines.
     if (share > 1024) share = (share + 63) / 64 * 64;
     const int64_t begin = omp_get_thread_num() * share;
+    const Clock::time_point own_start = begin == 0 ? Clock::now() : start;
     if (begin < count) kernel(arguments, begin, std::min(begin + share, count));
+    if (begin == 0)
+      alone = std::chrono::duration_cast<Clock::duration>(
+          (Clock::now() - own_start) *
+          (static_cast<double>(count) / static_cast<double>(share)));
   }
+  const Clock::time_point end = Clock::now();
+  team_record.Note(alone, end - start, end);
 }
 
 }  // namespace hlopipe::cpu_runtime

@@ -415,6 +415,16 @@ TEST(Warnings, NameTheInstructionThatGathers) {
   EXPECT_THAT(run.warnings, ElementsAre(HasSubstr("custom-call 'mine'")));
 }
 
+TEST(Warnings, SpareWhatIsToRunOnOneDevice) {
+  const PlainRun run(OnMesh(R"(
+    p = f32[16] parameter(0), <xy>
+    print = () custom-call(p), custom_call_target="print",
+      custom_call_has_side_effect=true, sharding={maximal device=0}
+    ROOT n = f32[16] negate(p), <xy>)"));
+  EXPECT_EQ(run.status, absl::OkStatus());
+  EXPECT_THAT(run.warnings, IsEmpty());
+}
+
 TEST(Errors, NameTheInstruction) {
   const auto error = [](std::string_view body) {
     const PlainRun run(OnMesh(body));

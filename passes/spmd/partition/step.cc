@@ -195,6 +195,8 @@ const Split* Step::Combined(const Plan& plan, const Split* split) {
 }
 
 void Step::WarnOfGathering(size_t index) const {
+  // It was asked to run on one device, as JAX's callbacks are.
+  if (old->sharding().Involves(Sharding::Kind::kMaximal)) return;
   const Instruction* gathered = old->operand(index);
   emit.Warn(absl::StrCat("spmd-partitioning: ", Name(old->opcode()), " '",
                          old->name(), "' has no rule for the way in which '",
