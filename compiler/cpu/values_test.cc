@@ -106,7 +106,7 @@ TEST(ValuesTest, ConcatenateOfManyOperands) {
 
 // Its entry, its loop's body and its branches are each cut into pieces.
 TEST(ValuesTest, LongProgram) {
-  constexpr int kSteps = 200;
+  constexpr int kSteps = 300;
   std::string steps, branches, operands;
   for (int i = 0; i < kSteps; ++i) {
     absl::SubstituteAndAppend(
@@ -146,7 +146,7 @@ TEST(ValuesTest, LongProgram) {
   EXPECT_OK(CheckCompiled(*module, /*rounds=*/1));
   ASSERT_OK_AND_ASSIGN(const CpuFiles files,
                        CompileAheadOfTime(*module, CpuFormat::kLlvm, {"net"}));
-  EXPECT_THAT(files.code, testing::HasSubstr("@piece.4("));
+  EXPECT_THAT(files.code, testing::HasSubstr("@piece.5("));
   EXPECT_THAT(files.code,
               testing::HasSubstr(
                   "@net(ptr %0, ptr %1, ptr %2, ptr %3, ptr %4, ptr %5)"));

@@ -21,7 +21,8 @@ constexpr char kPasses[] =
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
     "simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop(indvars,loop-idiom,loop-deletion),unroll-only-short-nests,"
-    "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>,"
+    "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;"
+    "full-unroll-max=7>,"
     "early-cse<memssa>,loop-mssa(licm),simplifycfg,"
     "interleave-only-folds,loop-vectorize,"
     "simplifycfg,instcombine<no-verify-fixpoint>,adce)";
@@ -31,19 +32,21 @@ constexpr char kPasses[] =
 constexpr char kColdPasses[] = "globaldce,function(instsimplify,adce)";
 
 // A loop that is too short for a vector is written out, so that the one around
-// it can be vectorized. Copies of any other would only take time to compile.
+// it can be vectorized. Copies of a longer one would only take time to
+// compile, so no loop around such a one is.
 struct UnrollOnlyShortNests : llvm::PassInfoMixin<UnrollOnlyShortNests> {
   static llvm::PreservedAnalyses run(llvm::Function& function,
                                      llvm::FunctionAnalysisManager& analyses) {
-    constexpr unsigned kMostTrips = 7;
+    constexpr unsigned kMostTrips = 7;  // As in kPasses.
     auto& evolution =
         analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
     for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function)
                                 .getLoopsInPreorder()) {
       const unsigned trips = evolution.getSmallConstantTripCount(loop);
       if (trips != 0 && trips <= kMostTrips) continue;
-      for (; loop != nullptr; loop = loop->getParentLoop())
-        llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", 1);
+      for (llvm::Loop* outer = loop->getParentLoop(); outer != nullptr;
+           outer = outer->getParentLoop())
+        llvm::addStringMetadataToLoop(outer, "llvm.loop.unroll.count", 1);
     }
     return llvm::PreservedAnalyses::all();
   }
