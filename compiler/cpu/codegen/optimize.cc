@@ -44,6 +44,8 @@ struct UnrollOnlyShortNests : llvm::PassInfoMixin<UnrollOnlyShortNests> {
                                 .getLoopsInPreorder()) {
       const unsigned trips = evolution.getSmallConstantTripCount(loop);
       if (trips != 0 && trips <= kMostTrips) continue;
+      // Each copy might lose its branch, as in a stack of a few arrays.
+      if (loop->isInnermost() && loop->getNumBlocks() > 1) continue;
       for (llvm::Loop* outer = loop->getParentLoop(); outer != nullptr;
            outer = outer->getParentLoop())
         llvm::addStringMetadataToLoop(outer, "llvm.loop.unroll.count", 1);
