@@ -26,6 +26,8 @@ namespace {
 
 constexpr std::string_view kStageKey = "hlopipe_stage";
 constexpr std::string_view kLaidOut = "laid_out";
+constexpr std::string_view kBuffered = "buffered";
+constexpr std::string_view kAssigned = "assigned";
 constexpr std::string_view kPartitionedKey = "hlopipe_partitioned";
 
 // Where the `.123` of a name starts; its size if it has none.
@@ -52,6 +54,19 @@ Stage Module::stage() const {
 void Module::MarkAsLaidOut() {
   if (stage() == Stage::kValues)
     config_.attributes = config_.attributes.With(context_, kStageKey, kLaidOut);
+}
+
+BufferStage Module::buffer_stage() const {
+  const auto stage = config_.attributes.Find(kStageKey);
+  if (stage == kAssigned) return BufferStage::kAssigned;
+  return stage == kBuffered ? BufferStage::kBuffered : BufferStage::kNone;
+}
+
+void Module::AdvanceBufferStage(BufferStage stage) {
+  if (stage <= buffer_stage()) return;
+  config_.attributes = config_.attributes.With(
+      context_, kStageKey,
+      stage == BufferStage::kAssigned ? kAssigned : kBuffered);
 }
 
 void Module::ForgetStage() {

@@ -70,11 +70,15 @@ class Module {
   // written and read again has the same one.
 
   // kScheduled if the config says so. Else kLaidOut if the module has a
-  // bitcast, or the frontend attribute `hlopipe_stage="laid_out"`. No format
-  // can say kBuffered; see RunOptions::stage.
+  // bitcast, or the frontend attribute `hlopipe_stage="laid_out"`. Never
+  // kBuffered; see buffer_stage and RunOptions::stage.
   Stage stage() const;
   // Makes sure that the stage is at least kLaidOut.
   void MarkAsLaidOut();
+  // The values `buffered` and `assigned` of that attribute say so.
+  BufferStage buffer_stage() const;
+  // Makes sure that it is at least `stage`.
+  void AdvanceBufferStage(BufferStage stage);
   // Removes that attribute and the schedule.
   void ForgetStage();
 

@@ -16,6 +16,16 @@ enum class Stage : uint8_t {
   kScheduled,  // The instructions run in their order.
 };
 
+// How far hlopipe's own passes have brought a module's buffers. A scheduled
+// module may be at any of these. See Module::buffer_stage.
+enum class BufferStage : uint8_t {
+  kNone,
+  // It works in place. If it is scheduled, that is safe only in its order.
+  kBuffered,
+  // And each value has its memory space.
+  kAssigned,
+};
+
 }  // namespace hlopipe
 
 #endif  // HLOPIPE_HLO_IR_STAGE_H_

@@ -7,14 +7,12 @@ hlopipe_cc_library(
     name = "alias",
     srcs = [
         "alias_analysis.cc",
-        "buffer_stage.cc",
         "buffer_uses.cc",
         "leaf_table.cc",
         "leaves.cc",
     ],
     hdrs = [
         "alias_analysis.h",
-        "buffer_stage.h",
         "buffer_uses.h",
         "disjoint_sets.h",
         "leaf_table.h",

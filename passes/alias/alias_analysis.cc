@@ -12,7 +12,6 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hlo/ops/control_flow.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
@@ -365,7 +364,7 @@ class AliasAnalysis::Finder {
 AliasAnalysis::AliasAnalysis(const Module& module)
     : module_(module),
       follows_schedule_(module.config().is_scheduled &&
-                        BufferStageOf(module) != BufferStage::kNone),
+                        module.buffer_stage() != BufferStage::kNone),
       roles_(module.computation_id_limit(), Role::kReader),
       uses_(module.computation_id_limit()),
       leaves_(module) {

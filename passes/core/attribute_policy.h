@@ -45,8 +45,8 @@ class AttributePolicies {
 };
 
 // Whether a pinned attribute of a call only describes the call, and may go with
-// it when it is inlined: `composite.*`, and `inlineable` as `true` or
-// `xla_early`.
+// it when it is inlined: `composite.*`, `outlined.*`, and `inlineable` as
+// `true` or `xla_early`.
 bool GoesWithCall(std::string_view key, std::string_view value);
 
 // Whether the instructions with one value of `key` make up a group, such as

@@ -37,6 +37,10 @@ class Pass {
   // the module. Such passes may take many turns before the others get theirs.
   virtual bool is_incremental() const { return false; }
 
+  // Whether it keeps a module that works in place safe by itself. After any
+  // other pass the Rewriter looks for hazards, and inserts copies.
+  virtual bool leaves_no_hazards() const { return false; }
+
   // Of a pass that is a list of rules. One is disabled before the first run.
   virtual std::vector<std::string_view> RuleNames() const { return {}; }
   virtual void DisableRule(std::string_view /*name*/) {}

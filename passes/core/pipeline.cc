@@ -15,7 +15,6 @@
 #include "hlo/base/cancellation.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/core/guards.h"
 #include "passes/core/rewriter.h"
 
@@ -35,7 +34,7 @@ absl::Status CheckCustomCalls(const Module& module, const Target* target) {
 
 // Once `copy-insertion` has run, the module itself says that it is buffered.
 Stage StageOfRun(const Module& module, Stage stated) {
-  return BufferStageOf(module) == BufferStage::kNone
+  return module.buffer_stage() == BufferStage::kNone
              ? stated
              : std::max(stated, Stage::kBuffered);
 }

@@ -13,7 +13,6 @@
 #include "absl/types/span.h"
 #include "hlo/base/errors.h"
 #include "hlo/ir/error_site.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/core/instruction_index.h"
 #include "passes/core/layout_needs.h"
 #include "passes/core/target.h"
@@ -41,8 +40,15 @@ absl::Status CheckCopy(const Instruction* copy, const Rewriter& rewriter) {
 
 }  // namespace
 
-Placer::Placer(Transaction& transaction)
-    : transaction_(transaction), rewriter_(transaction.rewriter) {}
+absl::Status PlacingPass::Run(Rewriter& rewriter) const {
+  Placer placer(rewriter);
+  absl::Status status = Place(placer);
+  status.Update(placer.status());
+  return status;
+}
+
+Placer::Placer(Rewriter& rewriter)
+    : transaction_(*rewriter.transaction_), rewriter_(rewriter) {}
 
 bool Placer::MayBegin() {
   return !transaction_.run.AllowsNoMoreRewrites() &&
@@ -181,10 +187,10 @@ void Placer::AliasDonors(absl::Span<const InputOutputAlias> aliases) {
 }
 
 void Placer::AdvanceTo(BufferStage stage) {
-  if (BufferStageOf(module()) >= stage) return;
+  if (module().buffer_stage() >= stage) return;
   Begin(module().entry()->root(), {});
   transaction_.Announce();
-  AdvanceBufferStage(transaction_.module, stage);
+  transaction_.module.AdvanceBufferStage(stage);
 }
 
 void Placer::Begin(Instruction* root, std::string_view rule) {

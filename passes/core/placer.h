@@ -25,15 +25,13 @@
 
 namespace hlopipe {
 
-enum class BufferStage : uint8_t;  // passes/alias/buffer_stage.h
-
 class Placer {
  public:
   // Numbers of leaves (passes/alias/leaves.h), ascending.
   using Leaves = absl::Span<const int64_t>;
   using Copies = absl::flat_hash_map<const Instruction*, Instruction*>;
 
-  explicit Placer(Transaction& transaction);
+  explicit Placer(Rewriter& rewriter);
 
   Rewriter& rewriter() const { return rewriter_; }
   const Module& module() const { return rewriter_.module(); }
@@ -97,15 +95,14 @@ class Placer {
   absl::Status status_;
 };
 
-// A pass that Rewriter::Run gives a Placer. It leaves no hazards behind.
+// A pass that edits through a Placer.
 class PlacingPass : public Pass {
  public:
   virtual absl::Status Place(Placer& placer) const = 0;
 
-  absl::Status Run(Rewriter& rewriter) const final {
-    return rewriter.Run(*this);
-  }
+  absl::Status Run(Rewriter& rewriter) const final;
   bool is_idempotent() const override { return true; }
+  bool leaves_no_hazards() const final { return true; }
 };
 
 }  // namespace hlopipe

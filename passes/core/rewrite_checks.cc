@@ -6,7 +6,6 @@
 #include "hlo/base/errors.h"
 #include "hlo/ir/derive.h"
 #include "hlo/ir/error_site.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/core/guards.h"
 #include "passes/core/layout_needs.h"
@@ -81,7 +80,7 @@ bool RewriteChecks::IsWithinLimit(const Instruction* root) {
     return Deny(root, kBuffers, unknown);
   // Its values were found to fit their memory spaces as they are.
   if (run_.works_in_place() &&
-      BufferStageOf(root->parent()->module()) == BufferStage::kAssigned)
+      root->parent()->module().buffer_stage() == BufferStage::kAssigned)
     return Deny(root, kBuffers, root);
   return !run_.AllowsNoMoreRewrites() || Deny(root, kStopped, root);
 }

@@ -64,17 +64,17 @@ Rewriter::~Rewriter() = default;
 absl::Status Rewriter::Run(const Pass& pass) {
   run_.BeginPass(pass);
   const int64_t before = rewrite_count();
-  Placer placer(*transaction_);
-  const auto* placing = dynamic_cast<const PlacingPass*>(&pass);
-  absl::Status status =
-      placing != nullptr ? placing->Place(placer) : pass.Run(*this);
+  absl::Status status = pass.Run(*this);
   Begin(nullptr);
   status.Update(transaction_->checks.TakeFailure());
   // What a pass makes of being stopped is beside the point.
   const absl::Status stop = run_.EndPass(pass);
-  if (run_.works_in_place() && rewrite_count() != before && placing == nullptr)
+  if (run_.works_in_place() && rewrite_count() != before &&
+      !pass.leaves_no_hazards()) {
+    Placer placer(*this);
     InsertCopies(placer);
-  status.Update(placer.status());
+    status.Update(placer.status());
+  }
   // The next pass must see the stage that another pipeline would.
   const Stage shown = std::max(run_.options().stage, module_.stage());
   if (shown < stage()) module_.MarkAsLaidOut();

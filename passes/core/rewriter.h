@@ -226,6 +226,8 @@ class Rewriter final : public Emitter {
   absl::Status Run(const Pass& pass);
 
  private:
+  friend class Placer;
+
   Instruction* Add(const InstructionSpec& spec) override;
   bool DecideHint(Instruction* instruction, std::string_view key,
                   std::optional<std::string_view> value);

@@ -150,7 +150,7 @@ class Target {
 
 // Whether it may have a type that the target lacks. These are the instructions
 // whose types the world outside dictates, such as parameters, feeds and custom
-// calls, and those that take such a value apart or put it together.
+// calls, and those that copy such a value, take it apart or put it together.
 bool IsEdge(Opcode opcode);
 
 }  // namespace hlopipe

@@ -24,7 +24,6 @@ hlopipe_cc_library(
         "text_snapshot.h",
     ],
     implementation_deps = [
-        "//passes/alias",
         "//passes/memory:plan",
     ],
     deps = [

@@ -14,7 +14,6 @@
 #include "hlo/cost/cost.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/memory/memory_plan.h"
 
 namespace hlopipe {
@@ -114,7 +113,7 @@ std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
 }
 
 std::string MemoryTable(const Module& module, const Target* target) {
-  if (BufferStageOf(module) == BufferStage::kNone) return "";
+  if (module.buffer_stage() == BufferStage::kNone) return "";
   const absl::StatusOr<MemoryPlan> plan = MemoryPlan::Of(module, target);
   if (!plan.ok()) return absl::StrCat("\n", plan.status().message(), "\n");
   std::string table =

@@ -16,7 +16,6 @@
 #include "hlo/ir/aliasing.h"
 #include "hlo/ir/error_site.h"
 #include "passes/alias/alias_analysis.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/control_flow/control_flow.h"
 #include "passes/core/copy_insertion.h"
@@ -186,7 +185,7 @@ void LetReadersGoFirst(Computation* computation, AliasAnalysis& analysis,
 
 absl::Status MakeSafeInPlace(Placer& placer) {
   const Module& module = placer.module();
-  if (BufferStageOf(module) != BufferStage::kNone) return absl::OkStatus();
+  if (module.buffer_stage() != BufferStage::kNone) return absl::OkStatus();
   RemoveCopiesOfTuples(placer);
   if (!placer.MayBegin()) return absl::OkStatus();
   if (const Instruction* unknown = FindUnknownBufferUse(module)) {

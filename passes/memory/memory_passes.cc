@@ -8,7 +8,6 @@
 
 #include "absl/status/status.h"
 #include "hlo/base/status_macros.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/core/placer.h"
 #include "passes/layout/layout_assignment.h"
 #include "passes/schedule/scheduler.h"
@@ -38,7 +37,7 @@ class BufferPass : public PlacingPass {
   absl::Status Place(Placer& placer) const override {
     if (!placer.MayBegin()) return absl::OkStatus();
     const Module& module = placer.module();
-    const bool is_buffered = BufferStageOf(module) != BufferStage::kNone;
+    const bool is_buffered = module.buffer_stage() != BufferStage::kNone;
     if (!is_buffered) HLOPIPE_RETURN_IF_ERROR(AssignLayouts(placer));
     if (!module.config().is_scheduled)
       HLOPIPE_RETURN_IF_ERROR(MakeMemoryScheduler()->Run(placer.rewriter()));

@@ -17,7 +17,6 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "hlo/base/status_macros.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/alias/leaves.h"
 #include "passes/alias/memory_hint.h"
@@ -335,7 +334,7 @@ absl::Status Rematerialize(Placer& placer, int64_t limit) {
     if (packing.peak <= aim)
       aim = packing.peak - (packing.bytes - main.capacity);
     if (round == kMaxRounds || module.instruction_count() > max_instructions ||
-        BufferStageOf(module) == BufferStage::kAssigned ||
+        module.buffer_stage() == BufferStage::kAssigned ||
         BytesThroughout(timeline) > main.capacity ||
         !Round(timeline, main, placer).Run(aim))
       return limit > 0 ? CheckFits(timeline, main, packing) : absl::OkStatus();

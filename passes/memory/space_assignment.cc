@@ -14,7 +14,6 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/error_site.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/alias/leaves.h"
 #include "passes/core/copy_insertion.h"
@@ -228,7 +227,7 @@ absl::Status CheckAssignedSpaces(const Module& module, const Target* target,
 absl::Status AssignMemorySpaces(Placer& placer) {
   const Target* target = placer.rewriter().target();
   HLOPIPE_ASSIGN_OR_RETURN(std::vector<MemorySpace> spaces, SpacesOf(target));
-  if (BufferStageOf(placer.module()) == BufferStage::kAssigned) {
+  if (placer.module().buffer_stage() == BufferStage::kAssigned) {
     HLOPIPE_RETURN_IF_ERROR(
         CheckAssignedSpaces(placer.module(), target, spaces));
   } else {

@@ -15,7 +15,6 @@
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
 #include "hlo/ir/error_site.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/alias/disjoint_sets.h"
 #include "passes/alias/leaves.h"
@@ -249,7 +248,7 @@ class Timeline::Builder {
 };
 
 absl::StatusOr<Timeline> Timeline::Of(const Module& module) {
-  if (BufferStageOf(module) == BufferStage::kNone)
+  if (module.buffer_stage() == BufferStage::kNone)
     return InvalidArgument(module.name(),
                            " does not work in place yet; run `place` first");
   return Builder(module).Build();

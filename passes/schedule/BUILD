@@ -29,7 +29,6 @@ hlopipe_cc_library(
         "heap.h",
         "scheduler.h",
     ],
-    implementation_deps = ["//passes/alias"],
     deps = [
         ":liveness",
         "//hlo/base:status",

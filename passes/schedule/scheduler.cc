@@ -11,7 +11,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/core/rewriter.h"
 #include "passes/schedule/dependencies.h"
 #include "passes/schedule/liveness.h"
@@ -139,7 +138,7 @@ class MemoryScheduler : public Pass {
 
   absl::Status Run(Rewriter& rewriter) const override {
     // Its values were found to fit their memory spaces in this order.
-    if (BufferStageOf(rewriter.module()) == BufferStage::kAssigned)
+    if (rewriter.module().buffer_stage() == BufferStage::kAssigned)
       return absl::OkStatus();
     for (Computation* computation : rewriter.module().computations()) {
       if (rewriter.ShouldStop()) break;
