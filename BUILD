@@ -177,6 +177,7 @@ PJRT_HEADERS = [
 INTERNAL_HEADERS = [
     "//hlo/ir:arena.h",
     "//hlo/ir:fields.inc",
+    "//hlo/ir:names.h",
     "//hlo/ir:opcodes.inc",
     "//passes/core:attribute_ledger.h",
     "//passes/core:draft.h",

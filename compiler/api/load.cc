@@ -34,7 +34,7 @@ namespace {
 using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
 
 ModuleOr ReadText(const Input& input, const LoadOptions& options,
-                  SourceMap& source_map) {
+                  SourceMap* source_map = nullptr) {
   size_t released = 0;
   const auto release = [&](size_t read) {
     if (read <= released) return;
@@ -43,7 +43,7 @@ ModuleOr ReadText(const Input& input, const LoadOptions& options,
   };
   return ParseModule(input.contents(), {.file_name = input.name(),
                                         .allow_unknown = options.allow_unknown,
-                                        .source_map = &source_map,
+                                        .source_map = source_map,
                                         .progress = release,
                                         .cancellation = options.cancellation});
 }
@@ -81,10 +81,8 @@ void WarnOfUnusedOptions(const Input& input, Format format,
   }
 }
 
-ModuleOr Read(const Input& input, Format format, const LoadOptions& options,
-              SourceMap& source_map) {
-  if (format.content == Content::kHloText)
-    return ReadText(input, options, source_map);
+ModuleOr Read(const Input& input, Format format, const LoadOptions& options) {
+  if (format.content == Content::kHloText) return ReadText(input, options);
   if (format.is_hlo_proto()) return ReadProto(input, format, options);
   HLOPIPE_ASSIGN_OR_RETURN(const GraphFile file,
                            GraphFile::Parse(input, format));
@@ -106,14 +104,17 @@ ModuleOr ReadAndVerify(const Input& input, Format format,
                        absl::FunctionRef<absl::Status(const Module&)> verify) {
   if (format.is_stablehlo())
     return LoadStableHlo(input, format, options, verify);
-  SourceMap source_map;
   HLOPIPE_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                           Read(input, format, options, source_map));
+                           Read(input, format, options));
   const absl::Status status = verify(*module);
   if (status.ok()) return module;
-  return format.content == Content::kHloText
-             ? source_map.Locate(status, input.contents())
-             : WithContext(status, input.name());
+  if (format.content != Content::kHloText)
+    return WithContext(status, input.name());
+  // Only an error needs the places, and each reading gives the same ids.
+  module.reset();
+  SourceMap source_map;
+  HLOPIPE_RETURN_IF_ERROR(ReadText(input, options, &source_map).status());
+  return source_map.Locate(status, input.contents());
 }
 
 ModuleOr LoadSavedModel(std::string_view folder, const LoadOptions& options,

@@ -61,6 +61,13 @@ hlopipe_cc_test(
 )
 
 hlopipe_cc_library(
+    name = "side_task",
+    srcs = ["side_task.cc"],
+    hdrs = ["side_task.h"],
+    linkopts = ["-pthread"],
+)
+
+hlopipe_cc_library(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
 )

@@ -214,16 +214,18 @@ class XlaBuilder : private Emitter {
   Module& module() const;
   Computation* computation() const { return computation_; }
 
+  // Lets a builder call, and so copy, a computation that no builder made. Its
+  // module must outlive the result.
+  static XlaComputation Borrow(Computation* computation) {
+    return {nullptr, computation};
+  }
+
  protected:
   // A builder that owns no module. `host` places and annotates the instructions
   // and keeps the first error, so it is an error to annotate, to add a
   // parameter or to build. The subclass overrides MakeComputation and Adopt.
   explicit XlaBuilder(Emitter& host);
 
-  // A computation whose module must outlive the result.
-  static XlaComputation Borrow(Computation* computation) {
-    return {nullptr, computation};
-  }
   // `callee`, which is not null, as a computation of the module being built.
   virtual absl::StatusOr<Computation*> Adopt(const XlaComputation& callee);
   // Whether an instruction may be added now.

@@ -9,6 +9,7 @@ hlopipe_cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//hlo/base:side_task"],
     textual_hdrs = glob(["*.inc"]),
     deps = [
         "//hlo/base:status",

@@ -9,9 +9,15 @@
 
 namespace hlopipe {
 
+class SideTask;
+
 class Arena {
  public:
   static constexpr size_t kAlignment = 8;
+
+  Arena();
+  Arena(Arena&&) noexcept;
+  ~Arena();
 
   void* Allocate(size_t size) {
     size = (size + kAlignment - 1) & ~(kAlignment - 1);
@@ -28,6 +34,8 @@ class Arena {
   char* end_ = nullptr;
   size_t block_size_ = 4096;
   std::vector<std::unique_ptr<char[]>> blocks_;
+  // Has the system supply the pages of the newest block.
+  std::unique_ptr<SideTask> populating_;
 };
 
 }  // namespace hlopipe

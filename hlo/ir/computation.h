@@ -80,6 +80,7 @@ class Computation {
   uint32_t size_ = 0;
   uint32_t num_callers_ = 0;
   uint32_t num_calls_ = 0;
+  uint32_t callee_id_limit_ = 0;  // No callee has or had an id from here on.
   bool erased_ = false;
   Instruction* first_ = nullptr;
   Instruction* last_ = nullptr;

@@ -88,7 +88,12 @@ class Context {
 
   Arena& arena() { return arena_; }
 
+  // Whether a shape was ever made for an array without elements.
+  bool has_empty_arrays() const { return has_empty_arrays_; }
+
  private:
+  friend class Shape;
+
   struct RecordType;
   struct Tables;
 
@@ -98,6 +103,7 @@ class Context {
 
   Arena arena_;
   std::unique_ptr<Tables> tables_;
+  bool has_empty_arrays_ = false;
 };
 
 // What the result of Context::InternRecord stands for, even if it is null.

@@ -1,5 +1,7 @@
 #include "hlo/ir/instruction.h"
 
+#include <string_view>
+
 #include "absl/types/span.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/field.h"
@@ -7,6 +9,10 @@
 #include "hlo/ir/opcode.h"
 
 namespace hlopipe {
+
+std::string_view Instruction::name() const {
+  return parent_->module().names_.TextOf(name_, id_);
+}
 
 bool Instruction::is_root() const { return parent_->root() == this; }
 

@@ -10,6 +10,7 @@
 #ifndef HLOPIPE_HLO_IR_INSTRUCTION_H_
 #define HLOPIPE_HLO_IR_INSTRUCTION_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -18,6 +19,7 @@
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/metadata.h"
+#include "hlo/ir/names.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
@@ -49,16 +51,30 @@ struct Annotations {
 // One operand of one instruction: a link in the list of that operand's uses.
 class Use {
  public:
-  Instruction* user() const { return user_; }
+  Instruction* user() const;
   size_t operand_index() const;
   const Use* next() const { return next_; }
 
  private:
+  friend class Instruction;
   friend class Module;
 
-  Instruction* user_;
+  // A use lies behind its user. Among up to three operands it is so near that
+  // the distance fits into the spare bits of a pointer. Otherwise those are 0,
+  // and a third word holds the user.
+  static constexpr uintptr_t kDistanceBits = 7;
+  static constexpr size_t WordsAmong(size_t operands) {
+    return operands <= 3 ? 2 : 3;
+  }
+
+  Use** link() const { return std::bit_cast<Use**>(link_ & ~kDistanceBits); }
+  void set_link(Use** link) {
+    link_ = std::bit_cast<uintptr_t>(link) | (link_ & kDistanceBits);
+  }
+
   Use* next_;
-  Use** link_;  // The pointer that points here.
+  // The pointer that points here, and the words back to the end of the user.
+  uintptr_t link_;
 };
 
 // The users of a value, newest first, once for each operand that it is.
@@ -87,10 +103,8 @@ class Instruction {
   // Dense and never reused within the module: side tables are vectors of
   // Module::instruction_id_limit() entries.
   uint32_t id() const { return id_; }
-  std::string_view name() const {
-    return {name_ + sizeof(uint32_t),
-            *reinterpret_cast<const uint32_t*>(name_)};
-  }
+  // The first call makes the text; Module::NameOf gives its parts for less.
+  std::string_view name() const;
   Opcode opcode() const { return opcode_; }
   bool is(Opcode opcode) const { return opcode_ == opcode; }
   Shape shape() const { return shape_; }
@@ -157,11 +171,12 @@ class Instruction {
   Instruction** operand_slots() const {
     return reinterpret_cast<Instruction**>(const_cast<Instruction*>(this + 1));
   }
-  Use* uses() const {
-    return reinterpret_cast<Use*>(operand_slots() + num_operands_);
+  Use* use(size_t i) const {
+    return reinterpret_cast<Use*>(operand_slots() + num_operands_ +
+                                  i * Use::WordsAmong(num_operands_));
   }
   Computation** callee_slots() const {
-    return reinterpret_cast<Computation**>(uses() + num_operands_);
+    return reinterpret_cast<Computation**>(use(num_operands_));
   }
 
   uint32_t id_ = 0;
@@ -178,12 +193,24 @@ class Instruction {
   Computation* parent_ = nullptr;
   Instruction* previous_ = nullptr;
   Annotations annotations_;
-  const char* name_ = nullptr;  // Its size, then its characters.
+  NameStore::Handle name_;
 };
 
 static_assert(sizeof(Instruction) <= 96, "raising this takes a benchmark");
 
-inline size_t Use::operand_index() const { return this - user_->uses(); }
+inline Instruction* Use::user() const {
+  auto** const words = reinterpret_cast<Instruction**>(const_cast<Use*>(this));
+  const size_t distance = link_ & kDistanceBits;
+  return distance == 0 ? words[2]
+                       : reinterpret_cast<Instruction*>(words - distance) - 1;
+}
+
+inline size_t Use::operand_index() const {
+  const size_t bytes = reinterpret_cast<const char*>(this) -
+                       reinterpret_cast<const char*>(user()->use(0));
+  return (link_ & kDistanceBits) == 0 ? bytes / (sizeof(Use) + sizeof(void*))
+                                      : bytes / sizeof(Use);
+}
 
 }  // namespace hlopipe
 

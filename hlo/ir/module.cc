@@ -1,10 +1,11 @@
 #include "hlo/ir/module.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <functional>
 #include <memory>
 #include <new>
 #include <string>
@@ -18,6 +19,7 @@
 #include "absl/types/span.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
+#include "hlo/ir/names.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/stage.h"
 
@@ -37,6 +39,14 @@ size_t SuffixStart(std::string_view name) {
   return digits > 1 && digits < name.size() && name[digits - 1] == '.'
              ? digits - 1
              : name.size();
+}
+
+bool StartsWell(std::string_view name) {
+  return !name.empty() && (absl::ascii_isalpha(name[0]) || name[0] == '_');
+}
+
+bool IsNameCharacter(char c) {
+  return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';
 }
 
 }  // namespace
@@ -97,31 +107,42 @@ std::vector<Computation*> Module::ComputationsInPostOrder() const {
     bool callees_done;
   };
   std::vector<Visit> stack;
-  if (entry_ != nullptr) stack.push_back({entry_, false});
-  for (auto it = computations_.rbegin(); it != computations_.rend(); ++it) {
-    if (!(*it)->erased_ && it->get() != entry_)
-      stack.push_back({it->get(), false});
-  }
   std::vector<Computation*> order;
   std::vector<bool> seen(computations_.size());
-  while (!stack.empty()) {
-    const auto [computation, callees_done] = stack.back();
-    stack.pop_back();
-    if (callees_done) {
-      order.push_back(computation);
-    } else if (!seen[computation->id_]) {
-      seen[computation->id_] = true;
-      stack.push_back({computation, true});
-      // Once nothing else is left, all callees are in order already.
-      if (!computation->has_calls() || stack.size() == 1) continue;
-      for (Instruction* caller = computation->last_; caller != nullptr;
-           caller = caller->previous_) {
-        for (Computation* callee : caller->callees()) {
-          if (!seen[callee->id_]) stack.push_back({callee, false});
+  const auto add_with_callees = [&](Computation* first) {
+    stack.push_back({first, false});
+    while (!stack.empty()) {
+      const auto [computation, callees_done] = stack.back();
+      stack.pop_back();
+      if (callees_done) {
+        order.push_back(computation);
+      } else if (!seen[computation->id_]) {
+        seen[computation->id_] = true;
+        stack.push_back({computation, true});
+        if (!computation->has_calls()) continue;
+        for (Instruction* caller = computation->last_; caller != nullptr;
+             caller = caller->previous_) {
+          for (Computation* callee : caller->callees()) {
+            if (!seen[callee->id_]) stack.push_back({callee, false});
+          }
         }
       }
     }
+  };
+  const bool entry_is_called = entry_ != nullptr && entry_->num_callers_ > 0;
+  for (const auto& computation : computations_) {
+    const uint32_t id = computation->id_;
+    if (computation->erased_ || seen[id] || computation.get() == entry_)
+      continue;
+    // Most are made after their callees, and then need not be read.
+    if (computation->callee_id_limit_ > id || entry_is_called) {
+      add_with_callees(computation.get());
+    } else {
+      seen[id] = true;
+      order.push_back(computation.get());
+    }
   }
+  if (entry_ != nullptr && !seen[entry_->id_]) order.push_back(entry_);
   return order;
 }
 
@@ -146,33 +167,41 @@ void Module::ReserveSuffixOf(std::string_view name) {
 
 std::string Module::FreshName(std::string_view like) {
   like = like.substr(0, SuffixStart(like));
-  const bool starts_well =
-      !like.empty() && (absl::ascii_isalpha(like[0]) || like[0] == '_');
   std::string name =
-      absl::StrCat(starts_well ? "" : "_", like, ".", FreshSuffix());
-  absl::c_replace_if(
-      name,
-      [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; },
-      '_');
+      absl::StrCat(StartsWell(like) ? "" : "_", like, ".", FreshSuffix());
+  absl::c_replace_if(name, std::not_fn(IsNameCharacter), '_');
   return name;
 }
 
-const char* Module::StoreName(std::string_view base, std::string_view suffix) {
-  const uint32_t size = base.size() + (suffix.empty() ? 0 : 1 + suffix.size());
-  char* stored =
-      static_cast<char*>(context_.arena().Allocate(sizeof(size) + size));
-  std::memcpy(stored, &size, sizeof(size));
-  char* end = absl::c_copy(base, stored + sizeof(size));
-  if (!suffix.empty()) {
-    *end = '.';
-    absl::c_copy(suffix, end + 1);
+NameParts Module::FreshNameWith(std::string_view stem) {
+  // NameParts::Of must find the same parts in its text.
+  constexpr uint64_t kLargestNumber = 9'999'999;
+  const uint64_t suffix = FreshSuffix();
+  if (suffix <= kLargestNumber) return {stem, static_cast<uint32_t>(suffix)};
+  return names_.PartsOf(names_.Store({absl::StrCat(stem, ".", suffix)}));
+}
+
+NameParts Module::FreshNameLike(const Instruction* instruction) {
+  const NameParts like = NameOf(instruction);
+  if (like.has_number() && StartsWell(like.stem) &&
+      absl::c_all_of(like.stem, IsNameCharacter))
+    return FreshNameWith(like.stem);
+  return names_.PartsOf(
+      names_.Store(NameParts::Of(FreshName(instruction->name()))));
+}
+
+NameStore::Handle Module::StoreName(NameParts name) {
+  if (name.has_number()) {
+    last_suffix_ = std::max<uint64_t>(last_suffix_, name.number);
+  } else {
+    ReserveSuffixOf(name.stem);
   }
-  return stored;
+  return names_.Store(name);
 }
 
 void Module::SetName(Instruction* instruction, std::string_view name) {
-  ReserveSuffixOf(name);
-  instruction->name_ = StoreName(name, "");
+  names_.Forget(instruction->id_);
+  instruction->name_ = StoreName(NameParts::Of(name));
 }
 
 Computation* Module::AddComputation(std::string_view name) {
@@ -220,33 +249,43 @@ void Module::Unlink(Instruction* instruction) {
                                  : computation->last_) = instruction->previous_;
 }
 
+void Module::AddCall(Instruction* caller, Computation* callee) {
+  ++callee->num_callers_;
+  uint32_t& limit = caller->parent_->callee_id_limit_;
+  limit = std::max(limit, callee->id_ + 1);
+}
+
 void Module::AddUse(Instruction* user, size_t index, Instruction* value) {
   user->operand_slots()[index] = value;
-  Use* use = &user->uses()[index];
-  use->user_ = user;
+  Use* use = user->use(index);
   use->next_ = value->first_use_;
-  use->link_ = &value->first_use_;
-  if (use->next_ != nullptr) use->next_->link_ = &use->next_;
+  use->link_ = std::bit_cast<uintptr_t>(&value->first_use_);
+  auto** const words = reinterpret_cast<Instruction**>(use);
+  if (Use::WordsAmong(user->num_operands_) == 2) {
+    use->link_ |= words - user->operand_slots();
+  } else {
+    words[2] = user;
+  }
+  if (use->next_ != nullptr) use->next_->set_link(&use->next_);
   value->first_use_ = use;
   ++value->num_uses_;
 }
 
 void Module::RemoveUse(Instruction* user, size_t index) {
-  const Use& use = user->uses()[index];
-  *use.link_ = use.next_;
-  if (use.next_ != nullptr) use.next_->link_ = use.link_;
+  const Use& use = *user->use(index);
+  *use.link() = use.next_;
+  if (use.next_ != nullptr) use.next_->set_link(use.link());
   --user->operand(index)->num_uses_;
 }
 
-Instruction* Module::AddInstruction(Computation* computation,
-                                    const InstructionSpec& spec,
-                                    std::string_view name,
-                                    Instruction* before) {
-  const size_t trailing = spec.operands.size() * (sizeof(void*) + sizeof(Use)) +
-                          spec.callees.size() * sizeof(void*);
-  auto* instruction =
-      new (context_.arena().Allocate(sizeof(Instruction) + trailing))
-          Instruction;
+Instruction* Module::AddNamedInstruction(Computation* computation,
+                                         const InstructionSpec& spec,
+                                         NameParts name, Instruction* before) {
+  const size_t operands = spec.operands.size();
+  const size_t trailing_words =
+      operands * (1 + Use::WordsAmong(operands)) + spec.callees.size();
+  auto* instruction = new (context_.arena().Allocate(
+      sizeof(Instruction) + trailing_words * sizeof(void*))) Instruction;
   instruction->id_ = next_instruction_id_++;
   instruction->num_operands_ = spec.operands.size();
   instruction->num_callees_ = spec.callees.size();
@@ -258,15 +297,12 @@ Instruction* Module::AddInstruction(Computation* computation,
     AddUse(instruction, i, spec.operands[i]);
   for (size_t i = 0; i < spec.callees.size(); ++i) {
     instruction->callee_slots()[i] = spec.callees[i];
-    ++spec.callees[i]->num_callers_;
+    AddCall(instruction, spec.callees[i]);
   }
-  if (name.empty()) {
-    instruction->name_ = StoreName(
-        spec.opcode == Opcode::kUnknown ? "unknown" : Name(spec.opcode),
-        absl::AlphaNum(FreshSuffix()).Piece());
-  } else {
-    SetName(instruction, name);
-  }
+  if (name.stem.empty())
+    name = FreshNameWith(spec.opcode == Opcode::kUnknown ? "unknown"
+                                                         : Name(spec.opcode));
+  instruction->name_ = StoreName(name);
   Link(instruction, before);
   ++computation->size_;
   computation->num_calls_ += !spec.callees.empty();
@@ -302,12 +338,12 @@ void Module::SetOperand(Instruction* user, size_t index, Instruction* value) {
 void Module::ReplaceAllUses(Instruction* old_value, Instruction* new_value) {
   if (old_value == new_value) return;
   while (const Use* use = old_value->first_use_)
-    SetOperand(use->user_, use->operand_index(), new_value);
+    SetOperand(use->user(), use->operand_index(), new_value);
   if (old_value->is_root()) old_value->parent_->root_ = new_value;
 }
 
 void Module::SetCallee(Instruction* caller, size_t index, Computation* callee) {
-  ++callee->num_callers_;
+  AddCall(caller, callee);
   --std::exchange(caller->callee_slots()[index], callee)->num_callers_;
 }
 

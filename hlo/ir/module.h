@@ -34,6 +34,7 @@
 #include "hlo/ir/context.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module_config.h"
+#include "hlo/ir/names.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/stage.h"
 
@@ -93,6 +94,11 @@ class Module {
   // An unused name: `like`, with a new numeric suffix in place of its own.
   // Characters that HLO text does not allow in a name become '_'.
   std::string FreshName(std::string_view like);
+  // The same for the name of an instruction, without making any text.
+  NameParts FreshNameLike(const Instruction* instruction);
+  NameParts NameOf(const Instruction* instruction) const {
+    return names_.PartsOf(instruction->name_);
+  }
   void SetName(std::string_view name) { name_ = name; }
   void SetName(Instruction* instruction, std::string_view name);
 
@@ -117,7 +123,12 @@ class Module {
   Instruction* AddInstruction(Computation* computation,
                               const InstructionSpec& spec,
                               std::string_view name = {},
-                              Instruction* before = nullptr);
+                              Instruction* before = nullptr) {
+    return AddNamedInstruction(computation, spec, NameParts::Of(name), before);
+  }
+  Instruction* AddNamedInstruction(Computation* computation,
+                                   const InstructionSpec& spec, NameParts name,
+                                   Instruction* before = nullptr);
   // It must have no users. Its control edges go with it.
   void Erase(Instruction* instruction);
   // Within its computation; to the end if `before` is null.
@@ -150,15 +161,18 @@ class Module {
 
   uint64_t FreshSuffix();
   void ReserveSuffixOf(std::string_view name);
-  const char* StoreName(std::string_view base, std::string_view suffix);
+  NameParts FreshNameWith(std::string_view stem);
+  NameStore::Handle StoreName(NameParts name);
   void DropControlEdges(Instruction* instruction);
   static void Link(Instruction* instruction, Instruction* before);
   static void Unlink(Instruction* instruction);
+  static void AddCall(Instruction* caller, Computation* callee);
   static void AddUse(Instruction* user, size_t index, Instruction* value);
   static void RemoveUse(Instruction* user, size_t index);
 
   std::string name_;
   mutable Context context_;
+  NameStore names_;
   ModuleConfig config_;
   std::vector<std::unique_ptr<Computation>> computations_;
   Computation* entry_ = nullptr;

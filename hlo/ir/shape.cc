@@ -99,6 +99,7 @@ Shape Shape::Array(Context& context, ElementType type, Dims dims,
   record.valid = record.count >= 0 && dims.size() <= kMaxRank &&
                  (IsArrayType(type) || (rankless && dims.empty()));
   record.count = std::max<int64_t>(record.count, 0);
+  context.has_empty_arrays_ |= record.count == 0;
   const Shape row_major = Intern<int64_t>(record, dims, order);
   const bool reordered =
       !layout.minor_to_major.empty() && layout.minor_to_major != order;

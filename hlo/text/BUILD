@@ -120,6 +120,7 @@ hlopipe_cc_library(
         "instruction_reader.cc",
         "module_reader.cc",
         "module_reader.h",
+        "name_table.cc",
         "name_table.h",
         "parser.cc",
         "recent_texts.h",
@@ -156,8 +157,17 @@ hlopipe_cc_library(
 
 hlopipe_cc_library(
     name = "printer",
-    srcs = ["printer.cc"],
+    srcs = [
+        "line_printer.cc",
+        "line_printer.h",
+        "printer.cc",
+    ],
     hdrs = ["printer.h"],
+    implementation_deps = [
+        "//hlo/base:out_of_memory",
+        "//hlo/base:side_task",
+        "@com_google_absl//absl/hash",
+    ],
     visibility = ["//:hlo_layer"],
     deps = [
         ":lexical",

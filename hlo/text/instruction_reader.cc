@@ -82,14 +82,15 @@ void ModuleReader::ReadInstruction(Scope& scope) {
   }
   if (name.size() > kMaxStringSize)
     scanner_.Fail(start, ResourceExhausted("this name is too long"));
-  const uint32_t hash = scope.names.Prepare(name);
+  const NameParts parts = NameParts::Of(name);
+  const uint32_t hash = scope.names.Prepare(parts);
   scanner_.Expect('=');
   ReadHead(draft);
   ReadArguments(scope, draft);
   ReadAttributes(scope, draft);
-  Instruction* instruction = Add(scope, draft, name);
+  Instruction* instruction = Add(scope, draft, parts);
   if (instruction == nullptr) return;
-  if (!scope.names.Insert(hash, instruction))
+  if (!scope.names.Insert(parts, hash, instruction))
     scanner_.Refuse(draft.start, "'", name, "' is defined twice");
   if (is_root) module_.SetRoot(scope.computation, instruction);
 }
@@ -132,7 +133,7 @@ Instruction* ModuleReader::ReadNestedInstruction(Scope& scope,
   ReadOpcode(draft);
   ReadArguments(scope, draft);
   --depth_;
-  return unnamed_.emplace_back(Add(scope, draft, ""));
+  return unnamed_.emplace_back(Add(scope, draft));
 }
 
 // What stands in the parentheses.
@@ -265,7 +266,7 @@ Instruction* ModuleReader::ReadElementIndices(Scope& scope, const char* start,
       draft.operands = {value};
       draft.properties.Set(field::kTupleIndex, index);
       draft.given.set(static_cast<int>(Field::kTupleIndex));
-      element = unnamed_.emplace_back(Add(scope, draft, ""));
+      element = unnamed_.emplace_back(Add(scope, draft));
     }
     value = element;
   }
@@ -274,11 +275,13 @@ Instruction* ModuleReader::ReadElementIndices(Scope& scope, const char* start,
 
 Instruction* ModuleReader::FindInstruction(const Scope& scope,
                                            std::string_view name) {
-  if (Instruction* found = scope.names.Find(name)) return found;
+  if (Instruction* found = scope.names.Find(NameParts::Of(name))) return found;
   if (!scanner_.ok()) return nullptr;
   std::vector<std::string_view> names;
-  for (const Instruction* known : scope.names.instructions())
-    names.push_back(known->name());
+  for (const Instruction* known : scope.computation->instructions()) {
+    if (scope.names.Find(module_.NameOf(known)) == known)
+      names.push_back(known->name());
+  }
   scanner_.Refuse(name.data(), "'", name, "' is not defined above in '",
                   scope.computation->name(), "'", DidYouMean(name, names));
   return nullptr;
@@ -359,8 +362,7 @@ void ModuleReader::InferResultShape(Draft& draft) {
   }
 }
 
-Instruction* ModuleReader::Add(Scope& scope, Draft& draft,
-                               std::string_view name) {
+Instruction* ModuleReader::Add(Scope& scope, Draft& draft, NameParts name) {
   CheckCompleteness(draft);
   if (!scanner_.ok()) return nullptr;
   ApplyDefaults(draft);
@@ -371,10 +373,10 @@ Instruction* ModuleReader::Add(Scope& scope, Draft& draft,
   if (!scanner_.ok()) return nullptr;
 
   Instruction* instruction =
-      module_.AddInstruction(scope.computation,
-                             {draft.opcode, draft.shape, draft.operands,
-                              draft.properties.Build(), draft.callees},
-                             name);
+      module_.AddNamedInstruction(scope.computation,
+                                  {draft.opcode, draft.shape, draft.operands,
+                                   draft.properties.Build(), draft.callees},
+                                  name);
   Sharding& sharding = draft.annotations.sharding;
   if (!sharding.empty()) sharding = SpreadOverLeaves(sharding, draft.shape);
   module_.SetAnnotations(instruction, draft.annotations);

@@ -1,5 +1,6 @@
 #include "hlo/text/module_reader.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -71,7 +72,12 @@ ModuleReader::ModuleReader(Scanner& scanner, const ParseOptions& options,
       fields_(scanner, shapes_, context_),
       metadata_(options.allow_unknown),
       heads_(scanner.text().size()),
-      tails_(scanner.text().size()) {}
+      tails_(scanner.text().size()),
+      scopes_(1) {
+  // The table then takes at most half the room of the text.
+  scopes_.front().names.AllowNumbersBelow(std::min<size_t>(
+      scanner.text().size() / (2 * sizeof(void*)), NameParts::kNoNumber));
+}
 
 void ModuleReader::Read() {
   ReadModuleHeader(scanner_, shapes_, options_.allow_unknown, module_);
@@ -151,7 +157,7 @@ Computation* ModuleReader::ReadBody(std::string_view name, bool braced) {
   if (depth_ > std::ssize(scopes_)) scopes_.resize(depth_);
   Scope& scope = scopes_[depth_ - 1];
   scope.computation = module_.AddComputation(name);
-  scope.names.Clear();
+  scope.names.Begin(scope.computation);
   scope.parameters.clear();
   scope.elements.clear();
   do {

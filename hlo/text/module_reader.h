@@ -30,6 +30,7 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/names.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/ir/properties.h"
 #include "hlo/ir/shape.h"
@@ -146,7 +147,7 @@ class ModuleReader {
   void CheckCompleteness(const Draft& draft);
   void ApplyDefaults(Draft& draft);
   void InferResultShape(Draft& draft);
-  Instruction* Add(Scope& scope, Draft& draft, std::string_view name);
+  Instruction* Add(Scope& scope, Draft& draft, NameParts name = {});
 
   // --- async_reader.cc
   void WrapInAsyncComputation(Draft& draft);

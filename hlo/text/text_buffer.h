@@ -28,7 +28,17 @@ class TextBuffer {
     if (text_.size() >= kChunkSize && sink_) Flush();
     return status_.ok();
   }
-  // Hands on the rest. Only with a sink.
+
+  // --- Only with a sink.
+
+  bool has_sink() const { return sink_.has_value(); }
+  // Hands on what it has, and then `more`.
+  void HandOn(std::string_view more) {
+    Flush();
+    if (status_.ok() && !more.empty()) status_ = (*sink_)(more);
+  }
+  void Fail(const absl::Status& error) { status_.Update(error); }
+  // Hands on the rest.
   absl::Status Finish() {
     Flush();
     return status_;

@@ -34,6 +34,7 @@ constexpr RuleDefinition kBroadcastToReshape = {
 constexpr RuleDefinition kBroadcastOfBroadcast = {
     .name = "broadcast-of-broadcast",
     .roots = {kBroadcast},
+    .needs_operand = {kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, inner;
       const auto matched =
@@ -49,6 +50,7 @@ constexpr RuleDefinition kBroadcastOfBroadcast = {
 constexpr RuleDefinition kBroadcastOfReshape = {
     .name = "broadcast-of-reshape",
     .roots = {kBroadcast},
+    .needs_operand = {kReshape},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* reshape = root->operand(0);
       const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);
@@ -93,6 +95,7 @@ std::optional<DimVector> VaryingDims(const Instruction* root) {
 constexpr RuleDefinition kSinkBroadcast = {
     .name = "sink-broadcast",
     .roots_where = IsElementwise,
+    .needs_operand = {kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const std::optional<DimVector> varying = VaryingDims(root);
       if (!varying || std::ssize(*varying) == root->shape().rank())

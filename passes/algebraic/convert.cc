@@ -25,6 +25,7 @@ constexpr RuleDefinition kSameType = {
 constexpr RuleDefinition kConvertOfWidening = {
     .name = "convert-of-widening",
     .roots = {kConvert},
+    .needs_operand = {kConvert},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, widened;
       const auto matched =

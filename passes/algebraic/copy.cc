@@ -55,6 +55,7 @@ constexpr RuleDefinition kBitcastToItself = {
 constexpr RuleDefinition kMergeBitcasts = {
     .name = "merge-bitcasts",
     .roots = {kBitcast, kReshape, kTranspose},
+    .needs_operand = {kBitcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* inner = root->operand(0);
       // Between types, a narrow one may not hold all bits.

@@ -30,6 +30,7 @@ constexpr RuleDefinition kDivideByConstant = {
     .name = "divide-by-constant",
     .roots = {kDivide},
     .types = IsWideFloat,
+    .needs_operand = {kConstant, kBroadcast},
     .may_change = kRoundingIfFast,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const Instruction* divisor = root->operand(1);
@@ -61,6 +62,7 @@ constexpr RuleDefinition kDivideByRoot = {
     .name = "divide-by-root",
     .roots = {kDivide},
     .types = IsWideFloat,
+    .needs_operand = {kSqrt, kRsqrt},
     .may_change = kRoundingIfFast,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, y, divisor;

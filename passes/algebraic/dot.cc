@@ -80,6 +80,7 @@ constexpr RuleDefinition kDotToMultiply = {
 constexpr RuleDefinition kTransposeOfDot = {
     .name = "transpose-of-dot",
     .roots = {kTranspose},
+    .needs_operand = {kDot},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* dot = root->operand(0);
       if (!IsSole(dot, kDot) || dot->properties().Has(Field::kDotAlgorithm))

@@ -18,6 +18,7 @@ using match::Match, match::Op, match::Var;
 constexpr RuleDefinition kConstantToRight = {
     .name = "constant-to-right",
     .roots = {kAdd, kMultiply, kMaximum, kMinimum, kAnd, kOr, kXor},
+    .needs_operand = {kConstant, kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* lhs = root->operand(0);
       Instruction* rhs = root->operand(1);
@@ -30,6 +31,7 @@ constexpr RuleDefinition kConstantToRight = {
 constexpr RuleDefinition kAddZero = {
     .name = "add-zero",
     .roots = {kAdd, kSubtract},
+    .needs_operand = {kConstant, kBroadcast},
     .may_change = kSignOfZero,
     .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
       return MayDropIdentity(root->opcode(), root->operand(1), analyses) &&
@@ -50,6 +52,7 @@ constexpr RuleDefinition kRightIdentity = {
     .name = "right-identity",
     .roots = {kMultiply, kDivide, kMaximum, kMinimum, kAnd, kOr, kXor,
               kShiftLeft, kShiftRightArithmetic, kShiftRightLogical},
+    .needs_operand = {kConstant, kBroadcast},
     .rewrite = DropRightIdentity};
 
 // x * 0 => 0
@@ -67,6 +70,7 @@ constexpr RuleDefinition kTimesMinusOne = {
     .name = "times-minus-one",
     .roots = {kMultiply, kDivide},
     .types = IsNotComplex,
+    .needs_operand = {kConstant, kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       return IsSplatOf(root->operand(1), -1) &&
              rewriter.Replace(rewriter.Unary(kNegate, root->operand(0)));
@@ -77,6 +81,7 @@ constexpr RuleDefinition kZeroMinus = {
     .name = "zero-minus",
     .roots = {kSubtract},
     .types = IsNotPred,
+    .needs_operand = {kConstant, kBroadcast},
     .may_change = kSignOfZero,
     .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
       // The difference is 0 + -x.

@@ -41,6 +41,7 @@ constexpr RuleDefinition kUnitIota = {
 constexpr RuleDefinition kBroadcastOfIota = {
     .name = "broadcast-of-iota",
     .roots = {kBroadcast},
+    .needs_operand = {kIota},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const std::optional<int64_t> dim = CountedDim(root);
       return dim && ReplaceByIota(root, rewriter, root->dimensions()[*dim]);
@@ -50,6 +51,7 @@ constexpr RuleDefinition kBroadcastOfIota = {
 constexpr RuleDefinition kTransposeOfIota = {
     .name = "transpose-of-iota",
     .roots = {kTranspose},
+    .needs_operand = {kIota},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const std::optional<int64_t> dim = CountedDim(root);
       return dim && ReplaceByIota(root, rewriter,
@@ -60,6 +62,7 @@ constexpr RuleDefinition kTransposeOfIota = {
 constexpr RuleDefinition kReshapeOfIota = {
     .name = "reshape-of-iota",
     .roots = {kReshape},
+    .needs_operand = {kIota},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const std::optional<int64_t> dim = CountedDim(root);
       if (!dim) return false;
@@ -92,6 +95,7 @@ bool CanCount(ElementType type, int64_t count) {
 constexpr RuleDefinition kConvertOfIota = {
     .name = "convert-of-iota",
     .roots = {kConvert},
+    .needs_operand = {kIota},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const std::optional<int64_t> dim = CountedDim(root);
       return dim && CanCount(root->type(), root->shape().dim(*dim)) &&
@@ -103,6 +107,7 @@ constexpr RuleDefinition kConvertOfIota = {
 constexpr RuleDefinition kBroadcastOfCount = {
     .name = "broadcast-of-count",
     .roots = {kBroadcast},
+    .needs_operand = {kConstant},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const Literal* count = root->operand(0)->literal();
       if (count == nullptr || count->rank() != 1 ||

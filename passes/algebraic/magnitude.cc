@@ -45,6 +45,7 @@ constexpr RuleDefinition kAbsOfNegation = {
 constexpr RuleDefinition kSquareOfAbs = {
     .name = "square-of-abs",
     .roots = {kMultiply},
+    .needs_operand = {kAbs},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, abs;
       const auto matched =

@@ -19,6 +19,7 @@ constexpr RuleDefinition kAddNegation = {
     .name = "add-negation",
     .roots = {kAdd, kSubtract},
     .types = HasZeroAndNegation,
+    .needs_operand = {kNegate},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, y;
       const auto matched = Match(root, Op(root->opcode(), x, Op(kNegate, y)));
@@ -32,6 +33,7 @@ constexpr RuleDefinition kCancelSigns = {
     .name = "cancel-signs",
     .roots = {kMultiply, kDivide},
     .types = IsIntegerOrWideFloat,
+    .needs_operand = {kNegate},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       // The lowest integer is its own negation, which only a product forgives.
       if (root->is(kDivide) && IsInteger(root->type())) return false;
@@ -73,6 +75,7 @@ constexpr RuleDefinition kNegateFactor = {
     .name = "negate-factor",
     .roots = {kNegate, kMultiply},
     .types = IsIntegerOrWideFloat,
+    .needs_operand = {kNegate, kMultiply},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* inner = root->operand(0);
       if (root->is(kNegate) ? !IsSole(inner, kMultiply) : !inner->is(kNegate))

@@ -154,6 +154,7 @@ std::optional<int64_t> DifferingDim(const Instruction* a,
 constexpr RuleDefinition kSumOfPads = {
     .name = "sum-of-pads",
     .roots = {kAdd},
+    .needs_operand = {kPad},
     .may_change = kSignOfZero,
     .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
       Instruction* first = root->operand(0);

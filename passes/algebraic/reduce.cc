@@ -71,6 +71,7 @@ constexpr RuleDefinition kReduceToReshape = {
 constexpr RuleDefinition kReduceOfReduce = {
     .name = "reduce-of-reduce",
     .roots = {kReduce},
+    .needs_operand = {kReduce},
     .may_change = kRoundingIfFast,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, inner;
@@ -100,6 +101,7 @@ constexpr RuleDefinition kReduceOfReduce = {
 constexpr RuleDefinition kReduceOfTranspose = {
     .name = "reduce-of-transpose",
     .roots = {kReduce},
+    .needs_operand = {kTranspose},
     .may_change = kOrderOfTerms,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, transpose;
@@ -124,6 +126,7 @@ constexpr RuleDefinition kReduceOfTranspose = {
 constexpr RuleDefinition kReduceOfReshape = {
     .name = "reduce-of-reshape",
     .roots = {kReduce},
+    .needs_operand = {kReshape},
     .may_change = kOrderOfTerms,
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, reshape;
@@ -150,6 +153,7 @@ constexpr RuleDefinition kReduceOfReshape = {
 constexpr RuleDefinition kReduceOfRepeats = {
     .name = "reduce-of-repeats",
     .roots = {kReduce},
+    .needs_operand = {kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, broadcast;
       const auto matched =
@@ -191,6 +195,7 @@ constexpr RuleDefinition kUnitWindow = {
 constexpr RuleDefinition kSumOfNegation = {
     .name = "sum-of-negation",
     .roots = {kReduce},
+    .needs_operand = {kNegate},
     .may_change = kSignOfZero,
     .rewrite = [](Instruction* root, Rewriter& rewriter, Analyses& analyses) {
       Var x, zero, negation;

@@ -40,6 +40,7 @@ constexpr RuleDefinition kShardingReshape = {
 constexpr RuleDefinition kReshapeOfReshape = {
     .name = "reshape-of-reshape",
     .roots = {kReshape},
+    .needs_operand = {kReshape},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x;
       const auto matched = Match(root, Op(kReshape, Op(kReshape, x)));
@@ -52,6 +53,7 @@ constexpr RuleDefinition kReshapeOfReshape = {
 constexpr RuleDefinition kReshapeOfBroadcast = {
     .name = "reshape-of-broadcast",
     .roots = {kReshape},
+    .needs_operand = {kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, broadcast;
       const auto matched =

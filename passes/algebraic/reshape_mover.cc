@@ -94,6 +94,7 @@ bool Sink(Instruction* root, Instruction* model, Rewriter& rewriter) {
 constexpr RuleDefinition kSinkReshape = {
     .name = "sink-reshape",
     .roots_where = IsElementwise,
+    .needs_operand = {kReshape},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       for (Instruction* operand : root->operands()) {
         // A reshape that only adds dimensions is free, and merges into
@@ -110,6 +111,7 @@ constexpr RuleDefinition kSinkReshape = {
 constexpr RuleDefinition kSinkTranspose = {
     .name = "sink-transpose",
     .roots_where = IsElementwise,
+    .needs_operand = {kTranspose},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       for (Instruction* operand : root->operands()) {
         if (IsSole(operand, kTranspose) && CanSink(root, operand))

@@ -24,6 +24,7 @@ bool HasFullPredicate(const Instruction* select) {
 constexpr RuleDefinition kSelectOnConstant = {
     .name = "select-on-constant",
     .roots = {kSelect},
+    .needs_operand = {kConstant, kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       const Literal* predicate = SplatOf(root->operand(0));
       return predicate != nullptr &&
@@ -43,6 +44,7 @@ constexpr RuleDefinition kSelectSame = {
 constexpr RuleDefinition kSelectOnNot = {
     .name = "select-on-not",
     .roots = {kSelect},
+    .needs_operand = {kNot},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var p, x, y;
       const auto matched = Match(root, Op(kSelect, Op(kNot, p), x, y));
@@ -54,6 +56,7 @@ constexpr RuleDefinition kSelectOnNot = {
 constexpr RuleDefinition kSelectOfSelect = {
     .name = "select-of-select",
     .roots = {kSelect},
+    .needs_operand = {kSelect},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       for (int side : {1, 2}) {
         Instruction* inner = root->operand(side);
@@ -72,6 +75,7 @@ constexpr RuleDefinition kSelectToConvert = {
     .name = "select-to-convert",
     .roots = {kSelect},
     .types = IsNotComplex,
+    .needs_operand = {kConstant, kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var p, zero;
       return Match(root, Op(kSelect, p, Splat(1), Both(zero, Splat(0)))) &&

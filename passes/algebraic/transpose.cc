@@ -20,6 +20,7 @@ using match::Both, match::Match, match::Op, match::Var;
 constexpr RuleDefinition kTransposeOfTranspose = {
     .name = "transpose-of-transpose",
     .roots = {kTranspose},
+    .needs_operand = {kTranspose},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, inner;
       const auto matched =
@@ -48,6 +49,7 @@ constexpr RuleDefinition kTransposeToReshape = {
 constexpr RuleDefinition kTransposeOfBroadcast = {
     .name = "transpose-of-broadcast",
     .roots = {kTranspose},
+    .needs_operand = {kBroadcast},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Var x, broadcast;
       const auto matched =
@@ -75,6 +77,7 @@ constexpr RuleDefinition kTransposeOfBroadcast = {
 constexpr RuleDefinition kTransposeOfReshape = {
     .name = "transpose-of-reshape",
     .roots = {kTranspose},
+    .needs_operand = {kReshape},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       Instruction* reshape = root->operand(0);
       const std::optional<DimVector> places = PlacesAfterAddingDims(reshape);

@@ -44,12 +44,14 @@ bool TransposeIntoDot(Instruction* root, Rewriter& rewriter) {
 constexpr RuleDefinition kTransposeIntoDotLhs = {
     .name = "transpose-into-dot-lhs",
     .roots = {kDot},
+    .needs_operand = {kTranspose},
     .rewrite = TransposeIntoDot<0>};
 
 // dot(x, transpose(y)) => dot(x, y), where the free dimensions keep their order
 constexpr RuleDefinition kTransposeIntoDotRhs = {
     .name = "transpose-into-dot-rhs",
     .roots = {kDot},
+    .needs_operand = {kTranspose},
     .rewrite = TransposeIntoDot<1>};
 
 template <int kSide>

@@ -88,6 +88,7 @@ Instruction* EmitValue(const Literal& value, Rewriter& rewriter) {
 constexpr RuleDefinition kFold = {
     .name = "fold",
     .roots_where = IsFoldable,
+    .needs_operand = {Opcode::kConstant, Opcode::kBroadcast, Opcode::kIota},
     .rewrite = [](Instruction* root, Rewriter& rewriter) {
       if (root->num_operands() == 0 ||
           !absl::c_all_of(root->operands(), IsKnown))

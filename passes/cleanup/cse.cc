@@ -33,6 +33,7 @@ class Sweep {
         rewriter_(rewriter),
         comparer_(comparer),
         regions_(computation, rewriter.call_graph()),
+        has_side_effects_(rewriter.call_graph().HasSideEffect(computation)),
         nearby_(nearby) {}
 
   void Run() {
@@ -86,7 +87,8 @@ class Sweep {
     }
     return !IsBarrier(instruction->opcode()) &&
            !instruction->has_control_edges() &&
-           !rewriter_.call_graph().HasSideEffect(instruction);
+           !(has_side_effects_ &&
+             rewriter_.call_graph().HasSideEffect(instruction));
   }
 
   void Visit(Instruction* instruction) {
@@ -238,6 +240,7 @@ class Sweep {
   Rewriter& rewriter_;
   ComputationComparer& comparer_;
   const Regions regions_;
+  const bool has_side_effects_;
   // The first instruction with each value. A large hash table misses the cache
   // at every step, so it is filed under the id of its newest operand, and in
   // the table only if that place is taken.

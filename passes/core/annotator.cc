@@ -217,9 +217,15 @@ void Annotator::Decide(Instruction* instruction, const Annotations& annotations,
 }
 
 void Annotator::MarkCarried(const Instruction* instruction) {
-  if (instruction->id() >= carried_.size())
-    carried_.resize(2 * size_t{module_.instruction_id_limit()});
-  carried_[instruction->id()] = run_.rewrite_count();
+  if (carrying_rewrite_ != run_.rewrite_count()) {
+    carrying_rewrite_ = run_.rewrite_count();
+    for (const uint32_t id : carried_) is_carried_[id] = false;
+    carried_.clear();
+  }
+  if (instruction->id() >= is_carried_.size())
+    is_carried_.resize(2 * size_t{module_.instruction_id_limit()});
+  is_carried_[instruction->id()] = true;
+  carried_.push_back(instruction->id());
 }
 
 }  // namespace hlopipe

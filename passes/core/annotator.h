@@ -69,9 +69,9 @@ class Annotator {
   // Whether this rewrite has carried its hints elsewhere, and so may erase it
   // without loss.
   bool IsCarried(const Instruction* instruction) const {
-    return instruction->id() < carried_.size() &&
-           carried_[instruction->id()] ==
-               static_cast<uint32_t>(run_.rewrite_count());
+    return carrying_rewrite_ == run_.rewrite_count() &&
+           instruction->id() < is_carried_.size() &&
+           is_carried_[instruction->id()];
   }
 
   // Those that Commit has met, until they are taken away.
@@ -91,8 +91,11 @@ class Annotator {
   PassContext& run_;
   AttributeLedger& ledger_;
   const Draft& draft_;
-  // By instruction: the number of the last rewrite that carried its hints.
+  // The last rewrite that carried hints, and whose: as a list of ids, and by
+  // id.
+  int64_t carrying_rewrite_ = 0;
   std::vector<uint32_t> carried_;
+  std::vector<bool> is_carried_;
   std::vector<BodyToCopy> bodies_to_copy_;
   // During CommitSeveral, by the id of a replacement.
   absl::flat_hash_map<uint32_t, Metadata> own_metadata_;

@@ -44,8 +44,8 @@ Instruction* Draft::AddCopy(Instruction* original, const InstructionSpec& spec,
   if (scope == nullptr && beside_root &&
       absl::c_linear_search(root_->callees(), original->parent()))
     scope = root_;
-  Instruction* copy = module_.AddInstruction(
-      computation, spec, module_.FreshName(original->name()),
+  Instruction* copy = module_.AddNamedInstruction(
+      computation, spec, module_.FreshNameLike(original),
       beside_root ? root_ : nullptr);
   if (HasOrigin(copy)) {
     module_.SetProperties(

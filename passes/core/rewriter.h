@@ -26,7 +26,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -240,8 +239,6 @@ class Rewriter final : public Emitter {
   PassContext run_;
   Draft draft_;
   const std::unique_ptr<Transaction> transaction_;
-  // Scratch for CopyBody, by instruction: its copy.
-  std::vector<Instruction*> copies_;
 };
 
 }  // namespace hlopipe

@@ -1,11 +1,13 @@
 // The Rewriter's ways to copy instructions and to make computations.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -62,10 +64,10 @@ Instruction* Rewriter::CopyBody(const Computation* body, Instructions arguments,
   if (arguments.size() != body->parameters().size())
     return StandIn(Internal(body->name(), " takes ", body->parameters().size(),
                             " arguments, not ", arguments.size()));
-  if (copies_.size() < module_.instruction_id_limit())
-    copies_.resize(2 * size_t{module_.instruction_id_limit()});
+  absl::flat_hash_map<uint32_t, Instruction*> copies;  // By original.
+  copies.reserve(body->size());
   for (size_t i = 0; i < arguments.size(); ++i) {
-    copies_[body->parameter(i)->id()] = arguments[i];
+    copies[body->parameter(i)->id()] = arguments[i];
     draft_.NoteBypass(body->parameter(i), arguments[i]);
   }
   absl::InlinedVector<Instruction*, 8> operands;
@@ -73,19 +75,19 @@ Instruction* Rewriter::CopyBody(const Computation* body, Instructions arguments,
     if (original->is(Opcode::kParameter)) continue;
     operands.clear();
     for (const Instruction* operand : original->operands())
-      operands.push_back(copies_[operand->id()]);
+      operands.push_back(copies[operand->id()]);
     if (const std::optional<Instruction*> edited = edit(original, operands);
         edited || absl::c_linear_search(operands, nullptr)) {
-      copies_[original->id()] = edited.value_or(nullptr);
-      draft_.NoteBypass(original, copies_[original->id()]);
+      copies[original->id()] = edited.value_or(nullptr);
+      draft_.NoteBypass(original, edited.value_or(nullptr));
       continue;
     }
-    Instruction* copy = copies_[original->id()] =
-        Copy(original, operands, scope);
+    Instruction* copy = Copy(original, operands, scope);
+    copies[original->id()] = copy;
     for (const Instruction* predecessor : original->control_predecessors())
-      module_.AddControlEdge(copies_[predecessor->id()], copy);
+      module_.AddControlEdge(copies[predecessor->id()], copy);
   }
-  return copies_[body->root()->id()];
+  return copies[body->root()->id()];
 }
 
 Computation* Rewriter::NewComputation(

@@ -24,11 +24,42 @@
 namespace hlopipe {
 namespace {
 
+// A set of opcodes in one word, which may seem to hold some others too.
+using OpcodeBits = uint64_t;
+constexpr OpcodeBits kEvenWithoutOperands = OpcodeBits{1} << 63;
+
+OpcodeBits BitOf(Opcode opcode) {
+  return OpcodeBits{1} << static_cast<uint8_t>(opcode) % 63;
+}
+
+static_assert(kNumElementTypes <= 64);
+uint64_t BitOf(ElementType type) {
+  return uint64_t{1} << static_cast<int>(type);
+}
+
+// A rule, with what its root must have. To call a rule that then does not match
+// is what a pass does most, and these two words tell most of that beforehand.
+struct Candidate {
+  explicit Candidate(const Rule* rule) : rule(rule) {
+    if (rule->needs_operand.empty()) operands = kEvenWithoutOperands;
+    for (const Opcode opcode : rule->needs_operand) operands |= BitOf(opcode);
+    for (int i = 0; i < kNumElementTypes; ++i) {
+      const auto type = static_cast<ElementType>(i);
+      if (rule->types == nullptr || rule->types(type)) types |= BitOf(type);
+    }
+  }
+
+  const Rule* rule;
+  OpcodeBits operands = 0;
+  uint64_t types = 0;
+};
+
 // Rules, filed by the opcodes of their roots.
 struct RuleTable {
   void Add(const Rule* rule) {
+    const Candidate candidate(rule);
     const auto file = [&](Opcode opcode) {
-      by_opcode[static_cast<int>(opcode)].push_back(rule);
+      by_opcode[static_cast<int>(opcode)].push_back(candidate);
       opcodes.insert(opcode);
     };
     absl::c_for_each(rule->opcodes, file);
@@ -38,14 +69,19 @@ struct RuleTable {
   }
 
   bool HasRootsIn(const Module& module) const {
+    const auto may_apply = [&](const Candidate& candidate) {
+      const Rule& rule = *candidate.rule;
+      return rule.needs_in_module == nullptr || rule.needs_in_module(module);
+    };
     for (int i = 0; i < kNumOpcodes; ++i) {
-      if (!by_opcode[i].empty() && module.Count(static_cast<Opcode>(i)) > 0)
+      if (module.Count(static_cast<Opcode>(i)) > 0 &&
+          absl::c_any_of(by_opcode[i], may_apply))
         return true;
     }
     return false;
   }
 
-  std::array<std::vector<const Rule*>, kNumOpcodes> by_opcode;
+  std::array<std::vector<Candidate>, kNumOpcodes> by_opcode;
   OpcodeSet opcodes;
   bool inlines = false;
 };
@@ -207,15 +243,22 @@ class Driver {
   }
 
   bool Visit(Instruction* root, const RuleTable& table) {
-    const std::vector<const Rule*>& rules =
+    const std::vector<Candidate>& candidates =
         table.by_opcode[static_cast<int>(root->opcode())];
-    if (rules.empty()) return false;
-    const bool skip_inexact =
-        rewriter_.strict_numerics() && TouchesFloats(root) &&
-        NumericsOf(root, Numerics::kStrict) == Numerics::kStrict;
+    if (candidates.empty()) return false;
+    const uint64_t type = BitOf(root->type());
+    OpcodeBits operands = kEvenWithoutOperands;
+    for (const Instruction* operand : root->operands())
+      operands |= BitOf(operand->opcode());
     std::optional<bool> needs_any_shape;
-    for (const Rule* rule : rules) {
-      if (skip_inexact && (rule->traits & Rule::kInexact)) continue;
+    for (const Candidate& candidate : candidates) {
+      if (std::min(candidate.operands & operands, candidate.types & type) == 0)
+        continue;
+      const Rule* rule = candidate.rule;
+      if ((rule->traits & Rule::kInexact) && rewriter_.strict_numerics() &&
+          TouchesFloats(root) &&
+          NumericsOf(root, Numerics::kStrict) == Numerics::kStrict)
+        continue;
       if (!(rule->traits & Rule::kAnyShape)) {
         if (!needs_any_shape) needs_any_shape = NeedsAnyShape(root);
         if (*needs_any_shape) continue;

@@ -61,6 +61,10 @@ struct Rule {
   // For built-in rules: in place of `apply`.
   bool (*apply_with_analyses)(Instruction* root, Rewriter& rewriter,
                               Analyses& analyses) = nullptr;
+  // For built-in rules: where it need not be tried. See RuleDefinition.
+  bool (*types)(ElementType) = nullptr;
+  std::vector<Opcode> needs_operand;
+  bool (*needs_in_module)(const Module&) = nullptr;
 };
 
 // Whether a rewrite may round differently from the root and from `matched`, the

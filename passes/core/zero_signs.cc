@@ -84,7 +84,9 @@ Effect RealEffect(const Instruction* user, size_t operand) {
 
 // Apart from what the user's callees do with the operand.
 Effect EffectOf(const Instruction* user, size_t operand) {
-  const bool is_complex = IsComplex(user->operand(operand)->type());
+  const auto is_complex = [&] {
+    return IsComplex(user->operand(operand)->type());
+  };
   switch (user->opcode()) {
     case kAbs:
     case kGetDimensionSize:
@@ -92,12 +94,12 @@ Effect EffectOf(const Instruction* user, size_t operand) {
     case kAdd:
     case kSubtract: {
       const Literal* other = SplatOf(user->operand(1 - operand));
-      return !is_complex && other != nullptr && other->GetDouble() != 0
+      return !is_complex() && other != nullptr && other->GetDouble() != 0
                  ? Effect::kNone
                  : Effect::kSignOfZero;
     }
     case kMultiply:
-      return !is_complex && user->operand(0) == user->operand(1)
+      return !is_complex() && user->operand(0) == user->operand(1)
                  ? Effect::kNone
                  : Effect::kSignOfZero;
     case kCompare:
@@ -140,7 +142,7 @@ Effect EffectOf(const Instruction* user, size_t operand) {
       if (IsMovement(user->opcode()) || ForwardsOperand(user->opcode()) ||
           IsControlFlow(user->opcode()))
         return Effect::kSignOfZero;
-      return is_complex ? Effect::kAny : RealEffect(user, operand);
+      return is_complex() ? Effect::kAny : RealEffect(user, operand);
   }
 }
 
@@ -154,9 +156,11 @@ class Marker {
     for (const Computation* computation : module.computations()) {
       for (const Instruction* user : computation->instructions()) {
         if (!user->callees().empty()) ConnectCallees(user);
+        // Half of all instructions, whose operands then need not be read.
+        if (user->is(kAdd) || user->is(kSubtract) || user->is(kMultiply))
+          continue;
         for (size_t i = 0; i < user->num_operands(); ++i) {
-          if (HasFloats(user->operand(i)) && EffectOf(user, i) == Effect::kAny)
-            Mark(user->operand(i));
+          if (EffectOf(user, i) == Effect::kAny) Mark(user->operand(i));
         }
       }
     }

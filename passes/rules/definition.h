@@ -57,6 +57,11 @@ struct RuleDefinition {
   bool (*roots_where)(Opcode) = nullptr;
   // The element types of the root for which the identity holds; by default all.
   bool (*types)(ElementType) = nullptr;
+  // It cannot apply unless some operand has one of these opcodes, if any are
+  // given. Saying so spares most calls of a rule whose roots are common.
+  std::initializer_list<Opcode> needs_operand = {};
+  // Likewise, unless this holds of the module.
+  bool (*needs_in_module)(const Module&) = nullptr;
   // FloatChanges. By default the rule keeps every bit, and runs at every level.
   int may_change = 0;
   // Rule::kAnyShape and Rule::kInlines.
@@ -72,7 +77,10 @@ template <const auto& kDefinition, typename... Options>
 Rule MakeRule(Options... options) {
   Rule rule = {.name = kDefinition.name,
                .opcodes = kDefinition.roots,
-               .traits = kDefinition.may_change | kDefinition.traits};
+               .traits = kDefinition.may_change | kDefinition.traits,
+               .types = kDefinition.types,
+               .needs_operand = kDefinition.needs_operand,
+               .needs_in_module = kDefinition.needs_in_module};
   if constexpr (kDefinition.roots_where != nullptr)
     rule.opcodes = OpcodesWhere(kDefinition.roots_where);
   static constexpr auto kHoldsFor = [](const Instruction* root) {

@@ -44,11 +44,6 @@ constexpr int64_t kLatestVersion = 10;
 // What `jax2tf.call_tf(..., call_tf_graph=True)` leaves in the program.
 constexpr std::string_view kCallOfFunction = "tf.call_tf_function";
 
-// Lets a builder call, and so copy, a computation that no builder made.
-struct ForeignComputation : XlaBuilder {
-  using XlaBuilder::Borrow;
-};
-
 bool IsDisabled(const NodeContext& ctx, std::string_view check) {
   return absl::c_linear_search(ctx.Attr<Strings>("disabled_checks"), check);
 }
@@ -320,8 +315,8 @@ absl::Status LowerCallModule(NodeContext& ctx) {
                            Arguments(ctx, program->entry()));
   PassWeights(ctx, *program, arguments);
   return ReturnArrays(
-      ctx, Call(ctx.builder(), ForeignComputation::Borrow(program->entry()),
-                arguments));
+      ctx,
+      Call(ctx.builder(), XlaBuilder::Borrow(program->entry()), arguments));
 }
 
 }  // namespace
