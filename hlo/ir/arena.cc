@@ -30,7 +30,7 @@ Arena::Arena(Arena&&) noexcept = default;
 Arena::~Arena() = default;
 
 void* Arena::AllocateBlock(size_t size) {
-  constexpr size_t kLargestBlock = size_t{8} << 20;
+  constexpr size_t kLargestBlock = size_t{6} << 20;
   const bool on_its_own = size > block_size_ / 4;
   blocks_.push_back(
       std::make_unique_for_overwrite<char[]>(on_its_own ? size : block_size_));
@@ -42,7 +42,7 @@ void* Arena::AllocateBlock(size_t size) {
   }
   // Slowly once blocks are large, so that little of the last one is wasted.
   const size_t growth =
-      block_size_ < kLargestBlock / 8 ? block_size_ : block_size_ / 4;
+      block_size_ < kLargestBlock / 6 ? block_size_ : block_size_ / 4;
   block_size_ = std::min(block_size_ + growth, kLargestBlock);
   return block;
 }

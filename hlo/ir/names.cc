@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/arena.h"
 
@@ -66,8 +67,7 @@ NameParts NameParts::Of(std::string_view name) {
 struct NameStore::Texts {
   std::mutex mutex;
   Arena characters;
-  // By owner: the size, and then the characters.
-  std::vector<const uint32_t*> made;
+  absl::flat_hash_map<uint32_t, std::string_view> made;  // By owner.
 };
 
 NameStore::NameStore() : texts_(std::make_unique<Texts>()) {}
@@ -76,9 +76,10 @@ NameStore::~NameStore() = default;
 NameStore::Handle NameStore::Store(NameParts name) {
   const std::string_view stem = name.stem;
   if (stem.empty()) return {0, name.number};
-  const size_t signature = stem.size() * 97 + size_t{31} * stem.front() +
-                           size_t{7} * stem[stem.size() / 2] + stem.back();
-  uint32_t& recent = recent_stems_[signature % recent_stems_.size()];
+  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  const uint64_t end = LastCharacters(stem);
+  const uint64_t hash = (end ^ end >> 32) * kOddMultiplier >> 32;
+  uint32_t& recent = recent_stems_[(hash + stem.size()) % recent_stems_.size()];
   if (stems_[recent] != stem) {
     auto* copy = static_cast<char*>(characters_.Allocate(stem.size()));
     absl::c_copy(stem, copy);
@@ -92,25 +93,19 @@ std::string_view NameStore::TextOf(Handle name, uint32_t owner) const {
   const NameParts parts = PartsOf(name);
   if (!parts.has_number()) return parts.stem;
   const std::scoped_lock lock(texts_->mutex);
-  if (owner >= texts_->made.size()) texts_->made.resize(2 * size_t{owner} + 1);
-  const uint32_t*& made = texts_->made[owner];
-  if (made == nullptr) {
+  std::string_view& made = texts_->made[owner];
+  if (made.empty()) {
     const absl::AlphaNum number(parts.number);
     const size_t size = parts.stem.size() + 1 + number.size();
-    auto* text = static_cast<uint32_t*>(
-        texts_->characters.Allocate(sizeof(uint32_t) + size));
-    *text = size;
-    char* const dot =
-        absl::c_copy(parts.stem, reinterpret_cast<char*>(text + 1));
+    auto* const text = static_cast<char*>(texts_->characters.Allocate(size));
+    char* const dot = absl::c_copy(parts.stem, text);
     *dot = '.';
     std::memcpy(dot + 1, number.data(), number.size());
-    made = text;
+    made = {text, size};
   }
-  return {reinterpret_cast<const char*>(made + 1), *made};
+  return made;
 }
 
-void NameStore::Forget(uint32_t owner) {
-  if (owner < texts_->made.size()) texts_->made[owner] = nullptr;
-}
+void NameStore::Forget(uint32_t owner) { texts_->made.erase(owner); }
 
 }  // namespace hlopipe

@@ -2,6 +2,8 @@
 # Usage: c_program_test.sh RUN_PLUGIN PLUGIN AFFINE_MLIR. A plugin has one symbol, and works without Python.
 set -euo pipefail
 run=$1 plugin=$PWD/$2 program=$3
+# The CPU's plugin has its own libstdc++, whose `delete` ASan sees as a bare `free`.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-}:alloc_dealloc_mismatch=0
 diff <(nm --dynamic --defined-only --format=just-symbols "$plugin") - <<<GetPjrtApi
 diff <("$run" "$plugin" "$program" 2x3=1,2,3,4,5,6 3=1,0,1 2=10,20) - <<<14,30
 
