@@ -1,7 +1,9 @@
 #include "hlo/ir/module.h"
 
+#include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -48,6 +50,37 @@ TEST_F(ModuleTest, UsesFollowEveryEdit) {
   EXPECT_EQ(Order(), "xz");
   EXPECT_EQ(module_.Count(Opcode::kNegate), 0);
   EXPECT_TRUE(y->is_erased());
+}
+
+TEST_F(ModuleTest, AUseKnowsItsPlaceAmongAnyNumberOfOperands) {
+  for (size_t count = 1; count < 7; ++count) {
+    Instruction* x = Add(Opcode::kParameter, {}, "");
+    Instruction* y = Add(Opcode::kParameter, {}, "");
+    Instruction* user = module_.AddInstruction(
+        main_, {Opcode::kCall, scalar_, std::vector(count, x), {}, {main_}});
+    module_.SetOperand(user, count / 2, y);
+    module_.ReplaceAllUses(x, y);
+    std::vector<bool> seen(count);
+    for (const Use* use = y->first_use(); use != nullptr; use = use->next()) {
+      EXPECT_EQ(use->user(), user);
+      seen.at(use->operand_index()) = true;
+    }
+    EXPECT_EQ(seen, std::vector(count, true));
+    EXPECT_EQ(x->first_use(), nullptr);
+    EXPECT_EQ(user->callee(), main_);
+  }
+}
+
+TEST_F(ModuleTest, ANameOutlivesItsReplacement) {
+  Instruction* x = Add(Opcode::kParameter, {}, "x.1");
+  const std::string_view before = x->name();
+  module_.SetName(x, "y.9999998");
+  EXPECT_EQ(before, "x.1");
+  EXPECT_EQ(x->name(), "y.9999998");
+  EXPECT_EQ(Add(Opcode::kAbs, {x}, "")->name(), "abs.9999999");
+  const Instruction* last = Add(Opcode::kAbs, {x}, "");
+  EXPECT_EQ(last->name(), "abs.10000000");
+  EXPECT_EQ(module_.FreshNameLike(last), NameParts{"abs.10000001"});
 }
 
 TEST_F(ModuleTest, ControlEdgesGoWithTheirInstruction) {

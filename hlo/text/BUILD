@@ -215,6 +215,7 @@ hlopipe_cc_test(
     name = "text_test",
     srcs = [
         "dump_syntax_test.cc",
+        "large_text_test.cc",
         "literal_text_test.cc",
         "parser_test.cc",
         "printer_test.cc",
