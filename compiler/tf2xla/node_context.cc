@@ -56,8 +56,17 @@ absl::Status NodeContext::RunKernel() {
   const KernelRegistry::Entry* kernel = node_.kernel;
   if (kernel == nullptr) return ReturnCall(*node_.callee);
   if (kernel->for_arrays == nullptr ||
-      (kernel->for_values != nullptr && absl::c_any_of(inputs_, IsVariant)))
-    return kernel->for_values(*this);
+      (kernel->for_values != nullptr && absl::c_any_of(inputs_, IsVariant))) {
+    const absl::Status status = kernel->for_values(*this);
+    // After Input has refused a dynamic array, the kernel only finds fault with
+    // what stands in for it.
+    const absl::Status& refusal = builder()->first_error();
+    for (int i = 0; !refusal.ok() && i < num_inputs(); ++i) {
+      if (ExpectStatic(i) == refusal && node_.role == Role::kOther)
+        return refusal;
+    }
+    return status;
+  }
 
   for (int i = 0; i < num_inputs(); ++i)
     HLOPIPE_RETURN_IF_ERROR(ExpectStatic(i));

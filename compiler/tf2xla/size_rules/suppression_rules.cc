@@ -235,7 +235,9 @@ absl::Status CombinedRule(DynamicContext& ctx) {
     return DynamicContext::RefuseSize(1, scores.sizes, 2);
   const Sizes box_sizes = JoinSizes({scores.sizes, {ctx.Fixed(4)}});
   Sizes own_sizes = box_sizes;
-  if (given.sizes[2].bound == 1) own_sizes[2] = ctx.Fixed(1);
+  // The classes may share their boxes.
+  if (given.sizes[2].is_dynamic || given.sizes[2].bound == 1)
+    own_sizes[2] = given.sizes[2];
   HLOPIPE_RETURN_IF_ERROR(CommonSizes(given.sizes, own_sizes).status());
   const Size& batch = scores.sizes[0];
   const int64_t images = batch.bound;
@@ -252,8 +254,9 @@ absl::Status CombinedRule(DynamicContext& ctx) {
         "the limits on the number of boxes must be positive");
   if (node.Attr<bool>("pad_per_class"))
     total = std::min(total, per_class * classes);
-  const XlaOp all_boxes =
-      BroadcastTo(Fitted(given, own_sizes), BoundsOf(box_sizes));
+  const XlaOp all_boxes = BroadcastTo(
+      Stretched(ctx, {Fitted(given, own_sizes), own_sizes}, box_sizes),
+      BoundsOf(box_sizes));
   const XlaOp is_inside = IsInside(scores.sizes, 0) & IsInside(scores.sizes, 1);
   HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
   Problem problem = {.scores = grouped(scores.data),
