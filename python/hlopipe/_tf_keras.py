@@ -10,7 +10,7 @@ import contextlib
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import keras
 import tensorflow as tf
@@ -19,10 +19,28 @@ from keras.src.ops.symbolic_arguments import SymbolicArguments
 from hlopipe import _tf_scopes
 from hlopipe._tf_scopes import Hints, merged, within, wrap
 
+T = TypeVar("T")
+
+
+class _Notes(Generic[T]):
+    """A value for each object, while that lives. It goes by identity: a user's layer may define `==`, and no hash."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, T] = {}
+
+    def get(self, owner: Any, default: T) -> T:
+        return self._by_id.get(id(owner), default)
+
+    def __setitem__(self, owner: Any, value: T) -> None:
+        if id(owner) not in self._by_id:
+            weakref.finalize(owner, self._by_id.pop, id(owner), None)
+        self._by_id[id(owner)] = value
+
+
 # Not attributes, since Keras would track and save those. Where they differ, a later table wins.
-_made_in: weakref.WeakKeyDictionary[Any, list[Hints]] = weakref.WeakKeyDictionary()  # By layer.
-_applied_in: weakref.WeakKeyDictionary[Any, Hints] = weakref.WeakKeyDictionary()  # By the arguments of a node.
-_tags: weakref.WeakKeyDictionary[Any, Hints] = weakref.WeakKeyDictionary()  # By layer.
+_made_in = _Notes[list[Hints]]()  # By layer.
+_applied_in = _Notes[Hints]()  # By the arguments of a node.
+_tags = _Notes[Hints]()  # By layer.
 
 
 class _ThreadState(threading.local):
@@ -41,6 +59,7 @@ def install() -> None:
     wrap(keras.Layer, "__call__", _call)
     wrap(keras.Operation, "__call__", _call_unless_layer)
     wrap(keras.Operation, "symbolic_call", _call_unless_layer)
+    wrap(keras.layers.Bidirectional, "__init__", _construct_both_ways)
     wrap(keras.layers.TimeDistributed, "call", _call_for_each_time)
     wrap(keras.Sequential, "add", _add)
     wrap(keras.Sequential, "_maybe_rebuild", _rebuild)
@@ -87,6 +106,18 @@ def _construct(original: Any, layer: Any, /, *args: Any, **kwargs: Any) -> None:
         _remember_scopes(layer)
 
 
+def _construct_both_ways(original: Any, wrapper: Any, /, layer: Any, *args: Any, **kwargs: Any) -> None:
+    """`Bidirectional` runs copies of its layer, unless it is given another for the way back."""
+    original(wrapper, layer, *args, **kwargs)
+    given = (*args, *kwargs.values())
+    for copy in wrapper.forward_layer, wrapper.backward_layer:
+        if any(copy is argument for argument in given):
+            continue
+        for source, target in zip(layer._flatten_layers(), copy._flatten_layers(), strict=False):
+            _made_in[target] = _made_in.get(target, []) + _made_in.get(source, [])
+            _tags[target] = _tags.get(source, {})
+
+
 def _add(original: Any, model: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     original(model, layer, *args, **kwargs)
     _remember_scopes(model._layers[-1])
@@ -106,7 +137,8 @@ def _call(original: Any, operation: Any, /, *args: Any, **kwargs: Any) -> Any:
     with within(_hints_to_run(operation, node_hints)), _scopes_only_pass():
         result = original(operation, *args, **kwargs)
     if applied_in:
-        _applied_in.update((node.arguments, applied_in) for node in nodes[earlier_nodes:])
+        for node in nodes[earlier_nodes:]:
+            _applied_in[node.arguments] = applied_in
     return result
 
 

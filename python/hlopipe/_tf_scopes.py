@@ -89,8 +89,10 @@ def enter(hints: Hints) -> None:
     state.scopes.append(Scope(hints, graph, tf.executing_eagerly()))
 
 
-def leave() -> None:
-    if not state.scopes.pop().graph.building_function and not _covers_new_graphs():
+def leave(hints: Hints) -> None:
+    """Ends the last scope that was entered with these. Generators and coroutines may leave later ones open."""
+    last = next(i for i in reversed(range(len(state.scopes))) if state.scopes[i].hints is hints)
+    if not state.scopes.pop(last).graph.building_function and not _covers_new_graphs():
         context.context().remove_op_callback(_watch_new_graph)
 
 
@@ -103,7 +105,7 @@ def within(hints: Hints) -> Iterator[None]:
     try:
         yield
     finally:
-        leave()
+        leave(hints)
 
 
 def outdate_traces() -> None:

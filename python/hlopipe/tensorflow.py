@@ -44,7 +44,7 @@ class frontend_attributes:
         _tf_scopes.enter(self._hints)
 
     def __exit__(self, *exception: object) -> None:
-        _tf_scopes.leave()
+        _tf_scopes.leave(self._hints)
 
 
 def tag(layer: Any, attributes: Mapping[str, str | int] | None = None, /, **more: str | int) -> None:

@@ -208,6 +208,20 @@ class TagTest(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "'a b' does not match", frontend_attributes, {"a b": "1"})
         self.assertRaisesRegex(TypeError, "list", frontend_attributes, {"a": [1]})
 
+    def test_scopes_may_end_in_any_order(self):
+        def suspended():
+            with frontend_attributes(layer="a"):
+                yield
+
+        def function(x):
+            generator = suspended()
+            next(generator)
+            with frontend_attributes(layer="b"):
+                generator.close()
+                return x @ x
+
+        self.assertEqual(layers_of(lower(function, MATRIX)), "b")
+
     def test_a_scope_around_an_eager_call_is_for_that_call(self):
         for first, second in itertools.permutations([{}, {"layer": "1"}, {"layer": "2"}], 2):
             function = tf.function(lambda x: tf.sin(x), input_signature=[VECTOR])
@@ -376,6 +390,26 @@ class KerasTest(unittest.TestCase):
         tag(dense, layer="a")
         wrapper = keras.layers.TimeDistributed(dense)
         self.assertEqual(self.layers(lambda x: wrapper(x[None])), "aaa")
+
+    def test_a_layer_inside_bidirectional(self):
+        with frontend_attributes(layer="a"):
+            forward = keras.layers.SimpleRNN(2, unroll=True)
+        backward = keras.layers.SimpleRNN(2, unroll=True, go_backwards=True)
+        for options, expected in ({}, "a"), ({"backward_layer": backward}, "-a"):
+            both = keras.layers.Bidirectional(forward, **options)
+            self.assertEqual(set(self.layers(lambda x, both=both: both(x[None]))), set(expected))
+
+    def test_layers_that_are_equal_and_have_no_hash(self):
+        class Square(keras.Layer):
+            def __eq__(self, other):
+                return isinstance(other, Square)
+
+            def call(self, x):
+                return x @ x
+
+        tagged, plain = Square(), Square()
+        tag(tagged, layer="a")
+        self.assertEqual([self.layers(tagged), self.layers(plain)], ["a", "-"])
 
     def test_tags_the_layers_of_a_loaded_model(self):
         keras.Sequential([keras.Input([3]), *(keras.layers.Dense(3) for _ in range(3))]).save("model.keras")
