@@ -153,3 +153,8 @@ filegroup(
     name = "sessions_model",
     srcs = glob(["testdata/sessions/**"]),
 )
+
+filegroup(
+    name = "model_protos",
+    srcs = glob(["testdata/*/saved_model.pb"]),
+)

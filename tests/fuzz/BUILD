@@ -209,3 +209,37 @@ hlopipe_fuzzer(
         "@com_google_absl//absl/status:statusor",
     ],
 )
+
+hlopipe_fuzzer(
+    name = "saved_model_fuzzer",
+    srcs = ["saved_model_fuzzer.cc"],
+    seeds = ["//compiler/saved_model:model_protos"],
+    deps = [
+        "//compiler/api:load",
+        "//hlo/io:input",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+hlopipe_cc_test(
+    name = "saved_model_mutation_test",
+    srcs = ["saved_model_mutation_test.cc"],
+    data = ["//compiler/saved_model:model_protos"],
+    deps = [
+        ":saved_model_fuzzer_sources",
+        "//compiler/graph:proto_io",
+        "//compiler/graph/proto:meta_graph",
+        "@com_google_absl//absl/strings",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
+
+hlopipe_fuzzer(
+    name = "table_file_fuzzer",
+    srcs = ["table_file_fuzzer.cc"],
+    seeds = glob(["table_file_seeds/*"]),
+    deps = [
+        "//compiler/tf2xla/kernels:table_file",
+        "//hlo/ir",
+    ],
+)

@@ -47,8 +47,21 @@ def write_sessions(folder: str) -> None:
         builder.save()
 
 
+def write_functions(folder: str) -> None:
+    """A TF2 model without signatures, whose one function looks keys up, writes a variable and returns nothing."""
+    model = tf.Module()
+    model.total = tf.Variable([1, 2])
+    model.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([7, 3], [10, 20]), 0)
+
+    def add(keys: Any) -> None:
+        model.total.assign_add(model.table[keys])
+
+    model.add = tf.function(add, [tf.TensorSpec([2], "int32")])
+    tf.saved_model.save(model, folder, signatures={})
+
+
 def main() -> None:
-    for name, write in (("objects", write_objects), ("sessions", write_sessions)):
+    for name, write in (("functions", write_functions), ("objects", write_objects), ("sessions", write_sessions)):
         folder = pathlib.Path(__file__).with_name(name)
         shutil.rmtree(folder, ignore_errors=True)
         write(str(folder))

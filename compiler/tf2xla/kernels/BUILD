@@ -143,8 +143,6 @@ hlopipe_cc_library(
         "strided_slice.h",
         "subject.cc",
         "subject.h",
-        "table_file.cc",
-        "table_file.h",
         "table_kernels.cc",
         "xla_kernels.cc",
     ],
@@ -155,6 +153,7 @@ hlopipe_cc_library(
         ":formulas",
         ":operands",
         ":slice_index",
+        ":table_file",
         "//compiler/graph:attr_slice",
         "//compiler/graph:tensor",
         "//compiler/graph:tensor_id",
@@ -177,6 +176,19 @@ hlopipe_cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_protobuf//:protobuf",
+    ],
+)
+
+hlopipe_cc_library(
+    name = "table_file",
+    srcs = ["table_file.cc"],
+    hdrs = ["table_file.h"],
+    visibility = ["//tests/fuzz:__pkg__"],
+    deps = [
+        "//hlo/base:status",
+        "//hlo/ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 

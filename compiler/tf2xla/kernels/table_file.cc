@@ -50,7 +50,7 @@ absl::StatusOr<Literal> ReadTableColumn(std::string_view text,
                                         const TableFileFormat& format,
                                         int64_t column, ElementType type) {
   std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
-  if (lines.back().empty()) lines.pop_back();
+  if (!lines.empty() && lines.back().empty()) lines.pop_back();
   if (format.lines > std::ssize(lines))
     return InvalidArgument("it has ", lines.size(), " lines, not ",
                            format.lines);
