@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
@@ -30,6 +31,13 @@ ObjectGraph::ObjectGraph(const tf::SavedObjectGraph& objects)
   for (int id = 0; id < objects.nodes_size(); ++id) {
     for (const tf::ObjectReference& child : objects.nodes(id).children())
       children_[{id, child.local_name()}] = child.node_id();
+  }
+  // Keras exports an idle copy of each variable.
+  absl::flat_hash_set<int> captured;
+  for (const auto& [name, trace] : objects.concrete_functions())
+    captured.insert(trace.bound_inputs().begin(), trace.bound_inputs().end());
+  for (const int id : captured) {
+    if ((*this)[id].has_variable()) ++bearers_[(*this)[id].variable().name()];
   }
 }
 
@@ -75,7 +83,8 @@ std::optional<int> ObjectGraph::OwnerOf(std::string_view key) const {
 
 std::string ObjectGraph::VariableName(std::string_view key) const {
   const std::string& name = (*this)[OwnerOf(key)].variable().name();
-  return name == kDefaultName ? Unescape(PathOf(key)) : name;
+  const bool is_shared = bearers_.contains(name) && bearers_.at(name) > 1;
+  return name == kDefaultName || is_shared ? Unescape(PathOf(key)) : name;
 }
 
 }  // namespace hlopipe::internal

@@ -29,8 +29,9 @@ class ObjectGraph {
   // The object that a tensor of the checkpoint belongs to, as in
   // "layers/0/kernel/.ATTRIBUTES/VARIABLE_VALUE".
   std::optional<int> OwnerOf(std::string_view key) const;
-  // The name that the user gave to that variable, or else the attributes that
-  // lead to it: "layers/0/kernel". Empty if it is none of the objects.
+  // The name that the user gave to that variable alone, or else the attributes
+  // that lead to it: "layers/0/kernel". So it is the same in all signatures.
+  // Empty if it is none of the objects.
   std::string VariableName(std::string_view key) const;
 
  private:
@@ -38,6 +39,8 @@ class ObjectGraph {
 
   const tf::SavedObjectGraph& objects_;
   absl::flat_hash_map<std::pair<int, std::string_view>, int> children_;
+  // How many of the variables that functions capture have each name.
+  absl::flat_hash_map<std::string_view, int> bearers_;
 };
 
 }  // namespace hlopipe::internal

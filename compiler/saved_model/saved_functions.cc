@@ -1,5 +1,7 @@
 #include "compiler/saved_model/saved_functions.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,10 +32,12 @@ std::vector<std::string> TracesOf(const tf::SavedObject& object) {
   return {names.begin(), names.end()};
 }
 
-// The nodes of what the trace takes after its own arguments.
+// The nodes of what the trace takes after its own arguments. Nothing tells
+// which node a table has, so `graph` gets a call of the function that makes it,
+// by its shared name.
 absl::StatusOr<std::vector<std::string>> CapturedNodes(
     const tf::MetaGraphDef& meta_graph, const ObjectGraph& objects,
-    const tf::SavedConcreteFunction& trace) {
+    const tf::SavedConcreteFunction& trace, tf::GraphDef& graph) {
   HLOPIPE_ASSIGN_OR_RETURN(const internal::RestorePlan plan,
                            internal::PlanRestore(meta_graph));
   absl::flat_hash_map<int, std::string_view> variables;
@@ -45,14 +49,21 @@ absl::StatusOr<std::vector<std::string>> CapturedNodes(
   }
   std::vector<std::string> nodes;
   for (const int id : trace.bound_inputs()) {
+    const std::vector<std::string> makers =
+        TracesOf(objects[objects.Child(id, "_create_resource")]);
     if (objects[id].has_constant()) {
       nodes.push_back(objects[id].constant().operation());
     } else if (variables.contains(id)) {
       nodes.emplace_back(variables[id]);
+    } else if (makers.size() == 1) {
+      tf::NodeDef& call = *graph.add_node();
+      call.set_name(absl::StrCat("hlopipe_resource_", nodes.size()));
+      call.set_op(makers[0]);
+      nodes.push_back(call.name());
     } else {
       return Unimplemented(
-          "it captures something other than variables and constants, such as a "
-          "table; save it among the model's signatures");
+          "it captures something other than variables, constants and tables; "
+          "save it among the model's signatures");
     }
   }
   return nodes;
@@ -111,23 +122,23 @@ absl::Status AddSignature(const tf::MetaGraphDef& original,
     return NotFound("the model lacks its trace '", traces[0], "'");
   HLOPIPE_ASSIGN_OR_RETURN(
       const std::vector<std::string> captured,
-      CapturedNodes(original, objects, described.at(traces[0])));
+      CapturedNodes(original, objects, described.at(traces[0]),
+                    *copy.mutable_graph_def()));
   return AddCall(*function, captured, name, copy);
 }
 
 }  // namespace
 
-std::vector<std::string_view> FunctionNames(
-    const tf::MetaGraphDef& meta_graph) {
+std::vector<SavedFunction> SavedFunctions(const tf::MetaGraphDef& meta_graph) {
   const ObjectGraph objects(meta_graph.object_graph_def());
-  std::vector<std::string_view> names;
+  std::vector<SavedFunction> functions;
   for (const tf::ObjectReference& child :
        objects[ObjectGraph::kRoot].children()) {
-    if (!TracesOf(objects[child.node_id()]).empty())
-      names.push_back(child.local_name());
+    const size_t traces = TracesOf(objects[child.node_id()]).size();
+    if (traces > 0) functions.push_back({child.local_name(), traces == 1});
   }
-  absl::c_sort(names);
-  return names;
+  std::ranges::sort(functions, {}, &SavedFunction::name);
+  return functions;
 }
 
 absl::StatusOr<tf::MetaGraphDef> WithFunctionAsSignature(

@@ -12,8 +12,14 @@
 
 namespace hlopipe {
 
-// Sorted, and without those that were never traced.
-std::vector<std::string_view> FunctionNames(const tf::MetaGraphDef& meta_graph);
+struct SavedFunction {
+  std::string_view name;
+  // Only then can it be a signature.
+  bool has_one_trace;
+};
+
+// Sorted by name, and without those that were never traced.
+std::vector<SavedFunction> SavedFunctions(const tf::MetaGraphDef& meta_graph);
 
 // A copy of the model in which the function `name` is a signature too. Its
 // inputs have the names of the arguments, and its outputs keep their order.

@@ -114,10 +114,14 @@ absl::StatusOr<std::string_view> ChooseSignature(
     const tf::MetaGraphDef& meta_graph, std::string_view name) {
   std::vector<std::string_view> names = SignatureNames(meta_graph);
   if (name.empty() && names.size() == 1) return names[0];
-  for (const std::string_view function : FunctionNames(meta_graph)) {
-    if (!meta_graph.signature_def().contains(function))
-      names.push_back(function);
+  std::vector<std::string_view> unusable;
+  for (const SavedFunction& function : SavedFunctions(meta_graph)) {
+    if (!meta_graph.signature_def().contains(function.name))
+      (function.has_one_trace ? names : unusable).push_back(function.name);
   }
+  // WithFunctionAsSignature says what is wrong with those.
+  if (absl::c_linear_search(unusable, name)) return name;
+  if (names.empty() && !unusable.empty()) return unusable[0];
   if (names.empty())
     return NotFound(
         "the model has no signatures; say what to compute with --fetch=NAME");

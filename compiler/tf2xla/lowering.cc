@@ -12,6 +12,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/activation.h"
 #include "compiler/tf2xla/loop_plan.h"
@@ -24,10 +25,19 @@
 namespace hlopipe::internal {
 namespace {
 
-bool MustCompile(const tf::FunctionDef* function) {
-  if (function == nullptr) return false;
-  const auto mark = function->attr().find("_XlaMustCompile");
-  return mark != function->attr().end() && mark->second.b();
+bool IsSet(AttrSlice attrs, std::string_view name) {
+  const tf::AttrValue* value = attrs.Find(name);
+  return value != nullptr && value->b();
+}
+
+// A graph has no attributes, so its nodes say that it is such a function's.
+bool MustCompile(const Body& body, const FunctionLibrary& functions) {
+  if (const tf::FunctionDef* function = functions.FindFunction(body.function))
+    return IsSet(AttrSlice(&function->attr()), "_XlaMustCompile");
+  return absl::c_any_of(body.nodes, [](const BodyNode& node) {
+    return node.def != nullptr &&
+           IsSet(AttrSlice(*node.def), "_hlopipe_compiled");
+  });
 }
 
 std::string_view NodeName(const Instruction* instruction) {
@@ -104,7 +114,7 @@ absl::StatusOr<Values> Lowering::Run(const Body& body,
   }
   HLOPIPE_RETURN_IF_ERROR(budget_.Spend(body.num_values + body.results.size()));
   const bool outside = must_compile_;
-  must_compile_ |= MustCompile(functions_.FindFunction(body.function));
+  must_compile_ |= MustCompile(body, functions_);
   LoopPlans* const of_caller = loop_plans_;
   if (of_caller != nullptr)
     loop_plans_ = &of_caller->OfCall(body, scope.prefix);

@@ -151,11 +151,12 @@ def _signature_of(model: Any, name: str | None) -> Any:
     """Chooses among the signatures and the saved functions of a loaded model, as the library does for its folder."""
     functions = {key: value for key, value in vars(model).items() if getattr(value, "concrete_functions", None)}
     choices = {**functions, **model.signatures}
+    usable = {key: value for key, value in functions.items() if len(value.concrete_functions) == 1}
     if name is None:
-        preferred = model.signatures or functions
+        preferred = model.signatures or usable or functions
         name = next(iter(preferred)) if len(preferred) == 1 else "serving_default"
     if name not in choices:
-        raise Error(f"the model has no signature {name!r}; it has {sorted(choices)}")
+        raise Error(f"the model has no signature {name!r}; it has {sorted({*usable, *model.signatures})}")
     traces = getattr(choices[name], "concrete_functions", [choices[name]])
     if len(traces) > 1:
         raise Error(f"the function {name!r} has {len(traces)} traces; lower one of its concrete_functions")

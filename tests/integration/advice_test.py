@@ -155,6 +155,46 @@ class AdviceTest(unittest.TestCase):
             self.write(lambda resource=use_resource: v1.Variable(X * 0, use_resource=resource) * 2)
             self.follow([X], X * 2, "--fetch=y", says="no value")
 
+    def offered(self, flags: list[str], pattern: str) -> list[str]:
+        """The names that the error lists."""
+        [names] = re.findall(pattern, self.run_model([X], flags).stderr)
+        return str(names).split(", ")
+
+    def assert_gives(self, flag: str, expected: Any) -> None:
+        result = self.run_model([X], [flag])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        with np.load(self.folder / "out.npz") as outputs:
+            np.testing.assert_allclose(outputs["arr_0"], expected, rtol=1e-5)
+
+    def test_each_signature_that_is_offered(self) -> None:
+        module, factors = tf.Module(), {"double": 2, "negate": -1, "triple": 3}
+        functions = {key: tf.function(lambda x, k=k: x * k, [tf.TensorSpec([3])]) for key, k in factors.items()}
+        module.triple = functions.pop("triple")
+        module.two_traces = tf.function(tf.sin)
+        module.two_traces(X), module.two_traces(X[0])
+        tf.saved_model.save(module, str(self.model), functions)
+        for flags in [], ["--signature=other"]:
+            self.assertEqual(self.offered(flags, r"--signature may be (.*)"), list(factors))
+        for name, factor in factors.items():
+            self.assert_gives(f"--signature={name}", X * factor)
+        self.assertIn("has 2 traces", self.run_model([X], ["--signature=two_traces"]).stderr)
+
+    def test_each_platform_that_is_offered(self) -> None:
+        xla: Any = importlib.import_module("tensorflow.compiler.tf2xla.python.xla")
+        program = """func.func @main(%platform: tensor<i32>) -> tensor<i32> {
+          return %platform : tensor<i32>
+        }"""
+
+        def build() -> Any:
+            [index] = xla.call_module([], version=9, module=program, Tout=["int32"], Sout=[[]], platforms=platforms)
+            return v1.placeholder("float32", [3]) * tf.cast(index, "float32")
+
+        platforms = ["TPU", "CUDA"]
+        self.write(build)
+        self.assertEqual(self.offered(["--platform=cpu"], r"exported for (.*), and not"), platforms)
+        for index, name in enumerate(platforms):
+            self.assert_gives(f"--platform={name}", X * index)
+
     def test_one_line_counts_the_checks(self) -> None:
         def serve(x: Any) -> Any:
             tf.debugging.assert_positive(x)
