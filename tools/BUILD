@@ -274,6 +274,27 @@ hlopipe_cc_library(
 )
 
 hlopipe_cc_library(
+    name = "hlo_run_variables",
+    srcs = ["hlo_run_variables.cc"],
+    hdrs = ["hlo_run_variables.h"],
+    deps = [
+        ":hlo_run_steps",
+        "//compiler/api:load",
+        "//hlo/base:status",
+        "//hlo/ir",
+        "//hlo/npz",
+        "//hlo/npz:values",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+hlopipe_cc_library(
     name = "hlo_run_devices",
     srcs = ["hlo_run_devices.cc"],
     hdrs = ["hlo_run_devices.h"],
@@ -339,7 +360,7 @@ hlopipe_cc_library(
     deps = [
         ":backend_flags",
         ":hlo_run_devices",
-        ":hlo_run_steps",
+        ":hlo_run_variables",
         ":input_flags",
         ":native_program",
         ":process",

@@ -30,7 +30,7 @@
 #include "passes/instrument/reproducer.h"
 #include "tools/backend_flags.h"
 #include "tools/hlo_run_devices.h"
-#include "tools/hlo_run_steps.h"
+#include "tools/hlo_run_variables.h"
 #include "tools/input_flags.h"
 #include "tools/native_program.h"
 #include "tools/process.h"
@@ -112,8 +112,6 @@ absl::StatusOr<std::vector<Literal>> MakeUpArguments(
 absl::StatusOr<std::vector<Literal>> GetArguments(
     const Flags& flags, const std::vector<NpzArray>& arrays,
     absl::Span<const GraphVariable> variables, const Module& module) {
-  // A stored value has no dimension for the devices.
-  if (flags.backend.per_device()) variables = {};
   if (flags.inputs.empty()) return MakeUpArguments(flags, variables, module);
   const absl::StatusOr<std::vector<NpzArray>> all =
       WithVariables(arrays, variables);
@@ -123,40 +121,6 @@ absl::StatusOr<std::vector<Literal>> GetArguments(
     return WithContext(arguments.status(),
                        absl::StrJoin(flags.inputs, " and "));
   return arguments;
-}
-
-absl::Status CheckCanRepeat(const Module& module,
-                            absl::Span<const GraphVariable> variables) {
-  const Computation* entry = module.entry();
-  for (const GraphVariable& variable : variables) {
-    if (!variable.result) continue;
-    const Shape before = entry->parameter(variable.parameter)->shape();
-    const Shape after = entry->root()->shape().elements()[*variable.result];
-    if (before == after) continue;
-    return InvalidArgument("the step cannot be repeated: the variable '",
-                           variable.name, "' is ", before, " before it and ",
-                           after, " after it");
-  }
-  return absl::OkStatus();
-}
-
-// Gives each variable the value that it has after the run. In a program that
-// is no graph, the `carried` arrays count as its variables.
-absl::Status UpdateVariables(const std::vector<CarriedArray>& carried,
-                             absl::Span<const Literal> arguments,
-                             const Literal& result, int64_t max_bytes,
-                             std::vector<GraphVariable>& variables) {
-  if (variables.empty()) {
-    for (const CarriedArray& array : carried)
-      variables.push_back({.parameter = array.input, .result = array.result});
-  }
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> results,
-                           ResultArrays(result, max_bytes));
-  for (GraphVariable& variable : variables) {
-    variable.value = variable.result ? results[*variable.result].value
-                                     : arguments[variable.parameter];
-  }
-  return absl::OkStatus();
 }
 
 absl::Status WriteResults(const Flags& flags, const Literal& result,
@@ -189,8 +153,7 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   lowering.ops = &compiler.ops();
   lowering.kernels = &compiler.kernels();
   lowering.policies = &options.policies;
-  HLOPIPE_ASSIGN_OR_RETURN(const std::vector<NpzArray> inputs,
-                           ReadInputs(flags));
+  HLOPIPE_ASSIGN_OR_RETURN(std::vector<NpzArray> inputs, ReadInputs(flags));
   flags.program.options().input_dims = InputDims(inputs);
   for (std::vector<int64_t>& dims : flags.program.options().input_dims) {
     if (flags.backend.per_device() && !dims.empty()) dims.erase(dims.begin());
@@ -203,7 +166,14 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   std::vector<GraphVariable>& variables = flags.program.variables();
   if (flags.backend.steps() > 1)
     HLOPIPE_RETURN_IF_ERROR(CheckCanRepeat(*module, variables));
-  const std::vector<CarriedArray> carried = CarriedArrays(*module);
+  if (variables.empty()) variables = VariablesOfModule(*module, inputs);
+  for (GraphVariable& variable : variables) {
+    // A stored value has no dimension for the devices.
+    if (flags.backend.per_device()) variable.value.reset();
+  }
+  HLOPIPE_ASSIGN_OR_RETURN(
+      const std::vector<NpzArray> other_variables,
+      TakeOtherVariables(*module, variables, load_options.graph, inputs));
   const auto arguments = [&](const Module& current) {
     return GetArguments(flags, inputs, variables, current);
   };
@@ -216,12 +186,12 @@ absl::Status Run(const Compiler& compiler, Flags& flags) {
   HLOPIPE_RETURN_IF_ERROR(ran.status());
   const BackendFlags::Outcome& outcome = *ran;
   if (flags.program.writes_values()) {
-    HLOPIPE_RETURN_IF_ERROR(
-        UpdateVariables(carried, outcome.arguments, outcome.result,
-                        flags.backend.max_bytes(), variables));
+    HLOPIPE_RETURN_IF_ERROR(UpdateVariables(outcome.arguments, outcome.result,
+                                            flags.backend.max_bytes(),
+                                            variables));
   }
   OutputSet outputs;
-  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteValues(outputs));
+  HLOPIPE_RETURN_IF_ERROR(flags.program.WriteValues(outputs, other_variables));
   // A report takes the place of printed results, but not that of an archive.
   if (outcome.report.empty() || flags.outputs)
     HLOPIPE_RETURN_IF_ERROR(WriteResults(flags, outcome.result, outputs));

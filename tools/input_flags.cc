@@ -56,7 +56,7 @@ void InputFlags::AddTo(CommandLine& command_line) {
                 &exposed_variables_,
                 "which of a graph's become parameters and results")
       .RareFlag("variables-file=FILE", &variables_file_,
-                "an .npz that gets their values")
+                "an .npz that gets their values, by name")
       .RareFlag("weights=constants|parameters", &weights_,
                 "what a graph's large constants become")
       .RareFlag("weights-file=FILE", &weights_file_,
@@ -111,16 +111,21 @@ std::vector<NpzArray> InputFlags::WeightArrays() const {
   return arrays;
 }
 
-absl::Status InputFlags::WriteValues(OutputSet& outputs) const {
+absl::Status InputFlags::WriteValues(
+    OutputSet& outputs, const std::vector<NpzArray>& others) const {
   if (has_weights_file() && lowered_weights_)
     HLOPIPE_RETURN_IF_ERROR(
         WriteArrays(WeightArrays(), weights_file_, outputs));
   if (variables_file_.empty()) return absl::OkStatus();
   std::vector<NpzArray> arrays;
   for (const GraphVariable& variable : variables_) {
-    if (variable.value)
-      arrays.push_back(ArrayOf(variable.parameter, *variable.value));
+    if (!variable.value) continue;
+    // A number would mean another variable in another signature.
+    arrays.push_back(variable.name.empty()
+                         ? ArrayOf(variable.parameter, *variable.value)
+                         : NpzArray{variable.name, *variable.value});
   }
+  arrays.insert(arrays.end(), others.begin(), others.end());
   return WriteArrays(arrays, variables_file_, outputs);
 }
 

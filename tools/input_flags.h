@@ -40,8 +40,10 @@ class InputFlags {
   // The variables that are parameters, once a graph has been loaded with the
   // result of MakeOptions. WriteValues writes the values that they have then.
   std::vector<GraphVariable>& variables() { return variables_; }
-  // Adds the files of weights and of variables to `outputs`.
-  absl::Status WriteValues(OutputSet& outputs) const;
+  // Adds the files of weights and of variables to `outputs`. The latter also
+  // gets the `others`, which the program had no use for.
+  absl::Status WriteValues(OutputSet& outputs,
+                           const std::vector<NpzArray>& others = {}) const;
   // Tells the user of the variables and of those files, once they have been
   // committed.
   void NoteParameters() const;

@@ -24,8 +24,13 @@ absl::StatusOr<std::vector<NpzArray>> WithVariables(
   for (size_t i = 0; i < arrays.size(); ++i) given[arrays[i].name] = i;
   for (const GraphVariable& variable : variables) {
     std::string name = absl::StrCat("arr_", variable.parameter);
-    if (given.contains(name)) continue;
-    if (const auto own = given.find(variable.name); own != given.end()) {
+    const auto own = given.find(variable.name);
+    if (given.contains(name) && own != given.end()) {
+      return InvalidArgument("the variable '", variable.name,
+                             "' is given under that name, and also as ", name);
+    }
+    if (given.contains(name) || variable.name.empty()) continue;
+    if (own != given.end()) {
       arrays[own->second].name = std::move(name);
     } else if (variable.value) {
       arrays.push_back({std::move(name), *variable.value});

@@ -142,7 +142,7 @@ class StateTest(unittest.TestCase):
         tf.saved_model.save(model, "writes", signatures=model.step)
         losses = [model.step(self.X) for _ in range(5)]
         expected = {"StateVar": model.generator.state, "calls": model.calls, "evens": model.evens}
-        expected |= {"total": model.total, "twin": model.first, "twin_1": model.second}
+        expected |= {"first": model.first, "second": model.second, "total": model.total}
         for backend in *BACKENDS, "simulator":
             results, trained = run("writes", [self.X], "--steps=5", f"--backend={backend}", "--check")
             assert_close(results[0], losses)
@@ -172,6 +172,71 @@ class StateTest(unittest.TestCase):
         for arguments in ["quiet"], ["quiet", "--signature=add"], ["alone"]:
             [total], _ = run(arguments[0], [self.X], *arguments[1:])
             assert_close(total, model.total)
+
+    def test_a_name_means_the_same_variable_in_all_signatures(self):
+        model = Model()
+        model.bump = tf.function(lambda: model.second.assign_add(1), input_signature=[])
+        tf.saved_model.save(model, "twins", signatures=model.step)
+        for source in "twins", tf.saved_model.load("twins"):
+            [bumped] = hlopipe.lower(source, signature="bump").variables
+            self.assertEqual((bumped.name, bumped.value), ("second", 2))
+            self.assertIn(bumped.name, [v.name for v in hlopipe.lower(source).variables if v.value.tolist() == 2])
+
+    def test_another_signature_takes_the_trained_variables(self):
+        model = Model()
+        evaluate = tf.function(lambda: model.total * model.first + model.scale, input_signature=[])
+        tf.saved_model.save(model, "two", signatures={"train": model.step, "evaluate": evaluate})
+        run("two", [self.X], "--signature=train", "--steps=3", "--variables-file=state.npz")
+        for _ in range(3):
+            model.step(self.X)
+        with np.load("state.npz") as state:
+            assert_close(state["total"], model.total)
+        with self.assertRaisesRegex(AssertionError, "does not take as a variable.* add --variables=all"):
+            run("two", [], "--signature=evaluate", "--inputs=state.npz")
+        flags = ["--inputs=state.npz", "--variables-file=state.npz", "--variables=all"]
+        assert_close(run("two", [], "--signature=evaluate", *flags)[0][0], evaluate())
+        assert_close(run("two", [self.X], "--signature=train", *flags)[0][0], model.step(self.X))
+
+    def check_every_source(self, model):
+        """Three of the model's steps give its `total`, whichever way it comes."""
+        tf.saved_model.save(model, self.id())
+        loaded = tf.saved_model.load(self.id())
+        modules = [hlopipe.lower(model.step)]
+        modules += [hlopipe.lower(source, signature="step") for source in (self.id(), loaded)]
+        for _ in range(3):
+            model.step()
+        for module in modules:
+            state = ()
+            for _ in range(3):
+                state = module.run(*state)
+            assert_close(state[[variable.name for variable in module.variables].index("total")], model.total)
+
+    def test_a_step_with_tables(self):
+        keys, model = tf.constant([30, 10, 20], tf.int64), tf.Module()
+        model.total = tf.Variable(tf.zeros(8), name="total")
+        model.ids = tf.lookup.StaticVocabularyTable(tf.lookup.KeyValueTensorInitializer(keys, keys // 10), 5)
+        model.rows = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, [0.5, 0.25])
+        model.rows.insert(keys[:2], [[1.0, 2.0], [3.0, 4.0]])
+        look_up = tf.function(model.rows.lookup)
+
+        def step():
+            for key in tf.range(10, 50, 10, tf.int64):
+                if key != 20:
+                    model.total.scatter_nd_add(model.ids[key[None, None]], look_up(key)[1:])
+
+        model.step = tf.function(step, input_signature=[])
+        self.check_every_source(model)
+
+    def test_a_compiled_step_draws_the_numbers_of_xla(self):
+        model = tf.Module()
+        model.total, model.generator = tf.Variable(tf.zeros(8), name="total"), tf.random.Generator.from_seed(1)
+
+        def step():
+            seed = model.generator.make_seeds(1)[:, 0]
+            model.total.assign_add(tf.nn.experimental.stateless_dropout(model.generator.normal([8]), 0.5, seed))
+
+        model.step = tf.function(step, input_signature=[], jit_compile=True)
+        self.check_every_source(model)
 
     def test_each_step_draws_other_random_numbers(self):
         for seed in None, 7:
