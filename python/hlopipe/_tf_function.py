@@ -86,7 +86,7 @@ def _is_variable(handle_data: Any) -> bool:
 
 def _contents(handle_data: Any, name: str) -> Any:
     if not _is_variable(handle_data):
-        raise TypeError(f"the function takes the resource {name}, which is neither a variable nor a captured table")
+        raise TypeError(f"the function takes the resource {name}, which is no variable, and no table to look up in")
     return handle_data.shape_and_type[0]
 
 
