@@ -87,6 +87,31 @@ export function trainingStep({ layers, width, isBare = false }) {
     }`;
 }
 
+/** A gradient as JAX names it after inlining: its transformations wrap the
+ * scopes, and every third instruction has none. `jvp()` is at both ends. */
+export function inlinedGradient() {
+  const scopes = [
+    "jvp()",
+    "jvp(embed)",
+    "jvp(layer_0/attend)",
+    "jvp(layer_0/mlp)",
+    "jvp()",
+    "transpose(jvp(layer_0/mlp))",
+  ];
+  const lines = scopes.flatMap((scope, s) =>
+    Array.from({ length: 13 }, (_, i) => {
+      const n = 13 * s + i;
+      const name = i % 3 === 1 ? "max" : `jit(f)/${scope}/op`;
+      return `v${n + 1} = f32[${n + 1}] pad(v${n}, zero), padding=0_1, metadata={op_name="${name}"}`;
+    }),
+  );
+  return `ENTRY main {
+      v0 = f32[0] parameter(0)
+      zero = f32[] constant(0)
+      ${lines.join("\n")}
+    }`;
+}
+
 /** A chain of `count` calls of one computation, whose root is `inner`. */
 export function sharedCallee(count) {
   const calls = Array.from(

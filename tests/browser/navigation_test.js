@@ -64,6 +64,14 @@ test("every control is in reach at any width", async (t) => {
   }
 });
 
+test("in a narrow window the details are next to the graph", async (t) => {
+  const page = await open(t, TAGGED, "--passes=none");
+  await page.setViewportSize({ width: 640, height: 800 });
+  await node(page, "logits").click();
+  const { y, height } = await fact(page, "Operands").boundingBox();
+  assert.ok(y + height < 800, `${y}`);
+});
+
 test("the graph fits itself to a new size", async (t) => {
   const page = await open(t, TAGGED, "--passes=none");
   for (const viewport of [
@@ -169,8 +177,16 @@ test("an address from another page does no harm", async (t) => {
   const page = await open(t, TAGGED, "--passes=none");
   const hash =
     "#sel=@7.7&q=live:9/9&match=x&color=hint:x&group=x&in=x&open=1.1_x&tab=passes&metric=x&pass=3&chart=9";
-  const other = await openUrl(t, page.url() + hash);
-  assert.deepEqual(await nodes(other), await nodes(page));
+  // Each is a member of every array or object, or markup.
+  const oddHashes = ["length", "__proto__", "<img src=x>"].map((value) => {
+    const names = hash.match(/\w+(?==)/g);
+    const place = Object.fromEntries(names.map((name) => [name, value]));
+    return `#${new URLSearchParams({ ...place, tab: "overview" })}`;
+  });
+  for (const each of [hash, ...oddHashes]) {
+    const other = await openUrl(t, page.url() + each);
+    assert.deepEqual(await nodes(other), await nodes(page), each);
+  }
 });
 
 test("a shared callee opens and closes at its caller", async (t) => {

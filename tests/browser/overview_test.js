@@ -17,7 +17,7 @@ import {
   selection,
   texts,
 } from "./browser.js";
-import { longChain, trainingStep } from "./models.js";
+import { inlinedGradient, longChain, trainingStep } from "./models.js";
 
 const LOOPS = "tests/browser/loops.hlo";
 const BARE = save(
@@ -66,6 +66,9 @@ test("each figure leads to its instructions", async (t) => {
   await page.goBack();
 
   // Each collective sends three pieces of 4 KiB.
+  await search(page, "all-gather");
+  assert.equal(await summary(), "32 instructions; traffic: 384 KiB");
+  await page.goBack();
   await page.click(".tiles button:has-text('768 KiB')");
   assert.deepEqual(await texts(page, "#by-opcode b"), [
     "all-gather",
@@ -124,6 +127,28 @@ test("groups a large module by block, by scope and by hint", async (t) => {
   await caption(page, "layer=40").click();
   assert.equal(await fact(page, "Holds").textContent(), "332 instructions");
   assert.equal(await search(page, "layer=40"), "1 of 332");
+});
+
+test("shows a JAX gradient as its scopes, in their order", async (t) => {
+  const page = await open(
+    t,
+    save("jax.hlo", inlinedGradient()),
+    "--passes=none",
+  );
+  const scopes = [
+    "jvp()",
+    "jvp(embed)",
+    "jvp(layer_0)",
+    "transpose(jvp(layer_0))/mlp",
+  ].map((name) => `▸ ${name}`);
+  assert.deepEqual(await nodes(page), ["v0", "zero", ...scopes]);
+  const tops = [];
+  for (const name of scopes.slice(0, 3))
+    tops.push((await node(page, name).boundingBox()).y);
+  assert.ok(tops[0] < tops[1] && tops[1] < tops[2], `${tops}`);
+  await node(page, "▸ jvp(layer_0)").click();
+  await node(page, "▸ attend").click();
+  assert.equal(await fact(page, "Holds").textContent(), "13 instructions");
 });
 
 test("has all instructions in the picture, however they group", async (t) => {
@@ -191,8 +216,9 @@ if (process.env.HLOPIPE_CORPUS) {
     const llama = "production/hlo_llama31_8b_bf16_1x8.hlo";
     const path = join(process.env.HLOPIPE_CORPUS, llama);
     const page = await open(t, path, "--passes=none");
-    const layers = (await blocks(page)).filter((name) => name.endsWith("×32"));
-    assert.ok(layers.length >= 3, `${layers}`);
+    const counts = (await blocks(page)).map((name) => name.split("×")[1]);
+    assert.ok(counts.length >= 3);
+    assert.deepEqual(new Set(counts), new Set(["32"]));
     assert.equal(await search(page, "all-reduce.1067"), "1 of 1");
     assert.ok(await isInSight(node(page, "all-reduce.1067")));
   });

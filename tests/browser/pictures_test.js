@@ -172,6 +172,19 @@ test("markup in a value stays text in the page", async (t) => {
   assert.equal(await page.locator("#made").count(), 0);
 });
 
+test("odd bytes and quotes can be read, found and shared", async (t) => {
+  const text = String.raw`ENTRY e {
+    y = f32[] custom-call(), custom_call_target="a \"b\"", frontend_attributes={k="\377 & #%41+\n"}
+  }`;
+  const page = await open(t, save("odd.hlo", text), "--passes=none");
+  assert.deepEqual(await texts(page, "#legend span"), ["\\377 & #%41+\n"]);
+  assert.deepEqual(await texts(page, ".kind"), [String.raw`a \"b\" f32[]`]);
+  await page.click("#legend button");
+  await page.reload();
+  await ready(page);
+  assert.equal(await page.textContent("#match-count"), "1 of 1");
+});
+
 test("markup in a value stays text when Graphviz renders it", async (t) => {
   const input = hloOpt(
     MARKUP,

@@ -21,13 +21,16 @@ const MAX_CHILDREN = 110;
 const MAX_LOOSE_RUN = 16;
 const CROWD = 40;
 const MAX_LANDMARKS = 70;
-const MAX_LOOSE_SOURCES = 24;
+const MAX_LOOSE_SOURCES = { alone: 24, amongGroups: 2 };
 const STRETCH = { size: 70, perLevel: 16 };
 /** A block or a caller with less of its level goes into a stretch. */
 const LANDMARK_SHARE = 0.02;
 
 export const isSmall = ({ instructions }) => instructions.length <= SMALL_SIZE;
 export const isGroup = (item) => item.children !== undefined;
+
+const amountOfWork = (instructions) =>
+  instructions.filter((each) => !each.isSource).length;
 
 /** A, B, ... Z, AA, AB */
 function letters(index) {
@@ -58,10 +61,35 @@ function commonScope(instructions) {
       ...Map.groupBy(paths, (path) => path[depth]),
     ].reduce((a, b) => (b[1].length > a[1].length ? b : a));
     if (name === undefined || sharing.length <= instructions.length / 2) break;
-    common.push(name.replace(/\d+$/, "*"));
+    common.push(name.replace(/\d+(?=\)*$)/, "*"));
     paths = sharing;
   }
   return common.slice(-2).join("/");
+}
+
+/** By position. What JAX has inlined names no scope, and as one group it would
+ * be linked to all others. So in a large computation such work is in the scopes
+ * that the work before and after it share. */
+function scopesIn(computation) {
+  const { instructions } = computation;
+  const scopes = instructions.map((each) =>
+    scopeNames(each).slice(0, MAX_SCOPE_DEPTH),
+  );
+  if (isSmall(computation)) return scopes;
+  let [before, waiting] = [[], []];
+  for (const { position, isSource } of instructions) {
+    if (isSource) continue;
+    const own = scopes[position];
+    if (own.length === 0) {
+      waiting.push(position);
+      continue;
+    }
+    const end = own.findIndex((name, i) => name !== before[i]);
+    for (const each of waiting)
+      scopes[each] = end < 0 ? own : own.slice(0, end);
+    [before, waiting] = [own, []];
+  }
+  return scopes;
 }
 
 class TreeBuilder {
@@ -70,6 +98,7 @@ class TreeBuilder {
   #module;
   #computation;
   #parents;
+  #work;
   /** By position: how many uses of nearby values cross a cut before it. */
   #crossings;
 
@@ -77,6 +106,7 @@ class TreeBuilder {
     this.#module = module;
     this.#computation = computation;
     this.#parents = parents;
+    this.#work = amountOfWork(computation.instructions);
   }
 
   build(way) {
@@ -85,7 +115,8 @@ class TreeBuilder {
     top.startsOpen = true;
     let children = instructions;
     if (way === "block") children = this.#byBlock();
-    if (way === "scope") children = this.#byScope(instructions);
+    if (way === "scope")
+      children = this.#byScope(instructions, scopesIn(this.#computation));
     if (way.startsWith("hint:")) children = this.#byHint(way.slice(5));
     this.#adopt(
       top,
@@ -132,11 +163,8 @@ class TreeBuilder {
   }
 
   /** Drops scopes of one instruction, and joins those that only wrap another. */
-  #byScope(instructions, depth = 0) {
-    const nameAt = (each, at) => {
-      each.scopes ??= scopeNames(each).slice(0, MAX_SCOPE_DEPTH);
-      return each.scopes[at];
-    };
+  #byScope(instructions, scopes, depth = 0) {
+    const nameAt = ({ position }, at) => scopes[position][at];
     const classes = Map.groupBy(
       instructions,
       (each) => nameAt(each, depth) ?? each,
@@ -149,17 +177,16 @@ class TreeBuilder {
         members.every((each) => nameAt(each, at) === name);
       let end = depth + 1;
       while (isShared(nameAt(first, end), end)) end++;
-      const name = first.scopes.slice(depth, end).join("/");
-      return this.#scope(name, members, this.#byScope(members, end));
+      const name = scopes[first.position].slice(depth, end).join("/");
+      return this.#scope(name, members, this.#byScope(members, scopes, end));
     });
   }
 
   #scope(name, members, children) {
-    const total = this.#computation.instructions.length;
     const scope = this.#group("scope", name, children);
     scope.startsOpen =
       isSmall(this.#computation) ||
-      (members.length > total / 2 && children.some(isGroup));
+      (amountOfWork(members) > this.#work / 2 && children.some(isGroup));
     return scope;
   }
 
@@ -305,7 +332,8 @@ class TreeBuilder {
 
   #pileUp(group) {
     const sources = group.children.filter((each) => each.isSource);
-    const limit = group.children.some(isGroup) ? 6 : MAX_LOOSE_SOURCES;
+    const limit =
+      MAX_LOOSE_SOURCES[group.children.some(isGroup) ? "amongGroups" : "alone"];
     if (isSmall(this.#computation) || sources.length <= limit) return;
     if (sources.length === group.children.length && group.kind !== "top")
       return;

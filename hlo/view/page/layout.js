@@ -95,6 +95,11 @@ function inRows(kids) {
   return { ...size, places, routes: new Map() };
 }
 
+/** Groups may feed each other. They then stand in the order of the text. */
+function downwards(from, to) {
+  return (from > to ? [to, from] : [from, to]).map(String);
+}
+
 /** A route has the heights at which it leaves and reaches the ranks of its ends,
  * and the points at which it enters and leaves each rank between. */
 function withDagre(kids, legs) {
@@ -105,7 +110,7 @@ function withDagre(kids, legs) {
   for (const { from, to } of legs) {
     const outside = [from, to].find((end) => end === TOP || end === BOTTOM);
     if (outside) graph.setNode(outside, { width: 1, height: 1 });
-    graph.setEdge(`${from}`, `${to}`, { weight: outside ? 1 : 4 });
+    graph.setEdge(...downwards(from, to), { weight: outside ? 1 : 4 });
   }
   dagre.layout(graph);
 
@@ -115,11 +120,13 @@ function withDagre(kids, legs) {
     reach.set(y, Math.max(reach.get(y) ?? 0, height / 2));
   const top = Math.min(...nodes.map(({ y }) => y - reach.get(y)));
   const bottom = Math.max(...nodes.map(({ y }) => y + reach.get(y)));
-  const pointsOf = ({ from, to }) =>
-    graph
-      .edge(`${from}`, `${to}`)
+  const pointsOf = ({ from, to }) => {
+    const points = graph
+      .edge(...downwards(from, to))
       .points.slice(1, -1)
       .filter(({ y }) => reach.has(y));
+    return from > to ? points.reverse() : points;
+  };
   // dagre's own extent leaves out the edges.
   const all = [...nodes, ...legs.flatMap(pointsOf)];
   const left = Math.min(...all.map(({ x, width = 0 }) => x - width / 2));
@@ -219,7 +226,8 @@ export function layOut({ root, boxes, edges }) {
     frame.legs = new Map();
     for (const [index, kid] of frame.kids.entries()) kid.index = index;
   }
-  for (const edge of edges) if (!edge.from.isPiled) findMainLeg(edge);
+  for (const edge of edges)
+    if (!edge.from.isPiled && !edge.to.isPiled) findMainLeg(edge);
   frames.forEach(dropImpliedLegs);
   for (const edge of edges) edge.legs = findLegs(edge);
 

@@ -23,6 +23,10 @@ export class MatchesPane {
     (instruction) => this.#drawRow(instruction),
     (row, instruction) => markInstructionRow(this.#viewer, row, instruction),
   );
+  /** Those of the list, which is redrawn also while the viewer has others. */
+  #matches;
+  /** The one to show, if it is not the bytes held. */
+  #metric;
   #changed = changeDetector();
   #cursorChanged = changeDetector();
 
@@ -33,6 +37,8 @@ export class MatchesPane {
   show() {
     const { matches, place } = this.#viewer;
     if (this.#changed(matches, place.metric)) {
+      this.#matches = matches;
+      this.#metric = this.#chooseMetric();
       this.#list.setRows(matches.list);
       setChildren(byId("match-bar"), [quiet(this.#summary()), this.#menu()]);
     }
@@ -41,11 +47,14 @@ export class MatchesPane {
     this.#list.markAll();
   }
 
-  /** The metric to show, if it is not the bytes held. */
-  get #metric() {
+  /** Collectives have no operations, so their traffic says more, and so on. */
+  #chooseMetric() {
     const { matches, place } = this.#viewer;
     if (METRICS.has(place.order)) return place.order;
-    return matches.held ? undefined : place.metric;
+    if (matches.held) return undefined;
+    const sum = sumOfCosts(matches.list);
+    const metrics = [place.metric, "sent", "flops", "bytes"];
+    return metrics.find((each) => sum[each] > 0) ?? place.metric;
   }
 
   #summary() {
@@ -76,8 +85,8 @@ export class MatchesPane {
   }
 
   #drawRow(instruction) {
-    const { module, matches } = this.#viewer;
-    const metric = this.#metric;
+    const { module } = this.#viewer;
+    const [matches, metric] = [this.#matches, this.#metric];
     const amount = metric
       ? METRICS.get(metric).format(instruction.cost[metric])
       : inBytes(matches.held.get(instruction));

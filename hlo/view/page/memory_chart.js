@@ -92,7 +92,7 @@ function drawCurve({ bytes, steps }, readout, showStep) {
 
 export function memoryChart(viewer) {
   const { module, place } = viewer;
-  const index = module.memory[place.chart] ? Number(place.chart) : 0;
+  const index = module.memory[Number(place.chart)] ? Number(place.chart) : 0;
   const use = module.memory[index];
   const showStep = (step) => viewer.search(`live:${index}/${step}`);
   const choices = module.memory.map(({ isPlaced, space, computation }, i) => [

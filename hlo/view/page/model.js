@@ -20,8 +20,18 @@ export function importance(module, cost) {
   return share("flops") + share("bytes") + share("sent");
 }
 
+/** A byte that is not UTF-8 comes as a lone surrogate, which can be neither read
+ * nor put into an address. This writes it as HLO text does. */
+function withOctalBytes(value) {
+  const octal = (unit) => `\\${(unit.charCodeAt(0) - 0xdc00).toString(8)}`;
+  return value.replace(/[\udc80-\udcff]/gu, octal);
+}
+
 function readComputations(data) {
-  const sets = (data.attributeSets ?? []).map((pairs) => new Map(pairs));
+  const sets = (data.attributeSets ?? []).map(
+    (pairs) =>
+      new Map(pairs.map(([key, value]) => [key, withOctalBytes(value)])),
+  );
   const noAttributes = new Map();
   const computations = new Map();
   const instructions = new Map();
@@ -117,7 +127,7 @@ export async function readModule(data) {
 /** The opcode, or the target of a custom call. */
 export function kindOf({ opcode, text }) {
   if (opcode !== "custom-call") return opcode;
-  return text.match(/custom_call_target="([^"]*)"/)?.[1] ?? opcode;
+  return text.match(/custom_call_target="((?:[^"\\]|\\.)*)"/)?.[1] ?? opcode;
 }
 
 /** The instruction's name in a line of HLO text. */
@@ -126,7 +136,19 @@ export function nameInLine(line) {
 }
 
 /** The scopes of an op_name: `a/b/mul` is in b, which is in a. JAX puts
- * parameters in brackets, and a slash there separates nothing. */
+ * parameters in brackets, and a slash there separates nothing. It wraps scopes
+ * in their transformations, so `jvp(a/b)/mul` is in b, which is in `jvp(a)`. */
 export function scopeNames({ opName = "" }) {
-  return (opName.match(/(?:\[[^[\]]*\]|[^/])+/g) ?? []).slice(0, -1);
+  const names = opName.match(/(?:\[[^[\]]*\]|[^/])+/g) ?? [];
+  return names.slice(0, -1).map(withPairedParentheses);
+}
+
+function withPairedParentheses(name) {
+  let depth = 0;
+  const opened = name.replace(/[()]/g, (sign) => {
+    if (sign === ")" && depth === 0) return "";
+    depth += sign === "(" ? 1 : -1;
+    return sign;
+  });
+  return opened + ")".repeat(depth);
 }

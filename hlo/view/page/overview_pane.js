@@ -128,7 +128,7 @@ export class OverviewPane {
       label: value ?? `no ${facet.label}`,
       note: count(members.length, "instruction"),
       amount: sumOfCosts(members, "own")[place.metric],
-      color: colors?.ofValue(value),
+      color: colors && (colors.ofValue(value) ?? "var(--line)"),
       action: () => this.#viewer.search(facet.query(value), place.metric),
     }));
     return this.#table(colors ? "by-color" : "by-opcode", facet.label, parts);
