@@ -53,6 +53,17 @@ TEST(RunsTest, ACopyMayHaveMoreOrLess) {
               ElementsAre(ElementsAre(0, 19, 35, 51, 67, 81, 97)));
 }
 
+TEST(RunsTest, MostOfACopyCountsAtTheEndOfALongRun) {
+  const auto copies = [](std::string_view part, int whole) {
+    const std::string text =
+        absl::StrCat("<", part, Times(whole, "abcdefghijklmnop"), ">");
+    return RunsIn(text).at(0).size() - 1;
+  };
+  EXPECT_EQ(copies("hijklmnop", 31), 32);
+  EXPECT_EQ(copies("ijklmnop", 31), 31);
+  EXPECT_EQ(copies("hijklmnop", 3), 3);
+}
+
 TEST(RunsTest, NoTwoCopiesNeedBeEqual) {
   std::string text;
   for (const char odd : {'1', '2', '3', '4'})

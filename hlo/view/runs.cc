@@ -30,6 +30,15 @@ int64_t Modulo(int64_t value, int64_t period) {
   return (value % period + period) % period;
 }
 
+// The copies at the ends may lack a quarter of a period, and after many whole
+// ones just under half: a schedule mixes the outermost layer with other work.
+int64_t CountOfCopies(int64_t span, int64_t period) {
+  constexpr int64_t kMany = 8;
+  if (period < kMinInexactPeriod) return span / period;
+  return (span + (span < kMany * period ? period / 4 : (period - 1) / 2)) /
+         period;
+}
+
 // The `matched` symbols from `start` on come again `period` later.
 struct Seed {
   bool is_whole() const { return matched >= period; }
@@ -216,12 +225,11 @@ class RunFinder {
     return best;
   }
 
-  // Empty if too little repeats. A copy at either end may lack a quarter.
+  // Empty if too little repeats.
   RunBounds Cut(const Seed& seed, absl::Span<const Match> matches) const {
     const int64_t period = seed.period;
     const int64_t span = matches.back().ideal + 1 - matches.front().ideal;
-    const int64_t count =
-        (span + (period < kMinInexactPeriod ? 0 : period / 4)) / period;
+    const int64_t count = CountOfCopies(span, period);
     if (count < (seed.is_whole() ? 2 : 3) ||
         (count - 1) * period < kMinRepeated)
       return {};
