@@ -86,7 +86,8 @@ void TraceFlags::Finish(const Module& module, bool succeeded) const {
   if (!statistics_ || !succeeded) return;
   WriteToStderr(absl::StrCat(
       statistics_->Table(), "\n",
-      CostTable(module, target_ ? &target_->custom_calls() : nullptr),
+      CostTable(module, target_ ? &target_->custom_calls() : nullptr,
+                statistics_->trips()),
       MemoryTable(module, target_)));
 }
 

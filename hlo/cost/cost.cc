@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -92,16 +93,63 @@ double Flops(const Instruction* instruction, const CustomCalls* custom_calls) {
   }
 }
 
+// What it reads of its first operand, if it picks or updates a part of that.
+std::optional<double> BytesOfPart(const Instruction* instruction) {
+  switch (instruction->opcode()) {
+    case Opcode::kDynamicSlice:
+    case Opcode::kGather:
+    case Opcode::kSlice:
+      return Bytes(instruction->shape());
+    case Opcode::kDynamicUpdateSlice:
+      return 0;
+    case Opcode::kScatter:
+      if (instruction->shape().is_tuple()) return std::nullopt;
+      return Bytes(GatherScatterView(instruction).stack_shape());
+    default:
+      return std::nullopt;
+  }
+}
+
+double BytesWrittenBy(const Instruction* instruction) {
+  if (instruction->is(Opcode::kDynamicUpdateSlice))
+    return Bytes(instruction->operand(1)->shape());
+  return BytesOfPart(instruction).value_or(Bytes(instruction->shape()));
+}
+
+double BytesReadOfParameter(const Instruction* parameter) {
+  const double whole = Bytes(parameter->shape());
+  if (parameter->is_root()) return whole;
+  double bytes = 0;
+  for (const Instruction* user : parameter->users()) {
+    const std::optional<double> part = BytesOfPart(user);
+    if (!part || user->operand(0) != parameter) return whole;
+    bytes += *part;
+  }
+  return std::min(bytes, whole);
+}
+
+double BytesOfFusion(const Computation* body) {
+  double bytes = 0;
+  for (const Instruction* parameter : body->parameters())
+    bytes += BytesReadOfParameter(parameter);
+  if (!body->root()->is(Opcode::kTuple))
+    return bytes + BytesWrittenBy(body->root());
+  for (const Instruction* result : body->root()->operands())
+    bytes += BytesWrittenBy(result);
+  return bytes;
+}
+
 double BytesAccessed(const Instruction* instruction) {
-  // Of all callers, only a fusion has the bytes of its callee.
-  const bool delegates =
-      CallsOnArrays(instruction->opcode()) && !instruction->is(Opcode::kFusion);
-  if (IsPlumbing(instruction->opcode()) || delegates ||
+  if (instruction->is(Opcode::kFusion))
+    return BytesOfFusion(instruction->callee());
+  if (IsPlumbing(instruction->opcode()) ||
+      CallsOnArrays(instruction->opcode()) ||
       instruction->is(Opcode::kConstant) || instruction->is(Opcode::kBitcast))
     return 0;
-  double bytes = Bytes(instruction->shape());
-  for (const Instruction* operand : instruction->operands())
-    bytes += Bytes(operand->shape());
+  const std::optional<double> part = BytesOfPart(instruction);
+  double bytes = BytesWrittenBy(instruction) + part.value_or(0);
+  for (size_t i = part ? 1 : 0; i < instruction->num_operands(); ++i)
+    bytes += Bytes(instruction->operand(i)->shape());
   return bytes;
 }
 
@@ -232,9 +280,10 @@ Cost& Cost::operator+=(const Cost& other) {
   return *this;
 }
 
-ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls) {
+ModuleCost EstimateCost(const Module& module, const CustomCalls* custom_calls,
+                        const TripCounts& trips) {
   const DeviceGrid grid = DeviceGridOf(module);
-  const std::vector<Runs> runs = CountRuns(module, {});
+  const std::vector<Runs> runs = CountRuns(module, trips);
   std::vector<Computation*> computations = module.ComputationsInPostOrder();
   absl::c_reverse(computations);
   ModuleCost sums;

@@ -7,9 +7,10 @@
 //
 // A multiply-add is two operations, any elementwise function one, and moving
 // data none; nor do solvers, sorts and unknown custom calls count any. A callee
-// counts once for each call of it: a loop as one iteration, a conditional as
-// all its branches. A fusion has the bytes, and its members the operations.
-// All figures are those of one device.
+// counts once for each call of it, and a conditional as all its branches. A
+// fusion has the bytes, and its members the operations. Of an array that is
+// sliced, gathered from or updated, only that part counts as accessed. All
+// figures are those of one device.
 
 #ifndef HLOPIPE_HLO_COST_COST_H_
 #define HLOPIPE_HLO_COST_COST_H_
@@ -30,7 +31,7 @@ class CustomCalls;  // hlo/ops/custom_calls.h
 struct Cost {
   double instructions = 0;
   double flops = 0;  // Arithmetic operations, on any type.
-  double bytes = 0;  // Of operands and results.
+  double bytes = 0;  // Read and written.
   // To other devices, if a collective passes its data round a ring.
   double bytes_sent = 0;
 
@@ -50,16 +51,17 @@ struct ModuleCost {
   absl::btree_map<std::string, absl::btree_map<std::string, Cost>> by_attribute;
 };
 
+// By the id of a loop: how often its body runs. Any other counts as one trip.
+using TripCounts = absl::flat_hash_map<uint32_t, int64_t>;
+
 // `module` must verify. Time is linear in its size.
 ModuleCost EstimateCost(const Module& module,
-                        const CustomCalls* custom_calls = nullptr);
+                        const CustomCalls* custom_calls = nullptr,
+                        const TripCounts& trips = {});
 
 // By instruction id: what it takes to run it once, with its callees.
 std::vector<Cost> EstimateEachInstruction(
     const Module& module, const CustomCalls* custom_calls = nullptr);
-
-// By the id of a loop: how often its body runs.
-using TripCounts = absl::flat_hash_map<uint32_t, int64_t>;
 
 // Where the work of one run of the module goes, with all trips of its loops.
 struct CostBreakdown {
@@ -70,7 +72,6 @@ struct CostBreakdown {
   std::vector<Cost> with_callees;
   // By computation id. A reducer's is 0, since its caller has the cost.
   std::vector<double> runs;
-  // A loop that is not among them counts as one trip.
   TripCounts trips;
 };
 

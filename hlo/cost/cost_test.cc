@@ -74,6 +74,50 @@ TEST(CostTest, CountsOperationsAndBytes) {
   EXPECT_EQ(cost.total.bytes, total.bytes);
 }
 
+// Else a scan would seem to read all its layers' weights in each trip.
+TEST(CostTest, CountsOnlyThePartOfAnArrayThatIsTouched) {
+  const std::unique_ptr<Module> module = ParseModule(R"(
+    add { a = s8[] parameter(0)  b = s8[] parameter(1)  ROOT s = s8[] add(a, b) }
+    in_place {
+      p = s8[1000] parameter(0)
+      k = s32[] parameter(1)
+      old = s8[10] dynamic-slice(p, k), dynamic_slice_sizes={10}
+      new = s8[10] negate(old)
+      all = s8[1000] dynamic-update-slice(p, new, k)
+      ROOT t = (s8[1000], s8[10]) tuple(all, new)
+    }
+    reads_all {
+      q = s8[1000] parameter(0)
+      head = s8[10] slice(q), slice={[0:10]}
+      ROOT c = s8[1010] concatenate(q, head), dimensions={0}
+    }
+    ENTRY main {
+      x = s8[1000] parameter(0)
+      u = s8[10] parameter(1)
+      i = s32[] parameter(2)
+      ids = s32[10,1] parameter(3)
+      s = s8[10] slice(x), slice={[0:10]}, frontend_attributes={op="slice"}
+      d = s8[10] dynamic-slice(x, i), dynamic_slice_sizes={10}, frontend_attributes={op="dynamic"}
+      w = s8[1000] dynamic-update-slice(x, u, i), frontend_attributes={op="update"}
+      g = s8[10] gather(x, ids), offset_dims={}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1}, frontend_attributes={op="gather"}
+      v = s8[1000] scatter(x, ids, u), update_window_dims={}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=add, frontend_attributes={op="scatter"}
+      f = (s8[1000], s8[10]) fusion(x, i), kind=kLoop, calls=in_place, frontend_attributes={op="in place"}
+      e = s8[1010] fusion(x), kind=kLoop, calls=reads_all, frontend_attributes={op="all"}
+    })")
+                                             .value();
+  const ModuleCost cost = EstimateCost(*module);
+  const auto bytes = [&](std::string_view op) {
+    return cost.by_attribute.at("op").at(op).bytes;
+  };
+  EXPECT_EQ(bytes("slice"), 10 + 10);
+  EXPECT_EQ(bytes("dynamic"), 10 + 4 + 10);
+  EXPECT_EQ(bytes("update"), 10 + 4 + 10);
+  EXPECT_EQ(bytes("gather"), 10 + 40 + 10);
+  EXPECT_EQ(bytes("scatter"), 10 + 40 + 10 + 10);
+  EXPECT_EQ(bytes("in place"), 10 + 4 + 10 + 10);
+  EXPECT_EQ(bytes("all"), 1000 + 1010);
+}
+
 TEST(CostTest, CountsWhatADeviceSends) {
   const std::unique_ptr<Module> module = ParseModule(R"(
     HloModule m, replica_count=4
@@ -129,7 +173,8 @@ TEST(CostTest, BreaksDownAllTripsOfALoop) {
   EXPECT_EQ(cost.with_callees[member->id()].bytes, 0);
   EXPECT_EQ(cost.own[fusion->id()].flops, 0);
   EXPECT_EQ(cost.with_callees[fusion->id()].flops, 80);
-  for (const Cost& all : {cost.total, cost.with_callees[loop->id()]}) {
+  for (const Cost& all : {cost.total, cost.with_callees[loop->id()],
+                          EstimateCost(*module, nullptr, cost.trips).total}) {
     EXPECT_EQ(all.flops, 80 + 11);
     EXPECT_EQ(all.bytes, 10 * 64 + 11 * 2);
   }

@@ -11,6 +11,7 @@ hlopipe_cc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//hlo/base:status",
+        "//hlo/cost",
         "//hlo/eval:evaluator",
         "//hlo/io:json",
         "//hlo/ir",

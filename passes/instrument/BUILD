@@ -24,6 +24,7 @@ hlopipe_cc_library(
         "text_snapshot.h",
     ],
     implementation_deps = [
+        "//passes/control_flow",
         "//passes/memory:plan",
     ],
     deps = [

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
@@ -12,8 +13,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "hlo/cost/cost.h"
+#include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
+#include "passes/control_flow/loop_trips.h"
 #include "passes/memory/memory_plan.h"
 
 namespace hlopipe {
@@ -26,6 +29,18 @@ void AppendCost(std::string_view label, const Cost& cost, std::string& table) {
 
 std::string Label(std::string_view key, std::string_view value) {
   return absl::StrCat(key, "=", absl::Utf8SafeCEscape(value));
+}
+
+std::string NoteOnUnknownLoops(const Module& module, const TripCounts& trips) {
+  int64_t count = 0;
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* loop : computation->instructions())
+      count += loop->is(Opcode::kWhile) && !trips.contains(loop->id());
+  }
+  if (count == 0) return "";
+  return absl::StrCat(count, count == 1 ? " loop" : " loops",
+                      " of unknown length ", count == 1 ? "is" : "are",
+                      " counted as one trip\n");
 }
 
 std::string TrafficTable(const ModuleCost& cost) {
@@ -51,6 +66,7 @@ std::string TrafficTable(const ModuleCost& cost) {
 
 absl::Status PassStatistics::BeforePass(std::string_view pass,
                                         const Module& module) {
+  if (rows_.empty()) trips_ = TripsOfLoops(module);
   const auto row =
       absl::c_find_if(rows_, [&](const Row& r) { return r.pass == pass; });
   running_ = row != rows_.end()
@@ -66,6 +82,7 @@ absl::Status PassStatistics::AfterPass(std::string_view pass,
                                        const Module& module, bool changed) {
   running_->seconds += stopwatch_.Lap();
   running_->growth += static_cast<int64_t>(module.instruction_count());
+  if (changed) trips_ = TripsOfLoops(module, std::move(trips_));
   return absl::OkStatus();
 }
 
@@ -98,8 +115,10 @@ std::string PassStatistics::Table() const {
   return table;
 }
 
-std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
-  const ModuleCost cost = EstimateCost(module, custom_calls);
+std::string CostTable(const Module& module, const CustomCalls* custom_calls,
+                      const TripCounts& earlier) {
+  const TripCounts trips = TripsOfLoops(module, earlier);
+  const ModuleCost cost = EstimateCost(module, custom_calls, trips);
   std::string table = absl::StrFormat("%-40s %12s %17s %17s\n", "attribute",
                                       "instructions", "flops", "bytes");
   for (const auto& [key, values] : cost.by_attribute) {
@@ -107,6 +126,7 @@ std::string CostTable(const Module& module, const CustomCalls* custom_calls) {
       AppendCost(Label(key, value), sum, table);
   }
   AppendCost("whole module", cost.total, table);
+  absl::StrAppend(&table, NoteOnUnknownLoops(module, trips));
   if (!cost.exchanges.empty())
     absl::StrAppend(&table, "\n", TrafficTable(cost));
   return table;

@@ -16,13 +16,12 @@
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
 #include "hlo/base/stopwatch.h"
+#include "hlo/cost/cost.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "passes/core/options.h"
 
 namespace hlopipe {
-
-class CustomCalls;  // hlo/ops/custom_calls.h
 
 class PassStatistics : public Instrumentation {
  public:
@@ -35,6 +34,9 @@ class PassStatistics : public Instrumentation {
   // A row for each pass, in the order of their first runs, and below it one for
   // each of its rules that fired.
   std::string Table() const;
+
+  // What the run has shown of its loops, for CostTable.
+  const TripCounts& trips() const { return trips_; }
 
  private:
   struct Row {
@@ -49,13 +51,15 @@ class PassStatistics : public Instrumentation {
   std::vector<Row> rows_;
   Row* running_ = nullptr;
   Stopwatch stopwatch_;
+  TripCounts trips_;
 };
 
-// A row for each value of each attribute, with the estimates of hlo/cost. If
-// devices exchange data, a second table has the bytes that each sends, for each
-// collective and each value.
+// A row for each value of each attribute, with the estimates of hlo/cost for
+// the TripsOfLoops. If devices exchange data, a second table has the bytes that
+// each sends, for each collective and each value.
 std::string CostTable(const Module& module,
-                      const CustomCalls* custom_calls = nullptr);
+                      const CustomCalls* custom_calls = nullptr,
+                      const TripCounts& earlier = {});
 
 // After a blank line, a row for each memory space with its peak. Empty unless
 // `copy-insertion` has run. `target` may be null.

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -13,26 +12,19 @@
 #include "absl/types/span.h"
 #include "hlo/cost/cost.h"
 #include "hlo/ir/computation.h"
-#include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/opcode.h"
 #include "hlo/view/facts.h"
 #include "passes/alias/buffer_uses.h"
 #include "passes/alias/leaves.h"
-#include "passes/control_flow/loop_config.h"
-#include "passes/control_flow/trip_count.h"
-#include "passes/core/call_graph.h"
+#include "passes/control_flow/loop_trips.h"
 #include "passes/core/target.h"
 #include "passes/memory/timeline.h"
 #include "passes/schedule/liveness.h"
 
 namespace hlopipe {
 namespace {
-
-// For a loop without a plain counter. A page asks after each pass, so it is
-// low.
-constexpr int64_t kMaxSimulatedTrips = 256;
 
 void SumHoldings(MemoryUse& use) {
   use.bytes.assign(use.steps.size() + 1, 0);
@@ -137,20 +129,7 @@ std::vector<Computation*> ComputationsWithSteps(const Module& module) {
 
 CostBreakdown CostOfAllTrips(const Module& module, const Target* target,
                              TripCounts earlier) {
-  TripCounts trips = std::move(earlier);
-  if (module.Count(Opcode::kWhile) > 0) {
-    const CallGraph call_graph(module);
-    for (const Computation* computation : module.computations()) {
-      for (Instruction* loop : computation->instructions()) {
-        if (!loop->is(Opcode::kWhile)) continue;
-        std::optional<int64_t> count =
-            TripCount(loop, call_graph, kMaxSimulatedTrips);
-        if (!count) count = KnownTripCount(loop->Get(field::kBackendConfig));
-        if (count) trips[loop->id()] = *count;
-      }
-    }
-  }
-  return BreakDownCost(module, std::move(trips),
+  return BreakDownCost(module, TripsOfLoops(module, std::move(earlier)),
                        target == nullptr ? nullptr : &target->custom_calls());
 }
 

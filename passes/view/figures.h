@@ -13,9 +13,8 @@ namespace hlopipe {
 
 class Target;  // passes/core/target.h
 
-// With the trips of each loop whose count shows in the loop, is stated in its
-// backend config, or is among the `earlier` ones: fusion hides a counter.
-// `target` may be null; it tells the cost of its custom calls.
+// With the TripsOfLoops. `target` may be null; it tells the cost of its custom
+// calls.
 CostBreakdown CostOfAllTrips(const Module& module, const Target* target,
                              TripCounts earlier = {});
 
