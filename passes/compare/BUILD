@@ -16,6 +16,8 @@ hlopipe_cc_library(
         "leftovers.h",
         "links.cc",
         "links.h",
+        "markers.cc",
+        "markers.h",
         "matching.h",
         "operations.cc",
         "operations.h",

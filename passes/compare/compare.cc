@@ -19,6 +19,7 @@
 #include "passes/compare/judge.h"
 #include "passes/compare/leftovers.h"
 #include "passes/compare/links.h"
+#include "passes/compare/markers.h"
 #include "passes/compare/matching.h"
 #include "passes/compare/origins.h"
 #include "passes/compare/pairing.h"
@@ -40,6 +41,7 @@ Matching MatchGraphs(const FlatGraph& before, const FlatGraph& after) {
                  Links(after, Links::kWithGlue), Links::kWithGlue);
   MatchParts(matching, old_skeleton, new_skeleton);
   MatchMerges(matching, old_skeleton, new_skeleton);
+  PairMarkers(matching, old_skeleton, new_skeleton);
   return matching;
 }
 

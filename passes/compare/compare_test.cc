@@ -347,6 +347,57 @@ constexpr Case kCases[] = {
           n = f32[] multiply(x, f) @{k="mul"}
         })",
      R"(lost loop="1": m (multiply) -> n (multiply); gone loop="1": w (while))"},
+    {"a renamed barrier",
+     R"(b = f32[] opt-barrier(x) @{k="v"} #{"barrier"}  t = f32[] tanh(b))",
+     R"(c = f32[] opt-barrier(x) #{"barrier"}  u = f32[] tanh(c))",
+     R"(lost k="v": b (opt-barrier of barrier) -> c (opt-barrier))"},
+    {"a removed barrier",
+     R"(b = f32[] opt-barrier(x) @{k="v"}  t = f32[] tanh(b))",
+     "t = f32[] tanh(x)", R"(gone k="v": b (opt-barrier))"},
+    {"renamed constraints, and a new one before them",
+     R"(a = f32[] custom-call(x), custom_call_target="Sharding" @{k="a"}
+        b = f32[] custom-call(a), custom_call_target="Sharding" @{k="b"})",
+     R"(c = f32[] custom-call(x), custom_call_target="Sharding"
+        d = f32[] custom-call(c), custom_call_target="Sharding" @{k="a"}
+        e = f32[] custom-call(d), custom_call_target="Sharding" @{k="b"})",
+     ""},
+    {"a reduction of one element behind a real one",
+     R"(r = f32[4] reduce(m0, x), dimensions={0} SUM @{k="real"} #{"sum"}
+        s = f32[1,4] reshape(r)
+        o = f32[4] reduce(s, x), dimensions={0} SUM @{k="one"} #{"sum"}
+        t = f32[4] tanh(o))",
+     R"(c = f32[4,4] copy(m0)  z = f32[] constant(0)
+        n = f32[4] reduce(c, z), dimensions={0} SUM @{k="real"} #{"sum"}
+        t = f32[4] tanh(n))",
+     R"(gone k="one": o (reduce of sum))"},
+    {"the twin of a call's result that nothing uses",
+     R"(f {
+          i = s32[4] iota(), iota_dimension=0 @{k="unused"} #{"iota"}
+          p = s32[4] parameter(0)  a = s32[4] add(p, i) #{"add"}
+          r = (s32[4], s32[4]) tuple(p, a)
+        }
+        ENTRY main {
+          x = s32[4] parameter(0)  c = (s32[4], s32[4]) call(x), to_apply=f
+          y = s32[4] get-tuple-element(c), index=0
+          j = s32[4] iota(), iota_dimension=0 @{k="used"} #{"iota"}
+          b = s32[4] add(y, j) #{"add"}  n = s32[4] negate(b)
+        })",
+     R"(ENTRY main {
+          x = s32[4] parameter(0)
+          l = s32[4] iota(), iota_dimension=0 @{k="used"} #{"iota"}
+          d = s32[4] add(x, l) #{"add"}  m = s32[4] negate(d)
+        })",
+     R"(gone k="unused": i (iota of iota))"},
+    {"two iotas that became twins, one of them behind an identity",
+     R"(i = s32[4,4] iota(), iota_dimension=0 @{k="i"} #{"iota"}
+        z = s32[] constant(0)  zs = s32[4,4] broadcast(z), dimensions={}
+        a = s32[4,4] add(i, zs)
+        j = s32[4,4] iota(), iota_dimension=1 @{k="j"} #{"iota"}
+        g = pred[4,4] compare(a, j), direction=GE)",
+     R"(b = s32[4] iota(), iota_dimension=0 #{"iota"}  c = s32[4,4] broadcast(b), dimensions={0}
+        d = s32[4] iota(), iota_dimension=0 #{"iota"}  e = s32[4,4] broadcast(d), dimensions={1}
+        h = pred[4,4] compare(c, e), direction=GE)",
+     R"(lost k="i": i (iota of iota) -> b (iota); lost k="j": j (iota of iota) -> d (iota))"},
     {"the compiler's own keys",
      R"(t = f32[] tanh(x) @{xla.sdy.sharding="s",_scheduling_group_id="1"})",
      R"(t = f32[] tanh(x) @{xla_cpu_small_call="true"})",

@@ -86,6 +86,7 @@ class Flattener {
       if (scope.owner == kNoNode)
         scope.owner = graph_.scopes[scope.outer].owner;
     }
+    MarkNeeded();
     return std::move(graph_);
   }
 
@@ -102,6 +103,17 @@ class Flattener {
     absl::InlinedVector<NodeId, 2> results;
     absl::InlinedVector<int32_t, 2> scopes;
   };
+
+  void MarkNeeded() {
+    graph_.nodes[graph_.result].is_needed = true;
+    for (NodeId id = graph_.size(); id-- > 0;) {
+      FlatNode& node = graph_.nodes[id];
+      node.is_needed |= node.instruction->has_own_side_effect();
+      if (!node.is_needed) continue;
+      for (const NodeId input : node.inputs)
+        graph_.nodes[input].is_needed = true;
+    }
+  }
 
   void Step() {
     Frame& frame = stack_.back();

@@ -83,6 +83,8 @@ struct FlatNode {
 
   Role role = Role::kLight;
   bool is_live = false;
+  // Live, and not only for an element of a call's result that nothing uses.
+  bool is_needed = false;
   // Simple work on constants and device ids alone, such as a mask or an offset.
   bool is_setup = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@
 #include "hlo/ir/attribute_set.h"
 #include "hlo/ir/opcode.h"
 #include "passes/compare/flat_graph.h"
+#include "passes/compare/operations.h"
 #include "passes/compare/origins.h"
 
 namespace hlopipe::internal {
@@ -128,8 +130,12 @@ class StepJudge {
   bool IsTelling(const Match& match) const {
     const FlatNode& old = before_[match.before];
     if (old_discarded_.contains(old.instruction)) return false;
-    return match.basis == MatchBasis::kName ||
-           (old.is_work() && !OnlyEchoesCaller(old));
+    return match.basis == MatchBasis::kName || IsFollowed(old);
+  }
+
+  bool IsFollowed(const FlatNode& old) const {
+    return (old.is_work() || IsMarker(old.instruction)) &&
+           !OnlyEchoesCaller(old);
   }
 
   bool OnlyEchoesCaller(const FlatNode& old) const {
@@ -188,13 +194,19 @@ class StepJudge {
     }
   }
 
-  // The innermost one.
-  const Instruction* CallerWith(const FlatNode& node,
-                                std::string_view key) const {
-    const FlatScope* scope = &before_.scopes[node.scope];
-    while (!scope->caller->attributes().Find(key))
-      scope = &before_.scopes[scope->outer];
-    return scope->caller;
+  // The innermost one. Each scope is passed once for a key, however deep it is.
+  const Instruction* CallerWith(const FlatNode& node, std::string_view key) {
+    std::vector<int32_t> passed;
+    const Instruction* found = nullptr;
+    for (int32_t at = node.scope; found == nullptr;
+         at = before_.scopes[at].outer) {
+      const Instruction* caller = before_.scopes[at].caller;
+      found =
+          caller->attributes().Find(key) ? caller : callers_with_[{at, key}];
+      passed.push_back(at);
+    }
+    for (const int32_t at : passed) callers_with_[{at, key}] = found;
+    return found;
   }
 
   void FindLeaks(const Match& match) {
@@ -271,8 +283,8 @@ class StepJudge {
         for (const size_t debt : DebtsOf(old))
           history_.never_repaid.insert(debt);
       }
-      if (!old.is_work() || at_some_site.contains(old.instruction) ||
-          old_discarded_.contains(old.instruction) || OnlyEchoesCaller(old))
+      if (!IsFollowed(old) || at_some_site.contains(old.instruction) ||
+          old_discarded_.contains(old.instruction))
         continue;
       for (const Attribute& attribute : old.own) {
         if (!options_.keys.Selects(attribute.key.view())) continue;
@@ -344,6 +356,9 @@ class StepJudge {
       std::tuple<Kind, const Instruction*, std::string_view, std::string_view>,
       size_t>
       reported_;
+  // By earlier scope and key.
+  absl::flat_hash_map<std::pair<int32_t, std::string_view>, const Instruction*>
+      callers_with_;
 };
 
 }  // namespace

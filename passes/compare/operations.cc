@@ -32,6 +32,14 @@ Opcode FamilyOf(Opcode opcode) {
   }
 }
 
+// JAX writes such a reduction for each dimension of size 1 that a gradient
+// drops.
+bool ReducesNothing(const Instruction* reduce) {
+  return reduce->shape().is_array() &&
+         reduce->shape().element_count() ==
+             reduce->operand(0)->shape().element_count();
+}
+
 bool IsDeviceId(Opcode opcode) {
   return opcode == kPartitionId || opcode == kReplicaId;
 }
@@ -41,6 +49,8 @@ bool IsDeviceId(Opcode opcode) {
 uint64_t KindOf(const Instruction* instruction) {
   const Opcode family = FamilyOf(instruction->opcode());
   switch (family) {
+    case kReduce:
+      return absl::HashOf(ReducesNothing(instruction) ? kReshape : kReduce);
     case kCustomCall:
       return absl::HashOf(family, instruction->Get(field::kCustomCallTarget));
     case kParameter:

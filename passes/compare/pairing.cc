@@ -34,6 +34,11 @@ constexpr int kSameHintsOnGlue = 9;  // One reshape is much like another.
 constexpr int kSameOperation = 2;
 constexpr int kSameExtent = 1;
 constexpr int kEnough = 8;
+// What only lets a pair wait for better ones.
+constexpr int kUnneeded = -8;  // Its work is likelier to have been removed.
+constexpr int kCopy = -3;      // Another node may still lack an heir.
+// In code that repeats, all is near all, so many such links count as one.
+constexpr int kMaxNear = 3;
 
 // Of the nodes near a pair, up to so many pairs are weighed whatever they are.
 constexpr size_t kMaxUnlikePairs = 100;
@@ -65,6 +70,13 @@ uint64_t SurroundingsKey(const FlatGraph& graph, NodeId id) {
 struct Evidence {
   int above() const { return inputs[0] + inputs[1] + inputs[2]; }
   int total() const { return above() + user + body; }
+  // With at most kMaxNear for all links that are not direct.
+  int firm_total() const {
+    int direct = body;
+    for (const int weight : {inputs[0], inputs[1], inputs[2], user})
+      direct += weight == kAdjacent ? weight : 0;
+    return direct + std::min(total() - direct, kMaxNear);
+  }
 
   // From the first, the second and any further input of the later node.
   std::array<int8_t, 3> inputs = {};
@@ -264,9 +276,17 @@ class Pairer {
     const FlatNode& old = before_[old_id];
     const FlatNode& node = after_[new_id];
     if (!MayPair(old, node, evidence)) return;
-    const int score = evidence.total() + Likeness(old, node);
     // Of equals, the earlier nodes go first.
-    if (score >= kEnough) proposals_.emplace(score, -new_id, -old_id);
+    if (evidence.total() + Likeness(old, node) >= kEnough)
+      proposals_.emplace(Priority(old_id, new_id, evidence), -new_id, -old_id);
+  }
+
+  int Priority(NodeId old_id, NodeId new_id, const Evidence& evidence) const {
+    const FlatNode& old = before_[old_id];
+    const FlatNode& node = after_[new_id];
+    return evidence.firm_total() + Likeness(old, node) +
+           (node.is_needed && !old.is_needed ? kUnneeded : 0) +
+           (matching_.has_heir(old_id) ? kCopy : 0);
   }
 
   bool MayPair(const FlatNode& old, const FlatNode& node,
@@ -318,13 +338,21 @@ class Pairer {
 
   void PairAllWithEvidence() {
     while (!proposals_.empty()) {
+      const int priority = std::get<0>(proposals_.top());
       const NodeId new_id = -std::get<1>(proposals_.top());
       const NodeId old_id = -std::get<2>(proposals_.top());
       proposals_.pop();
       if (!IsNewOpen(new_id)) continue;
-      if (IsOldOpen(old_id) ||
-          (IsCopy(old_id, new_id) && open_twins_[before_[old_id].twin] == 0))
-        Pair(Explain(old_id, new_id, evidence_[{old_id, new_id}]));
+      if (!IsOldOpen(old_id) &&
+          (!IsCopy(old_id, new_id) || open_twins_[before_[old_id].twin] > 0))
+        continue;
+      const Evidence evidence = evidence_[{old_id, new_id}];
+      // The earlier node may have got an heir since.
+      if (Priority(old_id, new_id, evidence) < priority) {
+        Propose(old_id, new_id, evidence);
+      } else {
+        Pair(Explain(old_id, new_id, evidence));
+      }
     }
   }
 

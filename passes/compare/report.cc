@@ -42,7 +42,7 @@ std::string_view Name(Finding::Rank rank) {
 std::string_view Title(Section section) {
   constexpr std::string_view kTitles[] = {
       "", "Hints that only a call or loop had",
-      "On reshapes, conversions, indices and reducers",
+      "On reshapes, conversions, indices, barriers and reducers",
       "Lost, but put back by a later pass", "Gone with their work"};
   return kTitles[static_cast<int>(section)];
 }

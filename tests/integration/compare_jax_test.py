@@ -174,6 +174,20 @@ class KnownFindingsTest(unittest.TestCase):
         findings = self.assert_finds(dumps("indexing"), expected)
         self.assertEqual({f["scope"]["value"] for f in findings if f["rank"] == "scope"}, {"sort"})
 
+    def test_collectives_of_all_kinds_and_a_barrier(self):
+        code, findings = compare(dumps("experts"))
+        self.assertEqual((code, {f["kind"] for f in findings}), (0, {"gone"}))
+        # The gradient gathers a constant.
+        self.assertCountEqual(
+            [f["before"]["opcode"] for f in findings], ["all-gather", "opt-barrier", "transpose", "transpose"]
+        )
+
+    def test_a_decoding_loop_from_its_stablehlo_on(self):
+        expected = [("lost", "dot", "product", None, "gemv-rewriter"), ("lost", "add", "write", None, "cse")]
+        findings = self.assert_finds(dumps("decoding", stablehlo=True), expected)
+        masks = [(f["kind"], f["pass"]) for f in findings if f["before"]["opcode"] == "iota"]
+        self.assertEqual(masks, [("lost", "conversion-to-hlo")] * 2)
+
     def test_loops_and_conditionals(self):
         code, findings = compare(dumps("control_flow"))
         self.assertEqual((code, {(f["kind"], f["before"]["value"]) for f in findings}), (0, {("gone", "once")}))

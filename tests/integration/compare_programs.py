@@ -191,3 +191,46 @@ def special_functions():
             return lax.tanh(x)
 
     return function, [array(8)]
+
+
+def experts():
+    @functools.partial(
+        jax.shard_map, mesh=mesh(), in_specs=(P("data"), P(), P("data")), out_specs=P("data"), check_vma=False
+    )
+    def layer(x, gate, w):
+        with tag(part="route"):
+            share = jax.nn.sigmoid(x @ gate)
+        with tag(part="dispatch"):
+            y = lax.all_to_all(x * share, "data", 0, 0, tiled=True)
+        with tag(part="expert"):
+            y = jnp.tanh(y @ w)
+        with tag(part="ring"):
+            y = y + lax.ppermute(y, "data", [(0, 1), (1, 0)])
+        with tag(part="gather"):
+            y = lax.all_gather(y, "data", tiled=True)
+        with tag(part="scatter"):
+            return lax.psum_scatter(y * y, "data", tiled=True)
+
+    def total(x, gate, w):
+        with tag(part="barrier"):
+            x = lax.optimization_barrier(x)
+        return layer(x, gate, w).sum()
+
+    return jax.value_and_grad(total, (1, 2)), [array(8, 16), array(16, 16), array(32, 16)]
+
+
+def decoding():
+    def function(cache, w, a):
+        def step(state):
+            i, cache = state
+            with tag(part="product"):
+                row = lax.dynamic_slice_in_dim(cache, i, 1) @ w
+            with tag(part="write"):
+                cache = lax.dynamic_update_slice_in_dim(cache, row, i + 1, 0)
+            return i + 1, cache
+
+        _, cache = lax.while_loop(lambda state: state[0] < 7, step, (0, cache))
+        with tag(part="solve"):
+            return lax.linalg.triangular_solve(lax.linalg.cholesky(a), cache)
+
+    return function, [array(8, 16), array(16, 16), array(16, 16)]
