@@ -526,6 +526,27 @@ TEST(CompareTest, FindsTheOneLossAmongManyLayers) {
             R"(lost k="777": a777 (add of add) -> b777 (add))");
 }
 
+// As in a random number generator: each round is like the next, and near it.
+TEST(CompareTest, DoesNotSlipByARound) {
+  const auto rounds = [](std::string_view name, std::string_view hint) {
+    std::string hlo = "~a0 = f32[] constant(2)  ~d0 = f32[] constant(3)\n";
+    for (int i = 1; i <= 4; ++i) {
+      absl::StrAppendFormat(&hlo, R"(
+          ~a%1$d = f32[] add(~a%2$d, ~d%2$d)%3$s #{"add"}
+          ~p%1$d = f32[] power(~d%2$d, x)%3$s #{"power"}
+          ~d%1$d = f32[] divide(~a%1$d, ~p%1$d)%3$s #{"divide"})", i, i - 1, hint);
+    }
+    absl::StrAppend(&hlo, R"(
+        ~s = f32[] add(~a4, x) #{"add"}  ~t = f32[] add(~d4, x) #{"add"}
+        ~u = f32[] add(~t, x) #{"add"}  ~r = (f32[], f32[]) tuple(~s, ~u))");
+    return Parse(absl::StrReplaceAll(hlo, {{"~", name}}));
+  };
+  const Comparison comparison = CompareModules(*rounds("old_", R"( @{k="v"})"), *rounds("new_", ""));
+  EXPECT_EQ(comparison.findings.size(), 12);
+  for (const Finding& finding : comparison.findings)
+    EXPECT_EQ(finding.after.instruction, absl::StrReplaceAll(finding.before.instruction, {{"old_", "new_"}}));
+}
+
 TEST(CompareTest, ValuesStayTextInReports) {
   const Comparison comparison =
       CompareModules(*Parse(R"(t = f32[] tanh(x) @{k="a\"\nb"})"),

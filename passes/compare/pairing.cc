@@ -22,6 +22,7 @@ namespace {
 
 // What speaks for a pair.
 constexpr int kAdjacent = 6;  // For each input that is paired, and for a user.
+constexpr int kNear = 2;  // With one or two unpaired nodes between.
 constexpr int kSameBody = 12;
 constexpr int kSameOrigin = 10;
 constexpr int kOtherOrigin = -8;
@@ -37,8 +38,7 @@ constexpr int kEnough = 8;
 // What only lets a pair wait for better ones.
 constexpr int kUnneeded = -8;  // Its work is likelier to have been removed.
 constexpr int kCopy = -3;      // Another node may still lack an heir.
-// In code that repeats, all is near all, so many such links count as one.
-constexpr int kMaxNear = 3;
+
 
 // Of the nodes near a pair, up to so many pairs are weighed whatever they are.
 constexpr size_t kMaxUnlikePairs = 100;
@@ -70,23 +70,30 @@ uint64_t SurroundingsKey(const FlatGraph& graph, NodeId id) {
 struct Evidence {
   int above() const { return inputs[0] + inputs[1] + inputs[2]; }
   int total() const { return above() + user + body; }
-  // With at most kMaxNear for all links that are not direct.
+  // In code that repeats, all is near all and much shares an operand. So only
+  // links that single out the pair add up, and all others stay below one such.
   int firm_total() const {
-    int direct = body;
-    for (const int weight : {inputs[0], inputs[1], inputs[2], user})
-      direct += weight == kAdjacent ? weight : 0;
-    return direct + std::min(total() - direct, kMaxNear);
+    int firm = body + (user == kAdjacent ? kAdjacent : 0);
+    int shared = 0;
+    for (size_t slot = 0; slot < inputs.size(); ++slot) {
+      if (inputs[slot] != kAdjacent) continue;
+      firm += has_rivals[slot] ? 0 : kAdjacent;
+      shared += has_rivals[slot];
+    }
+    return firm + std::min(total() - firm, kNear) + shared;
   }
 
   // From the first, the second and any further input of the later node.
   std::array<int8_t, 3> inputs = {};
+  // Whether that input has another user that is like the later node.
+  std::array<bool, 3> has_rivals = {};
   int8_t user = 0;
   int8_t body = 0;         // From the work inside a loop or a conditional.
   bool is_unique = false;  // No other node has the kind and origin of either.
 };
 
 int8_t Weight(int distance, bool same_slot) {
-  const int weight = distance == 0 ? kAdjacent : distance <= 2 ? 2 : 1;
+  const int weight = distance == 0 ? kAdjacent : distance <= 2 ? kNear : 1;
   return static_cast<int8_t>(same_slot ? weight : (weight + 1) / 2);
 }
 
@@ -232,10 +239,16 @@ class Pairer {
   }
 
   void SpreadDown(Match match) {
-    WeighAll(old_links_.Down(match.before, PassesOld()),
-             new_links_.Down(match.after, PassesNew()),
+    const Neighbours later = new_links_.Down(match.after, PassesNew());
+    absl::flat_hash_map<uint64_t, int> alike;
+    for (const Neighbour& now : later) {
+      if (now.distance == 0 && IsNewOpen(now.node)) ++alike[OriginKey(after_[now.node])];
+    }
+    WeighAll(old_links_.Down(match.before, PassesOld()), later,
              [&](const Neighbour& old, const Neighbour& now, Evidence& sum) {
-               int8_t& weight = sum.inputs[std::min(now.slot, 2)];
+               const int slot = std::min(now.slot, 2);
+               if (now.distance == 0) sum.has_rivals[slot] = alike[OriginKey(after_[now.node])] > 1;
+               int8_t& weight = sum.inputs[slot];
                weight = std::max(weight, Weight(old.distance + now.distance,
                                                 SameSlot(after_[now.node],
                                                          old.slot, now.slot)));
@@ -284,7 +297,10 @@ class Pairer {
   int Priority(NodeId old_id, NodeId new_id, const Evidence& evidence) const {
     const FlatNode& old = before_[old_id];
     const FlatNode& node = after_[new_id];
-    return evidence.firm_total() + Likeness(old, node) +
+    // A tuple, say, has no metadata, yet must not wait behind all that has.
+    const bool is_plain = evidence.user == kAdjacent && old.kind == node.kind &&
+        (node.is_work() ? old.origin == 0 && node.origin == 0 : !SameOrigin(old, node));
+    return evidence.firm_total() + Likeness(old, node) + (is_plain ? kSameOrigin : 0) +
            (node.is_needed && !old.is_needed ? kUnneeded : 0) +
            (matching_.has_heir(old_id) ? kCopy : 0);
   }
