@@ -340,6 +340,20 @@ constexpr Case kCases[] = {
           out = f32[] get-tuple-element(loop), index=2
         })",
      R"(lost loop="1" of w (while): e (exponential) -> hoisted (exponential))"},
+    {"an identity before a loop that starts with its like",
+     R"(test { c = f32[] parameter(0)  more = pred[] constant(true) }
+        step { p = f32[] parameter(0)  a = f32[] add(p, p) @{k="inside"} #{"add"}  n = f32[] negate(a) }
+        ENTRY main {
+          x = f32[] parameter(0)  z = f32[] constant(0)
+          s = f32[] add(x, z) @{k="outside"} #{"add"}
+          w = f32[] while(s), condition=test, body=step
+        })",
+     R"(test { c = f32[] parameter(0)  more = pred[] constant(true) }
+        next { q = f32[] parameter(0)  b = f32[] add(q, q) #{"add"}  m = f32[] negate(b) }
+        ENTRY main {
+          x = f32[] parameter(0)  v = f32[] while(x), condition=test, body=next
+        })",
+     R"(lost k="inside": a (add of add) -> b (add); gone k="outside": s (add of add))"},
     {"a loop that ran once", kLoop,
      R"(ENTRY main {
           x = f32[] parameter(0)  go = pred[] parameter(1)
@@ -397,7 +411,7 @@ constexpr Case kCases[] = {
      R"(b = s32[4] iota(), iota_dimension=0 #{"iota"}  c = s32[4,4] broadcast(b), dimensions={0}
         d = s32[4] iota(), iota_dimension=0 #{"iota"}  e = s32[4,4] broadcast(d), dimensions={1}
         h = pred[4,4] compare(c, e), direction=GE)",
-     R"(lost k="i": i (iota of iota) -> b (iota); lost k="j": j (iota of iota) -> d (iota))"},
+     R"(lost k="j": j (iota of iota) -> d (iota); lost k="i": i (iota of iota) -> b (iota) [uncertain: matched by origin])"},
     {"the compiler's own keys",
      R"(t = f32[] tanh(x) @{xla.sdy.sharding="s",_scheduling_group_id="1"})",
      R"(t = f32[] tanh(x) @{xla_cpu_small_call="true"})",
@@ -534,17 +548,21 @@ TEST(CompareTest, DoesNotSlipByARound) {
       absl::StrAppendFormat(&hlo, R"(
           ~a%1$d = f32[] add(~a%2$d, ~d%2$d)%3$s #{"add"}
           ~p%1$d = f32[] power(~d%2$d, x)%3$s #{"power"}
-          ~d%1$d = f32[] divide(~a%1$d, ~p%1$d)%3$s #{"divide"})", i, i - 1, hint);
+          ~d%1$d = f32[] divide(~a%1$d, ~p%1$d)%3$s #{"divide"})",
+                            i, i - 1, hint);
     }
     absl::StrAppend(&hlo, R"(
         ~s = f32[] add(~a4, x) #{"add"}  ~t = f32[] add(~d4, x) #{"add"}
         ~u = f32[] add(~t, x) #{"add"}  ~r = (f32[], f32[]) tuple(~s, ~u))");
     return Parse(absl::StrReplaceAll(hlo, {{"~", name}}));
   };
-  const Comparison comparison = CompareModules(*rounds("old_", R"( @{k="v"})"), *rounds("new_", ""));
+  const Comparison comparison =
+      CompareModules(*rounds("old_", R"( @{k="v"})"), *rounds("new_", ""));
   EXPECT_EQ(comparison.findings.size(), 12);
   for (const Finding& finding : comparison.findings)
-    EXPECT_EQ(finding.after.instruction, absl::StrReplaceAll(finding.before.instruction, {{"old_", "new_"}}));
+    EXPECT_EQ(
+        finding.after.instruction,
+        absl::StrReplaceAll(finding.before.instruction, {{"old_", "new_"}}));
 }
 
 TEST(CompareTest, ValuesStayTextInReports) {

@@ -22,7 +22,7 @@ namespace {
 
 // What speaks for a pair.
 constexpr int kAdjacent = 6;  // For each input that is paired, and for a user.
-constexpr int kNear = 2;  // With one or two unpaired nodes between.
+constexpr int kNear = 2;      // With one or two unpaired nodes between.
 constexpr int kSameBody = 12;
 constexpr int kSameOrigin = 10;
 constexpr int kOtherOrigin = -8;
@@ -36,9 +36,9 @@ constexpr int kSameOperation = 2;
 constexpr int kSameExtent = 1;
 constexpr int kEnough = 8;
 // What only lets a pair wait for better ones.
-constexpr int kUnneeded = -8;  // Its work is likelier to have been removed.
-constexpr int kCopy = -3;      // Another node may still lack an heir.
-
+constexpr int kUnneeded = -8;   // Its work is likelier to have been removed.
+constexpr int kIntoLoop = -12;  // Passes move work out of loops, if anywhere.
+constexpr int kCopy = -3;       // Another node may still lack an heir.
 
 // Of the nodes near a pair, up to so many pairs are weighed whatever they are.
 constexpr size_t kMaxUnlikePairs = 100;
@@ -90,6 +90,19 @@ struct Evidence {
   int8_t user = 0;
   int8_t body = 0;         // From the work inside a loop or a conditional.
   bool is_unique = false;  // No other node has the kind and origin of either.
+};
+
+struct Proposal {
+  // Of equals, the earlier nodes go first.
+  bool operator<(const Proposal& other) const {
+    return std::tie(priority, evidence, other.new_id, other.old_id) <
+           std::tie(other.priority, other.evidence, new_id, old_id);
+  }
+
+  int priority;
+  int evidence;
+  NodeId old_id;
+  NodeId new_id;
 };
 
 int8_t Weight(int distance, bool same_slot) {
@@ -240,14 +253,21 @@ class Pairer {
 
   void SpreadDown(Match match) {
     const Neighbours later = new_links_.Down(match.after, PassesNew());
-    absl::flat_hash_map<uint64_t, int> alike;
+    // By kind and origin: the open user that has them, or none if several do.
+    absl::flat_hash_map<uint64_t, NodeId> sole_user;
     for (const Neighbour& now : later) {
-      if (now.distance == 0 && IsNewOpen(now.node)) ++alike[OriginKey(after_[now.node])];
+      if (now.distance > 0 || !IsNewOpen(now.node)) continue;
+      NodeId& user =
+          sole_user.try_emplace(OriginKey(after_[now.node]), now.node)
+              .first->second;
+      if (user != now.node) user = kNoNode;
     }
     WeighAll(old_links_.Down(match.before, PassesOld()), later,
              [&](const Neighbour& old, const Neighbour& now, Evidence& sum) {
                const int slot = std::min(now.slot, 2);
-               if (now.distance == 0) sum.has_rivals[slot] = alike[OriginKey(after_[now.node])] > 1;
+               if (now.distance == 0)
+                 sum.has_rivals[slot] =
+                     sole_user[OriginKey(after_[now.node])] != now.node;
                int8_t& weight = sum.inputs[slot];
                weight = std::max(weight, Weight(old.distance + now.distance,
                                                 SameSlot(after_[now.node],
@@ -289,9 +309,9 @@ class Pairer {
     const FlatNode& old = before_[old_id];
     const FlatNode& node = after_[new_id];
     if (!MayPair(old, node, evidence)) return;
-    // Of equals, the earlier nodes go first.
-    if (evidence.total() + Likeness(old, node) >= kEnough)
-      proposals_.emplace(Priority(old_id, new_id, evidence), -new_id, -old_id);
+    if (evidence.total() + Likeness(old, node) < kEnough) return;
+    proposals_.push(
+        {Priority(old_id, new_id, evidence), evidence.total(), old_id, new_id});
   }
 
   int Priority(NodeId old_id, NodeId new_id, const Evidence& evidence) const {
@@ -299,9 +319,14 @@ class Pairer {
     const FlatNode& node = after_[new_id];
     // A tuple, say, has no metadata, yet must not wait behind all that has.
     const bool is_plain = evidence.user == kAdjacent && old.kind == node.kind &&
-        (node.is_work() ? old.origin == 0 && node.origin == 0 : !SameOrigin(old, node));
-    return evidence.firm_total() + Likeness(old, node) + (is_plain ? kSameOrigin : 0) +
+                          (node.is_work() ? old.origin == 0 && node.origin == 0
+                                          : !SameOrigin(old, node));
+    const bool enters_loop = before_.scopes[old.scope].owner == kNoNode &&
+                             after_.scopes[node.scope].owner != kNoNode;
+    return evidence.firm_total() + Likeness(old, node) +
+           (is_plain ? kSameOrigin : 0) +
            (node.is_needed && !old.is_needed ? kUnneeded : 0) +
+           (enters_loop ? kIntoLoop : 0) +
            (matching_.has_heir(old_id) ? kCopy : 0);
   }
 
@@ -354,9 +379,7 @@ class Pairer {
 
   void PairAllWithEvidence() {
     while (!proposals_.empty()) {
-      const int priority = std::get<0>(proposals_.top());
-      const NodeId new_id = -std::get<1>(proposals_.top());
-      const NodeId old_id = -std::get<2>(proposals_.top());
+      const auto [priority, total, old_id, new_id] = proposals_.top();
       proposals_.pop();
       if (!IsNewOpen(new_id)) continue;
       if (!IsOldOpen(old_id) &&
@@ -466,7 +489,7 @@ class Pairer {
   std::vector<int> open_twins_;  // By the first of some earlier twins.
   absl::flat_hash_set<std::pair<NodeId, NodeId>> spread_down_;
   absl::flat_hash_map<std::pair<NodeId, NodeId>, Evidence> evidence_;
-  std::priority_queue<std::tuple<int, NodeId, NodeId>> proposals_;
+  std::priority_queue<Proposal> proposals_;
   absl::flat_hash_map<uint64_t, Bucket> buckets_;
 };
 
