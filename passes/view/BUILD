@@ -44,7 +44,6 @@ hlopipe_cc_test(
         "//hlo/text:parser",
         "//hlo/view:facts",
         "//passes:builtin",
-        "//passes/alias",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/strings",
     ],

@@ -12,7 +12,6 @@
 #include "hlo/ir/module.h"
 #include "hlo/text/parser.h"
 #include "hlo/view/facts.h"
-#include "passes/alias/buffer_stage.h"
 #include "passes/builtin.h"
 #include "passes/view/figures.h"
 #include "passes/view/page.h"
@@ -121,7 +120,7 @@ TEST(FiguresTest, APlacedModuleHasAChartForEachSpace) {
       ROOT r = f32[25] abs(near)
     })")
                           .value();
-  AdvanceBufferStage(*module, BufferStage::kBuffered);
+  module->AdvanceBufferStage(BufferStage::kBuffered);
   const std::vector<MemoryUse> uses = MemoryOverTime(*module);
   ASSERT_EQ(uses.size(), 2);
   EXPECT_TRUE(uses[0].is_placed);
