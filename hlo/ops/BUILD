@@ -24,6 +24,7 @@ hlopipe_cc_library(
             "device_groups.h",
             "dimension_map.h",
             "dynamic_sizes.h",
+            "element_taken.h",
             "reshape_groups.h",
         ],
     ),
@@ -41,6 +42,7 @@ hlopipe_cc_library(
         "opcode_maps.cc",
     ],
     hdrs = ["dimension_map.h"],
+    implementation_deps = [":element_taken"],
     deps = [
         ":ops",
         "//hlo/ir",
@@ -50,6 +52,12 @@ hlopipe_cc_library(
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
     ],
+)
+
+hlopipe_cc_library(
+    name = "element_taken",
+    hdrs = ["element_taken.h"],
+    deps = ["//hlo/ir"],
 )
 
 hlopipe_cc_library(

@@ -20,6 +20,7 @@
 #include "hlo/ops/collective.h"
 #include "hlo/ops/dimension_map.h"
 #include "hlo/ops/dot.h"
+#include "hlo/ops/element_taken.h"
 #include "hlo/ops/gather_scatter.h"
 #include "hlo/ops/reduction.h"
 #include "hlo/ops/window.h"
@@ -519,21 +520,6 @@ bool MapCustomCall(const Instruction* call, Builder& map) {
 }
 
 // --- By opcode.
-
-// Which element of its operand it yields, if that is all it does.
-std::optional<int64_t> ElementTaken(const Instruction* instruction) {
-  switch (instruction->opcode()) {
-    case kGetTupleElement:
-      return instruction->Get(field::kTupleIndex);
-    case kCopyDone:
-      return 0;
-    case kAllGatherDone:
-    case kCollectivePermuteDone:
-      return 1;
-    default:
-      return std::nullopt;
-  }
-}
 
 bool HasUnboundedSize(absl::Span<const DimensionMap::Array> arrays) {
   return absl::c_any_of(arrays, [](const DimensionMap::Array& array) {

@@ -39,6 +39,7 @@ hlopipe_cc_library(
         "//hlo/decompose",
         "//hlo/ops",
         "//hlo/ops:dynamic_sizes",
+        "//hlo/ops:element_taken",
         "//hlo/ops:reshape_groups",
         "//passes/builder",
         "@com_google_absl//absl/algorithm:container",

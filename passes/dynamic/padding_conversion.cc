@@ -16,6 +16,7 @@
 #include "hlo/builder/ops.h"
 #include "hlo/ir/error_site.h"
 #include "hlo/ops/dynamic_sizes.h"
+#include "hlo/ops/element_taken.h"
 #include "passes/builder/rewrite_builder.h"
 #include "passes/core/conversion.h"
 #include "passes/core/describe.h"
@@ -67,17 +68,6 @@ XlaOp Whole(XlaBuilder* builder, Shape shape,
   const Padded* next = leaves.data();
   const std::vector<XlaOp> parts = Assemble(builder, shape, next);
   return shape.is_tuple() ? Tuple(builder, parts) : parts[0];
-}
-
-// Which element of its operand it yields, if that is all it does.
-std::optional<int64_t> ElementTaken(const Instruction* instruction) {
-  if (instruction->is(kGetTupleElement))
-    return instruction->Get(field::kTupleIndex);
-  if (instruction->is(kCopyDone)) return 0;
-  if (instruction->is(kAllGatherDone) ||
-      instruction->is(kCollectivePermuteDone))
-    return 1;
-  return std::nullopt;
 }
 
 absl::Status CheckBounds(Shape shape) {
