@@ -1,5 +1,6 @@
 // Ops that make an array of the sizes that they are given, and random ones.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -25,17 +26,18 @@ namespace {
 
 // Floats are rounded at each step, as TensorFlow does.
 XlaOp RangeLength(const DynamicContext& ctx, XlaOp start, XlaOp limit,
-                  XlaOp delta, const Literal& step) {
+                  XlaOp delta, internal::Range step) {
   if (IsFloat(start.type()))
     return ConvertElementType(Ceil((limit - start) / delta), ElementType::kS64);
-  const bool descends = step.GetDouble() < 0;
+  const bool descends = step.low < 0;
   if (descends) std::swap(start, limit);
   XlaOp distance = limit - start;
   // A limit before the start is an error, but could make this wrap around.
   if (std::isinf(ctx.ranges().Of(distance).high))
     distance = Max(limit, start) - start;
-  const XlaOp stride = descends ? -delta : delta;
-  if (step.GetInt() == 1 || step.GetInt() == -1) return distance;
+  if (std::max(-step.low, step.high) == 1) return distance;
+  XlaOp stride = descends ? -delta : delta;
+  if (step.low == 0 || step.high == 0) stride = Max(stride, 1);
   return (distance + (stride - 1)) / stride;
 }
 
@@ -49,15 +51,21 @@ absl::Status RangeRule(DynamicContext& ctx) {
     }
     scalars.push_back(Reshape(input, {}));
   }
-  HLOPIPE_ASSIGN_OR_RETURN(const Literal delta, node.ConstantInput(2));
-  if (delta.GetDouble() == 0) return InvalidArgument("delta must not be zero");
+  // Of a step that is an integer, as in TopKV2's gradient, the sign is enough.
+  internal::Range delta = ctx.ranges().Of(scalars[2]);
+  if (IsFloat(scalars[2].type()) || (delta.low < 0 && delta.high > 0)) {
+    HLOPIPE_ASSIGN_OR_RETURN(const Literal known, node.ConstantInput(2));
+    delta = {known.GetDouble(), known.GetDouble()};
+  }
+  if (delta == internal::Range{0, 0})
+    return InvalidArgument("delta must not be zero");
   HLOPIPE_ASSIGN_OR_RETURN(
       const Size size,
       ctx.Bounded(RangeLength(ctx, scalars[0], scalars[1], scalars[2], delta),
                   "the length of the range"));
   const XlaOp start = Widen(scalars[0]);
   XlaOp range = Iota(ctx.builder(), start.type(), size.bound);
-  if (delta.GetDouble() != 1) range = range * Widen(scalars[2]);
+  if (delta != internal::Range{1, 1}) range = range * Widen(scalars[2]);
   const std::optional<Literal> known_start = node.TryConstantInput(0);
   if (!known_start || known_start->GetDouble() != 0) range = range + start;
   return ctx.Return({ConvertElementType(range, node.OutputType()), {size}});
@@ -122,7 +130,7 @@ absl::Status ShuffleRule(DynamicContext& ctx) {
 
 void AddFillRules(KernelRegistry& kernels) {
   kernels.AddSizeRule({"Empty", "Fill"}, Labelled("[*]->*"), UnlessConstant(0));
-  kernels.AddSizeRule({"Range"}, RangeRule, UnlessConstant(0, 2));
+  kernels.AddSizeRule({"Range"}, RangeRule, UnlessConstant(0, 3));
   kernels.AddSizeRule({"OneHot"}, OneHotRule, UnlessConstant(1));
   kernels.AddSizeRule(
       {"RandomStandardNormal", "RandomUniform", "RandomUniformInt",
