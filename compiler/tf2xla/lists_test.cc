@@ -89,7 +89,7 @@ TEST(TensorListTest, AnEmptyListIsNotLeftEmptyByAScatter) {
       all = TensorListStack(list, any) element_dtype=float)",
                  {"x = f32[2] {1,2}", "at = s32[2] {1,0}"},
                  {"all"},
-                 "write at tf.minimum(indices, size - 1)"}});
+                 "use tf.minimum(indices, size - 1)"}});
 }
 
 // `at` is 3, one past the end of `full`.

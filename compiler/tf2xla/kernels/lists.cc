@@ -277,7 +277,8 @@ ListPtr ListOfArrays(NodeContext& ctx, XlaOp data, const Size& count,
 
 absl::Status NoBound(NodeContext& ctx, XlaOp indices) {
   const std::string advice =
-      indices.rank() > 0 ? "write at tf.minimum(indices, size - 1)"
+      indices.rank() > 0 ? "use tf.minimum(indices, size - 1), for a gradient "
+                           "also where they are read"
       : ctx.lowering().loop_plans() != nullptr
           ? absl::StrCat("if that counts iterations, ", kGiveTheLoopABound,
                          "; else give the list a size and dynamic_size=False")

@@ -5,14 +5,12 @@
 #include <limits>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/graph/data_type.h"
 #include "compiler/tf2xla/dynamic_context.h"
@@ -135,20 +133,9 @@ absl::Status LowerScatter(NodeContext& ctx) {
   return GiveDeclared(ctx, ScatterInputs(ctx, *list, 0, {.grows = grows}), 2);
 }
 
-// TensorFlow tells the nodes of gradients only by their names.
-bool IsOfGradient(const NodeContext& ctx) {
-  const std::string_view name = ctx.node().def->name();
-  return absl::StrContains(name, "_grad/") ||
-         absl::StrContains(name, "gradient_tape/");
-}
-
-// A gradient writes where the forward pass has read, which is in range.
 absl::Status LowerScatterInto(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
-  const PaddedArray indices = PaddedInput(ctx, 2);
-  HLOPIPE_RETURN_IF_ERROR(ctx.builder()->first_error());
-  const bool grows = !IsOfGradient(ctx) || ctx.TryConstant(indices.data);
-  return Give(ctx, ScatterInputs(ctx, *list, 1, {.grows = grows}));
+  return Give(ctx, ScatterInputs(ctx, *list, 1, {.grows = true}));
 }
 
 absl::Status LowerSetItem(NodeContext& ctx) {
@@ -181,6 +168,13 @@ absl::Status LowerGather(NodeContext& ctx) {
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr list, ListInput(ctx));
   const PaddedArray indices = PaddedInput(ctx, 1);
   HLOPIPE_ASSIGN_OR_RETURN(const ListPtr items, GetItems(ctx, *list, indices));
+  // TensorFlow fails otherwise. The gradient writes at the same indices, to a
+  // list that would grow to fit any others.
+  ValueRanges& ranges = ctx.region().ranges();
+  if (const double last = list->capacity - 1;
+      last >= 0 && !indices.sizes[0].is_dynamic &&
+      ranges.Of(indices.data).high > last)
+    ranges.Assume(indices.data, {0, last});
   return Give(ctx, Stack(ctx, *items, indices.sizes[0], HintInput(ctx, 2)));
 }
 
