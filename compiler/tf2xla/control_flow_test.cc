@@ -184,7 +184,8 @@ TEST(ControlFlowTest, RefusesToGuessWhetherABranchHasAssignedAVariable) {
     known = VarIsInitializedOp(v, ^if))",
                  {"p = pred[] false"},
                  {"known"},
-                 "whether 'v' has a value depends on a branch"}});
+                 "whether 'v' has a value depends on a branch"}},
+               {.exposed_variables = ExposedVariables::kNone});
 }
 
 // --- TF1.

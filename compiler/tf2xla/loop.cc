@@ -19,11 +19,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/tf2xla/form.h"
+#include "compiler/tf2xla/growth.h"
 #include "compiler/tf2xla/loop_plan.h"
 #include "compiler/tf2xla/trend.h"
 #include "compiler/tf2xla/trip_count.h"
 #include "hlo/base/errors.h"
 #include "hlo/base/status_macros.h"
+#include "hlo/builder/helpers.h"
 #include "hlo/builder/ops.h"
 
 namespace hlopipe::internal {
@@ -35,6 +37,9 @@ using Kind = Form::Kind;
 constexpr int kMaxAttempts = 32;
 // Numbers in a list count as unknown if so many attempts fail only for them.
 constexpr int kMaxStalls = 2;
+// A size that has grown by more, and not in steps, may overflow in the body.
+constexpr double kSoaring = 1 << 15;
+constexpr double kMaxCount = std::numeric_limits<int32_t>::max();
 
 bool IsCounter(const Form& form) {
   return form.is(Kind::kArray) && form.sizes.empty() &&
@@ -155,8 +160,28 @@ class Attempt {
     return results;
   }
 
+  // After an error: gives room to the sizes that may grow, and tells whether
+  // there are any. `v[-1]` under `if i > 0` fails while `v` is taken to be
+  // empty.
+  bool ProbeSizes() {
+    bool has_any = false;
+    for (size_t i = 0; i < spec_.variables.size(); ++i) {
+      const Variable& variable = variables_[i];
+      if (!variable.form.is(Kind::kArray)) continue;
+      const PartialDims& declared = spec_.variables[i].declared_dims;
+      for (size_t d = 0; d < variable.form.sizes.size(); ++d) {
+        if (declared && d < declared->size() && (*declared)[d] >= 0) continue;
+        variable.numbers[d].trend->Probe(variable.numbers[d].start);
+        has_any = true;
+      }
+    }
+    return has_any;
+  }
+
   // The error for a size that is given room without end, if there is one.
   const absl::Status& endless_growth() const { return endless_growth_; }
+  // Whether the condition and the body have been lowered.
+  bool is_measured() const { return is_measured_; }
   absl::Status Unsettled() const {
     if (unsettled_.empty())
       return Unimplemented("no bounds are found for the loop's variables");
@@ -252,7 +277,11 @@ class Attempt {
     variable.in_condition = Inside(variable, condition_);
     variable.in_body = Inside(variable, body_);
     for (const Number& number : variable.numbers) {
-      if (number.trend->is_probing()) endless_growth_ = Endless(variable);
+      const bool has_soared =
+          !number.trend->step() &&
+          number.limits.overall.high - number.start.initial.high > kSoaring;
+      if (number.start.is_size && (number.trend->is_probing() || has_soared))
+        endless_growth_ = Endless(variable);
     }
     return variable;
   }
@@ -316,8 +345,11 @@ class Attempt {
       Number& number = variable.numbers[i];
       number.outcome.next = NumbersOf(variable.next_form)[i];
       if (!number.leaf) continue;
-      number.outcome.step = body_.ranges().Offset(
-          leaves[*number.leaf], body_.Slot(variable.slots[*number.leaf]));
+      const XlaOp before = body_.Slot(variable.slots[*number.leaf]);
+      const XlaOp after = leaves[*number.leaf];
+      number.outcome.step = body_.ranges().Offset(after, before);
+      if (!number.outcome.step)
+        number.outcome.growth = ProveGrowth(after, before, body_.ranges());
     }
     return absl::OkStatus();
   }
@@ -459,18 +491,30 @@ class Attempt {
     return results;
   }
 
-  // The same number as its initial value plus what the loop has added. So a
-  // loop around this one can tell the step that it takes there.
+  // The same number, in terms of its initial value. So a loop around this one
+  // can tell how it changes there.
   XlaOp FromItsStart(XlaOp result, const Number& number, int slot) const {
     const Range initial = number.start.initial;
-    if (!Changes(slot) || !number.outcome.step || initial.is_exact() ||
-        !std::isfinite(initial.high - initial.low + plan_.trips.high))
+    if (!Changes(slot) || initial.is_exact() ||
+        !std::isfinite(initial.high - initial.low))
       return result;
     const XlaOp start = slots_->operands[slot];
-    const XlaOp added = result - start;
-    outer_.ranges().Assume(added,
-                           Trend::Total(*number.outcome.step, plan_.trips));
-    return start + added;
+    if (number.outcome.step && std::isfinite(plan_.trips.high)) {
+      const XlaOp added = result - start;
+      outer_.ranges().Assume(added,
+                             Trend::Total(*number.outcome.step, plan_.trips));
+      return start + added;
+    }
+    if (!number.outcome.growth) return result;
+    const Growth all = number.outcome.growth->Within(plan_.trips.high);
+    // The arithmetic below must not wrap.
+    if (all.Of(std::max(initial.high, 1.0)) > kMaxCount) return result;
+    const auto constant = [&](double value) {
+      return IntConstant(&outer_.builder(), start.type(),
+                         static_cast<int64_t>(std::max(value, -kMaxCount)));
+    };
+    return Min(result, Max(start * constant(all.factor) + constant(all.offset),
+                           constant(all.floor)));
   }
 
   Value Result(const Variable& variable, const std::vector<XlaOp>& after) {
@@ -513,17 +557,26 @@ absl::StatusOr<Values> LowerByPlan(HintLedger& ledger, Region& outer,
                                    const LoopSpec& spec, LoopPlan& plan,
                                    LoopCondition condition, LoopBody body) {
   plan.stalls = 0;
+  // The error that the last attempt has given the sizes room for.
+  absl::Status probed_for;
   for (int number = 0;; ++number) {
     const HintLedger::Mark mark = ledger.Now();
     Attempt attempt(outer, spec, plan, number);
     const absl::StatusOr<bool> holds = attempt.Run(condition, body);
-    if (!holds.ok()) {
+    if (holds.ok()) {
+      if (*holds) return attempt.Finish();
+    } else if (absl::IsCancelled(holds.status())) {
+      return holds.status();
+    } else if (!probed_for.ok() && !attempt.is_measured()) {
+      return probed_for;
+    } else if (!attempt.endless_growth().ok()) {
       // Whatever else fails at such sizes is a consequence.
-      const bool is_consequence =
-          !attempt.endless_growth().ok() && !absl::IsCancelled(holds.status());
-      return is_consequence ? attempt.endless_growth() : holds.status();
+      return attempt.endless_growth();
+    } else if (attempt.is_measured() || std::exchange(plan.has_probed, true) ||
+               !attempt.ProbeSizes()) {
+      return holds.status();
     }
-    if (*holds) return attempt.Finish();
+    probed_for = holds.status();
     if (number == kMaxAttempts) return attempt.Unsettled();
     ledger.Retract(mark);
   }

@@ -21,6 +21,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/lowering.h"
 #include "compiler/tf2xla/region.h"
 #include "compiler/tf2xla/value.h"
@@ -36,6 +37,8 @@ struct LoopSpec {
   struct Variable {
     Value initial;
     std::string name;  // For messages; no two are equal.
+    // The sizes that the graph states here are sure to stay.
+    PartialDims declared_dims;
   };
 
   std::string name;

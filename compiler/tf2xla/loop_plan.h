@@ -30,6 +30,8 @@ struct LoopPlan {
   Range trips = {0, std::numeric_limits<double>::infinity()};
   // How many attempts have failed only because of what is inside a list.
   int stalls = 0;
+  // Whether sizes have been given room after an error.
+  bool has_probed = false;
 };
 
 // The plans of the loops in one call of a function, and in the calls within it.

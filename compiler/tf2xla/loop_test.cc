@@ -68,6 +68,21 @@ TEST(LoopTest, TheTripCountBoundsAList) {
       "s32[6]");
 }
 
+TEST(LoopTest, TheBranchThatAddsMostBoundsAList) {
+  constexpr char kBranches[] = R"(
+    def keep(list: variant, i: int32) -> (out: variant) {
+      out = Identity(list)
+    }
+    def twice(list: variant, i: int32) -> (out: variant) {
+      once = TensorListPushBack(list, i)
+      out = TensorListPushBack(once, i)
+    })";
+  constexpr char kSometimes[] =
+      "If(n, list, i) then_branch=twice else_branch=keep Tout=[variant]";
+  EXPECT_EQ(ShapeOf(kBranches + Filling("go = Less(i, six)", kSometimes)),
+            "s32[<=12]");
+}
+
 TEST(LoopTest, RefusesGrowthWithoutABound) {
   constexpr char kEither[] =
       "a = Less(i, six)\n b = Less(i, n)\n go = LogicalOr(a, b)";

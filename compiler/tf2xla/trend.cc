@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -13,7 +12,9 @@ namespace {
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 constexpr double kMaxSize = std::numeric_limits<int32_t>::max();
 // So many limits are tried for a number whose growth follows no rule.
-constexpr size_t kMaxSamples = 10;
+constexpr int kMaxRaises = 12;
+// In a loop of bounded length, probing begins after so many of them.
+constexpr int kRaisesBeforeProbing = 4;
 // Each probe has so much more room than the last, up to a limit.
 constexpr double kProbeFactor = 16;
 constexpr double kMaxProbe = 1 << 20;
@@ -34,16 +35,7 @@ Range Within(const Trend::Start& start, Range range) {
 Range Trend::Reach(const Start& start, double iterations) const {
   Range reach = start.initial;
   if (step_) reach.low += Times(iterations, std::min(step_->low, 0.0));
-  if (!growth_) return reach;
-  reach.high = std::max(reach.high, growth_->from);
-  if (growth_->factor == 1) {
-    reach.high += Times(iterations, std::max(growth_->offset, 0.0));
-    return reach;
-  }
-  // Any other factor leaves the range of a size behind in that many steps.
-  constexpr double kMaxDoublings = 64;
-  for (int i = 0; i < std::min(iterations, kMaxDoublings); ++i)
-    reach.high = std::max(reach.high, growth_->Of(reach.high));
+  if (growth_) reach.high = growth_->Within(iterations).Of(reach.high);
   return reach;
 }
 
@@ -53,42 +45,43 @@ Trend::Limits Trend::Predict(const Start& start, Range trips) const {
   if (!start.is_size && plain.is_exact() && !step_) ++plain.high;
   const auto within = [&](double iterations) {
     const Range reach = Reach(start, iterations);
-    const bool is_known = growth_ && (!start.is_size || reach.high <= kMaxSize);
+    const bool is_known =
+        growth_ && !is_probing_ && (!start.is_size || reach.high <= kMaxSize);
     Range range = {step_ ? reach.low : plain.low,
                    is_known ? reach.high : plain.high};
     if (!start.is_size && range.is_exact()) ++range.high;
     return Within(start, range);
   };
   const double most = std::max(trips.high, 2.0);
-  return {within(most), within(most - 1)};
+  const Range overall = within(most);
+  return {overall, Intersection(within(most - 1), overall)};
 }
 
 bool Trend::Observe(const Start& start, const Limits& assumed,
                     const Outcome& outcome, Range trips) {
-  const Sample sample = {assumed.in_body.high, outcome.next.high};
-  const bool had_step = step_.has_value();
+  const Range both = Hull(start.initial, outcome.next);
+  const bool stays_below = both.high <= assumed.in_body.high;
   step_ = outcome.step;
   if (step_) {
     growth_ = Growth{.offset = step_->high};
-  } else if (had_step ||
-             (growth_ && sample.after > growth_->Of(sample.before))) {
-    growth_.reset();
+  } else if (!stays_below) {
+    growth_ = outcome.growth;
   }
 
-  const Range both = Hull(start.initial, outcome.next);
   const Range overall = Within(start, Reach(start, trips.high));
   const Range in_body =
       Within(start, Reach(start, std::max(trips.high - 1, 0.0)));
   const bool low_holds = both.low >= assumed.in_body.low ||
                          (step_ && overall.low >= assumed.overall.low &&
                           in_body.low >= assumed.in_body.low);
-  const bool high_holds = both.high <= assumed.in_body.high ||
-                          (growth_ && overall.high <= assumed.overall.high &&
-                           in_body.high <= assumed.in_body.high);
+  const bool high_holds =
+      stays_below || (growth_ && overall.high <= assumed.overall.high &&
+                      in_body.high <= assumed.in_body.high);
   // A size may turn out to stop growing, as that of a sliding window does.
+  const bool needs_less = stays_below ? both.high < assumed.in_body.high
+                                      : overall.high < assumed.overall.high;
   const bool has_room_to_spare =
-      is_probing_ || (start.is_size && !step_ && !was_tightened_ &&
-                      both.high < assumed.in_body.high);
+      is_probing_ || (start.is_size && !step_ && !was_tightened_ && needs_less);
   if (low_holds && high_holds && !has_room_to_spare) return true;
 
   seen_ = Hull(seen_.value_or(both), both);
@@ -96,55 +89,50 @@ bool Trend::Observe(const Start& start, const Limits& assumed,
     seen_->low = start.is_size ? 0 : -kNoLimit;
   has_fallen_ |= !low_holds;
   if (!high_holds) {
-    Raise(start, sample, trips);
+    Raise(start, assumed.in_body.high, trips);
   } else if (has_room_to_spare) {
     is_probing_ = false;
     was_tightened_ = true;
-    if (!step_ && both.high <= assumed.in_body.high) growth_.reset();
+    if (!step_ && stays_below) growth_.reset();
     seen_->high = both.high;
   }
   return false;
 }
 
-// Where the growth cannot be proved, as when a branch appends, three samples on
-// one line suggest it. Observe checks that line at its far end too.
-void Trend::FitGrowth() {
-  if (samples_.size() < 3) return;
-  const Sample last = samples_.back();
-  const Sample previous = samples_[samples_.size() - 2];
-  if (last.before <= previous.before) return;
-  Growth line = {(last.after - previous.after) /
-                 (last.before - previous.before)};
-  if (line.factor < 1 || line.factor != std::floor(line.factor)) return;
-  line.offset = last.after - line.factor * last.before;
-  size_t first = samples_.size() - 2;
-  while (first > 0 && samples_[first - 1].before < samples_[first].before &&
-         samples_[first - 1].after == line.Of(samples_[first - 1].before))
-    --first;
-  line.from = samples_[first].before;
-  if (samples_.size() - first >= 3) growth_ = line;
-}
-
-void Trend::Raise(const Start& start, Sample sample, Range trips) {
-  samples_.push_back(sample);
+void Trend::Raise(const Start& start, double assumed, Range trips) {
+  ++raises_;
   is_probing_ = false;
-  if (!growth_) FitGrowth();
-  const bool is_endless = std::isinf(trips.high) ||
-                          (growth_ && Reach(start, trips.high).high > kMaxSize);
-  const bool is_lost = samples_.size() >= kMaxSamples;
-  const bool keeps_growing = is_endless && (growth_ || samples_.size() > 1);
-  if (!is_lost && !keeps_growing) return;
-  if (!start.is_size || start.possible.high < kNoLimit) {
-    seen_->high = start.is_size ? start.possible.high : kNoLimit;
+  const double reach = Reach(start, trips.high).high;
+  const bool keeps_growing =
+      growth_ ? reach > kMaxSize
+              : raises_ > (std::isinf(trips.high) ? 1 : kRaisesBeforeProbing);
+  // What multiplies is approached by probes, since the body may fail at sizes
+  // that it never gets to.
+  const bool leaps = start.is_size && growth_ && growth_->factor > 1 &&
+                     assumed < kMaxProbe && reach > kProbeFactor * assumed;
+  const bool is_lost =
+      raises_ >= kMaxRaises || (keeps_growing && assumed >= kMaxProbe);
+  if (!is_lost && !keeps_growing && !leaps) return;
+  if (start.is_size && start.possible.high < kNoLimit) {
+    seen_->high = start.possible.high;
     growth_.reset();
-  } else if (is_lost || sample.before >= kMaxProbe) {
+  } else if (!start.is_size && (is_lost || growth_ || std::isinf(trips.high))) {
+    seen_->high = kNoLimit;
+    growth_.reset();
+  } else if (is_lost) {
     is_unbounded_ = true;
   } else {
-    // The condition may compare the size with a limit. That comparison is a
-    // constant as long as the size cannot reach it.
+    // The body may cut it off, or the condition compare it with a limit. Either
+    // shows only once it can get so far.
     is_probing_ = true;
-    seen_->high = std::max(sample.after, kProbeFactor * sample.before);
+    seen_->high = std::max(seen_->high, kProbeFactor * assumed);
   }
+}
+
+void Trend::Probe(const Start& start) {
+  is_probing_ = true;
+  const Range room = {start.initial.low, start.initial.high + kProbeFactor};
+  seen_ = Hull(seen_.value_or(room), room);
 }
 
 Range Trend::Total(Range step, Range trips) {
@@ -164,7 +152,7 @@ Range Trend::Final(const Start& start, const Limits& limits,
 }
 
 void Trend::Restart() {
-  samples_.clear();
+  raises_ = 0;
   has_fallen_ = false;
 }
 

@@ -3,19 +3,20 @@
 //
 // The limits must be known before the body is lowered, and only the body shows
 // how the number changes. So the loop assumes some, lowers the body, and checks
-// them. If they do not hold, what it has seen gives better ones.
+// them. If they do not hold, what it has seen gives better ones. The check is
+// an induction: either an iteration keeps the number within its limits, or what
+// is proved of one iteration, repeated for all, does.
 //
 //     const Trend::Limits assumed = trend.Predict(start, trips);
 //     ... lower the body, where the number is within assumed.in_body ...
-//     if (!trend.Observe(start, assumed, {next, step}, trips)) ... again ...
+//     if (!trend.Observe(start, assumed, outcome, trips)) ... again ...
 
 #ifndef HLOPIPE_COMPILER_TF2XLA_TREND_H_
 #define HLOPIPE_COMPILER_TF2XLA_TREND_H_
 
-#include <limits>
 #include <optional>
-#include <vector>
 
+#include "compiler/tf2xla/growth.h"
 #include "compiler/tf2xla/value_ranges.h"
 
 namespace hlopipe::internal {
@@ -40,6 +41,8 @@ class Trend {
     Range next;
     // What is added to it, if that is how it changes.
     std::optional<Range> step;
+    // Or else how large it may get, if that is proved.
+    std::optional<Growth> growth;
   };
 
   Limits Predict(const Start& start, Range trips) const;
@@ -52,41 +55,28 @@ class Trend {
   static Range Final(const Start& start, const Limits& limits,
                      const Outcome& outcome, Range trips);
 
+  // Gives a size some room for one attempt, before it is known to need any.
+  void Probe(const Start& start);
   // Forgets what belongs to one search for limits, and keeps what it found.
   void Restart();
 
   std::optional<Range> step() const { return step_; }
-  // Whether a size is given ample room, to see if the loop limits it then.
+  // Whether it is given ample room, to see if the loop limits it then.
   bool is_probing() const { return is_probing_; }
   // Whether no upper limit can be found for a size.
   bool is_unbounded() const { return is_unbounded_; }
 
  private:
-  // An iteration makes at most `factor * x + offset` of a number of at most x,
-  // for all x from `from` on.
-  struct Growth {
-    double Of(double x) const { return factor * x + offset; }
-
-    double factor = 1;
-    double offset = 0;
-    double from = -std::numeric_limits<double>::infinity();
-  };
-  // An upper limit, and what an iteration made of it.
-  struct Sample {
-    double before;
-    double after;
-  };
-
   // The range that the step and the growth give it within so many iterations.
   Range Reach(const Start& start, double iterations) const;
-  void FitGrowth();
-  void Raise(const Start& start, Sample sample, Range trips);
+  void Raise(const Start& start, double assumed, Range trips);
 
   std::optional<Range> step_;
   std::optional<Growth> growth_;
   // Values that it takes, for the ends that those two say nothing of.
   std::optional<Range> seen_;
-  std::vector<Sample> samples_;
+  // How often the upper limit has been too low.
+  int raises_ = 0;
   bool has_fallen_ = false;
   bool was_tightened_ = false;
   bool is_probing_ = false;

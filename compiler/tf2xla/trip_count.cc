@@ -9,7 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "hlo/ir/computation.h"
+#include "compiler/tf2xla/branch_values.h"
 #include "hlo/ir/field.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/opcode.h"
@@ -51,38 +51,19 @@ class Paths {
   // Bounds the work and the recursion, whatever the loop computes.
   bool IsExhausted() { return --steps_left_ < 0; }
 
-  // What a branch was passed, or else `x` itself.
-  Instruction* Outer(Instruction* x) const {
-    while (x->is(Opcode::kGetTupleElement)) {
-      const auto passed = operands_.find(x->operand(0));
-      if (passed == operands_.end()) break;
-      x = passed->second->operand(x->Get(field::kTupleIndex));
-    }
-    return x;
-  }
+  Instruction* Outer(Instruction* x) const { return branches_.Outer(x); }
 
   // Null unless `x` is a result of a conditional on a predicate.
   static Instruction* SelectorOf(const Instruction* x) {
-    if (!x->is(Opcode::kGetTupleElement)) return nullptr;
-    const Instruction* choice = x->operand(0);
-    if (!choice->is(Opcode::kConditional) ||
-        choice->operand(0)->type() != ElementType::kPred)
-      return nullptr;
-    for (const int branch : {0, 1}) {
-      if (!choice->callee(branch)->root()->is(Opcode::kTuple) ||
-          !choice->operand(1 + branch)->is(Opcode::kTuple))
-        return nullptr;
-    }
-    return choice->operand(0);
+    const Instruction* choice = BranchValues::ConditionalOf(x);
+    return choice != nullptr && choice->operand(0)->type() == ElementType::kPred
+               ? choice->operand(0)
+               : nullptr;
   }
 
   // What such a result is if the selector has that value.
   Instruction* ResultIf(const Instruction* x, bool selector) {
-    const Instruction* choice = x->operand(0);
-    const int branch = selector ? 0 : 1;
-    const Computation* callee = choice->callee(branch);
-    operands_[callee->parameter(0)] = choice->operand(1 + branch);
-    return Outer(callee->root()->operand(x->Get(field::kTupleIndex)));
+    return branches_.ResultOf(x, selector ? 0 : 1);
   }
 
   // The same value, from inside the branches that the facts select.
@@ -133,8 +114,7 @@ class Paths {
   }
 
  private:
-  // By the parameter of a branch, the tuple that it is given.
-  absl::flat_hash_map<const Instruction*, const Instruction*> operands_;
+  BranchValues branches_;
   int steps_left_ = 1024;
 };
 

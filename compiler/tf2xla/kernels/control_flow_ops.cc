@@ -1,6 +1,7 @@
 // Calls, If, Case and While.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,10 +9,12 @@
 #include <variant>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "compiler/graph/attr_slice.h"
 #include "compiler/tf2xla/branches.h"
 #include "compiler/tf2xla/kernels/optionals.h"
@@ -28,8 +31,16 @@ namespace {
 
 // A scalar is true unless it is zero, and any other array unless it is empty.
 XlaOp Truth(XlaOp value) {
-  if (value.rank() > 0)
-    return ConstantR0(value.builder(), !value.shape().is_empty_array());
+  if (value.rank() > 0) {
+    XlaOp is_filled =
+        ConstantR0(value.builder(), !value.shape().is_empty_array());
+    for (int64_t d = 0; d < value.rank(); ++d) {
+      if (!value.shape().is_dynamic_dim(d)) continue;
+      const XlaOp size = GetDimensionSize(value, d);
+      is_filled = is_filled & Gt(size, ScalarLike(size, 0));
+    }
+    return is_filled;
+  }
   return value.type() == ElementType::kPred ? value
                                             : Ne(value, ScalarLike(value, 0));
 }
@@ -43,26 +54,37 @@ absl::Status LowerCall(NodeContext& ctx) {
   return ctx.ReturnCall(*function);
 }
 
-// TensorFlow names the gradient of a function `f` "f_grad_" and a number.
+// TensorFlow names the gradient of a branch `f` "f_grad_" and a number, which
+// more numbers and "rewritten" may follow. The name of any other branch has
+// "true", "false" or "branch" there, whatever the user has put before it.
 bool IsGradient(const Body& function) {
-  constexpr std::string_view kMark = "_grad_";
-  const size_t mark = function.function.rfind(kMark);
-  if (mark == std::string_view::npos) return false;
-  const std::string_view rest = function.function.substr(mark + kMark.size());
-  return !rest.empty() && absl::ascii_isdigit(rest[0]);
+  std::vector<std::string_view> words = absl::StrSplit(function.function, '_');
+  const size_t count = words.size();
+  while (!words.empty() && (words.back() == "rewritten" ||
+                            absl::c_all_of(words.back(), absl::ascii_isdigit)))
+    words.pop_back();
+  return words.size() > 1 && words.size() < count && words.back() == "grad";
 }
 
 absl::StatusOr<Values> RunBranch(NodeContext& ctx,
                                  const std::vector<const Body*>& functions,
                                  int branch, Region& region) {
+  const Body& function = *functions[branch];
+  const bool is_gradient = IsGradient(function);
   Values arguments(ctx.inputs().begin() + 1, ctx.inputs().end());
-  if (IsGradient(*functions[branch])) {
+  if (is_gradient) {
     for (Value& argument : arguments) SelectBranch(argument, branch, region);
   }
   HLOPIPE_ASSIGN_OR_RETURN(Values results,
-                           ctx.Run(*functions[branch], arguments, region));
-  for (Value& result : results)
-    MarkBranch(result, branch, functions.size(), region);
+                           ctx.Run(function, arguments, region));
+  for (size_t i = 0; i < results.size(); ++i) {
+    // What the user's code returns goes through an Identity, and may reach a
+    // conditional on anything. What is added for the gradient does neither.
+    const bool is_users =
+        !is_gradient &&
+        function.nodes[function.results[i].node].role == Role::kIdentity;
+    if (!is_users) MarkBranch(results[i], branch, functions.size(), region);
+  }
   return results;
 }
 
@@ -133,12 +155,16 @@ absl::Status LowerWhile(NodeContext& ctx) {
                            " results for ", ctx.num_inputs(), " variables");
   }
   LoopSpec spec = {std::string(ctx.name()), ctx.Inheritable()};
+  std::vector<PartialDims> declared;
+  if (ctx.HasAttr("output_shapes"))
+    declared = ctx.Attr<std::vector<PartialDims>>("output_shapes");
+  declared.resize(ctx.num_inputs());
   std::vector<int> changing;
   for (int i = 0; i < ctx.num_inputs(); ++i) {
     if (body->PassesOn(i)) continue;
     changing.push_back(i);
     spec.variables.push_back(
-        {ctx.inputs()[i], absl::StrCat("loop variable ", i)});
+        {ctx.inputs()[i], absl::StrCat("loop variable ", i), declared[i]});
   }
   const auto with_invariants = [&](const Values& variables) {
     Values all(ctx.inputs().begin(), ctx.inputs().end());

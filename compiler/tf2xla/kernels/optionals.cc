@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -38,6 +39,14 @@ XlaOps LeavesOfPart(const Form& form, XlaOps leaves, size_t part) {
 
 XlaOps LeavesOfTuple(const Optional& optional, size_t tuple) {
   return LeavesOfPart(optional.form, XlaOps(optional.leaves).subspan(1), tuple);
+}
+
+// Whether it makes no difference at compile time which of them an optional has.
+bool AreAlike(const std::vector<Form>& tuples) {
+  const auto first = absl::c_find_if_not(tuples, std::mem_fn(&Form::is_open));
+  return absl::c_all_of(tuples, [&](const Form& tuple) {
+    return tuple.is_open() || tuple == *first;
+  });
 }
 
 absl::Status LowerNone(NodeContext& ctx) {
@@ -148,7 +157,7 @@ void SelectBranch(Value& value, int branch, Region& region) {
   if (given == nullptr) return;
   const Optional& optional = **given;
   const std::vector<Form>& tuples = optional.form.parts;
-  if (tuples.size() < 2 || branch >= tuples.size()) return;
+  if (branch >= tuples.size() || AreAlike(tuples)) return;
   Leaves leaves = {Min(region.Capture(optional.leaves[0]), Number(region, 1))};
   for (const XlaOp leaf : LeavesOfTuple(optional, branch))
     leaves.push_back(leaf);

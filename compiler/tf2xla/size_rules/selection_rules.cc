@@ -1,8 +1,10 @@
 // Ops that keep some elements, in their order.
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "compiler/tf2xla/kernel.h"
 #include "compiler/tf2xla/kernels/array_operands.h"
@@ -27,6 +29,19 @@ PaddedArray AsOutput(const DynamicContext& ctx, int i, const PaddedArray& x) {
   return {ConvertElementType(x.data, ctx.node().OutputType(i)), x.sizes};
 }
 
+// PlacesOf, for predicates that hold only among so many elements. The limit
+// changes no value, but lets a loop prove that the selection does not grow.
+PaddedArray PlacesAmong(const DynamicContext& ctx, XlaOp holds,
+                        SizeSpan sizes) {
+  PaddedArray places = PlacesOf(ctx, holds);
+  if (absl::c_none_of(sizes, std::mem_fn(&Size::is_dynamic))) return places;
+  XlaOp all = sizes[0].value;
+  for (const Size& size : sizes.subspan(1)) all = all * size.value;
+  Size& count = places.sizes[0];
+  count.value = Min(count.value, all);
+  return places;
+}
+
 // The slices of `x` along `axis` at the places.
 PaddedArray Picked(PaddedArray x, const PaddedArray& places, int64_t axis) {
   x.sizes[axis] = places.sizes[0];
@@ -37,7 +52,8 @@ absl::Status WhereRule(DynamicContext& ctx) {
   const PaddedArray x = ctx.Input(0);
   const XlaOp holds =
       x.data.type() == ElementType::kPred ? x.data : Ne(x.data, 0);
-  const PaddedArray places = PlacesOf(ctx, Flat(Masked({holds, x.sizes}, 0)));
+  const PaddedArray places =
+      PlacesAmong(ctx, Flat(Masked({holds, x.sizes}, 0)), x.sizes);
   const Sizes sizes = {places.sizes[0], ctx.Fixed(x.rank())};
   if (x.rank() == 0 || sizes[0].bound == 0) {
     return ctx.Return(
@@ -69,7 +85,8 @@ absl::Status PartitionRule(DynamicContext& ctx) {
       Reshape(Fitted(data, JoinSizes({labels.sizes, row})), BoundsOf(sizes)),
       sizes};
   for (int i = 0; i < ctx.node().num_outputs(); ++i)
-    ctx.SetOutput(i, Picked(rows, PlacesOf(ctx, Eq(flat, i)), 0));
+    ctx.SetOutput(i,
+                  Picked(rows, PlacesAmong(ctx, Eq(flat, i), labels.sizes), 0));
   return absl::OkStatus();
 }
 
@@ -81,7 +98,8 @@ absl::Status ListDiffRule(DynamicContext& ctx) {
   const Sizes pairs = {y.sizes[0], x.sizes[0]};
   const XlaOp equal = Eq(Broadcast(x.data, {y.sizes[0].bound}), y.data, {0});
   const XlaOp is_kept = Not(MaxOver(Masked({equal, pairs}, 0), {0}));
-  const PaddedArray places = PlacesOf(ctx, Masked({is_kept, x.sizes}, 0));
+  const PaddedArray places =
+      PlacesAmong(ctx, Masked({is_kept, x.sizes}, 0), x.sizes);
   ctx.SetOutput(0, Picked(x, places, 0));
   ctx.SetOutput(1, AsOutput(ctx, 1, places));
   return absl::OkStatus();
@@ -128,7 +146,8 @@ absl::Status UniqueRule(DynamicContext& ctx) {
                           ? FirstOfEqualElements(x.data)
                           : FirstOfEqualSlices(x, axis);
   const XlaOp own = IndicesLike(first, 0);
-  const PaddedArray places = PlacesOf(ctx, Masked({Eq(first, own), length}, 0));
+  const PaddedArray places =
+      PlacesAmong(ctx, Masked({Eq(first, own), length}, 0), length);
   const XlaOp number_at = ScatterRows(
       own, places.data, IndicesLike(places.data, 0), Combiner::kReplace);
   const PaddedArray numbers = {GatherAlong(number_at, first, 0), length};

@@ -206,7 +206,9 @@ absl::Status SuppressionRule(DynamicContext& ctx) {
   }
   HLOPIPE_ASSIGN_OR_RETURN(const Chosen taken, Suppress(problem));
 
-  const XlaOp count = Reshape(taken.counts, {});
+  XlaOp count = Reshape(taken.counts, {});
+  // This lets a loop prove that no more boxes come out than went in.
+  if (boxes.is_dynamic) count = Min(count, boxes.value);
   Size size = ctx.AtMost(count, problem.limit.bound);
   if (node.HasAttr("pad_to_max_output_size") &&
       node.Attr<bool>("pad_to_max_output_size")) {
