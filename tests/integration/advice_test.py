@@ -195,6 +195,71 @@ class AdviceTest(unittest.TestCase):
         for index, name in enumerate(platforms):
             self.assert_gives(f"--platform={name}", X * index)
 
+    def rewrite(self, refused: Callable[[Any], Any], says: str, advised: Callable[[Any], Any]) -> None:
+        """Two functions of a fed number: one whose error says how to write it, and one that is so written."""
+        self.save(refused, [tf.TensorSpec([], "int32")])
+        self.assertIn(says, self.run_model([np.int32(3)], []).stderr)
+        self.save(advised, [tf.TensorSpec([], "int32")])
+        result = self.run_model([np.int32(3)], [])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        with np.load(self.folder / "out.npz") as outputs:
+            np.testing.assert_array_equal(outputs["arr_0"], advised(tf.constant(3)), strict=True)
+
+    def test_lists_without_a_bound(self) -> None:
+        def array(size: int = 0, **options: Any) -> Any:
+            return tf.TensorArray("float32", size, dynamic_size=size == 0, **options)
+
+        def filled(n: Any, start: Any, **options: Any) -> Any:
+            step = lambda i, rows: (i + 1, rows.write(i, X))  # noqa: E731
+            return tf.while_loop(lambda i, _: i < n, step, (0, start), **options)[1].stack()
+
+        def written(n: Any, start: Any) -> Any:
+            return start.write(n, X).read(n)
+
+        def scattered(indices: Any) -> Any:
+            return array().scatter(indices, np.stack([X, -X])).gather(indices)
+
+        def unbounded(n: Any) -> Any:
+            return filled(n, array())
+
+        self.rewrite(unbounded, "constant maximum_iterations", lambda n: filled(n, array(), maximum_iterations=5))
+        self.rewrite(unbounded, "a size and dynamic_size=False", lambda n: filled(n, array(3)))
+        self.rewrite(lambda n: written(n, array()), "a size and dynamic_size=False", lambda n: written(n, array(5)))
+        self.rewrite(
+            lambda n: scattered([n, 0]), "tf.minimum(indices, size - 1)", lambda n: scattered(tf.minimum([n, 0], 4))
+        )
+        self.rewrite(
+            lambda n: array(5).read(n), "give the list an element_shape", lambda n: array(5, element_shape=[2]).read(n)
+        )
+
+    def test_tensors_without_a_bound(self) -> None:
+        def grown(count: Any, step: Any, **options: Any) -> Any:
+            shapes = (tf.TensorShape([]), tf.TensorShape([None]))
+            return tf.while_loop(lambda i, _: i < count, lambda i, v: (i + 1, step(v)), (0, X), shapes, **options)[1]
+
+        def longer(v: Any) -> Any:
+            return tf.concat([v, [1.0]], 0)
+
+        def squared(v: Any) -> Any:
+            return tf.reshape(v[:, None] - v, [-1])
+
+        def gradient(n: Any, **options: Any) -> Any:
+            x = tf.constant(X)
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = tf.while_loop(lambda i, _: i < n, lambda i, v: (i + 1, v * x), (0, x), **options)[1]
+            return tape.gradient(y, x)
+
+        bound = "constant maximum_iterations"
+        self.rewrite(lambda n: grown(n, longer), bound, lambda n: grown(n, longer, maximum_iterations=5))
+        self.rewrite(gradient, bound, lambda n: gradient(n, maximum_iterations=5))
+        self.rewrite(
+            lambda n: grown(n, squared, maximum_iterations=9),
+            "as with x[:100]",
+            lambda n: grown(n, lambda v: squared(v)[:100], maximum_iterations=9),
+        )
+        self.rewrite(tf.range, "tf.clip_by_value(n, 0, 100)", lambda n: tf.range(tf.clip_by_value(n, 0, 100)))
+
     def test_one_line_counts_the_checks(self) -> None:
         def serve(x: Any) -> Any:
             tf.debugging.assert_positive(x)

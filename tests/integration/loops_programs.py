@@ -247,7 +247,36 @@ def list_ops(x: Any, n: Any) -> Any:
     return array.gather([n % 4, 1]), array.read(n % 4), halves.concat() * x, halves.read(1), longer.stack()
 
 
+def pass_optional(x: Any, n: Any, **options: Any) -> Any:
+    """From one conditional to another, whose predicate is the opposite."""
+    wrap = tf.experimental.Optional.from_value
+    optional = tf.cond(n > 1, lambda: wrap(x * x), lambda: wrap(-x))
+    return tf.cond(n < 2, lambda: optional.get_value() * 2, lambda: optional.get_value() * 3, **options)
+
+
+@differentiated
+def optional_between_conds(x: Any, n: Any) -> Any:
+    return pass_optional(x, n)
+
+
+@forward
+def named_like_gradients(x: Any, n: Any) -> Any:
+    with tf.name_scope("clip_grad"):
+        longer = growing(element_shape=[3]).write(0, x[0]).scatter([n % 2], x[1:2]).stack()
+    return longer, pass_optional(x, n, name="clip_grad_1")
+
+
+@differentiated
+def list_read_at_fed_indices(x: Any, n: Any) -> Any:
+    return tf.TensorArray(tf.float32, 4).unstack(x).gather([n, 1])
+
+
 # --- Sizes that values decide.
+
+
+@differentiated
+def largest_of_a_prefix(x: Any, n: Any) -> Any:
+    return tf.math.top_k(x[:, : n + 2], 2).values
 
 
 @differentiated
@@ -333,6 +362,61 @@ def doubling_and_sliding(x: Any, n: Any) -> Any:
 
     shapes = (tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape([None]))
     return tf.while_loop(lambda i, *_: i < n, step, (0, x[0], x[0, :0]), shapes, maximum_iterations=4)[1:]
+
+
+def grow(count: Any, step: Any, start: Any, **options: Any) -> Any:
+    """Repeats a step that changes the first size."""
+    shapes = (tf.TensorShape([]), tf.TensorShape([None, *start.shape[1:]]))
+    return repeat(count, step, start, shape_invariants=shapes, **options)
+
+
+@forward
+def appending_in_branches(x: Any, n: Any) -> Any:
+    def row(i: Any, v: Any) -> Any:
+        return grow(3, lambda j, w: tf.cond(j < n, lambda: tf.concat([w, [x[i, j]]], 0), lambda: w), v)
+
+    def double_or_append(i: Any, v: Any) -> Any:
+        return tf.cond(i < n, lambda: tf.tile(v, [2]), lambda: tf.concat([v, [1.0]], 0))
+
+    return grow(4, row, x[0, :0]), grow(3, double_or_append, x[0])
+
+
+@forward
+def growing_in_a_burst(x: Any, n: Any) -> Any:
+    """Small sizes and large ones grow by 1, and those between faster."""
+
+    def step(_: Any, v: Any) -> Any:
+        return tf.cond(
+            tf.size(v) < 17 + n,
+            lambda: tf.concat([v, v[9:], v[9:], v[9:], [1.0]], 0)[:25],
+            lambda: tf.concat([v, [2.0]], 0),
+        )
+
+    return grow(30, step, x[0, :1])
+
+
+@forward
+def growing_selections(x: Any, n: Any) -> Any:
+    def large(i: Any, v: Any) -> Any:
+        v = tf.concat([v, x[i]], 0)
+        return tf.boolean_mask(v, v > tf.cast(-n, tf.float32))
+
+    def distinct(i: Any, v: Any) -> Any:
+        return tf.unique(tf.concat([v, x[i % 4] * tf.cast(n, tf.float32)], 0))[0]
+
+    def apart(i: Any, v: Any) -> Any:
+        v = tf.concat([v, [x[i]]], 0)
+        return tf.gather(v, tf.image.non_max_suppression(tf.concat([v[:, :2], v[:, :2] + 1], 1), v[:, 2], 100))
+
+    return grow(4, large, x[0, :0]), grow(6, distinct, x[0, :0]), grow(4, apart, x[:0])
+
+
+@differentiated
+def reading_what_starts_empty(x: Any, n: Any) -> Any:
+    def step(i: Any, v: Any) -> Any:
+        return tf.concat([v, [tf.cond(i > 1, lambda: v[-2] * v[i - 1], lambda: x[i])]], 0)
+
+    return grow(n, step, x[:0], maximum_iterations=4)
 
 
 @forward
