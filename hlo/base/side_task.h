@@ -1,11 +1,9 @@
 // Work for a second core, while the caller goes on.
 //
-//     SideTask task([&] { Format(second_half); });
-//     Format(first_half);
-//     task.Wait();
+//     const SideTask task([=] { Prefetch(block); });
 //
-// The work gets no signals. It must not let an allocation fail; see
-// CompletesInMemory.
+// Destroying the task waits for it. The work gets no signals, and must not
+// allocate.
 
 #ifndef HLOPIPE_HLO_BASE_SIDE_TASK_H_
 #define HLOPIPE_HLO_BASE_SIDE_TASK_H_
@@ -18,13 +16,11 @@ namespace hlopipe {
 
 class SideTask {
  public:
-  // If no thread can be started, it does the work at once.
+  // Without another core or thread, it does the work at once.
   explicit SideTask(std::function<void()> work);
   SideTask(const SideTask&) = delete;
   SideTask& operator=(const SideTask&) = delete;
-  ~SideTask() { Wait(); }
-
-  void Wait();
+  ~SideTask();
 
  private:
   std::function<void()> work_;

@@ -164,8 +164,7 @@ hlopipe_cc_library(
     ],
     hdrs = ["printer.h"],
     implementation_deps = [
-        "//hlo/base:out_of_memory",
-        "//hlo/base:side_task",
+        "@com_google_absl//absl/base:core_headers",
         "@com_google_absl//absl/hash",
     ],
     visibility = ["//:hlo_layer"],

@@ -5,11 +5,13 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/base/attributes.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
@@ -30,17 +32,10 @@ namespace {
 
 using Style = PrintOptions::Style;
 
-bool HasMoreElements(const Literal& literal, int64_t count) {
-  return literal.element_count() > count ||
-         absl::c_any_of(literal.elements(), [&](const Literal& element) {
-           return HasMoreElements(element, count);
-         });
-}
-
-bool HasLongLiteral(const Instruction* instruction) {
-  constexpr int64_t kLong = 1024;
-  const Literal* literal = instruction->Get(field::kLiteral);
-  return literal != nullptr && HasMoreElements(*literal, kLong);
+bool IsLarge(const Literal& literal) {
+  constexpr int64_t kMostElementsShown = 10;
+  return literal.element_count() > kMostElementsShown ||
+         absl::c_any_of(literal.elements(), IsLarge);
 }
 
 // A conditional on a pred names its two branches, and any other lists them.
@@ -101,7 +96,7 @@ class LinePrinter::Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { Flush(); }
 
-  void Put(std::string_view piece) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE void Put(std::string_view piece) {
     if (piece.size() > characters_.size() - size_) [[unlikely]] {
       Flush();
       out_ += piece;
@@ -110,17 +105,15 @@ class LinePrinter::Scratch {
     absl::c_copy(piece, characters_.data() + size_);
     size_ += piece.size();
   }
-  void PutNumber(uint32_t number) {
-    constexpr size_t kMostDigits = 10;
-    if (kMostDigits > characters_.size() - size_) Flush();
-    char* const start = &characters_[size_];
-    size_ += std::to_chars(start, start + kMostDigits, number).ptr - start;
-  }
-  void PutName(NameParts name) {
+  void PutNumber(int64_t number) { Put(absl::AlphaNum(number).Piece()); }
+  ABSL_ATTRIBUTE_ALWAYS_INLINE void PutName(const NameParts& name) {
     Put(name.stem);
     if (!name.has_number()) return;
-    Put(".");
-    PutNumber(name.number);
+    constexpr size_t kRoom = 1 + std::numeric_limits<uint32_t>::digits10 + 1;
+    if (kRoom > characters_.size() - size_) Flush();
+    char* const dot = &characters_[size_];
+    *dot = '.';
+    size_ += std::to_chars(dot + 1, dot + kRoom, name.number).ptr - dot;
   }
 
   // Before anything else appends to the string.
@@ -135,17 +128,18 @@ class LinePrinter::Scratch {
   std::array<char, 4096> characters_;
 };
 
-PrintJob::PrintJob(const Module& module, const PrintOptions& options)
-    : module(module), options(options) {
+LinePrinter::LinePrinter(const Module& module, const PrintOptions& options,
+                         TextBuffer& buffer)
+    : module_(module), options_(options), buffer_(buffer), out_(buffer.text()) {
   if (!options.canonical_names && options.style != Style::kCanonical) return;
-  instruction_numbers.resize(module.instruction_id_limit());
-  computation_numbers.resize(module.computation_id_limit());
+  instruction_numbers_.resize(module.instruction_id_limit());
+  computation_numbers_.resize(module.computation_id_limit());
   uint32_t computations = 0;
   for (const Computation* computation : module.ComputationsInPostOrder()) {
-    computation_numbers[computation->id()] = computations++;
+    computation_numbers_[computation->id()] = computations++;
     std::array<uint32_t, kNumOpcodes> counts = {};
     for (const Instruction* instruction : computation->instructions()) {
-      instruction_numbers[instruction->id()] =
+      instruction_numbers_[instruction->id()] =
           counts[static_cast<int>(instruction->opcode())]++;
     }
   }
@@ -154,17 +148,16 @@ PrintJob::PrintJob(const Module& module, const PrintOptions& options)
 // --- Names and shapes.
 
 inline NameParts LinePrinter::NameOf(const Instruction* instruction) const {
-  if (job_.instruction_numbers.empty()) return job_.module.NameOf(instruction);
+  if (instruction_numbers_.empty()) return module_.NameOf(instruction);
   return {instruction->is(Opcode::kUnknown) ? "unknown"
                                             : Name(instruction->opcode()),
-          job_.instruction_numbers[instruction->id()]};
+          instruction_numbers_[instruction->id()]};
 }
 
 std::string LinePrinter::NameOf(const Computation* computation) const {
-  if (job_.computation_numbers.empty()) return std::string(computation->name());
-  if (computation == job_.module.entry()) return "main";
-  return absl::StrCat("computation.",
-                      job_.computation_numbers[computation->id()]);
+  if (computation_numbers_.empty()) return std::string(computation->name());
+  if (computation == module_.entry()) return "main";
+  return absl::StrCat("computation.", computation_numbers_[computation->id()]);
 }
 
 void LinePrinter::WriteName(const Instruction* instruction, Scratch& scratch) {
@@ -195,7 +188,7 @@ std::string_view LinePrinter::TextOf(Shape shape, bool with_layout) {
 // --- Lines.
 
 void LinePrinter::WriteHeading(const Computation* computation) {
-  if (computation == job_.module.entry()) out_ += "ENTRY ";
+  if (computation == module_.entry()) out_ += "ENTRY ";
   WriteName(computation);
   if (options_.style != Style::kLong || computation->root() == nullptr) return;
   Scratch scratch(out_);
@@ -211,24 +204,20 @@ void LinePrinter::WriteHeading(const Computation* computation) {
   scratch.Put(TextOf(computation->root()->shape(), /*with_layout=*/false));
 }
 
-const Instruction* LinePrinter::WriteLines(const Instruction* first,
-                                           size_t count, bool bounded) {
+void LinePrinter::WriteLines(const Computation* computation) {
   constexpr size_t kRecentTails = 256;
-  if (job_.module.instruction_count() > kRecentTails)
+  if (module_.instruction_count() > kRecentTails)
     recent_tails_.resize(kRecentTails);
-  Lookahead lookahead(first);
+  Lookahead lookahead(computation->first());
   Scratch scratch(out_);
-  const Instruction* instruction = first;
-  for (; instruction != nullptr && count > 0 && buffer_.Drain();
-       instruction = instruction->next(), --count) {
-    if (bounded && HasLongLiteral(instruction)) break;
+  for (const Instruction* instruction : computation->instructions()) {
+    if (!buffer_.Drain()) return;
     lookahead.Step();
     scratch.Put("  ");
-    if (instruction->is_root()) scratch.Put("ROOT ");
+    if (instruction == computation->root()) scratch.Put("ROOT ");
     WriteInstruction(instruction, scratch);
     scratch.Put("\n");
   }
-  return instruction;
 }
 
 void LinePrinter::WriteInstruction(const Instruction* instruction) {
@@ -247,8 +236,7 @@ void LinePrinter::WriteInstruction(const Instruction* instruction,
                   : Name(instruction->opcode()));
   scratch.Put("(");
   if (instruction->is(Opcode::kParameter)) {
-    scratch.Put(
-        absl::AlphaNum(instruction->Get(field::kParameterNumber)).Piece());
+    scratch.PutNumber(instruction->Get(field::kParameterNumber));
   } else if (instruction->is(Opcode::kConstant)) {
     scratch.Flush();
     WriteConstant(instruction->literal());
@@ -291,9 +279,7 @@ void LinePrinter::WriteOperands(const Instruction* instruction,
 }
 
 void LinePrinter::WriteConstant(const Literal* literal) {
-  constexpr int64_t kMostElementsShown = 10;
-  if (literal == nullptr || (!options_.large_constants &&
-                             HasMoreElements(*literal, kMostElementsShown))) {
+  if (literal == nullptr || (!options_.large_constants && IsLarge(*literal))) {
     out_ += kElidedElements;
   } else {
     AppendElements(*literal, buffer_);

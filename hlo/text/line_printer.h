@@ -1,11 +1,10 @@
 // Writes the lines of HLO text that stand for instructions, and the line that
-// opens a computation. It only reads the module, so each thread may have one.
+// opens a computation.
 
 #ifndef HLOPIPE_HLO_TEXT_LINE_PRINTER_H_
 #define HLOPIPE_HLO_TEXT_LINE_PRINTER_H_
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -27,34 +26,17 @@
 
 namespace hlopipe::text_internal {
 
-// What is printed, and how.
-struct PrintJob {
-  PrintJob(const Module& module, const PrintOptions& options);
-
-  const Module& module;
-  const PrintOptions& options;
-  // By id; empty unless names are canonical.
-  std::vector<uint32_t> instruction_numbers;
-  std::vector<uint32_t> computation_numbers;
-};
-
 class LinePrinter {
  public:
-  LinePrinter(const PrintJob& job, TextBuffer& buffer)
-      : job_(job),
-        options_(job.options),
-        buffer_(buffer),
-        out_(buffer.text()) {}
+  LinePrinter(const Module& module, const PrintOptions& options,
+              TextBuffer& buffer);
 
   // All that stands before the `{`.
   void WriteHeading(const Computation* computation);
   // Without indentation, `ROOT` and the end of the line.
   void WriteInstruction(const Instruction* instruction);
-  // Writes whole lines, from that of `first` on, and returns the instruction
-  // that comes next. A buffer without a sink must hold them all, so with
-  // `bounded` they end before a long literal.
-  const Instruction* WriteLines(const Instruction* first, size_t count,
-                                bool bounded = false);
+  // A whole line for each instruction.
+  void WriteLines(const Computation* computation);
 
  private:
   class Scratch;
@@ -84,10 +66,13 @@ class LinePrinter {
   void WriteUnknownFields(const Instruction* instruction);
   void WriteAnnotations(const Instruction* instruction);
 
-  const PrintJob& job_;
+  const Module& module_;
   const PrintOptions& options_;
   TextBuffer& buffer_;
   std::string& out_;
+  // By id; empty unless names are canonical.
+  std::vector<uint32_t> instruction_numbers_;
+  std::vector<uint32_t> computation_numbers_;
   // Values that recur are formatted once: shapes without and with layouts.
   std::array<absl::flat_hash_map<Shape, std::string>, 2> shapes_;
   absl::flat_hash_map<AttributeSet, std::string> attribute_sets_;

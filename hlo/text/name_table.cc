@@ -36,6 +36,9 @@ void NameTable::Grow() {
 
 void NameTable::MakeRoomFor(uint32_t number) {
   constexpr size_t kStep = 1024;
+  // The limit is about eight times the number of lines. Growing would leave the
+  // old copies behind as holes in the heap.
+  numbered_.reserve(number_limit_ / 8);
   numbered_.resize(number + kStep);
 }
 

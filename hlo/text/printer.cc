@@ -1,7 +1,6 @@
 #include "hlo/text/printer.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,8 +8,6 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "hlo/base/out_of_memory.h"
-#include "hlo/base/side_task.h"
 #include "hlo/ir/append.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/instruction.h"
@@ -48,18 +45,19 @@ std::vector<Computation*> PrintOrder(const Module& module) {
 class Printer {
  public:
   Printer(const Module& module, const PrintOptions& options, TextBuffer& buffer)
-      : job_(module, options),
+      : module_(module),
+        options_(options),
         buffer_(buffer),
         out_(buffer.text()),
-        lines_(job_, buffer) {}
+        lines_(module, options, buffer) {}
 
   void WriteModule() {
     AppendModuleLine(
-        job_.module, job_.options.layouts,
+        module_, options_.layouts,
         [](const Module& nested) { return PrintModule(nested); }, out_);
-    if (job_.options.metadata)
-      AppendStackFrames(job_.module.config().stack_frames, out_);
-    for (const Computation* computation : PrintOrder(job_.module)) {
+    if (options_.metadata)
+      AppendStackFrames(module_.config().stack_frames, out_);
+    for (const Computation* computation : PrintOrder(module_)) {
       if (!buffer_.Drain()) return;
       out_ += '\n';
       WriteComputation(computation);
@@ -70,11 +68,7 @@ class Printer {
   void WriteComputation(const Computation* computation) {
     lines_.WriteHeading(computation);
     out_ += " {\n";
-    if (buffer_.has_sink() && computation->size() >= kLinesWorthSharing) {
-      WriteOnTwoCores(computation);
-    } else {
-      lines_.WriteLines(computation->first(), computation->size());
-    }
+    lines_.WriteLines(computation);
     out_ += '}';
     if (!computation->execution_thread().empty()) {
       out_ += ", execution_thread=";
@@ -83,39 +77,8 @@ class Printer {
   }
 
  private:
-  static constexpr size_t kLinesWorthSharing = 8192;
-
-  // In each round this thread takes some lines, and another those after them.
-  // The sink hears only from this one, which therefore takes fewer.
-  void WriteOnTwoCores(const Computation* computation) {
-    const size_t own = std::min<size_t>(computation->size() / 12, 4096);
-    TextBuffer side_buffer;
-    LinePrinter side_lines(job_, side_buffer);
-    std::string finished;  // The other thread's lines of the round before.
-    const Instruction* next = computation->first();
-    while (next != nullptr && buffer_.Drain()) {
-      const Instruction* const first = next;
-      for (size_t i = 0; i < own && next != nullptr; ++i) next = next->next();
-      bool side_completes = false;
-      SideTask task([&] {
-        side_completes = CompletesInMemory([&] {
-          next = side_lines.WriteLines(next, 2 * own, /*bounded=*/true);
-        });
-      });
-      // A failed allocation must not leave this frame while the task runs.
-      const bool completes = CompletesInMemory([&] {
-        buffer_.HandOn(finished);
-        lines_.WriteLines(first, own);
-      });
-      task.Wait();
-      if (!completes || !side_completes) return buffer_.Fail(OutOfMemory());
-      finished.clear();
-      std::swap(finished, side_buffer.text());
-    }
-    buffer_.HandOn(finished);
-  }
-
-  const PrintJob job_;
+  const Module& module_;
+  const PrintOptions& options_;
   TextBuffer& buffer_;
   std::string& out_;
   LinePrinter lines_;
@@ -151,8 +114,8 @@ std::string PrintComputation(const Computation* computation,
 std::string PrintInstruction(const Instruction* instruction,
                              const PrintOptions& options) {
   TextBuffer buffer;
-  const text_internal::PrintJob job(instruction->parent()->module(), options);
-  text_internal::LinePrinter(job, buffer).WriteInstruction(instruction);
+  text_internal::LinePrinter(instruction->parent()->module(), options, buffer)
+      .WriteInstruction(instruction);
   return std::move(buffer.text());
 }
 

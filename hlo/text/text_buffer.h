@@ -28,17 +28,7 @@ class TextBuffer {
     if (text_.size() >= kChunkSize && sink_) Flush();
     return status_.ok();
   }
-
-  // --- Only with a sink.
-
-  bool has_sink() const { return sink_.has_value(); }
-  // Hands on what it has, and then `more`.
-  void HandOn(std::string_view more) {
-    Flush();
-    if (status_.ok() && !more.empty()) status_ = (*sink_)(more);
-  }
-  void Fail(const absl::Status& error) { status_.Update(error); }
-  // Hands on the rest.
+  // Hands on the rest. Only with a sink.
   absl::Status Finish() {
     Flush();
     return status_;

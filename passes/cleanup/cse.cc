@@ -26,9 +26,9 @@ namespace {
 // Merges the duplicates of one computation, in one walk.
 class Sweep {
  public:
-  // `nearby` has an entry for each instruction id, null for the computation's.
+  // `nearby` has an entry for each instruction id, 0 for the computation's.
   Sweep(const Computation* computation, Rewriter& rewriter,
-        ComputationComparer& comparer, absl::Span<Instruction*> nearby)
+        ComputationComparer& comparer, absl::Span<uint32_t> nearby)
       : computation_(computation),
         rewriter_(rewriter),
         comparer_(comparer),
@@ -37,9 +37,12 @@ class Sweep {
         nearby_(nearby) {}
 
   void Run() {
-    for (Instruction* instruction : AllInstructions()) {
+    const InstructionList all = AllInstructions();
+    listed_ = all.begin().current;
+    for (auto it = all.begin(); it != all.end(); ++it) {
       if (rewriter_.ShouldStop()) return;
-      if (MayHaveDuplicates(instruction)) Visit(instruction);
+      place_ = it.current - listed_ + 1;
+      if (MayHaveDuplicates(*it)) Visit(*it);
     }
     if (waiting_for_.empty()) return;
     for (const Instruction* instruction : AllInstructions()) {
@@ -159,19 +162,22 @@ class Sweep {
       uint32_t newest = 0;
       for (const Instruction* operand : instruction->operands())
         newest = std::max(newest, ValueNumber(operand));
-      Instruction*& first = nearby_[newest];
-      if (first == nullptr) return first = instruction;
-      if (SameValue(first, instruction)) return Renew(first, instruction);
+      uint32_t& first = nearby_[newest];
+      if (first == 0) {
+        first = place_;
+        return instruction;
+      }
+      if (SameValue(listed_[first - 1], instruction)) {
+        if (listed_[first - 1]->is_erased()) first = place_;
+        return listed_[first - 1];
+      }
     }
     return FindOrInsert(firsts_, {HashOf(instruction), instruction});
   }
 
   static Instruction* FindOrInsert(Table& table, const Entry& entry) {
-    return Renew(table.insert(entry).first->instruction, entry.instruction);
-  }
-
-  static Instruction* Renew(Instruction*& known, Instruction* like) {
-    if (known->is_erased()) known = like;
+    Instruction*& known = table.insert(entry).first->instruction;
+    if (known->is_erased()) known = entry.instruction;
     return known;
   }
 
@@ -241,10 +247,13 @@ class Sweep {
   ComputationComparer& comparer_;
   const Regions regions_;
   const bool has_side_effects_;
-  // The first instruction with each value. A large hash table misses the cache
-  // at every step, so it is filed under the id of its newest operand, and in
-  // the table only if that place is taken.
-  absl::Span<Instruction*> nearby_;
+  // The instructions of the walk, and the current one's place there, from 1.
+  Instruction* const* listed_ = nullptr;
+  uint32_t place_ = 0;
+  // The place of the first instruction with each value. A large hash table
+  // misses the cache at every step, so it is filed under the id of its newest
+  // operand, and in the table only if that place is taken.
+  absl::Span<uint32_t> nearby_;
   Table firsts_{0, EntryHash(), EntryEq{this}};
   // Of those that could not merge with it, the first with each set of kept
   // attributes, and of attributes that must agree.
@@ -266,7 +275,7 @@ class Cse : public Pass {
         rewriter.pass_context().ChangedComputations(module);
 
     ComputationComparer comparer(rewriter);
-    std::vector<Instruction*> nearby;
+    std::vector<uint32_t> nearby;
     for (const Computation* computation :
          IndexOf(rewriter).ComputationsInPostOrder()) {
       const bool has_two_values =

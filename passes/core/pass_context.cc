@@ -25,6 +25,8 @@ PassContext::PassContext(const Module& module, const RunOptions& options)
       stage_(std::max(options.stage, module.stage())),
       unknown_buffer_use_(works_in_place() ? FindUnknownBufferUse(module)
                                            : nullptr) {
+  // Growing would leave the old copies behind as holes in the heap.
+  journal_.reserve(module.instruction_count() * 3 / 2);
   if (unknown_buffer_use_ != nullptr)
     Warn(absl::StrCat(module.name(),
                       " stays as it is: it works in place, and which buffers ",

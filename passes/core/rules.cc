@@ -189,9 +189,14 @@ class Driver {
     const uint32_t* unswept = ids.begin();
     // Only Push reads the states, so they may lag behind until a rule fires.
     const auto mark_swept_through = [&](uint32_t last) {
+      // In locals, since a byte that is stored might be any member.
+      uint8_t* const states = states_.data();
+      const uint32_t first_new_id = first_new_id_;
+      const uint32_t* id = unswept;
       do {
-        if (*unswept < first_new_id_) states_[*unswept] = kIdle;
-      } while (*unswept++ != last);
+        if (*id < first_new_id) states[*id] = kIdle;
+      } while (*id++ != last);
+      unswept = id;
     };
     for (Instruction* root : index.Find(computation, rules_.opcodes)) {
       if (rewriter_.ShouldStop()) break;

@@ -155,6 +155,9 @@ class Marker {
         whole_(module.instruction_id_limit()) {
     for (const Computation* computation : module.computations()) {
       for (const Instruction* user : computation->instructions()) {
+        // Neighbours mostly lie in order, with erased ones between them.
+        for (int line = 32; line < 36; ++line)
+          __builtin_prefetch(reinterpret_cast<const char*>(user) + 64 * line);
         if (!user->callees().empty()) ConnectCallees(user);
         // Half of all instructions, whose operands then need not be read.
         if (user->is(kAdd) || user->is(kSubtract) || user->is(kMultiply))

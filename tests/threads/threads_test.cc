@@ -143,20 +143,6 @@ TEST_F(ServerTest, EightThreadsGetWhatOneDoes) {
   }
 }
 
-TEST_F(ServerTest, ALongComputationIsPrintedOnTwoThreads) {
-  constexpr int kLength = 30'000;
-  std::string text = "x.0 = f32[] parameter(0)\n";
-  for (int i = 1; i < kLength; ++i)
-    absl::StrAppend(&text, "x.", i, " = f32[] sine(x.", i - 1, ")\n");
-  ASSERT_OK_AND_ASSIGN(const auto module, compiler_.LoadBytes(text));
-  std::string pieces;
-  ASSERT_OK(PrintModule(*module, {}, [&](std::string_view piece) {
-    pieces += piece;
-    return absl::OkStatus();
-  }));
-  EXPECT_TRUE(pieces == PrintModule(*module));
-}
-
 TEST_F(ServerTest, OneCancellationStopsEightThreads) {
   Cancellation cancellation;
   std::latch running(kThreads);
