@@ -104,8 +104,11 @@ TEST(FastPathsTest, SinesAreWithinAUnitInTheLastPlace) {
   // The last one is as near to a multiple of pi / 2 as any f32.
   std::vector<float> angles = {0.0f, -0.0f, 3.14159274f, 1.57079637f,
                                0x1.f37c8ap+95f};
-  for (float x = 1e-44f; x < 2e38f; x *= 1.37f)
-    angles.insert(angles.end(), {x, -x});
+  float size = 1e-44f;
+  while (size < 2e38f) {
+    angles.insert(angles.end(), {size, -size});
+    size *= 1.37f;
+  }
   ASSERT_OK_AND_ASSIGN(
       const CpuExecutable executable,
       CompileText(absl::Substitute(
@@ -241,8 +244,8 @@ TEST(FastPathsTest, LoopsOverwriteNothingTooSoon) {
       const char* body : {
           "x2 = s32[4,100] add(x, y) y2 = s32[4,100] bitcast(x)",
           "x2 = s32[4,100] bitcast(y) y2 = s32[4,100] bitcast(x)",
-          "x2 = s32[4,100] dynamic-update-slice(x, u, i, i) y2 = s32[4,100] "
-          "subtract(x2, x)",
+          R"(x2 = s32[4,100] dynamic-update-slice(x, u, i, i)
+              y2 = s32[4,100] subtract(x2, x))",
           R"(n = s32[4,100] add(x, y) x2 = s32[4,100] dynamic-update-slice(n, u, i, i)
               y2 = s32[4,100] multiply(x2, x))",
           R"(t = tuple(i, x) y2 = s32[4,100] negate(y)
