@@ -332,7 +332,7 @@ absl::StatusOr<XlaOp> Activation::LowerCondition(const Frame& frame,
                                                  Region& region) {
   BindVariables(frame, values);
   HLOPIPE_RETURN_IF_ERROR(LowerBlock(frame.condition, region));
-  const absl::StatusOr<XlaOp> predicate = AsScalar(value({frame.loop_cond, 0}));
+  absl::StatusOr<XlaOp> predicate = AsScalar(value({frame.loop_cond, 0}));
   HLOPIPE_RETURN_IF_ERROR(At(frame.loop_cond, predicate.status()));
   return predicate;
 }

@@ -220,7 +220,7 @@ absl::StatusOr<Form> ArrayForm(NodeContext& ctx, const TensorList& list,
   if (list.element.is(Kind::kArray)) return WithAnyValues(list.element);
   if (!list.element.is_open() || !IsArrayType(hint.type))
     return InvalidArgument("the list's elements are no arrays");
-  const absl::Status unknown = InvalidArgument(
+  absl::Status unknown = InvalidArgument(
       "the shape of the list's elements is not known here; give the list an "
       "element_shape");
   const PartialDims& declared = list.traits.declared_dims;

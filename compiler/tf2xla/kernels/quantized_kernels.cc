@@ -273,7 +273,7 @@ absl::StatusOr<ConvolutionDimensionNumbers> ReadDimensionNumbers(
   const auto list = [](const auto& values) {
     return DimVector(values.begin(), values.end());
   };
-  const ConvolutionDimensionNumbers numbers = {
+  ConvolutionDimensionNumbers numbers = {
       given.input_batch_dimension(),
       given.input_feature_dimension(),
       list(given.input_spatial_dimensions()),
