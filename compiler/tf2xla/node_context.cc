@@ -57,7 +57,7 @@ absl::Status NodeContext::RunKernel() {
   if (kernel == nullptr) return ReturnCall(*node_.callee);
   if (kernel->for_arrays == nullptr ||
       (kernel->for_values != nullptr && absl::c_any_of(inputs_, IsVariant))) {
-    const absl::Status status = kernel->for_values(*this);
+    absl::Status status = kernel->for_values(*this);
     // After Input has refused a dynamic array, the kernel only finds fault with
     // what stands in for it.
     const absl::Status& refusal = builder()->first_error();

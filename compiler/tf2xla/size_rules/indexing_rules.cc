@@ -199,7 +199,7 @@ absl::Status BincountRule(DynamicContext& ctx) {
   PaddedArray weights = ctx.Input(2);
   // Without weights, each value counts once.
   const XlaOp are_none = Eq(ProductOf(ctx, weights.sizes).value, 0);
-  const absl::Status fit = CommonSizes(values.sizes, weights.sizes).status();
+  absl::Status fit = CommonSizes(values.sizes, weights.sizes).status();
   if (fit.ok() && !weights.data.shape().is_empty_array()) {
     weights.data = Select(are_none, 1, Fitted(weights, values.sizes));
   } else if (ctx.ranges().Of(are_none).high > 0) {
