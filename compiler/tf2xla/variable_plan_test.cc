@@ -130,7 +130,8 @@ TEST(VariablePlanTest, AWrittenVariableRulesNoBranchOut) {
 }
 
 TEST(VariablePlanTest, WithoutACheckpoint) {
-  const auto listed = [](std::string_view fetch, const LowerOptions& options = {}) {
+  const auto listed = [](std::string_view fetch,
+                         const LowerOptions& options = {}) {
     return Listed({R"(
       seven = Const(f32[] 7)
       v = VarHandleOp() dtype=float shape=[] shared_name=v

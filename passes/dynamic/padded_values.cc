@@ -126,7 +126,7 @@ Shape PaddedShape(Shape shape) {
 
 absl::StatusOr<Literal> PadValue(const Literal& value, Shape shape) {
   std::vector<Literal> sizes;
-  HLOPIPE_ASSIGN_OR_RETURN(const Literal data, PadArrays(value, shape, sizes));
+  HLOPIPE_ASSIGN_OR_RETURN(Literal data, PadArrays(value, shape, sizes));
   if (!shape.is_dynamic()) return data;
   std::vector<Literal> elements = {data};
   if (data.is_tuple())

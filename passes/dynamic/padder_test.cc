@@ -197,10 +197,10 @@ TEST(DynamicPadder, CollectivesExchangeTheRealElements) {
       "s32[<=4,2] all-reduce(x), replica_groups={}, to_apply=add",
       "s32[<=8,2] all-gather(x), replica_groups={}, dimensions={0}",
       "s32[<=4,4] all-gather(x), replica_groups={}, dimensions={1}",
-      "s32[<=2,2] reduce-scatter(x), replica_groups={}, dimensions={0}, "
-      "to_apply=add",
-      "s32[<=4,1] reduce-scatter(x), replica_groups={}, dimensions={1}, "
-      "to_apply=add",
+      R"(s32[<=2,2] reduce-scatter(x), replica_groups={}, dimensions={0},
+          to_apply=add)",
+      R"(s32[<=4,1] reduce-scatter(x), replica_groups={}, dimensions={1},
+          to_apply=add)",
       "s32[<=4,2] all-to-all(x), replica_groups={{0,1}}, dimensions={0}",
       "s32[<=4,2] collective-permute(x), source_target_pairs={{0,1}}",
       "s32[<=4,2] collective-broadcast(x), replica_groups={{1,0}}",

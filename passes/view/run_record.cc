@@ -42,7 +42,8 @@ std::vector<PassChanges::Line> RunRecord::Update(const Module& module) {
 
   std::vector<PassChanges::Line> changes;
   lines_.resize(module.instruction_id_limit());
-  const auto set_text = [&](const Instruction* instruction, std::string text) {
+  const auto set_text = [&](const Instruction* instruction,
+                            const std::string& text) {
     std::string& known = lines_[instruction->id()].text;
     if (known == text) return;
     changes.push_back({instruction->id(),

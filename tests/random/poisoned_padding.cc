@@ -21,7 +21,7 @@ namespace {
 // Arrays in tuples are padded with zeros.
 absl::StatusOr<Literal> PadWith(double poison, const Literal& value,
                                 Shape shape) {
-  HLOPIPE_ASSIGN_OR_RETURN(const Literal padded, PadValue(value, shape));
+  HLOPIPE_ASSIGN_OR_RETURN(Literal padded, PadValue(value, shape));
   if (!shape.is_dynamic() || !shape.is_array()) return padded;
   std::vector<Literal> parts(padded.elements().begin(),
                              padded.elements().end());
