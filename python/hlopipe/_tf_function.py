@@ -55,7 +55,8 @@ def _is_compiled(function: Any) -> bool:
 
 def _paths_of_nameless(root: Any) -> dict[int, str]:
     """By the id of its handle, the shortest path to each variable that has no name, or the name of another."""
-    variables, captured = {}, set()
+    variables = {}
+    captured: set[int] = set()
     seen, pending = {id(root)}, [(root, "")]
     for parent, prefix in pending:
         for name, child in tf.train.TrackableView.children(parent).items():
