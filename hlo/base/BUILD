@@ -50,10 +50,12 @@ hlopipe_cc_test(
     srcs = [
         "base_test.cc",
         "out_of_memory_test.cc",
+        "side_task_test.cc",
     ],
     deps = [
         ":cancellation",
         ":out_of_memory",
+        ":side_task",
         ":status",
         ":suggest",
         "@com_google_absl//absl/status",

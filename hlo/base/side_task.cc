@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <functional>
@@ -26,15 +27,16 @@ SideTask::SideTask(std::function<void()> work) : work_(std::move(work)) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  is_running_ = CPU_COUNT(&other_cores) > 0 &&
-                pthread_create(&thread_, &attributes, run, this) == 0;
+  if (CPU_COUNT(&other_cores) > 0 &&
+      pthread_create(&thread_, &attributes, run, this) == 0)
+    process_ = getpid();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   pthread_attr_destroy(&attributes);
-  if (!is_running_) work_();
+  if (process_ == 0) work_();
 }
 
 SideTask::~SideTask() {
-  if (is_running_) pthread_join(thread_, nullptr);
+  if (process_ == getpid()) pthread_join(thread_, nullptr);
 }
 
 }  // namespace hlopipe

@@ -9,6 +9,7 @@
 #define HLOPIPE_HLO_BASE_SIDE_TASK_H_
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include <functional>
 
@@ -26,7 +27,8 @@ class SideTask {
   std::function<void()> work_;
   // Not std::thread, which has no way to fail but an exception.
   pthread_t thread_ = {};
-  bool is_running_ = false;
+  // The process that has the thread, if any. A forked child does not have it.
+  pid_t process_ = 0;
 };
 
 }  // namespace hlopipe

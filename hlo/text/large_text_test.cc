@@ -1,4 +1,5 @@
-// What the parser and the printer do only for long computations.
+// Long computations: their names are filed by number, and their text goes to a
+// sink in pieces.
 
 #include <string>
 #include <string_view>
