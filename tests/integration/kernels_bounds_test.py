@@ -35,8 +35,8 @@ EXEMPT = re.compile(
     r"|quantized\.(Dequantize\.16|Uniform(Quantize|Dequantize|QuantizedClipByValue)\.2|UniformRequantize\.4)$"
 )
 
-# How the lowering refuses a dynamic size.
-REFUSAL = re.compile(r"dynamic (size|shape|count)|must be known at compile time|needs an upper bound")
+# How the lowering refuses a dynamic size. A variable whose first value has one becomes a parameter, unfed here.
+REFUSAL = re.compile(r"dynamic (size|shape|count)|must be known at compile time|needs an upper bound|no stored value")
 
 # For each feed that has some, its dynamic dimensions.
 Choice = dict[str, list[int]]
