@@ -189,7 +189,7 @@ absl::Status RunLabelled(const DynamicContext& ctx, std::string_view pattern,
   }
   HLOPIPE_ASSIGN_OR_RETURN(const auto results, ctx.RunKernel(at_bounds));
   // An update gives its variable back, whose size is static.
-  if (ctx.IsVariable(0) && outputs[0].empty()) return absl::OkStatus();
+  if (ctx.IsVariable(0) && right.empty()) return absl::OkStatus();
   for (int i = 0; i < results.size(); ++i) {
     HLOPIPE_ASSIGN_OR_RETURN(const PaddedArray output,
                              labels.Sized(results[i], outputs[i]));
